@@ -1,0 +1,119 @@
+import type { Action } from "./change.ts";
+import type { Digest } from "./digest.ts";
+import type { ClusterPlan, PlanRecord } from "./plan.ts";
+import type { Finding } from "./problem.ts";
+
+/** A plan that was approved. */
+export interface Grant {
+  /** Whose approval it is, in the journal: a thread's number, or a plan file's ID. */
+  source: string;
+  plan: ClusterPlan<Digest>;
+  /** The length of the journal when it was planned. */
+  seq: number;
+}
+
+/** A fresh change that no approval covers. */
+export interface Difference {
+  address: string;
+  action: Action;
+  why:
+    | "not-approved"
+    | "other-action"
+    | "other-object"
+    | "other-value"
+    | "already-used"
+    /** Tainted, and either protected or not by Slipway's own attempt. `--untaint` keeps the object. */
+    | "tainted"
+    | "unrecognised";
+  /** For "other-action": what was approved. */
+  approved?: Action;
+  /** For "other-value": the dotted paths that differ. */
+  paths?: string[];
+}
+
+export interface Lapse {
+  by: string;
+  why: "edits-changed" | "plan-grew" | "expired" | "no-rights" | "voided";
+}
+
+/** Why a gate is shut or an apply stopped. The words for each are in `report/`. */
+export type Blocker =
+  | { kind: "bad-files"; findings: Finding[] }
+  | { kind: "conflict"; files: string[] }
+  | { kind: "needs-ok-to-test"; head: string }
+  | { kind: "not-planned" }
+  | { kind: "plan-failed"; cluster: string }
+  | { kind: "objection"; cluster: string; finding: Finding }
+  /** `from` has one list for each set of owners that is still owed one approval. An empty list is any writer. */
+  | { kind: "needs-approval"; cluster: string; missing: number; from: string[][]; lapsed: Lapse[] }
+  /** `maxDeletes` is set when it is their number that protects them. */
+  | { kind: "needs-allow-destroy"; cluster: string; addresses: string[]; maxDeletes?: number }
+  | { kind: "needs-lgtm" }
+  | { kind: "held"; by: string; reason: string }
+  | { kind: "team-unreadable"; team: string }
+  /** `apply: manual` */
+  | { kind: "needs-apply"; cluster: string }
+  | { kind: "not-covered"; cluster: string; stage: string; differences: Difference[] }
+  | { kind: "pins-changed"; cluster: string; stage: string; pins: { name: string; approved: string; now: string }[] }
+  /** Commits that reached the default branch with no pull request. */
+  | { kind: "direct-push"; cluster: string; commits: string[] }
+  | { kind: "history-rewritten"; cluster: string }
+  /** The ledger has no record of the cluster, and its plan is not empty. */
+  | { kind: "no-record"; cluster: string }
+  /** The cluster's files are not the ones that the plan file was made from. */
+  | { kind: "inputs-changed"; cluster: string }
+  /** The plan file does not hold this cluster, or the prompt was declined. */
+  | { kind: "not-confirmed"; cluster: string }
+  | { kind: "waits-for"; cluster: string; after: string[] }
+  | { kind: "needs-unlock"; cluster: string; why: "killed" | "unsaved-state" | "tool"; rescued?: string };
+
+/** Where one cluster's plan stands with its reviewers. */
+export interface Standing {
+  cluster: string;
+  record: PlanRecord;
+  approvedBy: string[];
+  /** The addresses whose change needs `--allow-destroy`. */
+  protected: string[];
+  /** After the merge it waits for `/apply`. */
+  manual: boolean;
+  blockers: Blocker[];
+}
+
+/** It is open when it has no blocker of its own and no cluster has any. */
+export interface Gate {
+  blockers: Blocker[];
+  /** In the order in which they are applied. */
+  clusters: Standing[];
+  lgtm: boolean;
+}
+
+export function blockersOf(gate: Gate): Blocker[] {
+  return [...gate.blockers, ...gate.clusters.flatMap(({ blockers }) => blockers)];
+}
+
+/** Why a command was not carried out. */
+export type Refusal =
+  | { kind: "no-write-access" }
+  | { kind: "edited" }
+  | { kind: "mistyped"; typed: string; meant: string }
+  | { kind: "bad-usage"; problem: string; usage: string }
+  | { kind: "unknown-cluster"; cluster: string; known: string[] }
+  | { kind: "own-change" }
+  | { kind: "not-an-approver"; cluster: string; from: string[][] }
+  | { kind: "team-unreadable"; team: string }
+  | { kind: "no-plan-shown" }
+  | { kind: "nothing-to-approve" }
+  | { kind: "comment-tampered" }
+  | { kind: "plan-failed"; cluster: string }
+  /** Within 30 seconds after the plan grew, it must be named. */
+  | { kind: "plan-just-grew"; plan: string }
+  | { kind: "other-plan"; named: string; shown: string }
+  /** `--allow-destroy` with no cluster named. */
+  | { kind: "name-the-cluster"; clusters: string[] }
+  | { kind: "needs-allow-destroy"; cluster: string; addresses: string[] }
+  | { kind: "not-your-hold"; holders: string[] }
+  /** `/ok-to-test` cannot be tied to the commit that is the head now. */
+  | { kind: "name-the-commit"; head: string }
+  | { kind: "not-merged" }
+  | { kind: "closed" }
+  | { kind: "still-running"; cluster: string };

@@ -1,0 +1,92 @@
+import { childOf, keysOf, sameValue, type Scalar, type Value } from "./value.ts";
+
+export const ACTIONS = [
+  "create",
+  "update",
+  "replace",
+  "delete",
+  "move",
+  "import",
+  "forget",
+  "invoke",
+  "unrecognised",
+] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export const ROLES = ["cluster", "control-plane", "node-group", "network", "data"] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface Attribute<L = Scalar> {
+  path: string[];
+  before: Value<L>;
+  after: Value<L>;
+  /** Changing it is what forces the replacement. */
+  forces: boolean;
+}
+
+/** One object's change, in the same words for every engine. The ledger holds `Change<Digest>`. */
+export interface Change<L = Scalar> {
+  address: string;
+  /** The resource type, or the Kubernetes kind. */
+  type: string;
+  action: Action;
+  /** A digest of what identifies the object that exists now: id, arn and creation time, or uid. */
+  object?: string;
+  /** Left by an apply that failed. A deposed object shares its address with the one that succeeds it. */
+  remnant?: "tainted" | "deposed";
+  /** Why a replacement that no attribute forces is planned. Such a one can vanish from the next plan. */
+  cause?: "trigger" | "request";
+  /** The replacement is created before the old object is destroyed. */
+  createsFirst?: boolean;
+  movedFrom?: string;
+  /** The ID of the object that is imported. */
+  importing?: string;
+  /** A file inside the checkout, which every fresh checkout therefore lacks. */
+  local?: boolean;
+  role?: Role;
+  /** An update lists what differs. A create or a replace lists the whole new object. A delete lists nothing. */
+  attributes: Attribute<L>[];
+}
+
+/** Unique within a stage's plan, which an address is not. */
+export function keyOf(change: Pick<Change<unknown>, "address" | "remnant" | "object">): string {
+  return change.remnant === "deposed" ? `${change.address} (deposed ${change.object ?? ""})` : change.address;
+}
+
+export function destroys({ action }: Pick<Change<unknown>, "action">): boolean {
+  return action === "delete" || action === "replace";
+}
+
+/**
+ * The attributes between two objects (either may be absent). It descends through maps and one-item lists, which is
+ * how nested blocks arrive; a longer list stays whole, because it may be a set whose items move.
+ */
+export function attributesBetween(
+  before: Value,
+  after: Value,
+  options: { keepUnchanged?: boolean; forcing?: string[][] } = {},
+): Attribute[] {
+  const attributes: Attribute[] = [];
+  const visit = (path: string[], from: Value, to: Value): void => {
+    const same = sameValue(from, to);
+    if (path.length === 0 || (!same && nested(from, to))) {
+      for (const key of [...new Set([...keysOf(from), ...keysOf(to)])].sort()) {
+        visit([...path, key], childOf(from, key), childOf(to, key));
+      }
+    } else if (!same || options.keepUnchanged) {
+      const forces = !same && (options.forcing ?? []).some((forcing) => overlap(forcing, path));
+      attributes.push({ path, before: from, after: to, forces });
+    }
+  };
+  visit([], before, after);
+  return attributes;
+}
+
+function nested(a: Value, b: Value): boolean {
+  if (a.kind === "map") return b.kind === "map";
+  return "items" in a && "items" in b && a.items.length === 1 && b.items.length === 1;
+}
+
+function overlap(a: string[], b: string[]): boolean {
+  return a.every((key, index) => index >= b.length || key === b[index]);
+}

@@ -1,0 +1,106 @@
+import type { Role } from "./change.ts";
+
+/*
+ * A cluster spec once it is read: defaults are filled in, durations are milliseconds, and every path and glob is
+ * POSIX, normalised and relative to the repository's root ("." is the root itself). Commands stay as written.
+ */
+
+export type Presence = "present" | "absent" | "abandoned";
+
+export interface RetryPolicy {
+  attempts: number;
+  timeoutMs: number;
+  extend: number;
+  maxTimeoutMs: number;
+  backoffMs: number;
+  /** Regular expressions. */
+  on: string[];
+  never: string[];
+}
+
+/** `STAGE.OUTPUT` */
+export interface OutputRef {
+  stage: string;
+  output: string;
+}
+
+/** A number or a boolean is kept as the text that was written, so `1.30` stays "1.30". */
+export type VarValue = string | null | VarValue[] | { [key: string]: VarValue };
+
+export interface TerraformSettings {
+  kind: "terraform";
+  dir: string;
+  binary?: "tofu" | "terraform";
+  version?: string;
+  workspace?: string;
+  varFiles: string[];
+  vars: Record<string, VarValue>;
+  varsFrom: Record<string, OutputRef>;
+  backendConfig: { values: Record<string, VarValue>; files: string[] };
+  roles: Partial<Record<Role, string[]>>;
+  rollout: "phased" | "single";
+  recreateGone: boolean;
+}
+
+export interface ManifestsSettings {
+  kind: "manifests";
+  source: { path: string } | { render: string };
+  prune: boolean;
+}
+
+export interface HelmSettings {
+  kind: "helm";
+  /** A folder in the repository, or a chart's name in `repo`, or an `oci://` reference. */
+  chart: { dir: string } | { name: string; repo?: string };
+  version?: string;
+  release: string;
+  namespace: string;
+  values: string[];
+  secretValues: string[];
+}
+
+export interface ScriptSettings {
+  kind: "script";
+  plan: string;
+  apply: string;
+}
+
+export type EngineSettings = TerraformSettings | ManifestsSettings | HelmSettings | ScriptSettings;
+
+export type ReadyCheck = { nodes: { min: number } } | { http: string } | { command: string };
+
+export type KubeconfigSource = { output: OutputRef } | { command: string } | { file: string } | { env: string };
+
+export interface Stage {
+  name: string;
+  state: Presence;
+  engine: EngineSettings;
+  /** The cluster's, with the stage's own on top. */
+  retry: RetryPolicy;
+  volatile: string[];
+  ready: ReadyCheck[];
+}
+
+export interface AssetSettings {
+  dir?: string;
+  branch?: string;
+  files: string[];
+  encryptTo: string[];
+}
+
+export interface Cluster {
+  name: string;
+  /** The spec, and the folder that holds it. */
+  file: string;
+  dir: string;
+  state: Presence;
+  renamedFrom?: string;
+  after: string[];
+  watch: string[];
+  ignore: string[];
+  env: Record<string, string>;
+  setup?: string;
+  kubeconfig?: KubeconfigSource;
+  stages: Stage[];
+  assets: AssetSettings;
+}

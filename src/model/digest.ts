@@ -1,0 +1,16 @@
+import { createHash } from "node:crypto";
+import stringify from "safe-stable-stringify";
+
+/** 128 bits of SHA-256, or of an HMAC, in base64url. */
+export type Digest = string;
+
+export const DIGEST_LENGTH = 22;
+
+/** JSON with sorted keys, so that equal data gives equal text. */
+export function canonical(data: unknown): string {
+  return stringify(data) ?? "null";
+}
+
+export function digestOf(data: unknown): Digest {
+  return createHash("sha256").update(canonical(data)).digest("base64url").slice(0, DIGEST_LENGTH);
+}

@@ -1,0 +1,84 @@
+import type { Change } from "./change.ts";
+import type { Cluster, Stage } from "./cluster.ts";
+import type { Outcome } from "./diagnostic.ts";
+import type { Pins, Planned } from "./plan.ts";
+import type { Secrets } from "./secrets.ts";
+import type { Env } from "./shell.ts";
+
+export type Phase = "plan" | "apply";
+
+export interface StageContext {
+  cluster: Cluster;
+  stage: Stage;
+  phase: Phase;
+  /** The checkout, as an absolute path. */
+  root: string;
+  /** An existing private folder for this stage alone, outside the checkout. The post step gets the same one. */
+  scratch: string;
+  /** An engine adds every sensitive value that it meets, before it returns or prints anything. */
+  secrets: Secrets;
+  /** Versions to use wherever the repository leaves the choice open. */
+  pins: Pins;
+  /** A line of the tool's output, for the log. */
+  print(line: string): void;
+}
+
+/** The bounds of one try. */
+export interface Try {
+  /** To pass on to the tool. The caller keeps the deadline, and aborts `signal`. */
+  timeoutMs: number;
+  signal: AbortSignal;
+  /** The spec's `env`, what `setup` exported, and Slipway's own variables. */
+  env: Env;
+}
+
+export interface PlanRequest {
+  /** The time that the apply of this plan will get. */
+  applyTimeoutMs: number;
+  /** The values of `varsFrom`, as JSON data. */
+  vars: Record<string, unknown>;
+  replace: string[];
+  /** Plan only these addresses and what they depend on. */
+  only?: string[];
+  destroy: boolean;
+}
+
+export interface Output {
+  /** JSON data. */
+  value: unknown;
+  sensitive: boolean;
+}
+
+/** How far an apply came. Changes are named by `keyOf`. */
+export interface ApplyReport {
+  outcome: Outcome<void>;
+  started: string[];
+  completed: string[];
+  /** The tool died without a word, so it may have made things that its state does not know. */
+  killed: boolean;
+  /** State that the tool could not save to its backend. */
+  unsavedState?: Uint8Array;
+}
+
+export type OnChange = (address: string, state: "started" | "completed" | "failed") => void;
+
+/** One stage in one checkout. Each call makes one try at one thing: it never retries, approves or orders phases. */
+export interface Engine {
+  init(bounds: Try): Promise<Outcome<void>>;
+  plan(request: PlanRequest, bounds: Try): Promise<Outcome<Planned>>;
+  /** The last plan's changes, with sets told from lists. It is slow, so it is asked for only when an order differs. */
+  withSets?(bounds: Try): Promise<Outcome<Change[]>>;
+  /** The path of the last plan in the tool's own JSON, for the policy's `checks`. It holds secrets. */
+  planFile?(): Promise<string>;
+  /** Applies the last plan, and nothing else. */
+  apply(bounds: Try, onChange: OnChange): Promise<ApplyReport>;
+  /** What an apply that another process started in the same `scratch` came to, once it has ended. */
+  aftermath?(): Promise<ApplyReport>;
+  /** The outputs as they are stored now. */
+  outputs(bounds: Try): Promise<Outcome<Record<string, Output>>>;
+  untaint?(address: string, bounds: Try): Promise<Outcome<void>>;
+  /** Clears what a killed apply left in the tool's way. Having nothing to clear is a success. */
+  unlock?(bounds: Try): Promise<Outcome<void>>;
+}
+
+export type OpenEngine = (context: StageContext) => Engine;

@@ -1,0 +1,89 @@
+/* Times are GitHub's own, in milliseconds since the epoch. Logins are lower-case. */
+
+export interface PullRequest {
+  number: number;
+  state: "open" | "merged" | "closed";
+  author: string;
+  head: string;
+  baseBranch: string;
+  /** Its branch lies in another repository. */
+  fork: boolean;
+  labels: string[];
+}
+
+export interface Issue {
+  number: number;
+  open: boolean;
+  body: string;
+}
+
+export interface Comment {
+  id: number;
+  author: string;
+  bot: boolean;
+  body: string;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface Review {
+  id: number;
+  author: string;
+  bot: boolean;
+  state: "approved" | "changes-requested" | "dismissed" | "commented";
+  submittedAt: number;
+}
+
+export interface Status {
+  state: "pending" | "success" | "failure";
+  description: string;
+  url?: string;
+}
+
+export type Reaction = "+1" | "confused" | "eyes" | "rocket";
+
+export interface RunId {
+  run: number;
+  attempt: number;
+}
+
+/** The token may not write: it is a fork's or Dependabot's, or the workflow grants too little. */
+export class ReadOnlyToken extends Error {}
+
+/**
+ * GitHub. Every call rides out passing faults by itself, and throws when it cannot find out: an error is never read
+ * as "none" or "ended". No call creates a thing twice, even when the reply to a write is lost.
+ */
+export interface Forge {
+  defaultBranch(): Promise<string>;
+  pull(number: number): Promise<PullRequest>;
+  /** The merged pull request that brought a commit to `branch`, as far as GitHub knows yet. */
+  pullOf(commit: string, branch: string): Promise<PullRequest | undefined>;
+  /** Recent pushes to a branch, newest first. */
+  pushes(branch: string): Promise<{ before: string; after: string; by: string }[]>;
+  /** Oldest first. */
+  comments(thread: number): Promise<Comment[]>;
+  /** Submitted ones, oldest first. */
+  reviews(pull: number): Promise<Review[]>;
+  /** `body` must differ from every other comment's, by a hidden marker if need be: that is how a lost reply is found. */
+  createComment(thread: number, body: string): Promise<Comment>;
+  /** Nothing when the comment was deleted. */
+  editComment(id: number, body: string): Promise<Comment | undefined>;
+  deleteComment(id: number): Promise<void>;
+  react(comment: number, reaction: Reaction): Promise<void>;
+  /** Sets `slipway/gate`. */
+  setStatus(commit: string, status: Status): Promise<void>;
+  label(thread: number, change: { add: string[]; remove: string[] }): Promise<void>;
+  canWrite(login: string): Promise<boolean>;
+  /** Everyone with write access. */
+  writers(): Promise<string[]>;
+  /** `team` is `@org/slug`. */
+  teamMembers(team: string): Promise<string[] | "unreadable">;
+  hasEnded(run: RunId): Promise<boolean>;
+  issue(number: number): Promise<Issue>;
+  /** `body` must be unique, as for a comment. */
+  createIssue(issue: { title: string; body: string }): Promise<Issue>;
+  closeIssue(number: number): Promise<void>;
+  /** The open pull request from `head` into `base`, opened now if there is none. */
+  ensurePull(pull: { head: string; base: string; title: string; body: string }): Promise<number>;
+}

@@ -1,0 +1,102 @@
+import type { Action, Attribute, Change } from "./change.ts";
+import type { Digest } from "./digest.ts";
+import type { RunId } from "./forge.ts";
+import type { Pins } from "./plan.ts";
+import type { ThreadRecord } from "./thread.ts";
+
+export type Holder = ({ kind: "run" } & RunId) | { kind: "person"; name: string };
+
+export interface Lock {
+  holder: Holder;
+  /** Tells two processes of one holder apart. */
+  token: string;
+  since: number;
+}
+
+/** One change that Slipway began. */
+export interface JournalEntry {
+  /** Counts from 1, and never repeats. */
+  seq: number;
+  stage: string;
+  address: string;
+  action: Action;
+  /** The object that it acted on. */
+  object?: string;
+  deposed?: boolean;
+  done: boolean;
+  /** The approvals that it used up, as in `Grant.source`. */
+  sources: string[];
+  /** For an update: the values that it wrote. */
+  attributes: Attribute<Digest>[];
+}
+
+/** An apply that was started, and whose result is not in the journal yet. */
+export interface InFlight {
+  stage: string;
+  sources: string[];
+  changes: Change<Digest>[];
+}
+
+export interface Parked {
+  why: "blocked" | "failed";
+  /** Other inputs free it, and so does a thread whose `nudges` has moved on from the count here. */
+  inputs: Digest;
+  nudges: Record<string, number>;
+}
+
+export interface ClusterRecord {
+  name: string;
+  /** Commits after this one are not yet applied. Without one, that goes for the whole history. */
+  since?: string;
+  /** When the cluster last matched git. */
+  converged?: { commit: string; inputs: Digest; at: number };
+  /** Something was applied since then. */
+  unfinished?: boolean;
+  inFlight?: InFlight;
+  parked?: Parked;
+  /** Only `/unlock` clears it. `rescued` is where the state that could not be saved went. */
+  needsPerson?: { why: "killed" | "unsaved-state" | "tool"; rescued?: string };
+  lock?: Lock;
+  /** The threads, merged or issues, that the work in hand is reported to. */
+  threads: number[];
+  /** The open cluster issue. */
+  issue?: number;
+  /** By stage. */
+  pins: Record<string, Pins>;
+  identity: Record<string, string>;
+  /** Names the assets folder. */
+  firstApplyAt?: number;
+  /** Digests of the plain text behind each encrypted asset, so that an unchanged one is not encrypted anew. */
+  sealedAssets: Record<string, Digest>;
+  /** The last `seq` that was given out. The journal keeps only its newest entries. */
+  seq: number;
+  journal: JournalEntry[];
+  /** Plans made before this `seq` approve nothing: somebody broke the glass since. */
+  voidBefore?: number;
+}
+
+export function blankRecord(name: string): ClusterRecord {
+  return { name, threads: [], pins: {}, identity: {}, sealedAssets: {}, seq: 0, journal: [] };
+}
+
+/** The ledger at one moment. Reading a damaged record, or one of a newer version, throws a `Problem`. */
+export interface Books {
+  /** There is a ledger at all. */
+  exists: boolean;
+  clusterNames(): string[];
+  cluster(name: string): ClusterRecord | undefined;
+  thread(number: number): ThreadRecord | undefined;
+}
+
+export interface Write {
+  clusters?: ClusterRecord[];
+  threads?: ThreadRecord[];
+  /** Names of clusters whose record goes. */
+  forget?: string[];
+}
+
+export interface Ledger {
+  read(): Promise<Books>;
+  /** `decide` is pure, and runs again after a lost push. A write that changes nothing makes no commit. */
+  update<T>(message: string, decide: (books: Books) => { write?: Write; result: T }): Promise<T>;
+}

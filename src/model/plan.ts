@@ -1,0 +1,89 @@
+import type { Attribute, Change } from "./change.ts";
+import type { Diagnostic } from "./diagnostic.ts";
+import type { Digest } from "./digest.ts";
+import type { Finding } from "./problem.ts";
+import type { Scalar } from "./value.ts";
+import type { ClusterView } from "./view.ts";
+
+/** Versions by name: `tofu`, `provider registry.opentofu.org/hashicorp/aws`, `module vpc`, `chart podinfo`. */
+export type Pins = Record<string, string>;
+
+export interface Planned<L = Scalar> {
+  kind: "planned";
+  changes: Change<L>[];
+  /** What was changed outside git. */
+  drift: Change<L>[];
+  /** The outputs that change, each with its name as the path. */
+  outputs: Attribute<L>[];
+  /** Code that runs during the apply and shows in no diff: provisioners, Helm hooks. */
+  hooks: string[];
+  /** What a reviewer should know about the plan's fidelity. */
+  notes: string[];
+  pins: Pins;
+  /** What tells this state or cluster from another: a lineage, a uid. */
+  identity?: string;
+  /** The stage manages nothing yet. */
+  blank: boolean;
+}
+
+export interface Deferred<L = Scalar> {
+  kind: "deferred";
+  /** As `STAGE.OUTPUT`, or a stage's name. */
+  waitsFor: string[];
+  /** What can be rendered without them. It is shown, and binds nothing. */
+  preview: Change<L>[];
+  pins: Pins;
+}
+
+/** "deferred" and "failed" can never be read as an empty plan. */
+export type StagePlan<L = Scalar> = Planned<L> | Deferred<L> | { kind: "failed"; diagnostics: Diagnostic[] };
+
+export interface ClusterPlan<L = Scalar> {
+  cluster: string;
+  /** In the order in which they are applied. */
+  stages: (StagePlan<L> & { name: string })[];
+  /** What stops the plan whoever approves it, such as a policy check that fails. */
+  objections: Finding[];
+  warnings: Finding[];
+}
+
+/** Stands in a cluster's place for a pull request's edits to the policy, OWNERS and CODEOWNERS. */
+export const GOVERNANCE = "(policy)";
+
+/** A cluster's plan as the ledger keeps it. */
+export interface PlanRecord {
+  id: Digest;
+  plan: ClusterPlan<Digest>;
+  view: ClusterView;
+  /** The cluster's inputs in the tree that was planned. */
+  inputs: Digest;
+  /** The length of the cluster's journal when planning began. */
+  seq: number;
+  edits: Edits;
+  /** For `GOVERNANCE`: the clusters whose rules the edits touch. */
+  governs?: string[];
+}
+
+/** What a pull request itself does to a cluster's inputs. */
+export interface Edits {
+  /** Equal in two plans only when the edits are the same, across rebases too. */
+  token: Digest;
+  /** Of each edited file's content before and after. */
+  digest: Digest;
+  /** The commit that holds them. */
+  head: string;
+  files: string[];
+}
+
+export function changesOf<L>(plan: ClusterPlan<L>): Change<L>[] {
+  return plan.stages.flatMap((stage) => (stage.kind === "planned" ? stage.changes : []));
+}
+
+export function hasFailed(plan: ClusterPlan<unknown>): boolean {
+  return plan.stages.some((stage) => stage.kind === "failed");
+}
+
+/** Whether applying it would do anything. */
+export function hasWork(plan: ClusterPlan<unknown>): boolean {
+  return plan.stages.some((stage) => stage.kind !== "planned" || stage.changes.length + stage.outputs.length > 0);
+}

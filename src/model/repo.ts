@@ -1,0 +1,70 @@
+export interface TreeEntry {
+  /** The git object's ID. */
+  id: string;
+  kind: "file" | "executable" | "symlink" | "submodule";
+  /** In a working tree: git does not track it yet. */
+  untracked?: boolean;
+}
+
+/** The files of a commit, or of a working tree less what git ignores. Paths are POSIX, from the root. */
+export interface Tree {
+  files: ReadonlyMap<string, TreeEntry>;
+  /** A file's bytes, or a symlink's target. Reads that are made together are served by one process. */
+  read(path: string): Promise<Uint8Array>;
+}
+
+export interface Commit {
+  id: string;
+  parents: string[];
+  /** What differs from the first parent, with both sides of a rename. */
+  paths: string[];
+}
+
+export interface Checkout {
+  dir: string;
+  remove(): Promise<void>;
+}
+
+export interface CommitRequest {
+  branch: string;
+  /** The tip that was read. Without one, the branch is created with no history. */
+  parent?: string;
+  /** A second parent, so that a branch can follow another without being forced. */
+  merges?: string;
+  /** Content by path. `null` removes the file. */
+  files: Map<string, Uint8Array | null>;
+  message: string;
+}
+
+export type Pushed =
+  | { kind: "pushed"; commit: string }
+  | { kind: "unchanged" }
+  | { kind: "moved" }
+  | { kind: "protected"; reason: string };
+
+/** The remote repository, through git. Whatever cannot be found out throws: an error is never read as "none". */
+export interface Repo {
+  /** Fetches a branch and gives its tip, or nothing when the remote has no such branch. */
+  tip(branch: string): Promise<string | undefined>;
+  /** Makes a commit available, fetching it by ID if need be. False when the remote no longer has it. */
+  obtain(commit: string): Promise<boolean>;
+  tree(commit: string): Promise<Tree>;
+  /** The same two commits always give the same merge commit, on any machine. */
+  merge(base: string, head: string): Promise<{ commit: string } | { conflicts: string[] }>;
+  /** First-parent history after `since` up to `tip`, oldest first. Without `since`, the newest `limit` commits. */
+  history(range: { since?: string; tip: string; limit?: number }): Promise<Commit[]>;
+  isAncestor(ancestor: string, commit: string): Promise<boolean>;
+  /** A clean work tree. One `name` always gives one path, so that paths kept in state stay true between runs. */
+  checkout(commit: string, name: string): Promise<Checkout>;
+  /** Commits and pushes, fast-forward only. */
+  commit(request: CommitRequest): Promise<Pushed>;
+}
+
+/** The paths that differ between two trees. */
+export function pathsBetween(a: Tree, b: Tree): string[] {
+  const changed = [...a.files].filter(([path, { id, kind }]) => {
+    const other = b.files.get(path);
+    return other?.id !== id || other.kind !== kind;
+  });
+  return [...changed.map(([path]) => path), ...[...b.files.keys()].filter((path) => !a.files.has(path))].sort();
+}

@@ -1,0 +1,63 @@
+import type { Blocker } from "./approval.ts";
+import type { Action } from "./change.ts";
+import type { Attempt, Diagnostic, Step } from "./diagnostic.ts";
+import type { Holder } from "./ledger.ts";
+import type { Finding } from "./problem.ts";
+
+export interface StageResult {
+  name: string;
+  deferred: boolean;
+  /** What was planned; after an apply, what it set out to do, with `done` on what it finished. */
+  changes: { address: string; action: Action; protected: boolean; done?: boolean }[];
+  attempts: Attempt[];
+  /** Why it failed. */
+  diagnostics: Diagnostic[];
+  /** What still differs after a clean apply, with the `volatile` lines that would accept it. */
+  unconverged: { address: string; action: Action; volatile: string[] }[];
+}
+
+export interface AssetsResult {
+  folder: string;
+  /** Relative to the folder. Only those that changed. */
+  files: string[];
+  /** Sensitive, with no `encryptTo` to encrypt them to. */
+  leftOut: string[];
+  /** Files that could not be kept, and why. */
+  refused: Finding[];
+  branch?: string;
+  commit?: string;
+  /** The branch is protected, so they wait in this pull request. */
+  pull?: number;
+}
+
+/** Why due work was left for a later run. */
+export type Postponed = { why: "locked"; holder: Holder } | { why: "deadline" } | { why: "cancelled" };
+
+/** What came of planning or applying one cluster. Plain JSON, with no secret. */
+export interface ClusterResult {
+  name: string;
+  result: "no-changes" | "changes" | "applied" | "blocked" | "failed" | "postponed";
+  stages: StageResult[];
+  blockers: Blocker[];
+  /** Failures that belong to no stage. */
+  findings: Finding[];
+  postponed?: Postponed;
+  assets?: AssetsResult;
+  /** The commit that was worked on. */
+  commit?: string;
+}
+
+export function bareResult(name: string, result: ClusterResult["result"], more: Partial<ClusterResult> = {}) {
+  return { name, result, stages: [], blockers: [], findings: [], ...more } satisfies ClusterResult;
+}
+
+/** Something that happens while a cluster is worked on. Its text is free of secrets. */
+export type Progress = { cluster: string; stage?: string } & (
+  | { kind: "step"; step: Step; attempt: number; attempts: number; timeoutMs: number }
+  | { kind: "retry"; step: Step; cause: string; waitMs: number; timeoutMs: number }
+  | { kind: "extended"; timeoutMs: number }
+  | { kind: "change"; address: string; state: "started" | "completed" | "failed"; done: number; total: number }
+  | { kind: "waiting"; reason: string }
+  /** A line from a tool. */
+  | { kind: "output"; line: string }
+);

@@ -1,0 +1,105 @@
+import type { Digest } from "./digest.ts";
+import type { PlanRecord } from "./plan.ts";
+import type { Finding } from "./problem.ts";
+
+/** One state of a thread's plan comment: a plan for each affected cluster, or the reason that there is none. */
+export interface Revision {
+  /** What `/approve --plan` names. */
+  id: string;
+  /** The pull request's head, or the default branch's tip once it is merged. */
+  head: string;
+  /** When planning began, so that a slow older plan never replaces a newer one. */
+  startedAt: number;
+  /** IDs in `ThreadRecord.plans`, in the order in which their clusters are applied. */
+  plans: Digest[];
+  findings: Finding[];
+  conflicts: string[];
+  /** Nothing was planned, because nobody vouched for `head`. */
+  untrusted?: boolean;
+  /** The run that made it. */
+  url?: string;
+}
+
+export interface Approval {
+  by: string;
+  cluster: string;
+  plan: Digest;
+  at: number;
+  allowDestroy: boolean;
+  /** The review that it came from. */
+  review?: number;
+}
+
+export interface Hold {
+  by: string;
+  reason: string;
+  at: number;
+}
+
+/** What commands asked for, and no run has done yet. */
+export interface Requests {
+  plan?: { at: number; clusters: string[]; upgrade: boolean };
+  /** Addresses by cluster. They stay in each plan until they are carried out. */
+  replace: Record<string, string[]>;
+  /** By cluster. */
+  apply: Record<string, { by: string; skipAfter: boolean; untaint: string[] }>;
+  unlock: string[];
+}
+
+/** A pull request, or the cluster issue that stands in for one. */
+export interface ThreadRecord {
+  number: number;
+  kind: "pull" | "issue";
+  /** The author, or the pushers. */
+  authors: string[];
+  /** Oldest first. The last is the current one. */
+  revisions: Revision[];
+  plans: Record<Digest, PlanRecord>;
+  /** The plan comment. */
+  comment?: number;
+  /** The revision behind each text that Slipway wrote there lately, or was about to, by the text's digest. */
+  drafts: { text: Digest; revision: string }[];
+  /** Which revision was on show from when, by GitHub's clock. Oldest first. */
+  shown: { revision: string; at: number }[];
+  approvals: Approval[];
+  /** `edits` is a digest of every plan's edits token. */
+  lgtms: { by: string; edits: Digest }[];
+  holds: Hold[];
+  /** Commits that `/ok-to-test` vouched for. */
+  vouched: string[];
+  requests: Requests;
+  /** Counts the commands that ask a parked cluster to try again. */
+  nudges: number;
+  /** Comments, and reviews with their states, that were taken in. */
+  seenComments: number[];
+  seenReviews: Record<string, string>;
+}
+
+export function blankThread(number: number, kind: ThreadRecord["kind"], authors: string[]): ThreadRecord {
+  return {
+    number,
+    kind,
+    authors,
+    revisions: [],
+    plans: {},
+    drafts: [],
+    shown: [],
+    approvals: [],
+    lgtms: [],
+    holds: [],
+    vouched: [],
+    requests: { replace: {}, apply: {}, unlock: [] },
+    nudges: 0,
+    seenComments: [],
+    seenReviews: {},
+  };
+}
+
+/** A revision's plans; by default the current one's. */
+export function plansOf(thread: ThreadRecord, revision = thread.revisions.at(-1)): PlanRecord[] {
+  return (revision?.plans ?? []).flatMap((id) => thread.plans[id] ?? []);
+}
+
+export function planFor(thread: ThreadRecord, cluster: string, revision?: Revision): PlanRecord | undefined {
+  return plansOf(thread, revision).find(({ plan }) => plan.cluster === cluster);
+}
