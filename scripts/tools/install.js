@@ -1,0 +1,29 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { installConda } from "./conda.js";
+import { cacheDir, groupDir, groups, isInstalled, readyMark } from "./groups.js";
+import { withLock } from "./lock.js";
+import { installOpenapi } from "./openapi.js";
+
+/** Installs the groups that are missing. Several processes may call it at once. */
+export async function installTools(names) {
+  const missing = names.filter((name) => !isInstalled(name));
+  if (missing.length === 0) return;
+  console.error(`Installing ${missing.join(", ")} into ${cacheDir}`);
+  mkdirSync(cacheDir, { recursive: true });
+  const fromConda = missing.filter((name) => groups[name].conda);
+  const fromNpm = missing.filter((name) => groups[name].openapi);
+  await Promise.all([installEach(fromConda, installConda), installEach(fromNpm, installOpenapi)]);
+}
+
+/** One at a time, since a conda client's package cache is shared. */
+async function installEach(names, install) {
+  for (const name of names) {
+    const dir = groupDir(name);
+    await withLock(`${dir}.lock`, async () => {
+      if (isInstalled(name)) return;
+      rmSync(dir, { recursive: true, force: true });
+      await install(dir, groups[name]);
+      writeFileSync(readyMark(name), "");
+    });
+  }
+}
