@@ -1,0 +1,53 @@
+export interface CommandSpec {
+  name: string;
+  /** The arguments alone. */
+  usage: string;
+  meaning: string;
+}
+
+export const COMMANDS = [
+  {
+    name: "plan",
+    usage: "[CLUSTER…] [--replace ADDRESS] [--upgrade]",
+    meaning: "Plan again, force a replacement, or resolve floating versions anew",
+  },
+  {
+    name: "approve",
+    usage: "[CLUSTER…] [--allow-destroy] [--plan ID]",
+    meaning: "Approve the plan shown. `cancel` takes your approval back",
+  },
+  { name: "lgtm", usage: "[cancel]", meaning: "Give the second review that `requireLgtm` asks for" },
+  { name: "hold", usage: "[REASON]", meaning: "Block the gate and the apply" },
+  { name: "unhold", usage: "", meaning: "Lift a hold: your own, or anyone's if you are an approver" },
+  { name: "ok-to-test", usage: "[SHA]", meaning: "Let one commit of a fork be planned" },
+  {
+    name: "apply",
+    usage: "[CLUSTER…] [--skip-after] [--untaint ADDRESS]",
+    meaning: "Start or resume the apply of a merged pull request or a cluster issue",
+  },
+  { name: "retry", usage: "[CLUSTER…] [--skip-after] [--untaint ADDRESS]", meaning: "The same as `apply`" },
+  { name: "unlock", usage: "CLUSTER", meaning: "Clear what a dead run left" },
+  { name: "help", usage: "", meaning: "List the commands" },
+] as const satisfies CommandSpec[];
+
+export type CommandName = (typeof COMMANDS)[number]["name"];
+
+export type Command =
+  | { kind: "plan"; clusters: string[]; replace: string[]; upgrade: boolean }
+  | { kind: "approve"; clusters: string[]; allowDestroy: boolean; plan?: string }
+  | { kind: "cancel-approval" }
+  | { kind: "lgtm" }
+  | { kind: "cancel-lgtm" }
+  | { kind: "hold"; reason: string }
+  | { kind: "unhold" }
+  | { kind: "ok-to-test"; commit?: string }
+  | { kind: "apply"; clusters: string[]; skipAfter: boolean; untaint: string[] }
+  | { kind: "unlock"; cluster: string }
+  | { kind: "help" }
+  | { kind: "mistyped"; typed: string; meant: string }
+  | { kind: "bad-usage"; problem: string; usage: string };
+
+/** It can only shut a gate, so it counts even when its comment is gone by the time a run looks. */
+export function restricts({ kind }: Command): boolean {
+  return kind === "hold" || kind === "cancel-approval" || kind === "cancel-lgtm";
+}

@@ -1,0 +1,143 @@
+import { closest, distance } from "fastest-levenshtein";
+import { fromMarkdown } from "mdast-util-from-markdown";
+import { COMMANDS, type Command, type CommandName } from "./commands.ts";
+
+export interface Typed {
+  /** The line as it was written. */
+  line: string;
+  command: Command;
+}
+
+/** The commands in a comment: whole lines outside code, quotes, lists and HTML, in any letter case. */
+export function commandsIn(body: string, prefix: string): Typed[] {
+  if (!body.includes("/")) return [];
+  return proseLines(body).flatMap((line) => {
+    if (!line.toLowerCase().startsWith(prefix.toLowerCase())) return [];
+    const command = parse(line.slice(prefix.length), prefix);
+    return command ? [{ line, command }] : [];
+  });
+}
+
+/** Lines come from the source, not from the parsed text, in which `a_b_c` or `["x"]` would lose characters. */
+function proseLines(markdown: string): string[] {
+  const source = markdown.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const lines = source.split("\n");
+  let depth = 0;
+  const prose: string[] = [];
+  for (const block of fromMarkdown(source).children) {
+    if (block.type === "html") depth = Math.max(0, depth + quoteDepth(block.value));
+    if (block.type !== "paragraph" || !block.position || depth > 0) continue;
+    const hidden = new Set<number>();
+    for (const { type, position } of block.children) {
+      if (type === "text" || !position) continue;
+      for (let line = position.start.line + 1; line <= position.end.line; line++) {
+        if (type !== "break") hidden.add(line);
+      }
+    }
+    const text = lines.slice(block.position.start.line - 1, block.position.end.line);
+    for (const [index, line] of text.entries()) {
+      if (depth === 0 && !hidden.has(block.position.start.line + index)) prose.push(line.trim());
+      depth = Math.max(0, depth + quoteDepth(line.replace(/`[^`]*`/g, "")));
+    }
+  }
+  return prose;
+}
+
+/** HTML can quote too, and its blocks end at a blank line while the quote goes on. */
+function quoteDepth(html: string): number {
+  const tags = [...html.matchAll(/<(\/?)(?:blockquote|pre|code|details)\b/gi)];
+  return tags.reduce((depth, [, closing]) => depth + (closing ? -1 : 1), 0);
+}
+
+function parse(text: string, prefix: string): Command | undefined {
+  const [, word = "", rest = ""] = /^(\S+)\s*(.*)$/.exec(prefix.endsWith(" ") ? text.trimStart() : text) ?? [];
+  const spec = COMMANDS.find(({ name }) => name === word.toLowerCase());
+  if (!spec) return hintFor(word, prefix);
+  const command = withArguments(spec.name, rest);
+  if (typeof command !== "string") return command;
+  return { kind: "bad-usage", problem: command, usage: `${prefix}${spec.name} ${spec.usage}`.trim() };
+}
+
+/** Other bots have commands too, so only a near miss gets a hint. */
+function hintFor(word: string, prefix: string): Command | undefined {
+  const typed = word.toLowerCase();
+  if (!/^[a-z-]{3,}[.!]?$/.test(typed)) return undefined;
+  const meant = closest(
+    typed,
+    COMMANDS.map(({ name }) => name),
+  );
+  const sameLetters = [...typed].sort().join() === [...meant].sort().join();
+  const near = distance(typed, meant) <= (meant.length > 6 || sameLetters ? 2 : 1);
+  return near ? { kind: "mistyped", typed: prefix + word, meant: prefix + meant } : undefined;
+}
+
+/** A command, or what is wrong with its arguments. */
+function withArguments(name: CommandName, rest: string): Command | string {
+  const cancels = rest.toLowerCase() === "cancel";
+  if (name === "hold") return cancels ? { kind: "unhold" } : { kind: "hold", reason: rest.slice(0, 200) };
+  if (name === "approve" && cancels) return { kind: "cancel-approval" };
+  if (name === "lgtm" && cancels) return { kind: "cancel-lgtm" };
+
+  const given = split(rest, FLAGS[name] ?? {});
+  if (typeof given === "string") return given;
+  const { words, flags } = given;
+  const values = (flag: string) => flags.get(flag) ?? [];
+  const clusters = words.flatMap((word) => word.split(",")).filter(Boolean);
+  switch (name) {
+    case "plan":
+      return { kind: "plan", clusters, replace: values("--replace"), upgrade: flags.has("--upgrade") };
+    case "approve": {
+      const [plan, second] = values("--plan");
+      if (second) return "It names two plans.";
+      return { kind: "approve", clusters, allowDestroy: flags.has("--allow-destroy"), plan: plan?.toLowerCase() };
+    }
+    case "apply":
+    case "retry":
+      return { kind: "apply", clusters, skipAfter: flags.has("--skip-after"), untaint: values("--untaint") };
+    case "ok-to-test": {
+      const [commit, second] = words;
+      if (second || (commit && !/^[0-9a-f]{7,64}$/i.test(commit))) return "It takes one commit ID, of 7 digits or more.";
+      return { kind: "ok-to-test", commit: commit?.toLowerCase() };
+    }
+    case "unlock":
+      return words.length === 1 && words[0] ? { kind: "unlock", cluster: words[0] } : "It takes one cluster.";
+    default:
+      return words.length > 0 ? "It takes no arguments." : { kind: name };
+  }
+}
+
+type Flags = Record<string, "switch" | "value">;
+
+const APPLY_FLAGS: Flags = { "--skip-after": "switch", "--untaint": "value" };
+const FLAGS: Partial<Record<CommandName, Flags>> = {
+  plan: { "--replace": "value", "--upgrade": "switch" },
+  approve: { "--allow-destroy": "switch", "--plan": "value" },
+  apply: APPLY_FLAGS,
+  retry: APPLY_FLAGS,
+};
+
+function split(rest: string, known: Flags): { words: string[]; flags: Map<string, string[]> } | string {
+  // Phones turn two hyphens into a dash, and straight quotes into curly ones.
+  const plain = rest.replace(/(^|\s)[—–]/g, "$1--").replace(/[“”]/g, '"');
+  const tokens = plain.match(/(?:"[^"]*"|\S)+/g) ?? [];
+  const words: string[] = [];
+  const flags = new Map<string, string[]>();
+  for (let token = tokens.shift(); token !== undefined; token = tokens.shift()) {
+    if (!token.startsWith("-")) {
+      words.push(unquoted(token));
+      continue;
+    }
+    const [, name = "", attached] = /^([^=]*)(?:=(.*))?$/.exec(token) ?? [];
+    const flag = name.toLowerCase();
+    if (!Object.hasOwn(known, flag)) return `There is no flag ${name}.`;
+    if (known[flag] === "switch" && attached !== undefined) return `${flag} takes no value.`;
+    const value = known[flag] === "switch" ? "on" : (attached ?? tokens.shift());
+    if (!value || value.startsWith("--")) return `${flag} needs a value.`;
+    flags.set(flag, [...(flags.get(flag) ?? []), unquoted(value)]);
+  }
+  return { words, flags };
+}
+
+function unquoted(token: string): string {
+  return token.replace(/^(['"`])(.*)\1$/, "$2");
+}

@@ -1,0 +1,101 @@
+import * as z from "zod";
+import type { Comment } from "../model/forge.ts";
+import { Problem } from "../model/problem.ts";
+
+/** Why a run started. It only says where to look: what to do is worked out from GitHub, git and the ledger. */
+export type Trigger =
+  | { kind: "pull" | "review"; number: number; readOnly: boolean }
+  | { kind: "comment"; number: number; onPull: boolean; comment: Comment; edited: boolean }
+  | { kind: "queue"; number: number; commit: string }
+  | { kind: "push"; push: Push }
+  | { kind: "sweep"; by?: string }
+  | { kind: "nothing"; why: string };
+
+export interface Push {
+  /** Nothing when the push created the branch. */
+  before?: string;
+  after: string;
+  by: string;
+}
+
+const login = z.string().transform((name) => name.toLowerCase());
+const user = z.object({ login, type: z.string().optional() });
+const time = z.string().transform((text) => Date.parse(text));
+const repo = z.object({ full_name: z.string() }).nullish();
+
+const PULL = z.object({
+  sender: user.optional(),
+  pull_request: z.object({
+    number: z.number(),
+    user: user.nullish(),
+    head: z.object({ repo }),
+    base: z.object({ repo }),
+  }),
+});
+const COMMENT = z.object({
+  action: z.string(),
+  issue: z.object({ number: z.number(), pull_request: z.unknown().optional() }),
+  comment: z.object({ id: z.number(), user, body: z.string(), created_at: time, updated_at: time }),
+});
+const QUEUE = z.object({ merge_group: z.object({ head_sha: z.string(), head_ref: z.string(), base_ref: z.string() }) });
+const PUSH = z.object({ ref: z.string(), before: z.string(), after: z.string(), sender: user });
+const DISPATCH = z.object({ sender: user.optional() });
+
+export function triggerOf(name: string, payload: unknown, defaultBranch: string): Trigger {
+  const read = <T>(schema: z.ZodType<T>): T => {
+    const parsed = schema.safeParse(payload);
+    if (parsed.success) return parsed.data;
+    const fields = parsed.error.issues.map(({ path }) => path.join(".")).join(", ");
+    throw new Problem({
+      what: `The ${name} event lacks ${fields}.`,
+      fix: "Check that GITHUB_EVENT_PATH names the event as GitHub sent it.",
+    });
+  };
+  const elsewhere: Trigger = { kind: "nothing", why: `Slipway acts on ${defaultBranch} alone.` };
+
+  switch (name) {
+    case "pull_request":
+    case "pull_request_target":
+    case "pull_request_review": {
+      const { pull_request: pull, sender } = read(PULL);
+      const fork = name !== "pull_request_target" && pull.head.repo?.full_name !== pull.base.repo?.full_name;
+      const readOnly = fork || [sender?.login, pull.user?.login].includes("dependabot[bot]");
+      return { kind: name === "pull_request_review" ? "review" : "pull", number: pull.number, readOnly };
+    }
+    case "issue_comment": {
+      const { action, issue, comment } = read(COMMENT);
+      const { id, user: by, body, created_at: createdAt, updated_at: updatedAt } = comment;
+      return {
+        kind: "comment",
+        number: issue.number,
+        onPull: Boolean(issue.pull_request),
+        comment: { id, author: by.login, bot: by.type === "Bot", body, createdAt, updatedAt },
+        edited: action === "edited",
+      };
+    }
+    case "merge_group": {
+      const { head_sha: commit, head_ref: ref, base_ref: base } = read(QUEUE).merge_group;
+      if (base.replace(/^refs\/heads\//, "") !== defaultBranch) return elsewhere;
+      const number = /\/pr-(\d+)-[0-9a-f]+$/.exec(ref)?.[1];
+      if (number) return { kind: "queue", number: Number(number), commit };
+      throw new Problem({
+        what: `The merge group ${ref} names no pull request.`,
+        fix: "Take the pull request out of the queue and add it again.",
+      });
+    }
+    case "push": {
+      const { ref, before, after, sender } = read(PUSH);
+      if (ref !== `refs/heads/${defaultBranch}`) return elsewhere;
+      return { kind: "push", push: { before: /^0+$/.test(before) ? undefined : before, after, by: sender.login } };
+    }
+    case "schedule":
+      return { kind: "sweep" };
+    case "workflow_dispatch":
+      return { kind: "sweep", by: read(DISPATCH).sender?.login };
+    default:
+      throw new Problem({
+        what: `Slipway does not run on ${name} events.`,
+        fix: "Take that event out of the workflow's `on`. The README has the workflow.",
+      });
+  }
+}
