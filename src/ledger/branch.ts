@@ -1,0 +1,129 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import pLimit from "p-limit";
+import type { Books, Ledger, Write } from "../model/ledger.ts";
+import { Problem } from "../model/problem.ts";
+import { openStore, writeCommit, type Store } from "../system/git/store.ts";
+import { transportFor, type RemoteOptions } from "../system/git/transport.ts";
+import { blobId, readTree } from "../system/git/tree.ts";
+import { booksOf, filesToWrite } from "./books.ts";
+import { clusterNameAt } from "./schema.ts";
+
+export const LEDGER_BRANCH = "slipway/ledger";
+
+const ROUNDS = 100;
+const FIRST_BACKOFF_MS = 100;
+const LONGEST_BACKOFF_MS = 4000;
+
+/** The ledger at one commit. Without a `tip` there is no branch. */
+interface Reading {
+  tip?: string;
+  books: Books;
+}
+
+/** The ledger on its branch at `url`, cached in `dir/ledger.git`. With no token, git uses the user's own credentials. */
+export function branchLedger(options: RemoteOptions): Ledger {
+  const { clock } = options;
+  const store = openStore(resolve(options.dir, "ledger.git"), options.env);
+  const transport = transportFor(store, { ...options, personal: !options.token });
+  const texts = new Map<string, string>();
+  const inTurn = pLimit(1);
+  let last: Reading | undefined;
+
+  async function readAt(tip: string | undefined): Promise<Reading> {
+    const reading = last && last.tip === tip ? last : { tip, books: await booksAt(store, tip, texts) };
+    last = reading;
+    return reading;
+  }
+
+  async function readFresh(): Promise<Reading> {
+    // Only the first fetch leaves history out. The commits since then tell whether a push of ours arrived.
+    const first = !last && !existsSync(resolve(store.dir, "shallow"));
+    return readAt(await transport.fetchBranch(LEDGER_BRANCH, first));
+  }
+
+  async function push({ tip }: Reading, changed: Map<string, string | null>, subject: string) {
+    const files = [...changed].map(([path, text]) => ({ path, content: text === null ? null : Buffer.from(text) }));
+    for (const { content } of files) if (content) texts.set(blobId(content), content.toString());
+    // Two writers that decide the same in the same second must not make the same commit, or both would have won.
+    const message = `${subject}\n\nWrite-Id: ${randomUUID()}`;
+    const commit = await writeCommit(store, { parents: tip ? [tip] : [], files, message, at: clock.now() });
+    const outcome = await transport.push(LEDGER_BRANCH, tip, commit);
+    if (outcome.kind === "protected") throw protectedLedger(outcome.reason);
+    return outcome.kind === "pushed" ? { won: true, tip: commit } : { won: false, tip: outcome.tip };
+  }
+
+  async function update<T>(message: string, decide: (books: Books) => { write?: Write; result: T }): Promise<T> {
+    const decideOn = ({ books }: Reading) => {
+      const { write, result } = decide(books);
+      return { files: filesToWrite(books, write), result };
+    };
+    // The last reading may be old, so only a decision that a push confirms can rest on it.
+    let reading = last;
+    let decision = reading && unlessThrown(decideOn, reading);
+    if (!reading || !decision?.files.size) {
+      const fresh = await readFresh();
+      if (fresh !== reading || !decision) decision = decideOn(fresh);
+      reading = fresh;
+    }
+    for (let round = 0; decision.files.size > 0; round++) {
+      if (round === ROUNDS) throw busyLedger();
+      const { won, tip } = await push(reading, decision.files, message);
+      if (won) {
+        // It is written: failing to cache it must not look like failing to write it.
+        await readAt(tip).catch(() => undefined);
+        break;
+      }
+      if (round > 0) await clock.sleep(clock.random() * Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** round));
+      reading = round > 0 ? await readFresh() : await readAt(tip);
+      decision = decideOn(reading);
+    }
+    return decision.result;
+  }
+
+  return {
+    read: () => inTurn(async () => (await readFresh()).books),
+    update: (message, decide) => inTurn(() => update(message, decide)),
+  };
+}
+
+/** Clusters are loaded at once. Threads can be thousands, of which a run needs a few, so each is loaded on demand. */
+async function booksAt(store: Store, tip: string | undefined, texts: Map<string, string>): Promise<Books> {
+  const files = tip === undefined ? undefined : (await readTree(store.git, store.readObject, tip)).files;
+  const clusters = [...(files ?? [])].filter(([path, { id }]) => clusterNameAt(path) && !texts.has(id));
+  await Promise.all(clusters.map(async ([, { id }]) => texts.set(id, (await store.readObject(id)).toString())));
+  return booksOf({
+    exists: files !== undefined,
+    place: `on the branch ${LEDGER_BRANCH}`,
+    paths: [...(files?.keys() ?? [])],
+    text(path) {
+      const id = files?.get(path)?.id;
+      if (id === undefined) return undefined;
+      if (!texts.has(id)) texts.set(id, store.git.bytesSync(["cat-file", "blob", id]).toString());
+      return texts.get(id);
+    },
+  });
+}
+
+function unlessThrown<A, T>(attempt: (argument: A) => T, argument: A): T | undefined {
+  try {
+    return attempt(argument);
+  } catch {
+    return undefined;
+  }
+}
+
+function protectedLedger(reason: string): Problem {
+  return new Problem({
+    what: `A rule of the repository refuses pushes to ${LEDGER_BRANCH}: ${reason}`,
+    fix: `Exempt ${LEDGER_BRANCH} from every rule but those against force-pushes and deletion.`,
+  });
+}
+
+function busyLedger(): Problem {
+  return new Problem({
+    what: `Others wrote to ${LEDGER_BRANCH} first, ${ROUNDS} times in a row.`,
+    fix: "Run it again when fewer runs are in progress.",
+  });
+}

@@ -1,0 +1,44 @@
+import { randomUUID } from "node:crypto";
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import pLimit from "p-limit";
+import type { Books, Ledger } from "../model/ledger.ts";
+import { booksOf, filesToWrite } from "./books.ts";
+import { withFolderLock } from "./folder-lock.ts";
+
+/** The ledger of a repository that has none on its remote: the same files, in `slipway/ledger` of the git directory. */
+export function localLedger(gitDir: string): Ledger {
+  const home = join(gitDir, "slipway");
+  const dir = join(home, "ledger");
+  const inTurn = pLimit(1);
+  const locked = <T>(work: () => T) => inTurn(() => withFolderLock(join(home, "ledger.lock"), work));
+
+  function save(path: string, text: string): void {
+    const draft = join(home, `draft-${randomUUID()}`);
+    fs.writeFileSync(draft, text, { flush: true });
+    fs.mkdirSync(dirname(path), { recursive: true });
+    fs.renameSync(draft, path);
+  }
+
+  return {
+    read: async () => (inTurn.activeCount > 0 || fs.existsSync(dir) ? locked(() => booksIn(dir)) : booksIn(dir)),
+    update: (_message, decide) =>
+      locked(() => {
+        const books = booksIn(dir);
+        const { write, result } = decide(books);
+        const files = filesToWrite(books, write);
+        // Removals come last: a rename that is killed halfway leaves both records, never neither.
+        for (const [path, text] of files) if (text !== null) save(join(dir, path), text);
+        for (const [path, text] of files) if (text === null) fs.rmSync(join(dir, path));
+        return result;
+      }),
+  };
+}
+
+function booksIn(dir: string): Books {
+  const exists = fs.existsSync(dir);
+  const names = exists ? fs.readdirSync(dir, { recursive: true, encoding: "utf8" }) : [];
+  const paths = names.filter((name) => name.endsWith(".json"));
+  const texts = new Map(paths.map((path) => [path, fs.readFileSync(join(dir, path), "utf8")]));
+  return booksOf({ exists, place: `in ${dir}`, paths, text: (path) => texts.get(path) });
+}

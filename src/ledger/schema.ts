@@ -1,0 +1,166 @@
+import * as z from "zod";
+import type { ClusterRecord } from "../model/ledger.ts";
+import { Problem } from "../model/problem.ts";
+import type { ThreadRecord } from "../model/thread.ts";
+
+export const LEDGER_VERSION = 1;
+
+/*
+ * The schemas check what locks, approvals and coverage rest on. They only check: a record is handed out as it was
+ * stored, so that fields which they do not name survive a read and a write.
+ */
+const text = z.string();
+const texts = z.array(text);
+const count = z.number().int().nonnegative();
+const time = z.number();
+const byName = <T extends z.ZodType>(item: T) => z.record(text, item);
+
+const value: z.ZodType = z.lazy(() =>
+  z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("known"), leaf: z.union([text, z.number(), z.boolean()]) }),
+    z.object({ kind: z.enum(["unknown", "absent", "secret"]) }),
+    z.object({ kind: z.enum(["list", "set"]), items: z.array(value) }),
+    z.object({ kind: z.literal("map"), entries: byName(value) }),
+  ]),
+);
+const attributes = z.array(z.object({ path: texts, before: value, after: value }));
+const changes = z.array(z.object({ address: text, action: text, object: text.optional(), attributes }));
+
+const holder = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("run"), run: count, attempt: count }),
+  z.object({ kind: z.literal("person"), name: text }),
+]);
+
+const cluster = z.object({
+  name: text,
+  since: text.optional(),
+  converged: z.object({ commit: text, inputs: text, at: time }).optional(),
+  unfinished: z.boolean().optional(),
+  inFlight: z.object({ stage: text, sources: texts, changes }).optional(),
+  parked: z.object({ why: text, inputs: text, nudges: byName(count) }).optional(),
+  needsPerson: z.object({ why: text }).optional(),
+  lock: z.object({ holder, token: text, since: time }).optional(),
+  threads: z.array(count),
+  pins: byName(byName(text)),
+  identity: byName(text),
+  firstApplyAt: time.optional(),
+  sealedAssets: byName(text),
+  seq: count,
+  journal: z.array(
+    z.object({ seq: count, stage: text, address: text, action: text, done: z.boolean(), sources: texts, attributes }),
+  ),
+  voidBefore: count.optional(),
+});
+
+const stagePlan = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("planned"), name: text, changes, outputs: attributes, pins: byName(text) }),
+  z.object({ kind: z.literal("deferred"), name: text, waitsFor: texts, pins: byName(text) }),
+  z.object({ kind: z.literal("failed"), name: text }),
+]);
+
+const planRecord = z.object({
+  id: text,
+  plan: z.object({ cluster: text, stages: z.array(stagePlan), objections: z.array(z.unknown()) }),
+  inputs: text,
+  seq: count,
+  edits: z.object({ token: text }),
+});
+
+const thread = z.object({
+  number: count,
+  kind: z.enum(["pull", "issue"]),
+  authors: texts,
+  revisions: z.array(z.object({ id: text, head: text, startedAt: time, plans: texts })),
+  plans: byName(planRecord),
+  drafts: z.array(z.object({ text, revision: text })),
+  shown: z.array(z.object({ revision: text, at: time })),
+  approvals: z.array(z.object({ by: text, cluster: text, plan: text, at: time, allowDestroy: z.boolean() })),
+  lgtms: z.array(z.object({ by: text, edits: text })),
+  holds: z.array(z.object({ by: text })),
+  vouched: texts,
+  requests: z.object({ replace: byName(texts), apply: byName(z.object({ by: text })), unlock: texts }),
+  nudges: count,
+  seenComments: z.array(count),
+  seenReviews: byName(text),
+});
+
+/** One kind of record: where it is kept, and what makes it sound. */
+export interface Format<R, Key> {
+  schema: z.ZodType;
+  keyOf(record: R): Key;
+  pathOf(key: Key): string;
+}
+
+export const CLUSTERS: Format<ClusterRecord, string> = {
+  schema: cluster,
+  keyOf: ({ name }) => name,
+  pathOf: (name) => `clusters/${encodeURIComponent(name)}.json`,
+};
+
+/** A thousand to a folder, so that a write never rewrites a long listing. */
+export const THREADS: Format<ThreadRecord, number> = {
+  schema: thread,
+  keyOf: ({ number }) => number,
+  pathOf: (number) => `threads/${Math.floor(number / 1000)}/${number}.json`,
+};
+
+export function clusterNameAt(path: string): string | undefined {
+  const encoded = /^clusters\/([^/]+)\.json$/.exec(path)?.[1];
+  try {
+    return encoded && decodeURIComponent(encoded);
+  } catch {
+    return encoded;
+  }
+}
+
+/** Gives a frozen record. `place` tells a user where the ledger is, as in "on the branch slipway/ledger". */
+export function decode<R, Key>(format: Format<R, Key>, key: Key, stored: string, place: string): R {
+  const file = `The ledger's ${format.pathOf(key)} ${place}`;
+  const damaged = (why: string) =>
+    new Problem({
+      what: `${file} is damaged: ${why}.`,
+      fix: "Restore its last good version, or mend it by hand. Slipway does not overwrite it.",
+    });
+  let data: unknown;
+  try {
+    data = JSON.parse(stored.replace(/^\uFEFF/, ""), (_, item: unknown) => Object.freeze(item));
+  } catch {
+    throw damaged("it is not JSON");
+  }
+  const { version, ...record } = (data ?? {}) as Record<string, unknown>;
+  if (typeof version === "number" && version > LEDGER_VERSION) {
+    throw new Problem({
+      what: `${file} has version ${version}, and this Slipway reads version ${LEDGER_VERSION}.`,
+      fix: "Upgrade Slipway to the release that wrote it, or a newer one.",
+    });
+  }
+  const flaw = version === LEDGER_VERSION ? flawOf(format, record) : "it has no version";
+  if (flaw) throw damaged(flaw);
+  if (format.keyOf(record as R) !== key) throw damaged("it holds the record of another");
+  return Object.freeze(record) as R;
+}
+
+/** Refuses a record that could not be read back. */
+export function encode<R, Key>(format: Format<R, Key>, record: R): string {
+  const data: unknown = JSON.parse(JSON.stringify({ version: LEDGER_VERSION, ...record }));
+  const flaw = flawOf(format, data);
+  if (flaw) throw new Error(`Refused to write an unsound ${format.pathOf(format.keyOf(record))}: ${flaw}.`);
+  return `${readable(data, "")}\n`;
+}
+
+function flawOf({ schema }: { schema: z.ZodType }, data: unknown): string | undefined {
+  const issue = schema.safeParse(data).error?.issues[0];
+  return issue && `${issue.path.join(".")} is missing or wrong`;
+}
+
+/** Indented, but with each short value on one line: plain indenting would spread a plan over thousands. */
+function readable(data: unknown, indent: string): string {
+  const flat = JSON.stringify(data);
+  if (typeof data !== "object" || data === null || (indent && flat.length <= 140)) return flat;
+  const inner = `${indent}  `;
+  const list = Array.isArray(data);
+  const lines = Object.entries(data).map(
+    ([key, item]) => `${inner}${list ? "" : `${JSON.stringify(key)}: `}${readable(item, inner)}`,
+  );
+  return `${list ? "[" : "{"}\n${lines.join(",\n")}\n${indent}${list ? "]" : "}"}`;
+}

@@ -1,0 +1,85 @@
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { objectReader, type ReadObject } from "./objects.ts";
+import { quotePath } from "./paths.ts";
+import { gitFailure, gitIn, isolatedEnv, PRIVATE_SETTINGS, type Git, type GitEnv } from "./run.ts";
+
+/** A bare repository of Slipway's own. */
+export interface Store {
+  dir: string;
+  git: Git;
+  readObject: ReadObject;
+}
+
+export interface NewCommit {
+  parents: string[];
+  /** The commit whose files it starts from. */
+  base?: string;
+  files: { path: string; content: Uint8Array | null; executable?: boolean }[];
+  message: string;
+  at: number;
+}
+
+export const AUTHOR = { name: "Slipway", email: "slipway@noreply.invalid" };
+
+/** Creates it unless it is there. It appears whole or not at all, so two processes may race to do so. */
+export function openStore(dir: string, env: GitEnv): Store {
+  if (!existsSync(join(dir, "HEAD"))) {
+    mkdirSync(join(dir, ".."), { recursive: true, mode: 0o700 });
+    const draft = mkdtempSync(`${dir}-`);
+    try {
+      layOutGitDir(draft, { head: "ref: refs/heads/unborn", bare: true });
+      renameSync(draft, dir);
+    } catch (error) {
+      rmSync(draft, { recursive: true, force: true });
+      if (!existsSync(join(dir, "HEAD"))) throw error;
+    }
+  }
+  const git = gitIn(dir, { ...isolatedEnv(env), GIT_DIR: dir }, PRIVATE_SETTINGS);
+  return { dir, git, readObject: objectReader(git) };
+}
+
+/** Unlike `git init`, this gives SHA-1 and refs as plain files in every version of git, and no hooks. */
+export function layOutGitDir(dir: string, { head, bare }: { head: string; bare: boolean }): void {
+  for (const folder of ["objects/info", "objects/pack", "refs", "info"]) {
+    mkdirSync(join(dir, folder), { recursive: true });
+  }
+  writeFileSync(join(dir, "config"), `[core]\n\trepositoryformatversion = 0\n\tbare = ${bare}\n`);
+  writeFileSync(join(dir, "HEAD"), `${head}\n`);
+}
+
+/** Writes the files, their trees and the commit in one process. No ref points at it. */
+export async function writeCommit({ git }: Store, commit: NewCommit): Promise<string> {
+  const data = (content: Uint8Array) => [`data ${content.length}\n`, content, "\n"];
+  const startsElsewhere = commit.base !== undefined && commit.base !== commit.parents[0];
+  const script = [
+    "commit refs/draft\nmark :1\n",
+    `committer ${AUTHOR.name} <${AUTHOR.email}> ${Math.floor(commit.at / 1000)} +0000\n`,
+    ...data(Buffer.from(`${commit.message.replaceAll("\0", "").trimEnd()}\n`)),
+    ...commit.parents.map((parent, index) => `${index === 0 ? "from" : "merge"} ${parent}\n`),
+    startsElsewhere ? `M 040000 ${await git.text(["rev-parse", `${commit.base}^{tree}`])} ""\n` : "",
+    ...commit.files.flatMap(({ path, content, executable }) =>
+      content === null
+        ? [`D ${quotePath(path)}\n`]
+        : [`M ${executable ? 100755 : 100644} inline ${quotePath(path)}\n`, ...data(content)],
+    ),
+    "\nget-mark :1\nreset refs/draft\n\ndone\n",
+  ];
+  const input = Buffer.concat(script.map((part) => (typeof part === "string" ? Buffer.from(part) : part)));
+  return git.text(["fast-import", "--quiet", "--done"], { input });
+}
+
+/** Whether the commit is here with all that it refers to, which a killed fetch may have left out. */
+export async function holds({ git }: Store, commit: string): Promise<boolean> {
+  const exit = await git.attempt(["rev-list", "--quiet", "--objects", `${commit}^{commit}`, "--not", "--all"]);
+  return exit.code === 0;
+}
+
+/** `commit` must be in the store. So are its ancestors then, and one that the store lacks is none. */
+export async function descendsFrom({ git }: Store, commit: string, ancestor: string): Promise<boolean> {
+  const args = ["merge-base", "--is-ancestor", ancestor, commit];
+  const { code, stderr } = await git.attempt(args);
+  if (code === 0 || code === 1) return code === 0;
+  if (stderr.includes(`Not a valid commit name ${ancestor}`)) return false;
+  throw gitFailure(args, stderr);
+}
