@@ -1,0 +1,161 @@
+import * as z from "zod";
+import { ROLES, type Role } from "../model/change.ts";
+import type { VarValue } from "../model/cluster.ts";
+import { isAgeRecipient } from "./age.ts";
+import { UNQUOTED, duration, flag, list, mapping, matching, not, numeric, orEmpty } from "./fields.ts";
+import { regexError, scalar, text } from "./fields.ts";
+import { LIMITS } from "./limits.ts";
+import { quote } from "./suggest.ts";
+
+/** Names become file names, parts of git refs and words of commands. */
+const name = matching(
+  new RegExp(`^(?!.*\\.\\.)(?!.*\\.(?:lock)?$)[A-Za-z0-9][\\w.-]{0,${LIMITS.nameLength - 1}}$`),
+  "a valid name",
+  `Use up to ${LIMITS.nameLength} ASCII letters, digits, "-", "_" and single dots. Start with a letter or digit, and do not end in "." or ".lock".`,
+).meta(UNQUOTED);
+
+const clusterName = name.refine((value) => !/^(?:cancel|(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?)$/i.test(value), {
+  error: (issue) => `The name ${quote(String(issue.input))} is reserved.`,
+  params: { fix: "Choose another: this one is a word of a command, or no file name on Windows." },
+});
+
+const stageName = name.refine(
+  (value) => !value.includes("."),
+  not("a valid stage name", 'Leave out the ".", which separates a stage from its output.'),
+);
+
+const presence = z.enum(["present", "absent", "abandoned"]).default("present");
+const envName = matching(/^[A-Za-z_]\w*$/, "an environment variable's name", 'Use letters, digits and "_".');
+const varName = matching(/^[\p{L}_][\p{L}\p{M}\p{N}_-]*$/u, "a variable's name", 'Use letters, digits, "_" and "-".');
+
+const outputRef = matching(
+  /^[^.\s]+\.[^.\s]+$/,
+  "a stage's output",
+  "Write STAGE.OUTPUT, as in network.vpc_id.",
+).transform((value) => {
+  const [stage = "", output = ""] = value.split(".");
+  return { stage, output };
+});
+
+const varValue: z.ZodType<VarValue> = z.lazy(() =>
+  z.union([scalar, z.null(), z.array(varValue), z.record(z.string(), varValue)]),
+);
+
+const regex = text.meta(UNQUOTED).refine((value) => regexError(value) === undefined, {
+  error: ({ input }) => `${quote(String(input))} is not a regular expression: ${regexError(String(input))}.`,
+  params: { fix: "Use JavaScript's syntax, and put a backslash before a bracket that is meant literally." },
+});
+
+const url = (schemes: string) =>
+  text.refine(
+    (value) => new RegExp(`^(?:${schemes})://`).test(value) && URL.canParse(value),
+    not("a URL", "Write it in full, as in https://example.com/path."),
+  );
+
+const retry = mapping({
+  attempts: numeric(z.int().min(1).max(LIMITS.attempts)).optional(),
+  timeout: duration({ least: 1 }).optional(),
+  extend: numeric(z.number().min(1).max(100)).optional(),
+  maxTimeout: duration({ least: 1 }).optional(),
+  backoff: duration({ least: 0 }).optional(),
+  on: list(regex).optional(),
+  never: list(regex).optional(),
+});
+
+const addresses = list(text).optional();
+const roles = mapping(Object.fromEntries(ROLES.map((role) => [role, addresses])) as Record<Role, typeof addresses>);
+
+const terraform = mapping({
+  dir: text.default("."),
+  binary: z.enum(["tofu", "terraform"]).optional(),
+  version: matching(/^v?\d+\.\d+\.\d+(?:-[\w.]+)?$/, "an exact version", "Write all three parts, as in 1.11.5.")
+    .transform((value) => value.replace(/^v/, ""))
+    .optional(),
+  workspace: matching(/^\w[\w.~@:=+$&-]*$/, "a workspace's name", 'Use letters, digits, "-", "_" and ".".')
+    .meta(UNQUOTED)
+    .optional(),
+  varFiles: list(text).default([]),
+  vars: orEmpty(z.record(varName, varValue)).default({}),
+  varsFrom: orEmpty(z.record(varName, outputRef)).default({}),
+  backendConfig: z.union([z.record(z.string(), varValue), list(text)]).default({}),
+  roles: orEmpty(roles).default({}),
+  rollout: z.enum(["phased", "single"]).default("phased"),
+  recreateGone: flag.default(true),
+});
+
+const helm = mapping({
+  chart: text,
+  repo: url("https?|oci").optional(),
+  version: text.meta(UNQUOTED).optional(),
+  release: matching(
+    /^[a-z0-9](?:[a-z0-9.-]{0,51}[a-z0-9])?$/,
+    "a release's name",
+    'Use up to 53 lower-case letters, digits, "-" and ".".',
+  ).optional(),
+  namespace: matching(
+    /^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/,
+    "a namespace's name",
+    'Use up to 63 lower-case letters, digits and "-".',
+  ).default("default"),
+  values: list(text).default([]),
+  secretValues: list(text).default([]),
+});
+
+const ready = mapping({
+  nodes: mapping({ min: numeric(z.int().min(1)) }).optional(),
+  http: url("https?").optional(),
+  command: text.optional(),
+});
+
+const stage = mapping({
+  name: stageName,
+  state: presence,
+  terraform: orEmpty(terraform).optional(),
+  helm: helm.optional(),
+  manifests: mapping({ path: text.optional(), render: text.optional(), prune: flag.default(true) }).optional(),
+  script: mapping({ plan: text, apply: text }).optional(),
+  retry: orEmpty(retry).optional(),
+  volatile: list(text).default([]),
+  ready: list(ready).default([]),
+});
+
+const assets = mapping({
+  dir: text.optional(),
+  branch: matching(
+    /^(?![-./])(?!.*(?:\.\.|\/[/.]|@\{|\.lock(?:\/|$)|[./]$))(?!slipway\/ledger$|HEAD$)[^\s~^:?*[\\]+$/,
+    "a branch that can hold assets",
+    "Use a valid git branch name other than the ledger's, as in cluster-assets.",
+  ).optional(),
+  files: list(text).default([]),
+  encryptTo: list(
+    // The value is not repeated: it may be a private key, pasted by mistake.
+    z.string().refine(isAgeRecipient, {
+      error: "This is not an age recipient.",
+      params: { fix: 'Copy the whole public key, which starts with "age1". `age-keygen -y KEY_FILE` prints it.' },
+    }),
+  ).default([]),
+});
+
+/** One file's shape. What spans several keys or files is checked in `spec-checks.ts` and `discover.ts`. */
+export const clusterSchema = mapping({
+  name: clusterName,
+  state: presence,
+  renamedFrom: clusterName.optional(),
+  after: list(name).default([]),
+  watch: list(text).default([]),
+  ignore: list(text).default([]),
+  env: orEmpty(z.record(envName, scalar)).default({}),
+  setup: text.optional(),
+  kubeconfig: mapping({
+    output: outputRef.optional(),
+    command: text.optional(),
+    file: text.optional(),
+    env: envName.optional(),
+  }).optional(),
+  retry: orEmpty(retry).optional(),
+  stages: z.array(stage).min(1).max(LIMITS.stages),
+  assets: orEmpty(assets).default({ files: [], encryptTo: [] }),
+});
+
+export type Spec = z.output<typeof clusterSchema>;
+export type StageSpec = Spec["stages"][number];

@@ -1,0 +1,80 @@
+import type { Cluster } from "../model/cluster.ts";
+import type { Finding } from "../model/problem.ts";
+import type { Tree } from "../model/repo.ts";
+import { userFile } from "./blob.ts";
+import { clusterSchema } from "./cluster-schema.ts";
+import { inOrder, type Document } from "./document.ts";
+import { checkAfter, checkAssetDirs, checkCycles, checkNames, sortByAfter, type Named } from "./fleet-checks.ts";
+import { layoutOf } from "./layout.ts";
+import { LIMITS } from "./limits.ts";
+import { remember, rememberAsync } from "./memo.ts";
+import { checkPaths } from "./path-checks.ts";
+import { inDefaultAssets, isSpecFile } from "./paths.ts";
+import { checkSpec } from "./spec-checks.ts";
+import { toCluster } from "./to-cluster.ts";
+import { refuseUnbuilt } from "./unbuilt.ts";
+import { validate } from "./validate.ts";
+import { readYaml } from "./yaml.ts";
+
+export interface Discovery {
+  /** The valid ones: each after those in its `after`, and otherwise by name. */
+  clusters: Cluster[];
+  findings: Finding[];
+  /** The specs that gave no cluster. */
+  broken: string[];
+}
+
+const discoveries = new WeakMap<Tree, Promise<Discovery>>();
+
+/** The result is shared between callers, who must not change it. */
+export function readClusters(tree: Tree): Promise<Discovery> {
+  return rememberAsync(discoveries, tree, () => discover(tree));
+}
+
+const readSpec = userFile((file, bytes): { document?: Document; cluster?: Cluster; findings: Finding[] } => {
+  const { document, findings: syntax } = readYaml(file, bytes);
+  if (!document) return { findings: syntax };
+  const { value, findings: shape } = validate(document, clusterSchema);
+  const findings = [...syntax, ...shape, ...checkSpec(document)];
+  const cluster = value && findings.length === 0 ? toCluster(file, value) : undefined;
+  return { document, cluster, findings: [...findings, ...refuseUnbuilt("spec", document)] };
+});
+
+async function discover(tree: Tree): Promise<Discovery> {
+  const files = [...tree.files.keys()].filter((path) => isSpecFile(path) && !isCopy(path)).sort();
+  if (files.length > LIMITS.clusters) {
+    const what = `The repository has ${files.length} cluster specs, past the limit of ${LIMITS.clusters}.`;
+    return { clusters: [], findings: [{ what, fix: "Split them over several repositories." }], broken: files };
+  }
+  const layout = await layoutOf(tree);
+  const specs = await Promise.all(files.map((file) => readSpec(layout, file)));
+  const named = specs.flatMap(({ document, cluster }): Named[] => {
+    const name = document?.get(["name"]);
+    return document && typeof name === "string" ? [{ name, document, cluster }] : [];
+  });
+
+  const byFile = new Map<string | undefined, Finding[]>();
+  for (const finding of [
+    ...specs.flatMap(({ document, findings }) => [...findings, ...(document ? checkPaths(document, layout) : [])]),
+    ...checkNames(named),
+    // A spec that cannot be read may be the very one that an `after` names.
+    ...(named.length === specs.length ? checkAfter(named) : []),
+    ...checkCycles(named),
+    ...checkAssetDirs(named),
+  ]) {
+    remember(byFile, finding.at?.file, () => []).push(finding);
+  }
+
+  const valid = named.flatMap(({ cluster }) => (cluster && !byFile.has(cluster.file) ? [cluster] : []));
+  const { sorted, left } = sortByAfter(valid, ({ after }) => after);
+  return {
+    clusters: [...sorted, ...left.keys()],
+    findings: files.flatMap((file) => inOrder(byFile.get(file) ?? [])),
+    broken: files.filter((file) => byFile.has(file)),
+  };
+}
+
+/** A spec that a tool or an asset commit brought along is nobody's cluster. */
+function isCopy(path: string): boolean {
+  return /(?:^|\/)(?:\.terraform|node_modules)\//.test(path) || inDefaultAssets(path);
+}

@@ -1,0 +1,84 @@
+import type { Finding } from "../model/problem.ts";
+import { LIMITS } from "./limits.ts";
+
+/** Every scalar is the text that was written, so `1.30` stays "1.30". Schemas read numbers and booleans from it. */
+export type Data = string | null | Data[] | Mapping;
+export interface Mapping {
+  [key: string]: Data;
+}
+export type KeyPath = readonly (string | number)[];
+
+export function isMapping(data: unknown): data is Mapping {
+  return typeof data === "object" && data !== null && !Array.isArray(data);
+}
+
+function child(data: Data | undefined, key: string | number): Data | undefined {
+  if (Array.isArray(data)) return typeof key === "number" ? data[key] : undefined;
+  return isMapping(data) && Object.hasOwn(data, key) ? data[key] : undefined;
+}
+
+/** A YAML file's data, and the line on which each key and item stands. */
+export class Document {
+  readonly file: string;
+  readonly data: Data;
+  readonly #lines: WeakMap<object, Map<string | number, number>>;
+
+  constructor(file: string, data: Data, lines: WeakMap<object, Map<string | number, number>>) {
+    this.file = file;
+    this.data = data;
+    this.#lines = lines;
+  }
+
+  get(path: KeyPath): Data | undefined {
+    return path.reduce<Data | undefined>(child, this.data);
+  }
+
+  /**
+   * What stands at a path such as `stages.*.name`, where `*` is every item or entry, or a lone text in place of a list.
+   * It works on files that fail their schema too, which is how every problem is found at once.
+   */
+  select(pattern: string): { path: KeyPath; value: Data }[] {
+    let found: { path: KeyPath; value: Data }[] = [{ path: [], value: this.data }];
+    for (const step of pattern.split(".")) {
+      found = found.flatMap(({ path, value }) => {
+        if (step === "*" && typeof value === "string") return [{ path, value }];
+        const all = Array.isArray(value) ? [...value.keys()] : Object.keys(value ?? {});
+        return (step === "*" ? all : [step]).flatMap((key) => {
+          const inner = child(value, key);
+          return inner === undefined ? [] : [{ path: [...path, key], value: inner }];
+        });
+      });
+    }
+    return found;
+  }
+
+  texts(pattern: string): { path: KeyPath; value: string }[] {
+    return this.select(pattern).flatMap(({ path, value }) => (typeof value === "string" ? [{ path, value }] : []));
+  }
+
+  /** A key that is missing is reported on the line of what should hold it. */
+  finding(path: KeyPath, what: string, fix: string): Finding {
+    let line = 1;
+    let data: Data | undefined = this.data;
+    for (const key of path) {
+      if (typeof data === "object" && data) line = this.#lines.get(data)?.get(key) ?? line;
+      data = child(data, key);
+    }
+    return { at: { file: this.file, line, ...(path.length > 0 && { key: keyOf(path) }) }, what, fix };
+  }
+}
+
+function keyOf(path: KeyPath): string {
+  return path.map((key, index) => (typeof key === "number" ? `[${key}]` : index ? `.${key}` : key)).join("");
+}
+
+/** One file's findings by line, cut short where there are too many to read. */
+export function inOrder(findings: Finding[]): Finding[] {
+  const sorted = findings.toSorted((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0));
+  const rest = sorted.splice(LIMITS.findingsPerFile);
+  if (!rest[0]) return sorted;
+  return [
+    ...sorted,
+    { at: rest[0].at, what: `There are ${rest.length} more problems.`, fix: "Mend those above first." },
+  ];
+}

@@ -1,0 +1,85 @@
+import { posix } from "node:path";
+import type { Governance, Ownership, Policy } from "../model/policy.ts";
+import type { Finding } from "../model/problem.ts";
+import type { Tree } from "../model/repo.ts";
+import { userFile } from "./blob.ts";
+import { codeownersOf, parseCodeowners } from "./codeowners.ts";
+import { inOrder } from "./document.ts";
+import { layoutOf } from "./layout.ts";
+import { remember, rememberAsync } from "./memo.ts";
+import { ownersFrom, parseAliases, parseOwners, type Aliases, type OwnersFile } from "./owners.ts";
+import { inDefaultAssets } from "./paths.ts";
+import { DEFAULT_POLICY, policySchema } from "./policy-schema.ts";
+import { refuseUnbuilt } from "./unbuilt.ts";
+import { validate } from "./validate.ts";
+import { readYaml } from "./yaml.ts";
+
+const POLICY_FILES = [".github/slipway.yaml", ".github/slipway.yml"];
+/** In the order in which GitHub looks. */
+const CODEOWNERS_FILES = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
+const ALIASES_FILE = "OWNERS_ALIASES";
+
+export function isGovernanceFile(path: string): boolean {
+  return POLICY_FILES.includes(path) || CODEOWNERS_FILES.includes(path) || path === ALIASES_FILE || isOwnersFile(path);
+}
+
+/** The OWNERS files of vendored code name another project's people, often in another format. */
+function isOwnersFile(path: string): boolean {
+  return (
+    /(?:^|\/)OWNERS$/.test(path) &&
+    !/(?:^|\/)(?:vendor|node_modules|\.terraform)\//.test(path) &&
+    !inDefaultAssets(path)
+  );
+}
+
+interface Reading {
+  governance: Governance;
+  findings: Finding[];
+}
+
+const readings = new WeakMap<Tree, Promise<Reading>>();
+
+/** With any finding, the governance lacks what the broken file says: the caller must keep the gate shut. */
+export function readGovernance(tree: Tree): Promise<Reading> {
+  return rememberAsync(readings, tree, () => read(tree));
+}
+
+const readOwners = userFile(parseOwners);
+const readAliases = userFile(parseAliases);
+const readCodeowners = userFile(parseCodeowners);
+const readPolicy = userFile((file, bytes): { policy?: Policy; findings: Finding[] } => {
+  const { document, findings: syntax } = readYaml(file, bytes);
+  if (!document) return { findings: syntax };
+  const { value, findings } = validate(document, policySchema);
+  return { policy: value, findings: [...syntax, ...findings, ...refuseUnbuilt("policy", document)] };
+});
+
+async function read(tree: Tree): Promise<Reading> {
+  const layout = await layoutOf(tree);
+  const exists = (path: string) => tree.files.has(path) || layout.resolve(path).kind === "file";
+  const [policyFile, secondPolicy] = POLICY_FILES.filter(exists);
+  const codeownersFile = CODEOWNERS_FILES.find(exists);
+  const ownersFiles = [...tree.files.keys()].filter(isOwnersFile).sort();
+  const [policy, codeowners, aliases, owners] = await Promise.all([
+    policyFile ? readPolicy(layout, policyFile) : undefined,
+    codeownersFile ? readCodeowners(layout, codeownersFile) : undefined,
+    exists(ALIASES_FILE) ? readAliases(layout, ALIASES_FILE) : undefined,
+    Promise.all(ownersFiles.map(async (file) => ({ dir: posix.dirname(file), ...(await readOwners(layout, file)) }))),
+  ]);
+
+  const findings = [policy, aliases, ...owners, codeowners].flatMap((file) => inOrder(file?.findings ?? []));
+  if (secondPolicy) {
+    const what = `There is also a policy in ${policyFile}.`;
+    findings.push({ at: { file: secondPolicy, line: 1 }, what, fix: "Keep one of the two." });
+  }
+
+  const byDir = new Map<string, OwnersFile>(owners.flatMap((file) => (file.owners ? [[file.dir, file.owners]] : [])));
+  const groups: Aliases = aliases?.aliases ?? new Map<string, string[]>();
+  const known = new Map<string, Ownership>();
+  const ownersOf = (path: string) =>
+    remember(known, path, () => {
+      const named = ownersFrom(byDir, groups, path);
+      return named.approvers.length > 0 ? named : { ...named, approvers: codeownersOf(codeowners?.rules ?? [], path) };
+    });
+  return { governance: { policy: policy?.policy ?? DEFAULT_POLICY, ownersOf }, findings };
+}

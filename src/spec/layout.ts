@@ -1,0 +1,92 @@
+import { posix } from "node:path";
+import type { Tree } from "../model/repo.ts";
+import { remember, rememberAsync } from "./memo.ts";
+import { childOf, lineage } from "./paths.ts";
+
+export interface Resolved {
+  kind: "file" | "folder" | "submodule" | "missing" | "outside";
+  /** With symlinks followed. For a path inside a submodule, the submodule. */
+  path: string;
+  /** The symlinks on the way. */
+  links: string[];
+}
+
+const MAX_LINKS = 40;
+const layouts = new WeakMap<Tree, Promise<Layout>>();
+
+export function layoutOf(tree: Tree): Promise<Layout> {
+  return rememberAsync(layouts, tree, async () => {
+    const links = [...tree.files].filter(([, { kind }]) => kind === "symlink");
+    const targets = links.map(async ([path]) => [path, Buffer.from(await tree.read(path)).toString()] as const);
+    return new Layout(tree, new Map(await Promise.all(targets)));
+  });
+}
+
+/** A tree's folders and symlinks, so that it can be walked as a file system is. */
+export class Layout {
+  readonly tree: Tree;
+  readonly #targets: Map<string, string>;
+  readonly #folders = new Map<string, Set<string>>([[".", new Set()]]);
+  readonly #held = new WeakMap<object, Map<string, boolean>>();
+
+  constructor(tree: Tree, targets: Map<string, string>) {
+    this.tree = tree;
+    this.#targets = targets;
+    for (const path of tree.files.keys()) {
+      let inner = path;
+      for (const dir of lineage(path).slice(1)) {
+        const known = this.#folders.has(dir);
+        remember(this.#folders, dir, () => new Set()).add(inner.slice(inner.lastIndexOf("/") + 1));
+        if (known) break;
+        inner = dir;
+      }
+    }
+  }
+
+  /** The names of the files and folders directly in `dir`. */
+  names(dir: string): ReadonlySet<string> {
+    return this.#folders.get(dir) ?? new Set();
+  }
+
+  /** Whether a name directly in `dir` passes the test. Remembered, since thousands of clusters may share a folder. */
+  holds(dir: string, test: (name: string) => boolean): boolean {
+    const answers = remember(this.#held, test, () => new Map<string, boolean>());
+    return remember(answers, dir, () => [...this.names(dir)].some(test));
+  }
+
+  /** Every entry below `dir`, without following symlinks. */
+  below(dir: string): string[] {
+    return [...this.names(dir)].flatMap((name) => {
+      const path = childOf(dir, name);
+      return this.#folders.has(path) ? this.below(path) : [path];
+    });
+  }
+
+  /** Takes `..` as the system does: after a symlink, it leaves the link's target. */
+  resolve(path: string): Resolved {
+    const links: string[] = [];
+    const steps = path.split("/").reverse();
+    let at = ".";
+    for (let step = steps.pop(); step !== undefined; step = steps.pop()) {
+      if (step === "" || step === ".") continue;
+      if (step === "..") {
+        if (at === ".") return { kind: "outside", path, links };
+        at = posix.dirname(at);
+        continue;
+      }
+      const next = childOf(at, step);
+      const target = this.#targets.get(next);
+      if (target !== undefined) {
+        if (links.push(next) > MAX_LINKS) return { kind: "missing", path: next, links };
+        if (target.startsWith("/")) return { kind: "outside", path, links };
+        steps.push(...target.split("/").reverse());
+        continue;
+      }
+      const entry = this.tree.files.get(next);
+      if (entry?.kind === "submodule") return { kind: "submodule", path: next, links };
+      if (!entry && !this.#folders.has(next)) return { kind: "missing", path: next, links };
+      at = next;
+    }
+    return { kind: this.#folders.has(at) ? "folder" : "file", path: at, links };
+  }
+}

@@ -1,0 +1,15 @@
+/** All far above real use. Past one, a file is refused by name before any work is spent on it. */
+export const LIMITS = {
+  yamlBytes: 1024 * 1024,
+  /** GitHub's own limit. */
+  codeownersBytes: 3 * 1024 * 1024,
+  depth: 50,
+  /** Counted with every alias written out. */
+  values: 100_000,
+  expandedCharacters: 10 * 1024 * 1024,
+  clusters: 5000,
+  stages: 100,
+  attempts: 100,
+  nameLength: 63,
+  findingsPerFile: 100,
+} as const;

@@ -1,0 +1,141 @@
+import * as z from "zod";
+import type { Ownership } from "../model/policy.ts";
+import type { Finding } from "../model/problem.ts";
+import { isMapping, type Document } from "./document.ts";
+import { flag, list, orEmpty, text } from "./fields.ts";
+import { lineage } from "./paths.ts";
+import { normalOwner, owner } from "./policy-schema.ts";
+import { didYouMean, quote } from "./suggest.ts";
+import { validate } from "./validate.ts";
+import { readYaml } from "./yaml.ts";
+
+const lists = {
+  approvers: list(owner).default([]),
+  reviewers: list(owner).default([]),
+  required_reviewers: list(owner).default([]),
+  labels: list(text).default([]),
+};
+const ownersSchema = z.object({
+  ...lists,
+  options: orEmpty(z.object({ no_parent_owners: flag.default(false) })).optional(),
+  filters: orEmpty(z.record(z.string(), orEmpty(z.object(lists)))).default({}),
+});
+const aliasesSchema = z.object({
+  aliases: orEmpty(
+    z.record(
+      z.string(),
+      z.preprocess((value) => value ?? [], z.array(owner)),
+    ),
+  ).default({}),
+});
+
+export interface OwnersFile {
+  noParents: boolean;
+  /** One without a pattern is for every file. */
+  groups: (Ownership & { pattern?: RegExp })[];
+}
+export type Aliases = Map<string, string[]>;
+
+export function parseOwners(file: string, bytes: Uint8Array): { owners?: OwnersFile; findings: Finding[] } {
+  const { document, findings: syntax } = readYaml(file, bytes);
+  if (!document) return { findings: syntax };
+  const { value, findings: shape } = validate(document, ownersSchema);
+  const findings = [
+    ...syntax,
+    ...shape,
+    ...mistyped(document, "", Object.keys(ownersSchema.shape)),
+    ...mistyped(document, "options", ["no_parent_owners"]),
+    ...mistyped(document, "filters.*", Object.keys(lists)),
+    ...badFilters(document),
+  ];
+  if (!value || findings.length > 0) return { findings };
+  const { options, filters, ...plain } = value;
+  // As in Prow, filters count only in a file that has none of the lists at its top.
+  const groups = Object.values(plain).some((names) => names.length > 0)
+    ? [plain]
+    : Object.entries(filters).map(([source, group]) => ({ ...group, pattern: goRegex(source) }));
+  return { owners: { noParents: options?.no_parent_owners ?? false, groups }, findings };
+}
+
+export function parseAliases(file: string, bytes: Uint8Array): { aliases?: Aliases; findings: Finding[] } {
+  const { document, findings: syntax } = readYaml(file, bytes);
+  if (!document) return { findings: syntax };
+  const { value, findings: shape } = validate(document, aliasesSchema);
+  const findings = [...syntax, ...shape];
+  if (isMapping(document.data) && !("aliases" in document.data)) {
+    findings.push(document.finding([], '"aliases" is missing.', 'Put the groups under a top-level "aliases" key.'));
+  }
+  const groups = Object.entries(value?.aliases ?? {});
+  return { aliases: new Map(groups.map(([name, logins]) => [normalOwner(name), logins])), findings };
+}
+
+/** Other tools keep keys of their own here, so only a near miss is refused: `aprovers` would name nobody. */
+function mistyped(document: Document, at: string, known: string[]): Finding[] {
+  return (at ? document.select(at) : [{ path: [], value: document.data }]).flatMap(({ path, value }) =>
+    Object.keys(isMapping(value) ? value : {}).flatMap((key) => {
+      const fix = known.includes(key) || key.startsWith("emeritus") ? undefined : didYouMean(key, known);
+      return fix ? [document.finding([...path, key], `Unknown key ${quote(key)}.`, fix)] : [];
+    }),
+  );
+}
+
+function badFilters(document: Document): Finding[] {
+  const filters = document.get(["filters"]);
+  return Object.keys(isMapping(filters) ? filters : {}).flatMap((source) => {
+    try {
+      goRegex(source);
+      return [];
+    } catch {
+      const fix = "A filter is a regular expression, not a glob: write '\\.tf$' for *.tf.";
+      return [document.finding(["filters", source], `${quote(source)} is not a regular expression.`, fix)];
+    }
+  });
+}
+
+const CLASSES: Record<string, string> = {
+  alnum: "A-Za-z0-9",
+  alpha: "A-Za-z",
+  digit: "0-9",
+  lower: "a-z",
+  upper: "A-Z",
+  space: "\\s",
+  word: "\\w",
+  xdigit: "0-9A-Fa-f",
+};
+const GO_SPELLINGS: Record<string, string> = { "\\A": "^", "\\z": "$", "(?P<": "(?<" };
+
+/** Go's spellings that JavaScript would refuse or, worse, read as something else. */
+function goRegex(source: string): RegExp {
+  const [lead = "", flags = ""] = /^\(\?([ims]+)\)/.exec(source) ?? [];
+  const body = source
+    .slice(lead.length)
+    .replace(/\\Q(.*?)(?:\\E|$)|\[:(\w+):\]|\\.|\(\?P</g, (token, literal?: string, named?: string) => {
+      if (literal !== undefined) return literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+      return (named ? CLASSES[named] : GO_SPELLINGS[token]) ?? token;
+    });
+  return new RegExp(body, body.includes("\\p{") ? `${flags}u` : flags);
+}
+
+/** The union up to the root. `no_parent_owners` stops the climb only once somebody has been found. */
+export function ownersFrom(byDir: Map<string, OwnersFile>, aliases: Aliases, path: string): Ownership {
+  const climb = (kind: keyof Ownership) => {
+    const found = new Set<string>();
+    for (const dir of lineage(path).slice(1)) {
+      const file = byDir.get(dir);
+      const relative = dir === "." ? path : path.slice(dir.length + 1);
+      for (const { pattern, [kind]: names } of file?.groups ?? []) {
+        if (pattern && !pattern.test(relative)) continue;
+        for (const name of kind === "labels" ? names : expand(names, aliases)) found.add(name);
+      }
+      if (file?.noParents && found.size > 0) break;
+    }
+    return [...found].sort();
+  };
+  return { approvers: climb("approvers"), reviewers: climb("reviewers"), labels: climb("labels") };
+}
+
+function expand(names: string[], aliases: Aliases): string[] {
+  const reached = new Set(names);
+  for (const name of reached) for (const member of aliases.get(name) ?? []) reached.add(member);
+  return [...reached].filter((name) => aliases.get(name)?.includes(name) ?? true);
+}

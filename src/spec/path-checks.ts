@@ -1,0 +1,124 @@
+import { posix } from "node:path";
+import type { Finding } from "../model/problem.ts";
+import type { Document, KeyPath } from "./document.ts";
+import type { Layout } from "./layout.ts";
+import { childOf, fromRoot, isTerraformSource } from "./paths.ts";
+import { closest, quote } from "./suggest.ts";
+import { isLocalChart } from "./to-cluster.ts";
+
+interface PathKey {
+  at: string;
+  is: "file" | "folder" | "file or folder" | "glob";
+  /** It may be missing from git: always, or when the spec has a `setup` that could write it. */
+  generated?: "always" | "by setup";
+}
+
+const PATH_KEYS: PathKey[] = [
+  { at: "watch.*", is: "glob" },
+  { at: "ignore.*", is: "glob" },
+  { at: "assets.files.*", is: "glob" },
+  { at: "assets.dir", is: "folder", generated: "always" },
+  { at: "kubeconfig.file", is: "file", generated: "always" },
+  { at: "stages.*.terraform.dir", is: "folder" },
+  { at: "stages.*.terraform.varFiles.*", is: "file", generated: "by setup" },
+  { at: "stages.*.terraform.backendConfig.*", is: "file", generated: "by setup" },
+  { at: "stages.*.helm.chart", is: "file or folder" },
+  { at: "stages.*.helm.values.*", is: "file", generated: "by setup" },
+  { at: "stages.*.helm.secretValues.*", is: "file", generated: "always" },
+  { at: "stages.*.manifests.path", is: "file or folder" },
+];
+
+type Complaint = [what: string, fix: string];
+
+/** Every path of a spec stays inside the repository, and exists unless something generates it. */
+export function checkPaths(document: Document, layout: Layout): Finding[] {
+  const written = PATH_KEYS.flatMap((key) =>
+    document.texts(key.at).flatMap(({ path, value }) => {
+      if (!value.trim() || !isPath(document, path, value)) return [];
+      const complaint = checkForm(document, key, value) ?? checkTarget(document, layout, key, path, value);
+      return complaint ? [document.finding(path, ...complaint)] : [];
+    }),
+  );
+  return [...written, ...checkRoots(document, layout)];
+}
+
+function isPath(document: Document, path: KeyPath, value: string): boolean {
+  if (path[3] === "backendConfig") return typeof path[4] !== "string";
+  return path[3] !== "chart" || isLocalChart(value, document.get(path.with(3, "repo")));
+}
+
+function isAbandoned(document: Document, path: KeyPath): boolean {
+  return [["state"], [...path.slice(0, 2), "state"]].some((key) => document.get(key) === "abandoned");
+}
+
+function checkForm({ file }: Document, { is }: PathKey, value: string): Complaint | undefined {
+  const relative = "Write a path inside the repository, relative to the spec's folder.";
+  if (/^(?:\/|~\/|[A-Za-z]:[\\/])/.test(value)) return [`${quote(value)} is an absolute path.`, relative];
+  if (is === "glob" ? /\\[\w.]|\.\\/.test(value) : value.includes("\\")) {
+    return [`${quote(value)} has a backslash.`, `Write ${quote(value.replaceAll("\\", "/"))}.`];
+  }
+  if (/\p{Cc}/u.test(value)) return [`${quote(value)} has a control character.`, "Write one path on one line."];
+  if (value.length > 1024) return ["The path is longer than the limit of 1024 characters.", "Shorten it."];
+  if (is === "glob" && value.startsWith("!")) {
+    return [`${quote(value)} is a negated glob.`, 'Narrow the other globs instead; "ignore" wins over "watch".'];
+  }
+  const steps = fromRoot(posix.dirname(file), value).split("/");
+  if (steps[0] === "..") return [`${quote(value)} leaves the repository.`, relative];
+  if (steps.some((step) => step.toLowerCase() === ".git")) return [`${quote(value)} is inside .git.`, relative];
+  return undefined;
+}
+
+function checkTarget(
+  document: Document,
+  layout: Layout,
+  { is, generated }: PathKey,
+  key: KeyPath,
+  value: string,
+): Complaint | undefined {
+  if (is === "glob") return undefined;
+  const path = fromRoot(posix.dirname(document.file), value);
+  const found = layout.resolve(path);
+  if (found.kind === "outside") {
+    return [`${quote(value)} leaves the repository through a symlink.`, "Name a path inside the repository."];
+  }
+  if (found.kind === "submodule" || isAbandoned(document, key)) return undefined;
+  if (found.kind !== "missing") {
+    return is.includes(found.kind) ? undefined : [`${quote(value)} is a ${found.kind}.`, `Name a ${is}.`];
+  }
+  if (generated === "always" || (generated && document.get(["setup"]))) return undefined;
+  const meant = meantPath(document, layout, key, value);
+  const otherwise =
+    key[3] === "chart" ? 'Add "repo" for a chart from a repository.' : "Check that git does not ignore it.";
+  return [
+    `The ${is} ${quote(path)} is not in the repository.`,
+    `Paths are relative to the spec's folder. ${meant ? `Did you mean ${quote(meant)}?` : otherwise}`,
+  ];
+}
+
+/** The usual slips: a path written from the Terraform folder or from the root, or a typing error. */
+function meantPath(document: Document, layout: Layout, key: KeyPath, value: string): string | undefined {
+  const dir = posix.dirname(document.file);
+  const root = document.get([...key.slice(0, 3), "dir"]);
+  const mended = fromRoot(dir, value)
+    .split("/")
+    .reduce(
+      (at, step) => childOf(at, layout.names(at).has(step) ? step : (closest(step, layout.names(at)) ?? step)),
+      ".",
+    );
+  const guesses = [typeof root === "string" ? posix.join(dir, root, value) : value, value, mended];
+  const found = guesses.find((guess) => ["file", "folder"].includes(layout.resolve(guess).kind));
+  return found && (posix.relative(`/${dir}`, `/${found}`) || ".");
+}
+
+function checkRoots(document: Document, layout: Layout): Finding[] {
+  if (document.get(["setup"])) return [];
+  return document.select("stages.*.terraform").flatMap(({ path }) => {
+    const key = [...path, "dir"];
+    const written = document.get(key) ?? ".";
+    if (typeof written !== "string" || written.startsWith("/") || isAbandoned(document, path)) return [];
+    const root = layout.resolve(fromRoot(posix.dirname(document.file), written));
+    if (root.kind !== "folder" || layout.holds(root.path, isTerraformSource)) return [];
+    const what = `The folder ${quote(root.path)} has no Terraform files.`;
+    return [document.finding(key, what, 'Set "dir" to the folder of the root module, relative to the spec.')];
+  });
+}

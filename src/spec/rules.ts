@@ -1,0 +1,55 @@
+import { canonical } from "../model/digest.ts";
+import { matchesAny } from "../model/pattern.ts";
+import type { Policy, Rule, Rules } from "../model/policy.ts";
+
+/** Later values win, but `protect` and `checks` add up. With no cluster, only the rules without `clusters` apply. */
+export function rulesFor(policy: Policy, cluster: string | undefined, authors: string[]): Rules {
+  let rules: Rules = { approvals: 1, selfApproval: false, requireLgtm: false, apply: "auto", protect: [], checks: [] };
+  for (const rule of policy.rules.filter((candidate) => selects(candidate, cluster, authors))) {
+    const { clusters: _clusters, authors: _authors, protect = [], checks = [], ...values } = rule;
+    rules = {
+      ...rules,
+      ...values,
+      protect: [...new Set([...rules.protect, ...protect])],
+      checks: [...new Set([...rules.checks, ...checks])],
+    };
+  }
+  for (const key of ["environment", "planEnvironment"] as const) {
+    if (cluster !== undefined && rules[key]) rules[key] = rules[key].replaceAll("{cluster}", cluster);
+  }
+  return rules;
+}
+
+function selects({ clusters, authors: patterns }: Rule, cluster: string | undefined, authors: string[]): boolean {
+  if (clusters && (cluster === undefined || !matchesAny(clusters, cluster))) return false;
+  if (!patterns) return true;
+  const lowered = patterns.map((pattern) => pattern.toLowerCase());
+  return authors.length > 0 && authors.every((author) => matchesAny(lowered, author.toLowerCase()));
+}
+
+/** The rules, from either side, that were added, removed or altered, or that changed places with another. */
+export function changedRules(before: Policy, after: Policy): Rule[] {
+  const [old, fresh] = [keyed(before), keyed(after)];
+  const oldOrder = [...old.keys()].filter((key) => fresh.has(key));
+  const places = new Map([...fresh.keys()].filter((key) => old.has(key)).map((key, place) => [key, place]));
+  const unmoved = new Set<string>();
+  let furthest = -1;
+  oldOrder.forEach((key, place) => {
+    // It passed no other rule when it kept its place and none of the earlier ones went behind it.
+    if (places.get(key) === place && furthest < place) unmoved.add(key);
+    furthest = Math.max(furthest, places.get(key) ?? place);
+  });
+  return [...new Map([...old, ...fresh])].filter(([key]) => !unmoved.has(key)).map(([, rule]) => rule);
+}
+
+/** Equal rules are told apart by their number among themselves. */
+function keyed({ rules }: Policy): Map<string, Rule> {
+  const counts = new Map<string, number>();
+  return new Map(
+    rules.map((rule) => {
+      const text = canonical(rule);
+      counts.set(text, (counts.get(text) ?? 0) + 1);
+      return [`${counts.get(text)} ${text}`, rule];
+    }),
+  );
+}

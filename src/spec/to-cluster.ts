@@ -1,0 +1,85 @@
+import { posix } from "node:path";
+import type { Cluster, EngineSettings, KubeconfigSource, ReadyCheck, RetryPolicy } from "../model/cluster.ts";
+import type { Spec, StageSpec } from "./cluster-schema.ts";
+import { fromRoot, globFromRoot } from "./paths.ts";
+
+export const DEFAULT_RETRY: RetryPolicy = {
+  attempts: 3,
+  timeoutMs: 20 * 60_000,
+  extend: 2,
+  maxTimeoutMs: 120 * 60_000,
+  backoffMs: 10_000,
+  on: [],
+  never: [],
+};
+
+/** For a spec that passed its schema and its checks. */
+export function toCluster(file: string, spec: Spec): Cluster {
+  const dir = posix.dirname(file);
+  const { retry: given, kubeconfig, stages, assets, ...plain } = spec;
+  const retry = retryOf(DEFAULT_RETRY, given);
+  const globs = (written: string[]) => written.map((glob) => globFromRoot(dir, glob));
+  return {
+    ...plain,
+    file,
+    dir,
+    after: [...new Set(spec.after)],
+    watch: globs(spec.watch),
+    ignore: globs(spec.ignore),
+    ...(kubeconfig && {
+      kubeconfig: kubeconfig.file ? { file: fromRoot(dir, kubeconfig.file) } : (kubeconfig as KubeconfigSource),
+    }),
+    stages: stages.map((stage) => ({
+      name: stage.name,
+      state: stage.state,
+      engine: engineOf(dir, stage),
+      retry: retryOf(retry, stage.retry),
+      volatile: stage.volatile,
+      ready: stage.ready as ReadyCheck[],
+    })),
+    assets: { ...assets, ...(assets.dir && { dir: fromRoot(dir, assets.dir) }), files: globs(assets.files) },
+  };
+}
+
+/** Where `timeout` and `maxTimeout` disagree, the one that was written wins over the one that was inherited. */
+function retryOf(base: RetryPolicy, given: Spec["retry"] = {}): RetryPolicy {
+  const { timeout, maxTimeout, backoff, ...plain } = given;
+  const timeoutMs = timeout ?? Math.min(base.timeoutMs, maxTimeout ?? Infinity);
+  const maxTimeoutMs = maxTimeout ?? Math.max(base.maxTimeoutMs, timeoutMs);
+  return { ...base, ...plain, timeoutMs, maxTimeoutMs, backoffMs: backoff ?? base.backoffMs };
+}
+
+export function isLocalChart(chart: string, repo: unknown): boolean {
+  return repo === undefined && !chart.includes("://");
+}
+
+function engineOf(dir: string, { name, terraform, helm, manifests, script }: StageSpec): EngineSettings {
+  const paths = (written: string[]) => written.map((path) => fromRoot(dir, path));
+  if (terraform) {
+    const backend = terraform.backendConfig;
+    return {
+      kind: "terraform",
+      ...terraform,
+      dir: fromRoot(dir, terraform.dir),
+      varFiles: paths(terraform.varFiles),
+      backendConfig: Array.isArray(backend) ? { values: {}, files: paths(backend) } : { values: backend, files: [] },
+    };
+  }
+  if (helm) {
+    const { chart, repo, ...plain } = helm;
+    return {
+      kind: "helm",
+      ...plain,
+      chart: isLocalChart(chart, repo) ? { dir: fromRoot(dir, chart) } : { name: chart, ...(repo && { repo }) },
+      release: helm.release ?? name.toLowerCase().replaceAll("_", "-"),
+      values: paths(helm.values),
+      secretValues: paths(helm.secretValues),
+    };
+  }
+  if (manifests) {
+    const { render, path = ".", prune } = manifests;
+    return { kind: "manifests", source: render ? { render } : { path: fromRoot(dir, path) }, prune };
+  }
+  if (script) return { kind: "script", ...script };
+  throw new Error(`The stage ${name} passed its checks with no engine.`);
+}
