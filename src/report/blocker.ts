@@ -1,0 +1,179 @@
+import type { Blocker, Difference, Lapse } from "../model/approval.ts";
+import { GOVERNANCE } from "../model/plan.ts";
+import { take } from "./budget.ts";
+import { bullet } from "./markdown.ts";
+import { approversOf, commentVoice, findingLine, type Voice } from "./voice.ts";
+import { plural, sentences, series, shortSha } from "./words.ts";
+
+/** What is in the way, its particulars, and what to do about it. */
+export interface Explanation {
+  what: string;
+  items?: string[];
+  fix?: string;
+}
+
+const LAPSES: Record<Lapse["why"], string> = {
+  "edits-changed": "the edits changed since",
+  "plan-grew": "the plan grew since",
+  expired: "it is older than the policy allows",
+  "no-rights": "they may no longer approve it",
+  voided: "the cluster was applied from the command line since",
+};
+
+export function lapseLine({ by, why }: Lapse, { code }: Voice): string {
+  return `The approval by ${code(by)} no longer counts: ${LAPSES[why]}.`;
+}
+
+export function unreadableTeam(team: string, { code }: Voice): Explanation {
+  return {
+    what: `The token cannot read the members of ${code(team)}.`,
+    fix: `Set ${code("github-token")} to a token that may read the organisation's members, or name the people instead.`,
+  };
+}
+
+function differenceReason({ address, why, approved, paths = [] }: Difference, voice: Voice): string {
+  switch (why) {
+    case "not-approved":
+      return "was not in the approved plan";
+    case "other-action":
+      return `was approved as ${approved ?? "another action"}`;
+    case "other-object":
+      return "is no longer the object that was approved";
+    case "other-value":
+      return `differs from the approval${paths.length > 0 ? ` in ${series(paths, voice.code)}` : ""}`;
+    case "already-used":
+      return "was carried out once already";
+    case "tainted":
+      return `is tainted; to keep the object, ${voice.cli ? "untaint it" : `comment ${voice.command("apply", "--untaint", address)}`}`;
+    case "unrecognised":
+      return "is an action that Slipway does not know, so no approval can cover it";
+  }
+}
+
+const UNLOCK_REASONS = {
+  killed: "was killed during an apply, so it may have objects that its state does not know",
+  "unsaved-state": "has state that could not be saved to its backend",
+  tool: "is still locked by an earlier run of its tool",
+};
+
+export function explain(blocker: Blocker, voice: Voice): Explanation {
+  const { cli, code, command, text } = voice;
+  const id = "cluster" in blocker && blocker.cluster !== GOVERNANCE ? blocker.cluster : "";
+  const cluster = "cluster" in blocker ? voice.name(blocker.cluster) : "";
+  const approve = cli
+    ? `Review it with ${command("plan", id, "--out FILE")}, then apply with --plan FILE.`
+    : `Review the current plan, then comment ${command("approve", id)}.`;
+  switch (blocker.kind) {
+    case "bad-files":
+      return {
+        what: `Found ${plural(blocker.findings.length, "problem")} in the files.`,
+        items: blocker.findings.map((finding) => findingLine(finding, voice)),
+      };
+    case "conflict":
+      return {
+        what: "The branch conflicts with its base, so nothing was planned.",
+        items: blocker.files.map((file) => code(file)),
+        fix: "Merge or rebase, then push.",
+      };
+    case "needs-ok-to-test":
+      return {
+        what: "Planning runs this pull request's code, and nobody has vouched for its last commit.",
+        fix: `With write access, read the changes, then comment ${command("ok-to-test", blocker.head)}.`,
+      };
+    case "not-planned":
+      return { what: "There is no current plan.", fix: `${cli ? "Run" : "Comment"} ${command("plan")}.` };
+    case "plan-failed":
+      return {
+        what: `The plan for ${cluster} failed, and cannot be approved.`,
+        fix: `Fix the error, or ${cli ? "run" : "comment"} ${command("plan", id)} to try again.`,
+      };
+    case "objection":
+      return { what: `A check refuses the plan for ${cluster}. ${findingLine(blocker.finding, voice)}` };
+    case "needs-approval":
+      return {
+        what: `Needs ${plural(blocker.missing, "approval")} for ${cluster}, from ${approversOf(blocker.from, voice)}.`,
+        items: blocker.lapsed.map((lapse) => lapseLine(lapse, voice)),
+        fix: cli ? "Get it approved in a pull request." : `Comment ${command("approve", id)}.`,
+      };
+    case "needs-allow-destroy":
+      return {
+        what:
+          blocker.maxDeletes === undefined
+            ? `The plan for ${cluster} destroys ${plural(blocker.addresses.length, "protected object")}.`
+            : `The plan for ${cluster} destroys more objects than ${code("maxDeletes")} allows (${blocker.maxDeletes}).`,
+        items: blocker.addresses.map((address) => code(address)),
+        fix: `If that is meant, ${cli ? "apply with --allow-destroy" : `comment ${command("approve", id, "--allow-destroy")}`}.`,
+      };
+    case "needs-lgtm":
+      return {
+        what: "Needs a reviewer's LGTM.",
+        fix: cli ? "Get it in a pull request." : `Comment ${command("lgtm")}.`,
+      };
+    case "held":
+      return {
+        what: `On hold by ${code(blocker.by)}${blocker.reason.trim() ? `: “${text(blocker.reason)}”` : ""}.`,
+        fix: `They or an approver can lift it${cli ? "" : ` with ${command("unhold")}`}.`,
+      };
+    case "team-unreadable":
+      return unreadableTeam(blocker.team, voice);
+    case "needs-apply":
+      return {
+        what: `The policy has ${cluster} applied only on request.`,
+        fix: `${cli ? "Run" : "Comment"} ${command("apply", id)}.`,
+      };
+    case "not-covered":
+      return {
+        what: `Stage ${voice.name(blocker.stage)} of ${cluster} now plans ${plural(blocker.differences.length, "change")} that nobody approved.`,
+        items: blocker.differences.map((one) => `${one.action} ${code(one.address)}: ${differenceReason(one, voice)}`),
+        fix: approve,
+      };
+    case "pins-changed":
+      return {
+        what: `Stage ${voice.name(blocker.stage)} of ${cluster} would run with other versions than were approved.`,
+        items: blocker.pins.map(({ name, approved, now }) => `${code(name)}: ${code(approved)} → ${code(now)}`),
+        fix: approve,
+      };
+    case "direct-push":
+      return {
+        what: `Changes to ${cluster} reached the default branch with no pull request: ${series(blocker.commits, (commit) => code(shortSha(commit)))}.`,
+        fix: approve,
+      };
+    case "history-rewritten":
+      return {
+        what: `The default branch was rewritten since ${cluster} was last applied, so Slipway cannot tell what was approved.`,
+        fix: approve,
+      };
+    case "no-record":
+      return { what: `Slipway has no record of ${cluster}, and its plan is not empty.`, fix: approve };
+    case "inputs-changed":
+      return { what: `The files of ${cluster} changed after the plan was made.`, fix: approve };
+    case "not-confirmed":
+      return {
+        what: `Nobody confirmed the plan for ${cluster}.`,
+        fix: cli ? "Answer yes when asked, or apply with --yes, or with a --plan FILE that holds it." : approve,
+      };
+    case "waits-for":
+      return {
+        what: `The apply of ${cluster} waits for ${series(blocker.after, voice.name)} to converge.`,
+        fix: cli ? "Apply in that order." : `To go ahead anyway, comment ${command("apply", id, "--skip-after")}.`,
+      };
+    case "needs-unlock":
+      return {
+        what: sentences(
+          `Cluster ${cluster} ${UNLOCK_REASONS[blocker.why]}.`,
+          blocker.rescued && `The state was rescued to ${code(blocker.rescued)}.`,
+        ),
+        fix: `Check the cluster and its state, then ${cli ? "unlock it" : `comment ${command("unlock", id)}`}.`,
+      };
+  }
+}
+
+/** An explanation as Markdown, with as many particulars as fit in `room` bytes. */
+export function explanationText({ what, items = [], fix }: Explanation, room = 6000): string {
+  return [sentences(what, fix), ...take(items.map(bullet), room, (count) => `- … and ${count} more`)].join("\n");
+}
+
+/** Markdown: one paragraph that says what to type, and then perhaps a list. */
+export function describe(blocker: Blocker, prefix: string): string {
+  return explanationText(explain(blocker, commentVoice(prefix)));
+}

@@ -1,0 +1,26 @@
+import { formatDuration } from "../model/duration.ts";
+import type { Progress } from "../model/result.ts";
+import type { Voice } from "./voice.ts";
+import { number } from "./words.ts";
+
+const STEPS = { init: "initialising", plan: "planning", apply: "applying", ready: "checking readiness" };
+
+/** What is happening, without the cluster's name. */
+export function progressWords(progress: Progress, { code, text }: Voice): string {
+  switch (progress.kind) {
+    case "step": {
+      const attempt = progress.attempt > 1 ? `attempt ${progress.attempt} of ${progress.attempts}, ` : "";
+      return `${STEPS[progress.step]} (${attempt}timeout ${formatDuration(progress.timeoutMs)})`;
+    }
+    case "retry":
+      return `${progress.step} failed (${text(progress.cause)}); trying again in ${formatDuration(progress.waitMs)}, with a timeout of ${formatDuration(progress.timeoutMs)}`;
+    case "extended":
+      return `still applying; given ${formatDuration(progress.timeoutMs)} more`;
+    case "change":
+      return `${progress.state} ${code(progress.address)} (${number(progress.done)} of ${number(progress.total)} done)`;
+    case "waiting":
+      return `waiting: ${text(progress.reason)}`;
+    case "output":
+      return text(progress.line);
+  }
+}

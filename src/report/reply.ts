@@ -1,0 +1,93 @@
+import { COMMANDS } from "../event/commands.ts";
+import type { Refusal } from "../model/approval.ts";
+import { unreadableTeam } from "./blocker.ts";
+import { COMMENT_LIMIT, take, takeBlocks } from "./budget.ts";
+import { blocks, bullet, code, command, row } from "./markdown.ts";
+import { approveCommands } from "./next.ts";
+import { approversOf, commentVoice } from "./voice.ts";
+import { sentences, series } from "./words.ts";
+
+/** A command's name and arguments, whether or not they come with the prefix. */
+function bare(typed: string, prefix: string): string {
+  return typed.toLowerCase().startsWith(prefix.toLowerCase()) ? typed.slice(prefix.length) : typed.replace(/^\//, "");
+}
+
+function reasonFor(refusal: Refusal, typed: string, prefix: string): string {
+  const voice = commentVoice(prefix);
+  const { command, name, text } = voice;
+  switch (refusal.kind) {
+    case "no-write-access":
+      return "Commands need write access to this repository.";
+    case "edited":
+      return "An edited comment does not count. Write the command in a new comment.";
+    case "mistyped":
+      return `There is no such command. Did you mean ${command(bare(refusal.meant, prefix))}?`;
+    case "bad-usage": {
+      const [verb = ""] = typed.toLowerCase().split(/\s/);
+      const usage = bare(refusal.usage, prefix);
+      return `${text(refusal.problem)} Usage: ${usage.startsWith(verb) ? command(usage) : command(verb, usage)}`;
+    }
+    case "unknown-cluster":
+      return sentences(
+        `There is no cluster ${code(refusal.cluster)} here.`,
+        refusal.known.length > 0 && `Name ${series(refusal.known, code, "or", 10)}.`,
+      );
+    case "own-change":
+      return "You cannot approve your own change. Ask somebody else to review it.";
+    case "not-an-approver":
+      return `You are not an approver for ${name(refusal.cluster)}. Ask ${approversOf(refusal.from, voice)}.`;
+    case "team-unreadable": {
+      const { what, fix } = unreadableTeam(refusal.team, voice);
+      return sentences(what, fix);
+    }
+    case "no-plan-shown":
+      return `No plan was on show when you wrote. Wait for it, or comment ${command("plan")}, then try again.`;
+    case "nothing-to-approve":
+      return "Nothing here needs approval.";
+    case "comment-tampered":
+      return "The plan comment was changed by somebody else, so it may not have shown the real plan. Read it again, then repeat the command.";
+    case "plan-failed":
+      return `The plan for ${name(refusal.cluster)} failed, and cannot be approved. Fix the error, or comment ${command("plan")} to try again.`;
+    case "plan-just-grew":
+      return `The plan grew just before your comment. Read it again, then comment ${command("approve", "--plan", refusal.plan)}.`;
+    case "other-plan":
+      return `You named plan ${code(refusal.named)}, but ${code(refusal.shown)} is on show. Read it, then comment ${command("approve", "--plan", refusal.shown)}.`;
+    case "name-the-cluster":
+      return refusal.clusters.length > 0
+        ? `Name the cluster in which objects may be destroyed: ${approveCommands([], refusal.clusters, voice).join("")}.`
+        : `No change here is protected. Comment ${command("approve")}.`;
+    case "needs-allow-destroy":
+      return `The plan for ${name(refusal.cluster)} has protected changes: ${series(refusal.addresses, code)}. If they are meant, comment ${command("approve", refusal.cluster, "--allow-destroy")}.`;
+    case "not-your-hold":
+      return `Only ${series(refusal.holders, code, "or") || "the holder"} or an approver can lift this hold.`;
+    case "name-the-commit":
+      return `Slipway cannot tell which commit you read. If it was the latest, comment ${command("ok-to-test", refusal.head)}.`;
+    case "not-merged":
+      return "This pull request is not merged. Slipway applies only what is on the default branch.";
+    case "closed":
+      return "This is closed. Reopen it first.";
+    case "still-running":
+      return `A run is still at work on ${name(refusal.cluster)}. Wait for it to end, or cancel it, then try again.`;
+  }
+}
+
+/** One reply to all the commands that a run refused, with every reason for each. */
+export function refusalReply(refused: { command: string; by: string; refusals: Refusal[] }[], prefix: string): string {
+  const replies = refused.map(({ command: given, by, refusals }) => {
+    const typed = bare(given, prefix);
+    const lead = `**${code(prefix + typed)} from ${code(by)} was not carried out.**`;
+    const reasons = [...new Set(refusals.map((refusal) => reasonFor(refusal, typed, prefix)))];
+    if (reasons.length <= 1) return sentences(lead, ...reasons);
+    return [lead, ...take(reasons.map(bullet), 20_000, (count) => `- … and ${count} more`)].join("\n");
+  });
+  return `${takeBlocks(replies, COMMENT_LIMIT)}\n`;
+}
+
+export function helpReply(prefix: string): string {
+  const rows = COMMANDS.map(({ name, usage, meaning }) => row([command(prefix, name, usage), meaning]));
+  return `${blocks(
+    "## Slipway's commands",
+    [row(["Command", "Meaning"]), "|:--|:--|", ...rows].join("\n"),
+    "Write a command on a line of its own, outside code and quotes, in a new comment. It needs write access.",
+  )}\n`;
+}

@@ -1,0 +1,95 @@
+import type { Attempt } from "../model/diagnostic.ts";
+import { formatDuration } from "../model/duration.ts";
+import type { AssetsResult, ClusterResult, Postponed, StageResult } from "../model/result.ts";
+import { tally } from "./actions.ts";
+import { findingLine, type Voice } from "./voice.ts";
+import { number, plural, present, sentences, series, shortSha } from "./words.ts";
+
+/* The words for a result that a comment and a terminal share. */
+
+/** The worst first. */
+export const RESULTS: ClusterResult["result"][] = [
+  "failed",
+  "blocked",
+  "postponed",
+  "changes",
+  "applied",
+  "no-changes",
+];
+
+export function isDone({ result }: ClusterResult, change: StageResult["changes"][number]): boolean {
+  return change.done ?? result === "applied";
+}
+
+/** "2 added, 1 changed", and how much was left. */
+export function workOf(result: ClusterResult): string {
+  const changes = result.stages.flatMap((stage) => stage.changes);
+  if (result.result === "changes") return tally(changes);
+  const done = changes.filter((change) => isDone(result, change));
+  const left = changes.length - done.length;
+  if (result.result === "applied" || result.result === "no-changes") return tally(done, "done");
+  return present([tally(done, "done"), left > 0 && `${number(left)} not applied`]).join("; ");
+}
+
+export function resultWord({ result, stages }: ClusterResult): string {
+  if (result === "failed" && stages.some(({ unconverged }) => unconverged.length > 0)) return "not converged";
+  return { "no-changes": "no changes", changes: "has changes" }[result as string] ?? result;
+}
+
+function retryLine(attempt: Attempt, next: Attempt | undefined, voice: Voice): string {
+  const had = formatDuration(attempt.timeoutMs);
+  const cause = attempt.cause?.trim() ? ` (${voice.text(attempt.cause)})` : "";
+  const then = next && formatDuration(next.timeoutMs);
+  if (attempt.outcome === "extended") {
+    return `${attempt.step} was still running after ${had}, and was given ${then ?? "time"} more.`;
+  }
+  const what = attempt.outcome === "timeout" ? `timed out after ${had}` : `failed within its ${had}`;
+  return `${attempt.step} ${what}${cause}${then ? `, and was tried again with ${then}` : ""}.`;
+}
+
+/** Each attempt that did not end its step: the step, the cause, and the time before and after. */
+export function retryLines({ name, attempts }: StageResult, voice: Voice): string[] {
+  return attempts.flatMap((attempt, index) => {
+    if (attempt.outcome === "ok" || attempt.outcome === "permanent") return [];
+    const next = attempts.slice(index + 1).find(({ step }) => step === attempt.step);
+    return `Stage ${voice.name(name)}: ${retryLine(attempt, next, voice)}`;
+  });
+}
+
+export function postponedLine(postponed: Postponed | undefined, { code }: Voice): string {
+  if (postponed?.why === "deadline") return "The run's deadline passed. The work stays due.";
+  if (postponed?.why === "cancelled") return "The run was cancelled. The work stays due.";
+  if (!postponed) return "The work stays due.";
+  const holder = postponed.holder.kind === "person" ? code(postponed.holder.name) : "another run";
+  return `It is locked by ${holder}. The work stays due.`;
+}
+
+export function unconvergedLead({ name, unconverged }: StageResult, voice: Voice): string {
+  const differ = plural(unconverged.length, "object still differs", "objects still differ");
+  return `Stage ${voice.name(name)} applied cleanly, but ${differ}:`;
+}
+
+export const VOLATILE_ADVICE = "If these values differ on every plan, add this to the stage:";
+
+/** YAML to paste. */
+export function volatileLines({ unconverged }: StageResult): string[] {
+  const patterns = [...new Set(unconverged.flatMap(({ volatile }) => volatile))];
+  return patterns.length > 0 ? ["volatile:", ...patterns.map((pattern) => `  - ${JSON.stringify(pattern)}`)] : [];
+}
+
+export function assetsLines(assets: AssetsResult | undefined, voice: Voice): string[] {
+  if (!assets) return [];
+  const { code } = voice;
+  const { folder, files, leftOut, refused, branch, commit, pull } = assets;
+  // These two are Slipway's own references, and are meant to become links.
+  const sha = commit && (/^[\da-f]{7,64}$/.test(commit) ? shortSha(commit) : code(commit));
+  const where = pull
+    ? `The branch is protected, so they wait in #${pull}.`
+    : sha && `Committed in ${sha}${branch ? ` on ${code(branch)}` : ""}.`;
+  return present([
+    files.length > 0 && sentences(`Assets in ${code(folder)}: ${series(files, code)}.`, where),
+    leftOut.length > 0 &&
+      `Left out as sensitive: ${series(leftOut, code, "and", 10)}. Set ${code("assets.encryptTo")} to keep such files, encrypted.`,
+    ...refused.map((finding) => `Not kept: ${findingLine(finding, voice)}`),
+  ]);
+}

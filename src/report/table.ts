@@ -1,0 +1,96 @@
+import type { Standing } from "../model/approval.ts";
+import type { Action } from "../model/change.ts";
+import { changesOf, GOVERNANCE, hasFailed, hasWork, type ClusterPlan } from "../model/plan.ts";
+import { countOf } from "./actions.ts";
+import { andMore, sizeOf, take } from "./budget.ts";
+import { name, row } from "./markdown.ts";
+import { approversOf, type Voice } from "./voice.ts";
+import { number, present, series } from "./words.ts";
+
+const COLUMNS: Record<string, Action[]> = {
+  Add: ["create"],
+  Change: ["update"],
+  Replace: ["replace"],
+  Delete: ["delete"],
+  Move: ["move"],
+  Import: ["import"],
+  Forget: ["forget"],
+  Other: ["invoke", "unrecognised"],
+};
+const ALWAYS = ["Add", "Change", "Replace", "Delete"];
+
+/** Nothing is in its state yet, and the plan would put something there. */
+export function isNew(plan: ClusterPlan<unknown>): boolean {
+  const blank = plan.stages.every((stage) => stage.kind === "deferred" || (stage.kind === "planned" && stage.blank));
+  return blank && changesOf(plan).length > 0;
+}
+
+/** Failed plans, then by protected changes, destructions, updates and all changes. */
+export function byRisk(standings: Standing[]): Standing[] {
+  const scored = standings.map((standing) => {
+    const { plan } = standing.record;
+    const changes = changesOf(plan);
+    const destroyed = countOf(changes, "delete") + countOf(changes, "replace");
+    const score = [+hasFailed(plan), standing.protected.length, destroyed, countOf(changes, "update"), changes.length];
+    return { standing, score };
+  });
+  scored.sort((a, b) => b.score.map((value, index) => value - (a.score[index] ?? 0)).find(Boolean) ?? 0);
+  return scored.map(({ standing }) => standing);
+}
+
+function approvalCell({ cluster, record, approvedBy, blockers, manual }: Standing, voice: Voice): string {
+  if (hasFailed(record.plan)) return "Cannot be approved";
+  if (record.plan.objections.length > 0) return "Refused by a check";
+  const owed = blockers.find((blocker) => blocker.kind === "needs-approval");
+  const cell = present([
+    approvedBy.length > 0 && `approved by ${series(approvedBy, voice.code, "and", 3)}`,
+    owed && `needs ${owed.missing > 1 ? `${owed.missing} of ` : ""}${approversOf(owed.from, voice)}`,
+    blockers.some(({ kind }) => kind === "needs-allow-destroy") && `${owed ? "with" : "needs"} \`--allow-destroy\``,
+  ]);
+  if (cell.length === 0) cell.push(blockers.length > 0 ? "waiting" : "none needed");
+  if (manual && cluster !== GOVERNANCE) cell.push(`applied on ${voice.command("apply")}`);
+  return cell
+    .join("; ")
+    .replace("; with", ", with")
+    .replace(" of anyone with", " people with")
+    .replace(/^./, (letter) => letter.toUpperCase());
+}
+
+function clusterCell({ cluster, record: { plan } }: Standing): string {
+  if (cluster === GOVERNANCE) return "Approval rules";
+  const changes = changesOf(plan);
+  const deferred = plan.stages.some(({ kind }) => kind === "deferred");
+  const remarks = present([
+    isNew(plan) && "new",
+    deferred && "more is deferred",
+    !hasWork(plan) && "empty plan",
+    hasWork(plan) && !hasFailed(plan) && !deferred && changes.length === 0 && "outputs only",
+  ]);
+  const risky = hasFailed(plan) || countOf(changes, "delete") + countOf(changes, "replace") > 0;
+  return (risky ? `**${name(cluster)}**` : name(cluster)) + (remarks.length > 0 ? ` (${remarks.join(", ")})` : "");
+}
+
+/** A row for each cluster. With no voice there is no column for approvals. */
+export function tableText(standings: Standing[], voice: Voice | undefined, room: number): string {
+  if (standings.length === 0) return "";
+  const used = new Set(standings.flatMap(({ record }) => changesOf(record.plan).map(({ action }) => action)));
+  const columns = Object.entries(COLUMNS).filter(
+    ([title, actions]) => ALWAYS.includes(title) || actions.some((action) => used.has(action)),
+  );
+  const rows = standings.map((standing) => {
+    const changes = changesOf(standing.record.plan);
+    const counts = columns.map(([title, actions]) => {
+      if (hasFailed(standing.record.plan)) return "failed";
+      const count = actions.reduce((sum, action) => sum + countOf(changes, action), 0);
+      if (count === 0) return "–";
+      return title === "Replace" || title === "Delete" ? `**${number(count)}**` : number(count);
+    });
+    return row([clusterCell(standing), ...counts, ...(voice ? [approvalCell(standing, voice)] : [])]);
+  });
+  const head = [
+    row(["Cluster", ...columns.map(([title]) => title), ...(voice ? ["Approval"] : [])]),
+    `|:--|${"--:|".repeat(columns.length)}${voice ? ":--|" : ""}`,
+  ];
+  const kept = take(rows, room - sizeOf(head), (count) => row([andMore(count)]));
+  return kept.length > 0 ? [...head, ...kept].join("\n") : "";
+}

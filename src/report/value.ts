@@ -1,0 +1,79 @@
+import { valueOf, type Value } from "../model/value.ts";
+import { cut } from "./plain.ts";
+
+const INLINE_WIDTH = 80;
+const MAX_DEPTH = 24;
+
+/** `tags.Name`, `ingress[0].port`, `labels["app.kubernetes.io/name"]` */
+export function pathText(path: readonly string[]): string {
+  const step = (key: string, index: number): string => {
+    if (index > 0 && /^\d+$/.test(key)) return `[${key}]`;
+    if (/^[\w-]+$/.test(key)) return index > 0 ? `.${key}` : key;
+    return index > 0 ? `[${JSON.stringify(key)}]` : JSON.stringify(key);
+  };
+  return cut(path.map(step).join("") || "value", 160);
+}
+
+function entriesOf(entries: Record<string, Value>): [string, Value][] {
+  return Object.entries(entries).sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+export function inline(value: Value, depth = 0): string {
+  if (depth > MAX_DEPTH) return "…";
+  switch (value.kind) {
+    case "known":
+      return typeof value.leaf === "string" ? JSON.stringify(value.leaf) : String(value.leaf);
+    case "unknown":
+      return "(known after apply)";
+    case "secret":
+      return "(sensitive)";
+    case "absent":
+      return "null";
+    case "map": {
+      const entries = entriesOf(value.entries).map(([key, item]) => `${pathText([key])} = ${inline(item, depth + 1)}`);
+      return entries.length > 0 ? `{ ${entries.join(", ")} }` : "{}";
+    }
+    default:
+      return `[${value.items.map((item) => inline(item, depth + 1)).join(", ")}]`;
+  }
+}
+
+/** The data in a string of JSON. One with a number that parsing would round stays text, so no difference is lost. */
+function jsonIn(text: string): Value | undefined {
+  if (!/^\s*[[{]/.test(text) || /[:,[]\s*-?[\d.]{16}/.test(text)) return undefined;
+  try {
+    return valueOf(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+function textLines(head: string, text: string, depth: number): string[] | undefined {
+  const json = jsonIn(text);
+  if (json) return spread(`${head}json `, json, depth + 1);
+  if (!text.trimEnd().includes("\n")) return undefined;
+  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+  return [`${head}|`, ...lines.map((line) => `  ${line}`)];
+}
+
+function spread(head: string, value: Value, depth: number): string[] {
+  const block = (open: string, lines: string[], close: string): string[] =>
+    lines.length > 0 ? [head + open, ...lines.map((line) => `  ${line}`), close] : [head + open + close];
+  if (value.kind === "map") {
+    const lines = entriesOf(value.entries).flatMap(([key, item]) => valueLines(`${pathText([key])} = `, item, depth));
+    return block("{", lines, "}");
+  }
+  if (!("items" in value)) return [head + inline(value)];
+  const lines = value.items.flatMap((item) => valueLines("", item, depth));
+  return block("[", lines, "]");
+}
+
+/** A value as lines that diff well: one entry a line, keys sorted, JSON laid out, and YAML or a script as it stands. */
+export function valueLines(head: string, value: Value, depth = 0): string[] {
+  if (depth > MAX_DEPTH) return [`${head}…`];
+  const asText = value.kind === "known" && typeof value.leaf === "string" && textLines(head, value.leaf, depth);
+  if (asText) return asText;
+  const short = inline(value);
+  const flat = value.kind !== "map" && short.length <= INLINE_WIDTH && !/\{|\\n/.test(short);
+  return flat ? [head + short] : spread(head, value, depth + 1);
+}
