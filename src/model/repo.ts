@@ -29,7 +29,10 @@ export interface CommitRequest {
   branch: string;
   /** The tip that was read. Without one, the branch is created with no history. */
   parent?: string;
-  /** A second parent, so that a branch can follow another without being forced. */
+  /**
+   * A second parent, so that a branch can follow another without being forced. `files` are then laid over its tree,
+   * and not over `parent`'s. Without a `parent`, the new branch starts from it.
+   */
   merges?: string;
   /** Content by path. `null` removes the file. */
   files: Map<string, Uint8Array | null>;

@@ -1,0 +1,69 @@
+import { createHash } from "node:crypto";
+import type { Cluster } from "../model/cluster.ts";
+import { digestOf, type Digest } from "../model/digest.ts";
+import type { Finding } from "../model/problem.ts";
+import type { Secrets } from "../model/secrets.ts";
+import { OUTPUTS_FOLDER, type Asset } from "./asset.ts";
+import { isUnguessable } from "./sensitive.ts";
+
+export interface Encryption {
+  /** There is a sound recipient. */
+  possible: boolean;
+  refused: Finding[];
+  encrypt(asset: Asset): Promise<Uint8Array>;
+  /**
+   * Says that `ciphertext` holds this content for these recipients. It goes into the public ledger, so there is none
+   * when it would let a reader test guesses at the content.
+   */
+  sealOf(asset: Asset, ciphertext: Uint8Array): Digest | undefined;
+}
+
+export interface EncryptionRequest {
+  cluster: Cluster;
+  assets: Asset[];
+  secrets: Secrets;
+  /** A lasting secret that stands in for `hash-key`. */
+  sealKey?: string;
+}
+
+export async function encryptionFor({ cluster, assets, secrets, sealKey }: EncryptionRequest): Promise<Encryption> {
+  const needed = cluster.assets.encryptTo.length > 0 && assets.some(({ sensitive }) => sensitive);
+  const encrypter = needed ? new (await import("age-encryption")).Encrypter() : undefined;
+  const recipients = new Set<string>();
+  const refused: Finding[] = [];
+  for (const [index, recipient] of encrypter ? cluster.assets.encryptTo.entries() : []) {
+    try {
+      if (!recipients.has(recipient)) encrypter?.addRecipient(recipient);
+      recipients.add(recipient);
+    } catch {
+      // It is not quoted, because it may be the private key.
+      refused.push({
+        at: { file: cluster.file, key: "assets.encryptTo" },
+        what: `Entry ${index + 1} of encryptTo is not an age recipient, so nothing is encrypted to it.`,
+        fix: "Use the public key that age-keygen prints, which starts with age1.",
+      });
+    }
+  }
+  // A private key among the outputs is a lasting secret as well.
+  const keyOutput = assets.find(({ path, content }) => path.startsWith(`${OUTPUTS_FOLDER}/`) && isUnguessable(content));
+  const key = sealKey ?? (keyOutput && sha256(keyOutput.content));
+
+  return {
+    possible: recipients.size > 0,
+    refused,
+    async encrypt({ path, content }) {
+      if (!encrypter || recipients.size === 0) throw new Error(`There is nobody to encrypt ${path} to.`);
+      return encrypter.encrypt(content);
+    },
+    sealOf({ content }, ciphertext) {
+      const facts = [sha256(content), sha256(ciphertext), [...recipients].sort()];
+      if (secrets.keyed) return secrets.seal(facts);
+      if (isUnguessable(content)) return digestOf(facts);
+      return key === undefined ? undefined : digestOf([key, facts]);
+    },
+  };
+}
+
+function sha256(content: Uint8Array): string {
+  return createHash("sha256").update(content).digest("hex");
+}
