@@ -1,0 +1,119 @@
+import { readdirSync } from "node:fs";
+import { delimiter, dirname, join, relative } from "node:path";
+import satisfies from "semver/functions/satisfies.js";
+import type { TerraformSettings } from "../../model/cluster.ts";
+import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
+import type { Try } from "../../model/engine.ts";
+import type { Pins } from "../../model/plan.ts";
+import type { Shell } from "../../model/shell.ts";
+import { readText } from "./files.ts";
+
+export type BinaryName = "tofu" | "terraform";
+
+export interface Binary {
+  name: BinaryName;
+  path: string;
+}
+
+export interface Choice {
+  settings: Pick<TerraformSettings, "binary" | "version">;
+  /** Absolute paths of the checkout and of the stage's folder. */
+  root: string;
+  dir: string;
+  /** The text of the repository's dependency lock file. */
+  lock: string | undefined;
+  pins: Pins;
+}
+
+interface Wanted {
+  names: BinaryName[];
+  version?: string;
+  /** Who asks for the version. */
+  by?: string;
+}
+
+const NAMES: BinaryName[] = ["tofu", "terraform"];
+const PINNED = "the earlier plan";
+const VERSION_FILES: { file: string; name: BinaryName; pattern: RegExp }[] = [
+  { file: ".opentofu-version", name: "tofu", pattern: /^\s*([^#\s].*)/m },
+  { file: ".terraform-version", name: "terraform", pattern: /^\s*([^#\s].*)/m },
+  { file: ".tool-versions", name: "tofu", pattern: /^opentofu[ \t]+(\S+)/m },
+  { file: ".tool-versions", name: "terraform", pattern: /^terraform[ \t]+(\S+)/m },
+  ...["mise.toml", ".mise.toml"].flatMap((file) => [
+    { file, name: "tofu" as const, pattern: /^\s*opentofu\s*=\s*["']([^"']+)/m },
+    { file, name: "terraform" as const, pattern: /^\s*terraform\s*=\s*["']([^"']+)/m },
+  ]),
+];
+
+/** The first program on `PATH` that is what the spec, a version file, the lock file or a pin asks for. */
+export async function chooseBinary(choice: Choice, shell: Shell, bounds: Try): Promise<Outcome<Binary>> {
+  const { names, version, by } = wantedBy(choice);
+  const others: string[] = [];
+  for (const name of names) {
+    for (const path of await allOnPath(name, bounds.env.PATH ?? shell.env.PATH ?? "", shell)) {
+      if (version === undefined) return succeeded({ name, path });
+      const found = await versionOf(path, choice.dir, shell, bounds);
+      if (found === version || (found && satisfies(found, rangeOf(version)))) return succeeded({ name, path });
+      others.push(`${name} ${found ?? "of an unknown version"}`);
+    }
+  }
+  if (bounds.signal.aborted) return failed({ summary: "The search for the engine was interrupted." });
+  const what = names.join(" or ") + (version ? ` ${version}` : "");
+  const has = others.length > 0 ? `PATH has only ${others.join(" and ")}` : "it is not on PATH";
+  const otherwise = by === PINNED ? "plan again with --upgrade" : `change ${by ?? "`binary` in the spec"}`;
+  return failed({
+    summary: `This stage needs ${what}${by ? `, as ${by} says` : ""}, but ${has}.`,
+    class: "permanent",
+    fix: `Install ${what} before Slipway runs, or ${otherwise}.`,
+  });
+}
+
+function wantedBy(choice: Choice): Wanted {
+  const { settings, pins } = choice;
+  const files = versionFiles(choice);
+  const name = settings.binary ?? files[0]?.name ?? impliedName(choice) ?? NAMES.find((name) => pins[name]);
+  const names = name ? [name] : NAMES;
+  const file = files.find((file) => file.name === name);
+  const stated = settings.version ? { version: settings.version, by: "`version` in the spec" } : file;
+  // Words such as "latest" and "min-required" leave the choice open.
+  const version = stated && /^[v\d~<>=^]/.test(stated.version) ? stated.version : undefined;
+  const pin = name && pins[name];
+  const open = version === undefined || (pin && !/^v?\d+\.\d+\.\d+/.test(version) && satisfies(pin, rangeOf(version)));
+  if (pin && open) return { names, version: pin, by: PINNED };
+  return version === undefined ? { names } : { names, version, by: stated?.by };
+}
+
+/** Nearest first, from the stage's folder up to the checkout. */
+function versionFiles({
+  root,
+  dir,
+}: Pick<Choice, "root" | "dir">): { name: BinaryName; version: string; by: string }[] {
+  const found = VERSION_FILES.flatMap(({ file, name, pattern }) => {
+    const version = pattern.exec(readText(join(dir, file)) ?? "")?.[1]?.trim();
+    return version ? [{ name, version, by: relative(root, join(dir, file)) }] : [];
+  });
+  const top = dir === root || dirname(dir) === dir;
+  return top ? found : [...found, ...versionFiles({ root, dir: dirname(dir) })];
+}
+
+function impliedName({ dir, lock = "" }: Choice): BinaryName | undefined {
+  if (/registry\.opentofu\.org|"tofu init"/.test(lock)) return "tofu";
+  if (lock.includes("registry.terraform.io")) return "terraform";
+  return readdirSync(dir).some((name) => /\.tofu(?:\.json)?$/.test(name)) ? "tofu" : undefined;
+}
+
+/** Terraform's `~> 1.2` allows any later 1.x, which is npm's `^`. */
+function rangeOf(constraint: string): string {
+  return constraint.replace(/~>\s*(\d+\.\d+)(?![.\d])/g, "^$1").replaceAll(",", " ");
+}
+
+async function allOnPath(name: string, path: string, shell: Shell): Promise<string[]> {
+  const found = await Promise.all(path.split(delimiter).map((PATH) => shell.which(name, { PATH })));
+  return [...new Set(found.filter((file) => file !== undefined))];
+}
+
+/** Asked in the stage's folder, where a version manager's shim makes its own choice. */
+async function versionOf(path: string, cwd: string, shell: Shell, { env, signal }: Try): Promise<string | undefined> {
+  const { stdout } = await shell.run({ run: [path, "version"], cwd, env: { ...env, CHECKPOINT_DISABLE: "1" }, signal });
+  return /^(?:OpenTofu|Terraform) v(\S+)/m.exec(stdout)?.[1];
+}

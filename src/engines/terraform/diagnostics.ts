@@ -1,0 +1,130 @@
+import { relative, resolve, sep } from "node:path";
+import type { Diagnostic } from "../../model/diagnostic.ts";
+import type { Secrets } from "../../model/secrets.ts";
+import type { Exit } from "../../model/shell.ts";
+import { isRecord } from "./json.ts";
+
+interface DiagnosticJson {
+  severity?: string;
+  summary: string;
+  detail?: string;
+  address?: string;
+  range?: { filename: string; start?: { line?: number } };
+}
+
+/** A line of `-json` output. */
+export interface Event {
+  "@message"?: string;
+  type?: string;
+  diagnostic?: DiagnosticJson;
+  hook?: { resource?: { addr?: string }; action?: string | { addr?: string }; id_value?: string };
+  changes?: { operation?: string };
+  /** The whole state, when it could be written neither to the backend nor to a file. */
+  state?: unknown;
+}
+
+export interface Place {
+  root: string;
+  dir: string;
+  secrets: Secrets;
+}
+
+const ADVICE: ({ when: RegExp } & Pick<Diagnostic, "class" | "fix">)[] = [
+  {
+    when: /^No value for required variable/,
+    class: "permanent",
+    fix: "Give it a value: under `vars` or in one of the `varFiles` of the spec, or as TF_VAR_<name> in the environment.",
+  },
+  {
+    when: /^Provider dependency changes detected|^Inconsistent dependency lock file|checksums (?:previously )?recorded in the dependency lock|does not match configured version constraint/,
+    class: "permanent",
+    fix: "Slipway never changes .terraform.lock.hcl. Update it with the engine's `init -upgrade` and `providers lock -platform=linux_amd64` (add each platform that you use), and commit it.",
+  },
+  {
+    when: /^Failed to (?:persist|save) state|errored\.tfstate/,
+    class: "needs-person",
+    fix: "Push the rescued state with the engine's `state push` before anything else is applied.",
+  },
+  {
+    when: /state migration|migration action/,
+    class: "needs-person",
+    fix: "The folder holds local state that its backend does not. Move it with the engine's `init -migrate-state`, or delete it if it is stale.",
+  },
+];
+
+export function eventOf(line: string): Event | undefined {
+  if (!line.startsWith("{")) return undefined;
+  try {
+    const event: unknown = JSON.parse(line);
+    return isRecord(event) && "@message" in event ? event : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function eventsIn(stdout: string): Event[] {
+  return stdout.split("\n").flatMap((line) => eventOf(line) ?? []);
+}
+
+/** The errors that a command reported, as events or as text. */
+export function errorsIn({ stdout, stderr }: Pick<Exit, "stdout" | "stderr">, place: Place): Diagnostic[] {
+  const reported = eventsIn(stdout).flatMap(({ diagnostic }) => (diagnostic?.severity === "error" ? [diagnostic] : []));
+  const all = [...reported, ...errorsInText(place.secrets.redact(stderr))].map((error) => diagnosticOf(error, place));
+  return [...new Map(all.map((diagnostic) => [JSON.stringify(diagnostic), diagnostic])).values()];
+}
+
+/** Why a command failed. There is always a reason. */
+export function failureOf(command: string, exit: Exit, place: Place): Diagnostic[] {
+  const errors = errorsIn(exit, place);
+  if (errors.length > 0) return errors;
+  const how = exit.code === null ? "was stopped before it finished" : `failed with exit code ${exit.code}`;
+  const detail = place.secrets.redact(exit.stderr).trim().slice(0, 4000);
+  return [advised({ summary: `${command} ${how}.`, ...(detail ? { detail } : {}) })];
+}
+
+/** Warnings that mean a value is silently not in use. */
+export function notesIn(stdout: string, { secrets }: Place): string[] {
+  return eventsIn(stdout).flatMap(({ diagnostic }) => {
+    const name = /does not declare a variable named ("[^"]+")/.exec(diagnostic?.detail ?? "")?.[1];
+    return name ? [secrets.redact(`The variable ${name} is given a value, but the root does not declare it.`)] : [];
+  });
+}
+
+/** Commands other than plan and apply have no `-json` in many versions. Their source excerpts are left out. */
+function errorsInText(text: string): DiagnosticJson[] {
+  const blocks = text.replace(/^[│╷╵] ?/gm, "").split(/^(?=(?:Error|Warning): )/m);
+  return blocks
+    .filter((block) => block.startsWith("Error: "))
+    .map((block) => {
+      const [first = "", ...lines] = block.split(/\r?\n/);
+      const [, filename, line] = /^ {2}on (.+?) line (\d+)/m.exec(block) ?? [];
+      const prose = lines.filter((line) => !/^ {2}on .+ line \d|^ *\d+: |^ +[├│]|^ *\d+:$/.test(line));
+      return {
+        summary: first.slice("Error: ".length),
+        detail: prose.join("\n").replace(/(?<=\S)\n(?=\S)/g, " "),
+        ...(filename ? { range: { filename, start: { line: Number(line) } } } : {}),
+      };
+    });
+}
+
+function diagnosticOf({ summary, detail, address, range }: DiagnosticJson, { root, dir, secrets }: Place): Diagnostic {
+  const clean = (text: string) =>
+    secrets
+      .redact(text)
+      .replaceAll(root + sep, "")
+      .trim();
+  const diagnostic: Diagnostic = { summary: clean(summary) };
+  if (detail?.trim()) diagnostic.detail = clean(detail);
+  if (address) diagnostic.address = address;
+  if (range && !range.filename.startsWith("<")) {
+    const path = relative(root, resolve(dir, range.filename)).split(sep);
+    if (path[0] !== "..") diagnostic.at = { file: path.join("/"), line: range.start?.line };
+  }
+  return advised(diagnostic);
+}
+
+function advised(diagnostic: Diagnostic): Diagnostic {
+  const text = `${diagnostic.summary} ${diagnostic.detail ?? ""}`;
+  const advice = ADVICE.find(({ when }) => when.test(text));
+  return advice ? { ...diagnostic, class: advice.class, fix: advice.fix } : diagnostic;
+}

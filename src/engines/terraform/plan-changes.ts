@@ -1,0 +1,128 @@
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { attributesBetween, keyOf, type Action, type Attribute, type Change } from "../../model/change.ts";
+import { canonical, digestOf } from "../../model/digest.ts";
+import { ABSENT, valueAt, type Value } from "../../model/value.ts";
+import { memberOf } from "./json.ts";
+import type { InvocationJson, ResourceChangeJson } from "./plan-format.ts";
+import { readObject, type ValueReader } from "./plan-values.ts";
+
+export interface ChangeReader extends ValueReader {
+  /** The checkout, and the folder in it where the engine ran. */
+  root?: string;
+  dir?: string;
+  tainted: Set<string>;
+}
+
+/** A change, with the entry that it was read from. */
+export interface ReadChange {
+  change: Change;
+  source: ResourceChangeJson;
+}
+
+const ACTIONS = new Map<string, Action>([
+  ["create", "create"],
+  ["update", "update"],
+  ["delete", "delete"],
+  ["forget", "forget"],
+  ["delete,create", "replace"],
+  ["create,delete", "replace"],
+  ["forget,create", "replace"],
+  ["create,forget", "replace"],
+]);
+const CAUSES = new Map<string | undefined, Change["cause"]>([
+  ["replace_by_triggers", "trigger"],
+  ["replace_by_request", "request"],
+]);
+/** An `id` alone is often just the name, which a replacement keeps. */
+const IDENTIFYING = [
+  "id",
+  "arn",
+  "uid",
+  "unique_id",
+  "metadata.0.uid",
+  "created_at",
+  "create_date",
+  "create_time",
+  "creation_timestamp",
+].map((path) => path.split("."));
+const LOCAL_FILES = new Set(["local_file", "local_sensitive_file"]);
+
+export function readChanges(entries: ResourceChangeJson[], reader: ChangeReader): ReadChange[] {
+  const keys = new Set<string>();
+  return entries.flatMap((source) => {
+    const action = actionOf(source);
+    if (!action) return [];
+    const change = readChange(source, action, reader);
+    if (source.deposed && (!change.object || keys.has(keyOf(change)))) change.object = digestOf(source.deposed);
+    keys.add(keyOf(change));
+    return [{ change, source }];
+  });
+}
+
+/** An action can be invoked many times in one plan. From the second on, its address is numbered. */
+export function readInvocations(entries: InvocationJson[], reader: ValueReader): Change[] {
+  const counts = new Map<string, number>();
+  return entries.map(({ address, type = "", config_values, config_unknown, config_sensitive }) => {
+    const count = (counts.get(address) ?? 0) + 1;
+    counts.set(address, count);
+    const config = readObject({ data: config_values, unknown: config_unknown, sensitive: [config_sensitive] }, reader);
+    const attributes = attributesBetween(ABSENT, config);
+    return { address: count === 1 ? address : `${address} (${count})`, type, action: "invoke", attributes };
+  });
+}
+
+function actionOf({ mode, address, previous_address, change }: ResourceChangeJson): Action | undefined {
+  if (mode === "data" || mode === "ephemeral") return undefined;
+  const actions = change.actions.join();
+  if (actions === "read" && mode === undefined) return undefined;
+  const idle = actions === "no-op" || (actions === "" && canonical(change.before) === canonical(change.after));
+  if (!idle) return ACTIONS.get(actions) ?? "unrecognised";
+  if (change.importing) return "import";
+  return previous_address && previous_address !== address ? "move" : undefined;
+}
+
+function readChange(source: ResourceChangeJson, action: Action, reader: ChangeReader): Change {
+  const { address, previous_address, action_reason, change: json } = source;
+  const sensitive = [json.before_sensitive, json.after_sensitive];
+  const before = readObject({ data: json.before, sensitive }, reader);
+  const attributes = attributesOf(action, source, before, reader);
+  const change: Change = { address, type: source.type ?? "", action, attributes };
+
+  const object = objectOf(before);
+  if (object) change.object = object;
+  if (source.deposed) change.remnant = "deposed";
+  else if (action_reason === "replace_because_tainted" || reader.tainted.has(address)) change.remnant = "tainted";
+  const cause = CAUSES.get(action_reason);
+  if (cause) change.cause = cause;
+  if (action === "replace" && json.actions[0] === "create") change.createsFirst = true;
+  if (previous_address && previous_address !== address) change.movedFrom = previous_address;
+  if (json.importing) change.importing = reader.secrets.redact(json.importing.id ?? canonical(json.importing.identity));
+  if (isLocal(source, reader)) change.local = true;
+  return change;
+}
+
+function attributesOf(action: Action, { change }: ResourceChangeJson, before: Value, reader: ValueReader): Attribute[] {
+  if (action === "delete" || action === "forget" || action === "move" || action === "import") return [];
+  const sensitive = [change.before_sensitive, change.after_sensitive];
+  const after = readObject({ data: change.after, unknown: change.after_unknown, sensitive }, reader);
+  return attributesBetween(before, after, {
+    keepUnchanged: action === "replace",
+    forcing: change.replace_paths?.map((path) => [path].flat().map(String)),
+  });
+}
+
+/** A secret is left out, because this digest is stored, and could be guessed at. */
+function objectOf(before: Value): string | undefined {
+  const parts = IDENTIFYING.flatMap((path) => {
+    const value = valueAt(before, path);
+    return value.kind === "known" && value.leaf !== "" ? [[path, value.leaf]] : [];
+  });
+  return parts.length > 0 ? digestOf(parts) : undefined;
+}
+
+function isLocal({ type = "", change }: ResourceChangeJson, { root, dir }: ChangeReader): boolean {
+  const file = memberOf(change.after ?? change.before, "filename");
+  if (!LOCAL_FILES.has(type) || typeof file !== "string") return false;
+  if (root === undefined && isAbsolute(file)) return false;
+  return relative(root ?? ".", resolve(dir ?? root ?? ".", file)).split(sep)[0] !== "..";
+}

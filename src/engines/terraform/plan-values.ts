@@ -1,0 +1,75 @@
+import { conceal } from "../../model/conceal.ts";
+import type { Secrets } from "../../model/secrets.ts";
+import { ABSENT, mapChildren, mapOf, UNKNOWN, type Scalar, type Value } from "../../model/value.ts";
+import { isRecord, memberOf } from "./json.ts";
+
+export interface ValueReader {
+  secrets: Secrets;
+  /** Takes out of a text the paths that differ from run to run. */
+  portable: (text: string) => string;
+}
+
+export interface Marked {
+  data: unknown;
+  unknown?: unknown;
+  /** The marks of both sides of a change: what is secret on one is hidden on the other. */
+  sensitive: unknown[];
+}
+
+/** An output's value. */
+export function readValue(marked: Marked, reader: ValueReader): Value {
+  return conceal(build(marked, reader), reader.secrets);
+}
+
+/** A resource's object. It stays a map, so that each attribute can be compared, whatever is secret. */
+export function readObject(marked: Marked, reader: ValueReader): Value {
+  if (!isRecord(marked.data) && !isRecord(marked.unknown)) return ABSENT;
+  const object = buildMap(marked, reader);
+  return object.kind === "map" ? mapChildren(object, (child) => conceal(child, reader.secrets)) : object;
+}
+
+export function portablePaths(names: Record<string, string | undefined>): (text: string) => string {
+  const rules = Object.entries(names).flatMap(([name, path]) => {
+    const folder = path?.replace(/\/+$/, "");
+    if (!folder) return [];
+    const escaped = folder.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    return [{ name, folder, pattern: new RegExp(`(?<![\\w.-])${escaped}(?![\\w-]|\\.\\w)`, "g") }];
+  });
+  return (text) =>
+    rules.reduce((text, rule) => (text.includes(rule.folder) ? text.replace(rule.pattern, rule.name) : text), text);
+}
+
+function build(marked: Marked, reader: ValueReader): Value {
+  const { data, unknown, sensitive } = marked;
+  if (unknown === true) return UNKNOWN;
+  if (sensitive.includes(true)) {
+    // The seal of a half-known value could never match the whole one.
+    if (marksAny(unknown)) return UNKNOWN;
+    if (data === null || data === undefined) return ABSENT;
+    return { kind: "secret", hmac: reader.secrets.seal(typeof data === "string" ? reader.portable(data) : data) };
+  }
+  if (Array.isArray(data) || (Array.isArray(unknown) && marksAny(unknown))) {
+    const length = Math.max(...[data, unknown].map((list) => (Array.isArray(list) ? list.length : 0)));
+    return { kind: "list", items: Array.from({ length }, (_, index) => build(childOf(marked, index), reader)) };
+  }
+  if (isRecord(data) || marksAny(unknown)) return buildMap(marked, reader);
+  if (data === null || data === undefined) return ABSENT;
+  return { kind: "known", leaf: typeof data === "string" ? reader.portable(data) : (data as Scalar) };
+}
+
+function buildMap(marked: Marked, reader: ValueReader): Value {
+  const keys = new Set([marked.data, marked.unknown].flatMap((part) => (isRecord(part) ? Object.keys(part) : [])));
+  return mapOf([...keys].map((key) => [key, build(childOf(marked, key), reader)]));
+}
+
+function childOf({ data, unknown, sensitive }: Marked, key: string | number): Marked {
+  return {
+    data: memberOf(data, key),
+    unknown: memberOf(unknown, key),
+    sensitive: sensitive.map((marks) => marks === true || memberOf(marks, key)),
+  };
+}
+
+function marksAny(marks: unknown): boolean {
+  return marks === true || (typeof marks === "object" && marks !== null && Object.values(marks).some(marksAny));
+}

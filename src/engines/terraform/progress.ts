@@ -1,0 +1,105 @@
+import { keyOf, type Change } from "../../model/change.ts";
+import type { OnChange } from "../../model/engine.ts";
+import type { Event } from "./diagnostics.ts";
+import { memberOf } from "./json.ts";
+import type { ReadChange } from "./plan-changes.ts";
+
+/** A planned change, as the engine's events will tell of it. */
+export interface Expected {
+  key: string;
+  address: string;
+  /** The operations that make it up. A move, an import and a forget have none. */
+  steps: string[];
+  /** It is in the state as soon as any of the apply is. */
+  immediate?: boolean;
+  /** The `id` of the object that exists, which tells a deposed object's deletion from its successor's. */
+  id?: string;
+}
+
+interface Step {
+  change: Expected;
+  action: string;
+  state: "waiting" | "running" | "done";
+}
+
+export function expectedOf(read: ReadChange[], changes: Change[]): Expected[] {
+  const resources = read.map(({ change, source }): Expected => {
+    const id = memberOf(source.change.before, "id");
+    return {
+      key: keyOf(change),
+      address: change.address,
+      steps: source.change.actions.filter((action) => action !== "no-op" && action !== "forget"),
+      immediate: change.action === "move" || change.action === "import",
+      id: typeof id === "string" ? id : undefined,
+    };
+  });
+  const invoked = changes
+    .filter(({ action }) => action === "invoke")
+    .map(({ address }) => ({ key: address, address: address.replace(/ \(\d+\)$/, ""), steps: ["invoke"] }));
+  return [...resources, ...invoked];
+}
+
+/** Follows an apply's events. A change is completed only when each of its steps is known to be. */
+export class Progress {
+  readonly started = new Set<string>();
+  readonly completed = new Set<string>();
+  private readonly steps = new Map<string, Step[]>();
+  /** By address: how many of its running steps have ended well. */
+  private readonly ended = new Map<string, number>();
+  private readonly onChange: OnChange | undefined;
+
+  constructor(expected: Expected[], onChange?: OnChange) {
+    this.onChange = onChange;
+    for (const change of expected) {
+      const steps = change.steps.map((action): Step => ({ change, action, state: "waiting" }));
+      this.steps.set(change.address, [...(this.steps.get(change.address) ?? []), ...steps]);
+    }
+  }
+
+  take({ type = "", hook }: Event): void {
+    const [, kind, moment] = /^(apply|action)_(start|complete|errored)$/.exec(type) ?? [];
+    const address = typeof hook?.action === "object" ? hook.action.addr : hook?.resource?.addr;
+    const steps = this.steps.get(address ?? "");
+    if (!kind || !address || !steps) return;
+    if (moment === "start")
+      this.start(steps, typeof hook?.action === "string" ? hook.action : "invoke", hook?.id_value);
+    else if (moment === "complete") this.end(address, steps);
+    else this.onChange?.(address, "failed");
+  }
+
+  complete(change: Expected): void {
+    if (this.completed.has(change.key)) return;
+    this.begin(change);
+    this.completed.add(change.key);
+    this.onChange?.(change.address, "completed");
+  }
+
+  private begin(change: Expected): void {
+    if (this.started.has(change.key)) return;
+    this.started.add(change.key);
+    this.onChange?.(change.address, "started");
+  }
+
+  private start(steps: Step[], action: string, id: string | undefined): void {
+    const waiting = steps.filter((step) => step.state === "waiting");
+    const alike = waiting.filter((step) => step.action === action);
+    // Some versions call a step of a replacement by the name of the whole.
+    const step =
+      alike.find(({ change }) => change.id === id) ?? alike[0] ?? (action === "replace" ? waiting[0] : undefined);
+    if (!step) return;
+    step.state = "running";
+    this.begin(step.change);
+  }
+
+  /** The event does not say which of an address's objects it is about, so steps that overlap end together. */
+  private end(address: string, steps: Step[]): void {
+    const running = steps.filter((step) => step.state === "running");
+    const ended = (this.ended.get(address) ?? 0) + 1;
+    this.ended.set(address, ended < running.length ? ended : 0);
+    if (ended < running.length) return;
+    for (const step of running) step.state = "done";
+    for (const { change } of running) {
+      if (steps.every((step) => step.change !== change || step.state === "done")) this.complete(change);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Secrets } from "../../model/secrets.ts";
+import { readJson, readText } from "./files.ts";
+import { bodyOf, itemsIn, labelOf, literalsOf, tokensOf } from "./hcl.ts";
+import { isRecord, memberOf } from "./json.ts";
+import { learn } from "./plan-secrets.ts";
+
+export interface Declarations {
+  /** The sensitive and the ephemeral variables, with the leaves of their defaults. */
+  secret: { name: string; fallback: unknown }[];
+  /** A saved plan lacks ephemeral values, and cannot be decrypted without those that make its key. */
+  neededAtApply: boolean;
+  /** Terraform wants `const` variables in every command. */
+  hasConstants: boolean;
+}
+
+interface Variable {
+  name: string;
+  fallback: unknown;
+  is(flag: string): boolean;
+}
+
+/** Read from the files, since a plan that fails tells nothing, and its errors may quote a secret. */
+export function declarationsIn(dir: string): Declarations {
+  const variables: Variable[] = [];
+  let encrypted = false;
+  for (const name of readdirSync(dir)) {
+    if (/\.(?:tf|tofu)\.json$/.test(name)) variables.push(...jsonVariables(readJson(join(dir, name))));
+    if (!/\.(?:tf|tofu)$/.test(name)) continue;
+    for (const block of itemsIn(readText(join(dir, name)) ?? "")) {
+      if (block.name === "terraform") encrypted ||= bodyOf(block).some((item) => item.name === "encryption");
+      if (block.name !== "variable") continue;
+      const body = new Map(bodyOf(block).map((item) => [item.name, item.tokens]));
+      variables.push({
+        name: labelOf(block),
+        fallback: literalsOf(body.get("default") ?? []),
+        is: (flag) => /^"?true"?$/.test(body.get(flag)?.[1] ?? ""),
+      });
+    }
+  }
+  return {
+    secret: variables.filter((variable) => variable.is("sensitive") || variable.is("ephemeral")),
+    neededAtApply: encrypted || variables.some((variable) => variable.is("ephemeral")),
+    hasConstants: variables.some((variable) => variable.is("const")),
+  };
+}
+
+export interface VariableSources {
+  dir: string;
+  files: string[];
+  env: Record<string, string | undefined>;
+}
+
+/** Learns each value that any source gives to a secret variable, whichever of them wins. */
+export function learnVariables({ secret }: Declarations, { dir, files, env }: VariableSources, secrets: Secrets): void {
+  if (secret.length === 0) return;
+  const automatic = readdirSync(dir).filter((name) => /(?:^terraform|\.auto)\.tfvars(?:\.json)?$/.test(name));
+  const given = [...automatic.map((name) => join(dir, name)), ...files].map(valuesIn);
+  for (const { name, fallback } of secret) {
+    const text = env[`TF_VAR_${name}`] ?? "";
+    const parts = /^\s*[[{]/.test(text) ? literalsOf(tokensOf(text)) : [];
+    learn([fallback, text, parts, given.map((values) => memberOf(values, name))], secrets);
+  }
+}
+
+function valuesIn(file: string): unknown {
+  if (file.endsWith(".json")) return readJson(file);
+  return Object.fromEntries(itemsIn(readText(file) ?? "").map(({ name, tokens }) => [name, literalsOf(tokens)]));
+}
+
+function jsonVariables(config: unknown): Variable[] {
+  return [memberOf(config, "variable")]
+    .flat()
+    .filter(isRecord)
+    .flatMap((blocks) => Object.entries(blocks))
+    .map(([name, bodies]) => {
+      const [body] = [bodies].flat();
+      return { name, fallback: memberOf(body, "default"), is: (flag) => memberOf(body, flag) === true };
+    });
+}

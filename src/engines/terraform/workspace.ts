@@ -1,0 +1,48 @@
+import { rmdirSync } from "node:fs";
+import { join } from "node:path";
+import { succeeded, type Outcome } from "../../model/diagnostic.ts";
+import type { Try } from "../../model/engine.ts";
+import { failure, lockTimeout, runCli, type Cli, type Site } from "./cli.ts";
+import { readJson, writeJson } from "./files.ts";
+import { isRecord, memberOf } from "./json.ts";
+
+/** Where `init` notes the backend that the other commands use. */
+export function backendRecord({ dataDir }: Site): string {
+  return join(dataDir, "terraform.tfstate");
+}
+
+/** Sees to it that the workspace exists, or in phase `plan` that it can be planned without being made. */
+export async function enterWorkspace(cli: Cli, bounds: Try): Promise<Outcome<void>> {
+  const { site, workspace } = cli;
+  const record = readJson(backendRecord(site));
+  const backend = memberOf(record, "backend");
+  // With no backend, a workspace is just a folder, which the engine makes as it goes.
+  if (workspace === "default" || !isRecord(record) || !isRecord(backend)) return succeeded(undefined);
+
+  const env = { TF_WORKSPACE: undefined };
+  const listed = await runCli(cli, { command: ["workspace", "list"], env }, bounds);
+  if (listed.code !== 0 || /Error: |not supported/.test(listed.stderr)) return failure(cli, "workspace list", listed);
+  if (listed.stdout.split("\n").some((line) => line.replace(/^\*/, "").trim() === workspace))
+    return succeeded(undefined);
+
+  if (site.context.phase === "plan") {
+    // Most backends create a workspace as soon as it is read. An empty local one plans the same, and writes nothing.
+    const config = { path: null, workspace_dir: join(site.scratch, "workspaces") };
+    writeJson(backendRecord(site), { ...record, backend: { ...backend, type: "local", config } });
+    return succeeded(undefined);
+  }
+  const args = [lockTimeout(bounds), workspace];
+  const made = await runCli(cli, { command: ["workspace", "new"], args, env, mutates: true }, bounds);
+  return made.code === 0 ? succeeded(undefined) : failure(cli, "workspace new", made);
+}
+
+/** Removes the empty folders that reading a local workspace leaves in the checkout. */
+export function tidyWorkspace({ site, workspace }: Cli): void {
+  if (workspace === "default" || site.context.phase !== "plan") return;
+  try {
+    rmdirSync(join(site.dir, "terraform.tfstate.d", workspace));
+    rmdirSync(join(site.dir, "terraform.tfstate.d"));
+  } catch {
+    // It holds state, or was never made.
+  }
+}

@@ -1,0 +1,56 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+
+/** A process, told from a later one with the same pid by when it was born, where the system says so. */
+export interface ProcessRef {
+  pid: number;
+  born?: string;
+}
+
+export const HAS_PROC = existsSync("/proc/self/stat");
+
+export function refOf(pid: number): ProcessRef {
+  return { pid, born: statOf(pid)?.born };
+}
+
+export function isAlive({ pid, born }: ProcessRef): boolean {
+  if (!HAS_PROC) return send(pid, 0);
+  const stat = statOf(pid);
+  return stat !== undefined && !stat.dead && (born === undefined || stat.born === born);
+}
+
+/** Whether there was anybody to send it to. A negative pid is a process group. */
+export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** The living members of a process group. It needs `/proc`. */
+export function membersOf(group: number): { pid: number; ignoresInterrupt: boolean }[] {
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((name) => {
+      const stat = statOf(Number(name));
+      return stat?.group === group && !stat.dead
+        ? [{ pid: Number(name), ignoresInterrupt: stat.ignoresInterrupt }]
+        : [];
+    });
+}
+
+function statOf(pid: number) {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    // From the third field of proc(5) on: the name before it may hold spaces.
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return {
+      dead: fields[0] === "Z" || fields[0] === "X",
+      group: Number(fields[2]),
+      born: fields[19],
+      ignoresInterrupt: (BigInt(fields[30] ?? 0) & 2n) !== 0n,
+    };
+  } catch {
+    return undefined;
+  }
+}
