@@ -40,7 +40,7 @@ export class Document {
   select(pattern: string): { path: KeyPath; value: Data }[] {
     let found: { path: KeyPath; value: Data }[] = [{ path: [], value: this.data }];
     for (const step of pattern.split(".")) {
-      found = found.flatMap(({ path, value }) => {
+      found = found.flatMap(({ path, value }): typeof found => {
         if (step === "*" && typeof value === "string") return [{ path, value }];
         const all = Array.isArray(value) ? [...value.keys()] : Object.keys(value ?? {});
         return (step === "*" ? all : [step]).flatMap((key) => {

@@ -1,0 +1,46 @@
+import { ANY, CLUSTER, HERE, isExplicit, widen, type Reference } from "./reference.ts";
+
+const OWN_FOLDER = [
+  /\$\(\s*cd\s[^()\n]*\$\(\s*dirname\s[^()\n]*\)"?([\w./-]*)[^()\n]*pwd[^()\n]*\)/g,
+  /\$\(\s*dirname\s(?:[^()\n]|\([^()\n]*\))*\)()/g,
+  /\$\{(?:0|BASH_SOURCE(?:\[0\])?)%\/\*\}()/g,
+];
+const WORD = /(?:"[^"\n]*"|'[^'\n]*'|\\.|[^\s"'\\;&|()<>`,])+|>+/g;
+const WRITES = /^(?:>+|-o|--out|--output|tee)$/;
+const TAKES_FOLDER = /^(?:cd|pushd|build|kustomize|-[fkC]|--filename|--chart|-chdir)$/;
+
+/** The paths that a shell command or a script may name. Nothing is run, so a variable stands for anything. */
+export function commandReferences(command: string): Reference[] {
+  let text = command.replace(/(?:^|[ \t])#.*/gm, "").replaceAll("\\\n", " ");
+  for (const form of OWN_FOLDER) text = text.replace(form, `${HERE}$1`);
+  text = text
+    .replace(/\$SLIPWAY_CLUSTER\b|\$\{SLIPWAY_CLUSTER\}/g, CLUSTER)
+    .replace(/\$PWD\b|\$\{PWD\}|\$\(pwd\)/g, ".")
+    .replace(/\$\w+|\$\{[^{}\n]*\}/g, ANY);
+
+  const references: Reference[] = [];
+  let previous = "";
+  let entered: string | undefined;
+  for (const word of wordsOf(text)) {
+    const path = widen(word.replace(/^\*\/(?=[^*])/, `${HERE}/`));
+    const found = { path, read: !WRITES.test(previous), folder: TAKES_FOLDER.test(previous) || path.includes("/") };
+    // A pattern needs more than wildcards, or `$DIR/$FILE` would name everything.
+    const vague = path.includes(ANY) && (path.startsWith(ANY) || !(isExplicit(path) || path.includes("/")));
+    if (/^(?:cd|pushd)$/.test(previous) && !vague) entered = path;
+    else if (!vague && !/^[/>-]/.test(path)) {
+      references.push(found);
+      if (entered && !path.startsWith(HERE)) references.push({ ...found, path: `${entered}/${path}` });
+    }
+    previous = word;
+  }
+  return references;
+}
+
+/** Quoted text is given whole, as a path with spaces, and again in parts, as the command of `sh -c`. */
+function wordsOf(text: string): string[] {
+  return (text.match(WORD) ?? []).flatMap((raw) => {
+    const word = raw.replace(/\\(.)|["']/g, "$1");
+    const parts = word.split(/[\s=;&|()[\]]+|^@|file:\/\//).filter(Boolean);
+    return parts.length === 1 && parts[0] === word ? parts : [word, ...parts].filter(Boolean);
+  });
+}

@@ -1,0 +1,25 @@
+/** Stand-ins for the parts of a path that its text does not give. No real path holds these characters. */
+export const HERE = "\uE000";
+export const ROOT = "\uE001";
+export const WORKSPACE = "\uE002";
+export const CLUSTER = "\uE003";
+export const ANY = "*";
+
+/** Text that may be a path. It is an input only if the repository has something there. */
+export interface Reference {
+  /** It may start with HERE (the folder of the file that holds it) or ROOT (the working folder). */
+  path: string;
+  /** It is certainly read, and so is no file that the run itself wrote. */
+  read: boolean;
+  /** It may name a folder. A bare word may not: `prod` is more often a name than the folder of that name. */
+  folder: boolean;
+}
+
+export function isExplicit(path: string): boolean {
+  return path.startsWith(HERE) || path.startsWith(ROOT) || /^\.\.?\//.test(path) || path === "..";
+}
+
+/** What a glob can match, or more, with ANY as its only wildcard. */
+export function widen(glob: string): string {
+  return glob.replace(/\*\*\/|\{[^{}]*\}|\[[^[\]]*\]|\?/g, ANY).replace(/\*+/g, ANY);
+}
