@@ -66,7 +66,7 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
   switch (blocker.kind) {
     case "bad-files":
       return {
-        what: `Found ${plural(blocker.findings.length, "problem")} in the files.`,
+        what: `Nothing can be approved or applied until ${blocker.findings.length === 1 ? "this is" : "these are"} fixed:`,
         items: blocker.findings.map((finding) => findingLine(finding, voice)),
       };
     case "conflict":
@@ -78,7 +78,7 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
     case "needs-ok-to-test":
       return {
         what: "Planning runs this pull request's code, and nobody has vouched for its last commit.",
-        fix: `With write access, read the changes, then comment ${command("ok-to-test", blocker.head)}.`,
+        fix: `If you have write access, read the changes, then comment ${command("ok-to-test", blocker.head)}.`,
       };
     case "not-planned":
       return { what: "There is no current plan.", fix: `${cli ? "Run" : "Comment"} ${command("plan")}.` };

@@ -8,7 +8,7 @@ import { isApproved, obstaclesOf, verdictOf } from "./gate.ts";
 import { blocks, code, footer, link } from "./markdown.ts";
 import { nextText } from "./next.ts";
 import { blockersText, failuresText, importantText, moreRemarks, remarksOf } from "./notices.ts";
-import { byRisk, tableText } from "./table.ts";
+import { byRisk, isDeferred, tableText } from "./table.ts";
 import { commentVoice, type Voice } from "./voice.ts";
 import { shortSha } from "./words.ts";
 
@@ -27,12 +27,13 @@ const MIN_FOLD = 600;
 
 function titleOf(gate: Gate, stage: PlanComment["stage"], voice: Voice): string {
   const { state, title } = verdictOf(gate, voice);
+  if (state === "pending" && stage === "merged") return `Merged, but ${title.charAt(0).toLowerCase()}${title.slice(1)}`;
   if (state !== "success") return title;
   if (stage === "open") return isApproved(gate) ? "Approved: ready to merge" : "Ready to merge";
   if (stage !== "preview") return title;
   const plans = gate.clusters.map(({ record }) => record.plan);
   if (!plans.some(hasWork)) return "No changes";
-  const deferred = plans.some(({ stages }) => stages.some(({ kind }) => kind === "deferred"));
+  const deferred = plans.some(isDeferred);
   return `Plan: ${tally(plans.flatMap((plan) => changesOf(plan))) || (deferred ? "deferred" : "only outputs change")}`;
 }
 
@@ -50,7 +51,7 @@ function withoutApprovals(gate: Gate): Gate {
 function detailsWriter(standings: Standing[], notice: string): Writer {
   const writers = standings
     .filter(({ cluster }) => cluster !== GOVERNANCE)
-    .map((standing) => detailWriter(standing.record, standing.protected));
+    .map((standing) => detailWriter(standing.record, standing.protected, !isUnchanged(standing)));
   return (room) => {
     const whole = blocks(...writers.map((write) => write(Infinity)));
     if (bytes(whole) <= room) return whole;
@@ -75,7 +76,7 @@ export function planComment({ gate: given, prefix, revision, stage, limit = COMM
   const destructions = destructionsOf(standings);
   const remarks = remarksOf(standings, standings.filter(isUnchanged), voice);
   const summary = limit <= COMMENT_LIMIT && link("job summary", revision?.url);
-  const notice = `*Shortened to fit.* ${summary ? `The ${summary} has more.` : "Run `slipway plan` to see more."}`;
+  const notice = `*Shortened to fit.* ${summary ? `The ${summary} has more.` : "Run `slipway plan` in a terminal to see more."}`;
   const foot = footer(
     revision && `Plan ${code(revision.id, 64)} of ${code(shortSha(revision.head))}`,
     link("Full output", revision?.url),

@@ -103,7 +103,7 @@ export function destructionsText(all: Destruction[], room: number): string {
   const single = alert("CAUTION", sentence(only));
   if (all.length === 1 && bytes(single) <= room) return single;
   const counts = tally(all.map(({ change }) => change));
-  const lead = `**${plural(all.length, "object")} will be destroyed:** ${counts}.`;
+  const lead = `**${plural(all.length, "object")} will be destroyed** (${counts}):`;
   const bullets = all.slice(0, IN_ALERT).map((one) => `- ${sentence(one)}`);
   while (bullets.length > 0 && sizeOf(bullets) > room / 2) bullets.pop();
   const rest = all.slice(bullets.length);

@@ -98,7 +98,7 @@ function partWriter({ stage, title, isDiff, entries }: Part, manyStages: boolean
 }
 
 /** One cluster's folded diff. */
-export function detailWriter(record: PlanRecord, protectedAddresses: string[]): Writer {
+export function detailWriter(record: PlanRecord, protectedAddresses: string[], underReview: boolean): Writer {
   const { plan, edits } = record;
   const parts = partsOf(record, protectedAddresses);
   const listed = (title: string, lines: string[]): void => {
@@ -106,7 +106,7 @@ export function detailWriter(record: PlanRecord, protectedAddresses: string[]): 
       parts.push({ stage: "", title, isDiff: false, entries: lines.map((head) => ({ head, body: [] })) });
   };
   // With no change to show, the edits are all that there is to review.
-  if (changesOf(plan).length === 0 && !hasFailed(plan)) listed("Edited files", edits.files);
+  if (underReview && changesOf(plan).length === 0 && !hasFailed(plan)) listed("Edited files", edits.files);
   if (parts.length === 0) return () => "";
   const pins = plan.stages.flatMap((stage) => (stage.kind === "failed" ? [] : Object.entries(stage.pins)));
   const versions = [...new Set(pins.map(([pin, version]) => oneLine(`${pin} ${version}`)))].sort();

@@ -7,8 +7,8 @@ import { plural, series } from "./words.ts";
 
 const WIDTH = 160;
 const CONTEXT = 2;
-const MAX_RUN = 40;
-const MAX_LINES = 200;
+const MAX_RUN = 60;
+const MAX_LINES = 300;
 /** Past this many edits the search for the shortest diff stops, so that its time stays linear. */
 const MAX_EDITS = 200;
 
@@ -48,7 +48,7 @@ function contextLines(lines: string[], first: boolean, last: boolean): string[] 
   const tail = last ? 0 : CONTEXT;
   const show = (line: string): string => `    ${cut(line, WIDTH)}`;
   const hidden = lines.length - head - tail;
-  if (hidden < 2) return lines.map(show);
+  if (hidden <= 3) return lines.map(show);
   const gap = `#     … ${plural(hidden, "unchanged line")}`;
   return [...lines.slice(0, head).map(show), gap, ...lines.slice(head + hidden).map(show)];
 }
@@ -57,8 +57,10 @@ function runLines({ sign, lines }: Run, index: number, runs: Run[]): string[] {
   if (sign === " ") return contextLines(lines, index === 0, index === runs.length - 1);
   const neighbour = runs[sign === "-" ? index + 1 : index - 1];
   const others = neighbour?.sign === " " ? [] : (neighbour?.lines ?? []);
-  const shown = lines.slice(0, MAX_RUN).map((line, at) => `${sign}   ${cutAround(line, others[at])}`);
-  return lines.length > MAX_RUN ? [...shown, `${sign}     … ${plural(lines.length - MAX_RUN, "more line")}`] : shown;
+  // Lines that replace others leave room for them; a value that is new or gone may take all that there is.
+  const max = others.length > 0 ? MAX_RUN : MAX_LINES - 1;
+  const shown = lines.slice(0, max).map((line, at) => `${sign}   ${cutAround(line, others[at])}`);
+  return lines.length > max ? [...shown, `${sign}     … ${plural(lines.length - max, "more line")}`] : shown;
 }
 
 function attributeLines({ path, before, after, forces }: Attribute): string[] {

@@ -25,7 +25,8 @@ function afterwards(gate: Gate, stage: "open" | "merged" | "issue", waiting: boo
   const manual = due.filter(({ manual }) => manual).map(({ cluster }) => cluster);
   const order = auto.length > 4 ? plural(auto.length, "cluster") : auto.map(voice.name).join(", then ");
   if (stage !== "open") return waiting && order ? `Slipway then applies ${order}.` : "";
-  const merging = waiting ? "Merging then applies" : "That applies";
+  const held = gate.blockers.some(({ kind }) => kind === "held");
+  const merging = held ? "Once the hold is lifted, merging applies" : waiting ? "Merging then applies" : "That applies";
   return sentences(
     order && `${merging} ${order}.`,
     manual.length > 0 && `After the merge, comment ${voice.command("apply")} for ${series(manual, voice.name)}.`,
@@ -43,11 +44,13 @@ export function nextText(gate: Gate, stage: "open" | "merged" | "issue", voice: 
   const commands = present([
     ...approveCommands(clustersOf(all, "needs-approval"), clustersOf(all, "needs-allow-destroy"), voice),
     has("needs-lgtm") && voice.command("lgtm"),
-    has("held") && voice.command("unhold"),
     has("needs-apply") && voice.command("apply"),
   ]);
   if (commands.length > 0) {
-    return sentences(`**Next:** comment ${series(commands, String)}.`, afterwards(gate, stage, true, voice));
+    return sentences(
+      `**Next:** comment ${series(commands, String)}${commands.length > 1 ? ", each on its own line" : ""}.`,
+      afterwards(gate, stage, true, voice),
+    );
   }
   if (all.length > 0) return "";
   if (stage === "open") return sentences("**Next:** merge.", afterwards(gate, stage, false, voice));

@@ -62,14 +62,14 @@ export function blockersText(blockers: Blocker[], voice: Voice, room: number): s
 export function importantText(standings: Standing[]): string {
   const fresh = standings.filter(({ record }) => isNew(record.plan)).map(({ cluster }) => cluster);
   const rules = standings.find(({ cluster }) => cluster === GOVERNANCE)?.record;
-  const governs = rules?.governs?.length ? ` for ${series(rules.governs, name)}` : "";
+  const governs = rules?.governs?.length ? ` to ${series(rules.governs, name)}` : "";
   return alert(
     "IMPORTANT",
     blocks(
       fresh.length > 0 &&
         `**NEW CLUSTER${fresh.length > 1 ? "S" : ""}: ${series(fresh, name, "and", 20)}.** The state is empty, so everything is created. If you expected existing objects, check the backend and the workspace.`,
       rules &&
-        `**This changes who may approve${governs}:** ${series(rules.edits.files, code)}. It needs approval under the rules as they were.`,
+        `**This edits the rules on who may approve changes${governs}:** ${series(rules.edits.files, code)}. It needs approval under the current rules, not the new ones.`,
     ),
   );
 }
@@ -95,7 +95,7 @@ export function remarksOf(standings: Standing[], unchanged: Standing[], voice: V
   return present([
     unchanged.length > 0 && `No changes in ${names(unchanged, 30)}.`,
     ...[...groupBy(lapses, ({ lapse }) => lapseLine(lapse, voice))].map(([line, group]) =>
-      sentences(line, standings.length > 1 && `(${series(group, ({ cluster }) => voice.name(cluster))})`),
+      sentences(standings.length > 1 && `**${series(group, ({ cluster }) => voice.name(cluster))}:**`, line),
     ),
     empty.length > 0 &&
       `The plan for ${names(empty)} is empty, but the edits still need approval: hooks, provisioners and values hidden behind unknowns do not show in a plan.`,

@@ -10,7 +10,7 @@ import { errorWriter } from "./notices.ts";
 import { progressWords } from "./progress.ts";
 import * as words from "./result.ts";
 import { commentVoice, findingLine, plainVoice, type Voice } from "./voice.ts";
-import { plural, present, sentences, series, shortSha } from "./words.ts";
+import { capitalised, plural, present, sentences, series, shortSha } from "./words.ts";
 
 /** Blockers that an approval of the new plan lifts. */
 const APPROVABLE: Blocker["kind"][] = [
@@ -122,10 +122,10 @@ function nextOf(results: ClusterResult[], plan: string | undefined, voice: Voice
   const steps = present([
     approve.length > 0 && `read the updated plan, then comment ${series(approve, String)}. The apply resumes at once.`,
     has("failed") && `merge a fix, or comment ${voice.command("retry")} to try again. What was applied stays applied.`,
-    has("postponed") && `wait for the next run, or comment ${voice.command("apply")}.`,
+    has("postponed") && !has("failed") && `wait for the next run, or comment ${voice.command("apply")}.`,
   ]);
   return steps.length > 1
-    ? ["**Next:**", ...steps.map(bullet)].join("\n")
+    ? ["**Next:**", ...steps.map((step) => bullet(capitalised(step)))].join("\n")
     : steps.map((step) => `**Next:** ${step}`).join("");
 }
 
@@ -150,7 +150,7 @@ export function outcomeComment(input: {
   const voice = commentVoice(input.prefix);
   const results = words.RESULTS.flatMap((kind) => input.results.filter(({ result }) => result === kind));
   const rows = results.map((result) => {
-    const word = words.resultWord(result).replace(/^./, (letter) => letter.toUpperCase());
+    const word = capitalised(words.resultWord(result));
     const bad = result.result === "failed" || result.result === "blocked";
     return [name(result.name), bad ? `**${word}**` : word, words.workOf(result) || "–"];
   });

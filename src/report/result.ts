@@ -43,8 +43,8 @@ function retryLine(attempt: Attempt, next: Attempt | undefined, voice: Voice): s
   if (attempt.outcome === "extended") {
     return `${attempt.step} was still running after ${had}, and was given ${then ?? "time"} more.`;
   }
-  const what = attempt.outcome === "timeout" ? `timed out after ${had}` : `failed within its ${had}`;
-  return `${attempt.step} ${what}${cause}${then ? `, and was tried again with ${then}` : ""}.`;
+  const what = attempt.outcome === "timeout" ? `timed out after ${had}` : "failed";
+  return `${attempt.step} ${what}${cause}${then ? `, and was tried again with a timeout of ${then}${then === had ? "" : ` instead of ${had}`}` : ""}.`;
 }
 
 /** Each attempt that did not end its step: the step, the cause, and the time before and after. */
@@ -87,7 +87,7 @@ export function assetsLines(assets: AssetsResult | undefined, voice: Voice): str
     ? `The branch is protected, so they wait in #${pull}.`
     : sha && `Committed in ${sha}${branch ? ` on ${code(branch)}` : ""}.`;
   return present([
-    files.length > 0 && sentences(`Assets in ${code(folder)}: ${series(files, code)}.`, where),
+    files.length > 0 && sentences(`Wrote ${series(files, code)} to ${code(folder)}.`, where),
     leftOut.length > 0 &&
       `Left out as sensitive: ${series(leftOut, code, "and", 10)}. Set ${code("assets.encryptTo")} to keep such files, encrypted.`,
     ...refused.map((finding) => `Not kept: ${findingLine(finding, voice)}`),

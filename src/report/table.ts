@@ -1,11 +1,11 @@
-import type { Standing } from "../model/approval.ts";
+import type { Blocker, Standing } from "../model/approval.ts";
 import type { Action } from "../model/change.ts";
 import { changesOf, GOVERNANCE, hasFailed, hasWork, type ClusterPlan } from "../model/plan.ts";
 import { countOf } from "./actions.ts";
 import { andMore, sizeOf, take } from "./budget.ts";
 import { name, row } from "./markdown.ts";
 import { approversOf, type Voice } from "./voice.ts";
-import { number, present, series } from "./words.ts";
+import { capitalised, number, present, series } from "./words.ts";
 
 const COLUMNS: Record<string, Action[]> = {
   Add: ["create"],
@@ -25,6 +25,10 @@ export function isNew(plan: ClusterPlan<unknown>): boolean {
   return blank && changesOf(plan).length > 0;
 }
 
+export function isDeferred(plan: ClusterPlan<unknown>): boolean {
+  return plan.stages.some(({ kind }) => kind === "deferred");
+}
+
 /** Failed plans, then by protected changes, destructions, updates and all changes. */
 export function byRisk(standings: Standing[]): Standing[] {
   const scored = standings.map((standing) => {
@@ -38,31 +42,34 @@ export function byRisk(standings: Standing[]): Standing[] {
   return scored.map(({ standing }) => standing);
 }
 
+function owedWords({ missing, from }: Extract<Blocker, { kind: "needs-approval" }>, voice: Voice): string {
+  if (from.every((set) => set.length === 0))
+    return `${missing > 1 ? `${missing} people` : "someone"} with write access`;
+  return missing > 1 ? `${missing} approvals, from ${approversOf(from, voice)}` : approversOf(from, voice);
+}
+
 function approvalCell({ cluster, record, approvedBy, blockers, manual }: Standing, voice: Voice): string {
   if (hasFailed(record.plan)) return "Cannot be approved";
   if (record.plan.objections.length > 0) return "Refused by a check";
   const owed = blockers.find((blocker) => blocker.kind === "needs-approval");
+  const guarded = blockers.some(({ kind }) => kind === "needs-allow-destroy");
+  const needs = present([owed && owedWords(owed, voice), guarded && voice.code("--allow-destroy")]).join(", with ");
   const cell = present([
     approvedBy.length > 0 && `approved by ${series(approvedBy, voice.code, "and", 3)}`,
-    owed && `needs ${owed.missing > 1 ? `${owed.missing} of ` : ""}${approversOf(owed.from, voice)}`,
-    blockers.some(({ kind }) => kind === "needs-allow-destroy") && `${owed ? "with" : "needs"} \`--allow-destroy\``,
+    needs && `needs ${needs}`,
   ]);
   if (cell.length === 0) cell.push(blockers.length > 0 ? "waiting" : "none needed");
-  if (manual && cluster !== GOVERNANCE) cell.push(`applied on ${voice.command("apply")}`);
-  return cell
-    .join("; ")
-    .replace("; with", ", with")
-    .replace(" of anyone with", " people with")
-    .replace(/^./, (letter) => letter.toUpperCase());
+  if (manual && cluster !== GOVERNANCE) cell.push(`waits for ${voice.command("apply")}`);
+  return capitalised(cell.join("; "));
 }
 
 function clusterCell({ cluster, record: { plan } }: Standing): string {
   if (cluster === GOVERNANCE) return "Approval rules";
   const changes = changesOf(plan);
-  const deferred = plan.stages.some(({ kind }) => kind === "deferred");
+  const deferred = isDeferred(plan);
   const remarks = present([
     isNew(plan) && "new",
-    deferred && "more is deferred",
+    deferred && (changes.length > 0 ? "partly deferred" : "deferred"),
     !hasWork(plan) && "empty plan",
     hasWork(plan) && !hasFailed(plan) && !deferred && changes.length === 0 && "outputs only",
   ]);
@@ -82,7 +89,7 @@ export function tableText(standings: Standing[], voice: Voice | undefined, room:
     const counts = columns.map(([title, actions]) => {
       if (hasFailed(standing.record.plan)) return "failed";
       const count = actions.reduce((sum, action) => sum + countOf(changes, action), 0);
-      if (count === 0) return "–";
+      if (count === 0) return isDeferred(standing.record.plan) && changes.length === 0 ? "?" : "–";
       return title === "Replace" || title === "Delete" ? `**${number(count)}**` : number(count);
     });
     return row([clusterCell(standing), ...counts, ...(voice ? [approvalCell(standing, voice)] : [])]);

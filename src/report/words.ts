@@ -13,6 +13,10 @@ export function series<T>(items: readonly T[], show: (item: T) => string, joiner
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} ${joiner} ${shown.at(-1)}`;
 }
 
+export function capitalised(words: string): string {
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
 export function shortSha(commit: string): string {
   return commit.slice(0, 7);
 }
