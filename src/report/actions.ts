@@ -32,7 +32,7 @@ export function tally(changes: readonly { action: Action }[], tense: "planned" |
     .join(", ");
 }
 
-export type Named = Pick<Change<unknown>, "address" | "action"> & Partial<Omit<Change<unknown>, "attributes">>;
+type Named = Pick<Change<unknown>, "address" | "action" | "remnant" | "movedFrom" | "importing" | "createsFirst">;
 
 /** The line that opens a change in a diff. */
 export function headline(change: Named, ...more: (string | false | undefined)[]): string {

@@ -90,7 +90,11 @@ function entryLines(entries: Entry[], room: number): string[] {
 function partWriter({ stage, title, isDiff, entries }: Part, manyStages: boolean): Writer {
   const alone = title === "Changes" ? "" : `**${title}**`;
   const label = manyStages && stage ? `**${title}** · stage ${name(stage)}` : alone;
-  const safe = entries.map(({ head, body }) => ({ head: fenced(head), body: body.map(fenced) }));
+  // A blank line ends each object's attributes, so that the next object stands out.
+  const safe = entries.map(({ head, body }, index) => ({
+    head: fenced(head),
+    body: [...body.map(fenced), ...(body.length > 0 && index < entries.length - 1 ? [""] : [])],
+  }));
   return (room) => {
     const lines = entryLines(safe, room - bytes(label) - 16);
     return lines.length > 0 ? blocks(label, fence(lines, isDiff ? "diff" : "text")) : "";

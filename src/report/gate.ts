@@ -80,7 +80,7 @@ function headlineOf(first: Blocker, all: Blocker[], voice: Voice): Omit<Verdict,
       return { title: `On hold by ${code(first.by)}`, hint: voice.text(first.reason) };
     case "needs-approval":
       return clusters.length > 1
-        ? { title: `Waiting for approval of ${plural(clusters.length, "plan")}`, hint: names }
+        ? { title: `Waiting for approval of ${names}` }
         : {
             title: `Waiting for ${plural(first.missing, "approval")}`,
             hint: `${names}, from ${approversOf(first.from, voice)}`,

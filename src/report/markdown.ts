@@ -37,6 +37,14 @@ export function text(value: string, max = 500): string {
     .join(" ");
 }
 
+/** Slipway's own messages set a key or a flag in backticks. Such a pair becomes a code span, and all else stays text. */
+export function prose(value: string, max = 1000): string {
+  const pieces = oneLine(value, max).split(/(?<!\S)`([^`\s][^`]*)`([.,;:?]?)(?!\S)/);
+  const set = (piece: string, index: number): string =>
+    index % 3 === 0 ? text(piece, max) : index % 3 === 1 ? code(piece) + pieces[index + 1] : "";
+  return present(pieces.map(set)).join(" ");
+}
+
 /** The name of a cluster or a stage. */
 export function name(value: string): string {
   return isOrdinary(value) && value.length <= 100 ? value : code(value, 100);

@@ -52,6 +52,20 @@ function tableOf(titles: string[], rows: string[][], room: number): string {
   return kept.length > 0 ? [...head, ...kept].join("\n") : "";
 }
 
+/** One cluster needs no table: the title has its result. */
+function overviewOf(results: ClusterResult[], room: number): string {
+  if (results.length < 2)
+    return present(results.map(words.workOf))
+      .map((work) => `${work}.`)
+      .join("");
+  const rows = results.map((result) => {
+    const word = capitalised(words.resultWord(result));
+    const bad = result.result === "failed" || result.result === "blocked";
+    return [name(result.name), bad ? `**${word}**` : word, words.workOf(result) || "–"];
+  });
+  return tableOf(["Cluster", "Result", "Changes"], rows, room);
+}
+
 function listWriter(lead: string, items: string[]): Writer[] {
   const bullets = items.map(bullet);
   const write: Writer = (room) =>
@@ -149,11 +163,6 @@ export function outcomeComment(input: {
 }): string {
   const voice = commentVoice(input.prefix);
   const results = words.RESULTS.flatMap((kind) => input.results.filter(({ result }) => result === kind));
-  const rows = results.map((result) => {
-    const word = capitalised(words.resultWord(result));
-    const bad = result.result === "failed" || result.result === "blocked";
-    return [name(result.name), bad ? `**${word}**` : word, words.workOf(result) || "–"];
-  });
   const each = (linesOf: (result: ClusterResult) => string[]): string[] =>
     results.flatMap((one) => linesOf(one).map((line) => (results.length > 1 ? `${name(one.name)} · ${line}` : line)));
   const retries = each(({ stages }) => stages.flatMap((stage) => words.retryLines(stage, voice)));
@@ -161,7 +170,7 @@ export function outcomeComment(input: {
   const commits = [...new Set(results.flatMap(({ commit }) => (commit ? shortSha(commit) : [])))];
   return fit([
     fixed(`## ${titleOf(results)}`),
-    { rank: 2, floor: 15_000, write: (room) => tableOf(["Cluster", "Result", "Changes"], rows, room) },
+    { rank: 2, floor: 15_000, write: (room) => overviewOf(results, room) },
     { rank: 1, write: together(results.flatMap((result) => troubleWriters(result, voice))) },
     fixed(nextOf(results, input.plan, voice)),
     { rank: 3, floor: 4000, write: together(listWriter("**Retries**", retries)) },

@@ -1,5 +1,6 @@
 import { formatDuration } from "../model/duration.ts";
 import type { Progress } from "../model/result.ts";
+import { oneLine } from "./plain.ts";
 import type { Voice } from "./voice.ts";
 import { number } from "./words.ts";
 
@@ -13,7 +14,7 @@ export function progressWords(progress: Progress, { code, text }: Voice): string
       return `${STEPS[progress.step]} (${attempt}timeout ${formatDuration(progress.timeoutMs)})`;
     }
     case "retry":
-      return `${progress.step} failed (${text(progress.cause)}); trying again in ${formatDuration(progress.waitMs)}, with a timeout of ${formatDuration(progress.timeoutMs)}`;
+      return `${progress.step} failed (${code(oneLine(progress.cause), 400)}); trying again in ${formatDuration(progress.waitMs)}, with a timeout of ${formatDuration(progress.timeoutMs)}`;
     case "extended":
       return `still applying; given ${formatDuration(progress.timeoutMs)} more`;
     case "change":

@@ -2,6 +2,7 @@ import type { Attempt } from "../model/diagnostic.ts";
 import { formatDuration } from "../model/duration.ts";
 import type { AssetsResult, ClusterResult, Postponed, StageResult } from "../model/result.ts";
 import { tally } from "./actions.ts";
+import { oneLine } from "./plain.ts";
 import { findingLine, type Voice } from "./voice.ts";
 import { number, plural, present, sentences, series, shortSha } from "./words.ts";
 
@@ -38,7 +39,7 @@ export function resultWord({ result, stages }: ClusterResult): string {
 
 function retryLine(attempt: Attempt, next: Attempt | undefined, voice: Voice): string {
   const had = formatDuration(attempt.timeoutMs);
-  const cause = attempt.cause?.trim() ? ` (${voice.text(attempt.cause)})` : "";
+  const cause = attempt.cause?.trim() ? ` (${voice.code(oneLine(attempt.cause), 400)})` : "";
   const then = next && formatDuration(next.timeoutMs);
   if (attempt.outcome === "extended") {
     return `${attempt.step} was still running after ${had}, and was given ${then ?? "time"} more.`;

@@ -10,7 +10,9 @@ export interface Voice {
   /** The reader has flags to type, not comments. */
   cli: boolean;
   text: (value: string) => string;
-  code: (value: string) => string;
+  /** A message of Slipway's own, which may quote a user. */
+  prose: (value: string) => string;
+  code: (value: string, max?: number) => string;
   name: (value: string) => string;
   command: (...words: string[]) => string;
 }
@@ -21,7 +23,8 @@ export function commentVoice(prefix: string): Voice {
   return {
     cli: false,
     text: (value) => markdown.text(value),
-    code: (value) => markdown.code(value),
+    prose: (value) => markdown.prose(value),
+    code: (value, max) => markdown.code(value, max),
     name: (value) => (value === GOVERNANCE ? POLICY : markdown.name(value)),
     command: (...words) => markdown.command(prefix, ...words),
   };
@@ -31,6 +34,7 @@ export function plainVoice(prefix: string, cli = false): Voice {
   return {
     cli,
     text: (value) => oneLine(value, 4000),
+    prose: (value) => oneLine(value, 4000),
     code: (value) => visible(cut(value, 1000)),
     name: (value) => (value === GOVERNANCE ? POLICY : visible(cut(value, 100))),
     command: (...words) => visible(prefix + present(words).join(" ")),
@@ -45,7 +49,7 @@ export function placeOf({ file, line }: Location): string {
 
 export function findingLine({ at, what, fix }: Finding, voice: Voice): string {
   const place = at && `${voice.code(placeOf(at))}${at.key ? ` (${voice.code(at.key)})` : ""}:`;
-  return sentences(place, voice.text(what), voice.text(fix));
+  return sentences(place, voice.prose(what), voice.prose(fix));
 }
 
 /** One list for each set of owners that is owed an approval. */

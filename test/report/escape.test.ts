@@ -5,7 +5,7 @@ import { bareResult } from "../../src/model/result.ts";
 import { describe } from "../../src/report/blocker.ts";
 import { planComment } from "../../src/report/comment.ts";
 import { jsonText } from "../../src/report/json.ts";
-import { code, text } from "../../src/report/markdown.ts";
+import { code, prose, text } from "../../src/report/markdown.ts";
 import { issueText, outcomeComment, progressComment } from "../../src/report/outcome.ts";
 import { refusalReply } from "../../src/report/reply.ts";
 import { findingsText, planText, progressLine, resultText } from "../../src/report/terminal.ts";
@@ -17,7 +17,7 @@ const PIECES = [
     " ",
   ),
   ..."a@example.com @alice #12 GH-12 acme/repo#12 deadbeef1 /approve ::error:: ##[error]".split(" "),
-  ...[" ", "    ", "\t", "\n", "\n\n", "\r", "\n/approve\n", "\n::error::x", "\n```\n", "\n---\n"],
+  ...["`a b`", " ", "    ", "\t", "\n", "\n\n", "\r", "\n/approve\n", "\n::error::x", "\n```\n", "\n---\n"],
   ...["\x1b[31m", "\x1b]0;x\x07", "\x9b", "\0", "\u202e", "\u200b", "\u2028", "\u00a0", "\x85"],
 ];
 const hostile = fc.array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 6 }).map((parts) => parts.join(""));
@@ -102,8 +102,8 @@ test("no text changes a comment's markup, or makes a mention, a reference or a c
     fc.pre(text(word) !== "");
     for (const [index, markdown] of reports(word).markdown.entries()) {
       expect(skeleton(markdown)).toEqual(expected[index]);
-      const prose = make.nodesOf(markdown).filter(({ type }) => type === "text");
-      expect(prose.map(({ value }) => value).join("\n")).not.toMatch(/@|#\d|GH-\d|deadbeef|:smile:|\$/);
+      const texts = make.nodesOf(markdown).filter(({ type }) => type === "text");
+      expect(texts.map(({ value }) => value).join("\n")).not.toMatch(/@|#\d|GH-\d|deadbeef|:smile:|\$/);
       expect(markdown).not.toMatch(/^\//m);
       expectInert(markdown);
     }
@@ -137,6 +137,12 @@ test("prose and code keep every printable character, at the start of a line too"
   });
   fc.assert(property, { numRuns: RUNS.numRuns * 25 });
 }, 300_000);
+
+test("a finding's own backticks become code, and what is inside stays text", () => {
+  expect(prose("Raise `retry.timeout`, or ask `@alice <b>` about #12.")).toBe(
+    "Raise `retry.timeout`, or ask `@alice <b>` about `#12`.",
+  );
+});
 
 test("JSON for a log parses to the same data", () => {
   fc.assert(fc.property(hostile, (word) => JSON.parse(jsonText({ word })).word === word));
