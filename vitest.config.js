@@ -4,6 +4,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    globalSetup: ["test/support/vitest-run.ts"],
     setupFiles: ["test/support/vitest-setup.ts"],
     // Tests run real engines, and must pass on a slow, busy machine.
     testTimeout: 300_000,
