@@ -27,6 +27,7 @@ export class Layout {
   readonly tree: Tree;
   readonly #targets: Map<string, string>;
   readonly #folders = new Map<string, Set<string>>([[".", new Set()]]);
+  readonly #sorted = new Map<string, string[]>();
   readonly #held = new WeakMap<object, Map<string, boolean>>();
 
   constructor(tree: Tree, targets: Map<string, string>) {
@@ -46,6 +47,20 @@ export class Layout {
   /** The names of the files and folders directly in `dir`. */
   names(dir: string): ReadonlySet<string> {
     return this.#folders.get(dir) ?? new Set();
+  }
+
+  namesStarting(dir: string, lead: string): string[] {
+    const sorted = remember(this.#sorted, dir, () => [...this.names(dir)].sort());
+    const firstFrom = (bound: string) => {
+      let [low, high] = [0, sorted.length];
+      while (low < high) {
+        const middle = (low + high) >> 1;
+        if ((sorted[middle] ?? "") < bound) low = middle + 1;
+        else high = middle;
+      }
+      return low;
+    };
+    return sorted.slice(firstFrom(lead), firstFrom(`${lead}\uffff`));
   }
 
   /** Whether a name directly in `dir` passes the test. Remembered, since thousands of clusters may share a folder. */

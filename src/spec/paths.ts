@@ -20,7 +20,11 @@ export function fromRoot(dir: string, path: string): string {
 
 /** The same for a glob. The folder's own name stays literal, even when it is `eu (old)`. */
 export function globFromRoot(dir: string, glob: string): string {
-  return fromRoot(dir.replace(/[*?[\]{}()!|\\]/g, "\\$&"), glob);
+  return fromRoot(escapeGlob(dir), glob);
+}
+
+export function escapeGlob(path: string): string {
+  return path.replace(/[*?[\]{}()!|\\]/g, "\\$&");
 }
 
 /** The path itself, then each folder above it, ending in ".". */

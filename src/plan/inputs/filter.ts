@@ -1,10 +1,10 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import type { Cluster } from "../../model/cluster.ts";
 import { isGovernanceFile } from "../../spec/governance.ts";
 import type { Layout } from "../../spec/layout.ts";
 import { remember } from "../../spec/memo.ts";
 import { inDefaultAssets, isSpecFile, isTerraformSource, lineage } from "../../spec/paths.ts";
+import { baseOf, globMatcher } from "./globs.ts";
 
 /** What a folder is read as. A "data" folder is one that Terraform reads whole, as `archive_file` does. */
 export type FolderKind = "terraform" | "kustomization" | "chart" | "manifests" | "data";
@@ -16,20 +16,6 @@ const VAR_FILE = /\.(?:tfvars(?:\.json)?|tfbackend)$/;
 
 export function isLoadedVarFile(path: string): boolean {
   return /(?:(?:^|\/)terraform|\.auto)\.tfvars(?:\.json)?$/.test(path);
-}
-
-/** The folder that a glob starts in. For a glob with no wildcard, the path itself. */
-export function baseOf(glob: string): string {
-  const steps = glob.split("/");
-  const wild = steps.findIndex((step) => /(?<!\\)[*?[{(]/.test(step));
-  return (wild < 0 ? steps : steps.slice(0, wild)).join("/").replace(/\\(.)/g, "$1") || ".";
-}
-
-/** A glob that matches a folder matches what is in it. */
-export function globMatcher(glob: string): (path: string) => boolean {
-  const matches = picomatch(glob, { dot: true });
-  const literal = glob.replace(/\\(.)/g, "$1");
-  return (path) => lineage(path).some((above) => above === literal || matches(above));
 }
 
 /** Decides, for a whole tree, which files count once a folder or a reference leads to them. */

@@ -1,12 +1,10 @@
 import { posix } from "node:path";
 import type { Cluster, Stage, TerraformSettings, VarValue } from "../../model/cluster.ts";
-import { childOf, lineage } from "../../spec/paths.ts";
+import { lineage } from "../../spec/paths.ts";
 import { commandReferences } from "./commands.ts";
 import { KUSTOMIZATIONS } from "./kubernetes.ts";
 import { isExplicit } from "./reference.ts";
-import type { Found, Scan } from "./scan.ts";
-
-const VERSION_FILES = [".terraform-version", ".opentofu-version", ".tool-versions"];
+import type { Found, Scan, Visit } from "./scan.ts";
 
 /** What a spec names outside its stages. */
 export function namedByCluster(scan: Scan, cluster: Cluster): Found {
@@ -69,7 +67,11 @@ function kubernetes(scan: Scan, found: Found, written: string): void {
   else file(scan, found, written);
 }
 
-function terraform(scan: Scan, found: Found, { dir, version, vars, varFiles, backendConfig }: TerraformSettings): void {
+function terraform(
+  scan: Scan,
+  found: Found,
+  { dir, binary, version, vars, varFiles, backendConfig }: TerraformSettings,
+): void {
   const { kind, path: cwd } = scan.reach(found, dir);
   if (kind === "folder") found.next.push({ to: "module", dir: cwd, cwd });
   for (const written of backendConfig.files) file(scan, found, written);
@@ -80,10 +82,7 @@ function terraform(scan: Scan, found: Found, { dir, version, vars, varFiles, bac
   for (const path of textsIn(vars).filter((text) => !/^\/|[\n*]/.test(text))) {
     scan.follow(found, { path, read: false, folder: isExplicit(path) }, { by: "terraform", here: cwd, cwd });
   }
-  for (const name of version ? [] : VERSION_FILES) {
-    const nearest = lineage(dir).find((above) => scan.layout.names(above).has(name));
-    if (nearest) file(scan, found, childOf(nearest, name));
-  }
+  if (!version || !binary) found.next.push(...lineage(dir).map((above): Visit => ({ to: "versions", dir: above })));
 }
 
 function textsIn(value: VarValue): string[] {

@@ -3,10 +3,11 @@ import { matchesPattern } from "../../model/pattern.ts";
 import { perBlob } from "../../spec/blob.ts";
 import type { Layout } from "../../spec/layout.ts";
 import { rememberAsync } from "../../spec/memo.ts";
-import { childOf, isTerraformSource, isWithin } from "../../spec/paths.ts";
+import { childOf, escapeGlob, isTerraformSource, isWithin } from "../../spec/paths.ts";
 import { decodeText } from "../../spec/text.ts";
 import { commandReferences } from "./commands.ts";
-import { baseOf, isLoadedVarFile, type Filter, type FolderKind } from "./filter.ts";
+import { isLoadedVarFile, type Filter, type FolderKind } from "./filter.ts";
+import { search } from "./globs.ts";
 import { CHART_FILES, KUSTOMIZATIONS, parseChart, parseChartTemplate, parseKustomization } from "./kubernetes.ts";
 import { ANY, CLUSTER, HERE, ROOT, WORKSPACE, type Reference } from "./reference.ts";
 import { parseTerraform, type TerraformFile } from "./terraform.ts";
@@ -15,7 +16,7 @@ import { parseTerraform, type TerraformFile } from "./terraform.ts";
 export type Visit =
   | { to: "folder"; dir: string; kind: FolderKind; nested?: true }
   | { to: "module"; dir: string; cwd: string }
-  | { to: "kustomization" | "chart"; dir: string }
+  | { to: "kustomization" | "chart" | "versions"; dir: string }
   | { to: "script" | "values"; file: string; here: string; cwd: string }
   | { to: "glob"; glob: string }
   | { to: "pattern"; pattern: string; read: boolean }
@@ -40,7 +41,9 @@ const readChartTemplate = perBlob(parseChartTemplate);
 const readScript = perBlob((_file, bytes) =>
   bytes.length > 1024 * 1024 || bytes.includes(0) ? [] : commandReferences(decodeText(bytes)),
 );
+const namesEngine = perBlob((file, bytes) => file.endsWith("-version") || /terraform|opentofu/.test(decodeText(bytes)));
 
+const VERSION_FILES = [".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml"];
 const SCRIPT = /\.(?:sh|bash|zsh|py|rb|ps1|[cm]?js)$/;
 const TEMPLATE = /\.(?:tftpl|tpl|tmpl)$/;
 
@@ -128,6 +131,8 @@ export class Scan {
     switch (visit.to) {
       case "folder":
         return this.#folder(found, visit.dir, visit.kind, !visit.nested);
+      case "versions":
+        return this.#versions(found, visit.dir);
       case "glob":
         return this.#glob(found, visit.glob);
       case "pattern":
@@ -246,10 +251,17 @@ export class Scan {
     return (kind === "terraform" || kind === "kustomization") && this.layout.holds(dir, isTerraformSource);
   }
 
+  async #versions(found: Found, dir: string): Promise<void> {
+    for (const name of VERSION_FILES.filter((known) => this.layout.names(dir).has(known))) {
+      const { kind, path } = this.reach(found, childOf(dir, name));
+      if (kind !== "file" || !this.filter.admits(path, true)) continue;
+      if (await namesEngine(this.layout, name, path)) found.files.push(path);
+    }
+  }
+
   #glob(found: Found, glob: string): void {
-    const matches = this.filter.matcher(glob);
-    for (const { path, seenAs } of this.#below(found, baseOf(glob), matches)) {
-      if (matches(seenAs) && this.filter.admits(path, true)) found.files.push(path);
+    for (const { path, links } of search(this.layout, glob, this.filter.matcher(glob))) {
+      found.files.push(...[path, ...links].filter((file) => this.filter.admits(file, true)));
     }
   }
 
@@ -258,24 +270,10 @@ export class Scan {
   }
 
   #matches(found: Found, pattern: string): string[] {
-    const base = posix.dirname(`${pattern.slice(0, pattern.indexOf(ANY))}x`);
-    const matches = (path: string) => matchesPattern(pattern, path);
-    return this.#below(found, base, matches)
-      .filter(({ seenAs }) => matches(seenAs))
-      .map(({ path }) => path);
-  }
-
-  /** The files at or below a path, each with the name that it has there, through any symlinks. */
-  #below(found: Found, start: string, wanted: (seenAs: string) => boolean): { path: string; seenAs: string }[] {
-    const entered = new Set<string>();
-    const walk = (written: string, seenAs: string): { path: string; seenAs: string }[] => {
-      const { kind, path } = this.layout.resolve(written);
-      if (kind === "folder" || seenAs === start || wanted(seenAs)) this.reach(found, written);
-      if (kind === "file") return [{ path, seenAs }];
-      if (kind !== "folder" || (path !== written && entered.has(path))) return [];
-      entered.add(path);
-      return [...this.layout.names(path)].flatMap((name) => walk(childOf(path, name), childOf(seenAs, name)));
-    };
-    return walk(start, start);
+    const matches = search(this.layout, escapeGlob(pattern.slice(0, pattern.indexOf(ANY))) + ANY, (path) =>
+      matchesPattern(pattern, path),
+    );
+    for (const { links } of matches) found.files.push(...links.filter((link) => this.filter.admits(link, true)));
+    return matches.map(({ path }) => path);
   }
 }
