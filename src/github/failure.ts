@@ -57,10 +57,19 @@ export function explain(doing: string, failure: Failure): Error {
   const what = `Could not ${doing} on GitHub: ${message} (${status}).`;
   if (isPassing(failure)) return new Problem({ what, fix: "Run it again when GitHub answers." });
   if (status === 403 && /Resource not accessible/i.test(message)) {
-    const needed = headers["x-accepted-github-permissions"]?.replaceAll("=", ": ") ?? "what this needs";
+    const accepted = headers["x-accepted-github-permissions"];
+    const needed = accepted ? inWorkflowWords(accepted) : "what this needs";
     return new ReadOnlyToken(`${what} Grant the token ${needed} under the workflow's "permissions".`);
   }
   return new Refused(status, { what, fix: fixFor(failure) });
+}
+
+/** From `issues=write; pull_requests=write`. */
+function inWorkflowWords(permissions: string): string {
+  return permissions
+    .replaceAll("_", "-")
+    .replace(/([\w-]+)=(\w+)/g, '"$1: $2"')
+    .replace(/;\s*/g, " or ");
 }
 
 function fixFor({ status, message }: Failure): string {

@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { explain } from "../../src/github/failure.ts";
+
+test.each([
+  {
+    status: 403,
+    message: "Resource not accessible by integration",
+    headers: { "x-accepted-github-permissions": "issues=write; pull_requests=write" },
+    fix: 'Grant the token "issues: write" or "pull-requests: write"',
+  },
+  {
+    status: 403,
+    message: "GitHub Actions is not permitted to create or approve pull requests",
+    fix: "Actions settings",
+  },
+  { status: 410, message: "Issues are disabled for this repo", fix: "Turn on issues" },
+])("$message comes with its fix", ({ fix, ...failure }) => {
+  expect(explain("write", { headers: {}, ...failure }).message).toContain(fix);
+});
