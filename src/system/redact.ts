@@ -11,7 +11,7 @@ const SHORTEST_LINE = 8;
 const TRIVIAL = /^(?:true|false|null|none|default|enabled|disabled|[\s*]*)$/i;
 /** Lines that every key or kubeconfig has. */
 const BOILERPLATE =
-  /^(?:-----[A-Z\d ]+-----|(?:- )?"?[\w.-]+"?\s*[:=]\s*[[{|>-]*|(?:apiVersion|kind): \S+|[\s\p{P}]*)$/u;
+  /^(?:-----[A-Z\d ]+-----|(?:- )?"?[\w.-]+"?(?::| =)\s*[[{|>-]*|(?:apiVersion|kind): \S+|[\s\p{P}]*)$/u;
 const WORD = /[\p{L}\p{N}]/u;
 
 export interface SecretsOptions {

@@ -23,6 +23,10 @@ export interface Initialised extends Cli {
 const CREDENTIAL = /secret|password|token|access_key|credentials$|encryption_key|customer_key|conn_str/;
 /** What backends say that have no default workspace. */
 const NEEDS_WORKSPACE = /default workspace not supported|selected workspace|No existing workspaces|TF_WORKSPACE/i;
+const PLAIN_LOCAL_BACKEND = {
+  version: 3,
+  backend: { type: "local", config: { path: null, workspace_dir: null }, hash: 0 },
+};
 
 export async function initialise(site: Site, bounds: Try): Promise<Outcome<Initialised>> {
   const { settings, root, dir, shell, context } = site;
@@ -72,44 +76,54 @@ async function runInit(cli: Cli, locked: boolean, bounds: Try): Promise<Exit> {
   const { site } = cli;
   const cache = providerCache({ ...site.shell.env, ...bounds.env }, locked);
   const args = ["-input=false", ...(locked ? ["-lockfile=readonly"] : []), ...backendConfig(site)];
-  const run = (TF_WORKSPACE: string | undefined) => {
+  const run = (TF_WORKSPACE: string | undefined, record?: unknown) => {
     for (const file of [backendRecord(site), join(site.dataDir, "environment")]) rmSync(file, { force: true });
-    return runCli(cli, { command: ["init"], args, env: { ...cache?.env, TF_WORKSPACE }, prints: true }, bounds);
+    if (record) writeJson(backendRecord(site), record);
+    const env = { TF_PLUGIN_CACHE_DIR: cache, TF_WORKSPACE };
+    return runCli(cli, { command: ["init"], args, env, prints: true }, bounds);
   };
   // Two engines that fill one cache at once break it.
-  const endTurn = cache ? await takeTurn(cache.dir, bounds.signal) : () => {};
+  const endTurn = cache ? await takeTurn(cache, bounds.signal) : () => {};
   if (!endTurn) return NOT_RUN;
   try {
     // In the default workspace, because `init` in one that does not exist would create it.
     const exit = await run(undefined);
-    const again = exit.code !== 0 && cli.workspace !== "default" && NEEDS_WORKSPACE.test(exit.stderr);
-    return again ? await run(cli.workspace) : exit;
+    if (exit.code === 0) return exit;
+    if (cli.workspace !== "default" && NEEDS_WORKSPACE.test(exit.stderr)) return await run(cli.workspace);
+    if (!exit.stderr.includes("state migration")) return exit;
+    // A first `init` offers to move local workspaces into a local backend, even when they are in it already.
+    const again = await run(undefined, PLAIN_LOCAL_BACKEND);
+    return again.code === 0 ? again : exit;
   } finally {
     endTurn();
   }
 }
 
 /**
- * The user's own cache, or else Slipway's. That one serves only roots with a lock file: the engine checks a cached
- * provider against it, and with none would overwrite a provider that another stage is running.
+ * The user's own cache, or else Slipway's. It serves only roots with a lock file: the engine checks a cached provider
+ * against that, and with none would download it anyway, over a copy that another stage may be running.
  */
-function providerCache(env: Env, locked: boolean): { dir: string; env?: Env } | undefined {
-  if (env.TF_PLUGIN_CACHE_DIR) return { dir: env.TF_PLUGIN_CACHE_DIR };
+function providerCache(env: Env, locked: boolean): string | undefined {
   const home = env.HOME ?? homedir();
   const configs = env.TF_CLI_CONFIG_FILE
     ? [env.TF_CLI_CONFIG_FILE]
     : [join(home, ".tofurc"), join(home, ".terraformrc")];
   const config = configs.map((file) => readText(file) ?? "").join("\n");
-  const configured = /^\s*plugin_cache_dir\s*=\s*"(.+)"/m.exec(config)?.[1];
-  if (configured) return { dir: configured };
-  if (!locked || config.includes("filesystem_mirror")) return undefined;
-  const dir = join(env.XDG_CACHE_HOME ?? join(home, ".cache"), "slipway", "providers");
+  // One in the CLI configuration cannot be switched off from here.
+  const configured = /^\s*plugin_cache_dir\s*=\s*"(.+)"/m
+    .exec(config)?.[1]
+    ?.replace(/\$\{?(\w+)\}?/g, (_all, name: string) => env[name] ?? "");
+  if (!locked) return configured;
+  const own = config.includes("filesystem_mirror")
+    ? undefined
+    : join(env.XDG_CACHE_HOME || join(home, ".cache"), "slipway", "providers");
+  const dir = env.TF_PLUGIN_CACHE_DIR || configured || own;
   try {
-    mkdirSync(dir, { recursive: true });
+    if (dir) mkdirSync(dir, { recursive: true });
+    return dir;
   } catch {
     return undefined;
   }
-  return { dir, env: { TF_PLUGIN_CACHE_DIR: dir } };
 }
 
 function backendConfig({ settings, root, scratch, secrets }: Site): string[] {
