@@ -13,7 +13,7 @@ import { clusterNameAt } from "./schema.ts";
 export const LEDGER_BRANCH = "slipway/ledger";
 
 const ROUNDS = 100;
-const FIRST_BACKOFF_MS = 100;
+const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 4000;
 
 /** The ledger at one commit. Without a `tip` there is no branch. */

@@ -59,6 +59,7 @@ const LOOKS_LASTING = kinds("transient", {
   ],
   "a new identity has not spread yet": [
     /(?:role|principal) .{0,150}(?:cannot|could not) be assumed|invalid IAM instance profile|invalid principal in policy/,
+    /error in role params|unable to assume role and validate|specified principalArn is invalid: invalid principal/,
     /PrincipalNotFound|identity pool does not exist|if you enabled this API recently/,
   ],
   "credentials ran out, and setup renews them": [
@@ -114,7 +115,7 @@ const PASSING = kinds("transient", {
   ],
   "too many requests": [
     status("429"),
-    /\bthrottl(?:ing|ed)|RequestsThrottled|RequestThrottled|rate exceeded|RequestLimitExceeded/,
+    /\bthrottl(?:ing|ed)(?:Exception)?\b|Requests?Throttled|rate exceeded|RequestLimitExceeded/,
     /too ?many ?requests|\bSlowDown\b|ProvisionedThroughputExceeded|\brate limit(?:ed| reached)|secondary rate limit/,
   ],
   "no capacity just now": [
