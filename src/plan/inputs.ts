@@ -21,6 +21,9 @@ interface Survey {
   inputs: WeakMap<Cluster, Promise<Inputs>>;
 }
 
+/** Clusters surveyed at once: enough for their reads to be made together, few enough to keep memory flat. */
+const BATCH = 200;
+
 const surveys = new WeakMap<Tree, Survey>();
 
 /** The files of `tree` that bear on a cluster. `all` tells other clusters' files and assets from its own. */
@@ -54,7 +57,7 @@ async function collect(scan: Scan, cluster: Cluster): Promise<Inputs> {
   const entries = scan.layout.tree.files;
   const files = [...new Set([...kept, ...spec.links, spec.path])].filter((path) => entries.has(path)).sort();
   const listed = files.map((path) => `${path}\0${entries.get(path)?.id}\0${entries.get(path)?.kind}`);
-  return { files, digest: digestOf(listed) };
+  return { files, digest: digestOf(listed.join("\0")) };
 }
 
 /** Everything that `start` leads to, level by level, so that the reads of one level are made together. */
@@ -102,6 +105,11 @@ export async function affectedBetween(before: Tree, after: Tree): Promise<{ clus
 
 async function inputsByName(tree: Tree): Promise<Map<string, Inputs>> {
   const { clusters } = await readClusters(tree);
-  const named = clusters.map(async (cluster) => [cluster.name, await inputsOf(tree, cluster, clusters)] as const);
-  return new Map(await Promise.all(named));
+  const byName = new Map<string, Inputs>();
+  for (let start = 0; start < clusters.length; start += BATCH) {
+    const batch = clusters.slice(start, start + BATCH);
+    const named = batch.map(async (cluster) => [cluster.name, await inputsOf(tree, cluster, clusters)] as const);
+    for (const [name, inputs] of await Promise.all(named)) byName.set(name, inputs);
+  }
+  return byName;
 }

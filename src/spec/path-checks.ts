@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Finding } from "../model/problem.ts";
 import type { Document, KeyPath } from "./document.ts";
 import type { Layout } from "./layout.ts";
-import { childOf, fromRoot, isTerraformSource } from "./paths.ts";
+import { childOf, fromRoot, inDefaultAssets, isTerraformSource } from "./paths.ts";
 import { closest, quote } from "./suggest.ts";
 import { isLocalChart } from "./to-cluster.ts";
 
@@ -78,6 +78,9 @@ function checkTarget(
   if (is === "glob") return undefined;
   const path = fromRoot(posix.dirname(document.file), value);
   const found = layout.resolve(path);
+  if (key[0] === "stages" && !generated && inDefaultAssets(`${found.path}/`)) {
+    return [`${quote(value)} is in a folder named like assets, whose changes go unseen.`, "Move or rename it."];
+  }
   if (found.kind === "outside") {
     return [`${quote(value)} leaves the repository through a symlink.`, "Name a path inside the repository."];
   }

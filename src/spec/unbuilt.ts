@@ -2,7 +2,7 @@ import type { Finding } from "../model/problem.ts";
 import type { Document } from "./document.ts";
 
 /** Keys that the schemas know but nothing acts on yet. They are refused, never ignored. */
-const UNBUILT: { in: "spec" | "policy"; at: string; except?: string }[] = [
+export const UNBUILT: { in: "spec" | "policy"; at: string; except?: string }[] = [
   { in: "spec", at: "stages.*.helm" },
   { in: "spec", at: "stages.*.manifests" },
   { in: "spec", at: "stages.*.script" },

@@ -12,22 +12,32 @@ export function readYaml(file: string, bytes: Uint8Array): { document?: Document
     return { findings: [{ at: { file, line: 1 }, what, fix: "Move large values into files of their own." }] };
   }
   const text = decodeText(bytes);
+  const artefacts = pasted(file, text);
+  if (artefacts.length > 0) return { findings: artefacts };
   try {
     const builder = new Builder(file, text, parseEvents(text, { maxDepth: LIMITS.depth }));
     const document = builder.document();
-    return { document, findings: [...builder.findings, ...oddIndentation(file, text)] };
+    return { document, findings: builder.findings };
   } catch (error) {
     if (error instanceof Problem) return { findings: error.findings };
-    if (error instanceof YAMLException) return { findings: [...oddIndentation(file, text), syntax(file, text, error)] };
+    if (error instanceof YAMLException) return { findings: [syntax(file, text, error)] };
     throw error;
   }
 }
 
-/** Text pasted from a web page looks indented, but YAML reads these spaces as part of the key. */
-function oddIndentation(file: string, text: string): Finding[] {
-  const line = text.split("\n").findIndex((content) => /^ *[\u00a0\u2007\u202f\u3000]\s*[\w-]+[:\s]/.test(content)) + 1;
-  const what = "The line is indented with a no-break space.";
-  return line ? [{ at: { file, line }, what, fix: "Indent with ordinary spaces." }] : [];
+const NO_BREAK_SPACE =
+  /^ *(?:- )?(?:[\w-]+:|-)[\u00a0\u2007\u202f\u3000]|^ *[\u00a0\u2007\u202f\u3000]\s*(?:[\w-]+:|-\s)/;
+
+/** What comes along with text from a web page or a chat. It looks right, but YAML reads it as part of a key. */
+function pasted(file: string, text: string): Finding[] {
+  const lines = text.split("\n");
+  return [
+    { form: NO_BREAK_SPACE, what: "The line has a no-break space.", fix: "Replace it with an ordinary space." },
+    { form: /^```/, what: "The file holds a Markdown code fence.", fix: "Remove the lines that start with ```." },
+  ].flatMap(({ form, what, fix }) => {
+    const line = lines.findIndex((content) => form.test(content)) + 1;
+    return line ? [{ at: { file, line }, what, fix }] : [];
+  });
 }
 
 function syntax(file: string, text: string, { reason, mark }: YAMLException): Finding {

@@ -102,6 +102,9 @@ describe("Terraform", () => {
       ["x/e"],
     ));
 
+  test("a module at the top of the repository does not bring the workflows", () =>
+    check({ "tf/main.tf": 'module "a" { source = "../" }' }, ["tf/main.tf", "main.tf"], [".github/workflows/ci.yaml"]));
+
   test("a version file counts when it names an engine", () =>
     check({ "mise.toml": 'opentofu = "1.11.5"', ".tool-versions": "nodejs 24" }, ["tf/main.tf", "mise.toml"]));
 

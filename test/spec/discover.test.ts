@@ -171,6 +171,10 @@ test.each(
     [`${BASE}x-0: &a0 a\n${bomb}`, 12, undefined, "aliases written out"],
     [`${BASE}x-a: ${"[".repeat(5000)}`, 6, undefined, "nests deeper"],
     [`${BASE}#${"x".repeat(1_100_000)}`, 1, undefined, "limit of 1 MB"],
+    [`${BASE}setup:\u00a0./login.sh`, 6, undefined, "no-break space"],
+    [`${BASE}env:\n\u00a0\u00a0A: b`, 7, undefined, "no-break space"],
+    ["```yaml\n" + BASE + "```", 1, undefined, "code fence"],
+    [BASE.replace("../tf", "a_2026-01-02_03-04-05"), 5, "stages[0].terraform.dir", "named like assets"],
     ["- a", 1, undefined, "must be a mapping"],
   ].map(([spec, line, key, says]) => ({ spec, line, key, says })),
 )("$key: $says", async ({ spec, line, key, says }) => {

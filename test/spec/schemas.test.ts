@@ -1,4 +1,5 @@
 import Ajv from "ajv/dist/2020.js";
+import fc from "fast-check";
 import { load } from "js-yaml";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
@@ -29,4 +30,58 @@ test("the schemas give JSON Schemas that judge files as an editor reads them", (
   expect(spec({ name: "a b", stages: [{ name: "s" }] })).toBe(false);
   expect(policy(load("labels: false\nrules: [{ clusters: prod*, approvals: 2, approvalMaxAge: 14d }]"))).toBe(true);
   expect(policy(load("rules: [{ aprovals: 2 }]"))).toBe(false);
+});
+
+test("whatever stands under any key, the answer is a cluster or findings with a line and a fix", async () => {
+  const keys = [
+    ...[
+      "name",
+      "state",
+      "after",
+      "watch",
+      "env",
+      "kubeconfig",
+      "output",
+      "retry",
+      "on",
+      "maxTimeout",
+      "stages",
+      "assets",
+    ],
+    ...[
+      "terraform",
+      "dir",
+      "vars",
+      "varsFrom",
+      "backendConfig",
+      "helm",
+      "chart",
+      "manifests",
+      "ready",
+      "<<",
+      "constructor",
+    ],
+  ];
+  const { value, mapping } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 4 },
+      fc.constantFrom(null, "", "a", "a.b", "..", "("),
+      fc.array(tie("value"), { maxLength: 2 }),
+      tie("mapping"),
+    ),
+    mapping: fc.dictionary(fc.constantFrom(...keys), tie("value"), { maxKeys: 4 }),
+  }));
+  const stage = fc.tuple(mapping, value).map(([more, terraform]) => ({ name: "s", terraform, ...more }));
+  await fc.assert(
+    fc.asyncProperty(mapping, stage, async (top, one) => {
+      const text = JSON.stringify({ name: "a", stages: [one], ...top }, null, 1);
+      const { clusters, findings } = await readClusters(memoryTree({ "a.slipway.yaml": text, "main.tf": "" }));
+      expect(clusters).toHaveLength(findings.length > 0 ? 0 : 1);
+      for (const { at, what, fix } of findings) {
+        expect(at.line).toBeGreaterThan(0);
+        expect(`${what} ${fix}`).not.toMatch(/undefined|\[object|must be \.|Correct it/);
+      }
+    }),
+    { numRuns: 1000, seed: 1 },
+  );
 });

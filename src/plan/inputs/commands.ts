@@ -1,4 +1,4 @@
-import { ANY, CLUSTER, HERE, isExplicit, widen, type Reference } from "./reference.ts";
+import { ANY, CLUSTER, HERE, MAX_PATH, distinct, isExplicit, widen, type Reference } from "./reference.ts";
 
 const OWN_FOLDER = [
   /\$\(\s*cd\s[^()\n]*\$\(\s*dirname\s[^()\n]*\)"?([\w./-]*)[^()\n]*pwd[^()\n]*\)/g,
@@ -21,7 +21,7 @@ export function commandReferences(command: string): Reference[] {
   const references: Reference[] = [];
   let previous = "";
   let entered: string | undefined;
-  for (const word of wordsOf(text)) {
+  for (const word of wordsOf(text).filter(({ length }) => length < MAX_PATH)) {
     const path = widen(word.replace(/^\*\/(?=[^*])/, `${HERE}/`));
     const found = { path, read: !WRITES.test(previous), folder: TAKES_FOLDER.test(previous) || path.includes("/") };
     // A pattern needs more than wildcards, or `$DIR/$FILE` would name everything.
@@ -33,7 +33,7 @@ export function commandReferences(command: string): Reference[] {
     }
     previous = word;
   }
-  return references;
+  return distinct(references);
 }
 
 /** Quoted text is given whole, as a path with spaces, and again in parts, as the command of `sh -c`. */

@@ -5,6 +5,8 @@ export const WORKSPACE = "\uE002";
 export const CLUSTER = "\uE003";
 export const ANY = "*";
 
+export const MAX_PATH = 1024;
+
 /** Text that may be a path. It is an input only if the repository has something there. */
 export interface Reference {
   /** It may start with HERE (the folder of the file that holds it) or ROOT (the working folder). */
@@ -17,6 +19,10 @@ export interface Reference {
 
 export function isExplicit(path: string): boolean {
   return path.startsWith(HERE) || path.startsWith(ROOT) || /^\.\.?\//.test(path) || path === "..";
+}
+
+export function distinct(references: Reference[]): Reference[] {
+  return [...new Map(references.map((one) => [`${one.read} ${one.folder} ${one.path}`, one])).values()];
 }
 
 /** What a glob can match, or more, with ANY as its only wildcard. */

@@ -9,7 +9,7 @@ import { commandReferences } from "./commands.ts";
 import { isLoadedVarFile, type Filter, type FolderKind } from "./filter.ts";
 import { search } from "./globs.ts";
 import { CHART_FILES, KUSTOMIZATIONS, parseChart, parseChartTemplate, parseKustomization } from "./kubernetes.ts";
-import { ANY, CLUSTER, HERE, ROOT, WORKSPACE, type Reference } from "./reference.ts";
+import { ANY, CLUSTER, HERE, ROOT, WORKSPACE, distinct, type Reference } from "./reference.ts";
 import { parseTerraform, type TerraformFile } from "./terraform.ts";
 
 /** One piece of work. It is done once for a tree, however many clusters lead to it. */
@@ -184,7 +184,7 @@ export class Scan {
       const references = files
         .flatMap((file) => file.references)
         .filter(({ path }) => !modules.has(path) || this.layout.resolve(`${dir}/${path}`).kind !== "folder");
-      return { modules: [...modules], references };
+      return { modules: [...modules], references: distinct(references) };
     });
   }
 
@@ -245,8 +245,9 @@ export class Scan {
     }
   }
 
-  /** A nested root, module or overlay is read only by those who refer to it. */
+  /** A nested root, module or overlay, like the workflows, is read only by those who refer to it. */
   #standsAlone(dir: string, kind: FolderKind): boolean {
+    if (dir === ".github" && kind !== "data") return true;
     if (kind === "kustomization" && this.unit(dir)?.to === "kustomization") return true;
     return (kind === "terraform" || kind === "kustomization") && this.layout.holds(dir, isTerraformSource);
   }

@@ -1,7 +1,7 @@
 import { decodeText } from "../../spec/text.ts";
 import { commandReferences } from "./commands.ts";
 import { literalsOf, type Literal } from "./hcl.ts";
-import { ANY, HERE, ROOT, isExplicit, widen, type Reference } from "./reference.ts";
+import { ANY, HERE, MAX_PATH, ROOT, distinct, isExplicit, widen, type Reference } from "./reference.ts";
 
 export interface TerraformFile {
   /** Local modules, relative to the file's folder. */
@@ -22,14 +22,14 @@ export function parseTerraform(file: string, bytes: Uint8Array): TerraformFile {
     ? jsonLiterals(source)
     : literalsOf(isTemplate ? source : inlineJoins(source), isTemplate ? "template" : "code");
   const modules: string[] = [];
-  const references = new Map<string, Reference>();
+  const references: Reference[][] = [];
   for (const literal of joinFilesets(isTemplate ? literals.slice(0, -1) : literals)) {
     if (/\bsource ?=$/.test(literal.before) && /^\.\.?(?:[/\\]|$)/.test(literal.text)) {
       modules.push(widen(literal.text.replaceAll("\\", "/")));
     }
-    for (const found of referencesIn(literal)) references.set(JSON.stringify(found), found);
+    references.push(referencesIn(literal));
   }
-  return { modules, references: [...references.values()] };
+  return { modules, references: distinct(references.flat()) };
 }
 
 /** Rewrites `join("/", [path.module, "..", "x"])` as the one string that it makes. */
@@ -72,7 +72,7 @@ function referencesIn({ text, before }: Literal): Reference[] {
   // `${local.dir}/../x` is most likely beside this module.
   const path = formatted.replace(/^\*(?=\/\.\.\/)/, HERE);
   const found: Reference[] = [];
-  if (path.length < 1024 && !/^\/|\n|:\/\//.test(path)) {
+  if (path.length < MAX_PATH && !/^\/|\n|:\/\//.test(path)) {
     const explicit = isExplicit(path);
     if (explicit || READS.test(before)) found.push({ path: widen(path), read, folder: true });
     else if (!path.includes(ANY) && (read || /[^.]\.|\w\/./.test(path))) found.push({ path, read, folder: read });
