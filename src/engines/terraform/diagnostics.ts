@@ -115,7 +115,7 @@ function diagnosticOf({ summary, detail, address, range }: DiagnosticJson, { roo
       .trim();
   const diagnostic: Diagnostic = { summary: clean(summary) };
   if (detail?.trim()) diagnostic.detail = clean(detail);
-  if (address) diagnostic.address = address;
+  if (address) diagnostic.address = secrets.redact(address);
   if (range && !range.filename.startsWith("<")) {
     const path = relative(root, resolve(dir, range.filename)).split(sep);
     if (path[0] !== "..") diagnostic.at = { file: path.join("/"), line: range.start?.line };

@@ -68,7 +68,7 @@ describe.each(BINARIES)("%s", (binary) => {
     await stage.plan();
     expect(new Set(store.methods)).toEqual(new Set(["GET"]));
     const abort = new AbortController();
-    const applying = stage.apply(undefined, abort.signal);
+    const applying = stage.apply(() => {}, abort.signal);
     await expect.poll(() => existsSync(join(root, "infra/running"))).toBe(true);
     abort.abort();
     expect(await applying).toMatchObject({ outcome: { ok: false }, started: [A, B], completed: [A], killed: false });
@@ -117,4 +117,33 @@ test("an invoked action is a change, and is followed", async () => {
   const stage = await openStage("terraform", root);
   expect(actionsOf(await stage.plan())).toEqual([`create ${A}`, "invoke action.local_command.hello"]);
   expect((await stage.apply()).completed).toEqual(["action.local_command.hello"]);
+});
+
+test("OpenTofu gets the variables that its backend and its encryption need, in every command", async () => {
+  const root = await checkout({
+    "infra/main.tf": `variable "passphrase" { sensitive = true }
+      variable "file" {}
+      terraform {
+        backend "local" { path = var.file }
+        encryption {
+          key_provider "pbkdf2" "k" { passphrase = var.passphrase }
+          method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
+          state { method = method.aes_gcm.m }
+          plan { method = method.aes_gcm.m }
+        }
+      }
+      resource "terraform_data" "a" {}
+      output "o" { value = "plain" }`,
+  });
+  const stage = await openStage("tofu", root, {
+    workspace: "prod",
+    vars: { passphrase: "correct-horse-battery", file: "s.tfstate" },
+  });
+  await stage.converge();
+  expect((await stage.outputs()).o.value).toBe("plain");
+  must(await stage.engine.untaint(A, stage.bounds));
+  must(await stage.engine.unlock(stage.bounds));
+  const planned = await stage.plan();
+  expect([planned.changes, planned.identity]).toEqual([[], undefined]);
+  must(await stage.engine.withSets(stage.bounds));
 });

@@ -132,7 +132,7 @@ describe.each(BINARIES)("%s", (binary) => {
     expect((await stage.plan()).blank).toBe(true);
   });
 
-  test("the provider's schema tells sets from lists", async () => {
+  test("a file in the checkout is local, and a real schema leaves lists as lists", async () => {
     const root = await checkout({
       "infra/main.tf": `resource "random_shuffle" "s" { input = ["b", "a"] }
         resource "local_file" "f" {\n filename = "../out/f"\n content = "x"\n}`,
