@@ -5,7 +5,7 @@ import { isInstalled } from "./tools/groups.js";
 import { installTools } from "./tools/install.js";
 import { findProgram } from "./tools/programs.js";
 
-const ENGINE = ["opentofu", "providers"];
+const ENGINE = ["opentofu"];
 
 const pinned = ENGINE.every(isInstalled) || condaClient() !== undefined;
 if (!pinned && !findProgram("tofu", "terraform")) {

@@ -18,6 +18,14 @@ export function commandsIn(body: string, prefix: string): Typed[] {
   });
 }
 
+/** Whether some `commandPrefix` would find a command in it. It is asked before the policy is fetched. */
+export function mightCommand(body: string): boolean {
+  return proseLines(body).some((line) => {
+    const longest = /^\/[\w-]{0,40}[ :]?/.exec(line)?.[0] ?? "";
+    return [...longest].some((_, end) => parse(line.slice(end + 1), longest.slice(0, end + 1)) !== undefined);
+  });
+}
+
 /** Lines come from the source, not from the parsed text, in which `a_b_c` or `["x"]` would lose characters. */
 function proseLines(markdown: string): string[] {
   const source = markdown.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
@@ -96,7 +104,8 @@ function withArguments(name: CommandName, rest: string): Command | string {
       return { kind: "apply", clusters, skipAfter: flags.has("--skip-after"), untaint: values("--untaint") };
     case "ok-to-test": {
       const [commit, second] = words;
-      if (second || (commit && !/^[0-9a-f]{7,64}$/i.test(commit))) return "It takes one commit ID, of 7 digits or more.";
+      if (second || (commit && !/^[0-9a-f]{7,64}$/i.test(commit)))
+        return "It takes one commit ID, of 7 digits or more.";
       return { kind: "ok-to-test", commit: commit?.toLowerCase() };
     }
     case "unlock":

@@ -16,6 +16,7 @@ export interface Push {
   before?: string;
   after: string;
   by: string;
+  forced: boolean;
 }
 
 const login = z.string().transform((name) => name.toLowerCase());
@@ -38,7 +39,13 @@ const COMMENT = z.object({
   comment: z.object({ id: z.number(), user, body: z.string(), created_at: time, updated_at: time }),
 });
 const QUEUE = z.object({ merge_group: z.object({ head_sha: z.string(), head_ref: z.string(), base_ref: z.string() }) });
-const PUSH = z.object({ ref: z.string(), before: z.string(), after: z.string(), sender: user });
+const PUSH = z.object({
+  ref: z.string(),
+  before: z.string(),
+  after: z.string(),
+  forced: z.boolean().default(false),
+  sender: user,
+});
 const DISPATCH = z.object({ sender: user.optional() });
 
 export function triggerOf(name: string, payload: unknown, defaultBranch: string): Trigger {
@@ -84,9 +91,12 @@ export function triggerOf(name: string, payload: unknown, defaultBranch: string)
       });
     }
     case "push": {
-      const { ref, before, after, sender } = read(PUSH);
+      const { ref, before, after, forced, sender } = read(PUSH);
       if (ref !== `refs/heads/${defaultBranch}`) return elsewhere;
-      return { kind: "push", push: { before: /^0+$/.test(before) ? undefined : before, after, by: sender.login } };
+      return {
+        kind: "push",
+        push: { before: /^0+$/.test(before) ? undefined : before, after, forced, by: sender.login },
+      };
     }
     case "schedule":
       return { kind: "sweep" };

@@ -58,9 +58,11 @@ const stagePlan = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("failed"), name: text }),
 ]);
 
+export const clusterPlan = z.object({ cluster: text, stages: z.array(stagePlan), objections: z.array(z.unknown()) });
+
 const planRecord = z.object({
   id: text,
-  plan: z.object({ cluster: text, stages: z.array(stagePlan), objections: z.array(z.unknown()) }),
+  plan: clusterPlan,
   inputs: text,
   seq: count,
   edits: z.object({ token: text }),
@@ -78,7 +80,7 @@ const thread = z.object({
   lgtms: z.array(z.object({ by: text, edits: text })),
   holds: z.array(z.object({ by: text })),
   vouched: texts,
-  requests: z.object({ replace: byName(texts), apply: byName(z.object({ by: text })), unlock: texts }),
+  requests: z.object({ replace: byName(texts), apply: byName(z.object({ by: text })) }),
   nudges: count,
   seenComments: z.array(count),
   seenReviews: byName(text),

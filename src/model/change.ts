@@ -44,6 +44,8 @@ export interface Change<L = Scalar> {
   /** A file inside the checkout, which every fresh checkout therefore lacks. */
   local?: boolean;
   role?: Role;
+  /** In a fingerprint: nothing differs but `volatile` paths ("own"), or what such differences cause ("caused"). */
+  volatile?: "own" | "caused";
   /** An update lists what differs. A create or a replace lists the whole new object. A delete lists nothing. */
   attributes: Attribute<L>[];
 }

@@ -24,6 +24,8 @@ export interface JournalEntry {
   object?: string;
   deposed?: boolean;
   done: boolean;
+  /** It never started. It is noted because the next plan may no longer hold it. */
+  owed?: boolean;
   /** The approvals that it used up, as in `Grant.source`. */
   sources: string[];
   /** For an update: the values that it wrote. */
@@ -42,11 +44,15 @@ export interface Parked {
   /** Other inputs free it, and so does a thread whose `nudges` has moved on from the count here. */
   inputs: Digest;
   nudges: Record<string, number>;
+  /** It is also freed when these clusters, which it comes `after`, have converged. */
+  waitsFor?: string[];
+  /** This run has yet to tell the threads. If it ends first, the cluster is due again. */
+  untold?: RunId;
 }
 
 export interface ClusterRecord {
   name: string;
-  /** Commits after this one are not yet applied. Without one, that goes for the whole history. */
+  /** Commits after this one are not yet applied. Without one, the cluster starts at the triggering push. */
   since?: string;
   /** When the cluster last matched git. */
   converged?: { commit: string; inputs: Digest; at: number };
@@ -56,6 +62,8 @@ export interface ClusterRecord {
   parked?: Parked;
   /** Only `/unlock` clears it. `rescued` is where the state that could not be saved went. */
   needsPerson?: { why: "killed" | "unsaved-state" | "tool"; rescued?: string };
+  /** `/unlock` was given, and the next apply has yet to clear the tools' own locks. */
+  toUnlock?: boolean;
   lock?: Lock;
   /** The threads, merged or issues, that the work in hand is reported to. */
   threads: number[];

@@ -60,8 +60,14 @@ export interface PlanRecord {
   /** The length of the cluster's journal when planning began. */
   seq: number;
   edits: Edits;
+  /** The cluster's spec. Its owners answer for edited files that have none. */
+  spec?: string;
+  /** The policy's `checks` that it was put through. */
+  checks?: string[];
   /** For `GOVERNANCE`: the clusters whose rules the edits touch. */
   governs?: string[];
+  /** For `GOVERNANCE`: the specs of those clusters, and of clusters whose owners the edits change. */
+  guarded?: string[];
 }
 
 /** What a pull request itself does to a cluster's inputs. */
@@ -70,6 +76,8 @@ export interface Edits {
   token: Digest;
   /** Of each edited file's content before and after. */
   digest: Digest;
+  /** Of the files that the edits make into inputs without touching them. */
+  adopted?: Digest;
   /** The commit that holds them. */
   head: string;
   files: string[];

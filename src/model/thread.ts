@@ -43,7 +43,6 @@ export interface Requests {
   replace: Record<string, string[]>;
   /** By cluster. */
   apply: Record<string, { by: string; skipAfter: boolean; untaint: string[] }>;
-  unlock: string[];
 }
 
 /** A pull request, or the cluster issue that stands in for one. */
@@ -52,6 +51,8 @@ export interface ThreadRecord {
   kind: "pull" | "issue";
   /** The author, or the pushers. */
   authors: string[];
+  /** Once merged, and on an issue: the commit whose policy and owners judge it. */
+  policyAt?: string;
   /** Oldest first. The last is the current one. */
   revisions: Revision[];
   plans: Record<Digest, PlanRecord>;
@@ -88,7 +89,7 @@ export function blankThread(number: number, kind: ThreadRecord["kind"], authors:
     lgtms: [],
     holds: [],
     vouched: [],
-    requests: { replace: {}, apply: {}, unlock: [] },
+    requests: { replace: {}, apply: {} },
     nudges: 0,
     seenComments: [],
     seenReviews: {},

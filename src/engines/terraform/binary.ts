@@ -58,9 +58,12 @@ export async function chooseBinary(choice: Choice, shell: Shell, bounds: Try): P
     }
   }
   if (bounds.signal.aborted) return failed({ summary: "The search for the engine was interrupted." });
+  // The fresh plan then reports another version than the approved one, and is put before the approvers.
+  if (by === PINNED)
+    return chooseBinary({ ...choice, pins: {}, settings: { ...choice.settings, binary: names[0] } }, shell, bounds);
   const what = names.join(" or ") + (version ? ` ${version}` : "");
   const has = others.length > 0 ? `PATH has only ${others.join(" and ")}` : "it is not on PATH";
-  const otherwise = by === PINNED ? "plan again with --upgrade" : `change ${by ?? "`binary` in the spec"}`;
+  const otherwise = `change ${by ?? "`binary` in the spec"}`;
   return failed({
     summary: `This stage needs ${what}${by ? `, as ${by} says` : ""}, but ${has}.`,
     class: "permanent",

@@ -1,0 +1,54 @@
+import type { Attempt } from "../model/diagnostic.ts";
+import type { ApplyReport } from "../model/engine.ts";
+import type { Env } from "../model/shell.ts";
+import { redactAddress } from "../plan/fingerprint.ts";
+import type { StageRun } from "../plan/stage-run.ts";
+import { failedAttempt, timeoutDiagnostic } from "../retry/attempts.ts";
+import { within } from "../retry/deadline.ts";
+import { timeoutOf } from "../retry/schedule.ts";
+
+export interface Applied {
+  report: ApplyReport;
+  /** The number of the attempt that it ended in. */
+  n: number;
+  attempt: Attempt;
+}
+
+/**
+ * Applies the stage's last plan as attempt `first`. A running apply is never killed to be retried: when its time is up
+ * it goes on as the next attempt, with that one's time, and only after the last is it interrupted.
+ */
+export async function applyStep(run: StageRun, first: number, env: Env): Promise<Applied> {
+  const { host, policy, subject, site } = run;
+  const total = run.latest?.planned.changes.length ?? 0;
+  let n = first;
+  let done = 0;
+  const extend = () => {
+    if (n >= policy.attempts) return undefined;
+    run.attempts.push({ step: "apply", timeoutMs: timeoutOf(policy, n), outcome: "extended" });
+    host.tell({ kind: "extended", ...subject, timeoutMs: timeoutOf(policy, ++n) });
+    return timeoutOf(policy, n);
+  };
+
+  const timeoutMs = timeoutOf(policy, n);
+  host.tell({ kind: "step", ...subject, step: "apply", attempt: n, attempts: policy.attempts, timeoutMs });
+  const { value, timedOut } = await within({ clock: host.clock, timeoutMs, signal: host.signal, extend }, (signal) =>
+    run.engine.apply({ timeoutMs, signal, env }, (address, state) => {
+      if (state === "completed") done = Math.min(done + 1, total);
+      host.tell({ kind: "change", ...subject, address: redactAddress(address, site.secrets), state, done, total });
+    }),
+  );
+  run.changed();
+
+  const tried = { step: "apply", timeoutMs: timeoutOf(policy, n) } as const;
+  let report = value;
+  let attempt: Attempt = { ...tried, outcome: "ok" };
+  if (!value.outcome.ok) {
+    const stopped = timedOut ? [timeoutDiagnostic("apply", tried.timeoutMs)] : [];
+    report = { ...value, outcome: { ok: false, diagnostics: [...stopped, ...value.outcome.diagnostics] } };
+    attempt = failedAttempt(tried, timedOut ? stopped : value.outcome.diagnostics, policy);
+    if (value.killed || value.unsavedState) attempt.outcome = "permanent";
+  }
+  run.attempts.push(attempt);
+  return { report, n, attempt };
+}

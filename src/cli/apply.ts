@@ -1,0 +1,90 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { writeAssets } from "../assets/write.ts";
+import { choose } from "../flows/desk.ts";
+import { applyLocally, type Consent } from "../flows/local-apply.ts";
+import type { Lock } from "../model/ledger.ts";
+import { digestOf } from "../model/digest.ts";
+import { Problem } from "../model/problem.ts";
+import { exitCode, jsonText, resultJson } from "../report/json.ts";
+import { resultText } from "../report/terminal.ts";
+import { readPlanFile } from "./plan-file.ts";
+import { textOf } from "./plan.ts";
+import { openPrompt } from "./prompt.ts";
+import { err, hasColour, out } from "./streams.ts";
+import { atWorkplace, ownLedger, sharedLedger } from "./wire.ts";
+
+export interface ApplyFlags {
+  plan?: string;
+  yes?: boolean;
+  allowDestroy?: boolean;
+  breakGlass?: boolean;
+  json?: boolean;
+}
+
+export function apply(names: string[], flags: ApplyFlags): Promise<number> {
+  return atWorkplace(async (place) => {
+    const { host, repo, root } = place;
+    const file = flags.plan === undefined ? undefined : await readPlanFile(flags.plan);
+    const clusters = choose(
+      place.clusters,
+      names.length > 0 || !file ? names : file.plans.map(({ plan }) => plan.cluster),
+    );
+    const shared = await sharedLedger(repo);
+    if (shared && !flags.breakGlass) {
+      throw new Problem({
+        what: "Pull requests run these clusters: the remote has a ledger, so nothing was applied.",
+        fix: "Open a pull request. In an emergency add --break-glass, which is recorded and voids open approvals.",
+      });
+    }
+
+    const prompt = openPrompt(host.signal);
+    const consent: Consent = file
+      ? { kind: "file", ...file }
+      : {
+          kind: "first-plan",
+          unattended: flags.yes ?? false,
+          async confirm(plan) {
+            if (plan.result.result === "no-changes") return true;
+            err(textOf([plan], process.stderr));
+            return (
+              plan.result.result === "changes" && (flags.yes ?? prompt.agrees(`Apply this to ${plan.result.name}?`))
+            );
+          },
+        };
+    const results = await applyLocally({ ...place, ledger: shared ?? ownLedger(repo) }, clusters, {
+      consent,
+      allowDestroy: flags.allowDestroy ?? false,
+      lock: {
+        holder: { kind: "person", name: repo.user },
+        token: `${MACHINE} ${process.pid} ${randomUUID()}`,
+        since: host.clock.now(),
+      },
+      isDead,
+      breakGlass: shared !== undefined,
+      head: (await repo.mergeBase("HEAD").catch(() => undefined)) ?? "",
+      keeper: {
+        parent: process.env.SLIPWAY_ASSETS_DIR || undefined,
+        keep: (request) => writeAssets({ ...request, disk: host.disk, root }),
+      },
+    }).finally(() => prompt.close());
+
+    if (flags.json) out(jsonText(resultJson(results)));
+    (flags.json ? err : out)(resultText(results, { colour: hasColour(flags.json ? process.stderr : process.stdout) }));
+    return exitCode(results, { detailed: false });
+  });
+}
+
+/** The ledger is as public as the repository, so it does not get the machine's name. */
+const MACHINE = digestOf(hostname());
+
+/** Only a process on this machine can be known to have ended. */
+function isDead({ token }: Lock): boolean {
+  const [machine, pid] = token.split(" ");
+  if (machine !== MACHINE) return false;
+  try {
+    return !process.kill(Number(pid), 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
+  }
+}

@@ -1,0 +1,62 @@
+import { randomUUID } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import * as z from "zod";
+import type { Saved } from "../flows/local-apply.ts";
+import { clusterPlan } from "../ledger/schema.ts";
+import { Problem } from "../model/problem.ts";
+import { systemDisk } from "../system/disk.ts";
+
+const PLAN_FILE_VERSION = 1;
+
+const header = z.object({ slipwayPlan: z.number().int().positive() });
+const body = z.object({
+  id: z.string(),
+  plans: z.array(z.object({ plan: clusterPlan, inputs: z.string(), seq: z.number().int().nonnegative() })),
+});
+
+export interface PlanFile {
+  /** Names it in the journal, so that what it covers is done once. */
+  id: string;
+  plans: Saved[];
+}
+
+export async function writePlanFile(file: string, records: Saved[]): Promise<void> {
+  const plans = records.map(({ plan, inputs, seq }) => ({ plan, inputs, seq }));
+  const text = `${JSON.stringify({ slipwayPlan: PLAN_FILE_VERSION, id: randomUUID(), plans })}\n`;
+  await systemDisk.write(resolve(file), text).catch((error: NodeJS.ErrnoException) => {
+    throw new Problem({
+      what: `${file} could not be written (${error.code ?? error.message}).`,
+      fix: "Give --out another path.",
+    });
+  });
+}
+
+export async function readNamed(file: string, fix: string): Promise<Uint8Array> {
+  return readFile(file).catch((error: NodeJS.ErrnoException) => {
+    const why = error.code === "ENOENT" ? "does not exist" : `could not be read (${error.code ?? error.message})`;
+    throw new Problem({ what: `${file} ${why}.`, fix });
+  });
+}
+
+export async function readPlanFile(file: string): Promise<PlanFile> {
+  const fix = "Make one with `slipway plan --out FILE`.";
+  const text = new TextDecoder().decode(await readNamed(file, fix));
+  let data: unknown;
+  try {
+    data = JSON.parse(text);
+  } catch {
+    throw new Problem({ what: `${file} is cut short, or is no plan file of Slipway's.`, fix });
+  }
+  const version = header.safeParse(data).data?.slipwayPlan;
+  if (version !== undefined && version > PLAN_FILE_VERSION) {
+    throw new Problem({
+      what: `${file} has version ${version}, and was made by a newer Slipway.`,
+      fix: "Upgrade Slipway, or plan again.",
+    });
+  }
+  if (version === undefined || !body.safeParse(data).success) {
+    throw new Problem({ what: `${file} is damaged, or is no plan file of Slipway's.`, fix });
+  }
+  return data as PlanFile;
+}

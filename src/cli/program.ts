@@ -1,0 +1,82 @@
+import { Command, CommanderError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { findingsOf, Problem } from "../model/problem.ts";
+import { jsonText, resultJson } from "../report/json.ts";
+import { findingsText } from "../report/terminal.ts";
+import { apply, type ApplyFlags } from "./apply.ts";
+import { list, validate } from "./inspect.ts";
+import { plan, type PlanFlags } from "./plan.ts";
+import { render } from "./render.ts";
+import { err, out } from "./streams.ts";
+
+const EXIT_CODES = `
+Exit codes:
+  0  done
+  1  failed: bad input, an engine's error, not ready, not converged
+  2  has changes, with --detailed-exitcode
+  3  blocked: not covered, protected`;
+
+/** Gives the exit code. */
+export async function main(args: string[]): Promise<number> {
+  let code = 0;
+  const run =
+    <A extends unknown[]>(command: (...given: A) => Promise<number>) =>
+    async (...given: A) =>
+      void (code = await command(...given));
+  const json = new Option("--json", "print one JSON object, also on failure");
+  const more = (value: string, earlier: string[] = []) => [...earlier, value];
+
+  const program = new Command("slipway")
+    .description("Plan and apply the clusters of the git repository that you are in.")
+    .version(manifest.version)
+    .addHelpText("after", EXIT_CODES)
+    .exitOverride();
+  program.command("validate").description("check all specs and the policy").action(run(validate));
+  program
+    .command("list")
+    .description("name the clusters, one a line")
+    .option("--changed-since <ref>", "only those that are affected between REF and the working tree")
+    .action(run((flags: { changedSince?: string }) => list(flags)));
+  program
+    .command("plan")
+    .description("show what an apply would change")
+    .argument("[cluster...]", "by default, all")
+    .option("--out <file>", "save the plan's fingerprints, for apply --plan; it holds no secret")
+    .addOption(json)
+    .addOption(new Option("--markdown", "print the pull request comment").conflicts("json"))
+    .option("--detailed-exitcode", "exit with 2 when there are changes")
+    .option("--replace <address>", "replace this object; may be given more than once", more)
+    .option("--upgrade", "resolve floating versions anew")
+    .action(run((names: string[], flags: PlanFlags) => plan(names, flags)));
+  program
+    .command("apply")
+    .description("make clusters match the working tree, and write their assets")
+    .argument("[cluster...]", "by default, all, or those in the plan file")
+    .option("--plan <file>", "apply only what this file covers")
+    .addOption(new Option("--yes", "apply the first plan without asking").conflicts("plan"))
+    .option("--allow-destroy", "allow protected objects to be deleted or replaced")
+    .option(
+      "--break-glass",
+      "apply although pull requests run these clusters; it is recorded, and voids open approvals",
+    )
+    .addOption(json)
+    .action(run((names: string[], flags: ApplyFlags) => apply(names, flags)));
+  program
+    .command("render")
+    .description("print the pull request comment for the output of `terraform show -json`")
+    .argument("<plan.json>")
+    .addOption(json)
+    .action(run((file: string, flags: { json?: boolean }) => render(file, flags)));
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return 0;
+    const usage = error instanceof CommanderError && new Problem({ what: error.message, fix: "See `slipway --help`." });
+    const findings = findingsOf(usage || error);
+    if (!usage) err(findingsText(findings));
+    if (args.includes("--json")) out(jsonText(resultJson([], findings)));
+    return 1;
+  }
+}

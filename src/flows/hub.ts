@@ -1,0 +1,51 @@
+import type { Push } from "../event/trigger.ts";
+import type { Forge, RunId } from "../model/forge.ts";
+import type { Host } from "../model/host.ts";
+import type { Ledger } from "../model/ledger.ts";
+import { matchesAny } from "../model/pattern.ts";
+import { Problem } from "../model/problem.ts";
+import type { Repo } from "../model/repo.ts";
+import type { History } from "../plan/landings.ts";
+
+/** All that a run of the action works with. */
+export interface Hub {
+  host: Host;
+  forge: Forge;
+  repo: Repo;
+  ledger: Ledger;
+  history: History;
+  /** The default branch. */
+  branch: string;
+  run: RunId;
+  /** Tells this job from others of the same run. The post step has the same one. */
+  job: string;
+  url?: string;
+  /** The push that started the run. */
+  push?: Push;
+  /** The `clusters` input, as patterns. */
+  only?: string[];
+  parallel: number;
+  assetsParent?: string;
+  /** When each thread's comments were last taken in. */
+  listened: Map<number, number>;
+  /** Called before the first lock is taken, so that the post step knows that it has something to look for. */
+  onLock(): void;
+}
+
+export async function tipOf({ repo, branch }: Pick<Hub, "repo" | "branch">): Promise<string> {
+  const tip = await repo.tip(branch);
+  if (tip !== undefined) return tip;
+  throw new Problem({
+    what: `The default branch, ${branch}, was not found in the repository.`,
+    fix: "Check that the job's token has `contents: write`, and run it again.",
+  });
+}
+
+export function isChosen({ only }: Pick<Hub, "only">, cluster: string): boolean {
+  return !only || matchesAny(only, cluster);
+}
+
+/** Where a cluster is checked out. Plan and apply share the path, so that paths in a plan stay true. */
+export function checkoutName(cluster: string): string {
+  return `cluster-${cluster}`;
+}

@@ -1,0 +1,166 @@
+import { carriedOver, pinsOf } from "../gate/pins.ts";
+import { isVoid } from "../gate/standing.ts";
+import { canonical } from "../model/digest.ts";
+import type { PullRequest } from "../model/forge.ts";
+import type { Books } from "../model/ledger.ts";
+import { matchesAny } from "../model/pattern.ts";
+import { GOVERNANCE, hasFailed, type ClusterPlan, type PlanRecord } from "../model/plan.ts";
+import type { Governance } from "../model/policy.ts";
+import { Problem, type Finding } from "../model/problem.ts";
+import type { Tree } from "../model/repo.ts";
+import { planFor, plansOf, type ThreadRecord } from "../model/thread.ts";
+import { editsGovernance, editsOf, inputsAt, type Landed } from "../plan/edits.ts";
+import { affectedBetween } from "../plan/inputs.ts";
+import { readClusters } from "../spec/discover.ts";
+import { readGovernance } from "../spec/governance.ts";
+import { changedRules, rulesFor } from "../spec/rules.ts";
+import { threadAt } from "./hearing.ts";
+import { isChosen, type Hub } from "./hub.ts";
+import type { PullDraft, Seat, Work } from "./work.ts";
+
+/** Whether a run that was not started by a push to the pull request must plan it. */
+export function needsPlan(pull: PullRequest, thread: ThreadRecord, books: Books): boolean {
+  const revision = thread.revisions.at(-1);
+  if (revision?.head !== pull.head || thread.requests.plan) return true;
+  return revision.untrusted ? isTrusted(pull, thread) : plansOf(thread).some((record) => isVoid(record, books));
+}
+
+function isTrusted({ fork, head }: PullRequest, { vouched }: ThreadRecord): boolean {
+  return !fork || vouched.includes(head);
+}
+
+/** Works out an open pull request's next revision, and which of its plans need an engine. It runs none of its code. */
+export async function routePull(hub: Hub, pull: PullRequest, seat: Seat, books: Books) {
+  const { repo, host } = hub;
+  const thread = threadAt(seat, books);
+  const revision: PullDraft["revision"] = {
+    head: pull.head,
+    startedAt: host.clock.now(),
+    findings: [],
+    conflicts: [],
+    url: hub.url,
+  };
+  const draft: PullDraft = { seat, revision, request: thread.requests.plan?.at, entries: [] };
+  const work: Work[] = [];
+  if (!(await repo.obtain(pull.head))) {
+    throw new Problem({ what: `The head of #${pull.number} could not be fetched.`, fix: "Run the job again." });
+  }
+  const merged = await repo.merge(seat.policyAt, pull.head);
+  if ("conflicts" in merged) return { draft: { ...draft, revision: { ...revision, ...merged } }, work };
+
+  const landed = { base: seat.policyAt, head: pull.head, result: merged.commit };
+  const [before, after] = await Promise.all([repo.tree(landed.base), repo.tree(landed.result)]);
+  const [{ governance }, specs, affected] = await Promise.all([
+    readGovernance(before),
+    readClusters(after),
+    affectedBetween(before, after),
+  ]);
+  revision.findings = await newFindings(before, after);
+  if (affected.length > 0 && !isTrusted(pull, thread)) {
+    revision.untrusted = true;
+    return { draft, work };
+  }
+
+  const context = { hub, thread, books, landed, governance };
+  const touched = new Set(affected.map(({ cluster }) => cluster));
+  for (const { name } of specs.clusters.filter((cluster) => touched.delete(cluster.name))) {
+    const { entry, job } = await entryFor(name, context);
+    if (job && !isChosen(hub, name)) continue;
+    draft.entries.push(entry);
+    if (job) work.push(job);
+  }
+  for (const name of touched) {
+    const old = (await inputsAt(before, name)).cluster;
+    if (old && !specs.broken.includes(old.file)) revision.findings.push(orphaned(name, old.file));
+  }
+  if (editsGovernance(before, after)) draft.entries.push(await governanceEntry(context, before, after));
+  return { draft, work };
+}
+
+/** What is wrong on the default branch already is not this pull request's to mend, unless it edits that file. */
+async function newFindings(before: Tree, after: Tree): Promise<Finding[]> {
+  const read = async (tree: Tree) => [...(await readClusters(tree)).findings, ...(await readGovernance(tree)).findings];
+  const known = new Set((await read(before)).map(canonical));
+  const edited = (file = "") => before.files.get(file)?.id !== after.files.get(file)?.id;
+  return (await read(after)).filter((finding) => !known.has(canonical(finding)) || edited(finding.at?.file));
+}
+
+function orphaned(name: string, file: string): Finding {
+  return {
+    at: { file },
+    what: `No spec names the cluster ${name} any more, which would leave all that it runs with nobody to manage it.`,
+    fix: "Restore the spec and its name.",
+  };
+}
+
+interface Context {
+  hub: Hub;
+  thread: ThreadRecord;
+  books: Books;
+  landed: Landed;
+  governance: Governance;
+}
+
+/** The thread's newest plan of a cluster, also from before a conflict or a commit that was not planned. */
+export function latestPlan(thread: ThreadRecord, cluster: string): PlanRecord | undefined {
+  return thread.revisions.flatMap((revision) => planFor(thread, cluster, revision) ?? []).at(-1);
+}
+
+async function entryFor(name: string, { hub, thread, books, landed, governance }: Context) {
+  const previous = latestPlan(thread, name);
+  const record = books.cluster(name);
+  const rules = rulesFor(governance.policy, name, thread.authors);
+  const { cluster, digest: inputs } = await inputsAt(await hub.repo.tree(landed.result), name);
+  const edits = await editsOf(hub.repo, name, landed, previous?.edits);
+  const particulars = { inputs, seq: record?.seq ?? 0, edits, spec: cluster?.file, checks: rules.checks };
+
+  const request = thread.requests.plan;
+  const asked = request !== undefined && (request.clusters.length === 0 || request.clusters.includes(name));
+  const same =
+    previous?.inputs === inputs &&
+    previous.seq === particulars.seq &&
+    canonical(previous.checks) === canonical(rules.checks);
+  if (previous && same && !asked && !hasFailed(previous.plan) && previous.plan.objections.length === 0) {
+    return { entry: { cluster: name, particulars, drafted: { plan: previous.plan, view: previous.view } } };
+  }
+  const pins = asked && request.upgrade ? {} : carriedOver(record?.pins ?? {}, previous ? pinsOf(previous.plan) : {});
+  const job: Work = {
+    cluster: name,
+    phase: "plan",
+    environment: rules.planEnvironment,
+    wave: 0,
+    job: {
+      base: landed.base,
+      head: landed.head,
+      replace: replacementsOn(thread, name),
+      pins,
+      protection: { protect: rules.protect, maxDeletes: rules.maxDeletes },
+      checks: rules.checks,
+      checksAt: landed.base,
+    },
+  };
+  return { entry: { cluster: name, particulars }, job };
+}
+
+export function replacementsOn({ requests: { replace } }: ThreadRecord, cluster: string): string[] {
+  return (Object.hasOwn(replace, cluster) ? replace[cluster] : undefined) ?? [];
+}
+
+/** Edits to the policy and to owners need the approval of those whose say they change, under the old rules. */
+async function governanceEntry({ hub, thread, landed, governance }: Context, before: Tree, after: Tree) {
+  const { governance: next } = await readGovernance(after);
+  const { clusters } = await readClusters(before);
+  const rules = changedRules(governance.policy, next.policy);
+  const ruled = clusters.filter(({ name }) => rules.some((rule) => !rule.clusters || matchesAny(rule.clusters, name)));
+  const owners = (side: Governance, file: string) => canonical(side.ownersOf(file).approvers);
+  const reowned = clusters.filter(({ file }) => owners(governance, file) !== owners(next, file));
+  const plan: ClusterPlan<string> = { cluster: GOVERNANCE, stages: [], objections: [], warnings: [] };
+  const particulars = {
+    inputs: (await inputsAt(after, GOVERNANCE)).digest,
+    seq: 0,
+    edits: await editsOf(hub.repo, GOVERNANCE, landed, latestPlan(thread, GOVERNANCE)?.edits),
+    governs: ruled.map(({ name }) => name),
+    guarded: [...new Set([...ruled, ...reowned].map(({ file }) => file))],
+  };
+  return { cluster: GOVERNANCE, particulars, drafted: { plan, view: {} } };
+}

@@ -1,0 +1,178 @@
+import type { Difference, Grant } from "../model/approval.ts";
+import type { Action, Change } from "../model/change.ts";
+import type { Digest } from "../model/digest.ts";
+import type { JournalEntry } from "../model/ledger.ts";
+import type { ClusterPlan } from "../model/plan.ts";
+import { listsWhole, unapprovedPaths } from "./attributes.ts";
+
+type Print = Change<Digest>;
+
+export interface Authority {
+  grants: Grant[];
+  journal: JournalEntry[];
+  isProtected(change: Print): boolean;
+}
+
+/** An approved change, and what Slipway has done at its address since it was planned. */
+interface Offer {
+  change: Print;
+  since: JournalEntry[];
+  /** Of those entries, the ones that this approval paid for. */
+  own: JournalEntry[];
+}
+
+/** What an approved action may have become, after part of it was done or an unknown turned out harmless. */
+const REMAINDERS: Partial<Record<Action, Action[]>> = {
+  replace: ["create", "update", "move", "import"],
+  update: ["move", "import"],
+};
+
+/** The fresh changes of one stage that no approval covers. Each attempt goes ahead only when there are none. */
+export function uncovered(stage: string, fresh: Print[], authority: Authority): Difference[] {
+  const journal = byAddress(authority.journal.filter((entry) => entry.stage === stage && !entry.owed));
+  const grants = authority.grants.map((grant) => {
+    const plan = grant.plan.stages.find(({ name }) => name === stage);
+    return {
+      grant,
+      changes: byAddress(plan?.kind === "planned" ? plan.changes : []),
+      deferred: plan?.kind === "deferred",
+      newCluster: plan?.kind === "deferred" && createdCluster(grant, stage, authority.journal),
+    };
+  });
+
+  return fresh.flatMap((change) => {
+    const offers = grants.flatMap(({ grant, changes, deferred, newCluster }): Offer[] => {
+      const since = (journal.get(change.address) ?? []).filter(({ seq }) => seq > grant.seq);
+      const own = since.filter(({ sources }) => sources.includes(grant.source));
+      const approved = deferred ? impliedByDeferral(change, newCluster) : (changes.get(change.address) ?? []);
+      return approved.map((one) => ({ change: one, since, own }));
+    });
+    const why = objectionTo(change, offers, authority);
+    return why ? [{ address: change.address, action: change.action, ...why }] : [];
+  });
+}
+
+function objectionTo(
+  fresh: Print,
+  offers: Offer[],
+  authority: Authority,
+): Omit<Difference, "address" | "action"> | undefined {
+  if (fresh.action === "unrecognised") return { why: "unrecognised" };
+  if (fresh.volatile === "own") return undefined;
+  if (offers.length === 0) return { why: fresh.remnant === "tainted" ? "tainted" : "not-approved" };
+  if (fresh.volatile === "caused" && echoes(fresh, offers, authority)) return undefined;
+  if (fresh.remnant === "deposed")
+    return offers.some((offer) => removesDeposed(offer, fresh)) ? undefined : { why: "not-approved" };
+
+  const open = offers.filter((offer) => offer.change.remnant !== "deposed" && !isSpent(offer));
+  if (open.length === 0) return { why: offers.some(isSpent) ? "already-used" : "not-approved" };
+  const ownTaint = (offer: Offer) => leftTainted(offer, fresh) && !authority.isProtected(fresh);
+  const sameAction = open.filter((offer) => allows(offer.change, fresh) || ownTaint(offer));
+  const sameObject = sameAction.filter((offer) => actsOnSame(offer.change, fresh) || ownTaint(offer));
+  if (sameObject.length === 0) {
+    if (fresh.remnant === "tainted") return { why: "tainted" };
+    return sameAction.length === 0
+      ? { why: "other-action", approved: open[0]?.change.action }
+      : { why: "other-object" };
+  }
+
+  // Another approval's update of this object may account for single attributes.
+  const updates = open.filter(({ change }) => change.action === "update" && actsOnSame(change, fresh));
+  const backing = [...new Set([...sameObject, ...updates])];
+  const written = backing.flatMap(({ since }) => since.filter(({ done }) => done).map(({ attributes }) => attributes));
+  const paths = unapprovedPaths(
+    fresh,
+    backing.map(({ change }) => change),
+    written,
+  );
+  return paths.length === 0 ? undefined : { why: "other-value", paths };
+}
+
+/** A file in the checkout is missing from every fresh one, so writing it is never done for good. */
+function isSpent({ change, own }: Offer): boolean {
+  return !change.local && own.some(({ done, deposed }) => done && !deposed);
+}
+
+function allows(approved: Print, fresh: Print): boolean {
+  if (fresh.movedFrom !== undefined && fresh.movedFrom !== approved.movedFrom) return false;
+  if (fresh.importing !== undefined && fresh.importing !== approved.importing) return false;
+  return approved.action === fresh.action || (REMAINDERS[approved.action]?.includes(fresh.action) ?? false);
+}
+
+function actsOnSame(approved: Print, fresh: Print): boolean {
+  return fresh.action === "create" || approved.object === fresh.object;
+}
+
+/** A plan does not say who tainted an object. The journal does: the last thing at its address was our failed attempt. */
+function leftTainted({ change, since, own }: Offer, fresh: Print): boolean {
+  const last = since.findLast(({ deposed }) => !deposed);
+  const ours = last !== undefined && own.includes(last) && !last.done && listsWhole(last);
+  return ours && fresh.remnant === "tainted" && fresh.action === "replace" && listsWhole(change);
+}
+
+/** A deposed object is the old half of a replacement: an approved one, or ours of what we left tainted. */
+function removesDeposed({ change, own }: Offer, { action, object }: Print): boolean {
+  if (action !== "delete" || own.some((entry) => entry.done && entry.deposed && entry.object === object)) return false;
+  if ((change.action === "replace" || change.action === "delete") && change.object === object) return true;
+  return listsWhole(change) && own.some((entry) => entry.action === "replace" && entry.object === object);
+}
+
+/** What volatile values cause comes back in every plan, so its approval is not used up. */
+function echoes(fresh: Print, offers: Offer[], authority: Authority): boolean {
+  if (fresh.action === "update") return offers.some(({ change }) => listsWhole(change) || change.action === "update");
+  return !authority.isProtected(fresh) && offers.some(({ change }) => listsWhole(change));
+}
+
+/** A deferred stage's approval covers creations, and updates on a cluster that the same approval created. */
+function impliedByDeferral(fresh: Print, newCluster: boolean): Print[] {
+  const plain = fresh.movedFrom === undefined && fresh.importing === undefined;
+  if (plain && (fresh.action === "create" || (fresh.action === "update" && newCluster))) return [fresh];
+  return fresh.remnant ? [{ ...fresh, action: "create", remnant: undefined, object: undefined }] : [];
+}
+
+function createdCluster({ plan, seq, source }: Grant, stage: string, journal: JournalEntry[]): boolean {
+  const earlier = plan.stages.slice(
+    0,
+    plan.stages.findIndex(({ name }) => name === stage),
+  );
+  const done = journal.filter((entry) => entry.seq > seq && entry.done && entry.sources.includes(source));
+  return earlier.some((one, index) => {
+    if (one.kind !== "planned") return false;
+    const founding = one.changes.filter(
+      (change) => listsWhole(change) && (change.role === "cluster" || (index === 0 && one.blank)),
+    );
+    const addresses = new Set(founding.map(({ address }) => address));
+    return done.some((entry) => entry.stage === one.name && addresses.has(entry.address));
+  });
+}
+
+function byAddress<T extends { address: string }>(items: T[]): Map<string, T[]> {
+  const map = new Map<string, T[]>();
+  for (const item of items) {
+    const others = map.get(item.address);
+    if (others) others.push(item);
+    else map.set(item.address, [item]);
+  }
+  return map;
+}
+
+/** Whether a later plan of the same edits stays within an approved one, so that the approval carries over to it. */
+export function staysWithin(
+  later: { plan: ClusterPlan<Digest>; seq: number },
+  grant: Grant,
+  journal: JournalEntry[],
+): boolean {
+  const authority = {
+    grants: [grant],
+    journal: journal.filter(({ seq }) => seq <= later.seq),
+    isProtected: () => true,
+  };
+  return later.plan.stages.every((stage) => {
+    const approved = grant.plan.stages.find(({ name }) => name === stage.name);
+    if (stage.kind === "failed" || !approved || approved.kind === "failed") return false;
+    if (Object.entries(stage.pins).some(([name, version]) => (approved.pins[name] ?? version) !== version))
+      return false;
+    if (stage.kind === "deferred") return approved.kind === "deferred";
+    return uncovered(stage.name, stage.changes, authority).length === 0;
+  });
+}

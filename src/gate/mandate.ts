@@ -1,0 +1,78 @@
+import type { Blocker, Grant } from "../model/approval.ts";
+import type { Edits } from "../model/plan.ts";
+import type { Rules } from "../model/policy.ts";
+import { rulesFor } from "../spec/rules.ts";
+import type { Protection } from "./protected.ts";
+import { grantOf, hasLgtm, holdsOf, isVoid, standingOf, type Hearing } from "./standing.ts";
+
+/** What an apply may do now. With any blocker it may do nothing. */
+export interface Mandate {
+  grants: Grant[];
+  blockers: Blocker[];
+  protection: Protection;
+  /** Tainted objects that somebody chose to keep. */
+  untaint: string[];
+}
+
+/** A merged pull request, or the cluster issue, with the edits that it answers for. */
+export interface Backing extends Hearing {
+  edits: Edits;
+  /** Its commits are among the unapplied ones. Otherwise it may grant, but need not. */
+  required: boolean;
+}
+
+export interface Judgement extends Mandate {
+  /** Threads whose commits nobody has approved. */
+  unapproved: number[];
+  skipAfter: boolean;
+}
+
+/** `current` is the cluster's rules at the tip, whose protection counts beside each thread's own. */
+export function judge(cluster: string, backings: Backing[], current: Rules): Judgement {
+  const judgement: Judgement = {
+    grants: [],
+    blockers: [],
+    protection: { protect: [...current.protect], maxDeletes: current.maxDeletes },
+    untaint: [],
+    unapproved: [],
+    skipAfter: false,
+  };
+  for (const backing of backings) {
+    const { thread, court, required } = backing;
+    const rules = rulesFor(court.governance.policy, cluster, thread.authors);
+    const { grants, owed } = grantsOf(cluster, backing, rules);
+    const request = Object.hasOwn(thread.requests.apply, cluster) ? thread.requests.apply[cluster] : undefined;
+    judgement.grants.push(...grants);
+    judgement.protection.protect.push(...rules.protect);
+    judgement.untaint.push(...(request?.untaint ?? []));
+    judgement.skipAfter ||= request?.skipAfter ?? false;
+    judgement.blockers.push(...holdsOf(thread));
+    if (!required && grants.length === 0) continue;
+
+    if (owed.length > 0) judgement.unapproved.push(thread.number);
+    judgement.blockers.push(...owed);
+    if (rules.requireLgtm && !hasLgtm(backing)) judgement.blockers.push({ kind: "needs-lgtm" });
+    if (rules.apply === "manual" && !request) judgement.blockers.push({ kind: "needs-apply", cluster });
+  }
+  // One `/apply` starts the cluster's apply, however many pull requests wait for it.
+  const started = backings.some(({ thread }) => Object.hasOwn(thread.requests.apply, cluster));
+  const distinct = new Map(judgement.blockers.map((blocker) => [JSON.stringify(blocker), blocker]));
+  return { ...judgement, blockers: [...distinct.values()].filter(({ kind }) => !started || kind !== "needs-apply") };
+}
+
+/** Every plan of these very edits that has all it needs. One is enough to vouch for the thread's commits. */
+function grantsOf(cluster: string, backing: Backing, rules: Rules): { grants: Grant[]; owed: Blocker[] } {
+  const { thread, court, edits, books } = backing;
+  if (court.findings.length > 0) return { grants: [], owed: [{ kind: "bad-files", findings: court.findings }] };
+  const ids = [...thread.approvals.map(({ plan }) => plan), ...thread.revisions.flatMap(({ plans }) => plans)];
+  const standings = [...new Set(ids.reverse())]
+    .reverse()
+    .flatMap((id) => thread.plans[id] ?? [])
+    .filter((record) => record.plan.cluster === cluster && record.edits.token === edits.token)
+    .filter((record) => !isVoid(record, books))
+    .map((record) => standingOf(record, backing));
+  const grants = standings.filter(({ blockers }) => blockers.length === 0).map(({ record }) => grantOf(thread, record));
+  const last = standings.at(-1);
+  const unreviewed = rules.approvals === 0 && thread.kind === "pull" && !last;
+  return { grants, owed: grants.length > 0 || unreviewed ? [] : (last?.blockers ?? [{ kind: "not-planned" }]) };
+}

@@ -1,0 +1,23 @@
+import { destroys, type Change } from "../model/change.ts";
+import { matchesAny } from "../model/pattern.ts";
+import type { Rules } from "../model/policy.ts";
+
+export type Protection = Pick<Rules, "protect" | "maxDeletes">;
+
+export function isProtected(change: Change<unknown>, { protect }: Protection): boolean {
+  if (!destroys(change)) return false;
+  const named = [change.address, ...(change.movedFrom === undefined ? [] : [change.movedFrom])];
+  return (change.role !== undefined && change.role !== "node-group") || named.some((one) => matchesAny(protect, one));
+}
+
+/** The changes that need `--allow-destroy`. `maxDeletes` is set when it is their number that protects them. */
+export function protectedIn(
+  changes: Change<unknown>[],
+  protection: Protection,
+): { addresses: string[]; maxDeletes?: number } {
+  const { maxDeletes } = protection;
+  const destroying = changes.filter(destroys);
+  const tooMany = maxDeletes !== undefined && destroying.length > maxDeletes;
+  const guarded = tooMany ? destroying : destroying.filter((change) => isProtected(change, protection));
+  return { addresses: [...new Set(guarded.map(({ address }) => address))], ...(tooMany ? { maxDeletes } : {}) };
+}

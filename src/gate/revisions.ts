@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import { canonical, digestOf } from "../model/digest.ts";
+import type { Comment } from "../model/forge.ts";
+import type { PlanRecord } from "../model/plan.ts";
+import type { Revision, ThreadRecord } from "../model/thread.ts";
+
+/** Enough for an approval that was typed while newer plans came in. Older ones live in the ledger's history. */
+const KEPT_REVISIONS = 5;
+const KEPT_DRAFTS = 20;
+const KEPT_SHOWN = 20;
+
+export function planRecord(parts: Omit<PlanRecord, "id">): PlanRecord {
+  const { plan, inputs, seq, edits, governs, guarded } = parts;
+  return { id: digestOf({ plan, inputs, seq, token: edits.token, governs, guarded }), ...parts };
+}
+
+/** Makes a revision the current one, and forgets plans that nothing refers to any more. */
+export function withRevision(
+  thread: ThreadRecord,
+  parts: Omit<Revision, "id" | "plans">,
+  records: PlanRecord[],
+): ThreadRecord {
+  const plans = records.map(({ id }) => id);
+  const { head, findings, conflicts, untrusted } = parts;
+  const text = canonical({ head, findings, conflicts, untrusted, plans });
+  const id = createHash("sha256").update(text).digest("hex").slice(0, 8);
+  // The same plan again keeps its link, so that the comment need not change.
+  const url = thread.revisions.find((known) => known.id === id)?.url ?? parts.url;
+  const others = thread.revisions.filter((known) => known.id !== id);
+  const revisions = [...others, { ...parts, id, plans, url }].slice(-KEPT_REVISIONS);
+  const wanted = new Set([...revisions.flatMap((one) => one.plans), ...thread.approvals.map(({ plan }) => plan)]);
+  const all = [...Object.values(thread.plans), ...records].filter((record) => wanted.has(record.id));
+  return { ...thread, revisions, plans: Object.fromEntries(all.map((record) => [record.id, record])) };
+}
+
+/** GitHub may trim a body and change its line ends. */
+export function textDigest(body: string): string {
+  return digestOf(body.replace(/\r\n/g, "\n").trim());
+}
+
+/** Notes a text before it is written, so that any run can tell Slipway's own words from an edit by hand. */
+export function withDraft(thread: ThreadRecord, body: string, revision: string): ThreadRecord {
+  const text = textDigest(body);
+  if (thread.drafts.some((draft) => draft.text === text)) return thread;
+  return { ...thread, drafts: [...thread.drafts, { text, revision }].slice(-KEPT_DRAFTS) };
+}
+
+/** The revision that a comment shows, unless its text is not Slipway's. */
+export function revisionIn(thread: ThreadRecord, comment: Comment): string | undefined {
+  const text = textDigest(comment.body);
+  return thread.drafts.find((draft) => draft.text === text)?.revision;
+}
+
+/** Records what the plan comment was seen to show, and from when by GitHub's clock. */
+export function withShown(thread: ThreadRecord, comment: Comment): ThreadRecord {
+  const revision = revisionIn(thread, comment);
+  const last = thread.shown.at(-1);
+  if (revision === undefined || last?.revision === revision || (last?.at ?? 0) > comment.updatedAt) return thread;
+  return { ...thread, shown: [...thread.shown, { revision, at: comment.updatedAt }].slice(-KEPT_SHOWN) };
+}
+
+/** What was on show at some time in a span, oldest first. A revision that is no longer kept is `undefined`. */
+export function shownDuring(thread: ThreadRecord, from: number, to: number): (Revision | undefined)[] {
+  return thread.shown
+    .filter(({ at }, index) => at <= to && (thread.shown[index + 1]?.at ?? Infinity) > from)
+    .map((shown) => thread.revisions.find(({ id }) => id === shown.revision));
+}

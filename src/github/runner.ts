@@ -1,0 +1,76 @@
+import { appendFileSync, existsSync } from "node:fs";
+import { tmpdir } from "node:os";
+import * as core from "@actions/core";
+import { context } from "@actions/github";
+import type { RunId } from "../model/forge.ts";
+import { Problem, type Finding } from "../model/problem.ts";
+
+/** The runner refuses a step's summary above 1 MiB. */
+const SUMMARY_BYTES = 1_000_000;
+
+/** What the runner says about the job. */
+export interface Job {
+  event: { name: string; payload: unknown };
+  owner: string;
+  repo: string;
+  /** As the event names it. A schedule's does not. */
+  defaultBranch?: string;
+  apiUrl: string;
+  cloneUrl: string;
+  run: RunId;
+  url: string;
+  temp: string;
+}
+
+export function jobOf(env: NodeJS.ProcessEnv): Job {
+  const missing = ["GITHUB_EVENT_NAME", "GITHUB_EVENT_PATH", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"].filter(
+    (name) => !env[name],
+  );
+  if (missing.length > 0 || !existsSync(env.GITHUB_EVENT_PATH ?? "")) {
+    throw new Problem({
+      what: `This is Slipway's action, and it lacks ${missing.join(", ") || "the event's file"}.`,
+      fix: "Run it as a step of a GitHub workflow. In a terminal, use the `slipway` command.",
+    });
+  }
+  const { owner, repo } = context.repo;
+  const home = `${context.serverUrl.replace(/\/$/, "")}/${owner}/${repo}`;
+  const run = { run: context.runId, attempt: context.runAttempt || 1 };
+  const defaultBranch: unknown = context.payload.repository?.default_branch;
+  return {
+    event: { name: context.eventName, payload: context.payload },
+    owner,
+    repo,
+    defaultBranch: typeof defaultBranch === "string" ? defaultBranch : undefined,
+    apiUrl: context.apiUrl,
+    cloneUrl: `${home}.git`,
+    run,
+    url: `${home}/actions/runs/${run.run}${run.attempt > 1 ? `/attempts/${run.attempt}` : ""}`,
+    temp: env.RUNNER_TEMP || tmpdir(),
+  };
+}
+
+export const runner = {
+  input: (name: string): string | undefined => core.getInput(name) || undefined,
+  /** The text must be free of workflow commands, as what `report/` makes is. */
+  log: core.info,
+  notice: (text: string) => core.notice(text),
+  output: core.setOutput,
+  /** The post step gets it as `STATE_<name>`. */
+  save: core.saveState,
+
+  annotate({ at, what, fix }: Finding): void {
+    core.error(`${what} ${fix}`, { file: at?.file, startLine: at?.line, title: at?.key });
+  },
+
+  /** Whole sections are left out when there is no room, because a cut would leave a fence open. */
+  summarise(sections: string[]): void {
+    const file = process.env.GITHUB_STEP_SUMMARY;
+    let room = SUMMARY_BYTES;
+    for (const section of sections.filter(Boolean)) {
+      const size = Buffer.byteLength(section) + 1;
+      if (!file || size > room) continue;
+      appendFileSync(file, `${section}\n`);
+      room -= size;
+    }
+  },
+};

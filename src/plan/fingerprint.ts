@@ -1,0 +1,118 @@
+import type { Attribute, Change } from "../model/change.ts";
+import type { Cluster } from "../model/cluster.ts";
+import { concealAttribute, concealChange } from "../model/conceal.ts";
+import type { Diagnostic } from "../model/diagnostic.ts";
+import { digestOf, type Digest } from "../model/digest.ts";
+import type { ClusterPlan, StagePlan } from "../model/plan.ts";
+import type { Finding } from "../model/problem.ts";
+import type { Secrets } from "../model/secrets.ts";
+import { childOf, keysOf, mapChildren, UNKNOWN, type Scalar, type Value } from "../model/value.ts";
+import { withoutVolatile } from "./volatile.ts";
+
+/** Stands for the HMAC of a secret that an update leaves as it is, where there is no `hash-key`. */
+const UNCHANGED = "unchanged";
+
+/** A plan with all that was found to be secret, also by a later stage, taken out. It may be shown. */
+export function concealPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
+  const hide = (changes: Change[]) => changes.map((change) => concealed(change, secrets));
+  const redact = (lines: string[]) => lines.map((line) => secrets.redact(line));
+  const stages = plan.stages.map((stage) => {
+    if (stage.kind === "failed") return { ...stage, diagnostics: redactDiagnostics(stage.diagnostics, secrets) };
+    if (stage.kind === "deferred") return { ...stage, preview: hide(stage.preview) };
+    return {
+      ...stage,
+      changes: hide(stage.changes),
+      drift: hide(stage.drift),
+      outputs: stage.outputs.map((output) => ({ ...concealAttribute(output, secrets), path: output.path })),
+      hooks: redact(stage.hooks),
+      notes: redact(stage.notes),
+    };
+  });
+  const findings = (all: Finding[]) => all.map((finding) => ({ ...finding, what: secrets.redact(finding.what) }));
+  return { ...plan, stages, objections: findings(plan.objections), warnings: findings(plan.warnings) };
+}
+
+export function concealed(change: Change, secrets: Secrets): Change {
+  return {
+    ...concealChange(change, secrets),
+    address: redactAddress(change.address, secrets),
+    ...(change.movedFrom === undefined ? {} : { movedFrom: redactAddress(change.movedFrom, secrets) }),
+  };
+}
+
+/** Only an instance's key can hold a value. The rest of an address is written in the repository. */
+export function redactAddress(address: string, secrets: Secrets): string {
+  return address.replace(/\["(?:[^"\\]|\\.)*"\]/g, (key) => secrets.redact(key));
+}
+
+export function redactDiagnostics(diagnostics: Diagnostic[], secrets: Secrets): Diagnostic[] {
+  return diagnostics.map(({ summary, detail, address, ...rest }) => ({
+    ...rest,
+    summary: secrets.redact(summary),
+    ...(detail === undefined ? {} : { detail: secrets.redact(detail) }),
+    ...(address === undefined ? {} : { address: redactAddress(address, secrets) }),
+  }));
+}
+
+/** What the ledger and a plan file keep of a concealed plan: enough to compare, and no value. */
+export function fingerprintPlan(
+  plan: ClusterPlan,
+  cluster: Pick<Cluster, "stages">,
+  secrets: Secrets,
+): ClusterPlan<Digest> {
+  const stages = plan.stages.map((stage): StagePlan<Digest> & { name: string } => {
+    if (stage.kind === "failed") return stage;
+    if (stage.kind === "deferred") return { ...stage, preview: [] };
+    const volatile = cluster.stages.find(({ name }) => name === stage.name)?.volatile ?? [];
+    return {
+      ...stage,
+      changes: fingerprint(stage.changes, volatile, secrets),
+      drift: [],
+      outputs: stage.outputs.map(({ path }) => ({ path, before: UNKNOWN, after: UNKNOWN, forces: false })),
+    };
+  });
+  return { ...plan, stages };
+}
+
+/** One fingerprint for each concealed change, in the same order. */
+export function fingerprint(changes: Change[], volatile: string[], secrets: Secrets): Change<Digest>[] {
+  const digests = new Map<Scalar, Digest>();
+  const digest = (leaf: Scalar): Digest => {
+    let known = digests.get(leaf);
+    // With a key, a value and the same value found to be secret give one digest.
+    if (known === undefined) digests.set(leaf, (known = (secrets.keyed ? secrets.seal : digestOf)(normal(leaf))));
+    return known;
+  };
+  const print = (value: Value, unchanged: Set<Digest> | undefined): Value<Digest> => {
+    if (value.kind === "known") return { kind: "known", leaf: digest(value.leaf) };
+    if (value.kind === "absent" || value.kind === "unknown") return value;
+    if (value.kind !== "secret") return mapChildren(value, (child) => print(child, unchanged));
+    if (secrets.keyed) return value;
+    return value.hmac && unchanged?.has(value.hmac) ? { kind: "secret", hmac: UNCHANGED } : { kind: "secret" };
+  };
+
+  return withoutVolatile(changes, volatile).map((change) => ({
+    ...change,
+    attributes: change.attributes.map((attribute): Attribute<Digest> => {
+      const unchanged = change.action === "update" ? sealsIn(attribute.before, new Set()) : undefined;
+      return { ...attribute, before: print(attribute.before, undefined), after: print(attribute.after, unchanged) };
+    }),
+  }));
+}
+
+function sealsIn(value: Value, seals: Set<Digest>): Set<Digest> {
+  if (value.kind === "secret" && value.hmac) seals.add(value.hmac);
+  for (const key of keysOf(value)) sealsIn(childOf(value, key), seals);
+  return seals;
+}
+
+/** JSON text is compared as data, unless it has a number so long that parsing would round it. */
+function normal(leaf: Scalar): unknown {
+  if (typeof leaf === "bigint") return { integer: String(leaf) };
+  if (typeof leaf !== "string" || !/^\s*[[{]/.test(leaf) || /[\d.]{16}/.test(leaf)) return leaf;
+  try {
+    return { json: JSON.parse(leaf) as unknown };
+  } catch {
+    return leaf;
+  }
+}

@@ -1,0 +1,50 @@
+import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
+import type { OutputRef, Stage } from "../model/cluster.ts";
+import type { Output } from "../model/engine.ts";
+import type { ClusterPlan } from "../model/plan.ts";
+import type { Site } from "./site.ts";
+
+function varsFrom({ engine }: Stage): [string, OutputRef][] {
+  return engine.kind === "terraform" ? Object.entries(engine.varsFrom) : [];
+}
+
+/** The earlier outputs that a stage cannot be planned without. */
+export function needsOf(stage: Stage): OutputRef[] {
+  return varsFrom(stage).map(([, ref]) => ref);
+}
+
+/** Those of `needs` whose value is not final until the earlier stages are applied. */
+export function unsettled(needs: OutputRef[], earlier: ClusterPlan["stages"]): OutputRef[] {
+  return needs.filter(({ stage, output }) => {
+    const plan = earlier.find(({ name }) => name === stage);
+    return (
+      plan?.kind === "deferred" || (plan?.kind === "planned" && plan.outputs.some(({ path }) => path[0] === output))
+    );
+  });
+}
+
+export async function outputOf(site: Site, { stage, output }: OutputRef): Promise<Outcome<Output>> {
+  const outputs = await site.stages.find((run) => run.stage.name === stage)?.outputs();
+  if (outputs && !outputs.ok) return outputs;
+  const all = outputs?.value ?? {};
+  const found = Object.hasOwn(all, output) ? all[output] : undefined;
+  if (found) return succeeded(found);
+  const names = Object.keys(all);
+  return failed({
+    summary: `Stage ${stage} has no output ${output}`,
+    fix: `Declare that output in its root module${names.length > 0 ? `, or name one of: ${names.join(", ")}` : ""}.`,
+    class: "permanent",
+    at: { file: site.cluster.file },
+  });
+}
+
+/** The values of the stage's `varsFrom`, as they are stored now. */
+export async function varsOf(site: Site, stage: Stage): Promise<Outcome<Record<string, unknown>>> {
+  const vars: [string, unknown][] = [];
+  for (const [name, ref] of varsFrom(stage)) {
+    const output = await outputOf(site, ref);
+    if (!output.ok) return output;
+    vars.push([name, output.value.value]);
+  }
+  return succeeded(Object.fromEntries(vars));
+}

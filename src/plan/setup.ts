@@ -1,0 +1,64 @@
+import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
+import type { Env } from "../model/shell.ts";
+import type { Site } from "./site.ts";
+
+const TAIL_LINES = 30;
+
+/** Runs the spec's `setup`, and gives what it wrote to `$SLIPWAY_ENV`. Every value there becomes a secret. */
+export async function runSetup(site: Site, command: string, env: Env, signal: AbortSignal): Promise<Outcome<Env>> {
+  const { host, cluster, secrets } = site;
+  const file = `${site.scratch}/setup.env`;
+  await host.disk.write(file, "");
+  const exit = await host.shell.run({
+    run: command,
+    cwd: `${site.root}/${cluster.dir}`,
+    env: { ...env, SLIPWAY_ENV: file },
+    signal,
+  });
+  const exported = readExports(new TextDecoder().decode(await host.disk.read(file)));
+  await host.disk.remove(file);
+  for (const value of exported.values) secrets.add(value);
+
+  // Its output is held back until now, when the values to mask are known.
+  const lines = secrets.redact(`${exit.stdout}\n${exit.stderr}`).split("\n").filter(Boolean);
+  for (const line of lines) site.print(line);
+  const at = { file: cluster.file, key: "setup" };
+  if (exit.code !== 0) {
+    return failed({
+      summary: `setup ${exit.code === null ? "was stopped" : `exited with code ${exit.code}`}`,
+      detail: lines.slice(-TAIL_LINES).join("\n"),
+      at,
+    });
+  }
+  if (exported.badLine === undefined) return succeeded(exported.env);
+  return failed({
+    summary: `Line ${exported.badLine} that setup wrote to $SLIPWAY_ENV is not NAME=value`,
+    fix: "Write one NAME=value a line. For several lines, write NAME<<END, then the lines, then END.",
+    class: "permanent",
+    at,
+  });
+}
+
+/** The format of `$GITHUB_ENV`. `values` also holds lines that could not be read, which may be parts of a secret. */
+export function readExports(text: string): { env: Env; values: string[]; badLine?: number } {
+  const lines = text.split(/\r?\n/);
+  const env = new Map<string, string>();
+  const values: string[] = [];
+  let badLine: number | undefined;
+  for (let index = 0; index < lines.length; index++) {
+    const line = lines[index] ?? "";
+    if (line.trim() === "" || line.startsWith("#")) continue;
+    const [, name, operator, rest = ""] = /^(?:export )?([A-Za-z_]\w*)(=|<<)(.*)$/.exec(line) ?? [];
+    const end = operator === "<<" ? lines.indexOf(rest, index + 1) : index;
+    if (name === undefined || end < 0) {
+      badLine ??= index + 1;
+      values.push(line);
+      continue;
+    }
+    const value = operator === "<<" ? lines.slice(index + 1, end).join("\n") : rest;
+    env.set(name, value);
+    values.push(value);
+    index = end;
+  }
+  return { env: Object.fromEntries(env), values, badLine };
+}

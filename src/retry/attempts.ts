@@ -1,0 +1,99 @@
+import type { RetryPolicy } from "../model/cluster.ts";
+import type { Attempt, Diagnostic, Outcome, Step } from "../model/diagnostic.ts";
+import { formatDuration } from "../model/duration.ts";
+import type { Host } from "../model/host.ts";
+import { classifyAll } from "./classify.ts";
+import { within } from "./deadline.ts";
+import { backoffOf, timeoutOf } from "./schedule.ts";
+
+/** The run was cancelled or is past its `deadline`, so no further step starts. What is left stays due. */
+export class Halt extends Error {
+  constructor(readonly why: "cancelled" | "deadline") {
+    super(why === "cancelled" ? "The run was cancelled." : "The run's deadline has passed.");
+  }
+}
+
+export interface Retrying {
+  host: Host;
+  policy: RetryPolicy;
+  subject: { cluster: string; stage: string };
+  /** Every try is added here. */
+  attempts: Attempt[];
+  beforeRetry(): void;
+}
+
+export function haltIfDue(host: Host): void {
+  if (host.signal.aborted) throw new Halt("cancelled");
+  if (host.deadline !== undefined && host.clock.now() >= host.deadline) throw new Halt("deadline");
+}
+
+/** Tries a step that changes nothing: it is stopped at its deadline, and tried again with a longer one. */
+export async function withRetries<T>(
+  retrying: Retrying,
+  { step, quiet }: { step: Step; quiet: boolean },
+  act: (timeoutMs: number, signal: AbortSignal) => Promise<Outcome<T>>,
+): Promise<Outcome<T>> {
+  const { host, policy, subject, attempts } = retrying;
+  for (let n = 1; ; n++) {
+    // A quiet step gets one try whatever has happened: that is how a run that is cut short still saves its assets.
+    if (!quiet || n > 1) haltIfDue(host);
+    const signal = host.signal.aborted ? new AbortController().signal : host.signal;
+    const timeoutMs = timeoutOf(policy, n);
+    if (!quiet) host.tell({ kind: "step", ...subject, step, attempt: n, attempts: policy.attempts, timeoutMs });
+    const { value, timedOut } = await within({ clock: host.clock, timeoutMs, signal }, (own) => act(timeoutMs, own));
+    if (value.ok) {
+      if (!quiet || n > 1) attempts.push({ step, timeoutMs, outcome: "ok" });
+      return value;
+    }
+    if (host.signal.aborted) throw new Halt("cancelled");
+
+    const diagnostics = timedOut ? ranOut(step, timeoutMs, value.diagnostics) : value.diagnostics;
+    const attempt = failedAttempt({ step, timeoutMs }, diagnostics, policy);
+    attempts.push(attempt);
+    if (attempt.outcome === "permanent" || n >= policy.attempts) return { ok: false, diagnostics };
+    await backOff(retrying, attempt, n);
+  }
+}
+
+/** A wait says what it was still waiting for. What a tool says on being interrupted tells nothing. */
+function ranOut(step: Step, timeoutMs: number, said: Diagnostic[]): Diagnostic[] {
+  const own = said.filter((diagnostic) => diagnostic.class === "timeout");
+  return own.length > 0 ? own : [timeoutDiagnostic(step, timeoutMs)];
+}
+
+export function timeoutDiagnostic(step: Step, timeoutMs: number): Diagnostic {
+  return {
+    summary: `The ${step} step did not finish within ${formatDuration(timeoutMs)}`,
+    class: "timeout",
+    fix: "If it needs longer, raise `retry.timeout` or `retry.maxTimeout` in the spec.",
+  };
+}
+
+export function failedAttempt(
+  tried: Pick<Attempt, "step" | "timeoutMs">,
+  diagnostics: Diagnostic[],
+  policy: RetryPolicy,
+): Attempt {
+  const kind = classifyAll(diagnostics, policy);
+  return { ...tried, outcome: kind === "needs-person" ? "permanent" : kind, cause: causeOf(diagnostics) };
+}
+
+const LONGEST_CAUSE = 300;
+
+/** A summary such as "local-exec provisioner error" names no cause, so the detail's last line follows it. */
+function causeOf([first]: Diagnostic[]): string | undefined {
+  if (!first) return undefined;
+  const last = first.detail?.trim().split("\n").at(-1)?.trim();
+  const room = Math.max(LONGEST_CAUSE - first.summary.length, 80);
+  const tail = last && last.length > room ? `…${last.slice(-room)}` : last;
+  return [first.summary.slice(0, LONGEST_CAUSE), tail].filter(Boolean).join(": ");
+}
+
+/** Waits after attempt `n` failed. */
+export async function backOff(retrying: Retrying, { step, cause = "" }: Attempt, n: number): Promise<void> {
+  const { host, policy, subject } = retrying;
+  const waitMs = backoffOf(policy, n, host.clock.random());
+  host.tell({ kind: "retry", ...subject, step, cause, waitMs, timeoutMs: timeoutOf(policy, n + 1) });
+  await host.clock.sleep(waitMs, host.signal);
+  retrying.beforeRetry();
+}

@@ -1,0 +1,10 @@
+/** Aborts on the first SIGINT or SIGTERM. Later ones change nothing: an engine must get exactly one. */
+export function cancellation(onCancel: () => void): AbortSignal {
+  const controller = new AbortController();
+  const cancel = () => {
+    if (!controller.signal.aborted) onCancel();
+    controller.abort();
+  };
+  process.on("SIGINT", cancel).on("SIGTERM", cancel);
+  return controller.signal;
+}
