@@ -103,7 +103,7 @@ async function applyTip(
   hub: Hub,
   custody: Custody,
   { cluster, tip }: Survey,
-  { first, authorize }: { first: Judgement; authorize(): Promise<Judgement> },
+  { first, authorize }: { first: Judgement; authorize: () => Promise<Judgement> },
 ): Promise<Applied> {
   const { host } = hub;
   const checkout = await hub.repo.checkout(tip, checkoutName(cluster.name));

@@ -19,6 +19,8 @@ export interface StageContext {
   secrets: Secrets;
   /** Versions to use wherever the repository leaves the choice open. */
   pins: Pins;
+  /** In the action: whatever is kept inside `root` dies with the runner. */
+  disposable?: boolean;
   /** A line of the tool's output, for the log. */
   print(line: string): void;
 }
@@ -28,7 +30,10 @@ export interface Try {
   /** To pass on to the tool. The caller keeps the deadline, and aborts `signal`. */
   timeoutMs: number;
   signal: AbortSignal;
-  /** The spec's `env`, what `setup` exported, and Slipway's own variables. */
+  /**
+   * The spec's `env`, what `setup` exported, and Slipway's own variables. `KUBECONFIG` names the cluster's own file,
+   * which is empty when the spec gives none.
+   */
   env: Env;
 }
 
@@ -38,8 +43,9 @@ export interface PlanRequest {
   /** The values of `varsFrom`, as JSON data. */
   vars: Record<string, unknown>;
   replace: string[];
-  /** Plan only these addresses and what they depend on. */
+  /** Plan only these addresses and what they depend on. Nothing else is changed, deleted or pruned. */
   only?: string[];
+  /** Plan the removal of all that the stage manages. */
   destroy: boolean;
 }
 
@@ -66,6 +72,8 @@ export type OnChange = (address: string, state: "started" | "completed" | "faile
 export interface Engine {
   init(bounds: Try): Promise<Outcome<void>>;
   plan(request: PlanRequest, bounds: Try): Promise<Outcome<Planned>>;
+  /** For a deferred stage: what can be rendered with no cluster, as creations, and the versions that it resolved. */
+  preview?(bounds: Try): Promise<Outcome<Pick<Planned, "changes" | "pins">>>;
   /** The last plan's changes, with sets told from lists. It is slow, so it is asked for only when an order differs. */
   withSets?(bounds: Try): Promise<Outcome<Change[]>>;
   /** The path of the last plan in the tool's own JSON, for the policy's `checks`. It holds secrets. */
@@ -74,6 +82,13 @@ export interface Engine {
   apply(bounds: Try, onChange: OnChange): Promise<ApplyReport>;
   /** What an apply that another process started in the same `scratch` came to, once it has ended. */
   aftermath?(): Promise<ApplyReport>;
+  /**
+   * Polls until the objects of the last plan, changed or not, are ready; after a plan with `only`, those alone. When
+   * `signal` aborts first, it fails with diagnostics of the class "timeout" that name what it was waiting for, and why.
+   */
+  ready?(bounds: Try, onWaiting: (reason: string) => void): Promise<Outcome<void>>;
+  /** What the last plan rendered, for the assets. Paths are relative to the stage's own folder there. */
+  rendered?(): Promise<{ path: string; content: string; sensitive: boolean }[]>;
   /** The outputs as they are stored now. */
   outputs(bounds: Try): Promise<Outcome<Record<string, Output>>>;
   untaint?(address: string, bounds: Try): Promise<Outcome<void>>;

@@ -1,6 +1,7 @@
 import type { Clock } from "./clock.ts";
 import type { Disk } from "./disk.ts";
 import type { OpenEngine } from "./engine.ts";
+import type { Probe } from "./probe.ts";
 import type { Progress } from "./result.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Shell } from "./shell.ts";
@@ -11,6 +12,9 @@ export interface Host {
   disk: Disk;
   clock: Clock;
   openEngine: OpenEngine;
+  probe: Probe;
+  /** In the action: checkouts die with the runner. */
+  disposable?: boolean;
   newSecrets(): Secrets;
   /** A private folder, outside every checkout. */
   scratch: string;

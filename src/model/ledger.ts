@@ -67,6 +67,8 @@ export interface ClusterRecord {
   lock?: Lock;
   /** The threads, merged or issues, that the work in hand is reported to. */
   threads: number[];
+  /** A scheduled plan found changes made outside git, and the cluster issue asks to repair them. */
+  drifted?: boolean;
   /** The open cluster issue. */
   issue?: number;
   /** By stage. */

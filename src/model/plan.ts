@@ -1,4 +1,4 @@
-import type { Attribute, Change } from "./change.ts";
+import type { Attribute, Change, Role } from "./change.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import type { Digest } from "./digest.ts";
 import type { Finding } from "./problem.ts";
@@ -7,6 +7,15 @@ import type { ClusterView } from "./view.ts";
 
 /** Versions by name: `tofu`, `provider registry.opentofu.org/hashicorp/aws`, `module vpc`, `chart podinfo`. */
 export type Pins = Record<string, string>;
+
+export interface Versioned {
+  address: string;
+  type: string;
+  role?: Role;
+  /** As it runs now, and as it will after the apply. Nothing when the object does not exist then; null when unknown. */
+  live?: string | null;
+  wanted?: string | null;
+}
 
 export interface Planned<L = Scalar> {
   kind: "planned";
@@ -22,6 +31,12 @@ export interface Planned<L = Scalar> {
   pins: Pins;
   /** What tells this state or cluster from another: a lineage, a uid. */
   identity?: string;
+  /** A digest of where the state is kept: backend, key and workspace. Two stages with one are refused. */
+  stateAt?: Digest;
+  /** Every address that the stage manages, or will. It is not stored. */
+  addresses?: string[];
+  /** The objects that have a Kubernetes version, changed or not. They are not stored. */
+  versions?: Versioned[];
   /** The stage manages nothing yet. */
   blank: boolean;
 }

@@ -36,5 +36,5 @@ export interface Ownership {
 /** The policy, OWNERS and CODEOWNERS as they stand at one commit. */
 export interface Governance {
   policy: Policy;
-  ownersOf(path: string): Ownership;
+  ownersOf: (path: string) => Ownership;
 }

@@ -6,7 +6,7 @@ export interface Secrets {
   foundIn(text: string): boolean;
   redact(text: string): string;
   /** The HMAC of `canonical(data)`, under `hash-key`, or else under a key that dies with the process. */
-  seal(data: unknown): Digest;
+  seal: (data: unknown) => Digest;
   /** There is a `hash-key`, so seals may be stored. */
   keyed: boolean;
 }

@@ -30,7 +30,7 @@ export interface Site extends Place {
   /** The environment for one try, with `setup` run again unless it has just run. */
   env(timeoutMs: number, signal: AbortSignal): Promise<Outcome<Env>>;
   /** Something was tried or changed, so `setup` must run again. */
-  expire(): void;
+  expire: () => void;
   print(line: string, stage?: string): void;
 }
 

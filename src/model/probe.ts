@@ -1,0 +1,26 @@
+import type { Outcome } from "./diagnostic.ts";
+import type { Try } from "./engine.ts";
+
+export interface Node {
+  name: string;
+  ready: boolean;
+  /** Why it is not ready, in the node's own words. */
+  reason?: string;
+  /** Its kubelet's. */
+  version?: string;
+}
+
+export interface Sighting {
+  /** The uid of the namespace kube-system, which tells one cluster from another. */
+  identity: string;
+  /** The API server's. */
+  version: string;
+}
+
+/** One look at something that runs. The cluster is the one that `KUBECONFIG` in `bounds.env` leads to. */
+export interface Probe {
+  cluster(bounds: Try): Promise<Outcome<Sighting>>;
+  nodes(bounds: Try): Promise<Outcome<Node[]>>;
+  /** Succeeds on a 2xx answer to a GET. */
+  http(url: string, bounds: Try): Promise<Outcome<void>>;
+}
