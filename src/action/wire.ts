@@ -41,6 +41,7 @@ export async function wire(
       secrets.add(token);
       return secrets;
     },
+    disposable: true,
     scratch: folders.scratch,
     signal,
     deadline: inputs.deadlineMs === undefined ? undefined : clock.now() + inputs.deadlineMs,
