@@ -4,8 +4,10 @@ import type { Digest } from "../model/digest.ts";
 import type { JournalEntry } from "../model/ledger.ts";
 import type { ClusterPlan } from "../model/plan.ts";
 import { listsWhole, unapprovedPaths } from "./attributes.ts";
+import { linesWithin } from "./match.ts";
 
 type Print = Change<Digest>;
+type Objection = Omit<Difference, "address" | "action">;
 
 export interface Authority {
   grants: Grant[];
@@ -52,11 +54,7 @@ export function uncovered(stage: string, fresh: Print[], authority: Authority): 
   });
 }
 
-function objectionTo(
-  fresh: Print,
-  offers: Offer[],
-  authority: Authority,
-): Omit<Difference, "address" | "action"> | undefined {
+function objectionTo(fresh: Print, offers: Offer[], authority: Authority): Objection | undefined {
   if (fresh.action === "unrecognised") return { why: "unrecognised" };
   if (fresh.volatile === "own") return undefined;
   if (offers.length === 0) return { why: fresh.remnant === "tainted" ? "tainted" : "not-approved" };
@@ -66,6 +64,7 @@ function objectionTo(
 
   const open = offers.filter((offer) => offer.change.remnant !== "deposed" && !isSpent(offer));
   if (open.length === 0) return { why: offers.some(isSpent) ? "already-used" : "not-approved" };
+  if (fresh.type === "script") return objectionToScript(fresh, open);
   const ownTaint = (offer: Offer) => leftTainted(offer, fresh) && !authority.isProtected(fresh);
   const sameAction = open.filter((offer) => allows(offer.change, fresh) || ownTaint(offer));
   const sameObject = sameAction.filter((offer) => actsOnSame(offer.change, fresh) || ownTaint(offer));
@@ -86,6 +85,17 @@ function objectionTo(
     written,
   );
   return paths.length === 0 ? undefined : { why: "other-value", paths };
+}
+
+/** A script shows only text, and half of its work may show as any text: then its approved inputs must do. */
+function objectionToScript(fresh: Print, open: Offer[]): Objection | undefined {
+  const same = open.filter(({ change }) => change.type === "script" && change.action === fresh.action);
+  if (same.length === 0) return { why: "other-action", approved: open[0]?.change.action };
+  if (same.some(({ own }) => own.some(({ done }) => !done))) return undefined;
+  const linesOf = ({ attributes }: Print) =>
+    attributes.flatMap(({ after }) => ("items" in after ? after.items : [after]));
+  const approved = same.flatMap(({ change }) => linesOf(change));
+  return linesWithin(approved, linesOf(fresh)) ? undefined : { why: "other-value", paths: ["output"] };
 }
 
 /** A file in the checkout is missing from every fresh one, so writing it is never done for good. */

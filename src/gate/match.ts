@@ -24,6 +24,17 @@ export function matches(approved: Print, fresh: Print): boolean {
   );
 }
 
+/** Each fresh line is an approved one. Secret lines that have no HMAC can only be counted. */
+export function linesWithin(approved: Print[], fresh: Print[]): boolean {
+  const known = new Set(approved.map(digestIn));
+  const isSealed = (line: Print) => line.kind === "secret" && line.hmac === undefined;
+  const isApproved = (line: Print) => digestIn(line) !== undefined && known.has(digestIn(line));
+  return (
+    fresh.every((line) => line.kind === "absent" || isSealed(line) || isApproved(line)) &&
+    fresh.filter(isSealed).length <= approved.filter(isSealed).length
+  );
+}
+
 /** Providers turn null into `[]` or `{}` and back between one plan and the next. */
 export function isEmpty(value: Print): boolean {
   return value.kind === "absent" || (("items" in value || "entries" in value) && keysOf(value).length === 0);

@@ -64,12 +64,16 @@ export function fingerprintPlan(
     if (stage.kind === "failed") return stage;
     if (stage.kind === "deferred") return { ...stage, preview: [] };
     const volatile = cluster.stages.find(({ name }) => name === stage.name)?.volatile ?? [];
-    return {
+    const print = {
       ...stage,
       changes: fingerprint(stage.changes, volatile, secrets),
       drift: [],
       outputs: stage.outputs.map(({ path }) => ({ path, before: UNKNOWN, after: UNKNOWN, forces: false })),
     };
+    // These list the whole stage, changed or not, and serve only the run that planned it.
+    delete print.versions;
+    delete print.addresses;
+    return print;
   });
   return { ...plan, stages };
 }
