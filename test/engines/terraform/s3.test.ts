@@ -1,42 +1,16 @@
-import { spawn } from "node:child_process";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { toolPath } from "../../support/tools.ts";
+import { startMoto } from "../../support/moto.ts";
 import { BINARIES, checkout, must, openStage } from "./stage.ts";
 
 let moto;
-let url;
 
-beforeAll(async () => {
-  moto = spawn(toolPath("moto", "moto_server"), ["-H", "127.0.0.1", "-p", "0"], {
-    stdio: ["ignore", "ignore", "pipe"],
-  });
-  url = await new Promise((resolve, reject) => {
-    let said = "";
-    moto.on("exit", () => reject(new Error(said)));
-    moto.stderr.on("data", (chunk) => {
-      const address = /(http:\/\/127\.0\.0\.1:\d+)\s/.exec((said += chunk))?.[1];
-      if (address) resolve(address);
-    });
-  });
-});
-afterAll(() => void moto?.kill());
+beforeAll(async () => void (moto = await startMoto()));
+afterAll(() => moto?.stop());
 
 test.each(BINARIES)("%s on S3: a plan writes nothing, and a dead apply's lock is cleared", async (binary) => {
-  const bucket = `${url}/${binary}`;
-  await fetch(bucket, { method: "PUT" });
-  const keys = async () =>
-    [...(await (await fetch(bucket)).text()).matchAll(/<Key>(.*?)<\/Key>/g)].map(([, key]) => key);
-  const switches = [
-    "use_lockfile",
-    "use_path_style",
-    "skip_credentials_validation",
-    "skip_metadata_api_check",
-    "skip_requesting_account_id",
-  ];
-  const values = {
-    ...{ bucket: binary, key: "c.tfstate", region: "us-east-1", endpoints: { s3: url } },
-    ...Object.fromEntries(switches.map((name) => [name, "true"])),
-  };
+  await moto.makeBucket(binary);
+  const keys = () => moto.keys(binary);
+  const values = moto.backendConfig(binary, "c.tfstate");
   const root = await checkout({
     "infra/main.tf": `terraform {\n backend "s3" {}\n}
       resource "terraform_data" "a" {
