@@ -23,6 +23,7 @@ export const groups = {
   terraform: { conda: ["terraform=1.15.5"] },
   openapi: { openapi: "@octokit/openapi@24.0.0" },
   act: { conda: ["act=0.2.87"] },
+  linters: { conda: ["actionlint=1.7.12", "zizmor=1.23.1"] },
   node24: { conda: ["nodejs=24"] },
   age: { conda: ["age=1"] },
   conftest: { conda: ["conftest=0.68.0"] },
