@@ -9,7 +9,7 @@ import { timeoutOf } from "../retry/schedule.ts";
 
 export interface Applied {
   report: ApplyReport;
-  /** The number of the attempt that it ended in. */
+  /** The number of the last attempt that it used up. */
   n: number;
   attempt: Attempt;
 }
@@ -48,6 +48,13 @@ export async function applyStep(run: StageRun, first: number, env: Env): Promise
     report = { ...value, outcome: { ok: false, diagnostics: [...stopped, ...value.outcome.diagnostics] } };
     attempt = failedAttempt(tried, timedOut ? stopped : value.outcome.diagnostics, policy);
     if (value.killed || value.unsavedState) attempt.outcome = "permanent";
+    // The tool was told the first attempt's time, so its own wait runs out just after the first extension began. If
+    // that used up an attempt, the tool would never be given that attempt's time.
+    if (attempt.outcome !== "permanent" && !timedOut && n === first + 1) {
+      run.attempts.pop();
+      attempt.timeoutMs = timeoutMs;
+      n = first;
+    }
   }
   run.attempts.push(attempt);
   return { report, n, attempt };

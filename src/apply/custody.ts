@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { blankRecord, type Books, type ClusterRecord, type Ledger, type Lock, type Write } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
 
@@ -35,15 +36,33 @@ export async function takeCustody(ledger: Ledger, { name, lock, since, over }: C
 /** For a record whose lock is already this job's. */
 export function custodyOf(ledger: Ledger, locked: ClusterRecord): Custody {
   const { name, lock } = locked;
+  const inTurn = pLimit(1);
   let current = locked;
-  const update = async (message: string, change: Edit): Promise<void> => {
-    current = await ledger.update(message, (books) => {
-      const known = books.cluster(name);
-      if (!known?.lock || known.lock.token !== lock?.token) throw lost(name);
-      const { record, threads } = change(known, books);
-      return { write: { clusters: [record], threads }, result: record };
-    });
+  /** Edits made during an apply, its result above all, whose write failed. */
+  let owed: Edit[] = [];
+
+  /** Mends what a failed write left, which would otherwise read as a hard kill. */
+  const mended = (known: ClusterRecord, books: Books): ClusterRecord => {
+    if (!known.inFlight) return known;
+    // An apply starts only once its note is confirmed, so this one never did.
+    if (!current.inFlight) return { ...known, inFlight: undefined };
+    return owed.reduce((record, edit) => edit(record, books).record, known);
   };
+  const write = async (message: string, change: Edit): Promise<void> => {
+    try {
+      current = await ledger.update(message, (books) => {
+        const known = books.cluster(name);
+        if (!known?.lock || known.lock.token !== lock?.token) throw lost(name);
+        const { record, threads } = change(mended(known, books), books);
+        return { write: { clusters: [record], threads }, result: record };
+      });
+      owed = [];
+    } catch (error) {
+      if (current.inFlight) owed.push(change);
+      throw error;
+    }
+  };
+  const update = (message: string, change: Edit) => inTurn(() => write(message, change));
   return {
     get record() {
       return current;

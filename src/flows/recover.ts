@@ -5,13 +5,16 @@ import { freshPlan } from "../apply/fresh-plan.ts";
 import { abandoned } from "../apply/journal.ts";
 import { carriedOver } from "../gate/pins.ts";
 import type { Books, ClusterRecord } from "../model/ledger.ts";
-import { bareResult } from "../model/result.ts";
+import type { Pins } from "../model/plan.ts";
+import { bareResult, type ClusterResult } from "../model/result.ts";
 import { inputsAt } from "../plan/edits.ts";
 import { atSite } from "../plan/site.ts";
 import { concluded, courseOf, type Applied } from "./apply.ts";
 import type { Hub } from "./hub.ts";
+import { clearProgress } from "./progress.ts";
 import { report, type Report } from "./report.ts";
 import { keeperOf, notePath, type Note } from "./run-apply.ts";
+import { threadsOf } from "./takeover.ts";
 import { routing, type Done } from "./work.ts";
 
 /**
@@ -21,17 +24,29 @@ import { routing, type Done } from "./work.ts";
 export async function recover(hub: Hub): Promise<Report> {
   const finished = await Promise.all(
     lockedBy(hub.job, await hub.ledger.read()).map(async (record): Promise<Done> => {
-      const { name, threads } = record;
+      const { name } = record;
+      const threads = threadsOf(record);
       const custody = custodyOf(hub.ledger, record);
       const { result, learnt } = await salvage(hub, custody).catch((error: unknown) => ({
         result: interrupted(name, error),
         learnt: {},
       }));
-      await custody.release(`Unlock ${name}: cancelled`, (known) => ({ record: abandoned({ ...known, ...learnt }) }));
-      return { result, seats: [], also: threads };
+      await custody.release(`Unlock ${name}: cancelled`, (known) => ({
+        record: abandoned({ ...known, ...learnt, threads }),
+      }));
+      for (const thread of record.threads) {
+        await clearProgress(hub, thread, ({ job }) => job === hub.job).catch(() => undefined);
+      }
+      return { result: withMark(result, custody.record), seats: [], also: threads };
     }),
   );
   return report(hub, routing(), finished);
+}
+
+/** Also when the salvage failed, people must hear that the cluster needs one of them. */
+function withMark(result: ClusterResult, { name, needsPerson }: ClusterRecord): ClusterResult {
+  if (!needsPerson) return result;
+  return { ...result, blockers: [{ kind: "needs-unlock", cluster: name, ...needsPerson }] };
 }
 
 function lockedBy(job: string, books: Books): ClusterRecord[] {
@@ -48,15 +63,16 @@ function lockedBy(job: string, books: Books): ClusterRecord[] {
 
 async function salvage(hub: Hub, custody: Custody): Promise<Applied> {
   const { host, repo } = hub;
-  const { name, inFlight, unfinished, pins } = custody.record;
+  const { name, inFlight, unfinished, needsPerson, pins } = custody.record;
   const cancelled = bareResult(name, "postponed", { postponed: { why: "cancelled" } });
   const stored = await host.disk.read(notePath(hub, name));
   if (!stored || !unfinished) return { result: cancelled, learnt: {} };
-  const { root, commit } = JSON.parse(new TextDecoder().decode(stored)) as Note;
+  const note = JSON.parse(new TextDecoder().decode(stored)) as Note & { pins?: Record<string, Pins> };
+  const { root, commit } = note;
   const { cluster } = await inputsAt(await repo.tree(commit), name);
   if (!cluster) return { result: cancelled, learnt: {} };
 
-  return atSite({ host, cluster, root, phase: "apply", pins: carriedOver(pins) }, async (site) => {
+  return atSite({ host, cluster, root, phase: "apply", pins: note.pins ?? carriedOver(pins) }, async (site) => {
     const course = { ...courseOf(custody), applied: true };
     const flying = site.stages.find(({ stage }) => stage.name === inFlight?.stage);
     const report = await flying?.engine.aftermath?.();
@@ -69,15 +85,24 @@ async function salvage(hub: Hub, custody: Custody): Promise<Applied> {
       await recordApply(flying, course, report);
     } else if (inFlight) await custody.update(`Record the end of ${name}`, (record) => ({ record: abandoned(record) }));
 
+    // The main step may have died between recording the apply and rescuing its state.
+    for (const run of needsPerson?.why === "unsaved-state" && !needsPerson.rescued ? site.stages : []) {
+      const state = (await run.engine.aftermath?.())?.unsavedState;
+      if (state) course.unsaved = { stage: run.stage.name, state };
+    }
+
     // The secrets died with the main step. Planning the stages that it reached finds them again.
     const last = inFlight?.stage ?? custody.record.journal.at(-1)?.stage;
     let sealAll = false;
     for (const run of site.stages.slice(0, site.stages.findIndex(({ stage }) => stage.name === last) + 1)) {
-      const fresh = course.unsaved ? undefined : await freshPlan(run, 1);
+      const fresh = course.unsaved ? undefined : await freshPlan(run, 1).catch(() => undefined);
       if (fresh?.ok) course.reached.set(run.stage.name, fresh.value.planned.pins);
       else sealAll = true;
     }
     const stages = site.stages.map(({ result }) => ({ ...result, attempts: [] }));
-    return concluded(site, course, { ...cancelled, stages, commit }, { ...keeperOf(hub, commit), sealAll });
+    const keeper = { ...keeperOf(hub, commit), sealAll };
+    const { result, learnt } = await concluded(site, course, { ...cancelled, stages, commit }, keeper);
+    // These plans were not held against an approval, so their versions must not pass for applied ones.
+    return { result, learnt: { ...learnt, pins, toUnlock: custody.record.toUnlock } };
   });
 }

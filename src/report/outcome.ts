@@ -4,7 +4,7 @@ import { headline, riskiestFirst } from "./actions.ts";
 import { explain, explanationText } from "./blocker.ts";
 import { andMore, bytes, fit, fixed, share, sizeOf, take, type Writer } from "./budget.ts";
 import { clustersOf } from "./gate.ts";
-import { blocks, bullet, code, fence, fenced, fold, footer, htmlName, link, name, row } from "./markdown.ts";
+import { alert, blocks, bullet, code, fence, fenced, fold, footer, htmlName, link, name, row } from "./markdown.ts";
 import { approveCommands } from "./next.ts";
 import { errorWriter } from "./notices.ts";
 import { progressWords } from "./progress.ts";
@@ -93,7 +93,16 @@ function unconvergedWriters(cluster: string, stage: StageResult, voice: Voice): 
 /** Why a cluster does not match yet. */
 function troubleWriters(result: ClusterResult, voice: Voice): Writer[] {
   const cluster = name(result.name);
-  const blockers = result.blockers.map((blocker): Writer => {
+  const alarms = result.blockers
+    .filter((blocker) => blocker.kind === "needs-unlock")
+    .map((blocker) => words.unlockWords(blocker, voice))
+    .map(
+      ({ what, fix }): Writer =>
+        () =>
+          alert("CAUTION", `**${what}** ${fix}`),
+    );
+  const others = result.blockers.filter(({ kind }) => kind !== "needs-unlock");
+  const blockers = others.map((blocker): Writer => {
     const { fix, ...rest } = explain(blocker, voice);
     // The command that approves is given once, at the end, tied to the new plan.
     const explanation = APPROVABLE.includes(blocker.kind) ? rest : { ...rest, fix };
@@ -101,6 +110,7 @@ function troubleWriters(result: ClusterResult, voice: Voice): Writer[] {
   });
   const findings = result.findings.map((finding) => findingLine(finding, voice));
   return [
+    ...alarms,
     ...listWriter(`**${cluster}:**`, findings),
     ...result.stages.flatMap((stage) => [
       ...(stage.diagnostics.length > 0
@@ -124,6 +134,10 @@ function changesWriters(result: ClusterResult): Writer[] {
   return [(room) => fold(summary, fence(take(lines, room - bytes(summary) - 70, more), "diff"))];
 }
 
+function isLockedOut({ stages }: ClusterResult): boolean {
+  return stages.some(({ diagnostics }) => diagnostics.some(({ summary }) => /acquiring the state lock/i.test(summary)));
+}
+
 function nextOf(results: ClusterResult[], plan: string | undefined, voice: Voice): string {
   const blockers = results.flatMap((result) => result.blockers);
   const approve = approveCommands(
@@ -132,10 +146,17 @@ function nextOf(results: ClusterResult[], plan: string | undefined, voice: Voice
     voice,
     plan,
   );
-  const has = (kind: ClusterResult["result"]): boolean => results.some(({ result }) => result === kind);
+  // Until it is unlocked, neither a fix nor a retry is applied.
+  const stuck = clustersOf(blockers, "needs-unlock");
+  const free = results.filter((one) => !stuck.includes(one.name));
+  const has = (kind: ClusterResult["result"]): boolean => free.some(({ result }) => result === kind);
+  const unlocks = (names: string[]) => series(names, (cluster) => voice.command("unlock", cluster));
+  const lockedOut = free.filter(isLockedOut).map((one) => one.name);
   const steps = present([
     approve.length > 0 && `read the updated plan, then comment ${series(approve, String)}. The apply resumes at once.`,
     has("failed") && `merge a fix, or comment ${voice.command("retry")} to try again. What was applied stays applied.`,
+    stuck.length > 0 && `put the state right, then comment ${unlocks(stuck)}. The apply resumes at once.`,
+    lockedOut.length > 0 && `if whoever locked the state is gone, comment ${unlocks(lockedOut)} to break that lock.`,
     has("postponed") && !has("failed") && `wait for the next run, or comment ${voice.command("apply")}.`,
   ]);
   return steps.length > 1

@@ -1,3 +1,4 @@
+import type { Blocker } from "../model/approval.ts";
 import type { Attempt } from "../model/diagnostic.ts";
 import { formatDuration } from "../model/duration.ts";
 import type { AssetsResult, ClusterResult, Postponed, StageResult } from "../model/result.ts";
@@ -63,6 +64,44 @@ export function postponedLine(postponed: Postponed | undefined, { code }: Voice)
   if (!postponed) return "The work stays due.";
   const holder = postponed.holder.kind === "person" ? code(postponed.holder.name) : "another run";
   return `It is locked by ${holder}. The work stays due.`;
+}
+
+/** What happened to a cluster that needs a person, and what that person does. */
+export function unlockWords(blocker: Extract<Blocker, { kind: "needs-unlock" }>, voice: Voice) {
+  const { cli, code, command } = voice;
+  const { why, rescued } = blocker;
+  const cluster = `Cluster ${voice.name(blocker.cluster)}`;
+  const resume = cli ? "apply again" : `comment ${command("unlock", blocker.cluster)}`;
+  const [push, unlock] = [code("tofu state push"), code("tofu force-unlock")];
+  if (why === "killed") {
+    return {
+      what: `${cluster} was killed during an apply, so it may have objects that its state does not know.`,
+      fix: `Import or delete those, ${cli ? `clear the state's lock (${unlock}), ` : ""}then ${resume}.`,
+    };
+  }
+  if (why === "tool") {
+    return {
+      what: `${cluster} is still locked by an earlier run of its tool, or its state is not the one expected.`,
+      fix: `Check the cluster and its state, ${cli ? `clear the lock (${unlock}, ${code("helm rollback")}), ` : ""}then ${resume}.`,
+    };
+  }
+  const unsaved = `${cluster} has state that could not be saved to its backend.`;
+  if (cli && !rescued) {
+    return {
+      what: `${unsaved} Slipway kept NO copy: the only one is ${code("errored.tfstate")} in the stage's folder, on the machine that applied.`,
+      fix: `Upload it with ${push}, and delete it; if it is gone, import what the apply made. Then ${resume}.`,
+    };
+  }
+  if (rescued) {
+    return {
+      what: `${unsaved} The state was rescued to ${code(rescued)}.`,
+      fix: `Decrypt it with ${code("age -d")}, upload it with ${push}, ${cli ? `delete ${code("errored.tfstate")}, ` : ""}then ${resume}.`,
+    };
+  }
+  return {
+    what: `${unsaved} It was NOT rescued, so the state does not know what this apply changed, and applying again may create things twice.`,
+    fix: `Import or delete each object that the apply made, then ${resume}. Slipway can rescue state only where ${code("assets.encryptTo")} is set.`,
+  };
 }
 
 export function unconvergedLead({ name, unconverged }: StageResult, voice: Voice): string {

@@ -1,0 +1,59 @@
+import type { Digest } from "../model/digest.ts";
+import type { Books, ClusterRecord } from "../model/ledger.ts";
+import { findingsOf, type Finding } from "../model/problem.ts";
+import type { Tree } from "../model/repo.ts";
+import { isSettled, wasNudged } from "../plan/due.ts";
+import { inputsAt } from "../plan/edits.ts";
+import type { ClusterStatus } from "../report/status.ts";
+import { readClusters } from "../spec/discover.ts";
+
+/** Where each cluster stands, by the ledger and the files of `tree`. No engine runs, and a bad file hides no other. */
+export async function statusOf(tree: Tree, books: Books): Promise<{ clusters: ClusterStatus[]; findings: Finding[] }> {
+  const specs = await readClusters(tree);
+  const specified = new Set(specs.clusters.map(({ name }) => name));
+  const findings = [...specs.findings];
+  const clusters: ClusterStatus[] = [];
+  for (const name of new Set([...specified, ...books.clusterNames()])) {
+    try {
+      const inputs = specified.has(name) ? (await inputsAt(tree, name)).digest : undefined;
+      clusters.push(standing(name, inputs, books));
+    } catch (error) {
+      clusters.push({ name, state: "unreadable", threads: [] });
+      findings.push(...findingsOf(error));
+    }
+  }
+  return { clusters, findings };
+}
+
+function standing(name: string, inputs: Digest | undefined, books: Books): ClusterStatus {
+  const record = books.cluster(name);
+  if (!record) return { name, state: "due", why: "never-applied", threads: [] };
+  const { converged, lock, needsPerson, threads, issue } = record;
+  return {
+    name,
+    ...stateOf(record, inputs, books),
+    threads: [...new Set([...threads, ...(issue === undefined ? [] : [issue])])],
+    applied: converged && { commit: converged.commit, at: new Date(converged.at).toISOString() },
+    lock: lock && { holder: lock.holder, since: new Date(lock.since).toISOString() },
+    waitsFor: record.parked?.waitsFor,
+    rescued: needsPerson?.rescued,
+  };
+}
+
+/** A clone may be behind the default branch, so its files never make a parked cluster look due. */
+function stateOf(
+  record: ClusterRecord,
+  inputs: Digest | undefined,
+  books: Books,
+): Pick<ClusterStatus, "state" | "why"> {
+  const { lock, needsPerson, inFlight, parked, drifted, unfinished, converged } = record;
+  if (lock) return { state: "locked" };
+  if (needsPerson || inFlight) return { state: "parked", why: needsPerson?.why ?? "killed" };
+  if (parked && wasNudged(record, books)) return { state: "due", why: "requested" };
+  if (parked && drifted) return { state: "drifted" };
+  if (parked) return { state: "parked", why: parked.waitsFor ? "waits" : parked.why };
+  if (unfinished) return { state: "due", why: "unfinished" };
+  if (!converged) return { state: "due", why: "never-applied" };
+  if (inputs === undefined) return { state: "applied", why: "no-spec" };
+  return isSettled(record, inputs) ? { state: "applied" } : { state: "due", why: "inputs-changed" };
+}
