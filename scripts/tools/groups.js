@@ -27,6 +27,8 @@ export const groups = {
   node24: { conda: ["nodejs=24"] },
   age: { conda: ["age=1"] },
   conftest: { conda: ["conftest=0.68.0"] },
+  helm3: { conda: ["kubernetes-helm=3.19.0"] },
+  helm4: { conda: ["kubernetes-helm=4.2.0"] },
   moto: { conda: ["moto=5.1.22"] },
   aws: { mirror: true, conda: ["terraform-provider-aws=6.46.0"] },
   kubernetes: { conda: ["etcd=3.4.16", "kubernetes-server=1.34.3", "kubernetes-client=1.34.3"] },
