@@ -1,0 +1,137 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import type { Change } from "../../model/change.ts";
+import type { ScriptSettings } from "../../model/cluster.ts";
+import { failed, succeeded, type Diagnostic } from "../../model/diagnostic.ts";
+import type { ApplyReport, Engine, StageContext, Try } from "../../model/engine.ts";
+import type { Planned } from "../../model/plan.ts";
+import type { Command, Shell } from "../../model/shell.ts";
+import { ABSENT, valueOf } from "../../model/value.ts";
+import { crashed, linesOf } from "./output.ts";
+
+const ADDRESS = "script";
+const TAIL_LINES = 30;
+const HAS_CHANGES = 2;
+const KILLED_CODE = 137;
+const SILENT = "The plan command reports changes, and printed nothing.";
+const FIXES: Record<number, string> = {
+  126: "Make the script executable, with chmod +x, and commit that.",
+  127: "Install the program, or correct its path. Commands run in the spec's folder.",
+};
+const KILLED: Diagnostic = {
+  summary: "The apply command was killed, so what it had begun may be half done.",
+  class: "needs-person",
+  fix: "Check what it left behind, then unlock the cluster.",
+};
+
+/** Any tool that can say what it would change, and then change it. */
+export function scriptEngine(context: StageContext, settings: ScriptSettings, shell: Shell): Engine {
+  const log = join(context.scratch, "apply");
+  const codeFile = `${log}.code`;
+  let last: { destroy: boolean; changes: Change[] } | undefined;
+
+  const run = (command: Pick<Command, "run" | "mutates" | "log">, destroy: boolean, bounds: Try) =>
+    shell.run({
+      ...command,
+      cwd: join(context.root, context.cluster.dir),
+      env: {
+        ...bounds.env,
+        SLIPWAY_TIMEOUT: String(Math.ceil(bounds.timeoutMs / 1000)),
+        SLIPWAY_STATE: destroy ? "absent" : "present",
+      },
+      signal: bounds.signal,
+      onLine: (line) => context.print(context.secrets.redact(stripVTControlCharacters(line))),
+    });
+
+  const failure = (step: "plan" | "apply", code: number | null, lines: string[]): Diagnostic => ({
+    summary: `The ${step} command ${code === null ? "was stopped" : `exited with code ${code}`}`,
+    detail: lines.slice(-TAIL_LINES).join("\n"),
+    at: { file: context.cluster.file, key: `script.${step}` },
+    ...(code !== null && FIXES[code] ? { fix: FIXES[code] } : {}),
+  });
+
+  const reportOf = (code: number | null, output: string, killed: boolean): ApplyReport => ({
+    outcome:
+      code === 0
+        ? succeeded(undefined)
+        : failed(...(killed ? [KILLED] : []), failure("apply", code, linesOf(output, context))),
+    started: [ADDRESS],
+    completed: code === 0 ? [ADDRESS] : [],
+    killed,
+  });
+
+  return {
+    init: () => Promise.resolve(succeeded(undefined)),
+    outputs: () => Promise.resolve(succeeded({})),
+
+    async plan({ destroy, only }, bounds) {
+      last = undefined;
+      let changes: Change[] = [];
+      if (!only || only.includes(ADDRESS)) {
+        const { code, stdout, stderr } = await run({ run: `exec 2>&1; ${settings.plan}` }, destroy, bounds);
+        const lines = linesOf(`${stdout}\n${stderr}`, context);
+        // What a command says once it was interrupted is no plan, whatever its exit code.
+        if (bounds.signal.aborted) return failed(failure("plan", null, lines));
+        if (code === HAS_CHANGES && !crashed(lines)) changes = [changeOf(lines, destroy)];
+        else if (code !== 0) return failed(failure("plan", code, lines));
+      }
+      last = { destroy, changes };
+      return succeeded(plannedWith(changes));
+    },
+
+    async apply(bounds, onChange) {
+      if (context.phase !== "apply") return notApplied("A stage that was opened for planning cannot be applied.");
+      if (!last) return notApplied("There is no plan to work from: the last one failed, or none was made.");
+      if (last.changes.length === 0)
+        return { outcome: succeeded(undefined), started: [], completed: [], killed: false };
+      if (bounds.signal.aborted) return notApplied("The run ended before the apply command began.");
+      rmSync(codeFile, { force: true });
+      onChange(ADDRESS, "started");
+      const command = { run: recordingExit(settings.apply, codeFile), mutates: true, log };
+      const { code, stdout, stderr } = await run(command, last.destroy, bounds);
+      onChange(ADDRESS, code === 0 ? "completed" : "failed");
+      return reportOf(code, `${stdout}\n${stderr}`, code === KILLED_CODE || (code === null && !bounds.signal.aborted));
+    },
+
+    aftermath() {
+      const output = textIn(`${log}.out`);
+      if (output === undefined) return Promise.resolve(notApplied("The run ended before the apply command began."));
+      const written = textIn(codeFile)?.trim();
+      const code = written ? Number(written) : null;
+      return Promise.resolve(reportOf(code, output, code === null || code === KILLED_CODE));
+    },
+  };
+}
+
+function changeOf(lines: string[], destroy: boolean): Change {
+  const after = valueOf(lines.length > 0 ? lines : [SILENT]);
+  return {
+    address: ADDRESS,
+    type: ADDRESS,
+    action: destroy ? "delete" : "update",
+    attributes: [{ path: ["output"], before: ABSENT, after, forces: false }],
+  };
+}
+
+function plannedWith(changes: Change[]): Planned {
+  const nothingElse = { drift: [], outputs: [], hooks: [], notes: [], pins: {}, blank: false };
+  return { kind: "planned", changes, addresses: [ADDRESS], ...nothingElse };
+}
+
+/** The exit code goes to a file as well, since the process that waits for it may be gone by then. */
+function recordingExit(command: string, file: string): string {
+  return `trap : INT; /bin/sh -c ${quoted(command)} 2>&1; code=$?; echo $code > ${quoted(file)}; exit $code`;
+}
+
+function quoted(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+function textIn(file: string): string | undefined {
+  return existsSync(file) ? readFileSync(file, "utf8") : undefined;
+}
+
+function notApplied(summary: string): ApplyReport {
+  return { outcome: failed({ summary }), started: [], completed: [], killed: false };
+}
