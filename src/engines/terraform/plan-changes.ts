@@ -4,6 +4,7 @@ import { canonical, digestOf } from "../../model/digest.ts";
 import { ABSENT, valueAt, type Value } from "../../model/value.ts";
 import { memberOf } from "./json.ts";
 import type { InvocationJson, ResourceChangeJson } from "./plan-format.ts";
+import { roleOf } from "./plan-objects.ts";
 import { readObject, type ValueReader } from "./plan-values.ts";
 
 export interface ChangeReader extends ValueReader {
@@ -98,6 +99,8 @@ function readChange(source: ResourceChangeJson, action: Action, reader: ChangeRe
   if (previous_address && previous_address !== address) change.movedFrom = previous_address;
   if (json.importing) change.importing = reader.secrets.redact(json.importing.id ?? canonical(json.importing.identity));
   if (isLocal(source, reader)) change.local = true;
+  const role = roleOf(source);
+  if (role) change.role = role;
   return change;
 }
 

@@ -35,6 +35,7 @@ export interface InvocationJson {
 export interface StateResourceJson {
   address: string;
   mode?: string;
+  type?: string;
   tainted?: boolean;
   deposed_key?: string;
   values?: unknown;
@@ -70,6 +71,7 @@ export interface PlanJson {
   configuration?: { root_module?: ConfigModuleJson };
   resource_changes?: ResourceChangeJson[];
   resource_drift?: ResourceChangeJson[];
+  relevant_attributes?: { resource: string; attribute?: (string | number)[] }[];
   output_changes?: Record<string, ChangeJson>;
   action_invocations?: InvocationJson[];
   deferred_changes?: unknown[];

@@ -2,11 +2,13 @@ import type { Attribute, Change } from "../../model/change.ts";
 import type { Planned } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
-import { keysOf, type Value } from "../../model/value.ts";
 import { readChanges, readInvocations, type ChangeReader, type ReadChange } from "./plan-changes.ts";
+import { driftOf } from "./plan-drift.ts";
 import { parsePlan, resourcesIn, type ConfigModuleJson, type PlanJson } from "./plan-format.ts";
+import { isManaged, objectsIn, tombstoneOf, type ManagedObject } from "./plan-objects.ts";
 import { learnFromPlan } from "./plan-secrets.ts";
 import { portablePaths, readValue, type ValueReader } from "./plan-values.ts";
+import { versionsOf, type NamedRoles } from "./plan-versions.ts";
 
 export interface PlanSource {
   secrets: Secrets;
@@ -16,6 +18,17 @@ export interface PlanSource {
   root?: string;
   dir?: string;
   dataDir?: string;
+  roles?: NamedRoles;
+  /** When false, a dead object is only noted, and does not count as gone. */
+  recreateGone?: boolean;
+}
+
+export interface ReadPlan {
+  planned: Planned;
+  read: ReadChange[];
+  version?: string;
+  /** Addresses of objects that count as gone, but that the plan would leave in place. */
+  lingering: string[];
 }
 
 /** Any `terraform show -json` plan, in the words that all engines share. */
@@ -24,8 +37,8 @@ export function readPlanJson(text: string, source: PlanSource): Planned {
 }
 
 /** The same, with what only the engine needs. */
-export function readPlan(text: string, source: PlanSource): { planned: Planned; read: ReadChange[]; version?: string } {
-  const { secrets, name, root, dir, dataDir } = source;
+export function readPlan(text: string, source: PlanSource): ReadPlan {
+  const { secrets, name, root, dir, dataDir, roles = {}, recreateGone = true } = source;
   const plan = parsePlan(text, name);
   learnFromPlan(plan, secrets);
   if (plan.errored) {
@@ -34,7 +47,7 @@ export function readPlan(text: string, source: PlanSource): { planned: Planned; 
       fix: "Mend the error that the plan printed, and plan again.",
     });
   }
-  const managed = resourcesIn(plan.prior_state?.values).filter(({ mode }) => mode !== "data" && mode !== "ephemeral");
+  const managed = resourcesIn(plan.prior_state?.values).filter(isManaged);
   const reader: ChangeReader = {
     secrets,
     root,
@@ -44,34 +57,34 @@ export function readPlan(text: string, source: PlanSource): { planned: Planned; 
   };
   const read = readChanges(plan.resource_changes ?? [], reader);
   const changes = read.map(({ change }) => change).concat(readInvocations(plan.action_invocations ?? [], reader));
+  const objects = objectsIn(plan);
+  const dead = objects.filter((object) => !object.skipped && tombstoneOf(object));
+  const gone = recreateGone ? dead : [];
   const planned: Planned = {
     kind: "planned",
     changes,
-    drift: driftOf(plan, reader),
+    drift: driftOf(plan, changes, gone, reader),
     outputs: outputsOf(plan, reader),
     hooks: hooksOf(plan, changes),
-    notes: notesOf(plan, read),
+    notes: [...notesOf(plan, read), ...dead.map((object) => deathNote(object, recreateGone))],
     pins: {},
+    addresses: objects.map(({ address }) => address),
+    versions: versionsOf(objects, roles, reader),
     blank: isBlank(plan, managed.length),
   };
-  return { planned, read, version: plan.terraform_version };
+  const lingering = gone.filter(({ change }) => change.actions.every((one) => one === "no-op" || one === "update"));
+  return { planned, read, version: plan.terraform_version, lingering: lingering.map(({ address }) => address) };
+}
+
+function deathNote(object: ManagedObject, isGone: boolean): string {
+  const so = isGone ? "so it counts as gone" : "and is left so, because recreateGone is false";
+  return `${object.address} reads back in the state ${tombstoneOf(object)}, ${so}.`;
 }
 
 /** The prior state is the refreshed one: it lacks what has vanished, and has what is only now imported. */
 function isBlank(plan: PlanJson, inPriorState: number): boolean {
   const entries = [...(plan.resource_changes ?? []), ...(plan.resource_drift ?? [])];
   return inPriorState === 0 && !entries.some(({ mode, change }) => mode !== "data" && change.before);
-}
-
-/** Providers turn a null into an empty value on their first refresh. Nobody changed anything there. */
-function driftOf(plan: PlanJson, reader: ChangeReader): Change[] {
-  const isEmpty = (value: Value) =>
-    value.kind === "known" ? value.leaf === "" : value.kind !== "secret" && keysOf(value).length === 0;
-  return readChanges(plan.resource_drift ?? [], reader).flatMap(({ change }) => {
-    const attributes = change.attributes.filter(({ before, after }) => !isEmpty(before) || !isEmpty(after));
-    const idle = change.action === "move" || (change.action === "update" && attributes.length === 0);
-    return idle ? [] : [{ ...change, attributes }];
-  });
 }
 
 function outputsOf(plan: PlanJson, reader: ValueReader): Attribute[] {

@@ -9,10 +9,12 @@ import { writeJson } from "./files.ts";
 import type { Initialised } from "./init.ts";
 import { lineageOf } from "./lineage.ts";
 import { parsePlan } from "./plan-format.ts";
-import { readPlan } from "./plan-json.ts";
+import { readPlan, type ReadPlan } from "./plan-json.ts";
 import { learnFromPlan } from "./plan-secrets.ts";
 import { expectedOf, type Expected } from "./progress.ts";
+import { diesWithCheckout, stateAt } from "./state-location.ts";
 import { learnVariables } from "./variables.ts";
+import { backendOf } from "./workspace.ts";
 
 export interface SavedPlan {
   planned: Planned;
@@ -25,14 +27,36 @@ export function planPaths({ scratch }: Site) {
 
 export async function makePlan(cli: Initialised, request: PlanRequest, bounds: Try): Promise<Outcome<SavedPlan>> {
   const { site } = cli;
-  const { root, dir, dataDir, secrets } = site;
+  const { context, dir, secrets } = site;
   if (request.only?.length === 0)
     return failed({ summary: "A plan of no addresses was asked for.", class: "permanent" });
-  const paths = planPaths(site);
-  rmSync(paths.binary, { force: true });
+  const backend = backendOf(cli, bounds);
+  const doomed = context.disposable && diesWithCheckout(backend, context.cluster.file);
+  if (doomed) return failed(doomed);
   writeJson(varsFile(site), { ...site.settings.vars, ...request.vars });
   learnVariables(cli.declarations, { dir, files: varFiles(site), env: { ...site.shell.env, ...bounds.env } }, secrets);
 
+  let made = await planAndRead(cli, request, bounds);
+  const dead = made.ok ? made.value.lingering : [];
+  if (dead.length > 0) made = await planAndRead(cli, { ...request, replace: [...request.replace, ...dead] }, bounds);
+  if (!made.ok) return made;
+
+  const { planned, read, version } = made.value;
+  // Nobody has to ask for these again: every plan finds them for as long as they are dead.
+  for (const change of planned.changes) if (dead.includes(change.address)) delete change.cause;
+  planned.pins = { ...(version ? { [cli.binary.name]: version } : {}), ...cli.pins };
+  const identity = planned.blank ? undefined : lineageOf(readFileSync(planPaths(site).binary));
+  if (identity) planned.identity = identity;
+  const location = stateAt(backend);
+  if (location) planned.stateAt = location;
+  return succeeded({ planned, expected: expectedOf(read, planned.changes) });
+}
+
+async function planAndRead(cli: Initialised, request: PlanRequest, bounds: Try): Promise<Outcome<ReadPlan>> {
+  const { site } = cli;
+  const { root, dir, dataDir, secrets } = site;
+  const paths = planPaths(site);
+  rmSync(paths.binary, { force: true });
   const exit = await runPlan(cli, request, bounds);
   if (!existsSync(paths.binary)) return failure(cli, "plan", exit);
   // A plan that failed often leaves a file too, and its errors may quote the secrets in it.
@@ -45,12 +69,10 @@ export async function makePlan(cli: Initialised, request: PlanRequest, bounds: T
   if (shown.code !== 0) return failure(cli, "show", shown);
   writeFileSync(paths.json, shown.stdout, { mode: 0o600 });
 
-  const { planned, read, version } = readPlan(shown.stdout, { secrets, name, root, dir, dataDir });
-  planned.pins = { ...(version ? { [cli.binary.name]: version } : {}), ...cli.pins };
-  planned.notes.push(...notesIn(exit.stdout, site));
-  const identity = planned.blank ? undefined : lineageOf(readFileSync(paths.binary));
-  if (identity) planned.identity = identity;
-  return succeeded({ planned, expected: expectedOf(read, planned.changes) });
+  const { roles, recreateGone } = site.settings;
+  const plan = readPlan(shown.stdout, { secrets, name, root, dir, dataDir, roles, recreateGone });
+  plan.planned.notes.push(...notesIn(exit.stdout, site));
+  return succeeded(plan);
 }
 
 /** It takes no lock even before an apply: the apply takes it, and refuses a plan that has gone stale. */

@@ -5,10 +5,20 @@ import type { Try } from "../../model/engine.ts";
 import { failure, lockTimeout, runCli, type Cli, type Site } from "./cli.ts";
 import { readJson, writeJson } from "./files.ts";
 import { isRecord, memberOf } from "./json.ts";
+import type { Backend } from "./state-location.ts";
 
 /** Where `init` notes the backend that the other commands use. */
 export function backendRecord({ dataDir }: Site): string {
   return join(dataDir, "terraform.tfstate");
+}
+
+/** The backend that the stage is configured with, also while a local one stands in for it. */
+export function backendOf({ site, workspace }: Cli, bounds: Try): Backend {
+  const record = readJson(backendRecord(site));
+  const backend = memberOf(record, "configured") ?? memberOf(record, "backend");
+  const type = (memberOf(backend, "type") as string | undefined) || "local";
+  const env = { ...site.shell.env, ...bounds.env };
+  return { type, config: memberOf(backend, "config"), workspace, env, root: site.root, dir: site.dir };
 }
 
 /** Sees to it that the workspace exists, or in phase `plan` that it can be planned without being made. */
@@ -28,7 +38,7 @@ export async function enterWorkspace(cli: Cli, bounds: Try): Promise<Outcome<voi
   if (site.context.phase === "plan") {
     // Most backends create a workspace as soon as it is read. An empty local one plans the same, and writes nothing.
     const config = { path: null, workspace_dir: join(site.scratch, "workspaces") };
-    writeJson(backendRecord(site), { ...record, backend: { ...backend, type: "local", config } });
+    writeJson(backendRecord(site), { configured: backend, ...record, backend: { ...backend, type: "local", config } });
     return succeeded(undefined);
   }
   const args = [lockTimeout(bounds), workspace];

@@ -1,0 +1,62 @@
+import type { Role } from "../../model/change.ts";
+import { isRecord, memberOf } from "./json.ts";
+import { resourcesIn, type ChangeJson, type PlanJson, type ResourceChangeJson } from "./plan-format.ts";
+
+/** An object that exists or is planned, changed or not. */
+export interface ManagedObject {
+  address: string;
+  type: string;
+  change: ChangeJson;
+  /** A targeted plan passed it by, so it was not refreshed. */
+  skipped?: boolean;
+}
+
+/** Types that still read back once they are gone: the attribute that tells, and the names of its values. */
+const TOMBSTONES = new Map<string, [string, Record<string, string>]>([
+  ["opennebula_virtual_machine", ["state", { 6: "DONE" }]],
+  ["opennebula_virtual_router_instance", ["state", { 6: "DONE" }]],
+  ["opennebula_service", ["state", { 5: "DONE" }]],
+  ["aws_instance", ["instance_state", { terminated: "terminated", "shutting-down": "shutting-down" }]],
+]);
+
+export function isManaged({ mode }: { mode?: string }): boolean {
+  return mode !== "data" && mode !== "ephemeral";
+}
+
+/** Deposed objects are left out: each shares its address with its successor. */
+export function objectsIn(plan: PlanJson): ManagedObject[] {
+  const objects = new Map<string, ManagedObject>();
+  for (const entry of plan.resource_changes ?? []) {
+    const { address, type = "", change } = entry;
+    if (isManaged(entry) && !entry.deposed) objects.set(address, { address, type, change });
+  }
+  for (const item of resourcesIn(plan.prior_state?.values)) {
+    const { address, type = "", values, sensitive_values: marks } = item;
+    if (!isManaged(item) || item.deposed_key || objects.has(address)) continue;
+    const change = { actions: ["no-op"], before: values, after: values, before_sensitive: marks };
+    objects.set(address, { address, type, change, skipped: true });
+  }
+  return [...objects.values()];
+}
+
+/** The name of the state that a dead object is in. */
+export function tombstoneOf({ type, change }: ManagedObject): string | undefined {
+  const [attribute, names] = TOMBSTONES.get(type) ?? [];
+  return attribute && (memberOf(names, String(memberOf(change.before, attribute))) as string | undefined);
+}
+
+/** For types that tell a role only together with an attribute. What was a control plane stays protected as one. */
+export function roleOf({ type, change }: ResourceChangeJson): Role | undefined {
+  const both = (attribute: string) => [change.before, change.after].flatMap((side) => memberOf(side, attribute) ?? []);
+  if (type === "kops_instance_group") {
+    const leads = both("role").some((role) => /^(?:master|control-?plane|apiserver)$/i.test(role as string));
+    return leads ? "control-plane" : "node-group";
+  }
+  if (type !== "aws_autoscaling_group" && type !== "aws_ebs_volume") return undefined;
+  const tags = [...both("tag"), ...both("tags")].filter(isRecord);
+  const keys = tags.flatMap((tag) => (typeof tag.key === "string" ? [tag.key] : Object.keys(tag)));
+  const tagged = (pattern: RegExp) => keys.some((key) => pattern.test(key));
+  if (type === "aws_ebs_volume") return tagged(/^k8s\.io\/etcd\//) ? "data" : undefined;
+  if (tagged(/^k8s\.io\/role\/(?:control-plane|master|apiserver)$/)) return "control-plane";
+  return tagged(/^k8s\.io\/role\/node$/) ? "node-group" : undefined;
+}

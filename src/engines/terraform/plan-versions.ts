@@ -1,0 +1,139 @@
+import { ROLES, type Role } from "../../model/change.ts";
+import { matchesAny } from "../../model/pattern.ts";
+import type { Versioned } from "../../model/plan.ts";
+import { ABSENT, childOf, keysOf, valueAt, type Value } from "../../model/value.ts";
+import type { ManagedObject } from "./plan-objects.ts";
+import { readObject, type ValueReader } from "./plan-values.ts";
+
+export type NamedRoles = Partial<Record<Role, string[]>>;
+
+interface Row {
+  role: Role;
+  /** The attribute that asks for a version. */
+  asks: string;
+  /** The one that tells what runs, where that is another. */
+  runs?: string;
+  /** What is asked for is only the least version. */
+  floor?: boolean;
+  /** A block of inline node pools, and their attribute. */
+  pools?: [string, string];
+}
+
+const TYPES = new Map<string, Row>(
+  Object.entries({
+    aws_eks_cluster: { role: "cluster", asks: "version" },
+    aws_eks_node_group: { role: "node-group", asks: "version" },
+    google_container_cluster: {
+      ...{ role: "cluster", asks: "min_master_version", runs: "master_version", floor: true },
+      pools: ["node_pool", "version"],
+    },
+    google_container_node_pool: { role: "node-group", asks: "version" },
+    azurerm_kubernetes_cluster: {
+      ...{ role: "cluster", asks: "kubernetes_version", runs: "current_kubernetes_version" },
+      pools: ["default_node_pool", "orchestrator_version"],
+    },
+    azurerm_kubernetes_cluster_node_pool: { role: "node-group", asks: "orchestrator_version" },
+    digitalocean_kubernetes_cluster: { role: "cluster", asks: "version" },
+    kops_cluster: { role: "cluster", asks: "kubernetes_version" },
+    talos_cluster: { role: "cluster", asks: "kubernetes_version" },
+  } satisfies Record<string, Row>),
+);
+const VERSIONED_ROLES: Role[] = ["cluster", "control-plane", "node-group"];
+const NAMED_PATHS = [["kubernetes_version"], ["input", "kubernetes_version"], ["input", "version"], ["version"]];
+const VERSION = /^v?(\d+)\.(\d+)(?:$|[.+-])/;
+
+/** One object before and after the plan. A side is absent when the object does not exist then. */
+interface Sides {
+  before: Value;
+  after: Value;
+}
+
+/** The Kubernetes versions of a plan's objects, changed or not. */
+export function versionsOf(objects: ManagedObject[], roles: NamedRoles, reader: ValueReader): Versioned[] {
+  const sides = ({ change }: ManagedObject): Sides => {
+    const sensitive = [change.before_sensitive, change.after_sensitive];
+    return {
+      before: readObject({ data: change.before, sensitive }, reader),
+      after: readObject({ data: change.after, unknown: change.after_unknown, sensitive }, reader),
+    };
+  };
+  // A GKE cluster also reads back the pools that are resources of their own.
+  const separate = objects.filter(({ type }) => type === "google_container_node_pool").map(sides);
+  const separateNames = new Set(separate.map(({ before }) => textAt(before, ["name"])));
+
+  return objects.flatMap((object): Versioned[] => {
+    const { address, type } = object;
+    const row = TYPES.get(type);
+    if (row) {
+      const both = sides(object);
+      const pools = poolsOf(both, row).filter(({ name }) => !separateNames.has(name));
+      return [
+        { address, type, role: row.role, ...ofRow(both, row, object.change.actions.includes("create")) },
+        ...pools.map(({ suffix, versions }): Versioned => {
+          return { address: address + suffix, type, role: "node-group", ...versions };
+        }),
+      ];
+    }
+    const role = ROLES.find((one) => matchesAny(roles[one] ?? [], address));
+    if (!role || !VERSIONED_ROLES.includes(role)) return [];
+    const both = sides(object);
+    const path = NAMED_PATHS.find((one) => holdsVersion(type, both, one));
+    return path ? [{ address, type, role, ...versionsAt(both, path) }] : [];
+  });
+}
+
+function ofRow(sides: Sides, { asks, runs, floor }: Row, isNew: boolean): Pick<Versioned, "live" | "wanted"> {
+  const asked = versionsAt(sides, [asks]);
+  const live = (runs && versionAt(sides.before, [runs])) || asked.live;
+  if (isNew || asked.wanted === undefined || childOf(sides.after, asks).kind === "unknown") return { ...asked, live };
+  const unchanged = textAt(sides.before, [asks]) === textAt(sides.after, [asks]);
+  const met = floor && live && asked.wanted && minorOf(asked.wanted) <= minorOf(live);
+  return { live, wanted: unchanged || met ? live : asked.wanted };
+}
+
+function poolsOf(sides: Sides, { pools }: Row) {
+  if (!pools) return [];
+  const [block, attribute] = pools;
+  const byName = (side: Value) => {
+    const list = childOf(side, block);
+    return new Map(keysOf(list).map((key) => [textAt(list, [key, "name"]) ?? key, childOf(list, key)]));
+  };
+  const [before, after] = [byName(sides.before), byName(sides.after)];
+  return [...new Set([...before.keys(), ...after.keys()])].map((name) => ({
+    name,
+    suffix: `.${block}[${JSON.stringify(name)}]`,
+    versions: versionsAt({ before: before.get(name) ?? ABSENT, after: after.get(name) ?? ABSENT }, [attribute]),
+  }));
+}
+
+/** A pattern often names a whole module, where a bare `version` may be that of a chart or a parameter. */
+function holdsVersion(type: string, { before, after }: Sides, path: string[]): boolean {
+  const values = [before, after].map((side) => valueAt(side, path));
+  if (path.join() === "version") {
+    return type !== "helm_release" && values.some((value) => /^v?1\.\d\d(?!\d)/.test(textAt(value, []) ?? ""));
+  }
+  // Every part of an unknown is unknown, so one tells nothing of which attribute is meant while the old object does.
+  const isOpaque = path.length > 1 && childOf(after, "input").kind === "unknown" && before.kind !== "absent";
+  return values.slice(0, isOpaque ? 1 : 2).some(({ kind }) => kind !== "absent");
+}
+
+function versionsAt({ before, after }: Sides, path: string[]): Pick<Versioned, "live" | "wanted"> {
+  return { live: versionAt(before, path), wanted: versionAt(after, path) };
+}
+
+/** A secret, and a channel such as `stable`, are unknown too. */
+function versionAt(object: Value, path: string[]): string | null | undefined {
+  if (object.kind === "absent") return undefined;
+  const text = textAt(object, path) ?? "";
+  return VERSION.test(text) ? text : null;
+}
+
+/** A number does not count: 1.30 has become 1.3 by now. */
+function textAt(object: Value, path: string[]): string | undefined {
+  const value = valueAt(object, path);
+  return value.kind === "known" && typeof value.leaf === "string" ? value.leaf : undefined;
+}
+
+function minorOf(version: string): number {
+  return Number(VERSION.exec(version)?.[2]);
+}
