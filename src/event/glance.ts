@@ -2,12 +2,17 @@
 export interface Glimpse {
   action?: string;
   comment?: { body?: string | null; user?: { type?: string } | null };
+  changes?: { body?: { from?: string } };
 }
 
+export const PLAN_MARKER = "<!-- slipway:plan -->";
+
 /** A comment that no prefix could make a command of. This file imports nothing, so that such a run ends at once. */
-export function isChatter(eventName: string | undefined, { action, comment }: Glimpse): boolean {
+export function isChatter(eventName: string | undefined, { action, comment, changes }: Glimpse): boolean {
   if (eventName !== "issue_comment") return false;
+  const body = comment?.body ?? "";
+  if (comment?.user?.type !== "Bot")
+    return !/^(?:[^\S\r\n]|[\u200B\u200E\u200F])*\/[\w-]+(?:[\s:.,!\u200B]|$)/m.test(body);
   // An edit to the plan comment is looked at, so that its text is put back.
-  if (comment?.user?.type === "Bot") return action === "created";
-  return !/^[\s\uFEFF]*\/[\w-]+(?:[\s:.!]|$)/m.test(comment?.body ?? "");
+  return action === "created" || ![body, changes?.body?.from].some((text) => text?.includes(PLAN_MARKER));
 }

@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
-import { fromMarkdown } from "mdast-util-from-markdown";
 import { COMMANDS, type Command, type CommandName } from "./commands.ts";
+import { proseLines } from "./prose.ts";
 
 export interface Typed {
   /** The line as it was written. */
@@ -8,7 +8,7 @@ export interface Typed {
   command: Command;
 }
 
-/** The commands in a comment: whole lines outside code, quotes, lists and HTML, in any letter case. */
+/** The commands in a comment: whole lines outside code, quotes and HTML, in any letter case. */
 export function commandsIn(body: string, prefix: string): Typed[] {
   if (!body.includes("/")) return [];
   return proseLines(body).flatMap((line) => {
@@ -26,39 +26,17 @@ export function mightCommand(body: string): boolean {
   });
 }
 
-/** Lines come from the source, not from the parsed text, in which `a_b_c` or `["x"]` would lose characters. */
-function proseLines(markdown: string): string[] {
-  const source = markdown.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-  const lines = source.split("\n");
-  let depth = 0;
-  const prose: string[] = [];
-  for (const block of fromMarkdown(source).children) {
-    if (block.type === "html") depth = Math.max(0, depth + quoteDepth(block.value));
-    if (block.type !== "paragraph" || !block.position || depth > 0) continue;
-    const hidden = new Set<number>();
-    for (const { type, position } of block.children) {
-      if (type === "text" || !position) continue;
-      for (let line = position.start.line + 1; line <= position.end.line; line++) {
-        if (type !== "break") hidden.add(line);
-      }
-    }
-    const text = lines.slice(block.position.start.line - 1, block.position.end.line);
-    for (const [index, line] of text.entries()) {
-      if (depth === 0 && !hidden.has(block.position.start.line + index)) prose.push(line.trim());
-      depth = Math.max(0, depth + quoteDepth(line.replace(/`[^`]*`/g, "")));
-    }
-  }
-  return prose;
-}
-
-/** HTML can quote too, and its blocks end at a blank line while the quote goes on. */
-function quoteDepth(html: string): number {
-  const tags = [...html.matchAll(/<(\/?)(?:blockquote|pre|code|details)\b/gi)];
-  return tags.reduce((depth, [, closing]) => depth + (closing ? -1 : 1), 0);
-}
+/** Prow's other spellings. Ignoring one would leave standing what its writer believes withdrawn. */
+const ALIASES = new Map([
+  ["remove-approve", "approve cancel"],
+  ["remove-lgtm", "lgtm cancel"],
+  ["remove-hold", "unhold"],
+]);
 
 function parse(text: string, prefix: string): Command | undefined {
   const [, word = "", rest = ""] = /^(\S+)\s*(.*)$/.exec(prefix.endsWith(" ") ? text.trimStart() : text) ?? [];
+  const alias = ALIASES.get(word.toLowerCase());
+  if (alias) return parse(`${alias} ${rest}`.trim(), prefix);
   const spec = COMMANDS.find(({ name }) => name === word.toLowerCase());
   if (!spec) return hintFor(word, prefix);
   const command = withArguments(spec.name, rest);
@@ -69,7 +47,7 @@ function parse(text: string, prefix: string): Command | undefined {
 /** Other bots have commands too, so only a near miss gets a hint. */
 function hintFor(word: string, prefix: string): Command | undefined {
   const typed = word.toLowerCase();
-  if (!/^[a-z-]{3,}[.!]?$/.test(typed)) return undefined;
+  if (!/^[a-z-]{3,}[.,:!]?$/.test(typed)) return undefined;
   const meant = closest(
     typed,
     COMMANDS.map(({ name }) => name),

@@ -77,7 +77,7 @@ export function triggerOf(name: string, payload: unknown, defaultBranch: string)
         number: issue.number,
         onPull: Boolean(issue.pull_request),
         comment: { id, author: by.login, bot: by.type === "Bot", body, createdAt, updatedAt },
-        edited: action === "edited",
+        edited: action === "edited" || updatedAt !== createdAt,
       };
     }
     case "merge_group": {

@@ -1,3 +1,4 @@
+import { PLAN_MARKER } from "../event/glance.ts";
 import { revisionIn, textDigest, withDraft, withShown } from "../gate/revisions.ts";
 import { gateOf, type Hearing } from "../gate/standing.ts";
 import type { Gate } from "../model/approval.ts";
@@ -9,7 +10,6 @@ import type { Hub } from "./hub.ts";
 import { listen, planCommentIn, prefixAt } from "./listen.ts";
 import type { Seat } from "./work.ts";
 
-const MARKER = "<!-- slipway:plan -->";
 /** A job summary may have 1 MiB. */
 const SUMMARY_LIMIT = 900_000;
 const ROUNDS = 5;
@@ -38,7 +38,7 @@ export async function display(hub: Hub, seat: Seat, tip: string, queued?: string
     const revision = hearing.thread.revisions.at(-1);
     const gate = gateOf(hearing, seat.state === "open" ? seat.head : undefined);
     const text = { gate, prefix, revision, stage } as const;
-    const body = `${planComment(text)}\n${MARKER}`;
+    const body = `${planComment(text)}\n${PLAN_MARKER}`;
     if (body === written || round > ROUNDS) {
       return { gate, plan: revision?.id, summary: planComment({ ...text, limit: SUMMARY_LIMIT }) };
     }

@@ -9,10 +9,10 @@ import { governanceAt, hear, threadAt } from "./hearing.ts";
 import type { Hub } from "./hub.ts";
 import type { Seat } from "./work.ts";
 
-/** The plan comment, also when the run that wrote it died before it could note its ID. */
+/** The plan comment, also when the run that wrote it died before it could note its ID. A person's copy is none. */
 export function planCommentIn(comments: Comment[], thread: ThreadRecord): Comment | undefined {
   const noted = comments.find(({ id }) => id === thread.comment);
-  return noted ?? comments.find((comment) => revisionIn(thread, comment) !== undefined);
+  return noted ?? comments.find((comment) => comment.bot && revisionIn(thread, comment) !== undefined);
 }
 
 export async function prefixAt(hub: Hub, tip: string): Promise<string> {
@@ -33,8 +33,7 @@ export async function listen(hub: Hub, seat: Seat, tip: string, heard?: Talk["he
   const talk = { comments, reviews, heard };
   const known = threadAt(seat, books);
   const words = unseenWords(known, talk, prefix);
-  const onShow = planCommentIn(comments, known);
-  if (words.length === 0 && (!onShow || withShown(known, onShow) === known)) return comments;
+  if (words.length === 0 && asSeen(known, talk) === known) return comments;
 
   const speakers = words.map(({ by }) => by);
   const { court } = await hear(hub, seat, books, speakers);
@@ -46,7 +45,7 @@ export async function listen(hub: Hub, seat: Seat, tip: string, heard?: Talk["he
       ? revisionIn(before, comment) === undefined
       : known.comment !== undefined && known.comment === before.comment;
     const { thread, verdicts, unlock } = takeIn(unseenWords(before, talk, prefix), {
-      thread: comment ? withShown(before, comment) : before,
+      thread: asSeen(before, talk),
       court,
       books: now,
       state: seat.state,
@@ -65,6 +64,14 @@ export async function listen(hub: Hub, seat: Seat, tip: string, heard?: Talk["he
   });
   await answer(hub, seat.number, verdicts, prefix);
   return comments;
+}
+
+/** Notes what the plan comment shows. An edit that was undone again before this run looked is still in its event. */
+function asSeen(thread: ThreadRecord, { comments, heard }: Talk): ThreadRecord {
+  const comment = planCommentIn(comments, thread);
+  if (!comment) return thread;
+  const forged = heard?.comment.id === comment.id && revisionIn(thread, heard.comment) === undefined;
+  return withShown(forged ? withShown(thread, heard.comment) : thread, comment);
 }
 
 /** A damaged record stops its own cluster, not the commands for others. */

@@ -1,8 +1,7 @@
 import type { Refusal } from "../model/approval.ts";
-import { changesOf, hasFailed, type PlanRecord } from "../model/plan.ts";
-import { planFor, plansOf, type Approval, type Revision } from "../model/thread.ts";
-import { demandsOf, isIn, mayApprove, unreadableIn } from "./approvers.ts";
-import { protectedIn } from "./protected.ts";
+import { hasFailed, type PlanRecord } from "../model/plan.ts";
+import { planFor, plansOf, type Approval, type Revision, type ThreadRecord } from "../model/thread.ts";
+import { demandsOf, isIn, mayApprove, protectedUnder, unreadableIn } from "./approvers.ts";
 import { shownDuring } from "./revisions.ts";
 import { growthFrom, type Hearing } from "./standing.ts";
 
@@ -30,29 +29,42 @@ export function approve(request: Approving, hearing: Hearing): { approvals: Appr
   const shown = plansOf(hearing.thread, revision);
   if (shown.length === 0) return refuse({ kind: revision.untrusted ? "no-plan-shown" : "nothing-to-approve" });
   const known = shown.map(({ plan }) => plan.cluster);
-  const unknown = request.clusters.filter((cluster) => !known.includes(cluster));
+  const clusters = spelledAs(known, request.clusters);
+  const unknown = clusters.filter((cluster) => !known.includes(cluster));
   if (unknown.length > 0)
     return refuse(...unknown.map((cluster): Refusal => ({ kind: "unknown-cluster", cluster, known })));
-  const named = request.clusters.length > 0;
-  if (request.allowDestroy && !named) return refuse({ kind: "name-the-cluster", clusters: known });
+  const named = clusters.length > 0;
+  if (request.allowDestroy && !named) {
+    const guarded = shown.filter((record) => protectedOf(record, hearing).length > 0);
+    return refuse({ kind: "name-the-cluster", clusters: guarded.map(({ plan }) => plan.cluster) });
+  }
+  if (earlier.length === 0) earlier.push(...unshownBefore(revision, request.at, hearing.thread));
 
   const verdicts = shown
-    .filter(({ plan }) => !named || request.clusters.includes(plan.cluster))
+    .filter(({ plan }) => !named || clusters.includes(plan.cluster))
     .map((record) => {
       const person = personRefusals(request.by, record, hearing);
-      const grew = request.plan === undefined && earlier.some((before) => hasGrown(before, record, hearing));
-      const plan = [...planRefusals(request, record, hearing), ...(grew ? [justGrew(revision)] : [])];
-      return { record, person, plan };
+      const grew = request.plan === undefined && earlier.some((before) => hasGrown(before, revision, record, hearing));
+      const allowDestroy = request.allowDestroy || hasAllowed(request.by, record, hearing.thread);
+      const plan = [...planRefusals(allowDestroy, record, hearing), ...(grew ? [justGrew(revision)] : [])];
+      return { record, person, plan, allowDestroy };
     });
   // A plain `/approve` is for the clusters that its writer answers for, if there are any.
   const theirs = verdicts.filter(({ person }) => person.length === 0);
   const meant = named || theirs.length === 0 ? verdicts : theirs;
-  const { by, at, allowDestroy, review } = request;
+  const { by, at, review } = request;
   const refusals = meant.flatMap(({ person, plan }) => [...person, ...plan]);
   return {
     approvals: meant
       .filter(({ person, plan }) => person.length + plan.length === 0)
-      .map(({ record }) => ({ by, at, allowDestroy, review, cluster: record.plan.cluster, plan: record.id })),
+      .map(({ record, allowDestroy }) => ({
+        by,
+        at,
+        allowDestroy,
+        review,
+        cluster: record.plan.cluster,
+        plan: record.id,
+      })),
     refusals: [...new Map(refusals.map((refusal) => [JSON.stringify(refusal), refusal])).values()],
   };
 }
@@ -61,9 +73,29 @@ function justGrew({ id }: Revision): Refusal {
   return { kind: "plan-just-grew", plan: id };
 }
 
-/** A first plan has not grown: there was nothing else that its approver could have meant. */
-function hasGrown(before: Revision | undefined, record: PlanRecord, hearing: Hearing): boolean {
+/** Names as they are known, in whatever letter case they were typed. */
+export function spelledAs(known: string[], typed: string[]): string[] {
+  return typed.map((name) => {
+    const [only, other] = known.filter((one) => one.toLowerCase() === name.toLowerCase());
+    return only !== undefined && other === undefined ? only : name;
+  });
+}
+
+/** A review that follows its writer's `--allow-destroy` of the same plan does not take that back. */
+function hasAllowed(by: string, { id }: PlanRecord, { approvals }: ThreadRecord): boolean {
+  return approvals.some((one) => one.by === by && one.plan === id && one.allowDestroy);
+}
+
+/** A pull request that affects no cluster has no comment, and its reviewer may not have noticed one appear. */
+function unshownBefore(revision: Revision, at: number, { revisions, shown }: ThreadRecord): Revision[] {
+  if ((shown[0]?.at ?? 0) <= at - JUST_NOW_MS) return [];
+  return revisions.slice(0, revisions.indexOf(revision)).filter(({ plans }) => plans.length === 0);
+}
+
+/** The first plan that can be approved has not grown, unless it is of another commit than one that had no plan. */
+function hasGrown(before: Revision | undefined, shown: Revision, record: PlanRecord, hearing: Hearing): boolean {
   if (!before) return true;
+  if (before.plans.length === 0) return before.head !== shown.head;
   if (plansOf(hearing.thread, before).every(({ plan }) => hasFailed(plan))) return false;
   const old = planFor(hearing.thread, record.plan.cluster, before);
   return !old || growthFrom(old, record, hearing) !== undefined;
@@ -79,10 +111,13 @@ function personRefusals(by: string, record: PlanRecord, { thread, court }: Heari
   return [...own, { kind: "not-an-approver", cluster: record.plan.cluster, from: groups }, ...unreadable];
 }
 
-function planRefusals({ allowDestroy }: Approving, record: PlanRecord, { thread, court }: Hearing): Refusal[] {
+function protectedOf(record: PlanRecord, { thread, court }: Hearing): string[] {
+  return protectedUnder(demandsOf(record, thread.authors, court.governance), record).addresses;
+}
+
+function planRefusals(allowDestroy: boolean, record: PlanRecord, hearing: Hearing): Refusal[] {
   const { cluster } = record.plan;
   if (hasFailed(record.plan)) return [{ kind: "plan-failed", cluster }];
-  const [demand] = demandsOf(record, thread.authors, court.governance);
-  const { addresses } = protectedIn(changesOf(record.plan), demand?.rules ?? { protect: [] });
+  const addresses = protectedOf(record, hearing);
   return addresses.length > 0 && !allowDestroy ? [{ kind: "needs-allow-destroy", cluster, addresses }] : [];
 }

@@ -1,7 +1,8 @@
-import { GOVERNANCE, type PlanRecord } from "../model/plan.ts";
+import { changesOf, GOVERNANCE, type PlanRecord } from "../model/plan.ts";
 import type { Governance, Rules } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
 import { rulesFor } from "../spec/rules.ts";
+import { protectedIn } from "./protected.ts";
 
 /** The rules that a thread is judged by, and what GitHub says about the people in it. */
 export interface Court {
@@ -24,7 +25,7 @@ export interface Demand {
 
 type Subject = Pick<PlanRecord, "edits" | "spec" | "governs" | "guarded"> & { plan: { cluster: string } };
 
-/** A change to the policy answers to the rules of every cluster that it touches. */
+/** A change to the policy answers to the rules of every cluster that it touches, a renaming to those of the old name. */
 export function demandsOf(subject: Subject, authors: string[], { policy, ownersOf }: Governance): Demand[] {
   const demand = (cluster: string | undefined, files: string[]): Demand => {
     const rules = rulesFor(policy, cluster, authors);
@@ -37,9 +38,16 @@ export function demandsOf(subject: Subject, authors: string[], { policy, ownersO
     return { rules, groups: named.length > 0 ? named : [fallback] };
   };
   const { files } = subject.edits;
-  if (subject.plan.cluster !== GOVERNANCE) return [demand(subject.plan.cluster, files)];
+  const { cluster: own } = subject.plan;
   const all = [...files, ...(subject.guarded ?? [])];
-  return [undefined, ...(subject.governs ?? [])].map((cluster) => demand(cluster, all));
+  return [own === GOVERNANCE ? undefined : own, ...(subject.governs ?? [])].map((cluster) => demand(cluster, all));
+}
+
+/** The changes that need `--allow-destroy` under any of the demands. */
+export function protectedUnder(demands: Demand[], { plan }: PlanRecord): ReturnType<typeof protectedIn> {
+  const limits = demands.flatMap(({ rules }) => rules.maxDeletes ?? []);
+  const protect = demands.flatMap(({ rules }) => rules.protect);
+  return protectedIn(changesOf(plan), { protect, maxDeletes: limits.length > 0 ? Math.min(...limits) : undefined });
 }
 
 export function teamsIn(demands: Demand[]): string[] {

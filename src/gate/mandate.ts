@@ -71,8 +71,11 @@ function grantsOf(cluster: string, backing: Backing, rules: Rules): { grants: Gr
     .filter((record) => record.plan.cluster === cluster && record.edits.token === edits.token)
     .filter((record) => !isVoid(record, books))
     .map((record) => standingOf(record, backing));
-  const grants = standings.filter(({ blockers }) => blockers.length === 0).map(({ record }) => grantOf(thread, record));
   const last = standings.at(-1);
-  const unreviewed = rules.approvals === 0 && thread.kind === "pull" && !last;
+  // What a check says of the newest plan stands, whatever it said of an older one.
+  const objections = last?.blockers.filter(({ kind }) => kind === "objection") ?? [];
+  if (objections.length > 0) return { grants: [], owed: objections };
+  const grants = standings.filter(({ blockers }) => blockers.length === 0).map(({ record }) => grantOf(thread, record));
+  const unreviewed = rules.approvals === 0 && rules.checks.length === 0 && thread.kind === "pull" && !last;
   return { grants, owed: grants.length > 0 || unreviewed ? [] : (last?.blockers ?? [{ kind: "not-planned" }]) };
 }

@@ -1,11 +1,11 @@
-import type { Command } from "../event/commands.ts";
+import { restricts, type Command } from "../event/commands.ts";
 import type { Refusal } from "../model/approval.ts";
 import type { PullRequest } from "../model/forge.ts";
 import { GOVERNANCE } from "../model/plan.ts";
 import { plansOf, type ThreadRecord } from "../model/thread.ts";
-import { approve, JUST_NOW_MS, type Approving } from "./approve.ts";
+import { approve, JUST_NOW_MS, spelledAs, type Approving } from "./approve.ts";
 import { demandsOf, mayApprove } from "./approvers.ts";
-import { shownDuring } from "./revisions.ts";
+import { shownDuring, wasTampered } from "./revisions.ts";
 import { editsDigest, type Hearing } from "./standing.ts";
 
 /** What is true of a thread when its commands are taken in. An open cluster issue counts as "merged". */
@@ -37,7 +37,8 @@ export function obey(command: Command, said: Said, situation: Situation): Obeyed
   const { thread, state } = situation;
   if (command.kind === "help") return {};
   if (command.kind === "mistyped" || command.kind === "bad-usage") return refuse(command);
-  if (state === "closed") return refuse({ kind: "closed" });
+  // A closed pull request can be reopened, so what was taken back there must stay taken back.
+  if (state === "closed" && !restricts(command)) return refuse({ kind: "closed" });
   const others = <T extends { by: string }>(all: T[]) => all.filter(({ by }) => by !== said.by);
 
   switch (command.kind) {
@@ -65,7 +66,7 @@ export function obey(command: Command, said: Said, situation: Situation): Obeyed
 }
 
 export function giveApproval(request: Approving, situation: Situation): Obeyed {
-  if (situation.tampered) return refuse({ kind: "comment-tampered" });
+  if (situation.tampered || wasTampered(situation.thread, request.at)) return refuse({ kind: "comment-tampered" });
   const { approvals, refusals } = approve(request, situation);
   if (approvals.length === 0) return { refusals };
   // An approval of an older plan is kept only while it can still vouch for the edits.
@@ -88,7 +89,7 @@ function nudged(thread: ThreadRecord): ThreadRecord {
 
 function giveLgtm({ by, at }: Said, { thread, tampered }: Situation): Obeyed {
   if (thread.authors.includes(by)) return refuse({ kind: "own-change" });
-  if (tampered) return refuse({ kind: "comment-tampered" });
+  if (tampered || wasTampered(thread, at)) return refuse({ kind: "comment-tampered" });
   const revision = shownDuring(thread, at, at).at(-1);
   if (!revision) return refuse({ kind: "no-plan-shown" });
   const lgtms = [...thread.lgtms.filter((one) => one.by !== by), { by, edits: editsDigest(thread, revision) }];
@@ -121,9 +122,10 @@ function vouch({ commit }: Of<"ok-to-test">, { at }: Said, { thread, head, state
 function chosen(named: string[], { thread, clusters }: Situation): string[] | Obeyed {
   const planned = plansOf(thread).map(({ plan }) => plan.cluster);
   const known = [...new Set([...planned, ...clusters])].filter((cluster) => cluster !== GOVERNANCE);
+  const meant = spelledAs(known, named);
   const unknown =
-    known.length === 0 && thread.revisions.length === 0 ? [] : named.filter((one) => !known.includes(one));
-  if (unknown.length === 0) return named.length > 0 ? named : known;
+    known.length === 0 && thread.revisions.length === 0 ? [] : meant.filter((one) => !known.includes(one));
+  if (unknown.length === 0) return meant.length > 0 ? meant : known;
   return refuse(...unknown.map((cluster): Refusal => ({ kind: "unknown-cluster", cluster, known })));
 }
 

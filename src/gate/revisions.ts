@@ -9,6 +9,9 @@ const KEPT_REVISIONS = 5;
 const KEPT_DRAFTS = 20;
 const KEPT_SHOWN = 20;
 
+/** In `ThreadRecord.shown`, stands for a text that was not Slipway's. */
+const TAMPERED = "tampered";
+
 export function planRecord(parts: Omit<PlanRecord, "id">): PlanRecord {
   const { plan, inputs, seq, edits, governs, guarded } = parts;
   return { id: digestOf({ plan, inputs, seq, token: edits.token, governs, guarded }), ...parts };
@@ -41,8 +44,8 @@ export function textDigest(body: string): string {
 /** Notes a text before it is written, so that any run can tell Slipway's own words from an edit by hand. */
 export function withDraft(thread: ThreadRecord, body: string, revision: string): ThreadRecord {
   const text = textDigest(body);
-  if (thread.drafts.some((draft) => draft.text === text)) return thread;
-  return { ...thread, drafts: [...thread.drafts, { text, revision }].slice(-KEPT_DRAFTS) };
+  const others = thread.drafts.filter((draft) => draft.text !== text);
+  return { ...thread, drafts: [...others, { text, revision }].slice(-KEPT_DRAFTS) };
 }
 
 /** The revision that a comment shows, unless its text is not Slipway's. */
@@ -53,13 +56,18 @@ export function revisionIn(thread: ThreadRecord, comment: Comment): string | und
 
 /** Records what the plan comment was seen to show, and from when by GitHub's clock. */
 export function withShown(thread: ThreadRecord, comment: Comment): ThreadRecord {
-  const revision = revisionIn(thread, comment);
+  const revision = revisionIn(thread, comment) ?? TAMPERED;
   const last = thread.shown.at(-1);
-  if (revision === undefined || last?.revision === revision || (last?.at ?? 0) > comment.updatedAt) return thread;
+  if (last?.revision === revision || (last?.at ?? 0) > comment.updatedAt) return thread;
   return { ...thread, shown: [...thread.shown, { revision, at: comment.updatedAt }].slice(-KEPT_SHOWN) };
 }
 
-/** What was on show at some time in a span, oldest first. A revision that is no longer kept is `undefined`. */
+/** Whether the plan comment held somebody else's text at that time, even if it has been put right since. */
+export function wasTampered({ shown }: ThreadRecord, time: number): boolean {
+  return shown.findLast(({ at }) => at <= time)?.revision === TAMPERED;
+}
+
+/** What was on show at some time in a span, oldest first. A revision that is no longer kept, or a forged text, is `undefined`. */
 export function shownDuring(thread: ThreadRecord, from: number, to: number): (Revision | undefined)[] {
   return thread.shown
     .filter(({ at }, index) => at <= to && (thread.shown[index + 1]?.at ?? Infinity) > from)

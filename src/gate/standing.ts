@@ -1,11 +1,11 @@
 import type { Blocker, Gate, Grant, Lapse, Standing } from "../model/approval.ts";
 import { digestOf, type Digest } from "../model/digest.ts";
 import type { Books } from "../model/ledger.ts";
-import { changesOf, GOVERNANCE, hasFailed, type PlanRecord } from "../model/plan.ts";
+import { GOVERNANCE, hasFailed, type PlanRecord } from "../model/plan.ts";
 import { plansOf, type Approval, type Revision, type ThreadRecord } from "../model/thread.ts";
-import { counts, demandsOf, mayApprove, unreadableIn, type Court, type Demand } from "./approvers.ts";
+import { rulesFor } from "../spec/rules.ts";
+import { counts, demandsOf, mayApprove, protectedUnder, unreadableIn, type Court, type Demand } from "./approvers.ts";
 import { staysWithin } from "./coverage.ts";
-import { protectedIn } from "./protected.ts";
 
 /** A thread, with all that is needed to judge it. */
 export interface Hearing {
@@ -36,7 +36,7 @@ export function standingOf(record: PlanRecord, hearing: Hearing): Standing {
   const { cluster } = record.plan;
   const demands = demandsOf(record, thread.authors, court.governance);
   const rules = demands[0]?.rules;
-  const guarded = protectedIn(changesOf(record.plan), rules ?? { protect: [] });
+  const guarded = protectedUnder(demands, record);
   const destroys = guarded.addresses.length > 0;
 
   const valid: Approval[] = [];
@@ -53,6 +53,7 @@ export function standingOf(record: PlanRecord, hearing: Hearing): Standing {
 
   const blockers: Blocker[] = record.plan.objections.map((finding) => ({ kind: "objection", cluster, finding }));
   if (hasFailed(record.plan)) blockers.push({ kind: "plan-failed", cluster });
+  else if (lacksChecks(record, hearing)) blockers.push({ kind: "not-planned" });
   else if (missing > 0) {
     const gone = [...lapsed.values()].filter(({ by }) => !approvedBy.includes(by));
     blockers.push({ kind: "needs-approval", cluster, missing, from, lapsed: gone });
@@ -61,6 +62,12 @@ export function standingOf(record: PlanRecord, hearing: Hearing): Standing {
   }
   const manual = cluster !== GOVERNANCE && rules?.apply === "manual";
   return { cluster, record, approvedBy, protected: guarded.addresses, manual, blockers };
+}
+
+/** The policy has gained a check since the plan was made. */
+function lacksChecks({ plan, checks = [] }: PlanRecord, { thread, court }: Hearing): boolean {
+  if (plan.cluster === GOVERNANCE) return false;
+  return rulesFor(court.governance.policy, plan.cluster, thread.authors).checks.some((one) => !checks.includes(one));
 }
 
 function lapseOf(
@@ -78,8 +85,10 @@ function lapseOf(
   return growthFrom(approved, record, hearing);
 }
 
-function owedUnder(demand: Demand, approvers: string[], destroys: boolean, { thread: { authors }, court }: Hearing) {
-  const quorum = Math.max(demand.rules.approvals, destroys ? 1 : 0);
+function owedUnder(demand: Demand, approvers: string[], destroys: boolean, { thread, court }: Hearing) {
+  const { authors, kind } = thread;
+  // `approvals: 0` trusts a merge. A direct push or drift has not even had that.
+  const quorum = Math.max(demand.rules.approvals, destroys || kind === "issue" ? 1 : 0);
   if (quorum === 0) return { missing: 0, from: [] };
   const answers = (login: string, group: string[]) => counts(login, group, demand, authors, court);
   const counted = approvers.filter((login) => demand.groups.some((group) => answers(login, group)));
@@ -100,7 +109,8 @@ export function editsDigest(thread: ThreadRecord, revision?: Revision): Digest {
 }
 
 export function hasLgtm({ thread, court }: Hearing): boolean {
-  return thread.lgtms.some(({ by, edits }) => edits === editsDigest(thread) && court.writers.has(by));
+  const now = editsDigest(thread);
+  return thread.lgtms.some(({ by, edits }) => edits === now && court.writers.has(by) && !thread.authors.includes(by));
 }
 
 export function holdsOf({ holds }: ThreadRecord): Blocker[] {

@@ -54,6 +54,8 @@ export async function editsOf(repo: Repo, name: string, landed: Landed, previous
   const adopted = digestOf(taken.map((path) => [path, contentOf(after, path)]));
   const same =
     previous?.adopted === adopted &&
+    // The base may have made an input of another file that the same head edits.
+    files.length <= previous.files.length &&
     (previous.digest === digest || (await inputsWith(repo, name, landed.base, previous.head)) === now.digest);
   return { token: same ? previous.token : digestOf([digest, adopted]), digest, adopted, head: landed.head, files };
 }
