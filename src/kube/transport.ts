@@ -1,0 +1,107 @@
+import http from "node:http";
+import https from "node:https";
+import { BlockList, isIP } from "node:net";
+import { createSecureContext } from "node:tls";
+import { gunzipSync } from "node:zlib";
+import type { Env } from "../model/shell.ts";
+
+/** Longer than the API server's own limit of a minute, so that its answer is the one that is seen. */
+const SILENCE_MS = 75_000;
+
+export interface Tls {
+  ca?: string;
+  cert?: string;
+  key?: string;
+  servername?: string;
+  insecure?: boolean;
+}
+
+export interface Message {
+  method: string;
+  path: string;
+  headers?: http.OutgoingHttpHeaders;
+  body?: string;
+  signal?: AbortSignal;
+}
+
+export interface Answer {
+  status: number;
+  headers: http.IncomingHttpHeaders;
+  text: string;
+}
+
+/** Connections to one server, kept alive. */
+export interface Transport {
+  send(message: Message): Promise<Answer>;
+  close(): void;
+}
+
+export async function openTransport(server: URL, tls: Tls, proxy?: string): Promise<Transport> {
+  const protocol = server.protocol === "https:" ? https : http;
+  const agent = proxy
+    ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, { keepAlive: true })
+    : new protocol.Agent({ keepAlive: true });
+  const options = {
+    agent,
+    host: server.hostname.replace(/^\[|\]$/g, ""),
+    port: server.port,
+    protocol: server.protocol,
+    timeout: SILENCE_MS,
+    // Made once: otherwise every connection parses the certificates again.
+    secureContext: createSecureContext({ ca: tls.ca, cert: tls.cert, key: tls.key }),
+    rejectUnauthorized: !tls.insecure,
+    ...(tls.servername && { servername: tls.servername }),
+  };
+
+  const send = ({ body, ...message }: Message): Promise<Answer> =>
+    new Promise((resolve, reject) => {
+      const request = protocol.request({ ...options, ...message }, (response) => {
+        answerOf(response).then(resolve, reject);
+      });
+      request.on("timeout", () => request.destroy(new Error("i/o timeout")));
+      request.on("error", (error: NodeJS.ErrnoException) => {
+        // The server closed an idle connection just as it was taken up again.
+        if (request.reusedSocket && error.code === "ECONNRESET") resolve(send({ body, ...message }));
+        else reject(error);
+      });
+      request.end(body);
+    });
+  return { send, close: () => agent.destroy() };
+}
+
+async function answerOf(response: http.IncomingMessage): Promise<Answer> {
+  const chunks: Buffer[] = [];
+  await new Promise((resolve, reject) => {
+    response.on("data", (chunk: Buffer) => chunks.push(chunk));
+    response.on("end", resolve).on("error", reject);
+  });
+  const { statusCode: status = 0, headers } = response;
+  const bytes = Buffer.concat(chunks);
+  return { status, headers, text: (headers["content-encoding"] === "gzip" ? gunzipSync(bytes) : bytes).toString() };
+}
+
+/** The proxy that `env` names for a URL, by the rules of Go programs such as kubectl. */
+export function proxyFor(url: URL, env: Readonly<Env>): string | undefined {
+  const variable = (name: string) => env[name.toUpperCase()] || env[name];
+  const proxy = variable(`${url.protocol.slice(0, -1)}_proxy`);
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  if (!proxy || /^(?:localhost|127\.[\d.]+|::1)$/.test(host)) return undefined;
+  const port = url.port || (url.protocol === "https:" ? "443" : "80");
+  const exempt = (variable("no_proxy") ?? "").split(",").some((written) => {
+    const entry = written.trim().toLowerCase();
+    if (entry.includes("/")) return isInRange(host, entry);
+    const suffix = `.${entry.replace(/^\*?\./, "")}`;
+    return entry === "*" || [host, `${host}:${port}`].some((name) => name === entry || name.endsWith(suffix));
+  });
+  return exempt ? undefined : proxy.includes("://") ? proxy : `http://${proxy}`;
+}
+
+function isInRange(host: string, range: string): boolean {
+  const [network = "", bits = ""] = range.split("/");
+  const version = isIP(host);
+  if (!version || version !== isIP(network) || !(Number(bits) <= (version === 4 ? 32 : 128))) return false;
+  const family = version === 4 ? "ipv4" : "ipv6";
+  const list = new BlockList();
+  list.addSubnet(network, Number(bits), family);
+  return list.check(host, family);
+}
