@@ -3,25 +3,27 @@ import { join } from "node:path";
 import { failed, succeeded, type Diagnostic } from "../../model/diagnostic.ts";
 import type { ApplyReport, OnChange, Try } from "../../model/engine.ts";
 import type { Exit } from "../../model/shell.ts";
-import { lockTimeout, runCli, varFiles, type Cli, type Site } from "./cli.ts";
+import { lockTimeout, runCli, varFiles, type Call, type Cli, type Site } from "./cli.ts";
 import { errorsIn, eventsIn, failureOf } from "./diagnostics.ts";
 import { readBytes, readJson, readText, writeJson } from "./files.ts";
 import { parseExact } from "./json.ts";
-import { planPaths } from "./plan.ts";
+import { planPaths, timeoutVariable, type SavedPlan } from "./plan.ts";
 import type { PlanJson, ValuesJson } from "./plan-format.ts";
 import { learnFromPlan, learnFromState } from "./plan-secrets.ts";
 import { Progress, type Expected } from "./progress.ts";
 import { declarationsIn, learnVariables } from "./variables.ts";
 
 const CRASHED = /^panic: |^fatal error: |(?:TERRAFORM|OPENTOFU) CRASH/m;
+const READ_BACK_MS = 60_000;
 const KILLED: Diagnostic = {
   summary: "The engine was killed during the apply, so it may have made things that its state does not record.",
   class: "needs-person",
   fix: "Compare what exists with the state, import or delete what is missing from it, then unlock the cluster.",
 };
 
-export async function applyPlan(cli: Cli, expected: Expected[], bounds: Try, onChange: OnChange): Promise<ApplyReport> {
+export async function applyPlan(cli: Cli, plan: SavedPlan, bounds: Try, onChange: OnChange): Promise<ApplyReport> {
   const { site } = cli;
+  const { expected } = plan;
   const { log, record } = applyPaths(site);
   for (const file of [`${log}.out`, `${log}.err`]) rmSync(file, { force: true });
   writeJson(record, { version: 1, expected });
@@ -29,9 +31,7 @@ export async function applyPlan(cli: Cli, expected: Expected[], bounds: Try, onC
   const exit = await runCli(
     cli,
     {
-      command: ["apply"],
-      args: ["-json", "-input=false", lockTimeout(bounds), planPaths(site).binary],
-      variables: cli.declarations.neededAtApply,
+      ...callFor(cli, plan, bounds),
       mutates: true,
       prints: true,
       log,
@@ -43,6 +43,20 @@ export async function applyPlan(cli: Cli, expected: Expected[], bounds: Try, onC
   // A SIGINT that comes before the engine can handle it ends it before it has done anything.
   const stoppedEarly = bounds.signal.aborted && progress.started.size === 0;
   return reportOf(site, expected, progress, exit, exit.code === null && !stoppedEarly);
+}
+
+/** Terraform will not apply a plan of moves alone. A refresh records them, and changes no object. */
+function callFor(cli: Cli, { moves }: SavedPlan, bounds: Try): Call {
+  const flags = ["-json", "-input=false", lockTimeout(bounds)];
+  if (moves) {
+    const args = [...flags, ...moves.map((address) => `-target=${address}`)];
+    return { command: ["refresh"], args, variables: true, env: timeoutVariable(bounds.timeoutMs) };
+  }
+  return {
+    command: ["apply"],
+    args: [...flags, planPaths(cli.site).binary],
+    variables: cli.declarations.neededAtApply,
+  };
 }
 
 /** The exit code went with the process that waited for it, so the log alone must tell. */
@@ -98,9 +112,10 @@ function unsavedStateOf({ dir }: Site, { stdout, stderr }: Exit): Uint8Array | u
   return (stdout + stderr).includes("errored.tfstate") ? readBytes(join(dir, "errored.tfstate")) : undefined;
 }
 
-/** An error may quote a secret that this very apply has made. */
+/** An error or an asset may hold a secret that this very apply has made, so an interrupted one is read back too. */
 async function learnNewSecrets(cli: Cli, bounds: Try): Promise<void> {
-  const shown = await runCli(cli, { command: ["show"], args: ["-json"] }, bounds);
+  const signal = bounds.signal.aborted ? AbortSignal.timeout(READ_BACK_MS) : bounds.signal;
+  const shown = await runCli(cli, { command: ["show"], args: ["-json"] }, { ...bounds, signal });
   if (shown.code === 0) learnFromState((parseExact(shown.stdout) as { values?: ValuesJson }).values, cli.site.secrets);
 }
 

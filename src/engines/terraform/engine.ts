@@ -70,7 +70,7 @@ export function terraformEngine(context: StageContext, settings: TerraformSettin
     planFile: () => (last ? Promise.resolve(planPaths(site()).json) : Promise.reject(new Error(NO_PLAN))),
     async apply(bounds, onChange) {
       if (context.phase !== "apply") return notApplied("A stage that was opened for planning cannot be applied.");
-      return cli && last ? applyPlan(cli, last.expected, bounds, onChange) : notApplied(NO_PLAN);
+      return cli && last ? applyPlan(cli, last, bounds, onChange) : notApplied(NO_PLAN);
     },
     aftermath: () => Promise.resolve().then(() => readAftermath(site())),
     outputs: (bounds) => using(bounds, (cli) => readOutputs(cli, bounds)),

@@ -4,7 +4,13 @@ import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { readChanges, readInvocations, type ChangeReader, type ReadChange } from "./plan-changes.ts";
 import { driftOf } from "./plan-drift.ts";
-import { parsePlan, resourcesIn, type ConfigModuleJson, type PlanJson } from "./plan-format.ts";
+import {
+  parsePlan,
+  resourcesIn,
+  type ConfigModuleJson,
+  type PlanJson,
+  type ResourceChangeJson,
+} from "./plan-format.ts";
 import { isManaged, objectsIn, tombstoneOf, type ManagedObject } from "./plan-objects.ts";
 import { learnFromPlan } from "./plan-secrets.ts";
 import { portablePaths, readValue, type ValueReader } from "./plan-values.ts";
@@ -21,6 +27,8 @@ export interface PlanSource {
   roles?: NamedRoles;
   /** When false, a dead object is only noted, and does not count as gone. */
   recreateGone?: boolean;
+  /** It is a plan that only refreshes, made for its moves, which such a plan lists as drift. */
+  movesOnly?: boolean;
 }
 
 export interface ReadPlan {
@@ -55,7 +63,7 @@ export function readPlan(text: string, source: PlanSource): ReadPlan {
     portable: portablePaths({ ".terraform": dataDir, "<checkout>": root }),
     tainted: new Set(managed.filter((item) => item.tainted && !item.deposed_key).map((item) => item.address)),
   };
-  const read = readChanges(plan.resource_changes ?? [], reader);
+  const read = readChanges(source.movesOnly ? movesIn(plan) : (plan.resource_changes ?? []), reader);
   const changes = read.map(({ change }) => change).concat(readInvocations(plan.action_invocations ?? [], reader));
   const objects = objectsIn(plan);
   const dead = objects.filter((object) => !object.skipped && tombstoneOf(object));
@@ -74,6 +82,13 @@ export function readPlan(text: string, source: PlanSource): ReadPlan {
   };
   const lingering = gone.filter(({ change }) => change.actions.every((one) => one === "no-op" || one === "update"));
   return { planned, read, version: plan.terraform_version, lingering: lingering.map(({ address }) => address) };
+}
+
+function movesIn({ resource_drift = [] }: PlanJson): ResourceChangeJson[] {
+  return resource_drift.map((entry) => {
+    const before = entry.change.after ?? entry.change.before;
+    return { ...entry, change: { ...entry.change, actions: ["no-op"], before } };
+  });
 }
 
 function deathNote(object: ManagedObject, isGone: boolean): string {

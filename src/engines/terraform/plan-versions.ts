@@ -54,7 +54,9 @@ export function versionsOf(objects: ManagedObject[], roles: NamedRoles, reader: 
     const sensitive = [change.before_sensitive, change.after_sensitive];
     return {
       before: readObject({ data: change.before, sensitive }, reader),
-      after: readObject({ data: change.after, unknown: change.after_unknown, sensitive }, reader),
+      after: change.after
+        ? readObject({ data: change.after, unknown: change.after_unknown, sensitive }, reader)
+        : ABSENT,
     };
   };
   // A GKE cluster also reads back the pools that are resources of their own.

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
 import type { PlanRequest, Try } from "../../model/engine.ts";
 import type { Planned } from "../../model/plan.ts";
+import type { Env, Exit } from "../../model/shell.ts";
 import { failure, runCli, varFiles, varsFile, type Site } from "./cli.ts";
 import { eventsIn, notesIn } from "./diagnostics.ts";
 import { writeJson } from "./files.ts";
@@ -19,6 +20,8 @@ import { backendOf } from "./workspace.ts";
 export interface SavedPlan {
   planned: Planned;
   expected: Expected[];
+  /** The plan holds nothing but moves, and these are the targets that take in all of them. */
+  moves?: string[];
 }
 
 export function planPaths({ scratch }: Site) {
@@ -41,7 +44,7 @@ export async function makePlan(cli: Initialised, request: PlanRequest, bounds: T
   if (dead.length > 0) made = await planAndRead(cli, { ...request, replace: [...request.replace, ...dead] }, bounds);
   if (!made.ok) return made;
 
-  const { planned, read, version } = made.value;
+  const { planned, read, version, moves } = made.value;
   // Nobody has to ask for these again: every plan finds them for as long as they are dead.
   for (const change of planned.changes) if (dead.includes(change.address)) delete change.cause;
   planned.pins = { ...(version ? { [cli.binary.name]: version } : {}), ...cli.pins };
@@ -49,15 +52,19 @@ export async function makePlan(cli: Initialised, request: PlanRequest, bounds: T
   if (identity) planned.identity = identity;
   const location = stateAt(backend);
   if (location) planned.stateAt = location;
-  return succeeded({ planned, expected: expectedOf(read, planned.changes) });
+  return succeeded({ planned, expected: expectedOf(read, planned.changes), moves });
 }
 
-async function planAndRead(cli: Initialised, request: PlanRequest, bounds: Try): Promise<Outcome<ReadPlan>> {
+async function planAndRead(
+  cli: Initialised,
+  request: PlanRequest,
+  bounds: Try,
+): Promise<Outcome<ReadPlan & Pick<SavedPlan, "moves">>> {
   const { site } = cli;
   const { root, dir, dataDir, secrets } = site;
   const paths = planPaths(site);
   rmSync(paths.binary, { force: true });
-  const exit = await runPlan(cli, request, bounds);
+  const { exit, moves } = await runPlan(cli, request, bounds);
   if (!existsSync(paths.binary)) return failure(cli, "plan", exit);
   // A plan that failed often leaves a file too, and its errors may quote the secrets in it.
   const shown = await runCli(cli, { command: ["show"], args: ["-json", paths.binary] }, bounds);
@@ -70,24 +77,33 @@ async function planAndRead(cli: Initialised, request: PlanRequest, bounds: Try):
   writeFileSync(paths.json, shown.stdout, { mode: 0o600 });
 
   const { roles, recreateGone } = site.settings;
-  const plan = readPlan(shown.stdout, { secrets, name, root, dir, dataDir, roles, recreateGone });
+  const plan = readPlan(shown.stdout, { secrets, name, root, dir, dataDir, roles, recreateGone, movesOnly: !!moves });
   plan.planned.notes.push(...notesIn(exit.stdout, site));
-  return succeeded(plan);
+  return succeeded({ ...plan, moves });
 }
 
-/** It takes no lock even before an apply: the apply takes it, and refuses a plan that has gone stale. */
-async function runPlan(cli: Initialised, request: PlanRequest, bounds: Try) {
-  const run = (targets: string[]) => {
-    const args = ["-json", "-input=false", "-lock=false", `-out=${planPaths(cli.site).binary}`];
-    args.push(...(request.destroy ? ["-destroy"] : request.replace.map((address) => `-replace=${address}`)));
+/**
+ * It takes no lock even before an apply: the apply takes it, and refuses a plan that has gone stale. Targeting a moved
+ * object would bring its other changes along, so where moves stand in the way of `only`, they are planned alone.
+ */
+async function runPlan(cli: Initialised, request: PlanRequest, bounds: Try): Promise<{ exit: Exit; moves?: string[] }> {
+  const run = (mode: string[], targets: string[]) => {
+    const args = ["-json", "-input=false", "-lock=false", `-out=${planPaths(cli.site).binary}`, ...mode];
     args.push(...targets.map((address) => `-target=${address}`));
-    // The engine ignores a variable from the environment that the root does not declare.
-    const env = { TF_VAR_slipway_timeout: `${Math.ceil(request.applyTimeoutMs / 1000)}s` };
+    const env = timeoutVariable(request.applyTimeoutMs);
     return runCli(cli, { command: ["plan"], args, env, variables: true, prints: true }, bounds);
   };
-  const exit = await run(request.only ?? []);
-  const moves = request.only && exit.code !== 0 ? excludedMoves(exit.stdout) : [];
-  return moves.length > 0 ? run([...(request.only ?? []), ...moves]) : exit;
+  const mode = request.destroy ? ["-destroy"] : request.replace.map((address) => `-replace=${address}`);
+  const exit = await run(mode, request.only ?? []);
+  const excluded = request.only && exit.code !== 0 ? excludedMoves(exit.stdout) : [];
+  if (excluded.length === 0) return { exit };
+  const moves = [...(request.only ?? []), ...excluded];
+  return { exit: await run(["-refresh-only"], moves), moves };
+}
+
+/** The engine ignores a variable from the environment that the root does not declare. */
+export function timeoutVariable(timeoutMs: number): Env {
+  return { TF_VAR_slipway_timeout: `${Math.ceil(timeoutMs / 1000)}s` };
 }
 
 /** A targeted plan must take in both ends of every pending move. The engine's error lists them. */

@@ -125,8 +125,9 @@ describe.each(BINARIES)("%s", (binary) => {
       "forget terraform_data.gone",
       move,
     ]);
-    expect(actionsOf(await stage.plan({ only: ["terraform_data.a"] }))).toEqual(["create terraform_data.a", move]);
-    expect((await stage.apply()).completed).toEqual(["terraform_data.a", `terraform_data.new["k"]`]);
+    expect(actionsOf(await stage.plan({ only: ["terraform_data.a"] }))).toEqual([move]);
+    expect((await stage.apply()).completed).toEqual([`terraform_data.new["k"]`]);
+    expect(actionsOf(await stage.plan({ only: ["terraform_data.a"] }))).toEqual(["create terraform_data.a"]);
     await stage.converge();
     await stage.converge({ destroy: true });
     expect((await stage.plan()).blank).toBe(true);

@@ -17,7 +17,7 @@ export async function checkout(files) {
 
 /** An engine on the folder `infra` of a checkout. */
 export async function openStage(binary, root, options = {}) {
-  const { phase = "apply", pins = {}, env = {}, scratch = await tempDir(), ...rest } = options;
+  const { phase = "apply", pins = {}, env = {}, disposable, scratch = await tempDir(), ...rest } = options;
   const settings = {
     ...{ kind: "terraform", dir: "infra", binary, varFiles: [], vars: {}, backendConfig: { values: {}, files: [] } },
     ...rest,
@@ -32,7 +32,7 @@ export async function openStage(binary, root, options = {}) {
   const printed = [];
   const secrets = createSecrets({ hashKey: "key" });
   const cluster = { file: "prod.slipway.yaml" };
-  const context = { cluster, phase, root, scratch, secrets, pins, print: (line) => printed.push(line) };
+  const context = { cluster, phase, root, scratch, secrets, pins, disposable, print: (line) => printed.push(line) };
   const engine = terraformEngine(context, settings, shell);
   const bounds = { timeoutMs: 60_000, signal: new AbortController().signal, env: {} };
   const tryPlan = (request = {}) =>
