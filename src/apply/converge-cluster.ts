@@ -2,7 +2,8 @@ import { findingsOf } from "../model/problem.ts";
 import { bareResult, type ClusterResult } from "../model/result.ts";
 import type { Site } from "../plan/site.ts";
 import { Halt } from "../retry/attempts.ts";
-import { convergeStage, type Course } from "./converge-stage.ts";
+import { convergeStage } from "./converge-stage.ts";
+import type { Course } from "./course.ts";
 
 /** Makes each stage match in turn, and stops at the first that does not. Whatever happens, it gives a result. */
 export async function convergeCluster(site: Site, course: Course): Promise<ClusterResult> {

@@ -1,16 +1,22 @@
-import { converged } from "../apply/journal.ts";
+import { learnt, settled } from "../apply/learn.ts";
 import { planRecord, withRevision } from "../gate/revisions.ts";
 import { standingOf } from "../gate/standing.ts";
-import { digestOf } from "../model/digest.ts";
+import type { Blocker } from "../model/approval.ts";
+import { canonical, digestOf } from "../model/digest.ts";
 import { blankRecord, type Books, type ClusterRecord } from "../model/ledger.ts";
-import { GOVERNANCE, type ClusterPlan, type PlanRecord } from "../model/plan.ts";
+import { GOVERNANCE, hasFailed, type ClusterPlan, type PlanRecord } from "../model/plan.ts";
 import { plansOf, type ThreadRecord } from "../model/thread.ts";
+import { inputsAt } from "../plan/edits.ts";
+import { stagesInOrder } from "../plan/order.ts";
 import { issueText } from "../report/outcome.ts";
+import { clearDrift, hasDrifted, isClean } from "./drift.ts";
 import { hear, threadAt } from "./hearing.ts";
 import type { Hub } from "./hub.ts";
 import { prefixAt } from "./listen.ts";
 import { needsNewPlan } from "./question.ts";
 import { parkedAt } from "./run-apply.ts";
+import { twinsAmong } from "./twins.ts";
+import { holding } from "./survey.ts";
 import type { Done, Question, Seat } from "./work.ts";
 
 type Asking = Done & { question: Question };
@@ -19,11 +25,16 @@ type Asking = Done & { question: Question };
  * Puts a blocked cluster's new plan before the people who can approve it, and parks the cluster until they do.
  * Nothing when the question has gone out of date, or has answered itself.
  */
-export async function ask(hub: Hub, done: Asking, mayResume: boolean): Promise<Done | undefined> {
+export async function ask(hub: Hub, given: Asking, mayResume: boolean): Promise<Done | undefined> {
+  const done = await withTwins(hub, given);
   const { question, drafted, result } = done;
   const { name } = result;
+  const { inputs } = question.particulars;
   if (result.result === "postponed") return { ...done, seats: [] };
   if (question.adopt && drafted && isEmpty(drafted.plan)) return adopt(hub, done);
+  if (question.drift && (!drafted || hasFailed(drafted.plan))) return { result, seats: [] };
+  if (question.drift && drafted && !hasDrifted(drafted.plan))
+    return clearDrift(hub, done, (record) => isStale(record, question));
 
   const opened = await issueFor(hub, done);
   const targets = (drafted ? question.targets : []).flatMap((target) => {
@@ -49,7 +60,8 @@ export async function ask(hub: Hub, done: Asking, mayResume: boolean): Promise<D
       since: known.since ?? question.since,
       threads: seats.map(({ number }) => number),
       issue: opened?.number ?? known.issue,
-      parked: question.blockers.length > 0 ? parkedAt(hub, asked, question.particulars.inputs, nudges) : known.parked,
+      parked: question.blockers.length > 0 ? parkedAt(hub, asked, inputs, nudges) : known.parked,
+      ...(question.drift ? { drifted: true, parked: { why: "blocked", inputs, nudges } } : {}),
     };
     const threads = targets.map((target) => withPlan(hub, question, target, books));
     return { write: { clusters: [record], threads }, result: true };
@@ -59,20 +71,31 @@ export async function ask(hub: Hub, done: Asking, mayResume: boolean): Promise<D
       await hub.forge.closeIssue(opened.number);
     return undefined;
   }
-  if (question.blockers.length === 0) return { ...done, seats: [], shows: seats };
-  if (mayResume && (await answersItself(hub, question, targets))) {
+  if (question.blockers.length === 0) {
+    const drifted = question.drift && result.result === "no-changes";
+    return { ...done, result: drifted ? { ...result, result: "changes" } : result, seats: [], shows: seats };
+  }
+  const owed = await owedFor(hub, targets);
+  // The new plan needs nobody: its threads need no review, or approvals that they have already cover it.
+  if (mayResume && owed?.length === 0 && needsNewPlan(question.blockers)) {
     await unpark(hub, name);
     return undefined;
   }
-  return { ...done, result: asked, seats };
+  const asks = [
+    ...new Set([...targets.map(({ seat }) => seat.number), ...(await holding(hub, seats, question.blockers))]),
+  ];
+  return { ...done, result: { ...asked, blockers: stillInTheWay(question.blockers, owed) }, seats, asks };
 }
 
-function isEmpty({ stages, objections }: ClusterPlan<unknown>): boolean {
-  const idle = stages.every(
-    (stage) =>
-      stage.kind === "planned" && stage.outputs.length === 0 && stage.changes.every(({ volatile }) => volatile),
-  );
-  return idle && objections.length === 0;
+async function withTwins({ repo, ledger }: Hub, done: Asking): Promise<Asking> {
+  const { drafted, question } = done;
+  if (!drafted) return done;
+  const checked = await twinsAmong(await repo.tree(question.tip), [drafted.plan], await ledger.read());
+  return { ...done, drafted: { ...drafted, plan: checked(drafted.plan) } };
+}
+
+function isEmpty(plan: ClusterPlan<unknown>): boolean {
+  return isClean(plan) && plan.stages.every((stage) => stage.kind === "planned" && stage.outputs.length === 0);
 }
 
 function isStale(record: ClusterRecord, { convergedAt, particulars }: Question): boolean {
@@ -80,14 +103,20 @@ function isStale(record: ClusterRecord, { convergedAt, particulars }: Question):
 }
 
 /** A cluster that Slipway has never applied, and that already matches, is recorded as it is. */
-async function adopt(hub: Hub, { question, result }: Asking): Promise<Done | undefined> {
+async function adopt(hub: Hub, { question, result, drafted }: Asking): Promise<Done | undefined> {
   const { name } = result;
+  const { cluster } = await inputsAt(await hub.repo.tree(question.tip), name);
+  if (!cluster) return undefined;
   const state = { commit: question.tip, inputs: question.particulars.inputs, at: hub.host.clock.now() };
   return hub.ledger.update(`Record ${name} as it is`, (books) => {
     const known = books.cluster(name) ?? blankRecord(name);
     if (isStale(known, question)) return { result: undefined };
+    const record = stagesInOrder(cluster).reduce((so, stage) => {
+      const planned = drafted?.plan.stages.find((one) => one.name === stage.name);
+      return planned?.kind === "planned" ? learnt(so, stage, planned) : so;
+    }, known);
     return {
-      write: { clusters: [{ ...converged(known, state), since: question.tip, issue: undefined }] },
+      write: { clusters: [{ ...settled(record, cluster, state), since: question.tip, issue: undefined }] },
       result: {
         result: { ...result, result: "no-changes" },
         seats: question.seats,
@@ -125,15 +154,34 @@ function withPlan(hub: Hub, { tip, startedAt }: Question, target: Target, books:
   return withRevision(thread, { head: tip, startedAt, findings: [], conflicts: [], url: hub.url }, records);
 }
 
-/** The new plan needs nobody: its threads need no review, or approvals that they have already cover it. */
-async function answersItself(hub: Hub, { blockers }: Question, targets: Target[]): Promise<boolean> {
-  if (targets.length === 0 || !needsNewPlan(blockers)) return false;
+/** What the new plan still needs on the threads that it was put to. Nothing when there is no new plan. */
+async function owedFor(hub: Hub, targets: Target[]): Promise<Blocker[] | undefined> {
+  if (targets.length === 0) return undefined;
   const books = await hub.ledger.read();
+  const owed: Blocker[] = [];
   for (const { seat, record } of targets) {
     const hearing = await hear(hub, seat, books);
-    if (hearing.court.findings.length + standingOf(record, hearing).blockers.length > 0) return false;
+    const { findings } = hearing.court;
+    owed.push(
+      ...(findings.length > 0 ? [{ kind: "bad-files" as const, findings }] : []),
+      ...standingOf(record, hearing).blockers,
+    );
   }
-  return true;
+  return owed;
+}
+
+const OF_THE_PLAN = new Set<Blocker["kind"]>([
+  "not-planned",
+  "plan-failed",
+  "objection",
+  "needs-approval",
+  "needs-allow-destroy",
+]);
+
+/** What was said of the old plan gives way to what is true of the new one. */
+function stillInTheWay(blockers: Blocker[], owed: Blocker[] | undefined): Blocker[] {
+  const all = owed ? [...blockers.filter(({ kind }) => !OF_THE_PLAN.has(kind)), ...owed] : blockers;
+  return all.length === 0 ? blockers : [...new Map(all.map((one) => [canonical(one), one])).values()];
 }
 
 async function unpark({ ledger }: Hub, name: string): Promise<void> {

@@ -24,6 +24,8 @@ export interface Hub {
   push?: Push;
   /** The `clusters` input, as patterns. */
   only?: string[];
+  /** This job has the credentials for applying, so code that nobody approved is planned by another. */
+  appliesOnly?: boolean;
   parallel: number;
   assetsParent?: string;
   /** When each thread's comments were last taken in. */

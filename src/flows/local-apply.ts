@@ -1,6 +1,8 @@
 import { interrupted } from "../apply/converge-cluster.ts";
 import { takeCustody, type Custody } from "../apply/custody.ts";
-import { abandoned, converged, horizonOf } from "../apply/journal.ts";
+import { abandoned, horizonOf } from "../apply/journal.ts";
+import { settled } from "../apply/learn.ts";
+import { carryOutRename, formerRecord } from "../apply/rename.ts";
 import type { Mandate } from "../gate/mandate.ts";
 import { carriedOver, layered, pinsOf } from "../gate/pins.ts";
 import { protectedIn } from "../gate/protected.ts";
@@ -12,12 +14,14 @@ import { changesOf, hasFailed, hasWork, type PlanRecord } from "../model/plan.ts
 import { Problem } from "../model/problem.ts";
 import { bareResult, type ClusterResult } from "../model/result.ts";
 import { inputsAt } from "../plan/edits.ts";
+import { knownOf } from "../plan/known.ts";
 import { atSite, type Site } from "../plan/site.ts";
 import { rulesFor } from "../spec/rules.ts";
 import { applyAt, type Applied, type Keeper } from "./apply.ts";
 import type { Desk } from "./desk.ts";
 import { planHere, type LocalPlan } from "./local-plan.ts";
 import { resultOfPlan } from "./plan.ts";
+import { othersClaims } from "./twins.ts";
 
 export type Saved = Pick<PlanRecord, "plan" | "inputs" | "seq">;
 
@@ -59,7 +63,11 @@ async function applyOne(desk: Desk, cluster: Cluster, applying: Applying): Promi
   const { host, ledger, root } = desk;
   const { name } = cluster;
   const { consent, lock } = applying;
-  const held = (await ledger.read()).cluster(name)?.lock;
+  if (formerRecord(cluster, await ledger.read())) await carryOutRename(ledger, cluster);
+  const books = await ledger.read();
+  const former = formerRecord(cluster, books)?.lock;
+  if (former) return bareResult(name, "postponed", { postponed: { why: "locked", holder: former.holder } });
+  const held = books.cluster(name)?.lock;
   const custody = await takeCustody(ledger, {
     name,
     lock,
@@ -71,28 +79,26 @@ async function applyOne(desk: Desk, cluster: Cluster, applying: Applying): Promi
   const { digest: inputs } = await inputsAt(desk.tree, name);
   let applied: Applied | undefined;
   try {
-    // Whoever runs this command is the person that an apply which was killed has been waiting for.
-    if (custody.record.inFlight || custody.record.needsPerson) {
-      await custody.update(`Take over ${name}`, (record) => ({
-        record: { ...abandoned(record), needsPerson: undefined },
-      }));
-    }
+    if (custody.record.inFlight) await custody.update(`Take over ${name}`, (record) => ({ record: abandoned(record) }));
     const saved = consent.kind === "file" ? consent.plans.find(({ plan }) => plan.cluster === name) : undefined;
     const pins = layered(carriedOver(custody.record.pins), saved ? pinsOf(saved.plan) : {});
-    applied = await atSite({ host, cluster, root, phase: "apply", pins }, async (site) => {
-      const grant =
-        consent.kind === "file"
-          ? fromFile(consent.id, saved, inputs, custody.record)
-          : await fromFirstPlan(desk, site, custody, applying);
-      return "source" in grant ? carryOut(desk, site, custody, grant, applying) : { result: grant, learnt: {} };
-    });
+    applied = await atSite(
+      { host, cluster, root, phase: "apply", pins, known: knownOf(custody.record) },
+      async (site) => {
+        const grant =
+          consent.kind === "file"
+            ? fromFile(consent.id, saved, inputs, custody.record)
+            : await fromFirstPlan(desk, site, custody, applying);
+        return "source" in grant ? carryOut(desk, site, custody, grant, applying) : { result: grant, learnt: {} };
+      },
+    );
     return applied.result;
   } finally {
     const state = { commit: applying.head, inputs, at: host.clock.now() };
     await custody.release(`Unlock ${name}`, (known) => {
       const record = { ...known, ...applied?.learnt };
       if (!applied || !matches(applied.result)) return { record };
-      return { record: { ...converged(record, state), threads: record.threads } };
+      return { record: { ...settled(record, cluster, state), threads: record.threads } };
     });
   }
 }
@@ -147,10 +153,14 @@ function refusals({ policy }: Desk, { plan }: Grant, { allowDestroy }: Applying)
 async function carryOut(desk: Desk, site: Site, custody: Custody, grant: Grant, applying: Applying): Promise<Applied> {
   const { name } = site.cluster;
   const protection = rulesFor(desk.policy, name, []);
-  const blockers = refusals(desk, grant, applying);
+  const blockers = [...refusals(desk, grant, applying), ...(await unpushedState(site, custody.record))];
   if (blockers.length > 0) {
     const tried = Object.fromEntries(site.stages.map(({ stage, attempts }) => [stage.name, attempts]));
     return { result: { ...resultOfPlan(grant.plan, protection, tried), result: "blocked", blockers }, learnt: {} };
+  }
+  // Whoever runs this command is the person that an apply which was killed has been waiting for.
+  if (custody.record.needsPerson) {
+    await custody.update(`Take over ${name}`, (record) => ({ record: { ...record, needsPerson: undefined } }));
   }
   if (applying.breakGlass && applying.lock.holder.kind === "person") {
     await custody.update(`${applying.lock.holder.name} broke the glass on ${name}`, (record) => ({
@@ -158,5 +168,15 @@ async function carryOut(desk: Desk, site: Site, custody: Custody, grant: Grant, 
     }));
   }
   const mandate: Mandate = { grants: [grant], blockers: [], protection, untaint: [] };
-  return applyAt(site, custody, () => Promise.resolve(mandate), applying.keeper);
+  const claims = await othersClaims(desk.tree, name, await desk.ledger.read());
+  return applyAt(site, custody, { authorize: () => Promise.resolve(mandate), claims }, applying.keeper);
+}
+
+/** State that could not be saved is never retried over. The engine's copy of it says that nobody has pushed it yet. */
+async function unpushedState({ host, root, cluster }: Site, { needsPerson }: ClusterRecord): Promise<Blocker[]> {
+  for (const { engine } of needsPerson?.why === "unsaved-state" ? cluster.stages : []) {
+    const left = engine.kind === "terraform" && (await host.disk.read(`${root}/${engine.dir}/errored.tfstate`));
+    if (left && needsPerson) return [{ kind: "needs-unlock", cluster: cluster.name, ...needsPerson }];
+  }
+  return [];
 }

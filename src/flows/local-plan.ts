@@ -7,10 +7,12 @@ import type { Books } from "../model/ledger.ts";
 import type { PlanRecord } from "../model/plan.ts";
 import type { ClusterResult } from "../model/result.ts";
 import { inputsAt } from "../plan/edits.ts";
+import { knownOf, recordOf } from "../plan/known.ts";
 import { atSite, type Site } from "../plan/site.ts";
 import { rulesFor } from "../spec/rules.ts";
 import type { Desk } from "./desk.ts";
-import { planAt, type Drafted } from "./plan.ts";
+import { planAt, withVerdictOf, type Drafted } from "./plan.ts";
+import { twinsAmong } from "./twins.ts";
 
 export interface LocalPlan {
   result: ClusterResult;
@@ -26,14 +28,27 @@ export async function planLocally(
 ): Promise<LocalPlan> {
   const { host, root } = desk;
   try {
-    const known = books.cluster(cluster.name);
+    const known = recordOf(cluster, books);
     const pins = upgrade ? {} : carriedOver(known?.pins ?? {});
-    return await atSite({ host, cluster, root, phase: "plan", pins }, (site) =>
+    return await atSite({ host, cluster, root, phase: "plan", pins, known: knownOf(known) }, (site) =>
       planHere(desk, site, known?.seq ?? 0, replace),
     );
   } catch (error) {
     return { result: interrupted(cluster.name, error) };
   }
+}
+
+/** Refuses the plans that share a state with each other, or with a cluster that the ledger knows. */
+export async function apart({ tree }: Desk, plans: LocalPlan[], books: Books): Promise<LocalPlan[]> {
+  const checked = await twinsAmong(
+    tree,
+    plans.flatMap(({ record }) => record?.plan ?? []),
+    books,
+  );
+  return plans.map(({ result, record }) => {
+    const plan = record && checked(record.plan);
+    return record && plan ? { result: withVerdictOf(plan, result), record: { ...record, plan } } : { result };
+  });
 }
 
 export async function planHere({ tree, policy, root }: Desk, site: Site, seq: number, replace: string[] = []) {

@@ -3,10 +3,11 @@ import { carriedOver, pinsOf } from "../gate/pins.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Books } from "../model/ledger.ts";
 import { nudgesOf } from "../plan/due.ts";
+import { knownOf } from "../plan/known.ts";
 import { rulesFor } from "../spec/rules.ts";
 import { governanceAt, threadAt } from "./hearing.ts";
 import type { Hub } from "./hub.ts";
-import { latestPlan, replacementsOn } from "./route-pull.ts";
+import { formerNames, latestPlan, replacementsOn } from "./route-pull.ts";
 import { seatsOf, type Survey } from "./survey.ts";
 import type { PlanJob, Question } from "./work.ts";
 
@@ -63,7 +64,8 @@ export async function questionOf(
     base: tip,
     replace: [...new Set(seatsOf(survey).flatMap((seat) => stillToReplace(name, threadAt(seat, books), books)))],
     pins: upgrade ? {} : carriedOver(record?.pins ?? {}, ...plans.map(({ plan }) => pinsOf(plan))),
-    protection,
+    protection: { protect: protection.protect, maxDeletes: protection.maxDeletes },
+    known: knownOf(record),
     checks,
     checksAt: chosen[0]?.target.policyAt ?? tip,
   };
@@ -78,7 +80,7 @@ export async function questionOf(
       books,
     ),
     targets: chosen.map(({ target }) => target),
-    particulars: { inputs, seq: record?.seq ?? 0, spec: cluster.file, checks },
+    particulars: { inputs, seq: record?.seq ?? 0, spec: cluster.file, checks, governs: formerNames(cluster) },
     convergedAt: record?.converged?.commit,
     adopt: !record?.converged && !record?.unfinished,
     startedAt: hub.host.clock.now(),

@@ -10,8 +10,9 @@ import { display, type Shown } from "./display.ts";
 import { threadAt } from "./hearing.ts";
 import { tipOf, type Hub } from "./hub.ts";
 import { prefixAt } from "./listen.ts";
-import { resultOfPlan } from "./plan.ts";
+import { resultOfPlan, withVerdictOf } from "./plan.ts";
 import { failedDraft } from "./run-plan.ts";
+import { twinsAmong } from "./twins.ts";
 import type { Done, PullDraft, Routing, Seat } from "./work.ts";
 
 export interface Report {
@@ -66,11 +67,18 @@ export async function report(
 async function recordPull(hub: Hub, { seat, revision, request, entries }: PullDraft, finished: Done[]) {
   const byName = new Map(finished.map((done) => [done.result.name, done]));
   const unplanned = new Problem({ what: "The run ended before this cluster was planned.", fix: "Plan again." });
-  const records = entries.map(({ cluster, particulars, drafted }) =>
-    planRecord({ ...(drafted ?? byName.get(cluster)?.drafted ?? failedDraft(cluster, unplanned)), ...particulars }),
-  );
-  await hub.ledger.update(`Plan #${seat.number}`, (books) => {
-    const known = threadAt(seat, books);
+  const books = await hub.ledger.read();
+  const all = entries.map(({ cluster, particulars, drafted }) => ({
+    ...(drafted ?? byName.get(cluster)?.drafted ?? failedDraft(cluster, unplanned)),
+    ...particulars,
+  }));
+  const merged = byName.size > 0 ? await hub.repo.merge(seat.policyAt, revision.head) : undefined;
+  const plans = all.map(({ plan }) => plan);
+  const checked =
+    merged && "commit" in merged ? await twinsAmong(await hub.repo.tree(merged.commit), plans, books) : undefined;
+  const records = all.map((parts) => planRecord({ ...parts, plan: checked?.(parts.plan) ?? parts.plan }));
+  await hub.ledger.update(`Plan #${seat.number}`, (now) => {
+    const known = threadAt(seat, now);
     if ((known.revisions.at(-1)?.startedAt ?? 0) > revision.startedAt) return { result: undefined };
     const requests = { ...known.requests, plan: known.requests.plan?.at === request ? undefined : known.requests.plan };
     const thread = withRevision({ ...known, requests, policyAt: seat.policyAt }, revision, records);
@@ -78,7 +86,7 @@ async function recordPull(hub: Hub, { seat, revision, request, entries }: PullDr
   });
   return records
     .filter(({ plan }) => plan.cluster !== GOVERNANCE)
-    .map(({ plan }) => byName.get(plan.cluster)?.result ?? resultOfPlan(plan, { protect: [] }));
+    .map(({ plan }) => withVerdictOf(plan, byName.get(plan.cluster)?.result ?? resultOfPlan(plan, { protect: [] })));
 }
 
 /** One new comment a thread, so that people are notified. Only then does a parked cluster count as told. */
@@ -92,8 +100,14 @@ async function tell(
   const threadsOf = (done: Done) => [...done.seats.map(({ number }) => number), ...(done.also ?? [])];
   for (const number of new Set(all.flatMap(threadsOf))) {
     const own = all.filter((done) => threadsOf(done).includes(number));
-    const results = own.map(({ result }) => result);
-    const plan = own.some(({ drafted }) => drafted) ? context.shown.get(number)?.plan : undefined;
+    const isElsewhere = ({ asks = [] }: Done) => asks.length > 0 && !asks.includes(number);
+    const results = own.map((done) => {
+      const { result, asks: threads = [] } = done;
+      return isElsewhere(done)
+        ? { ...result, blockers: [{ kind: "elsewhere" as const, cluster: result.name, threads }] }
+        : result;
+    });
+    const plan = own.some((done) => done.drafted && !isElsewhere(done)) ? context.shown.get(number)?.plan : undefined;
     const marker = `<!-- slipway:outcome ${digestOf([hub.run, hub.job, hub.host.clock.now(), results])} -->`;
     await forge.createComment(number, `${outcomeComment({ results, prefix, url, plan })}\n${marker}`);
   }

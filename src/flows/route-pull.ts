@@ -1,5 +1,6 @@
 import { carriedOver, pinsOf } from "../gate/pins.ts";
 import { isVoid } from "../gate/standing.ts";
+import type { Cluster } from "../model/cluster.ts";
 import { canonical } from "../model/digest.ts";
 import type { PullRequest } from "../model/forge.ts";
 import type { Books } from "../model/ledger.ts";
@@ -11,11 +12,13 @@ import type { Tree } from "../model/repo.ts";
 import { planFor, plansOf, type ThreadRecord } from "../model/thread.ts";
 import { editsGovernance, editsOf, inputsAt, type Landed } from "../plan/edits.ts";
 import { affectedBetween } from "../plan/inputs.ts";
+import { knownOf, recordOf } from "../plan/known.ts";
 import { readClusters } from "../spec/discover.ts";
 import { readGovernance } from "../spec/governance.ts";
 import { changedRules, rulesFor } from "../spec/rules.ts";
 import { threadAt } from "./hearing.ts";
 import { isChosen, type Hub } from "./hub.ts";
+import { orphansOf } from "./removal.ts";
 import type { PullDraft, Seat, Work } from "./work.ts";
 
 /** Whether a run that was not started by a push to the pull request must plan it. */
@@ -55,23 +58,19 @@ export async function routePull(hub: Hub, pull: PullRequest, seat: Seat, books: 
     readClusters(after),
     affectedBetween(before, after),
   ]);
-  revision.findings = await newFindings(before, after);
+  const touched = new Set(affected.map(({ cluster }) => cluster));
+  revision.findings = [...(await newFindings(before, after)), ...(await orphansOf(before, after, [...touched], books))];
   if (affected.length > 0 && !isTrusted(pull, thread)) {
     revision.untrusted = true;
     return { draft, work };
   }
 
   const context = { hub, thread, books, landed, governance };
-  const touched = new Set(affected.map(({ cluster }) => cluster));
-  for (const { name } of specs.clusters.filter((cluster) => touched.delete(cluster.name))) {
+  for (const { name } of specs.clusters.filter((cluster) => touched.has(cluster.name))) {
     const { entry, job } = await entryFor(name, context);
     if (job && !isChosen(hub, name)) continue;
     draft.entries.push(entry);
     if (job) work.push(job);
-  }
-  for (const name of touched) {
-    const old = (await inputsAt(before, name)).cluster;
-    if (old && !specs.broken.includes(old.file)) revision.findings.push(orphaned(name, old.file));
   }
   if (editsGovernance(before, after)) draft.entries.push(await governanceEntry(context, before, after));
   return { draft, work };
@@ -83,14 +82,6 @@ async function newFindings(before: Tree, after: Tree): Promise<Finding[]> {
   const known = new Set((await read(before)).map(canonical));
   const edited = (file = "") => before.files.get(file)?.id !== after.files.get(file)?.id;
   return (await read(after)).filter((finding) => !known.has(canonical(finding)) || edited(finding.at?.file));
-}
-
-function orphaned(name: string, file: string): Finding {
-  return {
-    at: { file },
-    what: `No spec names the cluster ${name} any more, which would leave all that it runs with nobody to manage it.`,
-    fix: "Restore the spec and its name.",
-  };
 }
 
 interface Context {
@@ -108,11 +99,18 @@ export function latestPlan(thread: ThreadRecord, cluster: string): PlanRecord | 
 
 async function entryFor(name: string, { hub, thread, books, landed, governance }: Context) {
   const previous = latestPlan(thread, name);
-  const record = books.cluster(name);
   const rules = rulesFor(governance.policy, name, thread.authors);
   const { cluster, digest: inputs } = await inputsAt(await hub.repo.tree(landed.result), name);
+  const record = recordOf(cluster ?? { name }, books);
   const edits = await editsOf(hub.repo, name, landed, previous?.edits);
-  const particulars = { inputs, seq: record?.seq ?? 0, edits, spec: cluster?.file, checks: rules.checks };
+  const particulars = {
+    inputs,
+    seq: record?.seq ?? 0,
+    edits,
+    spec: cluster?.file,
+    checks: rules.checks,
+    governs: formerNames(cluster),
+  };
 
   const request = thread.requests.plan;
   const asked = request !== undefined && (request.clusters.length === 0 || request.clusters.includes(name));
@@ -135,11 +133,17 @@ async function entryFor(name: string, { hub, thread, books, landed, governance }
       replace: replacementsOn(thread, name),
       pins,
       protection: { protect: rules.protect, maxDeletes: rules.maxDeletes },
+      known: knownOf(record),
       checks: rules.checks,
       checksAt: landed.base,
     },
   };
   return { entry: { cluster: name, particulars }, job };
+}
+
+/** A renamed cluster answers to the rules of its old name too, or a rename would be a way around them. */
+export function formerNames(cluster: Cluster | undefined): string[] | undefined {
+  return cluster?.renamedFrom === undefined ? undefined : [cluster.renamedFrom];
 }
 
 export function replacementsOn({ requests: { replace } }: ThreadRecord, cluster: string): string[] {

@@ -12,7 +12,8 @@ import { routing, type Routing, type Seat } from "./work.ts";
 /** Takes in what was said, and decides what this run is to do. It runs none of the repository's code. */
 export async function route(hub: Hub, trigger: Trigger): Promise<Routing> {
   if (trigger.kind === "nothing") return routing({ note: trigger.why });
-  if (trigger.kind === "push" || trigger.kind === "sweep") return routeDue(hub, await tipOf(hub), { everywhere: true });
+  if (trigger.kind === "push" || trigger.kind === "sweep")
+    return routeDue(hub, await tipOf(hub), { everywhere: true, drift: trigger.kind === "sweep" });
 
   const heard = trigger.kind === "comment" ? { comment: trigger.comment, edited: trigger.edited } : undefined;
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await hub.forge.pull(trigger.number);

@@ -1,28 +1,34 @@
 import { interrupted } from "../apply/converge-cluster.ts";
 import { takeCustody, type Custody } from "../apply/custody.ts";
-import { converged } from "../apply/journal.ts";
+import { settled } from "../apply/learn.ts";
 import { commitAssets } from "../assets/commit.ts";
+import type { Claim } from "../gate/identity.ts";
 import type { Judgement } from "../gate/mandate.ts";
 import { carriedOver, layered, pinsOf } from "../gate/pins.ts";
 import type { Books, ClusterRecord, Parked } from "../model/ledger.ts";
+import type { Pins } from "../model/plan.ts";
 import { bareResult, type ClusterResult } from "../model/result.ts";
 import type { ThreadRecord } from "../model/thread.ts";
 import { isDue, nudgesOf } from "../plan/due.ts";
 import { inputsAt } from "../plan/edits.ts";
+import { knownOf } from "../plan/known.ts";
 import { atSite, scratchOf } from "../plan/site.ts";
 import { haltIfDue } from "../retry/attempts.ts";
 import { applyAt, type Applied, type Keeper } from "./apply.ts";
 import { checkoutName, tipOf, type Hub } from "./hub.ts";
 import { listen, listenLately } from "./listen.ts";
+import { withProgress } from "./progress.ts";
 import { needsNewPlan, questionOf } from "./question.ts";
 import { runPlan } from "./run-plan.ts";
-import { judged, seatsOf, survey, type Survey } from "./survey.ts";
+import { holding, judged, seatsOf, survey, type Survey } from "./survey.ts";
+import { othersClaims } from "./twins.ts";
 import type { Done } from "./work.ts";
 
 /** What the post step needs to finish an apply whose process died. */
 export interface Note {
   root: string;
   commit: string;
+  pins: Record<string, Pins>;
 }
 
 export function notePath(hub: Hub, name: string): string {
@@ -77,10 +83,15 @@ async function underLock(hub: Hub, custody: Custody): Promise<Done | undefined> 
     return (judgement = await judged(hub, surveyed, books));
   };
   const first = await authorize();
+  if (hub.appliesOnly && needsNewPlan(first.blockers)) return void (await custody.release(`Unlock ${name}`));
+  const claims = await othersClaims(await hub.repo.tree(tip), name, books);
+  const numbers = seats.map(({ number }) => number);
   const { result, learnt } =
     first.blockers.length > 0
       ? { result: bareResult(name, "blocked", { blockers: first.blockers }), learnt: {} }
-      : await applyTip(hub, custody, surveyed, { first, authorize });
+      : await withProgress(hub, custody, numbers, (watched) =>
+          applyTip(watched, custody, surveyed, { first, authorize, claims }),
+        );
 
   const asOf = books;
   const done: Done = { result: { ...result, commit: tip }, seats: [...seats] };
@@ -90,6 +101,7 @@ async function underLock(hub: Hub, custody: Custody): Promise<Done | undefined> 
     const threads = seats.flatMap(({ number }) => now.thread(number) ?? []).map((thread) => served(thread, result));
     return { record: recorded(hub, { ...record, ...learnt }, surveyed, result, asOf), threads };
   });
+  done.asks = await holding(hub, seats, result.blockers);
   done.also = told.filter((number) => !seats.some((seat) => seat.number === number));
   if (result.result !== "blocked" || !needsNewPlan(result.blockers) || !judgement) return done;
 
@@ -103,7 +115,7 @@ async function applyTip(
   hub: Hub,
   custody: Custody,
   { cluster, tip }: Survey,
-  { first, authorize }: { first: Judgement; authorize: () => Promise<Judgement> },
+  { first, authorize, claims }: { first: Judgement; authorize: () => Promise<Judgement>; claims: Claim[] },
 ): Promise<Applied> {
   const { host } = hub;
   const checkout = await hub.repo.checkout(tip, checkoutName(cluster.name));
@@ -115,13 +127,16 @@ async function applyTip(
     return mandate;
   };
   try {
-    return await atSite({ host, cluster, root: checkout.dir, phase: "apply", pins }, async (site) => {
-      await host.disk.write(
-        notePath(hub, cluster.name),
-        JSON.stringify({ root: checkout.dir, commit: tip } satisfies Note),
-      );
-      return applyAt(site, custody, next, keeperOf(hub, tip));
-    });
+    return await atSite(
+      { host, cluster, root: checkout.dir, phase: "apply", pins, known: knownOf(custody.record) },
+      async (site) => {
+        await host.disk.write(
+          notePath(hub, cluster.name),
+          JSON.stringify({ root: checkout.dir, commit: tip, pins } satisfies Note),
+        );
+        return applyAt(site, custody, { authorize: next, claims }, keeperOf(hub, tip));
+      },
+    );
   } finally {
     await checkout.remove();
   }
@@ -141,7 +156,11 @@ function recorded(
 ): ClusterRecord {
   const { tip, inputs } = surveyed;
   if (matches(result)) {
-    return { ...converged(record, { commit: tip, inputs, at: hub.host.clock.now() }), since: tip, issue: undefined };
+    return {
+      ...settled(record, surveyed.cluster, { commit: tip, inputs, at: hub.host.clock.now() }),
+      since: tip,
+      issue: undefined,
+    };
   }
   const threads = seatsOf(surveyed).map(({ number }) => number);
   const stopped = result.stages.some(({ diagnostics, unconverged }) => diagnostics.length + unconverged.length > 0);

@@ -35,6 +35,7 @@ export async function runPlan(
       root: await checkOut(commit, checkoutName(name)),
       phase: "plan",
       pins: job.pins,
+      known: job.known,
     } as const;
     const { result, drafted } = await atSite(place, (site) => planAt(site, { ...job, checks }));
     return { result: { ...result, commit: job.head ?? job.base }, drafted };

@@ -1,8 +1,9 @@
 import { judge, type Backing, type Judgement } from "../gate/mandate.ts";
+import { hasLgtm } from "../gate/standing.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { digestOf, type Digest } from "../model/digest.ts";
-import type { Books } from "../model/ledger.ts";
+import type { Books, ClusterRecord } from "../model/ledger.ts";
 import type { Edits } from "../model/plan.ts";
 import type { Rules } from "../model/policy.ts";
 import { isSettled } from "../plan/due.ts";
@@ -39,10 +40,14 @@ export async function survey(hub: Hub, cluster: Cluster, tip: string, books: Boo
   const arrivals = await hub.history.arrivals(name, tip, books);
   const strays = arrivals.strays.map(({ id }) => id);
   const pulls: Survey["pulls"] = [];
+  const merged: string[] = [];
   for (const landing of arrivals.landings) {
     // Under a broken policy nobody could ever approve it, so the cluster issue asks under today's.
-    if ((await governanceAt(hub, landing.base)).findings.length > 0) strays.push(landing.result);
-    else {
+    const broken = (await governanceAt(hub, landing.base)).findings.length > 0;
+    if (broken || (await renamesUnapplied(hub, cluster, landing.base, record))) {
+      strays.push(landing.result);
+      merged.push(landing.pull.author);
+    } else {
       const seat = seatOf(landing.pull, landing.base);
       const previous = latestPlan(threadAt(seat, books), name)?.edits;
       pulls.push({ seat, edits: await editsOf(hub.repo, name, landing, previous) });
@@ -56,7 +61,8 @@ export async function survey(hub: Hub, cluster: Cluster, tip: string, books: Boo
   const token = digestOf([strays, cause && cause.kind !== "direct-push" ? inputs : null]);
   const touched = new Set(arrivals.strays.flatMap(({ paths }) => paths));
   const edits = { token, digest: token, head: tip, files: files.filter((file) => touched.has(file)) };
-  const authors = cause && cause.kind !== "no-record" ? await pushersOf(hub, arrivals, tip) : [];
+  const pushers = cause && cause.kind !== "no-record" ? await pushersOf(hub, arrivals, tip) : [];
+  const authors = [...new Set([...pushers, ...merged])];
   const policyAt = await policyBefore(hub, arrivals);
   const number = record?.issue;
   const seat: Seat | undefined =
@@ -74,6 +80,13 @@ export async function survey(hub: Hub, cluster: Cluster, tip: string, books: Boo
     pulls,
     issue: { seat, authors, policyAt, edits, cause },
   };
+}
+
+/** Commits under the old name that were never applied would otherwise come along with a rename, unseen. */
+async function renamesUnapplied({ repo }: Hub, { renamedFrom }: Cluster, base: string, record?: ClusterRecord) {
+  if (renamedFrom === undefined || !record?.converged) return false;
+  const old = await inputsAt(await repo.tree(base), renamedFrom);
+  return old.cluster !== undefined && old.digest !== record.converged.inputs;
 }
 
 /** A direct push cannot loosen its own gate either. */
@@ -110,4 +123,15 @@ async function unsettled({ repo }: Hub, names: string[], tip: string, books: Boo
   const tree = await repo.tree(tip);
   const inputs = await Promise.all(names.map((name) => inputsAt(tree, name)));
   return names.filter((name, index) => !isSettled(books.cluster(name), inputs[index]?.digest ?? ""));
+}
+
+/** The threads on which a hold must be lifted, or an `/lgtm` given. */
+export async function holding(hub: Hub, seats: Seat[], blockers: Blocker[]): Promise<number[]> {
+  const has = (kind: Blocker["kind"]) => blockers.some((blocker) => blocker.kind === kind);
+  if (seats.length < 2 || !(has("held") || has("needs-lgtm"))) return [];
+  const books = await hub.ledger.read();
+  const hearings = await Promise.all(seats.map((seat) => hear(hub, seat, books)));
+  return hearings
+    .filter((one) => one.thread.holds.length > 0 || (has("needs-lgtm") && !hasLgtm(one)))
+    .map(({ thread }) => thread.number);
 }

@@ -5,6 +5,7 @@ import type { Edits, Pins, PlanRecord } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterResult } from "../model/result.ts";
 import type { Revision, ThreadRecord } from "../model/thread.ts";
+import type { Known } from "../plan/known.ts";
 import type { Drafted } from "./plan.ts";
 
 /* A run is route, then run for each piece of work, then report. They are joined by this plain JSON, with no secret. */
@@ -28,6 +29,9 @@ export interface PlanJob {
   replace: string[];
   pins: Record<string, Pins>;
   protection: Protection;
+  known: Known;
+  /** Also look for nodes that are no longer ready. */
+  nodes?: boolean;
   checks: string[];
   /** The commit that the checks are run from. */
   checksAt: string;
@@ -61,6 +65,8 @@ export interface Question {
   convergedAt?: string;
   /** It has never been applied, so an empty plan is all that it takes. */
   adopt: boolean;
+  /** Nothing is due. It is only a question if the plan shows changes that were made outside git. */
+  drift?: boolean;
   startedAt: number;
 }
 
@@ -74,6 +80,8 @@ export interface Done {
   seats: Seat[];
   /** Threads that are told the outcome too, although they answer for none of it. */
   also?: number[];
+  /** The threads on which somebody must act. Without any, a command on any of its threads will do. */
+  asks?: number[];
   /** Threads that have a new plan to show, and no outcome. */
   shows?: Seat[];
   drafted?: Drafted;

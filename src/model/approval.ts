@@ -64,6 +64,8 @@ export type Blocker =
   | { kind: "inputs-changed"; cluster: string }
   /** The plan file does not hold this cluster, or the prompt was declined. */
   | { kind: "not-confirmed"; cluster: string }
+  /** What stops the cluster is asked on other threads. */
+  | { kind: "elsewhere"; cluster: string; threads: number[] }
   | { kind: "waits-for"; cluster: string; after: string[] }
   | { kind: "needs-unlock"; cluster: string; why: "killed" | "unsaved-state" | "tool"; rescued?: string };
 

@@ -45,6 +45,8 @@ export interface PlanRequest {
   replace: string[];
   /** Plan only these addresses and what they depend on. Nothing else is changed, deleted or pruned. */
   only?: string[];
+  /** An earlier stage of the same plan has changes that are not applied yet, and may bring what this one needs. */
+  followsChanges?: boolean;
   /** Plan the removal of all that the stage manages. */
   destroy: boolean;
 }

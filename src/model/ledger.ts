@@ -1,4 +1,5 @@
 import type { Action, Attribute, Change } from "./change.ts";
+import type { ReadyCheck } from "./cluster.ts";
 import type { Digest } from "./digest.ts";
 import type { RunId } from "./forge.ts";
 import type { Pins } from "./plan.ts";
@@ -74,8 +75,17 @@ export interface ClusterRecord {
   /** By stage. */
   pins: Record<string, Pins>;
   identity: Record<string, string>;
-  /** Names the assets folder. */
+  /** Where each stage's state is kept, as `Planned.stateAt` has it. */
+  states?: Record<string, Digest>;
+  /** Stages that were torn down. */
+  gone?: string[];
+  /** It was torn down or abandoned, so its spec may be deleted. */
+  retired?: boolean;
+  /** The phase of a rollout that was begun last, and what must be ready before the next. */
+  phase?: { stage: string; sources: string[]; only: string[]; checks: ReadyCheck[] };
+  /** These name the assets folder, which a rename or a moved spec does not change. */
   firstApplyAt?: number;
+  born?: { name: string; dir: string };
   /** Digests of the plain text behind each encrypted asset, so that an unchanged one is not encrypted anew. */
   sealedAssets: Record<string, Digest>;
   /** The last `seq` that was given out. The journal keeps only its newest entries. */

@@ -37,6 +37,8 @@ export interface Planned<L = Scalar> {
   addresses?: string[];
   /** The objects that have a Kubernetes version, changed or not. They are not stored. */
   versions?: Versioned[];
+  /** Its control plane and node groups are rolled out in order. */
+  phased?: boolean;
   /** The stage manages nothing yet. */
   blank: boolean;
 }

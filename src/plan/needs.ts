@@ -1,26 +1,10 @@
 import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
 import type { OutputRef, Stage } from "../model/cluster.ts";
 import type { Output } from "../model/engine.ts";
-import type { ClusterPlan } from "../model/plan.ts";
 import type { Site } from "./site.ts";
 
-function varsFrom({ engine }: Stage): [string, OutputRef][] {
+export function varsFrom({ engine }: Stage): [string, OutputRef][] {
   return engine.kind === "terraform" ? Object.entries(engine.varsFrom) : [];
-}
-
-/** The earlier outputs that a stage cannot be planned without. */
-export function needsOf(stage: Stage): OutputRef[] {
-  return varsFrom(stage).map(([, ref]) => ref);
-}
-
-/** Those of `needs` whose value is not final until the earlier stages are applied. */
-export function unsettled(needs: OutputRef[], earlier: ClusterPlan["stages"]): OutputRef[] {
-  return needs.filter(({ stage, output }) => {
-    const plan = earlier.find(({ name }) => name === stage);
-    return (
-      plan?.kind === "deferred" || (plan?.kind === "planned" && plan.outputs.some(({ path }) => path[0] === output))
-    );
-  });
 }
 
 export async function outputOf(site: Site, { stage, output }: OutputRef): Promise<Outcome<Output>> {

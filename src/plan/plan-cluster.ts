@@ -1,9 +1,12 @@
-import type { ClusterPlan, StagePlan } from "../model/plan.ts";
+import { succeeded, type Outcome } from "../model/diagnostic.ts";
+import type { PlanRequest } from "../model/engine.ts";
+import { matchesPattern } from "../model/pattern.ts";
+import type { ClusterPlan, Planned, StagePlan } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import { timeoutOf } from "../retry/schedule.ts";
 import { runChecks, type Checks } from "./checks.ts";
-import { concealPlan } from "./fingerprint.ts";
-import { needsOf, unsettled, varsOf } from "./needs.ts";
+import { needsOf, waitsFor } from "./defer.ts";
+import { varsOf } from "./needs.ts";
 import type { Site } from "./site.ts";
 import type { StageRun } from "./stage-run.ts";
 
@@ -13,32 +16,87 @@ export interface PlanOptions {
   checks?: Checks;
 }
 
-/** Plans every stage, and changes nothing. The plan holds no secret. */
+/** Plans every stage, and changes nothing. Its secrets are yet to be concealed. */
 export async function planCluster(site: Site, { replace, checks }: PlanOptions): Promise<ClusterPlan> {
   const plan: ClusterPlan = { cluster: site.cluster.name, stages: [], objections: [], warnings: [] };
   for (const run of site.stages) {
     const stage = await planStage(run, plan.stages, replace);
     plan.stages.push({ ...stage, name: run.stage.name });
-    if (checks && stage.kind === "planned") plan.objections.push(...(await runChecks(run, checks)));
+    if (checks && run.latest) plan.objections.push(...(await runChecks(run, checks)));
+    if (stage.kind === "planned") plan.warnings.push(...idleRoles(run, stage));
   }
   plan.warnings.push(...unmatched(replace, plan));
-  return concealPlan(plan, site.secrets);
+  return plan;
 }
 
 async function planStage(run: StageRun, earlier: ClusterPlan["stages"], replace: string[]): Promise<StagePlan> {
-  const needs = needsOf(run.stage);
+  const needs = run.stage.state === "abandoned" ? [] : needsOf(run);
   const broken = earlier.find(({ kind, name }) => kind === "failed" && needs.some(({ stage }) => stage === name));
   if (broken) {
     const summary = `Not planned, because it needs an output of stage ${broken.name}, whose plan failed`;
     return { kind: "failed", diagnostics: [{ summary, class: "permanent" }] };
   }
-  const waitsFor = unsettled(needs, earlier).map(({ stage, output }) => `${stage}.${output}`);
-  if (waitsFor.length > 0) return { kind: "deferred", waitsFor: [...new Set(waitsFor)], preview: [], pins: {} };
-
-  const vars = await varsOf(run.site, run.stage);
-  const applyTimeoutMs = timeoutOf(run.policy, 1);
-  const planned = vars.ok ? await run.plan({ applyTimeoutMs, vars: vars.value, replace, destroy: false }) : vars;
+  const awaited = run.stage.state === "present" ? await waitsFor(run, earlier) : [];
+  if (awaited.length > 0) {
+    const preview = await run.preview();
+    if (!preview.ok) return { kind: "failed", diagnostics: preview.diagnostics };
+    return { kind: "deferred", waitsFor: awaited, preview: preview.value.changes, pins: preview.value.pins };
+  }
+  const followsChanges = earlier.some((one) => one.kind !== "planned" || one.changes.length > 0);
+  const planned = await planNow(run, { n: 1, replace, ...(followsChanges ? { followsChanges } : {}) });
   return planned.ok ? planned.value : { kind: "failed", diagnostics: planned.diagnostics };
+}
+
+/** Plans a stage for attempt `n` of its apply, from the other stages' outputs as they are stored now. */
+export async function planNow(
+  run: StageRun,
+  asked: Pick<PlanRequest, "replace" | "only" | "followsChanges"> & { n: number },
+): Promise<Outcome<Planned>> {
+  const { site, stage } = run;
+  if (stage.state === "abandoned") {
+    return succeeded(nothing("Slipway lets go of this stage. What it made stays as it is, and nothing is destroyed."));
+  }
+  const destroy = stage.state === "absent";
+  if (destroy && (await isGone(run))) return succeeded(nothing("This stage is gone."));
+  const vars = await varsOf(site, stage);
+  if (!vars.ok) return vars;
+  const { n, replace, ...scope } = asked;
+  return run.plan({
+    applyTimeoutMs: timeoutOf(run.policy, n),
+    vars: vars.value,
+    replace: destroy ? [] : replace,
+    ...scope,
+    destroy,
+  });
+}
+
+function nothing(note: string): Planned {
+  return { kind: "planned", changes: [], drift: [], outputs: [], hooks: [], notes: [note], pins: {}, blank: false };
+}
+
+/** A stage that was torn down cannot be planned once the stages that it stood on are gone too. */
+async function isGone(run: StageRun): Promise<boolean> {
+  const { site, stage } = run;
+  if (site.known.gone.includes(stage.name)) return true;
+  if (Object.hasOwn(site.known.identity, stage.name) || stage.engine.kind === "terraform") return false;
+  for (const { stage: name } of needsOf(run)) {
+    const outputs = await site.stages.find((one) => one.stage.name === name && one.stage.state === "absent")?.outputs();
+    if (outputs?.ok && Object.keys(outputs.value).length === 0) return true;
+  }
+  return false;
+}
+
+function idleRoles({ site, stage }: StageRun, { addresses }: Planned): Finding[] {
+  if (stage.engine.kind !== "terraform" || stage.state !== "present" || !addresses) return [];
+  return Object.entries(stage.engine.roles).flatMap(([role, patterns]) =>
+    patterns
+      .filter((pattern) => !addresses.some((address) => matchesPattern(pattern, address)))
+      .map((pattern) => ({
+        at: { file: site.cluster.file, key: `roles.${role}` },
+        what: `The pattern \`${pattern}\` matches nothing in stage ${stage.name}, so it protects and orders nothing.`,
+        fix: "Write it as the state lists the address. Only `*` is special.",
+      })),
+  );
 }
 
 function unmatched(replace: string[], { stages }: ClusterPlan): Finding[] {

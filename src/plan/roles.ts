@@ -32,7 +32,10 @@ const BY_TYPE = new Map(ROLES.flatMap((role) => TYPES[role].split(/\s+/).map((ty
  * The spec's `roles` come first, then what the engine or the table says. A pattern such as `module.workers.*` does not
  * make a volume inside that module into a node group, which would lift its protection.
  */
-export function withRoles(changes: Change[], stage?: Pick<Stage, "engine">): Change[] {
+export function withRoles<T extends Pick<Change, "address" | "type" | "role">>(
+  changes: T[],
+  stage?: Pick<Stage, "engine">,
+): T[] {
   const named = stage?.engine.kind === "terraform" ? stage.engine.roles : {};
   return changes.map((change) => {
     const known = change.role ?? BY_TYPE.get(change.type);
@@ -40,4 +43,8 @@ export function withRoles(changes: Change[], stage?: Pick<Stage, "engine">): Cha
     const role = given === "node-group" ? (known ?? given) : (given ?? known);
     return role ? { ...change, role } : change;
   });
+}
+
+export function hasBuiltInRole(type: string): boolean {
+  return BY_TYPE.has(type);
 }

@@ -1,10 +1,13 @@
 import type { Cluster } from "../model/cluster.ts";
 import { succeeded, type Outcome } from "../model/diagnostic.ts";
-import type { Phase } from "../model/engine.ts";
+import type { Phase, Try } from "../model/engine.ts";
 import type { Host } from "../model/host.ts";
 import type { Pins } from "../model/plan.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Env } from "../model/shell.ts";
+import type { Known } from "./known.ts";
+import { fetchKubeconfig, kubeconfigPath } from "./kubeconfig.ts";
+import { stagesInOrder } from "./order.ts";
 import { runSetup } from "./setup.ts";
 import { openStage, type StageRun } from "./stage-run.ts";
 
@@ -19,17 +22,22 @@ export interface Place {
   phase: Phase;
   /** By stage. */
   pins: Record<string, Pins>;
+  known: Known;
 }
 
 /** One cluster in one checkout, with the secrets that were met there. */
 export interface Site extends Place {
   secrets: Secrets;
   scratch: string;
-  /** In the spec's order. */
+  /** In the order in which they are applied. */
   stages: StageRun[];
   /** The environment for one try, with `setup` run again unless it has just run. */
   env(timeoutMs: number, signal: AbortSignal): Promise<Outcome<Env>>;
-  /** Something was tried or changed, so `setup` must run again. */
+  /** What the spec's `env` and `setup` set. */
+  named(): Env;
+  /** Fills the file that `KUBECONFIG` names, unless that has just been done. */
+  reach(bounds: Try): Promise<Outcome<void>>;
+  /** Something was tried or changed, so `setup` must run again and the kubeconfig be fetched anew. */
   expire: () => void;
   print(line: string, stage?: string): void;
 }
@@ -45,6 +53,7 @@ export function scratchOf({
 export async function openSite(place: Place): Promise<Site> {
   const { host, cluster, phase } = place;
   let exported: { env: Env; at: number } | undefined;
+  let reachedAt = -Infinity;
   const site: Site = {
     ...place,
     secrets: host.newSecrets(),
@@ -54,6 +63,7 @@ export async function openSite(place: Place): Promise<Site> {
       const own = {
         SLIPWAY_CLUSTER: cluster.name,
         SLIPWAY_PHASE: phase,
+        KUBECONFIG: kubeconfigPath(site),
         SLIPWAY_TIMEOUT: String(Math.ceil(timeoutMs / 1000)),
       };
       if (cluster.setup !== undefined && (!exported || host.clock.now() - exported.at > FRESH_MS)) {
@@ -61,14 +71,26 @@ export async function openSite(place: Place): Promise<Site> {
         if (!ran.ok) return ran;
         exported = { env: ran.value, at: host.clock.now() };
       }
-      return succeeded({ ...cluster.env, ...exported?.env, ...own });
+      const { KUBECONFIG = own.KUBECONFIG } = cluster.kubeconfig ? {} : site.named();
+      return succeeded({ ...site.named(), ...own, KUBECONFIG });
     },
-    expire: () => (exported = undefined),
+    named: () => ({ ...cluster.env, ...exported?.env }),
+    async reach(bounds) {
+      if (host.clock.now() - reachedAt <= FRESH_MS) return succeeded(undefined);
+      const fetched = await fetchKubeconfig(site, bounds);
+      if (fetched.ok) reachedAt = host.clock.now();
+      return fetched;
+    },
+    expire() {
+      exported = undefined;
+      reachedAt = -Infinity;
+    },
     print: (line, stage) =>
       host.tell({ kind: "output", cluster: cluster.name, stage, line: site.secrets.redact(line) }),
   };
   await host.disk.makeDir(site.scratch);
-  for (const stage of cluster.stages) site.stages.push(await openStage(site, stage));
+  await host.disk.write(kubeconfigPath(site), "");
+  for (const stage of stagesInOrder(cluster)) site.stages.push(await openStage(site, stage));
   return site;
 }
 

@@ -2,6 +2,7 @@ import type { Blocker, Difference, Lapse } from "../model/approval.ts";
 import { GOVERNANCE } from "../model/plan.ts";
 import { take } from "./budget.ts";
 import { bullet } from "./markdown.ts";
+import { unlockWords } from "./result.ts";
 import { approversOf, commentVoice, findingLine, type Voice } from "./voice.ts";
 import { plural, sentences, series, shortSha } from "./words.ts";
 
@@ -50,12 +51,6 @@ function differenceReason({ address, why, approved, paths = [] }: Difference, vo
   }
 }
 
-const UNLOCK_REASONS = {
-  killed: "was killed during an apply, so it may have objects that its state does not know",
-  "unsaved-state": "has state that could not be saved to its backend",
-  tool: "is still locked by an earlier run of its tool",
-};
-
 export function explain(blocker: Blocker, voice: Voice): Explanation {
   const { cli, code, command, text } = voice;
   const id = "cluster" in blocker && blocker.cluster !== GOVERNANCE ? blocker.cluster : "";
@@ -88,7 +83,7 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
         fix: `Fix the error, or ${cli ? "run" : "comment"} ${command("plan", id)} to try again.`,
       };
     case "objection":
-      return { what: `A check refuses the plan for ${cluster}. ${findingLine(blocker.finding, voice)}` };
+      return { what: `The plan for ${cluster} is refused. ${findingLine(blocker.finding, voice)}` };
     case "needs-approval":
       return {
         what: `Needs ${plural(blocker.missing, "approval")} for ${cluster}, from ${approversOf(blocker.from, voice)}.`,
@@ -152,19 +147,18 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
         what: `Nobody confirmed the plan for ${cluster}.`,
         fix: cli ? "Answer yes when asked, or apply with --yes, or with a --plan FILE that holds it." : approve,
       };
+    case "elsewhere":
+      return {
+        what: `The apply of ${cluster} includes ${series(blocker.threads, (number) => `#${number}`)}, and waits there.`,
+        fix: "The last comment there says what to type. This change is then applied too.",
+      };
     case "waits-for":
       return {
         what: `The apply of ${cluster} waits for ${series(blocker.after, voice.name)} to converge.`,
         fix: cli ? "Apply in that order." : `To go ahead anyway, comment ${command("apply", id, "--skip-after")}.`,
       };
     case "needs-unlock":
-      return {
-        what: sentences(
-          `Cluster ${cluster} ${UNLOCK_REASONS[blocker.why]}.`,
-          blocker.rescued && `The state was rescued to ${code(blocker.rescued)}.`,
-        ),
-        fix: `Check the cluster and its state, then ${cli ? "unlock it" : `comment ${command("unlock", id)}`}.`,
-      };
+      return unlockWords(blocker, voice);
   }
 }
 

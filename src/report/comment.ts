@@ -8,6 +8,7 @@ import { isApproved, obstaclesOf, verdictOf } from "./gate.ts";
 import { blocks, code, footer, link } from "./markdown.ts";
 import { nextText } from "./next.ts";
 import { blockersText, failuresText, importantText, moreRemarks, remarksOf } from "./notices.ts";
+import { orderBlocks } from "./order.ts";
 import { byRisk, isDeferred, tableText } from "./table.ts";
 import { commentVoice, type Voice } from "./voice.ts";
 import { shortSha } from "./words.ts";
@@ -92,6 +93,7 @@ export function planComment({ gate: given, prefix, revision, stage, limit = COMM
       { rank: 4, floor: 2000, write: (room) => tableText(rows, preview ? undefined : voice, room) },
       fixed(preview ? "" : nextText(gate, stage, voice)),
       { rank: 5, write: (room) => takeBlocks(remarks, Math.min(room, limit / 10), moreRemarks) },
+      { rank: 5, write: (room) => blocks(...orderBlocks(rows).filter((one) => bytes(one) <= room / 10)) },
       { rank: 6, floor: bytes(notice), write: detailsWriter(standings, notice) },
       fixed(foot),
     ],

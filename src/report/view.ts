@@ -4,7 +4,7 @@ import type { ChangeView, ClusterView, Listing, StageView } from "../model/view.
 import { headline, riskiestFirst } from "./actions.ts";
 import { andMore, bytes } from "./budget.ts";
 import { diffLines } from "./diff.ts";
-import { cut } from "./plain.ts";
+import { cut, visible } from "./plain.ts";
 import { inline, pathText } from "./value.ts";
 
 /** Bytes of JSON for one cluster, by what they are spent on, so that a flood of one kind leaves room for the others. */
@@ -32,7 +32,21 @@ function forcing({ path, before, after }: Attribute): NonNullable<ChangeView["fo
   return brief ? { path: pathText(path), before: from, after: to } : { path: pathText(path) };
 }
 
-function linesOf({ action, attributes }: Change): string[] {
+const MOST_SCRIPT_LINES = 400;
+
+/** A script's plan is its own diff, and is what the approval binds to. */
+function scriptLines({ after }: Attribute): string[] {
+  const lines = ("items" in after ? after.items : [after]).map((line) => {
+    const text = line.kind === "known" ? cut(visible(String(line.leaf)), 300) : inline(line);
+    return /^[-+!~]/.test(text) ? text : `    ${text}`;
+  });
+  return lines.length > MOST_SCRIPT_LINES
+    ? [...lines.slice(0, MOST_SCRIPT_LINES), `# ${andMore(lines.length - MOST_SCRIPT_LINES)}`]
+    : lines;
+}
+
+function linesOf({ action, attributes, type }: Change): string[] {
+  if (type === "script") return attributes.flatMap(scriptLines);
   return diffLines(attributes, action === "create" || action === "replace");
 }
 

@@ -11,8 +11,8 @@ import { remember, rememberAsync } from "./memo.ts";
 import { checkPaths } from "./path-checks.ts";
 import { inDefaultAssets, isSpecFile } from "./paths.ts";
 import { checkSpec } from "./spec-checks.ts";
+import { checkStates } from "./state-checks.ts";
 import { toCluster } from "./to-cluster.ts";
-import { refuseUnbuilt } from "./unbuilt.ts";
 import { validate } from "./validate.ts";
 import { readYaml } from "./yaml.ts";
 
@@ -37,7 +37,7 @@ const readSpec = userFile((file, bytes): { document?: Document; cluster?: Cluste
   const { value, findings: shape } = validate(document, clusterSchema);
   const findings = [...syntax, ...shape, ...checkSpec(document)];
   const cluster = value && findings.length === 0 ? toCluster(file, value) : undefined;
-  return { document, cluster, findings: [...findings, ...refuseUnbuilt("spec", document)] };
+  return { document, cluster, findings };
 });
 
 async function discover(tree: Tree): Promise<Discovery> {
@@ -61,6 +61,7 @@ async function discover(tree: Tree): Promise<Discovery> {
     ...(named.length === specs.length ? checkAfter(named) : []),
     ...checkCycles(named),
     ...checkAssetDirs(named),
+    ...(await checkStates(named, tree)),
   ]) {
     remember(byFile, finding.at?.file, () => []).push(finding);
   }

@@ -10,7 +10,6 @@ import { remember, rememberAsync } from "./memo.ts";
 import { ownersFrom, parseAliases, parseOwners, type Aliases, type OwnersFile } from "./owners.ts";
 import { inDefaultAssets } from "./paths.ts";
 import { DEFAULT_POLICY, policySchema } from "./policy-schema.ts";
-import { refuseUnbuilt } from "./unbuilt.ts";
 import { validate } from "./validate.ts";
 import { readYaml } from "./yaml.ts";
 
@@ -51,7 +50,7 @@ const readPolicy = userFile((file, bytes): { policy?: Policy; findings: Finding[
   const { document, findings: syntax } = readYaml(file, bytes);
   if (!document) return { findings: syntax };
   const { value, findings } = validate(document, policySchema);
-  return { policy: value, findings: [...syntax, ...findings, ...refuseUnbuilt("policy", document)] };
+  return { policy: value, findings: [...syntax, ...findings] };
 });
 
 async function read(tree: Tree): Promise<Reading> {

@@ -58,7 +58,7 @@ function outputs(document: Document): Finding[] {
     if (path[0] === "stages" && index >= Number(path[1])) {
       return one(`The stage ${quote(stage)} does not run before this one.`, "Name an earlier stage, or move it up.");
     }
-    if (["helm", "manifests"].some((engine) => document.get(["stages", index, engine]))) {
+    if (["helm", "manifests", "script"].some((engine) => document.get(["stages", index, engine]))) {
       return one(`The stage ${quote(stage)} has no outputs.`, "Name a terraform stage.");
     }
     return [];

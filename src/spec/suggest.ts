@@ -14,6 +14,8 @@ export function closest(word: string, known: Iterable<string>): string | undefin
     let apart = distance(typed, other);
     // Two swapped letters are one slip.
     if (apart === 2 && letters(typed) === letters(other)) apart = 1;
+    // A letter too few or too many at the end, as in "stage", is likelier than a wrong one.
+    if (apart === 1 && (other.startsWith(typed) || typed.startsWith(other))) apart = 0.5;
     if (apart < least) [best, least] = [candidate, apart];
   }
   return best;

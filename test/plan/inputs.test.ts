@@ -3,8 +3,6 @@ import { affectedBetween, inputsOf } from "../../src/plan/inputs.ts";
 import { readClusters } from "../../src/spec/discover.ts";
 import { memoryTree } from "../support/memory-tree.ts";
 
-vi.mock("../../src/spec/unbuilt.ts", () => ({ refuseUnbuilt: () => [] }));
-
 const SPEC = "c/prod.slipway.yaml";
 const spec = (engine = "terraform: { dir: ../tf }", more = "", name = "prod") =>
   `name: ${name}\nstages:\n  - name: s\n    ${engine}\n${more}`;

@@ -3,8 +3,6 @@ import { describe, expect, test, vi } from "vitest";
 import { readClusters } from "../../src/spec/discover.ts";
 import { memoryTree } from "../support/memory-tree.ts";
 
-vi.mock("../../src/spec/unbuilt.ts", () => ({ refuseUnbuilt: () => [] }));
-
 const FILE = "clusters/prod.slipway.yaml";
 const FILES = { "tf/main.tf": "", "clusters/prod.tfvars": "", "clusters/addons/a.yaml": "", "chart/Chart.yaml": "" };
 const STAGES = "stages:\n  - name: infra\n    terraform:\n      dir: ../tf\n";

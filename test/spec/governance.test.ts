@@ -1,9 +1,7 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { isGovernanceFile, readGovernance } from "../../src/spec/governance.ts";
 import { changedRules, rulesFor } from "../../src/spec/rules.ts";
 import { memoryTree } from "../support/memory-tree.ts";
-
-vi.mock("../../src/spec/unbuilt.ts", () => ({ refuseUnbuilt: () => [] }));
 
 const POLICY = ".github/slipway.yaml";
 

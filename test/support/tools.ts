@@ -8,6 +8,8 @@ export type ToolGroup = keyof typeof groups;
 
 /** Keeps every tool's defaults from dialling out. */
 const OFFLINE = {
+  SLIPWAY_TOFU_MIRROR: "off",
+  SLIPWAY_TERRAFORM_MIRROR: "off",
   CHECKPOINT_DISABLE: "1",
   ACT_DISABLE_VERSION_CHECK: "1",
   AWS_EC2_METADATA_DISABLED: "true",

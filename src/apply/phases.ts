@@ -1,0 +1,65 @@
+import { isControlPlane } from "../gate/skew.ts";
+import type { Change } from "../model/change.ts";
+import type { Planned } from "../model/plan.ts";
+import { foundsCluster } from "../plan/defer.ts";
+import { hasBuiltInRole } from "../plan/roles.ts";
+
+/** Providers that order their own rollout. */
+const SELF_ORDERING = new Set(["kops_cluster_updater"]);
+
+export interface Phase {
+  kind: "control-plane" | "new-groups" | "group" | "rest";
+  /** For a group. */
+  name?: string;
+  addresses: string[];
+}
+
+type Ordered = Pick<Planned<unknown>, "changes" | "blank" | "phased">;
+
+/**
+ * The order of a rollout: the control plane, new node groups, each changed group in turn, and then the rest, with
+ * removals. It depends on the plan alone, so a resumed run needs no stored position. None when all goes at once.
+ */
+export function phasesOf({ changes, blank, phased }: Ordered): Phase[] {
+  const real = changes.filter(({ volatile }) => !volatile);
+  if (!phased || blank || real.some((change) => foundsCluster(change) || SELF_ORDERING.has(change.type))) return [];
+  const builds = (change: Change<unknown>) => ["create", "update", "replace"].includes(change.action);
+  const isNew = ({ action, remnant }: Change<unknown>) => action === "create" || remnant === "tainted";
+  const plane = real.filter((change) => isControlPlane(change) && builds(change));
+  const nodes = real.filter(({ role }) => role === "node-group");
+  // A control plane that is only being made is a new cluster, whatever else its state holds.
+  if (plane.length > 0 && plane.every(isNew)) return [];
+
+  const groups = new Map<string, Change<unknown>[]>();
+  for (const change of nodes.filter(builds))
+    groups.set(groupOf(change), [...(groups.get(groupOf(change)) ?? []), change]);
+  const addresses = (some: Change<unknown>[]) => [...new Set(some.map(({ address }) => address))];
+  const sorted = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
+  const phases: Phase[] = [
+    { kind: "control-plane" as const, addresses: addresses(plane) },
+    { kind: "new-groups" as const, addresses: addresses(sorted.flatMap(([, own]) => (own.every(isNew) ? own : []))) },
+    ...sorted.flatMap(([name, own]) =>
+      own.every(isNew) ? [] : [{ kind: "group" as const, name, addresses: addresses(own) }],
+    ),
+  ].filter((phase) => phase.addresses.length > 0);
+
+  const rest = real.filter((change) => !builds(change) || !(isControlPlane(change) || change.role === "node-group"));
+  const removes = rest.some(
+    ({ action, role, remnant }) => action === "delete" && role !== undefined && remnant !== "deposed",
+  );
+  const hasDeletes = rest.some(({ action }) => action === "delete");
+  if (phases.length === 0 || (phases.length === 1 && !removes)) return [];
+  // With no removal to hold back, the last group goes together with whatever has no role.
+  return hasDeletes ? [...phases, { kind: "rest", addresses: addresses(rest) }] : phases;
+}
+
+/** The phase to apply now. Nothing when what is left goes at once. */
+export function nextPhase(plan: Ordered): Phase | undefined {
+  return phasesOf(plan)[0];
+}
+
+/** A resource of a known type is a group by itself. Machines that `roles` names are grouped by their module. */
+function groupOf({ address, type }: Change<unknown>): string {
+  if (hasBuiltInRole(type)) return address;
+  return /^(?:module\.[\w-]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)+/.exec(address)?.[0].slice(0, -1) ?? address;
+}

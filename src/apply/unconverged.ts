@@ -1,0 +1,20 @@
+import type { Change } from "../model/change.ts";
+import type { Digest } from "../model/digest.ts";
+import { sameValue } from "../model/value.ts";
+import type { StageRun } from "../plan/stage-run.ts";
+import type { Stop } from "./course.ts";
+
+/** A difference that remains after a clean apply would remain after the next one too, so it is named, not applied. */
+export function unconverged(run: StageRun, remaining: Change<Digest>[]): Stop | undefined {
+  run.result.unconverged = remaining
+    .filter(({ volatile }) => !volatile)
+    .map((change) => ({ address: change.address, action: change.action, volatile: volatileLines(change) }));
+  return run.result.unconverged.length > 0 ? { kind: "failed", blockers: [] } : undefined;
+}
+
+function volatileLines({ address, action, attributes, type }: Change<Digest>): string[] {
+  if ((action !== "update" && action !== "replace") || type === "script") return [];
+  const differing = attributes.filter(({ before, after }) => !sameValue(before, after));
+  const causes = differing.filter(({ after, forces }) => (action === "replace" ? forces : after.kind !== "unknown"));
+  return (causes.length > 0 ? causes : differing).map(({ path }) => [address, ...path].join("."));
+}

@@ -1,0 +1,66 @@
+import type { Change } from "../model/change.ts";
+import type { OutputRef } from "../model/cluster.ts";
+import type { ClusterPlan } from "../model/plan.ts";
+import { clusterIdentity } from "./known.ts";
+import { getsKubeconfig } from "./kubeconfig.ts";
+import { varsFrom } from "./needs.ts";
+import { isKubernetes } from "./order.ts";
+import type { StageRun } from "./stage-run.ts";
+
+type Earlier = ClusterPlan["stages"];
+
+/** The kubeconfig's output, for a stage that cannot be planned without the cluster. */
+function kubeconfigNeed({ site, stage }: StageRun): OutputRef[] {
+  const source = site.cluster.kubeconfig;
+  return source && "output" in source && stage.engine.kind !== "terraform" && getsKubeconfig(site, stage)
+    ? [source.output]
+    : [];
+}
+
+/** The outputs of other stages that a stage is planned from. */
+export function needsOf(run: StageRun): OutputRef[] {
+  return [...varsFrom(run.stage).map(([, ref]) => ref), ...kubeconfigNeed(run)];
+}
+
+export function foundsCluster({ action, role }: Pick<Change<unknown>, "action" | "role">): boolean {
+  return (action === "create" || action === "replace") && role === "cluster";
+}
+
+/** What a stage must wait for before it can be planned: `STAGE.OUTPUT`, or a stage that brings the cluster itself. */
+export async function waitsFor(run: StageRun, earlier: Earlier): Promise<string[]> {
+  const planOf = (name: string) => earlier.find((stage) => stage.name === name);
+  const changing = (ref: OutputRef, isKubeconfig: boolean) => {
+    const plan = planOf(ref.stage);
+    if (plan?.kind !== "planned") return plan?.kind === "deferred";
+    const output = plan.outputs.find(({ path }) => path[0] === ref.output);
+    // A kubeconfig with a token in it differs in every plan, and would keep its stages deferred for ever.
+    return output !== undefined && (!isKubeconfig || plan.changes.length > 0 || output.before.kind === "absent");
+  };
+  const outputs = [
+    ...varsFrom(run.stage).flatMap(([, ref]) => (changing(ref, false) ? [ref] : [])),
+    ...kubeconfigNeed(run).filter((ref) => changing(ref, true)),
+  ].map(({ stage, output }) => `${stage}.${output}`);
+  return [...new Set(outputs.length > 0 ? outputs : await founders(run, earlier))];
+}
+
+/** Earlier stages that must be applied before there is a cluster to ask. */
+async function founders(run: StageRun, earlier: Earlier): Promise<string[]> {
+  const { site, stage } = run;
+  const source = site.cluster.kubeconfig;
+  if (!source || stage.engine.kind === "terraform") return [];
+  const outside = earlier.filter(({ name }) =>
+    site.stages.some((one) => one.stage.name === name && !isKubernetes(one.stage)),
+  );
+  const founding = outside.filter((plan) => plan.kind === "planned" && plan.changes.some(foundsCluster));
+  if (founding.length > 0) return founding.map(({ name }) => name);
+  if ("output" in source || "env" in source || clusterIdentity(site.known) !== undefined) return [];
+
+  // A cluster that was never seen may be what a script, or a stage with no state yet, is about to make.
+  const pending = outside.filter(
+    (plan) =>
+      plan.kind === "deferred" ||
+      (plan.kind === "planned" &&
+        plan.changes.some(({ type, local }) => plan.blank || local === true || type === "script")),
+  );
+  return pending.length > 0 && !(await run.canReach()) ? pending.map(({ name }) => name) : [];
+}
