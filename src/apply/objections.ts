@@ -1,5 +1,5 @@
 import { uncovered } from "../gate/coverage.ts";
-import { mistakenIdentity, sharedStates, type Claim } from "../gate/identity.ts";
+import { mistakenIdentity, sharedStates, stateIn, type Claim } from "../gate/identity.ts";
 import type { Mandate } from "../gate/mandate.ts";
 import { movedPins } from "../gate/pins.ts";
 import { isProtected } from "../gate/protected.ts";
@@ -53,7 +53,7 @@ export async function refusals(
   const { site, stage } = run;
   const { name: cluster, file } = site.cluster;
   const own = site.stages.flatMap(({ stage: { name, engine }, seen }) =>
-    seen && engine.kind === "terraform" ? [{ cluster, file, stage: name, marks: [seen.stateAt, seen.identity] }] : [],
+    seen && engine.kind === "terraform" ? [{ cluster, file, stage: name, state: stateIn(seen) }] : [],
   );
   const findings = [
     ...mistakenIdentity(site.cluster, stage, planned, knownOf(record)),

@@ -4,6 +4,8 @@ import type { ClusterPlan, Planned } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import { clusterIdentity, KUBERNETES, recordOf, type Known } from "../plan/known.ts";
 import { presenceOf } from "../plan/order.ts";
+import type { Claim } from "../plan/spelt-states.ts";
+import { remember } from "../spec/memo.ts";
 
 const START_ANEW =
   "To start anew, merge `state: abandoned` for the cluster, which destroys nothing, and then take it out again.";
@@ -45,14 +47,7 @@ export function identityIn({ identity, blank }: Seen, stage: Stage): string | un
   return blank ? undefined : (identity ?? "");
 }
 
-/** One stage's hold on a state. */
-export interface Claim {
-  cluster: string;
-  file: string;
-  stage: string;
-  /** Where the state is, and its lineage. */
-  marks: (string | undefined)[];
-}
+export type { Claim };
 
 /** The states that `clusters` hold: as they were just planned, or else as the ledger knows them. */
 export function claimsOf(clusters: Cluster[], plans: ClusterPlan<unknown>[], books: Books): Claim[] {
@@ -64,9 +59,10 @@ export function claimsOf(clusters: Cluster[], plans: ClusterPlan<unknown>[], boo
     );
     return held.map(({ name }) => {
       const stage = planned.get(cluster.name)?.stages.find((one) => one.name === name);
-      const marks =
-        stage?.kind === "planned" ? [stage.stateAt, stage.identity] : [record?.states?.[name], record?.identity[name]];
-      return { cluster: cluster.name, file: cluster.file, stage: name, marks };
+      const state = stateIn(
+        stage?.kind === "planned" ? stage : { stateAt: record?.states?.[name], identity: record?.identity[name] },
+      );
+      return { cluster: cluster.name, file: cluster.file, stage: name, state };
     });
   });
 }
@@ -82,19 +78,21 @@ function readable<T>(read: () => T): T | undefined {
 
 /** By cluster: each stage that shares its state with another. Applying either would destroy what the other made. */
 export function sharedStates(claims: Claim[]): Map<string, Finding[]> {
-  const holders = new Map<string, Claim[]>();
-  // A lineage is compared only where a place is not known: a copy of a state that lies elsewhere is another state.
-  const keyOf = ({ marks: [place, lineage] }: Claim) => place || lineage;
-  for (const claim of claims) {
-    const key = keyOf(claim);
-    if (key) holders.set(key, [...(holders.get(key) ?? []), claim]);
-  }
+  const holders = new Map<string | undefined, Claim[]>();
+  for (const claim of claims.filter(({ state }) => state)) remember(holders, claim.state, () => []).push(claim);
   const findings = new Map<string, Finding[]>();
   for (const claim of claims) {
-    const other = holders.get(keyOf(claim) ?? "")?.find((one) => one !== claim);
-    if (other) findings.set(claim.cluster, [...(findings.get(claim.cluster) ?? []), sharedState(claim, other)]);
+    const other = holders.get(claim.state)?.find((one) => one !== claim);
+    const finding = other && sharedState(claim, other);
+    const known = finding && remember(findings, claim.cluster, () => []);
+    if (finding && known?.every(({ what }) => what !== finding.what)) known.push(finding);
   }
   return findings;
+}
+
+/** A lineage counts only where the place is not known: a copy of a state that lies elsewhere is another state. */
+export function stateIn({ stateAt, identity }: Pick<Seen, "stateAt" | "identity">): string | undefined {
+  return stateAt ?? identity;
 }
 
 function sharedState(one: Claim, other: Claim): Finding {
@@ -106,5 +104,13 @@ function sharedState(one: Claim, other: Claim): Finding {
 }
 
 export function withObjections<L>(plan: ClusterPlan<L>, objections: Finding[] = []): ClusterPlan<L> {
-  return objections.length === 0 ? plan : { ...plan, objections: [...plan.objections, ...objections] };
+  return objections.length === 0
+    ? plan
+    : {
+        ...plan,
+        objections: [
+          ...plan.objections,
+          ...objections.filter(({ what }) => plan.objections.every((one) => one.what !== what)),
+        ],
+      };
 }

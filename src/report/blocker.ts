@@ -82,8 +82,14 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
         what: `The plan for ${cluster} failed, and cannot be approved.`,
         fix: `Fix the error, or ${cli ? "run" : "comment"} ${command("plan", id)} to try again.`,
       };
-    case "objection":
-      return { what: `The plan for ${cluster} is refused. ${findingLine(blocker.finding, voice)}` };
+    case "objection": {
+      // A check's own output follows its first line.
+      const [what = "", ...said] = blocker.finding.what.split("\n");
+      return {
+        what: `The plan for ${cluster} is refused. ${findingLine({ ...blocker.finding, what }, voice)}`,
+        items: said.map((line) => code(line)),
+      };
+    }
     case "needs-approval":
       return {
         what: `Needs ${plural(blocker.missing, "approval")} for ${cluster}, from ${approversOf(blocker.from, voice)}.`,

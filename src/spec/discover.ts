@@ -11,7 +11,6 @@ import { remember, rememberAsync } from "./memo.ts";
 import { checkPaths } from "./path-checks.ts";
 import { inDefaultAssets, isSpecFile } from "./paths.ts";
 import { checkSpec } from "./spec-checks.ts";
-import { checkStates } from "./state-checks.ts";
 import { toCluster } from "./to-cluster.ts";
 import { validate } from "./validate.ts";
 import { readYaml } from "./yaml.ts";
@@ -61,7 +60,6 @@ async function discover(tree: Tree): Promise<Discovery> {
     ...(named.length === specs.length ? checkAfter(named) : []),
     ...checkCycles(named),
     ...checkAssetDirs(named),
-    ...(await checkStates(named, tree)),
   ]) {
     remember(byFile, finding.at?.file, () => []).push(finding);
   }

@@ -17,7 +17,12 @@ const examples = [...page.matchAll(/```yaml\n# (\S+\.slipway\.yaml)\n([^]*?)```/
 const forEditors = (schema) => new Ajv({ allowUnionTypes: true }).compile(z.toJSONSchema(schema, { io: "input" }));
 
 test("the examples of docs/spec.md are valid", async () => {
-  const files = { "terraform/eks/main.tf": "", "clusters/prod.tfvars": "", ...Object.fromEntries(examples) };
+  const files = {
+    "terraform/eks/main.tf": "",
+    "clusters/addons/a.yaml": "",
+    "clusters/prod.tfvars": "",
+    ...Object.fromEntries(examples),
+  };
   const { clusters, findings } = await readClusters(memoryTree(files));
   expect(findings).toEqual([]);
   expect(clusters.length).toBeGreaterThan(0);
