@@ -1,6 +1,7 @@
 import type { Attribute, Change } from "../model/change.ts";
 import type { Digest } from "../model/digest.ts";
-import { ABSENT, childOf, keysOf, sameValue, type Value } from "../model/value.ts";
+import { ABSENT, childOf, keysOf, mapChildren, sameValue, type Value } from "../model/value.ts";
+import { UNCHANGED } from "../plan/fingerprint.ts";
 import { isEmpty, matches } from "./match.ts";
 
 type Print = Value<Digest>;
@@ -60,8 +61,12 @@ export function unapprovedPaths(
   visit(
     [],
     claimOf(fresh.attributes, whole),
-    approved.map((change) => claimOf(change.attributes, listsWhole(change))),
-    written.map((attributes) => claimOf(attributes, false)),
+    approved.map((change) =>
+      listsWhole(change)
+        ? claimOf(change.attributes, true)
+        : claimOf(whole ? unmarked(change.attributes) : change.attributes, false),
+    ),
+    written.map((attributes) => claimOf(unmarked(attributes), false)),
   );
   return paths;
 }
@@ -103,14 +108,29 @@ function keysBelow(own: Claim, claims: Claim[]): string[] {
 
 /** Maps are compared key by key, and lists item by item where their length is one that is known to be right. */
 function canDescend(before: Print, after: Print, claims: Claim[], whole: boolean, keys: string[]): boolean {
-  if (keys.length === 0 || after.kind === "set") return false;
+  if (keys.length === 0) return false;
   const mapLike = (value: Print) => value.kind === "map" || value.kind === "absent";
   if (mapLike(after)) {
     if (!whole) return mapLike(before);
     return claims.some(({ node, values }) => (node ? after.kind === "map" : values && mapLike(values.after)));
   }
-  if (after.kind !== "list") return false;
-  const asLong = (value: Print | undefined) => value?.kind === "list" && value.items.length === after.items.length;
+  const length = lengthInOrder(after);
+  if (length === undefined) return false;
+  const asLong = (value: Print | undefined) => value !== undefined && lengthInOrder(value) === length;
   if (!whole) return asLong(before);
-  return claims.some(({ node, values }) => (node ? after.items.length === 1 : asLong(values?.after)));
+  return claims.some(({ node, values }) => (node ? length === 1 : asLong(values?.after)));
+}
+
+/** Only where an index names an item: in a list, and in a set of one. */
+function lengthInOrder(value: Print): number | undefined {
+  return value.kind === "list" || (value.kind === "set" && value.items.length === 1) ? value.items.length : undefined;
+}
+
+/** That an update left a secret as it was says nothing about a plan which starts from elsewhere. */
+function unmarked(attributes: Attribute<Digest>[]): Attribute<Digest>[] {
+  const plain = (value: Print): Print => {
+    if (value.kind === "secret" && value.hmac === UNCHANGED) return { kind: "secret" };
+    return "items" in value || "entries" in value ? mapChildren(value, plain) : value;
+  };
+  return attributes.map((attribute) => ({ ...attribute, after: plain(attribute.after) }));
 }

@@ -27,6 +27,7 @@ interface Offer {
 const REMAINDERS: Partial<Record<Action, Action[]>> = {
   replace: ["create", "update", "move", "import"],
   update: ["move", "import"],
+  delete: ["move"],
 };
 
 /** The fresh changes of one stage that no approval covers. Each attempt goes ahead only when there are none. */
@@ -62,8 +63,9 @@ function objectionTo(fresh: Print, offers: Offer[], authority: Authority): Objec
   if (fresh.remnant === "deposed")
     return offers.some((offer) => removesDeposed(offer, fresh)) ? undefined : { why: "not-approved" };
 
-  const open = offers.filter((offer) => offer.change.remnant !== "deposed" && !isSpent(offer));
-  if (open.length === 0) return { why: offers.some(isSpent) ? "already-used" : "not-approved" };
+  const spent = (offer: Offer) => isSpent(offer, fresh);
+  const open = offers.filter((offer) => offer.change.remnant !== "deposed" && !spent(offer));
+  if (open.length === 0) return { why: offers.some(spent) ? "already-used" : "not-approved" };
   if (fresh.type === "script") return objectionToScript(fresh, open);
   const ownTaint = (offer: Offer) => leftTainted(offer, fresh) && !authority.isProtected(fresh);
   const sameAction = open.filter((offer) => allows(offer.change, fresh) || ownTaint(offer));
@@ -98,9 +100,13 @@ function objectionToScript(fresh: Print, open: Offer[]): Objection | undefined {
   return linesWithin(approved, linesOf(fresh)) ? undefined : { why: "other-value", paths: ["output"] };
 }
 
-/** A file in the checkout is missing from every fresh one, so writing it is never done for good. */
-function isSpent({ change, own }: Offer): boolean {
-  return !change.local && own.some(({ done, deposed }) => done && !deposed);
+/**
+ * A file in the checkout is missing from every fresh one, so writing it is never done for good. A move or an import
+ * that went ahead by itself leaves the rest of its change to do.
+ */
+function isSpent({ change, own }: Offer, fresh: Print): boolean {
+  const isPrelude = ({ action }: Pick<Print, "action">) => action === "move" || action === "import";
+  return !change.local && own.some((entry) => entry.done && !entry.deposed && (!isPrelude(entry) || isPrelude(fresh)));
 }
 
 function allows(approved: Print, fresh: Print): boolean {

@@ -1,5 +1,5 @@
 import type { Digest } from "../model/digest.ts";
-import { childOf, keysOf, type Value } from "../model/value.ts";
+import { ABSENT, childOf, keysOf, type Value } from "../model/value.ts";
 
 type Print = Value<Digest>;
 
@@ -14,11 +14,11 @@ export function matches(approved: Print, fresh: Print): boolean {
   if (approved.kind === "secret" || approved.kind === "known") return digestIn(approved) === digestIn(fresh);
   if (fresh.kind === "secret" || fresh.kind === "known") return false;
 
-  const [approvedKeys, freshKeys] = [keysOf(approved), keysOf(fresh)];
-  if (("items" in approved || "items" in fresh) && approvedKeys.length !== freshKeys.length) return false;
   if ("items" in approved && "items" in fresh && (approved.kind === "set" || fresh.kind === "set")) {
     return pairsOff(approved.items, fresh.items);
   }
+  const [approvedKeys, freshKeys] = [keysOf(approved), keysOf(fresh)];
+  if (("items" in approved || "items" in fresh) && approvedKeys.length !== freshKeys.length) return false;
   return [...new Set([...approvedKeys, ...freshKeys])].every((key) =>
     matches(childOf(approved, key), childOf(fresh, key)),
   );
@@ -54,18 +54,49 @@ function digestIn(value: Print): Digest | undefined {
   return value.kind === "known" ? value.leaf : value.kind === "secret" ? value.hmac : undefined;
 }
 
-/** Bipartite matching by augmenting paths. Trying every order takes seconds from eleven items on. */
+/**
+ * Each fresh item takes an approved one of its own, by augmenting paths: trying every order takes seconds from eleven
+ * items on. An approved item may be left over when it has turned out equal to another, and the set has merged the two.
+ */
 function pairsOff(approved: Print[], fresh: Print[]): boolean {
-  const fits = fresh.map((item) => approved.flatMap((candidate, index) => (matches(candidate, item) ? [index] : [])));
-  const partner = new Map<number, number>();
-  const place = (item: number, tried: Set<number>): boolean =>
-    (fits[item] ?? []).some((candidate) => {
-      if (tried.has(candidate)) return false;
-      tried.add(candidate);
-      const other = partner.get(candidate);
-      if (other !== undefined && !place(other, tried)) return false;
-      partner.set(candidate, item);
-      return true;
-    });
-  return fresh.every((_, item) => place(item, new Set()));
+  if (fresh.length > approved.length) return false;
+  const candidatesOf = indexOf(approved);
+  const items = fresh.map((value) => ({ value, candidates: candidatesOf(value) }));
+  type Item = (typeof items)[number];
+  const fits = (index: number, { value }: Item) => matches(approved[index] ?? ABSENT, value);
+  const partners = new Map<number, Item>();
+  const place = (item: Item, tried: Set<number>): boolean => {
+    const vacate = (index: number) => {
+      const other = partners.get(index);
+      return other !== undefined && !tried.has(index) && fits(index, item) && place(other, tried.add(index));
+    };
+    const { candidates } = item;
+    const found = candidates.find((index) => !partners.has(index) && fits(index, item)) ?? candidates.find(vacate);
+    if (found !== undefined) partners.set(found, item);
+    return found !== undefined;
+  };
+  return (
+    items.every((item) => place(item, new Set())) &&
+    approved.every((_, index) => partners.has(index) || items.some((item) => fits(index, item)))
+  );
+}
+
+/** A match holds every digest of the approved item, so each is filed under its rarest, and few are ever compared. */
+function indexOf(approved: Print[]): (fresh: Print) => number[] {
+  const digests = approved.map((item) => [...digestsIn(item, new Set())]);
+  const counts = new Map<Digest, number>();
+  for (const digest of digests.flat()) counts.set(digest, (counts.get(digest) ?? 0) + 1);
+  const files = new Map<Digest | undefined, number[]>();
+  for (const [index, own] of digests.entries()) {
+    const [rarest] = own.sort((a, b) => (counts.get(a) ?? 0) - (counts.get(b) ?? 0));
+    if (!files.get(rarest)?.push(index)) files.set(rarest, [index]);
+  }
+  return (fresh) => [...digestsIn(fresh, new Set()), undefined].flatMap((digest) => files.get(digest) ?? []);
+}
+
+function digestsIn(value: Print, found: Set<Digest>): Set<Digest> {
+  const digest = digestIn(value);
+  if (digest !== undefined) found.add(digest);
+  for (const key of keysOf(value)) digestsIn(childOf(value, key), found);
+  return found;
 }

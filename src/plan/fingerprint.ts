@@ -10,7 +10,7 @@ import { childOf, keysOf, mapChildren, UNKNOWN, type Scalar, type Value } from "
 import { withoutVolatile } from "./volatile.ts";
 
 /** Stands for the HMAC of a secret that an update leaves as it is, where there is no `hash-key`. */
-const UNCHANGED = "unchanged";
+export const UNCHANGED = "unchanged";
 
 /** A plan with all that was found to be secret, also by a later stage, taken out. It may be shown. */
 export function concealPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {

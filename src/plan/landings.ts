@@ -75,8 +75,14 @@ export function historyOf({ repo, forge, clock, branch, push }: Sources): Histor
     for (const end of ends) {
       if (end !== undefined) for (const file of (await inputsAt(await repo.tree(end), name)).files) files.add(file);
     }
+    return changing(
+      commits.filter(({ paths }) => paths.some((path) => files.has(path))),
+      name,
+    );
+  };
+  const changing = async (commits: Commit[], name: string) => {
     const found: Commit[] = [];
-    for (const commit of commits.filter(({ paths }) => paths.some((path) => files.has(path)))) {
+    for (const commit of commits) {
       if ((await digestAt(commit.id, name)) !== (await digestAt(commit.parents[0], name))) found.push(commit);
     }
     return found;
@@ -98,7 +104,10 @@ export function historyOf({ repo, forge, clock, branch, push }: Sources): Histor
 
   /** Commits that were undone again, back to what the cluster matches, need nobody's approval. */
   const unapplied = async (record: ClusterRecord, tip: string) => {
-    const commits = await touching(await range({ since: record.since, tip }), record.name, [record.since, tip]);
+    const all = await range({ since: record.since, tip });
+    const commits = await touching(all, record.name, [record.since, tip]);
+    // What was half applied may have come in files that have gone again, and somebody must still answer for it.
+    if (commits.length === 0 && record.unfinished) return changing(all, record.name);
     for (let index = commits.length - 1; index >= 0 && record.converged && !record.unfinished; index--) {
       if ((await digestAt(commits[index]?.id, record.name)) === record.converged.inputs)
         return commits.slice(index + 1);
