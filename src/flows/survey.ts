@@ -61,7 +61,10 @@ export async function survey(hub: Hub, cluster: Cluster, tip: string, books: Boo
   const token = digestOf([strays, cause && cause.kind !== "direct-push" ? inputs : null]);
   const touched = new Set(arrivals.strays.flatMap(({ paths }) => paths));
   const edits = { token, digest: token, head: tip, files: files.filter((file) => touched.has(file)) };
-  const pushers = cause && cause.kind !== "no-record" ? await pushersOf(hub, arrivals, tip) : [];
+  const asked = record?.issue === undefined ? undefined : books.thread(record.issue);
+  // The issue that already asks about these very commits knows who pushed them.
+  const known = asked && latestPlan(asked, name)?.edits.token === token ? asked.authors : undefined;
+  const pushers = known ?? (cause && cause.kind !== "no-record" ? await pushersOf(hub, arrivals, tip) : []);
   const authors = [...new Set([...pushers, ...merged])];
   const policyAt = await policyBefore(hub, arrivals);
   const number = record?.issue;
