@@ -5,8 +5,9 @@ import { ABSENT, mapOf, valueOf, type Value } from "../model/value.ts";
 import { without } from "./manifests.ts";
 import { groupOf, isJson, typeOf, type Json, type KubeObject, type Ref } from "./object.ts";
 
-/** Kinds whose names other projects use too. A database that is called Cluster is no Kubernetes cluster. */
+/** Where the group says more than the kind. A database that is called Cluster is no Kubernetes cluster. */
 function roleOf(ref: Pick<Ref, "apiVersion" | "kind">): Role | undefined {
+  if (groupOf(ref) === "controlplane.cluster.x-k8s.io" && ref.kind.endsWith("ControlPlane")) return "control-plane";
   return ref.kind === "Cluster" && groupOf(ref) !== "cluster.x-k8s.io" ? "data" : undefined;
 }
 

@@ -54,6 +54,18 @@ export async function identityOf(client: Client): Promise<string> {
   throw new KubeError(503, "The cluster has no namespace kube-system yet, or the server is no Kubernetes API server.");
 }
 
+/** The same connection, for reads that must be answered even when the try has been aborted. */
+export function unhurried(client: Client): Client {
+  const call: Client["call"] = (method, path, options) => client.call(method, path, { ...options, mutates: true });
+  const get = <T>(path: string, query?: Call["query"]) => call<T>("GET", path, { query }).catch(unlessMissing);
+  return { namespace: client.namespace, signal: client.signal, warnings: client.warnings, call, get };
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (error instanceof KubeError && error.status === 404) return undefined;
+  throw error;
+}
+
 interface Session extends Credentials {
   transport: Transport;
 }
@@ -96,13 +108,8 @@ class Connection implements Client {
     throw new KubeError(status, message, itemsAt(body, "details.causes") as Cause[]);
   }
 
-  async get<T>(path: string, query?: Call["query"]): Promise<T | undefined> {
-    try {
-      return await this.call<T>("GET", path, { query });
-    } catch (error) {
-      if (error instanceof KubeError && error.status === 404) return undefined;
-      throw error;
-    }
+  get<T>(path: string, query?: Call["query"]): Promise<T | undefined> {
+    return this.call<T>("GET", path, { query }).catch(unlessMissing);
   }
 
   close(): void {

@@ -6,6 +6,7 @@ export interface ManagedFields {
   manager?: string;
   operation?: string;
   subresource?: string;
+  time?: string;
   fieldsV1?: Json;
 }
 

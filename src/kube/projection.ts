@@ -17,11 +17,11 @@ const QUANTITIES = /^(?:limits|requests|hard|capacity|overhead|default|defaultRe
 export function project(live: KubeObject, declared: Json, manager: string, owned = live): Json {
   const entries = (owned.metadata.managedFields ?? []).filter(({ subresource }) => subresource !== "status");
   const ours = entries.find((entry) => entry.manager === manager && entry.operation === "Apply")?.fieldsV1;
-  return projectMap(live, declared, { ours, all: entries.flatMap(({ fieldsV1 }) => fieldsV1 ?? []) }, false);
+  return projectMap(live, declared, { ours, all: entries.map(({ fieldsV1 }) => fieldsV1).filter(isJson) }, false);
 }
 
 function below({ ours, all }: Owners, key: string): Owners {
-  return { ours: ours?.[key] as Json | undefined, all: all.flatMap((node) => (node[key] as Json | undefined) ?? []) };
+  return { ours: ours?.[key] as Json | undefined, all: all.map((node) => node[key]).filter(isJson) };
 }
 
 function cut(live: unknown, declared: unknown, owners: Owners, quantities: boolean): unknown {

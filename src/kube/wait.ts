@@ -13,6 +13,8 @@ const NAMED = 20;
 export interface Awaited extends Ref {
   /** Where it differs from `addressOf`. */
   address?: string;
+  /** It removes itself when it is done. */
+  mayBeGone?: boolean;
 }
 
 interface Waiting extends Unready {
@@ -78,6 +80,7 @@ async function unreadyAmong(client: Client, refs: Awaited[]): Promise<Waiting[]>
   const waiting: Waiting[] = [];
   for (const [index, ref] of refs.entries()) {
     const object = objects[index];
+    if (!object && ref.mayBeGone) continue;
     const unready = object ? unreadiness(object) : { reason: "it does not exist" };
     if (!unready || (object && (await bindsLater(client, object)))) continue;
     const pod = object && waiting.length < NAMED ? await podTrouble(client, object) : undefined;
