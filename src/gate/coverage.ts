@@ -142,7 +142,9 @@ function echoes(fresh: Print, offers: Offer[], authority: Authority): boolean {
 /** A deferred stage's approval covers creations, and updates on a cluster that the same approval created. */
 function impliedByDeferral(fresh: Print, newCluster: boolean): Print[] {
   const plain = fresh.movedFrom === undefined && fresh.importing === undefined;
-  if (plain && (fresh.action === "create" || (fresh.action === "update" && newCluster))) return [fresh];
+  // An import with no ID takes over an object that a new cluster came with, as it is.
+  const adjusts = fresh.action === "update" || fresh.action === "import";
+  if (plain && (fresh.action === "create" || (adjusts && newCluster))) return [fresh];
   return fresh.remnant ? [{ ...fresh, action: "create", remnant: undefined, object: undefined }] : [];
 }
 

@@ -69,6 +69,7 @@ rules("moves, imports, forgets and invoked actions", [
   ["an import of another ID", "other-action", { approved: { action: "import", importing: "1" }, fresh: { action: "import", importing: "2" } }],
   ["a move that an update did not show", "other-action", { approved: grow, fresh: { ...grow, movedFrom: "thing.b" } }],
   ["the move of an update, by itself", "covered", { approved: { ...grow, movedFrom: "thing.b" }, fresh: { action: "move", movedFrom: "thing.b" } }],
+  ["the move of a delete, by itself", "covered", { approved: remove({ movedFrom: "thing.b" }), fresh: { action: "move", movedFrom: "thing.b" } }],
   ["the update, after its move went ahead", "covered", { approved: { ...grow, movedFrom: "thing.b" }, fresh: grow, journal: [{ action: "move" }] }],
 ]);
 
@@ -145,6 +146,9 @@ rules("a deferred stage", [
   ["an update on a cluster that was there", "not-approved", { grants: later, fresh: grow }],
   ["an update on a cluster that this apply created", "covered", { grants: later, fresh: grow, journal: [founded] }],
   ["an update on a cluster that another created", "not-approved", { grants: later, fresh: grow, journal: [{ ...founded, sources: ["9"] }] }],
+  ["taking over an object of a cluster that this apply created", "covered", { grants: later, fresh: { action: "import" }, journal: [founded] }],
+  ["taking over an object of a cluster that was there", "not-approved", { grants: later, fresh: { action: "import" } }],
+  ["an import by ID", "not-approved", { grants: later, fresh: { action: "import", importing: "1" }, journal: [founded] }],
   ["a replacement", "not-approved", { grants: later, fresh: rezone, journal: [founded] }],
   ["a deletion", "not-approved", { grants: later, fresh: remove(), journal: [founded] }],
   ["a script on a cluster that was there", "not-approved", { grants: later, fresh: script(["a"]) }],
