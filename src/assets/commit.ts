@@ -1,5 +1,6 @@
 import type { Clock } from "../model/clock.ts";
 import type { Forge } from "../model/forge.ts";
+import { Outage } from "../model/outage.ts";
 import { findingsOf, Problem } from "../model/problem.ts";
 import { pathsBetween, type Repo, type Tree } from "../model/repo.ts";
 import { updateOf, type Kept, type KeepRequest, type Update } from "./update.ts";
@@ -14,6 +15,8 @@ export interface CommitAssetsRequest extends KeepRequest {
 }
 
 const ROUNDS = 20;
+/** What the apply generated dies with the runner, so an outage is waited out for much longer than elsewhere. */
+const OUTAGE_PAUSES_MS = [15_000, 30_000, 60_000, 60_000, 60_000];
 
 /** Commits what changed to the assets branch, or to the branch of a pull request into it when it is protected. */
 export async function commitAssets(request: CommitAssetsRequest): Promise<Kept> {
@@ -27,7 +30,7 @@ export async function commitAssets(request: CommitAssetsRequest): Promise<Kept> 
     });
   }
   for (let round = 0; round < ROUNDS; round++) {
-    const kept = await commitTo(branch, request);
+    const kept = await throughOutage(clock, () => commitTo(branch, request));
     if (kept !== "moved") return kept;
     await clock.sleep(clock.random() * Math.min(4000, 200 * 2 ** round));
   }
@@ -35,6 +38,18 @@ export async function commitAssets(request: CommitAssetsRequest): Promise<Kept> 
     what: `The assets of ${cluster.name} were not committed: ${branch} moved first, ${ROUNDS} times in a row.`,
     fix: "Set assets.branch to a quieter branch.",
   });
+}
+
+async function throughOutage<T>(clock: Clock, work: () => Promise<T>): Promise<T> {
+  for (const pause of OUTAGE_PAUSES_MS) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof Outage)) throw error;
+      await clock.sleep(pause);
+    }
+  }
+  return work();
 }
 
 async function commitTo(branch: string, request: CommitAssetsRequest): Promise<Kept | "moved"> {

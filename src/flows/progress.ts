@@ -56,11 +56,16 @@ export async function withProgress<T>(
     if (progress.kind === "step" && progress.step === "apply") own ??= followed.map((one) => join(hub, one, note));
     if (progress.kind !== "output") for (const ticker of own ?? []) ticker.latest.set(name, progress);
   };
+  // `/unlock` breaks a dead run's lock with no takeover, which would have removed its comment.
+  const swept = (custody.record.toUnlock ? custody.record.threads : []).map((thread) =>
+    clearProgress(hub, thread, (owner) => hub.forge.hasEnded(owner)).catch(() => undefined),
+  );
   try {
     return await apply({ ...hub, host: { ...hub.host, tell } });
   } finally {
     over = true;
-    await atMost(hub.host.clock, TIDY_MS, Promise.all((own ?? []).map((ticker) => leave(hub, ticker, name))));
+    const left = (own ?? []).map((ticker) => leave(hub, ticker, name));
+    await atMost(hub.host.clock, TIDY_MS, Promise.all([...swept, ...left]));
   }
 }
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Clock } from "../../model/clock.ts";
 import { ReadOnlyToken } from "../../model/forge.ts";
+import { Outage } from "../../model/outage.ts";
 import { Problem } from "../../model/problem.ts";
 import { gitIn, isolatedEnv, personalEnv, PRIVATE_SETTINGS, type GitEnv, type GitExit } from "./run.ts";
 import { descendsFrom, type Store } from "./store.ts";
@@ -131,11 +132,12 @@ function withoutLogin(text: string): string {
 
 function failure(verb: string, url: string, exit: GitExit): Problem {
   const said = wordsOf(exit);
-  const lasting = DENIED.test(said) || LASTING.test(said);
+  const what = `Could not ${verb} ${withoutLogin(url)}: ${said}`;
+  if (!DENIED.test(said) && !LASTING.test(said)) {
+    return new Outage({ what, fix: "Run it again once the server answers." });
+  }
   return new Problem({
-    what: `Could not ${verb} ${withoutLogin(url)}: ${said}`,
-    fix: lasting
-      ? "Check the address, and that the credentials may use this repository (in a workflow: `contents: write`)."
-      : "Run it again once the server answers.",
+    what,
+    fix: "Check the address, and that the credentials may use this repository (in a workflow: `contents: write`).",
   });
 }

@@ -2,7 +2,7 @@ import { describe, expect, test, vi } from "vitest";
 import { commitAssets } from "../../../src/assets/commit.ts";
 import { rescuedState } from "../../../src/assets/rescue.ts";
 import { remoteRepo } from "../../../src/system/git/remote.ts";
-import { bareRemote, hastyClock } from "../../support/git-remote.ts";
+import { bareRemote, faultOn, hastyClock, serveGit } from "../../support/git-remote.ts";
 import { git, gitBytes } from "../../support/git.ts";
 import { ageKey, collected, marked, open, privateKey } from "./fixtures.ts";
 
@@ -43,6 +43,16 @@ test("commits once, and then only what changes", async () => {
   expect(await keep(withUrl("a"))).toEqual({ folder: "assets/prod", files: [], leftOut: [], refused: [] });
   expect((await keep(withUrl("b"))).files).toEqual(["outputs.json"]);
   expect(outputsOn()).toEqual({ infra: { url: "b" } });
+});
+
+test("an outage that outlasts git's own tries loses no asset", async () => {
+  const remote = await bareRemote();
+  const server = await serveGit(remote.bare, "token");
+  server.fault = faultOn(/./, 503, 8);
+  const repo = remoteRepo({ ...(await remote.options()), url: server.url, token: "token" });
+  const context = { repo, clock: hastyClock, defaultBranch: "main", commit: remote.first };
+  const { result } = await commitAssets({ ...(await collected(withUrl("a"))), ...context });
+  expect(result.commit).toBe(git(remote.bare, ["rev-parse", "main"]));
 });
 
 test("a stage that was not reached keeps what is stored, and one that left the spec does not", async () => {

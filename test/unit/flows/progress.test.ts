@@ -21,9 +21,9 @@ function setUp() {
   const hubOf = (job) => ({ forge: { ...forge }, job, run: { run: 1, attempt: 1 }, host: { clock, tell() {} } });
   const hub = hubOf("job");
 
-  function applying(cluster, threads = [7], within = hub) {
+  function applying(cluster, threads = [7], within = hub, record = {}) {
     const custody = {
-      record: { name: cluster, threads: [] },
+      record: { name: cluster, threads: [], ...record },
       update: async (_, edit) => Object.assign(custody, edit(custody.record)),
     };
     let tell, end;
@@ -87,6 +87,17 @@ test("another job's comment keeps the thread until it is gone", async () => {
   await prod.end();
   await clock.pass(30 * SECOND);
   expect(bodies()).toEqual([expect.stringContaining("staging")]);
+});
+
+test("the apply after /unlock removes the dead run's comment, however short it is", async () => {
+  const { clock, applying, hubOf, bodies } = setUp();
+  applying("prod");
+  await clock.pass(20 * SECOND);
+  expect(bodies()).toHaveLength(1);
+  const next = hubOf("next");
+  next.forge.hasEnded = async () => true;
+  await applying("prod", [7], next, { toUnlock: true, threads: [7] }).end();
+  expect(bodies()).toEqual([]);
 });
 
 test.each(["comments", "createComment", "deleteComment"])(

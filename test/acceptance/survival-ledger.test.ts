@@ -1,0 +1,116 @@
+import { expect, test } from "vitest";
+import { startVoyage, startWorkshop } from "../support/survival.ts";
+import { writeFiles } from "../support/temp.ts";
+import { root } from "../support/world.ts";
+
+const LEDGER = "slipway/ledger";
+
+test("a force-push that takes an applied change back asks on a cluster issue", async () => {
+  const { land, run, say, github, clusterFiles, inputs } = await startVoyage();
+  await land(clusterFiles({ a: "1" }));
+  const earlier = github.tip();
+  await land({ "prod/main.tf": root({ a: "1", b: "2" }) });
+
+  expect((await run(github.forcePush(earlier))).outputs.result).toBe("blocked");
+  expect(inputs()).toEqual({ a: "1", b: "2" });
+  const [issue] = github.issues();
+  expect(issue.title).toContain("force-push");
+
+  expect((await say(issue.number, "bob", "/approve")).outputs.result).toBe("applied");
+  expect(inputs()).toEqual({ a: "1" });
+  expect(github.issues()).toMatchObject([{ open: false }]);
+});
+
+test("a force-push that leaves the inputs as they were applied asks nobody", async () => {
+  const { land, run, github, clusterFiles, inputs } = await startVoyage();
+  const [start, files] = [github.tip(), clusterFiles({ a: "1" })];
+  await land(files);
+  expect((await run(github.push(files, { onto: start, message: "Squash the history" }))).code).toBe(0);
+  expect((await land({ "prod/main.tf": root({ a: "2" }) })).outputs.result).toBe("applied");
+  expect(inputs()).toEqual({ a: "2" });
+  expect(github.issues()).toEqual([]);
+});
+
+test("after the ledger is deleted, a cluster that matches is adopted, and lost approvals are asked for again", async () => {
+  const { land, merged, run, say, github, clusterFiles, inputs, record } = await startVoyage();
+  await land(clusterFiles({ a: "1" }));
+  github.deleteBranch(LEDGER);
+  expect((await run(github.push({ "NOTES.md": "Unrelated.\n" }))).code).toBe(0);
+  expect(record().converged.commit).toBe(github.tip());
+
+  const push = await merged({ "prod/main.tf": root({ a: "2" }) });
+  github.deleteBranch(LEDGER);
+  expect((await run(push)).outputs.result).toBe("blocked");
+  expect(inputs()).toEqual({ a: "1" });
+  const { outputs, log } = await say(push.number, "bob", "/approve");
+  expect(outputs.result, log).toBe("applied");
+  expect(inputs()).toEqual({ a: "2" });
+});
+
+test("a damaged or newer record stops its own cluster, and is not overwritten", async () => {
+  const { land, merged, run, github, clusterFiles, inputs, record, clone } = await startVoyage();
+  const both = (value) => ({ ...clusterFiles({ a: value }), ...clusterFiles({ a: value }, { name: "staging" }) });
+  await land(both("1"));
+  const push = await merged(both("2"));
+  const [path, sound] = ["clusters/prod.json", record()];
+
+  for (const [text, message] of [
+    ['{"version": 1, "name": "pr', /clusters\/prod\.json.* is damaged/],
+    [JSON.stringify({ ...sound, version: 2 }), /has version 2.*Upgrade Slipway/],
+  ]) {
+    github.push({ [path]: text }, { branch: LEDGER });
+    const { code, log } = await run(push);
+    expect(code).toBe(1);
+    expect(log).toMatch(message);
+    expect(github.file(path, LEDGER)).toBe(text);
+    expect([inputs("prod"), inputs("staging")], log).toEqual([{ a: "1" }, { a: "2" }]);
+  }
+  const status = await (await clone()).cli("status");
+  expect(status).toMatchObject({ code: 1, stdout: expect.stringMatching(/^prod +unreadable\nstaging +applied/) });
+
+  github.push({ [path]: JSON.stringify(sound) }, { branch: LEDGER });
+  await run(push);
+  expect(inputs("prod")).toEqual({ a: "2" });
+});
+
+test("--break-glass is needed beside a ledger, is recorded, and voids open approvals", async () => {
+  const { land, approved, run, github, clusterFiles, inputs, clone, record } = await startVoyage();
+  await land(clusterFiles({ a: "1" }));
+  const open = await approved({ "prod/more.tf": 'resource "terraform_data" "b" {}' });
+  const { dir, cli, status } = await clone();
+  expect(await status()).toMatchObject({ state: "applied", applied: { commit: record().converged.commit } });
+  await writeFiles(dir, { "prod/main.tf": root({ a: "urgent" }) });
+  expect(await status()).toMatchObject({ state: "due", why: "inputs-changed" });
+
+  expect(await cli("apply --yes")).toMatchObject({ code: 1, stderr: expect.stringContaining("--break-glass") });
+  expect(inputs()).toEqual({ a: "1" });
+  const broken = await cli("apply --yes --break-glass");
+  expect(broken.code, broken.stderr).toBe(0);
+  expect(inputs()).toEqual({ a: "urgent" });
+  expect(github.git("log", "--format=%s", LEDGER)).toContain("Carol broke the glass on prod");
+
+  expect((await run(github.merge(open))).outputs.result).toBe("blocked");
+  expect(inputs()).toEqual({ a: "urgent" });
+});
+
+test("declining the plan of --break-glass leaves a cluster that needs a person as it was", async () => {
+  const { land, github, clusterFiles, clone, record } = await startVoyage();
+  await land(clusterFiles({ a: "1" }));
+  const needsPerson = { why: "killed" };
+  github.push({ "clusters/prod.json": JSON.stringify({ ...record(), needsPerson }) }, { branch: LEDGER });
+  const { dir, cli } = await clone();
+  await writeFiles(dir, { "prod/main.tf": root({ a: "2" }) });
+  expect((await cli("apply --break-glass", { input: "no\n" })).code).toBe(3);
+  expect(record()).toMatchObject({ needsPerson });
+});
+
+test("with no remote, status reads the clone's own records", async () => {
+  const { write, apply, cli } = await startWorkshop();
+  await write({ a: "1" });
+  expect(await cli("status")).toMatchObject({ code: 0, stdout: "prod  due  It was never applied.\n" });
+  await apply();
+  expect(JSON.parse((await cli("status --json")).stdout)).toMatchObject({
+    ledger: "local",
+    clusters: [{ name: "prod", state: "applied" }],
+  });
+});
