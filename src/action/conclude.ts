@@ -1,4 +1,5 @@
-import type { Report } from "../flows/report.ts";
+import { resumeText } from "../flows/fleet-resume.ts";
+import type { FleetReport } from "../flows/fleet.ts";
 import { runner } from "../github/runner.ts";
 import type { ClusterResult } from "../model/result.ts";
 import { findingsText, resultText } from "../report/terminal.ts";
@@ -13,8 +14,17 @@ function fails({ result, blockers, postponed }: ClusterResult): boolean {
   return result === "failed" || postponed?.why === "cancelled";
 }
 
+/** The entries of one wave, for `strategy.matrix.include`. */
+function matrixOf(dispatch: FleetReport["dispatch"], wave: number): string {
+  const jobs = (dispatch?.jobs ?? []).filter((job) => job.wave === wave);
+  const phase = dispatch?.phase;
+  return JSON.stringify(
+    jobs.map(({ clusters, environment, artifact }) => ({ cluster: clusters.join(" "), phase, environment, artifact })),
+  );
+}
+
 /** Prints a run's report, and sets the step's outputs and exit code. */
-export function conclude({ results, findings, summary }: Report): void {
+export function conclude({ results, findings, summary, dispatch, resume }: FleetReport): void {
   if (results.length > 0) runner.log(resultText(results, { colour: false }));
   if (findings.length > 0) runner.log(findingsText(findings));
   for (const finding of findings) runner.annotate(finding);
@@ -28,7 +38,12 @@ export function conclude({ results, findings, summary }: Report): void {
     result: findings.length > 0 ? "failed" : (RESULTS.find(has) ?? "no-changes"),
     clusters: JSON.stringify(results.map(({ name }) => name)),
     "has-changes": String(changes),
-    matrix: "",
+    phase: dispatch?.phase ?? "",
+    matrix: matrixOf(dispatch, 0),
+    "matrix-2": matrixOf(dispatch, 1),
+    "matrix-3": matrixOf(dispatch, 2),
+    "route-digest": dispatch?.digest ?? "",
+    resume: resume ? resumeText(resume) : "",
     "assets-commit": results.findLast(({ assets }) => assets?.commit)?.assets?.commit ?? "",
   };
   for (const [name, value] of Object.entries(outputs)) runner.output(name, value);

@@ -1,14 +1,18 @@
 import { randomUUID } from "node:crypto";
+import { join, resolve } from "node:path";
 import { mightCommand } from "../event/parse.ts";
 import type { Glimpse } from "../event/glance.ts";
 import type { Trigger } from "../event/trigger.ts";
+import { readResume } from "../flows/fleet-resume.ts";
+import { reportFleet, routeFleet, runFleetJob, type FleetReport } from "../flows/fleet.ts";
+import type { Hub } from "../flows/hub.ts";
 import { reconcile } from "../flows/reconcile.ts";
 import { jobOf, runner, type Job } from "../github/runner.ts";
 import { ReadOnlyToken } from "../model/forge.ts";
 import { findingsOf, type Finding } from "../model/problem.ts";
 import { cancellation } from "../system/signals.ts";
 import { conclude } from "./conclude.ts";
-import { readInputs } from "./inputs.ts";
+import { readInputs, type Inputs } from "./inputs.ts";
 import { wire } from "./wire.ts";
 
 export async function main(): Promise<void> {
@@ -17,11 +21,14 @@ export async function main(): Promise<void> {
     const job = jobOf(process.env);
     if (hasNoCommand(job)) return;
     const signal = cancellation(() => runner.log("Cancelled. Waiting for the engines to stop."));
-    const wired = await wire(job, readInputs(runner.input, process.env), randomUUID(), signal);
+    const inputs = readInputs(runner.input, process.env);
+    const wired = await wire(job, inputs, randomUUID(), signal);
     trigger = wired.trigger;
-    const { note, ...report } = await reconcile(wired.hub, trigger);
-    if (report.results.length + report.findings.length === 0)
-      runner.log(`Nothing to plan or apply. ${note ?? ""}`.trim());
+    const report = await act(wired.hub, trigger, inputs, job);
+    const { results, findings, dispatch, resume, note = "" } = report;
+    if (dispatch) runner.log(`To ${dispatch.phase}: ${dispatch.jobs.flatMap(({ clusters }) => clusters).join(", ")}`);
+    else if (results.length + findings.length === 0) runner.log(`Nothing to plan or apply. ${note}`.trim());
+    if (resume) runner.log("There is more to do, in another run of the workflow.");
     conclude(report);
     if (report.results.every(({ findings }) => findings.length === 0)) runner.save("job", "");
   } catch (error) {
@@ -29,6 +36,21 @@ export async function main(): Promise<void> {
       runner.notice(READ_ONLY);
       conclude({ results: [], findings: [], summary: [READ_ONLY] });
     } else conclude({ results: [], findings: explain(error), summary: [] });
+  }
+}
+
+function act(hub: Hub, trigger: Trigger, inputs: Inputs, { temp }: Job): Promise<FleetReport> {
+  const { mode, resultsDir = join(temp, "slipway-results"), routeDigest: digest, resume } = inputs;
+  const dir = resolve(resultsDir);
+  switch (mode) {
+    case "auto":
+      return reconcile(hub, trigger);
+    case "route":
+      return routeFleet(hub, trigger, dir, resume === undefined ? undefined : readResume(resume));
+    case "run":
+      return runFleetJob(hub, { dir, digest });
+    case "report":
+      return reportFleet(hub, { dir, digest });
   }
 }
 

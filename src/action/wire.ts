@@ -4,6 +4,7 @@ import { triggerOf, type Trigger } from "../event/trigger.ts";
 import type { Hub } from "../flows/hub.ts";
 import { githubForge } from "../github/forge.ts";
 import { runner, type Job } from "../github/runner.ts";
+import { systemProbe } from "../kube/probe.ts";
 import { branchLedger } from "../ledger/branch.ts";
 import type { Host } from "../model/host.ts";
 import { historyOf } from "../plan/landings.ts";
@@ -36,6 +37,7 @@ export async function wire(
     disk: systemDisk,
     clock,
     openEngine: enginesOn(shell),
+    probe: systemProbe(shell),
     newSecrets() {
       const secrets = createSecrets({ hashKey });
       secrets.add(token);

@@ -1,5 +1,6 @@
 // Runs a whole workflow under `act`, with no Docker, against the stand-in.
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { RunId } from "./action.ts";
 import { actionDir } from "./bundle.ts";
 import { cleanEnv, type Exit, startChild } from "./child.ts";
@@ -13,9 +14,11 @@ export interface WorkflowOptions {
   env?: Record<string, string>;
   secrets?: Record<string, string>;
   readOnly?: boolean;
+  /** A folder to put first on PATH. */
+  bin?: string;
   /** Default: OpenTofu and the providers. */
   tools?: ToolGroup[];
-  /** Folders by their `uses:` name. Any `…/slipway@…` that is not named here is the built action. */
+  /** Folders by their `uses:` name. Otherwise `…/slipway@…` is the built action, and artifacts are copied. */
   actions?: Record<string, string>;
 }
 
@@ -47,11 +50,12 @@ export async function runWorkflow(
     ["--action-cache-path", join(dir, "cache")],
     OFFLINE,
     pairs("--secret", { GITHUB_TOKEN: token, ...options.secrets }),
-    pairs("--env", { ...runVariables(github, event, run), ...options.env }),
+    pairs("--env", { ...runVariables(github, event, run), ARTIFACTS: await tempDir(), ...options.env }),
     pairs("--local-repository", actions),
   ].flat();
   // It runs the first `node` on PATH, whatever the action asks for.
   const env = cleanEnv(["node24", ...(options.tools ?? ["opentofu", "providers"])]);
+  if (options.bin) env.PATH = `${options.bin}:${env.PATH}`;
   const child = startChild(toolPath("act", "act"), args, { cwd: dir, env });
   const exit = await child.exited;
   github.endRun(run, exit.code === 0 ? "success" : "failure");
@@ -65,7 +69,7 @@ function pairs(flag: string, values: Record<string, string>): string[] {
 /** What `act` cannot work out from the event. */
 function runVariables(github: GitHub, event: GitHubEvent, run: RunId): Record<string, string> {
   const all = Object.entries(githubVariables(github, event, run));
-  const needed = all.filter(([name]) => /^GITHUB_(\w+_URL|REPOSITORY\w*|RUN_\w+|REF)$/.test(name));
+  const needed = all.filter(([name]) => /^GITHUB_(\w+_URL|REPOSITORY\w*|RUN_\w+|REF|WORKFLOW_REF)$/.test(name));
   return { ...Object.fromEntries(needed), SHA_REF: event.sha };
 }
 
@@ -83,8 +87,10 @@ async function localActions(workflow: string, given: Record<string, string> = {}
   const actions = { ...given };
   for (const [, name] of workflow.matchAll(/^[\s-]*uses:\s*["']?([^\s"']+)/gm)) {
     if (name in actions || name.startsWith("./")) continue;
-    if (!/^[^/]+\/slipway@/.test(name)) throw new Error(`Give a local folder for "${name}" in "actions".`);
-    actions[name] = await actionDir();
+    const artifacts = /^actions\/((?:up|down)load-artifact)@/.exec(name)?.[1];
+    if (artifacts) actions[name] = fileURLToPath(new URL(`fixtures/${artifacts}`, import.meta.url));
+    else if (/^[^/]+\/slipway@/.test(name)) actions[name] = await actionDir();
+    else throw new Error(`Give a local folder for "${name}" in "actions".`);
   }
   return actions;
 }

@@ -1,0 +1,171 @@
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { digestOf } from "../../src/model/digest.ts";
+import { runFleet, startFleet } from "../support/fleet.ts";
+import { startWorld } from "../support/world.ts";
+
+const POLICY = { ".github/slipway.yaml": 'rules: [{ environment: "{cluster}", planEnvironment: "{cluster}-plan" }]' };
+const clusters = (world, names, input = "1") =>
+  Object.assign({}, ...names.map((name) => world.clusterFiles({ a: input }, { name })));
+const resultFile = (fleet, cluster) => join(fleet.dir, fleet.entry(cluster).artifact, "1.json");
+const writes = (github) =>
+  github.requests.filter(({ method, operation }) => method !== "GET" && operation !== "git/fetch");
+
+/** Changes a result as code inside its job could: the sum is made to fit. */
+function rewrite(file, change) {
+  const result = JSON.parse(readFileSync(file, "utf8"));
+  change(result.body, result);
+  writeFileSync(file, JSON.stringify({ ...result, sum: digestOf(result.body) }));
+}
+
+test("a plan job writes nothing, and what it returns is its cluster's plan or a failure", async () => {
+  const world = await startWorld({ files: POLICY });
+  const { github } = world;
+  const names = ["sound", "dead", "cut", "stale", "posing", "misshapen"];
+  const opened = github.openPull(clusters(world, names));
+  const earlier = await startFleet(world, opened);
+  await earlier.job("stale");
+
+  const fleet = await startFleet(world, github.pushToPull(opened.number, clusters(world, names, "2")));
+  expect(fleet.entry("sound")).toMatchObject({ cluster: "sound", phase: "plan", environment: "sound-plan" });
+  const before = writes(github).length;
+  for (const name of ["sound", "cut", "posing", "misshapen"]) expect((await fleet.job(name)).code).toBe(0);
+  expect(writes(github)).toHaveLength(before);
+
+  const other = github.openIssue({ title: "Another thread", body: "" }).number;
+  rewrite(resultFile(fleet, "sound"), (body) => {
+    Object.assign(body, { closes: other, also: [other], done: { closes: other } });
+    Object.assign(body.drafted, { inputs: "forged", governs: ["forged"] });
+  });
+  writeFileSync(resultFile(fleet, "cut"), readFileSync(resultFile(fleet, "cut")).subarray(0, 200));
+  cpSync(resultFile(earlier, "stale"), resultFile(fleet, "stale"));
+  rewrite(resultFile(fleet, "posing"), (body) => (body.drafted.plan.cluster = "dead"));
+  rewrite(resultFile(fleet, "misshapen"), (body) => (body.drafted.view.stages[0].outputs = 7));
+
+  expect((await fleet.report()).code).toBe(1);
+  const comment = world.planComment(opened.number);
+  expect(comment).toContain("plan dead ended with no result");
+  expect(comment).toContain("plan cut gave a damaged result");
+  expect(comment).toContain("plan stale gave a result for another commit or run");
+  expect(comment).toContain("plan posing gave the result of another cluster");
+  expect(comment).toContain("plan misshapen gave a damaged result");
+  expect(comment).toContain("terraform_data.a");
+  expect(github.file(`threads/0/${opened.number}.json`, "slipway/ledger")).not.toContain("forged");
+  expect(github.comments(other)).toEqual([]);
+  await world.say(opened.number, "bob", "/approve");
+  expect(github.gate(opened.number).state).toBe("failure");
+});
+
+test("a route that was replaced, or is another run's, is refused whole", async () => {
+  const world = await startWorld();
+  const opened = world.github.openPull(world.clusterFiles({ a: "1" }));
+  const fleet = await startFleet(world, opened);
+  expect((await world.run(opened, { inputs: fleet.inputsOf("prod") })).log).toContain("made by another run");
+  expect((await fleet.job("nobody")).log).toContain("names no cluster that this run works on");
+
+  const file = join(fleet.dir, "slipway-route/route.json");
+  writeFileSync(file, readFileSync(file, "utf8").replace('"alice"', '"carol"'));
+  const { code, log } = await fleet.report();
+  expect([code, world.github.botComments(opened.number)]).toEqual([1, []]);
+  expect(log).toContain("is not the one that route-digest names");
+});
+
+test("an apply job that dies fails its cluster, holds back its successor, and leaves both to the next run", async () => {
+  const world = await startWorld();
+  const { github } = world;
+  const later = world.clusterFiles({ a: "1" }, { name: "later", spec: { after: ["dead"] } });
+  const number = await world.approved({ ...clusters(world, ["dead", "lost"]), ...later });
+  const fleet = await startFleet(world, github.merge(number));
+  await fleet.job("lost");
+  rmSync(resultFile(fleet, "lost"));
+  await fleet.job("later");
+
+  const reported = await fleet.report();
+  expect([reported.code, reported.outputs.resume]).toEqual([1, ""]);
+  expect(world.lastComment(number)).toContain("apply dead ended with no result");
+  expect(world.lastComment(number)).toContain("apply lost ended with no result");
+  expect([world.inputs("dead"), world.inputs("later")]).toEqual([{}, {}]);
+
+  const [next] = await runFleet(world, github.schedule());
+  expect(next.waves).toEqual([["dead"], ["later"], []]);
+  expect([world.inputs("dead"), world.inputs("later")]).toEqual([{ a: "1" }, { a: "1" }]);
+});
+
+test("a push between route and apply is not planned with the apply's credentials, and is not stranded", async () => {
+  const world = await startWorld();
+  const { github } = world;
+  const files = (input) => world.clusterFiles({ a: input }, { spec: { setup: "echo phase $SLIPWAY_PHASE" } });
+  const fleet = await startFleet(world, github.merge(await world.approved(files("1"))));
+  github.push(files("2"));
+  expect((await fleet.job("prod")).log).not.toContain("phase ");
+
+  const { resume } = (await fleet.report()).outputs;
+  const next = await startFleet(world, github.dispatch({ inputs: { resume } }), { resume });
+  expect(next.entry("prod").phase).toBe("plan");
+  await next.jobs();
+  await next.report();
+  const [issue] = github.issues();
+  github.advance(60);
+  await runFleet(world, github.comment(issue.number, "bob", "/approve"));
+  expect(world.inputs()).toEqual({ a: "2" });
+});
+
+test("a blocked cluster whose new plan needs nobody is applied by the next run", async () => {
+  const world = await startWorld({ files: { ".github/slipway.yaml": "rules: [{ approvals: 0 }]" } });
+  const { github } = world;
+  // It is merged before it was ever planned.
+  const runs = await runFleet(world, github.merge(github.openPull(world.clusterFiles({ a: "1" })).number));
+  expect(runs.at(-1).outputs.result).toBe("applied");
+  expect(world.inputs()).toEqual({ a: "1" });
+});
+
+test("plans wait for a run with no apply job", async () => {
+  const world = await startWorld();
+  const { github } = world;
+  const event = github.merge(await world.approved(clusters(world, ["approved"])));
+  github.push(clusters(world, ["pushed"]));
+  const runs = await runFleet(world, event);
+  expect(runs.map(({ waves }) => waves[0])).toEqual([["approved"], ["pushed"]]);
+  expect([world.inputs("approved"), world.inputs("pushed")]).toEqual([{ a: "1" }, {}]);
+  expect(github.issues()).toHaveLength(1);
+});
+
+test("more clusters than a matrix holds share jobs, and more environments than that take another run", async () => {
+  const world = await startWorld();
+  const names = Array.from({ length: 300 }, (_, at) => `c${String(at).padStart(3, "0")}`);
+  const opened = world.github.openPull(clusters(world, names));
+  const shared = await startFleet(world, opened);
+  expect(shared.waves[0]).toHaveLength(150);
+  expect(JSON.parse((await shared.job("c000 c001")).outputs.clusters)).toEqual(["c000", "c001"]);
+
+  world.github.push(POLICY);
+  const apart = await startFleet(world, opened);
+  expect(apart.waves[0]).toHaveLength(256);
+  await apart.job("c000");
+  const { resume } = (await apart.report()).outputs;
+  const next = await startFleet(world, world.github.dispatch({ inputs: { resume } }), { resume });
+  expect(next.waves[0].map(({ cluster }) => cluster)).toEqual(names.slice(256));
+  await next.job("c299");
+  await next.report();
+  const { plans, revisions } = JSON.parse(world.github.file(`threads/0/${opened.number}.json`, "slipway/ledger"));
+  const planned = revisions
+    .at(-1)
+    .plans.map((id) => plans[id].plan)
+    .filter(({ stages }) => stages[0].kind === "planned");
+  expect(planned.map(({ cluster }) => cluster)).toEqual(["c000", "c299"]);
+});
+
+test("mode auto refuses a cluster that has an environment, before its merge and after", async () => {
+  const world = await startWorld({ files: { ".github/slipway.yaml": "rules: [{ environment: live }]" } });
+  const { github } = world;
+  const opened = github.openPull(world.clusterFiles({ a: "1" }));
+  expect((await world.run(opened)).code).toBe(1);
+  expect(world.planComment(opened.number)).toContain("slipway init --fleet");
+
+  await runFleet(world, opened);
+  await world.say(opened.number, "bob", "/approve");
+  expect((await world.run(github.merge(opened.number))).code).toBe(1);
+  expect(world.lastComment(opened.number)).toContain("slipway init --fleet");
+  expect(world.inputs()).toEqual({});
+});
