@@ -5,8 +5,9 @@ import type { TerraformSettings } from "../../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
 import type { Try } from "../../model/engine.ts";
 import type { Pins } from "../../model/plan.ts";
-import type { Shell } from "../../model/shell.ts";
+import type { Command, Shell } from "../../model/shell.ts";
 import { readText } from "./files.ts";
+import { installed, releaseOf } from "./releases.ts";
 
 export type BinaryName = "tofu" | "terraform";
 
@@ -23,6 +24,7 @@ export interface Choice {
   /** The text of the repository's dependency lock file. */
   lock: string | undefined;
   pins: Pins;
+  print: (line: string) => void;
 }
 
 interface Wanted {
@@ -45,33 +47,71 @@ const VERSION_FILES: { file: string; name: BinaryName; pattern: RegExp }[] = [
   ]),
 ];
 
-/** The first program on `PATH` that is what the spec, a version file, the lock file or a pin asks for. */
+/** What the spec, a version file, the lock file or a pin asks for: the first such program on `PATH`, else a download. */
 export async function chooseBinary(choice: Choice, shell: Shell, bounds: Try): Promise<Outcome<Binary>> {
-  const { names, version, by } = wantedBy(choice);
-  const others: string[] = [];
+  const wanted = wantedBy(choice);
+  const { names, version, by } = wanted;
+  const others: Other[] = [];
   for (const name of names) {
     for (const path of await allOnPath(name, bounds.env.PATH ?? shell.env.PATH ?? "", shell)) {
       if (version === undefined) return succeeded({ name, path });
       const found = await versionOf(path, choice.dir, shell, bounds);
       if (found === version || (found && satisfies(found, rangeOf(version)))) return succeeded({ name, path });
-      others.push(`${name} ${found ?? "of an unknown version"}`);
+      others.push({ name, version: found });
     }
   }
   if (bounds.signal.aborted) return failed({ summary: "The search for the engine was interrupted." });
+
+  // The two share version numbers, so a version alone does not say which to download.
+  const name = names.length === 1 ? names[0] : others[0]?.name;
+  const release = name && version !== undefined ? releaseOf(name, version, shell.env) : undefined;
+  const got = release && (await installed(release, { env: shell.env, signal: bounds.signal, print: choice.print }));
+  if (release && got?.ok) return succeeded({ name: release.name, path: got.value });
+  if (got?.ok === false && (by !== PINNED || got.diagnostics[0]?.class !== "permanent")) return got;
   // The fresh plan then reports another version than the approved one, and is put before the approvers.
   if (by === PINNED)
     return chooseBinary({ ...choice, pins: {}, settings: { ...choice.settings, binary: names[0] } }, shell, bounds);
+  return missing(wanted, others);
+}
+
+interface Other {
+  name: BinaryName;
+  version?: string;
+}
+
+/** No version is ever chosen for the user: a newer engine may write state that their own cannot read. */
+function missing({ names, version, by }: Wanted, others: Other[]): Outcome<never> {
   const what = names.join(" or ") + (version ? ` ${version}` : "");
-  const has = others.length > 0 ? `PATH has only ${others.join(" and ")}` : "it is not on PATH";
-  const otherwise = `change ${by ?? "`binary` in the spec"}`;
+  const found = others.map((other) => `${other.name} ${other.version ?? "of an unknown version"}`);
+  const has = found.length > 0 ? `PATH has only ${found.join(" and ")}` : "it is not on PATH";
+  const example =
+    names.length > 1 || names[0] === "tofu" ? "binary: tofu, version: 1.11.5" : "binary: terraform, version: 1.15.5";
   return failed({
     summary: `This stage needs ${what}${by ? `, as ${by} says` : ""}, but ${has}.`,
     class: "permanent",
-    fix: `Install ${what} before Slipway runs, or ${otherwise}.`,
+    fix: `Install it before Slipway runs, or name the exact release for Slipway to download, as in \`terraform: { ${example} }\`.`,
   });
 }
 
-function wantedBy(choice: Choice): Wanted {
+/**
+ * What a spec must say for another machine to run the engine that this one does. It is empty when a version file says
+ * it already, and nothing when this machine has no such engine.
+ */
+export async function engineInUse(
+  place: Pick<Choice, "root" | "dir" | "lock">,
+  shell: Shell,
+): Promise<Choice["settings"] | undefined> {
+  const { names, version } = wantedBy({ ...place, settings: {}, pins: {} });
+  if (version !== undefined && /^v?\d+\.\d+\.\d+$/.test(version)) return {};
+  for (const binary of names) {
+    const path = await shell.which(binary);
+    const found = path && (await versionOf(path, place.dir, shell, { env: {} }));
+    if (found) return { binary, version: found };
+  }
+  return undefined;
+}
+
+function wantedBy(choice: Omit<Choice, "print">): Wanted {
   const { settings, pins } = choice;
   const files = versionFiles(choice);
   const name = settings.binary ?? files[0]?.name ?? impliedName(choice) ?? NAMES.find((name) => pins[name]);
@@ -99,7 +139,7 @@ function versionFiles({
   return top ? found : [...found, ...versionFiles({ root, dir: dirname(dir) })];
 }
 
-function impliedName({ dir, lock = "" }: Choice): BinaryName | undefined {
+function impliedName({ dir, lock = "" }: Pick<Choice, "dir" | "lock">): BinaryName | undefined {
   if (/registry\.opentofu\.org|"tofu init"/.test(lock)) return "tofu";
   if (lock.includes("registry.terraform.io")) return "terraform";
   return readdirSync(dir).some((name) => /\.tofu(?:\.json)?$/.test(name)) ? "tofu" : undefined;
@@ -116,7 +156,12 @@ async function allOnPath(name: string, path: string, shell: Shell): Promise<stri
 }
 
 /** Asked in the stage's folder, where a version manager's shim makes its own choice. */
-async function versionOf(path: string, cwd: string, shell: Shell, { env, signal }: Try): Promise<string | undefined> {
+async function versionOf(
+  path: string,
+  cwd: string,
+  shell: Shell,
+  { env, signal }: Pick<Command, "env" | "signal">,
+): Promise<string | undefined> {
   const { stdout } = await shell.run({ run: [path, "version"], cwd, env: { ...env, CHECKPOINT_DISABLE: "1" }, signal });
   return /^(?:OpenTofu|Terraform) v(\S+)/m.exec(stdout)?.[1];
 }

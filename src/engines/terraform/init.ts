@@ -1,16 +1,25 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
 import type { Try } from "../../model/engine.ts";
 import type { Pins } from "../../model/plan.ts";
-import type { Env, Exit } from "../../model/shell.ts";
+import type { Exit } from "../../model/shell.ts";
 import { chooseBinary } from "./binary.ts";
 import { failure, NOT_RUN, runCli, varFiles, varsFile, type Cli, type Site } from "./cli.ts";
-import { readText, writeJson } from "./files.ts";
-import { lockFor, pinsStillAllowed, providerPins, putLock, repositoryLock, takeLock } from "./lock-file.ts";
+import { writeJson } from "./files.ts";
+import {
+  completeLock,
+  isIncomplete,
+  lockFor,
+  pinsStillAllowed,
+  providerPins,
+  putLock,
+  repositoryLock,
+  takeLock,
+} from "./lock-file.ts";
 import { holdModules, modulePins } from "./modules.ts";
 import { learn } from "./plan-secrets.ts";
+import { cacheVariables, dropPartial, noteWhole, providerCache } from "./provider-cache.ts";
 import { takeTurn } from "./turns.ts";
 import { declarationsIn, learnVariables } from "./variables.ts";
 import { backendRecord, enterWorkspace } from "./workspace.ts";
@@ -42,13 +51,18 @@ export async function initialise(site: Site, bounds: Try): Promise<Outcome<Initi
   let cli: Initialised;
   try {
     const lock = repositoryLock(dir);
-    if (lock !== undefined) endTurn();
-    const binary = await chooseBinary({ settings, root, dir, lock, pins: context.pins }, shell, bounds);
+    // A disposable checkout's own lock file may be rewritten.
+    if (lock !== undefined && !context.disposable) endTurn();
+    const binary = await chooseBinary(
+      { settings, root, dir, lock, pins: context.pins, print: (line) => context.print(line) },
+      shell,
+      bounds,
+    );
     if (!binary.ok) return binary;
     const bare: Cli = { site, binary: binary.value, declarations, workspace };
-    const { exit, privateLock } = await install(bare, lock !== undefined, bounds);
+    const { exit, privateLock } = await install(bare, lock, bounds);
     if (exit.code !== 0) return failure(bare, "init", exit);
-    const providers = providerPins(lock ?? privateLock ?? "");
+    const providers = providerPins(privateLock ?? repositoryLock(dir) ?? "");
     cli = { ...bare, pins: { ...providers, ...modulePins(site.dataDir) } };
     if (Object.keys(providers).length > 0) cli.privateLock = privateLock;
   } finally {
@@ -58,13 +72,13 @@ export async function initialise(site: Site, bounds: Try): Promise<Outcome<Initi
   return entered.ok ? succeeded(cli) : entered;
 }
 
-async function install(cli: Cli, locked: boolean, bounds: Try): Promise<{ exit: Exit; privateLock?: string }> {
+async function install(cli: Cli, lock: string | undefined, bounds: Try): Promise<{ exit: Exit; privateLock?: string }> {
   const { dir, context } = cli.site;
-  if (locked) return { exit: await holdModules(cli, () => runInit(cli, true, bounds), bounds) };
+  if (lock !== undefined) return { exit: await holdModules(cli, () => initLocked(cli, bounds), bounds) };
   let privateLock = "";
   const init = async (pins: Pins): Promise<Exit> => {
     putLock(dir, lockFor(pins));
-    const exit = await runInit(cli, false, bounds).finally(() => (privateLock = takeLock(dir)));
+    const exit = await runInit(cli, "private", bounds).finally(() => (privateLock = takeLock(dir)));
     const allowed = pinsStillAllowed(pins, exit.stderr);
     return Object.keys(allowed).length < Object.keys(pins).length ? init(allowed) : exit;
   };
@@ -72,18 +86,33 @@ async function install(cli: Cli, locked: boolean, bounds: Try): Promise<{ exit: 
   return { exit, privateLock };
 }
 
-async function runInit(cli: Cli, locked: boolean, bounds: Try): Promise<Exit> {
+/** In a checkout that is thrown away, a lock file that lacks a provider or this platform is completed. */
+async function initLocked(cli: Cli, bounds: Try): Promise<Exit> {
+  const { dir, context } = cli.site;
+  const exit = await runInit(cli, "read-only", bounds);
+  if (!context.disposable || !isIncomplete(exit)) return exit;
+  context.print(
+    "The dependency lock file is not complete for this machine. Its versions hold, and it is completed for this run alone.",
+  );
+  completeLock(dir, context.pins, exit.stderr);
+  return runInit(cli, "writable", bounds);
+}
+
+async function runInit(cli: Cli, lock: "read-only" | "writable" | "private", bounds: Try): Promise<Exit> {
   const { site } = cli;
-  const cache = providerCache({ ...site.shell.env, ...bounds.env }, locked);
-  const args = ["-input=false", ...(locked ? ["-lockfile=readonly"] : []), ...backendConfig(site)];
-  const run = (TF_WORKSPACE: string | undefined, record?: unknown) => {
+  const cache = providerCache({ ...site.shell.env, ...bounds.env }, lock !== "private");
+  const args = ["-input=false", ...(lock === "read-only" ? ["-lockfile=readonly"] : []), ...backendConfig(site)];
+  const run = async (TF_WORKSPACE: string | undefined, record?: unknown) => {
     for (const file of [backendRecord(site), join(site.dataDir, "environment")]) rmSync(file, { force: true });
     if (record) writeJson(backendRecord(site), record);
-    const env = { TF_PLUGIN_CACHE_DIR: cache, TF_WORKSPACE };
-    return runCli(cli, { command: ["init"], args, env, prints: true }, bounds);
+    if (cache?.unchecked) dropPartial(cache);
+    const env = { ...cacheVariables(cache), TF_WORKSPACE };
+    const exit = await runCli(cli, { command: ["init"], args, env, prints: true }, bounds);
+    if (cache?.unchecked && exit.code === 0) noteWhole(cache);
+    return exit;
   };
   // Two engines that fill one cache at once break it.
-  const endTurn = cache ? await takeTurn(cache, bounds.signal) : () => {};
+  const endTurn = cache ? await takeTurn(cache.dir, bounds.signal) : () => {};
   if (!endTurn) return NOT_RUN;
   try {
     // In the default workspace, because `init` in one that does not exist would create it.
@@ -96,33 +125,6 @@ async function runInit(cli: Cli, locked: boolean, bounds: Try): Promise<Exit> {
     return again.code === 0 ? again : exit;
   } finally {
     endTurn();
-  }
-}
-
-/**
- * The user's own cache, or else Slipway's. It serves only roots with a lock file: the engine checks a cached provider
- * against that, and with none would download it anyway, over a copy that another stage may be running.
- */
-function providerCache(env: Env, locked: boolean): string | undefined {
-  const home = env.HOME ?? homedir();
-  const configs = env.TF_CLI_CONFIG_FILE
-    ? [env.TF_CLI_CONFIG_FILE]
-    : [join(home, ".tofurc"), join(home, ".terraformrc")];
-  const config = configs.map((file) => readText(file) ?? "").join("\n");
-  // One in the CLI configuration cannot be switched off from here.
-  const configured = /^\s*plugin_cache_dir\s*=\s*"(.+)"/m
-    .exec(config)?.[1]
-    ?.replace(/\$\{?(\w+)\}?/g, (_all, name: string) => env[name] ?? "");
-  if (!locked) return configured;
-  const own = config.includes("filesystem_mirror")
-    ? undefined
-    : join(env.XDG_CACHE_HOME || join(home, ".cache"), "slipway", "providers");
-  const dir = env.TF_PLUGIN_CACHE_DIR || configured || own;
-  try {
-    if (dir) mkdirSync(dir, { recursive: true });
-    return dir;
-  } catch {
-    return undefined;
   }
 }
 

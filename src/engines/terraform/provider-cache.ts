@@ -1,0 +1,67 @@
+import { mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Env } from "../../model/shell.ts";
+import { readJson, readText, writeJson } from "./files.ts";
+import { cacheHome } from "./releases.ts";
+
+/** HOST/NAMESPACE/TYPE/VERSION/PLATFORM */
+const PACKAGE_DEPTH = 5;
+const WHOLE = "whole.json";
+
+export interface ProviderCache {
+  dir: string;
+  /** No lock file checks what is in it, so Slipway notes which packages arrived whole. */
+  unchecked: boolean;
+}
+
+/**
+ * Where `init` keeps providers, so that each is downloaded once. A root with a lock file uses the user's cache, or
+ * else Slipway's. One with none gets a cache apart, which holds only what an engine has downloaded and verified.
+ */
+export function providerCache(env: Env, locked: boolean): ProviderCache | undefined {
+  const home = env.HOME ?? homedir();
+  const configs = env.TF_CLI_CONFIG_FILE
+    ? [env.TF_CLI_CONFIG_FILE]
+    : [join(home, ".tofurc"), join(home, ".terraformrc")];
+  const config = configs.map((file) => readText(file) ?? "").join("\n");
+  // One in the CLI configuration cannot be switched off from here.
+  const configured = /^\s*plugin_cache_dir\s*=\s*"(.+)"/m
+    .exec(config)?.[1]
+    ?.replace(/\$\{?(\w+)\}?/g, (_all, name: string) => env[name] ?? "");
+  const isLocal = config.includes("filesystem_mirror");
+  const own = isLocal ? undefined : join(cacheHome(env), locked ? "providers" : "unlocked-providers");
+  const dir = locked ? env.TF_PLUGIN_CACHE_DIR || configured || own : (own ?? configured);
+  if (!dir) return undefined;
+  try {
+    mkdirSync(dir, { recursive: true });
+    return { dir, unchecked: !locked && dir === own };
+  } catch {
+    return undefined;
+  }
+}
+
+export function cacheVariables(cache: ProviderCache | undefined): Record<string, string | undefined> {
+  // Or the engine would download a provider again, over a copy that another stage may be running. The lock file
+  // that this "breaks" is the stage's private one.
+  const trusting = cache?.unchecked ? { TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE: "1" } : {};
+  return { TF_PLUGIN_CACHE_DIR: cache?.dir, ...trusting };
+}
+
+/** Before an `init`, in its turn: what one that failed or was killed left behind may be half written. */
+export function dropPartial({ dir }: ProviderCache): void {
+  const noted = readJson(join(dir, WHOLE));
+  const whole = new Set(Array.isArray(noted) ? noted : []);
+  for (const path of packagesIn(dir)) if (!whole.has(path)) rmSync(join(dir, path), { recursive: true, force: true });
+}
+
+/** After an `init` that succeeded, in its turn. */
+export function noteWhole({ dir }: ProviderCache): void {
+  renameSync(writeJson(join(dir, `${WHOLE}.part`), packagesIn(dir)), join(dir, WHOLE));
+}
+
+function packagesIn(dir: string, depth = PACKAGE_DEPTH): string[] {
+  const names = readdirSync(dir, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? entry.name : []));
+  if (depth === 1) return names;
+  return names.flatMap((name) => packagesIn(join(dir, name), depth - 1).map((path) => `${name}/${path}`));
+}
