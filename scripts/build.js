@@ -15,6 +15,7 @@ await build({
   // Splitting keeps the action's entry tiny, so that a comment with no command loads nothing else.
   splitting: true,
   chunkNames: "chunks/[name]-[hash]",
+  loader: { ".yml": "text" },
   format: "esm",
   platform: "node",
   target: "node20",

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import pLimit from "p-limit";
 import { choose } from "../flows/desk.ts";
-import { planLocally, previewGate, protectedOf, type LocalPlan } from "../flows/local-plan.ts";
+import { apart, planLocally, previewGate, protectedOf, type LocalPlan } from "../flows/local-plan.ts";
 import { findingsOf, Problem } from "../model/problem.ts";
 import { planComment } from "../report/comment.ts";
 import { exitCode, jsonText, resultJson } from "../report/json.ts";
@@ -38,8 +38,10 @@ export function plan(names: string[], flags: PlanFlags): Promise<number> {
     });
     const desk = { ...place, ledger: shared ?? ownLedger(place.repo) };
     const books = await desk.ledger.read();
-    const plans = await pLimit(PARALLEL).map(clusters, (cluster) =>
-      planLocally(desk, cluster, books, { replace, upgrade }),
+    const plans = await apart(
+      desk,
+      await pLimit(PARALLEL).map(clusters, (cluster) => planLocally(desk, cluster, books, { replace, upgrade })),
+      books,
     );
     const results = plans.map(({ result }) => result);
     const code = exitCode(results, { detailed: flags.detailedExitcode ?? false });

@@ -4,12 +4,25 @@ import { findingsOf, Problem } from "../model/problem.ts";
 import { jsonText, resultJson } from "../report/json.ts";
 import { findingsText } from "../report/terminal.ts";
 import { apply, type ApplyFlags } from "./apply.ts";
+import type { InitFlags } from "./init.ts";
 import { list, validate } from "./inspect.ts";
 import { plan, type PlanFlags } from "./plan.ts";
 import { render } from "./render.ts";
+import { status } from "./status.ts";
 import { err, out } from "./streams.ts";
 
-const EXIT_CODES = `
+const MORE_HELP = `
+Examples:
+  slipway init                          start on an existing repository
+  slipway plan 'prod*'                  plan the clusters that match
+  slipway list --changed-since main     name the clusters that your edits affect
+  slipway plan --out plan.json          save a plan, and then
+  slipway apply --plan plan.json        apply no more than it covers
+
+Environment:
+  SLIPWAY_VERBOSE=1   also print the engines' own output
+  NO_COLOR=1          print no colour on a terminal
+
 Exit codes:
   0  done
   1  failed: bad input, an engine's error, not ready, not converged
@@ -29,8 +42,16 @@ export async function main(args: string[]): Promise<number> {
   const program = new Command("slipway")
     .description("Plan and apply the clusters of the git repository that you are in.")
     .version(manifest.version)
-    .addHelpText("after", EXIT_CODES)
+    .addHelpText("after", MORE_HELP)
+    .showHelpAfterError("See `slipway --help`.")
     .exitOverride();
+  program
+    .command("init")
+    .description("write specs, a policy and the workflow for what the repository holds; it overwrites nothing")
+    .option("--fleet", "write the workflow that gives each cluster a job of its own")
+    .option("--action <owner/repo@ref>", "where the workflow takes Slipway from")
+    .option("--dry-run", "print the files, and write none")
+    .action(run(async (flags: InitFlags) => (await import("./init.ts")).init(flags)));
   program.command("validate").description("check all specs and the policy").action(run(validate));
   program
     .command("list")
@@ -61,6 +82,11 @@ export async function main(args: string[]): Promise<number> {
     )
     .addOption(json)
     .action(run((names: string[], flags: ApplyFlags) => apply(names, flags)));
+  program
+    .command("status")
+    .description("say where each cluster stands: applied, due, parked, locked or drifted")
+    .addOption(json)
+    .action(run((flags: { json?: boolean }) => status(flags)));
   program
     .command("render")
     .description("print the pull request comment for the output of `terraform show -json`")

@@ -3,19 +3,20 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { enginesOn } from "../engines/open.ts";
 import { readAll, type Desk } from "../flows/desk.ts";
+import { systemProbe } from "../kube/probe.ts";
 import { branchLedger } from "../ledger/branch.ts";
 import { localLedger } from "../ledger/local.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Host } from "../model/host.ts";
 import type { Ledger } from "../model/ledger.ts";
-import { progressLine } from "../report/terminal.ts";
 import { systemClock as clock } from "../system/clock.ts";
 import { systemDisk } from "../system/disk.ts";
 import { localRepo, type LocalRepo } from "../system/git/local.ts";
 import { createSecrets } from "../system/redact.ts";
 import { systemShell } from "../system/shell.ts";
 import { cancellation } from "../system/signals.ts";
-import { err } from "./streams.ts";
+import { showProgress } from "./progress.ts";
+import { err, status } from "./streams.ts";
 
 export interface Workplace extends Omit<Desk, "ledger"> {
   repo: LocalRepo;
@@ -50,16 +51,16 @@ export async function atWorkplace<T>(work: (place: Workplace) => Promise<T>): Pr
     disk: systemDisk,
     clock,
     openEngine: enginesOn(shell),
+    probe: systemProbe(shell),
     newSecrets: () => createSecrets({ hashKey }),
     scratch: join(temp, "scratch"),
     signal: cancellation(() => err("Cancelled. Waiting for the engine to stop, so that its state is saved.")),
-    tell: (progress) => {
-      if (progress.kind !== "output" || process.env.SLIPWAY_VERBOSE) err(progressLine(progress));
-    },
+    tell: showProgress,
   };
   try {
     return await work({ host, root: repo.root, tree, policy, repo, clusters });
   } finally {
+    status("");
     await rm(temp, { recursive: true, force: true });
   }
 }

@@ -1,0 +1,144 @@
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import fleetWorkflow from "#workflows/fleet.yml";
+import oneJobWorkflow from "#workflows/slipway.yml";
+import { engineInUse } from "../engines/terraform/binary.ts";
+import { readText } from "../engines/terraform/files.ts";
+import { repositoryLock } from "../engines/terraform/lock-file.ts";
+import type { Workspaces } from "../flows/init-variants.ts";
+import { proposeSpecs, type Proposal } from "../flows/init.ts";
+import { Problem } from "../model/problem.ts";
+import type { Tree } from "../model/repo.ts";
+import { visible } from "../report/plain.ts";
+import { readClusters } from "../spec/discover.ts";
+import { gitIn } from "../system/git/run.ts";
+import { systemShell } from "../system/shell.ts";
+import { out } from "./streams.ts";
+import { openRepo } from "./wire.ts";
+
+export interface InitFlags {
+  fleet?: boolean;
+  action?: string;
+  dryRun?: boolean;
+}
+
+const PLACEHOLDER = "OWNER/slipway@v1";
+const WORKFLOW = ".github/workflows/slipway.yml";
+const POLICY = ".github/slipway.yaml";
+const POLICY_TEXT = `# Who must approve what. Every rule that matches a cluster applies, and later values win.
+rules:
+  - approvals: 1 # from OWNERS, else CODEOWNERS, else anyone with write access
+  # - clusters: "prod*"
+  #   approvers: [alice, bob]
+  #   protect: ["aws_route53_zone.*"]
+`;
+const FLEET_RULE = `  # - environment: "{cluster}" # GitHub environments, which hold each cluster's credentials
+  #   planEnvironment: "{cluster}-plan"
+`;
+
+export async function init({ fleet, action = PLACEHOLDER, dryRun }: InitFlags): Promise<number> {
+  if (!/^[\w.-]+\/[\w./-]+@[\w./-]+$/.test(action)) {
+    throw new Problem({ what: `--action "${action}" names no action.`, fix: "Write it like acme/slipway@v1." });
+  }
+  const repo = await openRepo();
+  const { root } = repo;
+  const tree = await repo.workingTree();
+  const { specs, notes } = await propose(root, tree);
+  if (specs.length === 0 && (await readClusters(tree)).clusters.length === 0) {
+    throw new Problem({
+      what: "This repository has no Terraform root, kustomization or chart, so nothing was written.",
+      fix: "Run it in the repository that holds them, or write a NAME.slipway.yaml by hand.",
+    });
+  }
+
+  const workflow = (fleet ? fleetWorkflow : oneJobWorkflow)
+    .replaceAll(PLACEHOLDER, action)
+    .replace("[main]", () => `[${JSON.stringify(branchOf(root)).replace(/^"(main|master)"$/, "$1")}]`);
+  const files = [
+    ...specs,
+    {
+      path: [POLICY.replace("yaml", "yml")].find((path) => tree.files.has(path)) ?? POLICY,
+      text: POLICY_TEXT + (fleet ? FLEET_RULE : ""),
+    },
+    { path: (await workflowIn(tree, action)) ?? WORKFLOW, text: workflow },
+  ];
+  const lines = files.map(({ path, text }) => {
+    // A symlink that leads nowhere is somebody's file too.
+    if (lstatSync(join(root, path), { throwIfNoEntry: false })) return `Kept   ${path}, which exists`;
+    if (dryRun) return `Would write ${path}:\n${text.replace(/^(?=.)/gm, "    ")}`;
+    create(join(root, path), text);
+    if (path === WORKFLOW && action === PLACEHOLDER)
+      notes.push(`In ${path}, replace OWNER with the owner of the repository that you take Slipway from.`);
+    return `Wrote  ${path}`;
+  });
+  if (notes.length > 0) lines.push("", "To check:", ...notes.map((note) => `  - ${note}`));
+  if (!dryRun)
+    lines.push(
+      "",
+      "Next: run `slipway plan`, which should find no changes. Add your cloud's login to the workflow, and open a pull request.",
+    );
+  out(lines.join("\n").split("\n").map(visible).join("\n"));
+  return 0;
+}
+
+async function propose(root: string, tree: Tree): Promise<Proposal> {
+  const temp = mkdtempSync(join(tmpdir(), "slipway-"));
+  const shell = systemShell({ env: process.env, dir: temp, withheld: [] });
+  try {
+    return await proposeSpecs(tree, {
+      name: basename(root),
+      workspaces: (dir) => Promise.resolve(workspacesIn(join(root, dir))),
+      engine: (dir) => engineInUse({ root, dir: join(root, dir), lock: repositoryLock(join(root, dir)) }, shell),
+    });
+  } finally {
+    rmSync(temp, { recursive: true, force: true });
+  }
+}
+
+/** From the engine's own files, which git ignores. No backend is asked. */
+function workspacesIn(dir: string): Workspaces {
+  const folder = join(dir, "terraform.tfstate.d");
+  const hasState = (at: string) => /"resources":\s*\[\s*\{/.test(readText(join(at, "terraform.tfstate")) ?? "");
+  const named = existsSync(folder) ? readdirSync(folder).filter((name) => hasState(join(folder, name))) : [];
+  const selected = readText(join(dir, ".terraform", "environment"))?.trim();
+  return { local: [...(hasState(dir) ? ["default"] : []), ...named], selected };
+}
+
+/** The remote's default branch as the clone knows it, else the usual one, else the one that is checked out. */
+function branchOf(root: string): string {
+  const ask = (...args: string[]) => {
+    try {
+      return gitIn(root, process.env).bytesSync(args).toString().trim();
+    } catch {
+      return "";
+    }
+  };
+  return (
+    ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD").replace(/^origin\//, "") ||
+    ["main", "master"].find((name) => ask("rev-parse", "--quiet", "--verify", `refs/heads/${name}`)) ||
+    ask("branch", "--show-current") ||
+    "main"
+  );
+}
+
+/** A workflow that runs Slipway already, under whatever name. */
+async function workflowIn(tree: Tree, action: string): Promise<string | undefined> {
+  for (const path of [...tree.files.keys()].filter((one) => /^\.github\/workflows\/[^/]+\.ya?ml$/.test(one))) {
+    const text = Buffer.from(await tree.read(path)).toString();
+    if (/uses:\s*["']?[\w.-]+\/slipway@/.test(text) || text.includes(action)) return path;
+  }
+  return undefined;
+}
+
+function create(path: string, text: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text, { flag: "wx" });
+  } catch (error) {
+    throw new Problem({
+      what: `${path} could not be written (${(error as NodeJS.ErrnoException).code}).`,
+      fix: "Mend that, and run `slipway init` again. It keeps what it has written.",
+    });
+  }
+}

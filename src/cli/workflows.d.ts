@@ -1,0 +1,5 @@
+/** The bundler puts in the text of a file in examples/workflows/. */
+declare module "#workflows/*" {
+  const text: string;
+  export default text;
+}
