@@ -1,0 +1,7 @@
+# The workflows that Slipway writes follow its major tag. Every other action is pinned to a commit.
+rules:
+  unpinned-uses:
+    config:
+      policies:
+        "OWNER/slipway": ref-pin
+        "*": hash-pin
