@@ -4,6 +4,7 @@ import type { Books, ClusterRecord } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
 import type { Hub } from "./hub.ts";
 import { clearProgress } from "./progress.ts";
+import type { Survey } from "./survey.ts";
 
 /** The threads that a cluster's work in hand concerns, also when its run died before it could note them. */
 export function threadsOf({ threads, inFlight, unfinished, journal }: ClusterRecord): number[] {
@@ -74,5 +75,19 @@ export async function followRewrite(
     const record = books.cluster(name);
     const same = record?.since === since && record.converged?.inputs === converged?.inputs && !record.lock;
     return { write: same ? { clusters: [{ ...record, since: tip }] } : undefined, result: undefined };
+  });
+}
+
+/** A merge was taken for a direct push, and GitHub has since named its pull request, whose approval may be enough. */
+export async function followLatePull({ ledger }: Hub, { cluster, pulls }: Survey, books: Books): Promise<void> {
+  const isLate = (record?: ClusterRecord): record is ClusterRecord =>
+    record?.parked !== undefined &&
+    record.issue !== undefined &&
+    !record.lock &&
+    pulls.some(({ seat }) => !record.threads.includes(seat.number));
+  if (!isLate(books.cluster(cluster.name))) return;
+  await ledger.update(`Resume ${cluster.name}, whose pull request is now known`, (now) => {
+    const record = now.cluster(cluster.name);
+    return { write: isLate(record) ? { clusters: [{ ...record, parked: undefined }] } : undefined, result: undefined };
   });
 }
