@@ -10,12 +10,17 @@ const ORIGINAL_MESSAGE = [
   /^ *On (?=.*\d).{0,200}(?:\n.{0,200})?\bwrote: *\n(?!\s*>)/m,
 ];
 
+/** The parser takes minutes over thousands of nested lists, quotes or brackets, and every run reads every comment. */
+const DEEP_NESTING = /^([ \t>*+\d.)-]{100})[ \t>*+\d.)-]+/gm;
+const MOST_BRACKETS = 500;
+
 /**
- * The lines that a comment's writer says in their own voice: outside code, quotes, HTML and a mail that they answer.
+ * The lines that a comment's writer says in their own voice, if any could be a command: outside code, quotes, HTML and a mail that they answer.
  * They come from the source, not from the parsed text, in which `a_b_c` or `["x"]` would lose characters.
  */
 export function proseLines(markdown: string): string[] {
-  const source = ownText(markdown);
+  const source = ownText(markdown).replace(DEEP_NESTING, "$1");
+  if (!/^[^\S\n]*\//m.test(source)) return [];
   const lines = source.split("\n");
   const prose: string[] = [];
   let depth = 0;
@@ -35,7 +40,9 @@ export function proseLines(markdown: string): string[] {
       depth = Math.max(0, depth + quoteDepth(line.replace(/`[^`]*`/g, "")));
     }
   };
-  fromMarkdown(source).children.forEach(visit);
+  const links = source.split("[").length > MOST_BRACKETS ? ["labelStartImage", "labelStartLink", "labelEnd"] : [];
+  // Emphasis hides no line, and is as slow.
+  fromMarkdown(source, { extensions: [{ disable: { null: ["attention", ...links] } }] }).children.forEach(visit);
   return prose;
 }
 

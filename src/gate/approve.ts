@@ -108,7 +108,9 @@ function personRefusals(by: string, record: PlanRecord, { thread, court }: Heari
   const unreadable = unreadableIn(groups, court).map((team): Refusal => ({ kind: "team-unreadable", team }));
   const own: Refusal[] = thread.authors.includes(by) ? [{ kind: "own-change" }] : [];
   if (groups.some((group) => isIn(by, group, court))) return own;
-  return [...own, { kind: "not-an-approver", cluster: record.plan.cluster, from: groups }, ...unreadable];
+  // They may well be in the team.
+  if (unreadable.length > 0) return [...own, ...unreadable];
+  return [...own, { kind: "not-an-approver", cluster: record.plan.cluster, from: groups }];
 }
 
 function protectedOf(record: PlanRecord, { thread, court }: Hearing): string[] {

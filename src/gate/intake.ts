@@ -17,7 +17,8 @@ export interface Verdict {
   /** Something in it was carried out. */
   accepted: boolean;
   help: boolean;
-  refused: { command: string; refusals: Refusal[] }[];
+  /** `partly`: it was carried out for other clusters. */
+  refused: { command: string; refusals: Refusal[]; partly: boolean }[];
 }
 
 export interface Talk {
@@ -59,8 +60,9 @@ export function takeIn(words: Word[], situation: Situation) {
     const note = (command: string, obeyed: Obeyed) => {
       thread = obeyed.thread ?? thread;
       if (obeyed.unlock !== undefined) unlock.push(obeyed.unlock);
-      if (obeyed.refusals?.length) verdict.refused.push({ command, refusals: obeyed.refusals });
-      verdict.accepted ||= obeyed.thread !== undefined || !obeyed.refusals?.length;
+      const partly = obeyed.thread !== undefined;
+      if (obeyed.refusals?.length) verdict.refused.push({ command, refusals: obeyed.refusals, partly });
+      verdict.accepted ||= partly || !obeyed.refusals?.length;
     };
     const writer = situation.court.writers.has(word.by);
 

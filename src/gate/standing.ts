@@ -125,7 +125,8 @@ export function gateOf(hearing: Hearing, head?: string): Gate {
   const lgtm = hasLgtm(hearing);
   const blockers: Blocker[] = [];
 
-  const findings = [...court.findings, ...(revision?.findings ?? [])];
+  const inherited = court.findings.map((one) => ({ ...one, fix: `${one.fix} Mend it on the default branch first.` }));
+  const findings = [...(head === undefined ? court.findings : inherited), ...(revision?.findings ?? [])];
   if (findings.length > 0) blockers.push({ kind: "bad-files", findings });
   if (!revision || (head !== undefined && revision.head !== head)) blockers.push({ kind: "not-planned" });
   else if (revision.untrusted) blockers.push({ kind: "needs-ok-to-test", head: revision.head });

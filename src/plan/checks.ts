@@ -29,12 +29,11 @@ export async function runChecks({ site, stage, engine, policy }: StageRun, check
     if (exit.code === 0 && !timedOut) continue;
     // eslint-disable-next-line no-control-regex
     const said = secrets.redact(`${exit.stdout}\n${exit.stderr}`.replace(/\x1b\[[\d;]*m/g, ""));
+    // The path differs from run to run, and would make the same verdict read as a new one.
+    const lines = said.replaceAll(env.SLIPWAY_PLAN_JSON, "plan.json").split("\n").filter(Boolean);
     const how = timedOut ? `did not finish within ${formatDuration(timeoutMs)}` : "failed";
     findings.push({
-      what: [
-        `The check \`${command}\` ${how} on stage ${stage.name}.`,
-        ...said.split("\n").filter(Boolean).slice(-TAIL_LINES),
-      ].join("\n"),
+      what: [`The check \`${command}\` ${how} on stage ${stage.name}.`, ...lines.slice(-TAIL_LINES)].join("\n"),
       fix: "Change the plan so that the check passes, or change the policy in a pull request of its own.",
     });
   }

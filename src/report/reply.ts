@@ -71,11 +71,18 @@ function reasonFor(refusal: Refusal, typed: string, prefix: string): string {
   }
 }
 
+interface Refused {
+  command: string;
+  by: string;
+  refusals: Refusal[];
+  partly?: boolean;
+}
+
 /** One reply to all the commands that a run refused, with every reason for each. */
-export function refusalReply(refused: { command: string; by: string; refusals: Refusal[] }[], prefix: string): string {
-  const replies = refused.map(({ command: given, by, refusals }) => {
+export function refusalReply(refused: Refused[], prefix: string): string {
+  const replies = refused.map(({ command: given, by, refusals, partly }) => {
     const typed = bare(given, prefix);
-    const lead = `**${code(prefix + typed)} from ${code(by)} was not carried out.**`;
+    const lead = `**${code(prefix + typed)} from ${code(by)} was ${partly ? "only partly" : "not"} carried out.**`;
     const reasons = [...new Set(refusals.map((refusal) => reasonFor(refusal, typed, prefix)))];
     if (reasons.length <= 1) return sentences(lead, ...reasons);
     return [lead, ...take(reasons.map(bullet), 20_000, (count) => `- … and ${count} more`)].join("\n");

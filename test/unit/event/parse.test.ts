@@ -28,6 +28,8 @@ describe("where a command counts", () => {
     ["above Outlook's original", `/approve\n________________________________\n${OUTLOOK}/hold`],
     ["after a closed fence", "```\n/hold\n```\n/approve"],
     ["after a closed fold", "<details>\n\n/hold\n\n</details>\n\n/approve"],
+    ["below absurdly nested lists", `${"- ".repeat(30_000)}a\n\n/approve`],
+    ["below absurdly nested brackets", `${"![*".repeat(9000)}${"*](a)".repeat(7000)}\n\n/approve`],
     ["below a form", "Owner: sre@example.com\nRisk: low\nTicket: 7\nWindow: now\n/approve"],
   ])("%s", (_, body) => {
     expect(kinds(body)).toEqual(["approve"]);

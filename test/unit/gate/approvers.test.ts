@@ -51,6 +51,11 @@ test.each([
   expect(talk.blocked().length === 0).toBe(open);
 });
 
+test("somebody who may be in an unreadable team is not told that they are no approver", () => {
+  const talk = planned({ rules: sre, teams: { "@acme/sre": "unreadable" } });
+  expect(talk.say("bob", "/approve")).toEqual(["team-unreadable"]);
+});
+
 test("who is still owed leaves out the author and those who have approved", () => {
   const talk = planned({ rules: [{ approvers: ["alice", "bob", "carol", "dave"], approvals: 2 }] });
   talk.say("bob", "/approve");
