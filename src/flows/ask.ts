@@ -1,25 +1,21 @@
-import { learnt, settled } from "../apply/learn.ts";
 import { planRecord, withRevision } from "../gate/revisions.ts";
 import { standingOf } from "../gate/standing.ts";
 import type { Blocker } from "../model/approval.ts";
-import { canonical, digestOf } from "../model/digest.ts";
+import { canonical } from "../model/digest.ts";
 import { blankRecord, type Books, type ClusterRecord } from "../model/ledger.ts";
-import { GOVERNANCE, hasFailed, type ClusterPlan, type PlanRecord } from "../model/plan.ts";
+import { GOVERNANCE, hasFailed, type PlanRecord } from "../model/plan.ts";
 import { plansOf, type ThreadRecord } from "../model/thread.ts";
-import { inputsAt } from "../plan/edits.ts";
-import { stagesInOrder } from "../plan/order.ts";
-import { issueText } from "../report/outcome.ts";
-import { clearDrift, hasDrifted, isClean } from "./drift.ts";
+import { nudgesOf } from "../plan/due.ts";
+import { adopt, matchesAlready } from "./adopt.ts";
+import { issueFor } from "./cluster-issue.ts";
+import { clearDrift, hasDrifted } from "./drift.ts";
 import { hear, threadAt } from "./hearing.ts";
 import type { Hub } from "./hub.ts";
-import { prefixAt } from "./listen.ts";
-import { needsNewPlan } from "./question.ts";
+import { isStale, needsNewPlan } from "./question.ts";
 import { parkedAt } from "./run-apply.ts";
-import { twinsAmong } from "./twins.ts";
 import { holding } from "./survey.ts";
-import type { Done, Question, Seat } from "./work.ts";
-
-type Asking = Done & { question: Question };
+import { twinsAmong } from "./twins.ts";
+import type { Asking, Done, Question, Seat } from "./work.ts";
 
 /**
  * Puts a blocked cluster's new plan before the people who can approve it, and parks the cluster until they do.
@@ -31,10 +27,9 @@ export async function ask(hub: Hub, given: Asking, mayResume: boolean): Promise<
   const { name } = result;
   const { inputs } = question.particulars;
   if (result.result === "postponed") return { ...done, seats: [] };
-  if (question.adopt && drafted && isEmpty(drafted.plan)) return adopt(hub, done);
+  if (question.adopt && drafted && matchesAlready(drafted.plan)) return adopt(hub, done);
   if (question.drift && (!drafted || hasFailed(drafted.plan))) return { result, seats: [] };
-  if (question.drift && drafted && !hasDrifted(drafted.plan))
-    return clearDrift(hub, done, (record) => isStale(record, question));
+  if (question.drift && drafted && !hasDrifted(drafted.plan)) return clearDrift(hub, done);
 
   const opened = await issueFor(hub, done);
   const targets = (drafted ? question.targets : []).flatMap((target) => {
@@ -49,26 +44,30 @@ export async function ask(hub: Hub, given: Asking, mayResume: boolean): Promise<
     blockers: question.blockers,
   } as const;
 
-  const current = await hub.ledger.update(`Ask about ${name}`, (books) => {
+  const { recorded, known: before } = await hub.ledger.update(`Ask about ${name}`, (books) => {
     const known = books.cluster(name) ?? blankRecord(name);
     const rival =
       opened && known.issue !== undefined && ![opened, ...question.seats].some(({ number }) => number === known.issue);
-    if (isStale(known, question) || rival) return { result: false };
-    const nudges = Object.fromEntries(seats.map(({ number }) => [number, question.nudges[number] ?? 0]));
+    if (isStale(known, question) || rival) return { result: { recorded: false, known } };
+    // Where no thread answers for it, those that were last told can still free it.
+    const told = seats.length > 0 ? seats.map(({ number }) => number) : known.threads;
+    const nudges =
+      seats.length > 0
+        ? Object.fromEntries(told.map((number) => [number, question.nudges[number] ?? 0]))
+        : nudgesOf(told, books);
     const record: ClusterRecord = {
       ...known,
       since: known.since ?? question.since,
-      threads: seats.map(({ number }) => number),
+      threads: told,
       issue: opened?.number ?? known.issue,
       parked: question.blockers.length > 0 ? parkedAt(hub, asked, inputs, nudges) : known.parked,
       ...(question.drift ? { drifted: true, parked: { why: "blocked", inputs, nudges } } : {}),
     };
     const threads = targets.map((target) => withPlan(hub, question, target, books));
-    return { write: { clusters: [record], threads }, result: true };
+    return { write: { clusters: [record], threads }, result: { recorded: true, known } };
   });
-  if (!current) {
-    if (opened && !question.seats.some(({ number }) => number === opened.number))
-      await hub.forge.closeIssue(opened.number);
+  if (!recorded) {
+    if (opened?.created && opened.number !== before.issue) await hub.forge.closeIssue(opened.number);
     return undefined;
   }
   if (question.blockers.length === 0) {
@@ -84,7 +83,13 @@ export async function ask(hub: Hub, given: Asking, mayResume: boolean): Promise<
   const asks = [
     ...new Set([...targets.map(({ seat }) => seat.number), ...(await holding(hub, seats, question.blockers))]),
   ];
-  return { ...done, result: { ...asked, blockers: stillInTheWay(question.blockers, owed) }, seats, asks };
+  return {
+    ...done,
+    result: { ...asked, blockers: stillInTheWay(question.blockers, owed) },
+    seats,
+    asks,
+    also: seats.length > 0 ? done.also : before.threads,
+  };
 }
 
 async function withTwins({ repo, ledger }: Hub, done: Asking): Promise<Asking> {
@@ -92,51 +97,6 @@ async function withTwins({ repo, ledger }: Hub, done: Asking): Promise<Asking> {
   if (!drafted) return done;
   const checked = await twinsAmong(await repo.tree(question.tip), [drafted.plan], await ledger.read());
   return { ...done, drafted: { ...drafted, plan: checked(drafted.plan) } };
-}
-
-function isEmpty(plan: ClusterPlan<unknown>): boolean {
-  return isClean(plan) && plan.stages.every((stage) => stage.kind === "planned" && stage.outputs.length === 0);
-}
-
-function isStale(record: ClusterRecord, { convergedAt, particulars }: Question): boolean {
-  return record.lock !== undefined || record.converged?.commit !== convergedAt || record.seq !== particulars.seq;
-}
-
-/** A cluster that Slipway has never applied, and that already matches, is recorded as it is. */
-async function adopt(hub: Hub, { question, result, drafted }: Asking): Promise<Done | undefined> {
-  const { name } = result;
-  const { cluster } = await inputsAt(await hub.repo.tree(question.tip), name);
-  if (!cluster) return undefined;
-  const state = { commit: question.tip, inputs: question.particulars.inputs, at: hub.host.clock.now() };
-  return hub.ledger.update(`Record ${name} as it is`, (books) => {
-    const known = books.cluster(name) ?? blankRecord(name);
-    if (isStale(known, question)) return { result: undefined };
-    const record = stagesInOrder(cluster).reduce((so, stage) => {
-      const planned = drafted?.plan.stages.find((one) => one.name === stage.name);
-      return planned?.kind === "planned" ? learnt(so, stage, planned) : so;
-    }, known);
-    return {
-      write: { clusters: [{ ...settled(record, cluster, state), since: question.tip, issue: undefined }] },
-      result: {
-        result: { ...result, result: "no-changes" },
-        seats: question.seats,
-        closes: known.issue,
-      } satisfies Done,
-    };
-  });
-}
-
-/** The cluster issue, if the question is for it: the open one, or a new one. */
-async function issueFor(hub: Hub, { question, result, drafted }: Asking): Promise<Seat | undefined> {
-  const target = question.targets.find(({ seat }) => seat?.kind !== "pull");
-  if (!target || !drafted) return undefined;
-  const { seat, authors, policyAt = question.tip } = target;
-  if (seat && (await hub.forge.issue(seat.number)).open) return seat;
-  const prefix = await prefixAt(hub, question.tip);
-  const { title, body } = issueText({ cluster: result.name, blocker: question.blockers[0], prefix });
-  const marker = `<!-- slipway:issue ${digestOf([result.name, hub.run, hub.job, question.startedAt])} -->`;
-  const { number } = await hub.forge.createIssue({ title, body: `${body}\n${marker}` });
-  return { number, kind: "issue", authors, state: "merged", labels: [], policyAt };
 }
 
 type Target = Question["targets"][number] & { seat: Seat; record: PlanRecord };

@@ -2,9 +2,9 @@ import type { Books, ClusterRecord } from "../model/ledger.ts";
 import { hasFailed, type ClusterPlan } from "../model/plan.ts";
 import type { Hub } from "./hub.ts";
 import { SICK_NODES } from "./plan.ts";
-import { questionOf } from "./question.ts";
+import { isStale, questionOf } from "./question.ts";
 import { seatsOf, type Survey } from "./survey.ts";
-import type { Done, Question, Work } from "./work.ts";
+import type { Asking, Done, Work } from "./work.ts";
 
 /** It matches git as far as the ledger knows, and nothing but an earlier drift holds it up. */
 export function mayHaveDrifted({ lock, parked, drifted, retired, needsPerson }: ClusterRecord): boolean {
@@ -49,15 +49,11 @@ export function hasDrifted(plan: ClusterPlan<unknown>): boolean {
 }
 
 /** The drift is gone by other means, so its issue closes. */
-export function clearDrift(
-  hub: Hub,
-  done: Done & { question: Question },
-  isStale: (record: ClusterRecord) => boolean,
-): Promise<Done> {
+export function clearDrift(hub: Hub, done: Asking): Promise<Done> {
   const result = { ...done.result, result: "no-changes" as const };
   return hub.ledger.update<Done>(`${result.name} has not drifted`, (books) => {
     const record = books.cluster(result.name);
-    if (!record?.drifted || isStale(record)) return { result: { result, seats: [] } };
+    if (!record?.drifted || isStale(record, done.question)) return { result: { result, seats: [] } };
     const cleared = { ...record, drifted: undefined, parked: undefined, issue: undefined, threads: [] };
     const also = record.issue === undefined ? [] : [record.issue];
     return { write: { clusters: [cleared] }, result: { result, seats: [], also, closes: record.issue } };

@@ -1,7 +1,7 @@
 import type { Judgement } from "../gate/mandate.ts";
 import { carriedOver, pinsOf } from "../gate/pins.ts";
 import type { Blocker } from "../model/approval.ts";
-import type { Books } from "../model/ledger.ts";
+import type { Books, ClusterRecord } from "../model/ledger.ts";
 import { nudgesOf } from "../plan/due.ts";
 import { knownOf } from "../plan/known.ts";
 import { rulesFor } from "../spec/rules.ts";
@@ -16,6 +16,11 @@ const NEEDS_NO_PLAN = new Set<Blocker["kind"]>(["held", "needs-apply", "needs-lg
 
 export function needsNewPlan(blockers: Blocker[]): boolean {
   return blockers.some(({ kind }) => !NEEDS_NO_PLAN.has(kind));
+}
+
+/** Something was applied since the question was planned, or is being applied. */
+export function isStale(record: ClusterRecord, { convergedAt, particulars }: Question): boolean {
+  return record.lock !== undefined || record.converged?.commit !== convergedAt || record.seq !== particulars.seq;
 }
 
 /** The threads on which `/plan` was asked for this cluster. */

@@ -8,6 +8,7 @@ import { bareResult } from "../model/result.ts";
 import { isDue, isSettled } from "../plan/due.ts";
 import { inputsAt } from "../plan/edits.ts";
 import { readClusters } from "../spec/discover.ts";
+import { closeLeftIssues } from "./cluster-issue.ts";
 import { driftWork, mayHaveDrifted } from "./drift.ts";
 import { governanceAt } from "./hearing.ts";
 import { isChosen, type Hub } from "./hub.ts";
@@ -64,7 +65,7 @@ export async function routeDue(hub: Hub, tip: string, { skip, everywhere, drift,
   let books = await hub.ledger.read();
   if (everywhere && specs.broken.length === 0) {
     const orphans = await unnamedRecords(hub, specs.clusters, books).catch(findingsOf);
-    if (drift) routed.findings.push(...orphans);
+    if (drift) routed.findings.push(...orphans, ...(await closeLeftIssues(hub, books).then(() => [], findingsOf)));
   }
   const surveys = new Map<string, Survey>();
   const chosen = specs.clusters.filter(({ name }) => isChosen(hub, name) && !skip?.has(name));

@@ -162,7 +162,9 @@ function recorded(
       issue: undefined,
     };
   }
-  const threads = seatsOf(surveyed).map(({ number }) => number);
+  const seated = seatsOf(surveyed).map(({ number }) => number);
+  // Where no thread answers for it, those that were last told can still free it.
+  const threads = seated.length > 0 ? seated : record.threads;
   const stopped = result.stages.some(({ diagnostics, unconverged }) => diagnostics.length + unconverged.length > 0);
   if (result.result !== "blocked" && !stopped) return { ...record, threads, parked: undefined, unfinished: true };
   return { ...record, threads, parked: parkedAt(hub, result, inputs, nudgesOf(threads, books)) };

@@ -109,3 +109,5 @@ export interface Routing {
 export function routing(parts: Partial<Routing> = {}): Routing {
   return { work: [], done: [], seats: [], findings: [], looksAgain: false, ...parts };
 }
+
+export type Asking = Done & { question: Question };

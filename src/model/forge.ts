@@ -83,6 +83,8 @@ export interface Forge {
   issue(number: number): Promise<Issue>;
   /** `body` must be unique, as for a comment. */
   createIssue(issue: { title: string; body: string }): Promise<Issue>;
+  /** The open issues that bots have opened. */
+  botIssues(): Promise<(Issue & { createdAt: number })[]>;
   closeIssue(number: number): Promise<void>;
   /** The open pull request from `head` into `base`, opened now if there is none. */
   ensurePull(pull: { head: string; base: string; title: string; body: string }): Promise<number>;
