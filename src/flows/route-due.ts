@@ -16,7 +16,7 @@ import { listenLately } from "./listen.ts";
 import { askedToPlan, needsNewPlan, questionOf } from "./question.ts";
 import { unnamedRecords } from "./removal.ts";
 import { judged, seatsOf, survey, type Survey } from "./survey.ts";
-import { clearDeadRuns, followRewrite } from "./takeover.ts";
+import { clearDeadRuns, followLatePull, followRewrite } from "./takeover.ts";
 import { routing, type Routing } from "./work.ts";
 
 export interface Looking {
@@ -88,6 +88,7 @@ export async function routeDue(hub: Hub, tip: string, { skip, everywhere, drift,
     if (!due(name, books) && !everywhere && !asked && !record?.parked?.waitsFor) return false;
     const surveyed = await survey(hub, cluster, tip, books);
     surveys.set(name, surveyed);
+    await followLatePull(hub, surveyed, books);
     for (const seat of seatsOf(surveyed)) await listenLately(hub, seat, tip);
     return true;
   });
