@@ -89,7 +89,7 @@ export function planText(
   return print(apart([...diffs, destructions, summaries]), options.colour);
 }
 
-function blockerLines(blocker: Blocker): string[] {
+function blockerLines(blocker: Blocker, inJob = false): string[] {
   const { what, items = [], fix } = explain(blocker, TERMINAL);
   return present([`  ${what}`, ...items.map((item) => `    ${item}`), fix && `  ${fix}`]);
 }
@@ -114,7 +114,8 @@ const RESULT_STYLES: Record<ClusterResult["result"], Style> = {
   "no-changes": "green",
 };
 
-export function resultText(results: ClusterResult[], { colour }: { colour: boolean }): string {
+/** `inJob` is for a workflow's log, whose reader acts through comments and not through flags. */
+export function resultText(results: ClusterResult[], { colour, inJob }: { colour: boolean; inJob?: boolean }): string {
   if (results.length === 0) return "Nothing to do.";
   const lines = results.flatMap((result): Line[] => {
     const work = words.workOf(result);
@@ -129,7 +130,8 @@ export function resultText(results: ClusterResult[], { colour }: { colour: boole
         style: RESULT_STYLES[result.result],
       },
       ...result.stages.flatMap(stageLines),
-      ...result.blockers.flatMap(blockerLines),
+      ...result.blockers.flatMap((blocker) => blockerLines(blocker, inJob)),
+      ...(inJob && result.blockers.length > 0 ? ["  The comment on the pull request or issue says what to type."] : []),
       ...notes.map((line) => `  ${line}`),
     ];
   });
