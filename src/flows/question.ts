@@ -4,10 +4,9 @@ import type { Blocker } from "../model/approval.ts";
 import type { Books, ClusterRecord } from "../model/ledger.ts";
 import { nudgesOf } from "../plan/due.ts";
 import { knownOf } from "../plan/known.ts";
-import { rulesFor } from "../spec/rules.ts";
 import { governanceAt, threadAt } from "./hearing.ts";
 import type { Hub } from "./hub.ts";
-import { formerNames, latestPlan, replacementsOn } from "./route-pull.ts";
+import { formerNames, latestPlan, replacementsOn, rulesOver } from "./route-pull.ts";
 import { seatsOf, type Survey } from "./survey.ts";
 import type { PlanJob, Question } from "./work.ts";
 
@@ -47,7 +46,7 @@ export async function questionOf(
     [...pulls.map((pull) => ({ ...pull, authors: pull.seat.authors, policyAt: pull.seat.policyAt })), issue].map(
       async ({ seat, authors, policyAt, edits }) => ({
         target: { seat, authors, policyAt, edits, request: seat && threadAt(seat, books).requests.plan?.at },
-        rules: rulesFor((await governanceAt(hub, policyAt ?? tip)).governance.policy, name, authors),
+        rules: rulesOver((await governanceAt(hub, policyAt ?? tip)).governance.policy, cluster, authors),
       }),
     ),
   );

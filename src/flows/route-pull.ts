@@ -6,7 +6,7 @@ import type { PullRequest } from "../model/forge.ts";
 import type { Books } from "../model/ledger.ts";
 import { matchesAny } from "../model/pattern.ts";
 import { GOVERNANCE, hasFailed, type ClusterPlan, type PlanRecord } from "../model/plan.ts";
-import type { Governance } from "../model/policy.ts";
+import type { Governance, Policy, Rules } from "../model/policy.ts";
 import { Problem, type Finding } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
 import { planFor, plansOf, type ThreadRecord } from "../model/thread.ts";
@@ -99,8 +99,8 @@ export function latestPlan(thread: ThreadRecord, cluster: string): PlanRecord | 
 
 async function entryFor(name: string, { hub, thread, books, landed, governance }: Context) {
   const previous = latestPlan(thread, name);
-  const rules = rulesFor(governance.policy, name, thread.authors);
   const { cluster, digest: inputs } = await inputsAt(await hub.repo.tree(landed.result), name);
+  const rules = rulesOver(governance.policy, cluster ?? { name }, thread.authors);
   const record = recordOf(cluster ?? { name }, books);
   const edits = await editsOf(hub.repo, name, landed, previous?.edits);
   const particulars = {
@@ -144,6 +144,16 @@ async function entryFor(name: string, { hub, thread, books, landed, governance }
 /** A renamed cluster answers to the rules of its old name too, or a rename would be a way around them. */
 export function formerNames(cluster: Cluster | undefined): string[] | undefined {
   return cluster?.renamedFrom === undefined ? undefined : [cluster.renamedFrom];
+}
+
+export function rulesOver(
+  policy: Policy,
+  { name, renamedFrom }: Pick<Cluster, "name" | "renamedFrom">,
+  authors: string[],
+): Rules {
+  const rules = rulesFor(policy, name, authors);
+  const former = renamedFrom === undefined ? [] : rulesFor(policy, renamedFrom, authors).checks;
+  return { ...rules, checks: [...new Set([...rules.checks, ...former])] };
 }
 
 export function replacementsOn({ requests: { replace } }: ThreadRecord, cluster: string): string[] {

@@ -9,11 +9,10 @@ import type { Rules } from "../model/policy.ts";
 import { isSettled } from "../plan/due.ts";
 import { editsOf, inputsAt } from "../plan/edits.ts";
 import type { Arrivals } from "../plan/landings.ts";
-import { rulesFor } from "../spec/rules.ts";
 import { governanceAt, hear, seatOf, threadAt } from "./hearing.ts";
 import type { Hub } from "./hub.ts";
 import { pushersOf } from "./pushers.ts";
-import { latestPlan } from "./route-pull.ts";
+import { latestPlan, rulesOver } from "./route-pull.ts";
 import type { Seat } from "./work.ts";
 
 /** Who answers for what a cluster has not caught up with. */
@@ -73,7 +72,7 @@ export async function survey(hub: Hub, cluster: Cluster, tip: string, books: Boo
       ? undefined
       : { number, kind: "issue", authors, state: "merged", labels: [], policyAt: policyAt ?? tip };
 
-  const rules = rulesFor((await governanceAt(hub, tip)).governance.policy, name, []);
+  const rules = rulesOver((await governanceAt(hub, tip)).governance.policy, cluster, []);
   return {
     cluster,
     tip,

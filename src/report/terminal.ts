@@ -91,7 +91,7 @@ export function planText(
 
 function blockerLines(blocker: Blocker, inJob = false): string[] {
   const { what, items = [], fix } = explain(blocker, TERMINAL);
-  return present([`  ${what}`, ...items.map((item) => `    ${item}`), fix && `  ${fix}`]);
+  return present([`  ${what}`, ...items.map((item) => `    ${item}`), fix && !inJob && `  ${fix}`]);
 }
 
 function stageLines(stage: StageResult): Line[] {
