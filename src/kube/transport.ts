@@ -1,7 +1,7 @@
 import http from "node:http";
 import https from "node:https";
 import { BlockList, isIP } from "node:net";
-import { createSecureContext } from "node:tls";
+import { checkServerIdentity, createSecureContext, type PeerCertificate } from "node:tls";
 import { gunzipSync } from "node:zlib";
 import type { Env } from "../model/shell.ts";
 
@@ -41,14 +41,17 @@ export async function openTransport(server: URL, tls: Tls, proxy?: string): Prom
   const agent = proxy
     ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, { keepAlive: true })
     : new protocol.Agent({ keepAlive: true });
+  const host = server.hostname.replace(/^\[|\]$/g, "");
   const options = {
     agent,
-    host: server.hostname.replace(/^\[|\]$/g, ""),
+    host,
     port: server.port,
     protocol: server.protocol,
     timeout: SILENCE_MS,
     // Made once: otherwise every connection parses the certificates again.
     secureContext: createSecureContext({ ca: tls.ca, cert: tls.cert, key: tls.key }),
+    // Through a proxy, an IP address would be checked as "localhost".
+    checkServerIdentity: (_: string, cert: PeerCertificate) => checkServerIdentity(tls.servername || host, cert),
     rejectUnauthorized: !tls.insecure,
     ...(tls.servername && { servername: tls.servername }),
   };

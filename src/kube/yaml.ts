@@ -4,6 +4,7 @@ import { isJson, type Json } from "./object.ts";
 import { plainValue } from "./scalar.ts";
 
 const MAX_DEPTH = 200;
+const MAX_MENDED = 500;
 /** The API server takes no request above 3 MB, so aliases that expand to more values than this are never meant. */
 const MAX_ALIASED_VALUES = 1_000_000;
 
@@ -24,7 +25,7 @@ export function readDocuments(file: string, content: Uint8Array | string): Docum
     const first = line;
     line += breaksIn(piece, 0, piece.length);
     try {
-      return new Builder(file, piece, first, lines).documents();
+      return new Builder(file, parse(piece), first, lines).documents();
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       const at = { file, line: first + (error.mark?.line ?? 0) };
@@ -76,6 +77,32 @@ function jsonObjectsIn(text: string): string[] | undefined {
   return [...pieces, text.slice(from)];
 }
 
+interface Parsed {
+  text: string;
+  events: Event[];
+}
+
+/**
+ * Between brackets or quotes kubectl takes a line at any indentation, which the standard does not. Such lines are
+ * indented, which changes no value. If that does not help, the first complaint is the nearest to the fault.
+ */
+function parse(written: string): Parsed {
+  let first: YAMLException | undefined;
+  for (let [text, mended] = [written, 0]; ; mended++) {
+    try {
+      return { text, events: parseEvents(text, { maxDepth: MAX_DEPTH }) };
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      first ??= error;
+      const { reason, mark } = error;
+      if (reason !== "deficient indentation" || !mark || mark.position >= text.length || mended === MAX_MENDED)
+        throw first;
+      const start = text.lastIndexOf("\n", mark.position - 1) + 1;
+      text = text.slice(0, start) + " ".repeat(MAX_DEPTH) + text.slice(start);
+    }
+  }
+}
+
 class Builder {
   readonly #file: string;
   readonly #text: string;
@@ -87,10 +114,10 @@ class Builder {
   #line: number;
   #values = 0;
 
-  constructor(file: string, text: string, line: number, lines: WeakMap<object, number>) {
+  constructor(file: string, { text, events }: Parsed, line: number, lines: WeakMap<object, number>) {
     this.#file = file;
     this.#text = text;
-    this.#events = parseEvents(text, { maxDepth: MAX_DEPTH });
+    this.#events = events;
     this.#line = line;
     this.#lines = lines;
   }

@@ -99,9 +99,11 @@ async function survey({ client, discovery, context }: Visit, declared: Declared[
   const refs = [...declared.map(({ ref }) => ref), ...left.map(([, { ref }]) => ref)];
   const lives = await readLive(client, refs, discovery);
 
-  for (const [index, { key, ref }] of declared.entries()) {
+  for (const [index, { key, ref, object }] of declared.entries()) {
     const [live, entry] = [lives[index], entries.get(key)];
-    if (live && entry && isOurs(entry, live)) entries.set(key, { ...entry, ref, uid: markOf(live) });
+    if (!live || !entry) continue;
+    const made = () => isManaged(live) || compare(object, live, context.secrets).attributes.length === 0;
+    if (entry.uid === CREATING ? made() : isOurs(entry, live)) entries.set(key, { ...entry, ref, uid: markOf(live) });
   }
   const stale = left.flatMap(([key, entry], index): Stale[] => {
     const live = lives[declared.length + index];
