@@ -18,6 +18,8 @@ export interface Chart {
   pins: Pins;
   /** Of all that went into it. */
   digest: string;
+  /** The text of its folder `crds/`, and of its subcharts'. */
+  crds: string;
 }
 
 interface Dependency {
@@ -58,7 +60,8 @@ export async function fetchChart(helm: Helm): Promise<Chart> {
     );
   }
   const digest = assembly.hash.update(canonical(assembly.pins)).digest("hex").slice(0, DIGEST_LENGTH);
-  return { path, name, version, pins: assembly.pins, digest };
+  const crds = mayHaveCrds(path) ? await helmSays(helm, ["show", "crds", path]) : "";
+  return { path, name, version, pins: assembly.pins, digest, crds };
 }
 
 /** A version can be published twice, so its content is pinned too. A name with no space is not kept for later plans. */
@@ -67,6 +70,10 @@ async function downloadPinned({ helm, download, pins }: Assembly, name: string, 
   pins[`chart ${name}`] = (await metadataOf(helm, archive)).version ?? "";
   pins[`sha256/${name}`] = createHash("sha256").update(fs.readFileSync(archive)).digest("hex").slice(0, DIGEST_LENGTH);
   return archive;
+}
+
+function mayHaveCrds(chart: string): boolean {
+  return fs.statSync(chart).isFile() || ["crds", "charts"].some((folder) => fs.existsSync(join(chart, folder)));
 }
 
 function chartNameIn(reference: string): string {

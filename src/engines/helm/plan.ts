@@ -13,7 +13,7 @@ import type { Need, Place, Placed, Wanted } from "./objects.ts";
 import { NOTHING, type Piece, type Rendering } from "./pieces.ts";
 import { hooksOf, releaseNeed, releaseTarget } from "./release-change.ts";
 import { CHART_LABEL, isStuck, readHistory, stuck, stuckWords, type History } from "./release.ts";
-import { releaseArgs, renderAgainst, renderTwice, type Inputs, type Renders } from "./render.ts";
+import { releaseArgs, renderAgainst, renderWithNoCluster, type Inputs, type Renders } from "./render.ts";
 import { isMark } from "./values.ts";
 
 const NAMED_PATHS = 10;
@@ -40,13 +40,13 @@ export async function planRelease(inputs: Inputs, client: Client): Promise<Saved
   if (last && isStuck(last) && helm.context.phase === "apply") throw stuck(helm, last);
 
   const renders = await renderAgainst(inputs, client, history);
-  const place = placer(helm, client, [...renders.again.crds, ...renders.wanted.objects]);
+  const place = placer(helm, client, [...renders.crds, ...renders.wanted.objects]);
   const placed = await place(renders.wanted.objects);
   const wanted = wantedOf(placed, renders.again.objects, secrets);
   const deployed = new Map((await place(base?.rendering.objects ?? [])).map((one) => [one.address, one]));
   const serverSide = helm.major >= 4 && (!base || last?.json.apply_method === "ssa");
   const manner = { secrets, serverSide, resuming: last?.status !== "deployed" };
-  const crds = await place(renders.again.crds);
+  const crds = await place(renders.crds);
   const namespace = base ? [] : await missingNamespace(helm, client, wanted);
   const strays = await straysOf(helm, place, history, [...placed, ...deployed.values()]);
 
@@ -131,8 +131,8 @@ export async function planUninstall(helm: Helm, client: Client): Promise<SavedPl
 
 export async function previewRelease(inputs: Inputs): Promise<Pick<Planned, "changes" | "pins">> {
   const { helm, chart } = inputs;
-  const renders = await renderTwice(inputs);
-  const pieces = ({ crds, objects }: Rendering) => [...crds, ...objects];
+  const renders = await renderWithNoCluster(inputs);
+  const pieces = ({ objects }: Rendering) => [...renders.crds, ...objects];
   const placed = await placer(helm, undefined, pieces(renders.wanted))(pieces(renders.wanted));
   const objects = wantedOf(placed, pieces(renders.again), helm.context.secrets).map(creation);
   const { change } = releaseNeed(inputs, renders, { position: "" });
@@ -215,9 +215,9 @@ function crdNotes(crds: Placed[], { context: { secrets } }: Site): string[] {
   ];
 }
 
-async function kindNotes(client: Client, { wanted, again, blind }: Renders, upgrade: boolean): Promise<string[]> {
+async function kindNotes(client: Client, { wanted, crds, blind }: Renders, upgrade: boolean): Promise<string[]> {
   const discovery = new Discovery(client);
-  const coming = new Set(upgrade ? [] : again.crds.map(({ object }) => definedBy(object)));
+  const coming = new Set(upgrade ? [] : crds.map(({ object }) => definedBy(object)));
   const missing = new Set<string>();
   for (const { object } of wanted.objects) {
     if (!coming.has(typeOf(object)) && !(await discovery.resource(object)))

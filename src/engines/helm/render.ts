@@ -19,8 +19,10 @@ export interface Inputs {
 /** Two renders. What differs between them differs on every render, or from one revision to the next. */
 export interface Renders {
   wanted: Rendering;
-  /** Always of a first install, and with the folder `crds/`. */
+  /** As for a first install, where the chart allows that. */
   again: Rendering;
+  /** From the folder `crds/`. */
+  crds: Piece[];
   /** The values as Helm itself read them. */
   config?: Json;
   /** Helm could not ask the cluster, so `lookup` found nothing. */
@@ -34,41 +36,59 @@ export function releaseArgs({ helm: { settings }, chart, values }: Inputs): stri
 
 export async function renderAgainst(inputs: Inputs, client: Client, { base, last }: History): Promise<Renders> {
   const { helm } = inputs;
+  const crds = await crdsOf(inputs, () => capabilitiesOf(client));
   const online = ["--dry-run=server", ...(helm.major < 4 ? ["--validate"] : [])];
+  const asUpgrade = base ? ["--is-upgrade"] : [];
   try {
-    if (!base || (last && isStuck(last))) return await renderTwice(inputs, online, Boolean(base));
-    const upgrade = async () => {
-      const args = ["upgrade", ...releaseArgs(inputs), "--reset-values", "--dry-run=server", "--output=json"];
-      return JSON.parse(await helmSays(helm, args)) as ReleaseJson;
-    };
-    const release = await upgrade();
-    await leaveTheSecond(textOf(release));
-    // A chart may refuse to be installed beside its own release.
-    const again = await template(inputs, online).catch(async () => textOf(await upgrade()));
-    return { ...read(inputs, textOf(release), again), config: release.config ?? {} };
+    if (base && !(last && isStuck(last))) return { ...(await renderUpgrade(inputs, online)), crds };
+    return { ...(await renderTwice(inputs, online, asUpgrade)), crds };
   } catch (error) {
     if (!(error instanceof Failure) || !UNKNOWN_KIND.test(error.message)) throw error;
   }
-
   // Helm checks every kind before it installs the chart's own CRDs. Only Helm 3 can skip that and still look things up.
-  const { crds } = readRendering(await template(inputs, await capabilitiesOf(client)), helm.context.secrets);
-  const offline = [...(await capabilitiesOf(client, crds)), ...(helm.major < 4 ? ["--dry-run=server"] : [])];
-  return { ...(await renderTwice(inputs, offline, Boolean(base))), blind: helm.major >= 4 };
+  const unchecked = [...(await capabilitiesOf(client, crds)), ...(helm.major < 4 ? ["--dry-run=server"] : [])];
+  return { ...(await renderTwice(inputs, unchecked, asUpgrade)), crds, blind: helm.major >= 4 };
 }
 
-/** With no flags, it asks no cluster. */
-export async function renderTwice(inputs: Inputs, flags: string[] = [], upgrade = false): Promise<Renders> {
-  const first = await template(inputs, [...flags, ...(upgrade ? ["--is-upgrade"] : [])]);
+export async function renderWithNoCluster(inputs: Inputs): Promise<Renders> {
+  return { ...(await renderTwice(inputs, [], [])), crds: await crdsOf(inputs, () => Promise.resolve([])) };
+}
+
+async function renderUpgrade(inputs: Inputs, online: string[]) {
+  const args = ["upgrade", ...releaseArgs(inputs), "--reset-values", "--dry-run=server", "--output=json"];
+  const upgrade = async () => JSON.parse(await helmSays(inputs.helm, args)) as ReleaseJson;
+  const release = await upgrade();
+  const wanted = read(inputs, textOf(release));
+  await leaveTheSecond(textOf(release));
+  // A chart may refuse to be installed beside its own release.
+  const again = await template(inputs, online).catch(async () => textOf(await upgrade()));
+  return { wanted, again: read(inputs, again), config: release.config ?? {} };
+}
+
+async function renderTwice(inputs: Inputs, flags: string[], firstOnly: string[]) {
+  const first = await template(inputs, [...flags, ...firstOnly]);
+  const wanted = read(inputs, first);
   await leaveTheSecond(first);
-  return read(inputs, first, await template(inputs, flags));
+  return { wanted, again: read(inputs, await template(inputs, flags)) };
+}
+
+/**
+ * Only a render leaves out the CRDs of subcharts that are turned off. It must not ask the cluster, or Helm would take
+ * CRDs that exist for another release's objects. A chart that cannot do without the cluster gets all of them listed.
+ */
+async function crdsOf(inputs: Inputs, capabilities: () => Promise<string[]>): Promise<Piece[]> {
+  const { name, crds } = inputs.chart;
+  if (crds.trim() === "") return [];
+  const flags = ["--include-crds", ...(await capabilities())];
+  return read(inputs, await template(inputs, flags).catch(() => `---\n# Source: ${name}/crds/\n${crds}`)).crds;
 }
 
 function template(inputs: Inputs, flags: string[]): Promise<string> {
-  return helmSays(inputs.helm, ["template", ...releaseArgs(inputs), "--include-crds", ...flags]);
+  return helmSays(inputs.helm, ["template", ...releaseArgs(inputs), ...flags]);
 }
 
-function read({ helm: { context } }: Inputs, first: string, second: string): Renders {
-  return { wanted: readRendering(first, context.secrets), again: readRendering(second, context.secrets) };
+function read({ helm }: Inputs, output: string): Rendering {
+  return readRendering(output, helm.context.secrets);
 }
 
 /** A time in whole seconds would be the same in two quick renders. */

@@ -44,7 +44,7 @@ export function readValues(site: Site): Values {
   return { flags, merged: files.map(({ data }) => data).reduce(merge, {}), marks: [...new Set(marks)] };
 }
 
-function readOne({ context }: Site, file: string, secret: boolean): { text: Uint8Array; data: Json } {
+function readOne({ context }: Site, file: string, secret: boolean): { text: string; data: Json } {
   const path = join(context.root, file);
   if (!existsSync(path)) {
     throw mistake(
@@ -53,8 +53,8 @@ function readOne({ context }: Site, file: string, secret: boolean): { text: Uint
       context.cluster.file,
     );
   }
-  const text = readFileSync(path);
-  const documents = documentsIn(file, text, secret);
+  const bytes = readFileSync(path);
+  const documents = documentsIn(file, bytes, secret);
   const [data = {}] = documents;
   if (!isJson(data)) throw mistake(`${file} is not a mapping of values.`, "Write `KEY: VALUE` lines.", file);
   if (documents.length > 1) {
@@ -63,7 +63,8 @@ function readOne({ context }: Site, file: string, secret: boolean): { text: Uint
   if (isJson(data.sops) && "mac" in data.sops) {
     throw mistake(`${file} is still encrypted.`, "Decrypt it in `setup`, and list the result in `secretValues`.", file);
   }
-  return { text, data };
+  // Helm 4 cannot read UTF-16, which is what PowerShell writes.
+  return { text: new TextDecoder({ 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0] ?? 0]).decode(bytes), data };
 }
 
 function documentsIn(file: string, text: Uint8Array, secret: boolean): unknown[] {
