@@ -1,3 +1,4 @@
+import { canonical } from "../model/digest.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterResult } from "../model/result.ts";
 import type { Report } from "./report.ts";
@@ -19,7 +20,8 @@ export function blankTally({ skip = [], resumed = [] }: { skip?: string[]; resum
 
 export function count(tally: Tally, { results, findings, summary }: Report): void {
   tally.summary.push(...summary);
-  tally.findings = findings;
+  // Each round finds the same broken files again.
+  tally.findings = [...new Map([...tally.findings, ...findings].map((one) => [canonical(one), one])).values()];
   for (const result of results) {
     const addsNothing = result.result === "no-changes" || result.postponed?.why === "locked";
     if (!addsNothing || tally.results.get(result.name)?.result !== "applied") tally.results.set(result.name, result);
