@@ -15,6 +15,7 @@ type Conversation = Pick<
   | "label"
   | "issue"
   | "createIssue"
+  | "botIssues"
   | "closeIssue"
 >;
 
@@ -90,6 +91,15 @@ export function conversation(client: Client, at: RepoName): Conversation {
         async () => toIssue((await issues.create({ ...at, title, body })).data),
         async () => (await newestIssues()).find(says(body)),
       ),
+
+    async botIssues() {
+      const open = await client.list("list the open issues", (paging) =>
+        issues.listForRepo({ ...at, state: "open", ...paging }),
+      );
+      return open
+        .filter(({ pull_request, user }) => !pull_request && user?.type === "Bot")
+        .map((issue) => ({ ...toIssue(issue), createdAt: Date.parse(issue.created_at) }));
+    },
 
     async closeIssue(number) {
       await client.send(`close #${number}`, () => issues.update({ ...at, issue_number: number, state: "closed" }));

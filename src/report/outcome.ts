@@ -140,21 +140,21 @@ function isLockedOut({ stages }: ClusterResult): boolean {
 
 function nextOf(results: ClusterResult[], plan: string | undefined, voice: Voice): string {
   const blockers = results.flatMap((result) => result.blockers);
-  const approve = approveCommands(
-    clustersOf(blockers, ...APPROVABLE),
-    clustersOf(blockers, "needs-allow-destroy"),
-    voice,
-    plan,
-  );
+  const refused = clustersOf(blockers, "plan-failed", "objection");
+  const approvable = (...kinds: Blocker["kind"][]) =>
+    clustersOf(blockers, ...kinds).filter((cluster) => !refused.includes(cluster));
+  const approve = approveCommands(approvable(...APPROVABLE), approvable("needs-allow-destroy"), voice, plan);
   // Until it is unlocked, neither a fix nor a retry is applied.
   const stuck = clustersOf(blockers, "needs-unlock");
   const free = results.filter((one) => !stuck.includes(one.name));
-  const has = (kind: ClusterResult["result"]): boolean => free.some(({ result }) => result === kind);
+  const has = (kind: ClusterResult["result"]): boolean =>
+    free.some((one) => one.result === kind && !refused.includes(one.name));
   const unlocks = (names: string[]) => series(names, (cluster) => voice.command("unlock", cluster));
   const lockedOut = free.filter(isLockedOut).map((one) => one.name);
   const steps = present([
     approve.length > 0 && `read the updated plan, then comment ${series(approve, String)}. The apply resumes at once.`,
     has("failed") && `merge a fix, or comment ${voice.command("retry")} to try again. What was applied stays applied.`,
+    refused.length > 0 && `merge a fix, or mend the cause and comment ${voice.command("plan")}.`,
     stuck.length > 0 && `put the state right, then comment ${unlocks(stuck)}. The apply resumes at once.`,
     lockedOut.length > 0 && `if whoever locked the state is gone, comment ${unlocks(lockedOut)} to break that lock.`,
     has("postponed") && !has("failed") && `wait for the next run, or comment ${voice.command("apply")}.`,

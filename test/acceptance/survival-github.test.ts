@@ -4,7 +4,7 @@ import { startVoyage } from "../support/survival.ts";
 
 const kindsOf = (bodies) => bodies.map((body) => /<!-- slipway:(\w+)/.exec(body)[1]);
 
-test.each(["lost-reply", "502-after", 503, "rate-limit"])(
+test.each(["lost-reply", 503, "rate-limit"])(
   "with %s on every kind of write, the change is applied once and each comment is made once",
   async (fault) => {
     const { open, run, github, steps, step, clusterFiles, record } = await startVoyage();

@@ -6,7 +6,7 @@ import { OUTSIDE, violationsIn } from "./witness.ts";
 
 const PULLS = 4;
 const MOST_COMMANDS = 8;
-const COMMAND = /`(\/(?:unlock|approve|retry|apply)\b[^`]*)`/;
+const COMMAND = /`(\/(?:unlock|approve|retry|apply|plan)\b[^`]*)`/;
 
 export interface Played {
   runs: number;

@@ -168,6 +168,15 @@ test("labels come and go, whether or not they are there", async () => {
   expect(github.labels(1)).toEqual(["size/XS"]);
 });
 
+test("the open issues of bots are listed, and neither people's nor pull requests", async () => {
+  const { github, forge } = await connect();
+  github.openIssue();
+  github.openPull({ a: "1" }, { by: "renovate[bot]" });
+  await forge.closeIssue((await forge.createIssue({ title: "Old", body: "staging" })).number);
+  await forge.createIssue({ title: "Drift", body: "prod" });
+  expect(await forge.botIssues()).toEqual([{ number: 4, open: true, body: "prod", createdAt: github.now() }]);
+});
+
 test("an issue is opened, read and closed", async () => {
   const { forge } = await connect();
   expect(await forge.createIssue({ title: "Drift", body: "prod" })).toEqual({ number: 1, open: true, body: "prod" });

@@ -153,3 +153,13 @@ test.each([
     ),
   ).toBe(code);
 });
+
+test.each([
+  { blocker: { kind: "plan-failed" }, next: "/plan" },
+  { blocker: { kind: "objection", finding: { what: "No.", fix: "Mend it." } }, next: "/plan" },
+  { blocker: { kind: "needs-unlock", why: "killed" }, next: "/unlock prod", alone: true },
+])("after $blocker.kind the only command offered is $next", ({ blocker, next, alone }) => {
+  const blockers = [blocker, ...(alone ? [] : [{ kind: "no-record" }])].map((one) => ({ ...one, cluster: "prod" }));
+  const text = outcomeComment({ results: [bareResult("prod", "failed", { blockers })], prefix: "/", plan: "abc123" });
+  expect(text.split("**Next:**")[1].match(/`\/(?!help).*?`/g)).toEqual([`\`${next}\``]);
+});
