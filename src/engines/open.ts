@@ -1,6 +1,6 @@
 import type { OpenEngine } from "../model/engine.ts";
-import { Problem } from "../model/problem.ts";
 import type { Shell } from "../model/shell.ts";
+import { helmEngine } from "./helm/engine.ts";
 import { manifestsEngine } from "./manifests/engine.ts";
 import { scriptEngine } from "./script/engine.ts";
 import { terraformEngine } from "./terraform/engine.ts";
@@ -10,7 +10,7 @@ export function enginesOn(shell: Shell): OpenEngine {
     const { engine } = context.stage;
     if (engine.kind === "terraform") return terraformEngine(context, engine, shell);
     if (engine.kind === "manifests") return manifestsEngine(context, engine, shell);
-    if (engine.kind === "script") return scriptEngine(context, engine, shell);
-    throw new Problem({ what: `The ${engine.kind} engine is not built yet.`, fix: "Use a terraform stage." });
+    if (engine.kind === "helm") return helmEngine(context, engine, shell);
+    return scriptEngine(context, engine, shell);
   };
 }

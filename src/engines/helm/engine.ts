@@ -1,98 +1,23 @@
-import { writeFileSync } from "node:fs";
-import { join, posix } from "node:path";
-import { withClient, type Client } from "../../kube/client.ts";
-import { outcomeOf } from "../../kube/failure.ts";
-import { typeOf } from "../../kube/object.ts";
 import type { HelmSettings } from "../../model/cluster.ts";
 import { succeeded } from "../../model/diagnostic.ts";
-import { canonical } from "../../model/digest.ts";
-import type { Engine, StageContext, Try } from "../../model/engine.ts";
+import type { Engine, StageContext } from "../../model/engine.ts";
 import type { Shell } from "../../model/shell.ts";
-import { applyPlan, notApplied, readAftermath } from "./apply.ts";
-import { fetchChart, type Chart } from "./chart.ts";
-import { findHelm, mistake, type Helm, type Site } from "./cli.ts";
-import { NOTHING } from "./pieces.ts";
-import { planRelease, planUninstall, previewRelease, type SavedPlan } from "./plan.ts";
-import { awaitRelease } from "./ready.ts";
-import { isStuck, markFailed, readHistory } from "./release.ts";
-import type { Inputs } from "./render.ts";
-import { readValues } from "./values.ts";
+import type { HelmStage } from "./stage.ts";
 
-const NO_PLAN = "There is no plan to work from: the last one failed, or none was made.";
-
-/** One Helm release. Helm renders and applies it; Slipway compares, and waits. */
+/** One Helm release. Its code is loaded on first use, so that other runs do not pay for it. */
 export function helmEngine(context: StageContext, settings: HelmSettings, shell: Shell): Engine {
-  const { secrets } = context;
-  const site: Site = { context, settings, shell };
-  let found: Helm | undefined;
-  /** Fetched once, so that a version published meanwhile changes nothing. */
-  let chart: Chart | undefined;
-  let last: SavedPlan | undefined;
-
-  const connected = <T>(bounds: Try, act: (client: Client) => Promise<T>) =>
-    withClient(bounds, { shell, secrets }, act);
-  const helmFor = async (bounds: Try): Promise<Helm> => ({ ...(found ??= await findHelm(site, bounds)), bounds });
-  const inputsFor = async (bounds: Try): Promise<Inputs> => {
-    const values = readValues(site);
-    const helm = await helmFor(bounds);
-    return { helm, values, chart: (chart ??= await fetchChart(helm)) };
-  };
-
+  let loaded: Promise<HelmStage> | undefined;
+  const stage = () => (loaded ??= import("./stage.ts").then(({ helmStage }) => helmStage({ context, settings, shell })));
   return {
-    init: (bounds) => outcomeOf(async () => void (await helmFor(bounds)), secrets),
+    init: async (bounds) => (await stage()).init(bounds),
+    plan: async (request, bounds) => (await stage()).plan(request, bounds),
+    preview: async (bounds) => (await stage()).preview(bounds),
+    planFile: async () => (await stage()).planFile(),
+    apply: async (bounds, onChange) => (await stage()).apply(bounds, onChange),
+    aftermath: async () => (await stage()).aftermath(),
+    ready: async (bounds, onWaiting) => (await stage()).ready(bounds, onWaiting),
+    rendered: async () => (await stage()).rendered(),
+    unlock: async (bounds) => (await stage()).unlock(bounds),
     outputs: () => Promise.resolve(succeeded({})),
-    preview: (bounds) => outcomeOf(async () => previewRelease(await inputsFor(bounds)), secrets),
-
-    plan({ destroy, replace }, bounds) {
-      last = undefined;
-      return connected(bounds, async (client) => {
-        const plan = destroy
-          ? await planUninstall(await helmFor(bounds), client)
-          : await planRelease(await inputsFor(bounds), client);
-        const asked = replace.find((address) => plan.planned.addresses?.includes(address));
-        if (asked) throw mistake(`Helm cannot replace ${asked} alone.`, "Delete it: the next plan creates it again.");
-        last = plan;
-        return plan.planned;
-      });
-    },
-
-    async apply(bounds, onChange) {
-      if (context.phase !== "apply")
-        return notApplied({ summary: "A stage that was opened for planning cannot be applied." });
-      return found && last ? applyPlan({ ...found, bounds }, last, onChange) : notApplied({ summary: NO_PLAN });
-    },
-    aftermath: () => Promise.resolve(readAftermath(site)),
-    ready: (bounds, onWaiting) => connected(bounds, (client) => awaitRelease(site, client, bounds, onWaiting)),
-
-    unlock: (bounds) =>
-      connected(bounds, async (client) => {
-        const revision = (await readHistory(site, client, bounds)).last;
-        if (revision && isStuck(revision)) await markFailed(site, client, bounds, revision);
-      }),
-
-    planFile() {
-      if (!last) return Promise.reject(new Error(NO_PLAN));
-      const { planned, rendering } = last;
-      const path = join(context.scratch, "plan.json");
-      const plan = {
-        version: 1,
-        changes: planned.changes.map(({ address, type, action }) => ({ address, type, action })),
-        objects: rendering.objects.map(({ object }) => object),
-        hooks: rendering.hooks.map(({ object }) => object),
-      };
-      writeFileSync(path, canonical(plan), { mode: 0o600 });
-      return Promise.resolve(path);
-    },
-
-    rendered() {
-      const { objects, hooks, texts } = last?.rendering ?? NOTHING;
-      const holdSecrets = [...objects, ...hooks].filter(({ object }) => typeOf(object) === "Secret");
-      const files = [...texts].map(([source, content]) => ({
-        path: posix.normalize(`/${source}`).slice(1),
-        content,
-        sensitive: holdSecrets.some((one) => one.source === source) || secrets.foundIn(content),
-      }));
-      return Promise.resolve(files);
-    },
   };
 }

@@ -6,7 +6,7 @@ import { definedBy, typeOf, type KubeObject } from "../../kube/object.ts";
 import { project } from "../../kube/projection.ts";
 import type { Change } from "../../model/change.ts";
 import type { Planned } from "../../model/plan.ts";
-import type { Helm, Site } from "./cli.ts";
+import { mistake, type Helm, type Site } from "./cli.ts";
 import { holds, unknownPaths } from "./compare.ts";
 import { creation, isKept, isOwned, needOf, placer, removal, steadied, wantedOf } from "./objects.ts";
 import type { Need, Place, Placed, Wanted } from "./objects.ts";
@@ -17,6 +17,7 @@ import { releaseArgs, renderAgainst, renderWithNoCluster, type Inputs, type Rend
 import { isMark } from "./values.ts";
 
 const NAMED_PATHS = 10;
+const BLIND = "The chart uses kinds that the cluster lacks, so it was rendered with no cluster: `lookup` found nothing.";
 
 export interface SavedPlan {
   planned: Planned;
@@ -29,7 +30,8 @@ export interface SavedPlan {
   rendering: Rendering;
 }
 
-export async function planRelease(inputs: Inputs, client: Client): Promise<SavedPlan> {
+/** `followsChanges`: an earlier stage may yet bring kinds that the cluster lacks. */
+export async function planRelease(inputs: Inputs, client: Client, followsChanges: boolean): Promise<SavedPlan> {
   const { helm, chart, values } = inputs;
   const { secrets } = helm.context;
   const [identity, history] = await Promise.all([
@@ -40,6 +42,11 @@ export async function planRelease(inputs: Inputs, client: Client): Promise<Saved
   if (last && isStuck(last) && helm.context.phase === "apply") throw stuck(helm, last);
 
   const renders = await renderAgainst(inputs, client, history);
+  const unserved = await unservedKinds(client, renders, Boolean(base));
+  if (unserved && !followsChanges) {
+    const fix = "Install its CRD in an earlier stage, or check the chart against this version of Kubernetes.";
+    throw mistake(`The cluster does not serve ${unserved}.`, fix);
+  }
   const place = placer(helm, client, [...renders.crds, ...renders.wanted.objects]);
   const placed = await place(renders.wanted.objects);
   const wanted = wantedOf(placed, renders.again.objects, secrets);
@@ -80,7 +87,8 @@ export async function planRelease(inputs: Inputs, client: Client): Promise<Saved
     ...historyNotes(helm, history),
     ...(due ? volatileNotes(volatile) : []),
     ...(base ? crdNotes(crds, helm) : []),
-    ...(await kindNotes(client, renders, Boolean(base))),
+    ...(unserved ? [`The cluster does not serve ${unserved} yet. Unless an earlier stage adds that, the apply fails.`] : []),
+    ...(renders.blind ? [BLIND] : []),
   ];
   const planned: Planned = {
     kind: "planned",
@@ -215,7 +223,8 @@ function crdNotes(crds: Placed[], { context: { secrets } }: Site): string[] {
   ];
 }
 
-async function kindNotes(client: Client, { wanted, crds, blind }: Renders, upgrade: boolean): Promise<string[]> {
+/** Helm installs the folder `crds/` first, but only in an install. */
+async function unservedKinds(client: Client, { wanted, crds }: Renders, upgrade: boolean): Promise<string> {
   const discovery = new Discovery(client);
   const coming = new Set(upgrade ? [] : crds.map(({ object }) => definedBy(object)));
   const missing = new Set<string>();
@@ -223,12 +232,5 @@ async function kindNotes(client: Client, { wanted, crds, blind }: Renders, upgra
     if (!coming.has(typeOf(object)) && !(await discovery.resource(object)))
       missing.add(`${object.kind} (${object.apiVersion})`);
   }
-  return [
-    ...(missing.size > 0
-      ? [`The cluster does not serve ${[...missing].join(", ")}. Unless an earlier stage adds that, the apply fails.`]
-      : []),
-    ...(blind
-      ? ["The chart uses kinds that the cluster lacks, so it was rendered with no cluster, and `lookup` found nothing."]
-      : []),
-  ];
+  return [...missing].join(", ");
 }
