@@ -1,7 +1,6 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import * as core from "@actions/core";
-import { context } from "@actions/github";
 import type { RunId } from "../model/forge.ts";
 import { Problem, type Finding } from "../model/problem.ts";
 
@@ -32,21 +31,33 @@ export function jobOf(env: NodeJS.ProcessEnv): Job {
       fix: "Run it as a step of a GitHub workflow. In a terminal, use the `slipway` command.",
     });
   }
-  const { owner, repo } = context.repo;
-  const home = `${context.serverUrl.replace(/\/$/, "")}/${owner}/${repo}`;
-  const run = { run: context.runId, attempt: context.runAttempt || 1 };
-  const defaultBranch: unknown = context.payload.repository?.default_branch;
+  const [owner = "", repo = ""] = (env.GITHUB_REPOSITORY ?? "").split("/");
+  const home = `${(env.GITHUB_SERVER_URL || "https://github.com").replace(/\/$/, "")}/${owner}/${repo}`;
+  const run = { run: Number(env.GITHUB_RUN_ID), attempt: Number(env.GITHUB_RUN_ATTEMPT) || 1 };
+  const payload = payloadIn(env.GITHUB_EVENT_PATH ?? "");
+  const defaultBranch = payload.repository?.default_branch;
   return {
-    event: { name: context.eventName, payload: context.payload },
+    event: { name: env.GITHUB_EVENT_NAME ?? "", payload },
     owner,
     repo,
     defaultBranch: typeof defaultBranch === "string" ? defaultBranch : undefined,
-    apiUrl: context.apiUrl,
+    apiUrl: env.GITHUB_API_URL || "https://api.github.com",
     cloneUrl: `${home}.git`,
     run,
     url: `${home}/actions/runs/${run.run}${run.attempt > 1 ? `/attempts/${run.attempt}` : ""}`,
     temp: env.RUNNER_TEMP || tmpdir(),
   };
+}
+
+function payloadIn(file: string): { repository?: { default_branch?: unknown } } {
+  try {
+    return { ...(JSON.parse(readFileSync(file, "utf8")) as object) };
+  } catch {
+    throw new Problem({
+      what: "The event's file is not JSON.",
+      fix: "Check that GITHUB_EVENT_PATH names the event as GitHub sent it.",
+    });
+  }
 }
 
 export const runner = {
