@@ -1,5 +1,6 @@
 import { Problem } from "../../model/problem.ts";
 import { isRecord, memberOf, parseExact } from "./json.ts";
+import { PLAN_BYTES, tooLarge } from "./plan-size.ts";
 
 /* The parts of `terraform show -json` that are read. A mark mirrors its value, with `true` where it applies. */
 
@@ -82,6 +83,7 @@ const PLAN_KEYS = ["planned_values", "resource_changes", "output_changes", "acti
 
 /** No message quotes the text, which may hold secrets. */
 export function parsePlan(text: string, name: string): PlanJson {
+  if (text.length > PLAN_BYTES) throw tooLarge(name);
   const refuse = (what: string, fix = MAKE_ONE) => new Problem({ what: `${name} ${what}`, fix });
   const trimmed = text.trim();
   let data: unknown;
