@@ -95,6 +95,8 @@ export function historyOf({ repo, forge, clock, branch, push }: Sources): Histor
     const recent = await range({ tip, limit: LOOK_BACK + pushed.size });
     const found: Commit[] = [];
     for (const commit of (await touching(recent, name, [before, tip])).reverse()) {
+      // A cluster of the same name may have lived before. This one's life began after the spec was last missing.
+      if (!(await inputsAt(await repo.tree(commit.id), name)).cluster) break;
       const pull = pushed.has(commit.id) || !books.exists ? undefined : await pullOf(commit.id, false);
       if (!pushed.has(commit.id) && !(pull && books.thread(pull.number))) break;
       found.unshift(commit);
