@@ -3,28 +3,31 @@ import type { Hub } from "./hub.ts";
 
 /** Who pushed the commits that belong to no pull request. Git's author and committer are anybody's to write. */
 export async function pushersOf(hub: Hub, { since, strays, rewritten }: Arrivals, tip: string): Promise<string[]> {
+  if (rewritten) return rewritersOf(hub, since);
   const { repo, forge, branch, push } = hub;
-  const pushes = [...(push ? [push] : []), ...(await forge.pushes(branch))];
-  const pushers = new Set<string>();
-  if (rewritten) {
-    // Everyone who has pushed since the branch last held what was applied.
-    const holds = async (commit?: string) =>
-      commit !== undefined &&
-      since !== undefined &&
-      (await repo.obtain(since)) &&
-      (await repo.obtain(commit)) &&
-      repo.isAncestor(since, commit);
-    for (const [index, { before, by }] of pushes.entries()) {
-      pushers.add(by);
-      if ((index > 0 || !push) && (await holds(before))) break;
-    }
-    return [...pushers].sort();
-  }
-
   const order = new Map((await repo.history({ since, tip })).map(({ id }, index) => [id, index]));
   const at = (commit?: string) => order.get(commit ?? "") ?? -1;
-  for (const { before, after, by } of pushes) {
-    if (strays.some(({ id }) => at(before) < at(id) && at(id) <= at(after))) pushers.add(by);
+  const brought = ({ before, after }: { before?: string; after: string }, commit: string) =>
+    at(before) < at(commit) && at(commit) <= at(after);
+
+  // A forced push may bring commits that somebody else pushed first.
+  if (push && !push.forced && strays.length > 0 && strays.every(({ id }) => brought(push, id))) return [push.by];
+  const pushes = [...(push ? [push] : []), ...(await forge.pushes(branch))];
+  return loginsOf(pushes.filter((one) => strays.some(({ id }) => brought(one, id))));
+}
+
+/** Everyone who has pushed since the branch last held what was applied. */
+async function rewritersOf({ repo, forge, branch, push }: Hub, since: string | undefined): Promise<string[]> {
+  const holds = async (commit: string) =>
+    since !== undefined && (await repo.obtain(since)) && (await repo.obtain(commit)) && repo.isAncestor(since, commit);
+  const pushes: { by: string }[] = push ? [push] : [];
+  for (const one of await forge.pushes(branch)) {
+    pushes.push(one);
+    if (await holds(one.before)) break;
   }
-  return [...pushers].sort();
+  return loginsOf(pushes);
+}
+
+function loginsOf(pushes: { by: string }[]): string[] {
+  return [...new Set(pushes.map(({ by }) => by))].sort();
 }

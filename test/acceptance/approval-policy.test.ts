@@ -152,11 +152,32 @@ test("a direct push opens a cluster issue, where neither the pusher nor their ne
 
   const files = { "prod/main.tf": root({ a: "2" }), ...policyOf({ approvals: 0, selfApproval: true }) };
   expect((await run(github.push(files, { by: "carol" }))).outputs.result).toBe("blocked");
+  expect(github.requests.filter(({ path }) => path.includes("/activity"))).toEqual([]);
   const [{ number }] = github.issues();
   expect(world.planComment(number)).toContain("terraform_data.a");
   await say(number, "carol", "/approve");
   expect(world.inputs()).toEqual({ a: "1" });
+
+  // This push's own run is dropped.
+  github.push({ "prod/main.tf": root({ a: "3" }) }, { by: "dave" });
+  await run(github.schedule());
+  await say(number, "dave", "/approve");
+  expect(world.inputs()).toEqual({ a: "1" });
   await say(number, "bob", "/approve");
-  expect(world.inputs()).toEqual({ a: "2" });
+  expect(world.inputs()).toEqual({ a: "3" });
   expect(github.issues()[0].closedAt).toBeDefined();
+});
+
+test("after a force-push, a cluster issue asks again, and not the one who forced it", async () => {
+  const world = await startReview();
+  const { github, run, say } = world;
+  const start = github.tip();
+  await world.ship(world.clusterFiles({ a: "1" }));
+
+  await run(github.push(world.clusterFiles({ a: "2" }), { onto: start, by: "carol" }));
+  const [{ number }] = github.issues();
+  await say(number, "carol", "/approve");
+  expect(world.inputs()).toEqual({ a: "1" });
+  await say(number, "alice", "/approve");
+  expect(world.inputs()).toEqual({ a: "2" });
 });
