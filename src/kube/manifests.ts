@@ -64,7 +64,12 @@ function faultOf(data: unknown): Omit<Finding, "at"> | undefined {
       return { what: `"${value}" cannot be the ${key} of a ${kind}.`, fix: "Choose one with no / or %." };
     }
   }
-  return typeOf(data as KubeObject) === "Secret" ? secretFault(data) : undefined;
+  if (typeOf(data as KubeObject) === "Secret") return secretFault(data);
+  // Taken for another kind, its values would be shown.
+  const misspelt = /^\W*secrets?\W*$/i.test(kind) && !/\..*\//.test(String(data.apiVersion));
+  return misspelt
+    ? { what: "This is not how a Secret is named.", fix: "Write `apiVersion: v1`, `kind: Secret`." }
+    : undefined;
 }
 
 /** The server would refuse these too, but it quotes the value when it does. */

@@ -54,7 +54,7 @@ export async function awaitReady(client: Client, refs: Awaited[], onWaiting: (re
     if (words !== told) onWaiting((told = words));
   };
   const settled = () => waiting.length === 0 || waiting.some(({ failed }) => failed);
-  await poll({ clock: systemClock, signal: client.signal }, look, settled);
+  await poll({ clock: systemClock, signal: client.signal, longestMs: 2000 }, look, settled);
   if (waiting.length === 0) return;
 
   const broken = waiting.filter(({ failed }) => failed);

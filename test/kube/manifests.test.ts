@@ -64,6 +64,7 @@ test.each([
   { text: `${head("a")}x: *nowhere\n`, line: 5, what: /no earlier anchor/ },
   { text: `${head("a")}a0: &a0 x\n${BOMB}\n`, line: 12, what: /over a million/ },
   { text: `${SECRET}data: {password: hunter2!}\n`, line: 1, what: /^data.password is not base64.$/ },
+  { text: SECRET.replace("Secret", "secret"), line: 1, what: /not how a Secret is named/ },
   { text: `${SECRET}stringData: {pin: 1234}\n`, line: 1, what: /^stringData.pin is not text.$/ },
   { text: Buffer.from(`${head("a")}text: caf\xe9\n`, "latin1"), line: 5, what: /not UTF-8/ },
 ])("refused with its line: $what", ({ text, line, what }) => {

@@ -156,6 +156,9 @@ function controllerFlags(kubeconfig) {
     "bind-address": "127.0.0.1",
     "secure-port": 0,
     "leader-elect": false,
+    // At its default of 20 requests a second, a wait for many workloads would measure that limit.
+    "kube-api-qps": 1000,
+    "kube-api-burst": 1000,
     // The fake kubelet sends no heartbeats, so its nodes would be marked unreachable.
     controllers: "*,-nodelifecycle",
   };

@@ -13,22 +13,33 @@ export interface Claim {
   ref: Ref;
   /** For a stage of this spec. */
   declared?: Declared;
+  /** For a stage of this spec: whether it is applied before this one. */
+  earlier?: boolean;
 }
 
 /**
  * What other stages want in this cluster, by `addressOf`. A stage of the same spec speaks through its manifests, so
  * the answer is the same before and after it is applied. Any other speaks through its inventory.
  */
-export async function claimsOfOthers(visit: Visit, others: Inventory[]): Promise<Map<string, Claim>> {
+export async function claimsOfOthers(
+  visit: Visit,
+  others: Inventory[],
+  earlierOnly: boolean,
+): Promise<Map<string, Claim>> {
   const { cluster, stage } = visit.context;
   const claims = new Map<string, Claim>();
   for (const other of others.filter((one) => one.cluster !== cluster.name && one.cluster !== cluster.renamedFrom)) {
     for (const [key, { ref }] of other.entries)
       claims.set(key, { by: `stage ${other.stage} of ${other.cluster}`, ref });
   }
-  const siblings = cluster.stages.filter(({ name, state }) => name !== stage.name && state === "present");
-  for (const sibling of cluster.state === "present" ? siblings : []) {
-    for (const claim of await claimsOf(visit, sibling)) claims.set(addressOf(claim.ref), claim);
+  const position = cluster.stages.findIndex(({ name }) => name === stage.name);
+  for (const [index, sibling] of cluster.state === "present" ? cluster.stages.entries() : []) {
+    const earlier = index < position;
+    if (index === position || sibling.state !== "present" || (earlierOnly && !earlier)) continue;
+    for (const claim of await claimsOf(visit, sibling)) {
+      const key = addressOf(claim.ref);
+      if (!claims.get(key)?.declared) claims.set(key, { ...claim, earlier });
+    }
   }
   return claims;
 }

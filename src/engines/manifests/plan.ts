@@ -49,15 +49,20 @@ export async function makePlan(visit: Visit, written: Written[], request: PlanRe
     return draft(one, found, context.secrets) ?? [];
   });
   const shares = drafts.some(({ key }) => others.some(({ entries }) => entries.has(key)));
-  const claims = stale.length > 0 || shares ? await claimsOfOthers(visit, others) : new Map<string, Claim>();
+  const contested = stale.length > 0 || shares;
+  const asks = contested || (request.followsChanges && drafts.length > 0);
+  const claims = asks ? await claimsOfOthers(visit, others, !contested) : new Map<string, Claim>();
   refuseQuarrels(drafts, claims, context.secrets);
   const prune = settings.prune || request.destroy;
-  const all = [...drafts, ...removals(stale, { staying: declared.map(({ ref }) => ref), claims, prune })];
+  const all = [
+    ...drafts.filter((step) => !isLeftToEarlier(step, claims)),
+    ...removals(stale, { staying: declared.map(({ ref }) => ref), claims, prune }),
+  ];
 
   const chosen = request.only ? withDependencies(all, request.only) : all;
   const steps = (await validate(visit, chosen, declared, request.followsChanges ?? false)).flatMap((step) => {
-    const claim = step.declared && claims.get(step.key);
-    const sharedWith = claim && !claim.declared ? claim.by : undefined;
+    const claim = step.declared ? claims.get(step.key) : undefined;
+    const sharedWith = claim?.earlier === undefined ? claim?.by : undefined;
     return conclude({ ...step, sharedWith }, own.entries.get(step.key), context.secrets) ?? [];
   });
 
@@ -163,6 +168,12 @@ function refuseCascade({ ref, address, at }: Declared): void {
   if (!/^(?:Namespace|CustomResourceDefinition)$/.test(typeOf(ref))) return;
   const what = `Replacing ${address} would delete objects that the plan does not show.`;
   throw new Problem({ at, what, fix: "Remove it in one change, and add it again in the next." });
+}
+
+/** Of two stages that declare one object, the first applies it. The second would find its approved change gone. */
+function isLeftToEarlier({ key, change }: Step, claims: Map<string, Claim>): boolean {
+  const claim = claims.get(key);
+  return change.action !== "replace" && Boolean(claim?.declared && claim.earlier);
 }
 
 /** Two stages may share an object, such as a Namespace, only if they want the same of it. */

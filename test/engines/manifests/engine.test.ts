@@ -263,6 +263,22 @@ describe("pruning", () => {
     expect(actionsOf(await stages[to].ship(anchors[to]))).toEqual([`delete ConfigMap/default/moving-${to}`]);
   });
 
+  test("an object that two stages declare alike is the first one's, until that drops it", async () => {
+    const [one, two] = await openSpec(kube, ["one", "two"]);
+    const [both, own] = [configMap("both", { a: "1" }), configMap("own-two", {})];
+    await one.declare(both);
+    await two.declare({ ...both, data: { a: "2" } }, own);
+    expect(await failureOf(two, { followsChanges: true })).toMatchObject([{ summary: like(/declared twice/) }]);
+    await two.declare(both, own);
+    const approved = await two.plan({ followsChanges: true });
+    await one.converge();
+    expect([actionsOf(approved), actionsOf(await two.converge())]).toEqual(
+      Array(2).fill(["create ConfigMap/default/own-two"]),
+    );
+    expect(actionsOf(await one.ship(configMap("own-one", {})))).toContain("forget ConfigMap/default/both");
+    expect(actionsOf(await two.converge())).toEqual(["import ConfigMap/default/both"]);
+  });
+
   test("an object that another spec has is deleted only by the last to drop it", async () => {
     const [[one], [two]] = [await openSpec(kube), await openSpec(kube)];
     await one.ship(configMap("shared", {}));
