@@ -44,11 +44,8 @@ export function phasesOf({ changes, blank, phased }: Ordered): Phase[] {
   ].filter((phase) => phase.addresses.length > 0);
 
   const rest = real.filter((change) => !builds(change) || !(isControlPlane(change) || change.role === "node-group"));
-  const removes = rest.some(
-    ({ action, role, remnant }) => action === "delete" && role !== undefined && remnant !== "deposed",
-  );
-  const hasDeletes = rest.some(({ action }) => action === "delete");
-  if (phases.length === 0 || (phases.length === 1 && !removes)) return [];
+  const hasDeletes = rest.some(({ action, remnant }) => action === "delete" && remnant !== "deposed");
+  if (phases.length === 0 || (phases.length === 1 && !hasDeletes)) return [];
   // With no removal to hold back, the last group goes together with whatever has no role.
   return hasDeletes ? [...phases, { kind: "rest", addresses: addresses(rest) }] : phases;
 }

@@ -26,7 +26,8 @@ test.each([
   },
   { rule: "what a failed creation left is still new", plan: "replace ng.a tainted, create ng.b", order: [] },
   { rule: "a control plane alone needs no order", plan: "update eks.main, update other.x", order: [] },
-  { rule: "nor does one group", plan: "update ng.a, delete other.x", order: [] },
+  { rule: "nor does one group", plan: "update ng.a, create other.x", order: [] },
+  { rule: "what a group rolls off is removed after it", plan: "update ng.a, delete other.x", order: ["ng.a", "other.x"] },
   {
     rule: "the control plane goes first, then each group",
     plan: "update ng.b, update ng.a, update eks.main",
