@@ -12,7 +12,7 @@ export function withoutVolatile(changes: Change[], patterns: string[]): Change[]
     return masked;
   }
   return masked.map((change) => {
-    const caused = !change.volatile && mayEcho(change) && change.attributes.every(isSettledOrUnknown);
+    const caused = !change.volatile && mayEcho(change) && takesNothingNew(change);
     return caused && change.attributes.some(({ before, after }) => !sameValue(before, after))
       ? { ...change, volatile: "caused" }
       : change;
@@ -44,7 +44,7 @@ function mask(change: Change, patterns: string[]): Change {
 
   const left = { ...change, attributes };
   const forced = change.attributes.some(({ forces }) => forces) && !attributes.some(({ forces }) => forces);
-  if (!lost || !mayEcho(change) || !attributes.every(isSettledOrUnknown)) return left;
+  if (!lost || !mayEcho(change) || !takesNothingNew(left)) return left;
   if (change.action === "update") return { ...left, volatile: "own" };
   return forced ? { ...left, volatile: "caused" } : left;
 }
@@ -62,16 +62,21 @@ function timeoutsOnly(change: Change | undefined): boolean {
 }
 
 /** Nothing in it takes a new value that is known. A replacement also drops what only the provider had filled in. */
-function isSettledOrUnknown({ before, after, forces }: Attribute): boolean {
+function takesNothingNew({ action, attributes }: Change): boolean {
+  return attributes.every((attribute) => isSettledOrUnknown(attribute, action === "replace"));
+}
+
+function isSettledOrUnknown({ before, after, forces }: Attribute, replaces: boolean): boolean {
   const settled = (from: Value, to: Value): boolean => {
     if (to.kind === "unknown" || sameValue(from, to)) return true;
     const keys = [...new Set([...keysOf(from), ...keysOf(to)])];
-    if (keys.length === 0) return to.kind === "absent" && !forces && isZero(from);
+    if (keys.length === 0) return to.kind === "absent" && !forces && isBlank(from, replaces);
     return keys.every((key) => settled(childOf(from, key), childOf(to, key)));
   };
   return settled(before, after);
 }
 
-function isZero(value: Value): boolean {
-  return value.kind === "known" ? !value.leaf : value.kind !== "secret";
+/** In an update, a `false` or a 0 that goes was written by somebody, and its default may be anything. */
+function isBlank(value: Value, zeroToo: boolean): boolean {
+  return value.kind === "known" ? zeroToo && !value.leaf : value.kind !== "secret";
 }

@@ -1,0 +1,79 @@
+import { describe } from "./cloud.ts";
+import { commandsNamedIn, planCommentsOn, type Thread } from "./github.ts";
+import { stateOf } from "./ledger.ts";
+import { SECOND, Violation } from "./scheduler.ts";
+import type { World } from "./world.ts";
+
+const FREED = "applied, or parked with a command that frees it";
+/** A cluster can have several things in its way, each of which shows only once the one before it is gone. */
+const MOST_COMMANDS = 6;
+
+/** With no more faults: one scheduled run, and then only what Slipway's comments say to type. */
+export async function end(world: World): Promise<void> {
+  const { odds, scheduler, runner, clusters } = world;
+  for (const fault of Object.keys(odds)) odds[fault] = 0;
+  scheduler.log("", "── no more faults ──");
+  scheduler.now += 3600 * SECOND;
+  runner.deliver({ kind: "sweep" });
+  await scheduler.drain();
+  for (const name of clusters) await free(world, name);
+  for (const thread of world.github.threads) await checkComments(world, thread);
+}
+
+async function free(world: World, name: string): Promise<void> {
+  const { scheduler, people, random, github } = world;
+  const obeyed = new Set<string>();
+  for (let round = 0; ; round++) {
+    const left = await leftToDo(world, name);
+    if (!left) return world.tally(round === 0 ? "ends applied" : "ends parked");
+    const record = world.ledger.storage.books().cluster(name);
+    const fail = (why: string) => new Violation(FREED, `${why}. Left: ${left}. Ledger: ${stateOf(record)}`);
+    if (!record?.parked && !record?.issue) throw fail(`${name} is not parked`);
+    if (round === MOST_COMMANDS) throw fail(`${MOST_COMMANDS} rounds of commands did not free ${name}`);
+
+    const threads = [...new Set([...record.threads, record.issue ?? []].flat())].map((number) => github.thread(number));
+    const advice = threads.map((thread) => ({ thread, ...adviceOn(world, thread, name) }));
+    const fresh = advice.filter(({ id, commands }) => commands.length > 0 && !obeyed.has(id));
+    if (fresh.length === 0) throw fail(round === 0 ? "no comment names a command" : "the command led to nothing new");
+    scheduler.now += 60 * SECOND;
+    for (const { thread, id, commands } of fresh) {
+      obeyed.add(id);
+      // Keeping a tainted object and approving its replacement are two ways out, of which a person takes one.
+      const typed = commands.filter((line) => !line.includes("--untaint") || random.chance(0.5));
+      for (const line of typed) world.tally(`freed by ${line.split(" ")[0]}`);
+      people.say(thread, "alice", ...(typed.length > 0 ? typed : commands));
+    }
+    await scheduler.drain();
+  }
+}
+
+async function leftToDo(world: World, name: string): Promise<string | undefined> {
+  const record = world.ledger.storage.books().cluster(name);
+  const owed = world.movesLeft(name);
+  if (owed.length > 0) return owed.map(describe).join("; ");
+  if (record?.converged?.inputs !== (await world.inputsOf(name))) return "to record that it matches";
+  return record.lock || record.parked || record.unfinished || record.inFlight ? "to clear its record" : undefined;
+}
+
+/** What the newest comment on a thread that has a command for a cluster says to type. */
+function adviceOn({ clusters }: World, thread: Thread, name: string): { id: string; commands: string[] } {
+  const names = (line: string) => line.split(" ").filter((word) => clusters.includes(word));
+  const isFor = (line: string) => names(line).length === 0 || names(line).includes(name);
+  const isAbout = (body: string) => new RegExp(`^(#|\\|).*\\b${name}\\b|slipway:reply`, "m").test(body);
+  const advice = thread.comments
+    .filter(({ bot, body }) => bot && isAbout(body))
+    .sort((a, b) => a.updatedAt - b.updatedAt)
+    .map(({ id, updatedAt, body }) => ({ id: `${id} ${updatedAt}`, commands: commandsNamedIn(body).filter(isFor) }));
+  return advice.findLast(({ commands }) => commands.length > 0) ?? { id: "", commands: [] };
+}
+
+/** A run that died while it raced another may leave a second plan comment, but only until the thread's next run. */
+async function checkComments(world: World, thread: Thread): Promise<void> {
+  if (planCommentsOn(thread).length > 1 && world.runner.machines.some(({ troubled }) => troubled)) {
+    world.people.say(thread, "alice", "/help");
+    await world.scheduler.drain();
+  }
+  const count = planCommentsOn(thread).length;
+  if (count > 1) throw new Violation("one plan comment", `#${thread.number} has ${count}`);
+  if (thread.issue?.open) throw new Violation("no issue is left open", `#${thread.number} is, though all matches`);
+}

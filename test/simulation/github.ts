@@ -1,0 +1,134 @@
+import type { Comment, Forge, Issue, PullRequest, Review } from "../../src/model/forge.ts";
+import type { Job } from "./runner.ts";
+import type { World } from "./world.ts";
+
+export const WRITERS = ["alice", "bob", "dev"];
+const PLAN_MARKER = "<!-- slipway:plan -->";
+
+export interface Thread {
+  number: number;
+  pull?: PullRequest;
+  issue?: Issue & { createdAt: number };
+  comments: Comment[];
+  reviews: Review[];
+  /** The commits that its merge put on the default branch, and when GitHub begins to say so. */
+  landed?: { commits: string[]; knownAt: number };
+}
+
+export function planCommentsOn({ comments }: Thread): Comment[] {
+  return comments.filter(({ bot, body }) => bot && body.includes(PLAN_MARKER));
+}
+
+export class GitHub {
+  readonly threads: Thread[] = [];
+  /** Newest first. */
+  readonly pushes: { before: string; after: string; by: string }[] = [];
+  private ids = 100;
+
+  constructor(private readonly world: World) {}
+
+  thread(number: number): Thread {
+    return this.threads[number - 1];
+  }
+
+  open(parts: (number: number) => Partial<Thread>): Thread {
+    const number = this.threads.length + 1;
+    this.threads.push({ number, comments: [], reviews: [], ...parts(number) });
+    return this.thread(number);
+  }
+
+  comment(thread: Thread, author: string, body: string): Comment {
+    const { now } = this.world.scheduler;
+    const comment = { id: ++this.ids, author, bot: !WRITERS.includes(author), body, createdAt: now, updatedAt: now };
+    thread.comments = [...thread.comments, comment];
+    return comment;
+  }
+
+  review(thread: Thread, author: string, state: Review["state"]): void {
+    const review = { id: ++this.ids, author, bot: false, state, submittedAt: this.world.scheduler.now };
+    thread.reviews = [...thread.reviews, review];
+  }
+
+  private holding(id: number): Thread | undefined {
+    return this.threads.find(({ comments }) => comments.some((comment) => comment.id === id));
+  }
+
+  private edit(job: Job, id: number, body: string): Comment | undefined {
+    const thread = this.holding(id);
+    if (!thread) return undefined;
+    const updatedAt = this.world.scheduler.now;
+    thread.comments = thread.comments.map((one) => (one.id === id ? { ...one, body, updatedAt } : one));
+    job.log(`edits comment ${id} on #${thread.number}: ${gist(body)}`);
+    return thread.comments.find((one) => one.id === id);
+  }
+
+  forgeOf(job: Job): Forge {
+    const { scheduler, runner } = this.world;
+    const call = <T>(label: string, effect: () => T) => job.call(`github: ${label}`, effect);
+    return {
+      defaultBranch: async () => "main",
+      pull: (number) => call(`pull #${number}`, () => ({ ...this.thread(number).pull! })),
+      pullOf: (commit) =>
+        call(`pull of ${commit.slice(0, 7)}`, () => {
+          const thread = this.threads.find(({ landed }) => landed?.commits.includes(commit));
+          return thread && thread.landed!.knownAt <= scheduler.now ? { ...thread.pull! } : undefined;
+        }),
+      pushes: () => call("pushes", () => [...this.pushes]),
+      comments: (number) => call(`comments of #${number}`, () => this.thread(number).comments),
+      reviews: (number) => call(`reviews of #${number}`, () => this.thread(number).reviews),
+      createComment: (number, body) =>
+        call(`comment on #${number}`, () => {
+          const comment = this.comment(this.thread(number), "github-actions[bot]", body);
+          job.log(`writes comment ${comment.id} on #${number}: ${gist(body)}`);
+          return comment;
+        }),
+      editComment: (id, body) => call(`edit comment ${id}`, () => this.edit(job, id, body)),
+      deleteComment: (id) =>
+        call(`delete comment ${id}`, () => {
+          const thread = this.holding(id);
+          if (thread) thread.comments = thread.comments.filter((comment) => comment.id !== id);
+          job.log(`deletes comment ${id}`);
+        }),
+      react: (id) => call(`react to ${id}`, () => undefined),
+      setStatus: () => call("set the status", () => undefined),
+      label: (number, { add, remove }) =>
+        call(`label #${number}`, () => {
+          const { pull } = this.thread(number);
+          if (pull) pull.labels = [...new Set([...pull.labels, ...add])].filter((label) => !remove.includes(label));
+        }),
+      // Nobody's rights change, so asking is no step.
+      canWrite: async (login) => WRITERS.includes(login),
+      writers: async () => WRITERS,
+      teamMembers: async () => "unreadable",
+      hasEnded: (run) => call(`has run ${run.run} ended`, () => runner.hasEnded(run)),
+      issue: (number) => call(`issue #${number}`, () => ({ ...this.thread(number).issue! })),
+      createIssue: ({ title, body }) =>
+        call(`open "${title}"`, () => {
+          const { issue } = this.open((number) => ({ issue: { number, open: true, body, createdAt: scheduler.now } }));
+          job.log(`opens issue #${issue!.number}: ${title}`);
+          return { ...issue! };
+        }),
+      botIssues: () =>
+        call("open issues", () => this.threads.flatMap(({ issue }) => (issue?.open ? { ...issue } : []))),
+      closeIssue: (number) =>
+        call(`close #${number}`, () => {
+          this.thread(number).issue!.open = false;
+          job.log(`closes issue #${number}`);
+        }),
+      ensurePull: () => Promise.reject(new Error("No branch is protected here.")),
+    };
+  }
+}
+
+/** The commands that a text tells its reader to type. */
+export function commandsNamedIn(body: string): string[] {
+  // A refusal begins by quoting the command that it refuses.
+  const advice = body.replace(/\*\*`.*?\*\*/g, "");
+  return [...new Set(advice.match(/(?<=`)\/(?!help)[a-z][^`]*(?=`)/g))];
+}
+
+function gist(body: string): string {
+  return [body.slice(0, body.indexOf("\n")).slice(0, 120), ...(body.match(/shown\d+/g) ?? []), ...commandsNamedIn(body)]
+    .join(" · ")
+    .replace(/^#+ /, "");
+}
