@@ -44,7 +44,9 @@ export async function report(
   for (const seat of all.flatMap((done) => [...done.seats, ...(done.shows ?? [])])) seats.set(seat.number, seat);
   if (seats.size === 0 && all.length === 0) return outcome;
 
-  const tip = await tipOf(hub);
+  // An open pull request is judged by the tip that this run has fetched already.
+  const [first] = routed.seats;
+  const tip = first?.state === "open" ? first.policyAt : await tipOf(hub);
   const shown = new Map<number, Shown>();
   for (const seat of seats.values()) shown.set(seat.number, await display(hub, seat, tip, routed.queued));
   if (routed.pull) {
@@ -67,7 +69,6 @@ export async function report(
 async function recordPull(hub: Hub, { seat, revision, request, entries }: PullDraft, finished: Done[]) {
   const byName = new Map(finished.map((done) => [done.result.name, done]));
   const unplanned = new Problem({ what: "The run ended before this cluster was planned.", fix: "Plan again." });
-  const books = await hub.ledger.read();
   const all = entries.map(({ cluster, particulars, drafted }) => ({
     ...(drafted ?? byName.get(cluster)?.drafted ?? failedDraft(cluster, unplanned)),
     ...particulars,
@@ -75,7 +76,7 @@ async function recordPull(hub: Hub, { seat, revision, request, entries }: PullDr
   const merged = byName.size > 0 ? await hub.repo.merge(seat.policyAt, revision.head) : undefined;
   const plans = all.map(({ plan }) => plan);
   const checked =
-    merged && "commit" in merged ? await twinsAmong(await hub.repo.tree(merged.commit), plans, books) : undefined;
+    merged && "commit" in merged ? await twinsAmong(await hub.repo.tree(merged.commit), plans, await hub.ledger.read()) : undefined;
   const records = all.map((parts) => planRecord({ ...parts, plan: checked?.(parts.plan) ?? parts.plan }));
   await hub.ledger.update(`Plan #${seat.number}`, (now) => {
     const known = threadAt(seat, now);

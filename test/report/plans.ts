@@ -87,7 +87,15 @@ export function everyBlocker(word = (sample) => sample) {
     { kind: "needs-ok-to-test", head: revision.head },
     { kind: "not-planned" },
     { kind: "plan-failed", cluster },
-    { kind: "objection", cluster, finding },
+    // Each later line of a check's output is an item of a list, so their number is fixed here.
+    {
+      kind: "objection",
+      cluster,
+      finding: {
+        ...finding,
+        what: [finding.what, word("its output")].map((line) => line.replaceAll("\n", " ")).join("\n"),
+      },
+    },
     { kind: "needs-approval", cluster, missing: 2, from: [[word("alice"), word("@acme/sre")], []], lapsed },
     { kind: "needs-allow-destroy", cluster, addresses: [address] },
     { kind: "needs-allow-destroy", cluster, addresses: [address, word("aws_vpc.main")], maxDeletes: 1 },
