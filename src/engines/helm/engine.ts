@@ -7,7 +7,8 @@ import type { HelmStage } from "./stage.ts";
 /** One Helm release. Its code is loaded on first use, so that other runs do not pay for it. */
 export function helmEngine(context: StageContext, settings: HelmSettings, shell: Shell): Engine {
   let loaded: Promise<HelmStage> | undefined;
-  const stage = () => (loaded ??= import("./stage.ts").then(({ helmStage }) => helmStage({ context, settings, shell })));
+  const stage = () =>
+    (loaded ??= import("./stage.ts").then(({ helmStage }) => helmStage({ context, settings, shell })));
   return {
     init: async (bounds) => (await stage()).init(bounds),
     plan: async (request, bounds) => (await stage()).plan(request, bounds),

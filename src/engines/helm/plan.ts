@@ -17,7 +17,8 @@ import { releaseArgs, renderAgainst, renderWithNoCluster, type Inputs, type Rend
 import { isMark } from "./values.ts";
 
 const NAMED_PATHS = 10;
-const BLIND = "The chart uses kinds that the cluster lacks, so it was rendered with no cluster: `lookup` found nothing.";
+const BLIND =
+  "The chart uses kinds that the cluster lacks, so it was rendered with no cluster: `lookup` found nothing.";
 
 export interface SavedPlan {
   planned: Planned;
@@ -87,7 +88,9 @@ export async function planRelease(inputs: Inputs, client: Client, followsChanges
     ...historyNotes(helm, history),
     ...(due ? volatileNotes(volatile) : []),
     ...(base ? crdNotes(crds, helm) : []),
-    ...(unserved ? [`The cluster does not serve ${unserved} yet. Unless an earlier stage adds that, the apply fails.`] : []),
+    ...(unserved
+      ? [`The cluster does not serve ${unserved} yet. Unless an earlier stage adds that, the apply fails.`]
+      : []),
     ...(renders.blind ? [BLIND] : []),
   ];
   const planned: Planned = {

@@ -305,6 +305,13 @@ test("Helm 4 upgrades a release that Helm 3 installed", async () => {
   expect((await kube.get(old.path("configmaps", "settings"))).data).toEqual({ a: "two" });
 });
 
+test("a kind that the cluster lacks is an error, unless an earlier stage may bring it", async () => {
+  const gadget = "apiVersion: later.example.com/v1\nkind: Gadget\nmetadata: { name: one }";
+  const { tryPlan } = await (await openRelease("helm4", kube, chart({ gadget }))).open();
+  expect((await tryPlan()).diagnostics[0].summary).toBe("The cluster does not serve Gadget (later.example.com/v1).");
+  expect(must(await tryPlan({ followsChanges: true })).notes.join()).toMatch(/earlier stage.*`lookup` found nothing/);
+});
+
 test("ready names what it waits for, and takes an expired Job as done", async () => {
   const release = await openRelease(
     "helm4",
