@@ -2,5 +2,8 @@
 import { installDependencies, run, setUp } from "./setup.js";
 import { installTools } from "./tools/install.js";
 
-await setUp(installDependencies(), installTools(["openapi", "opentofu", "providers", "node24", "aws", "moto"]));
+await setUp(
+  installDependencies(),
+  installTools(["openapi", "opentofu", "providers", "node24", "aws", "moto", "kubernetes"]),
+);
 process.exitCode = await run("tsx", ["test/bench/run.ts", ...process.argv.slice(2)]);

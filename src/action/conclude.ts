@@ -25,7 +25,7 @@ function matrixOf(dispatch: FleetReport["dispatch"], wave: number): string {
 
 /** Prints a run's report, and sets the step's outputs and exit code. */
 export function conclude({ results, findings, summary, dispatch, resume }: FleetReport): void {
-  if (results.length > 0) runner.log(resultText(results, { colour: false }));
+  if (results.length > 0) runner.log(resultText(results, { colour: false, inJob: true }));
   if (findings.length > 0) runner.log(findingsText(findings));
   for (const finding of findings) runner.annotate(finding);
   runner.summarise(summary);

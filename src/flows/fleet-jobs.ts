@@ -28,7 +28,10 @@ export interface Shares {
  */
 export function shareOut(all: Work[], room = MATRIX_JOBS): Shares {
   const applies = all.filter(({ phase }) => phase === "apply");
-  const chosen = applies.length > 0 ? applies.filter(({ wave }) => wave < WAVES) : all;
+  const ofPhase = applies.length > 0 ? applies : all;
+  // Counted anew, because GitHub refuses an empty matrix.
+  const waves = [...new Set(ofPhase.map(({ wave }) => wave))].sort((a, b) => a - b).slice(0, WAVES);
+  const chosen = ofPhase.filter(({ wave }) => waves.includes(wave));
   const groups = grouped(chosen).slice(0, room);
   const jobsAt = (size: number) => groups.reduce((sum, { clusters }) => sum + Math.ceil(clusters.length / size), 0);
   let size = 1;
@@ -36,7 +39,7 @@ export function shareOut(all: Work[], room = MATRIX_JOBS): Shares {
 
   const jobs = groups
     .flatMap((group) => batches(group.clusters, size).map((clusters) => ({ ...group, clusters })))
-    .map((job, index) => ({ ...job, artifact: `slipway-job-${index + 1}` }));
+    .map((job, index) => ({ ...job, wave: waves.indexOf(job.wave), artifact: `slipway-job-${index + 1}` }));
   const names = new Set(jobs.flatMap(({ clusters }) => clusters));
   const taken = new Set(chosen.filter(({ cluster }) => names.has(cluster)));
   return { jobs, taken: [...taken], left: all.filter((work) => !taken.has(work)) };

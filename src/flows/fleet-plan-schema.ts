@@ -54,6 +54,7 @@ const stage = z.discriminatedUnion("kind", [
     pins,
     identity: text.optional(),
     stateAt: text.optional(),
+    phased: flag,
     blank: z.boolean(),
   }),
   z.object({ kind: z.literal("deferred"), name: text, waitsFor: texts, preview: changes, pins }),

@@ -1,7 +1,8 @@
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { digestOf } from "../../src/model/digest.ts";
+import { startAction } from "../support/action.ts";
 import { runFleet, startFleet } from "../support/fleet.ts";
 import { startWorld } from "../support/world.ts";
 
@@ -92,6 +93,25 @@ test("an apply job that dies fails its cluster, holds back its successor, and le
   expect([world.inputs("dead"), world.inputs("later")]).toEqual([{ a: "1" }, { a: "1" }]);
 });
 
+test("a job that was killed with the lock can be run again, as the same run's next attempt", async () => {
+  const world = await startWorld();
+  const { github } = world;
+  const [locked, go] = [join(world.dir, "locked"), join(world.dir, "go")];
+  const setup = `if [ $SLIPWAY_PHASE = apply ]; then touch ${locked}; until [ -e ${go} ]; do sleep 0.1; done; fi`;
+  const event = github.merge(await world.approved(world.clusterFiles({ a: "1" }, { spec: { setup } })));
+  const fleet = await startFleet(world, event);
+  const job = await startAction(github, event, { run: fleet.run, inputs: fleet.inputsOf("prod") });
+  await expect.poll(() => existsSync(locked)).toBe(true);
+  job.signal("SIGKILL");
+  writeFileSync(go, "");
+  await job.finish({ post: false });
+  expect((await fleet.report()).outputs).toMatchObject({ result: "failed", resume: "" });
+  expect(world.record().lock).toBeDefined();
+
+  await fleet.job("prod", { run: github.startRun(event, fleet.run) });
+  expect([world.inputs(), world.record().lock]).toEqual([{ a: "1" }, undefined]);
+});
+
 test("a push between route and apply is not planned with the apply's credentials, and is not stranded", async () => {
   const world = await startWorld();
   const { github } = world;
@@ -117,6 +137,18 @@ test("a blocked cluster whose new plan needs nobody is applied by the next run",
   // It is merged before it was ever planned.
   const runs = await runFleet(world, github.merge(github.openPull(world.clusterFiles({ a: "1" })).number));
   expect(runs.at(-1).outputs.result).toBe("applied");
+  expect(world.inputs()).toEqual({ a: "1" });
+});
+
+test("a schedule finds drift in a plan job, and its approval repairs it", async () => {
+  const world = await startWorld();
+  const { github } = world;
+  await world.ship(world.clusterFiles({ a: "1" }));
+  writeFileSync(world.stateFile(), readFileSync(world.stateFile(), "utf8").replaceAll('"value":"1"', '"value":"2"'));
+  expect(world.inputs()).toEqual({ a: "2" });
+  expect((await runFleet(world, github.schedule())).map(({ waves }) => waves[0])).toEqual([["prod"]]);
+  github.advance(60);
+  await runFleet(world, github.comment(github.issues()[0].number, "bob", "/approve"));
   expect(world.inputs()).toEqual({ a: "1" });
 });
 

@@ -18,9 +18,14 @@ test("jobs fit the room, keep phases, waves and environments apart, and lose no 
       expect(jobs.flatMap(({ clusters }) => clusters).sort()).toEqual(taken.map(({ cluster }) => cluster).sort());
       expect(taken.length + left.length).toBe(all.length);
       expect(new Set(taken.map(({ phase }) => phase)).size).toBeLessThanOrEqual(1);
+      const waves = [...new Set(taken.map(({ wave }) => wave))].sort();
+      expect(waves.length).toBeLessThanOrEqual(WAVES);
+      expect(jobs.length > 0).toBe(all.length > 0);
       for (const { cluster, wave, environment = "", phase } of taken) {
-        expect(jobs.find(({ clusters }) => clusters.includes(cluster))).toMatchObject({ wave, environment });
-        expect(wave).toBeLessThan(WAVES);
+        expect(jobs.find(({ clusters }) => clusters.includes(cluster))).toMatchObject({
+          wave: waves.indexOf(wave),
+          environment,
+        });
         expect(left.filter((other) => other.phase === phase && other.wave < wave)).toEqual([]);
       }
       if (taken.length <= room) expect(jobs).toHaveLength(taken.length);
