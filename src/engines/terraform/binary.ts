@@ -1,5 +1,5 @@
-import { readdirSync } from "node:fs";
-import { delimiter, dirname, join, relative } from "node:path";
+import { readdirSync, realpathSync, statSync } from "node:fs";
+import { basename, delimiter, dirname, join, relative } from "node:path";
 import satisfies from "semver/functions/satisfies.js";
 import type { TerraformSettings } from "../../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
@@ -155,13 +155,18 @@ async function allOnPath(name: string, path: string, shell: Shell): Promise<stri
   return [...new Set(found.filter((file) => file !== undefined))];
 }
 
-/** Asked in the stage's folder, where a version manager's shim makes its own choice. */
-async function versionOf(
-  path: string,
-  cwd: string,
-  shell: Shell,
-  { env, signal }: Pick<Command, "env" | "signal">,
-): Promise<string | undefined> {
+/** An engine is far larger than this, and a version manager's shim of the same name far smaller. */
+const ENGINE_BYTES = 50 * 1024 * 1024;
+const versions = new Map<string, string>();
+
+/** A shim makes its own choice in each stage's folder, so it is asked there. An engine itself is asked once. */
+async function versionOf(path: string, cwd: string, shell: Shell, { env, signal }: Pick<Command, "env" | "signal">) {
+  const real = realpathSync(path);
+  const { size, mtimeMs } = statSync(real);
+  const key = `${real} ${mtimeMs}`;
+  if (versions.has(key)) return versions.get(key);
   const { stdout } = await shell.run({ run: [path, "version"], cwd, env: { ...env, CHECKPOINT_DISABLE: "1" }, signal });
-  return /^(?:OpenTofu|Terraform) v(\S+)/m.exec(stdout)?.[1];
+  const version = /^(?:OpenTofu|Terraform) v(\S+)/m.exec(stdout)?.[1];
+  if (version && size > ENGINE_BYTES && basename(real) === basename(path)) versions.set(key, version);
+  return version;
 }

@@ -74,28 +74,35 @@ export async function initialise(site: Site, bounds: Try): Promise<Outcome<Initi
 
 async function install(cli: Cli, lock: string | undefined, bounds: Try): Promise<{ exit: Exit; privateLock?: string }> {
   const { dir, context } = cli.site;
-  if (lock !== undefined) return { exit: await holdModules(cli, () => initLocked(cli, bounds), bounds) };
+  if (lock !== undefined) return { exit: await holdModules(cli, () => initLocked(cli, lock, bounds), bounds) };
   let privateLock = "";
-  const init = async (pins: Pins): Promise<Exit> => {
+  const init = (pins: Pins) => {
     putLock(dir, lockFor(pins));
-    const exit = await runInit(cli, "private", bounds).finally(() => (privateLock = takeLock(dir)));
-    const allowed = pinsStillAllowed(pins, exit.stderr);
-    return Object.keys(allowed).length < Object.keys(pins).length ? init(allowed) : exit;
+    return runInit(cli, "private", bounds).finally(() => (privateLock = takeLock(dir)));
   };
-  const exit = await holdModules(cli, () => init(context.pins), bounds);
+  const exit = await holdModules(cli, () => withPins(context.pins, init), bounds);
   return { exit, privateLock };
 }
 
 /** In a checkout that is thrown away, a lock file that lacks a provider or this platform is completed. */
-async function initLocked(cli: Cli, bounds: Try): Promise<Exit> {
+async function initLocked(cli: Cli, lock: string, bounds: Try): Promise<Exit> {
   const { dir, context } = cli.site;
   const exit = await runInit(cli, "read-only", bounds);
   if (!context.disposable || !isIncomplete(exit)) return exit;
   context.print(
     "The dependency lock file is not complete for this machine. Its versions hold, and it is completed for this run alone.",
   );
-  completeLock(dir, context.pins, exit.stderr);
-  return runInit(cli, "writable", bounds);
+  return withPins(context.pins, (pins) => {
+    completeLock(dir, lock, pins, exit.stderr);
+    return runInit(cli, "writable", bounds);
+  });
+}
+
+/** Tries again without the pins that the configuration rules out. */
+async function withPins(pins: Pins, init: (pins: Pins) => Promise<Exit>): Promise<Exit> {
+  const exit = await init(pins);
+  const allowed = pinsStillAllowed(pins, exit.stderr);
+  return Object.keys(allowed).length < Object.keys(pins).length ? withPins(allowed, init) : exit;
 }
 
 async function runInit(cli: Cli, lock: "read-only" | "writable" | "private", bounds: Try): Promise<Exit> {

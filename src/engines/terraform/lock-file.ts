@@ -74,8 +74,7 @@ export function isIncomplete({ stdout, stderr }: Exit): boolean {
  * for a provider that it lacks. `h1:` hashes are each of one platform, so an entry that has no others loses them when
  * they do not match. `zh:` hashes cover every platform, so a mismatch with those stays an error.
  */
-export function completeLock(dir: string, pins: Pins, initErrors: string): void {
-  const lock = repositoryLock(dir) ?? "";
+export function completeLock(dir: string, lock: string, pins: Pins, initErrors: string): void {
   const mismatched = new Set([...initErrors.replace(/\s+/g, " ").matchAll(MISMATCH)].map(([, address]) => address));
   const kept = lock.replace(/^provider\s+"([^"]+)"\s*\{[^}]*\}/gm, (entry, address: string) =>
     mismatched.has(address) && !entry.includes('"zh:') ? entry.replace(/hashes\s*=\s*\[[^\]]*\]/, "") : entry,
