@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
+import { generateIdentity, identityToRecipient } from "age-encryption";
 import Ajv from "ajv";
 import { dump, load } from "js-yaml";
 import { fromMarkdown } from "mdast-util-from-markdown";
@@ -28,6 +29,8 @@ const nodesOf = (page, ...types) =>
     types.includes(type),
   );
 
+/** Stands in for one that a page cuts short. */
+const RECIPIENT = await identityToRecipient(await generateIdentity());
 const PAGES = ["README.md", ...filesIn("docs", /\.md$/)];
 const [CLUSTER, POLICY] = [schemas["cluster.json"], schemas["policy.json"]].map((text) => JSON.parse(text));
 const STAGE = CLUSTER.properties.stages.items;
@@ -53,25 +56,34 @@ function completed(text) {
     return completed(`-\n${indented(`${data.name ? "" : "name: s\n"}${engine}${text}`, 2)}`);
   const missing = { name: "example", stages: [{ name: "infra", terraform: {} }] };
   const lacking = Object.entries(missing).filter(([key]) => !(key in data));
-  return { kind: "spec", text: lacking.map(([key, value]) => dump({ [key]: value })).join("") + text };
+  return {
+    kind: "spec",
+    partial: lacking.length > 0,
+    text: lacking.map(([key, value]) => dump({ [key]: value })).join("") + text,
+  };
 }
 
 const shown = [
   ...PAGES.flatMap((page) =>
     nodesOf(page, "code")
       .filter(({ lang }) => /^ya?ml$/.test(lang ?? ""))
-      .map(({ value, position }) => ({ at: `${page}:${position.start.line}`, ...completed(`${value}\n`) })),
+      .map(({ value, position }) => ({
+        at: `${page}:${position.start.line}`,
+        ...completed(`${value.replace(/age1\w*(?:…|\.\.\.)/g, RECIPIENT)}\n`),
+      })),
   ),
   ...filesIn("examples", /\.slipway\.ya?ml$/).map((at) => ({ at, kind: "spec", text: read(at) })),
 ];
 
 test.each(shown.filter(({ kind }) => kind !== "workflow"))(
   "the $kind at $at is valid, also to an editor",
-  ({ kind, text }) => {
+  ({ kind, text, partial }) => {
     const { document, findings } = readYaml("shown.yaml", Buffer.from(text));
     expect(findings).toEqual([]);
     expect(validate(document, kind === "spec" ? clusterSchema : policySchema).findings).toEqual([]);
-    if (kind === "spec") expect(checkSpec(document)).toEqual([]);
+    // A fragment may name a stage that it leaves out.
+    const faults = kind === "spec" ? checkSpec(document) : [];
+    expect(faults.filter(({ what }) => !partial || !what.startsWith("No stage is named"))).toEqual([]);
     const check = new Ajv({ allowUnionTypes: true }).compile(kind === "spec" ? CLUSTER : POLICY);
     expect([check(load(text)), check.errors]).toEqual([true, null]);
   },
@@ -83,7 +95,7 @@ describe("every workflow that is shipped or shown", () => {
 
   test("passes actionlint and zizmor", async () => {
     expect(all.length).toBeGreaterThan(shipped.length);
-    const files = Object.fromEntries(all.map(({ at, text }) => [`${at.replace(/\W/g, "-")}.yml`, text]));
+    const files = Object.fromEntries(all.map(({ at, text }) => [`${at.replace(/\W/g, "_")}.yml`, text]));
     expect(await lintWorkflows(files)).toEqual([]);
     const unsound = read("examples/workflows/slipway.yml").replace(
       "uses: OWNER/slipway@v1",

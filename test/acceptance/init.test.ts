@@ -55,7 +55,7 @@ module "nodes" {\n  source = "../modules/nodes"\n  size = var.size\n}\n`,
   const opened = github.openPull(Object.fromEntries(added.map((path) => [path, read(clone, path)])));
   await act(opened);
   const [comment, ...others] = github.botComments(opened.number);
-  expect([comment, others]).toEqual([expect.stringMatching(/No changes.*prod.*staging/i), []]);
+  expect([comment, others]).toEqual([expect.stringMatching(/prod<\/b>: no changes[^]*staging<\/b>: no changes/), []]);
   // Comments start no workflow until this one is on the default branch, but a review does.
   await act(github.review(opened.number, "bob", "approved"));
   expect(github.gate(opened.number).state).toBe("success");
