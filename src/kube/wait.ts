@@ -77,16 +77,16 @@ function nameOf(ref: Awaited): string {
 
 async function unreadyAmong(client: Client, refs: Awaited[]): Promise<Waiting[]> {
   const objects = await readLive(client, refs);
-  const waiting: Waiting[] = [];
-  for (const [index, ref] of refs.entries()) {
+  let unreadyCount = 0;
+  const looks = refs.map(async (ref, index): Promise<Waiting[]> => {
     const object = objects[index];
-    if (!object && ref.mayBeGone) continue;
-    const unready = object ? unreadiness(object) : { reason: "it does not exist" };
-    if (!unready || (object && (await bindsLater(client, object)))) continue;
-    const pod = object && waiting.length < NAMED ? await podTrouble(client, object) : undefined;
-    waiting.push({ ref, ...unready, ...(pod && { reason: `${unready.reason}; ${pod}` }) });
-  }
-  return waiting;
+    if (!object) return ref.mayBeGone ? [] : [{ ref, reason: "it does not exist" }];
+    const unready = unreadiness(object);
+    if (!unready || (await bindsLater(client, object))) return [];
+    const pod = unreadyCount++ < NAMED ? await podTrouble(client, object) : undefined;
+    return [{ ref, ...unready, ...(pod && { reason: `${unready.reason}; ${pod}` }) }];
+  });
+  return (await Promise.all(looks)).flat();
 }
 
 /** Such a claim stays pending until a pod uses it, and then that pod is what is waited for. */

@@ -55,7 +55,7 @@ async function readFile(site: Site, file: string, bounds: Try): Promise<Written[
 
 /** A folder with a kustomization stands for that file alone. */
 function filesAt({ context: { root, cluster } }: Site, start: string): string[] {
-  const realRoot = realpathSync(root);
+  const realRoot = realpathSync.native(root);
   const assets = cluster.assets.dir ?? posix.join(cluster.dir, "assets");
   const seen = new Set<string>();
 
@@ -66,7 +66,7 @@ function filesAt({ context: { root, cluster } }: Site, start: string): string[] 
       const fix = "Point `path` at a file or a folder, relative to the spec, and mend any broken link.";
       throw new Problem({ at: { file: cluster.file }, what: `${path} does not exist.`, fix });
     }
-    const real = relative(realRoot, realpathSync(join(root, path)));
+    const real = relative(realRoot, realpathSync.native(join(root, path)));
     if (real.split(sep)[0] === ".." || isAbsolute(real)) {
       throw new Problem({ at: { file: path }, what: "This link leads out of the repository.", fix: "Remove it." });
     }
