@@ -76,7 +76,9 @@ async function recordPull(hub: Hub, { seat, revision, request, entries }: PullDr
   const merged = byName.size > 0 ? await hub.repo.merge(seat.policyAt, revision.head) : undefined;
   const plans = all.map(({ plan }) => plan);
   const checked =
-    merged && "commit" in merged ? await twinsAmong(await hub.repo.tree(merged.commit), plans, await hub.ledger.read()) : undefined;
+    merged && "commit" in merged
+      ? await twinsAmong(await hub.repo.tree(merged.commit), plans, await hub.ledger.read())
+      : undefined;
   const records = all.map((parts) => planRecord({ ...parts, plan: checked?.(parts.plan) ?? parts.plan }));
   await hub.ledger.update(`Plan #${seat.number}`, (now) => {
     const known = threadAt(seat, now);

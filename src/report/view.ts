@@ -1,5 +1,6 @@
 import { keyOf, type Attribute, type Change } from "../model/change.ts";
 import type { ClusterPlan } from "../model/plan.ts";
+import { keysOf } from "../model/value.ts";
 import type { ChangeView, ClusterView, Listing, StageView } from "../model/view.ts";
 import { headline, riskiestFirst } from "./actions.ts";
 import { andMore, bytes } from "./budget.ts";
@@ -45,9 +46,19 @@ function scriptLines({ after }: Attribute): string[] {
     : lines;
 }
 
+/** Providers store an unset attribute as "" or as empty, and a replacement then seems to remove it. */
+function isFiller({ before, after, forces }: Attribute): boolean {
+  const empty =
+    before.kind === "known"
+      ? before.leaf === ""
+      : ["list", "set", "map"].includes(before.kind) && keysOf(before).length === 0;
+  return empty && after.kind === "absent" && !forces;
+}
+
 function linesOf({ action, attributes, type }: Change): string[] {
   if (type === "script") return attributes.flatMap(scriptLines);
-  return diffLines(attributes, action === "create" || action === "replace");
+  const shown = action === "replace" ? attributes.filter((attribute) => !isFiller(attribute)) : attributes;
+  return diffLines(shown, action === "create" || action === "replace");
 }
 
 function changeView(change: Change): ChangeView {

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { attributesBetween } from "../../src/model/change.ts";
 import { UNKNOWN, valueOf } from "../../src/model/value.ts";
 import { diffLines } from "../../src/report/diff.ts";
-import { VIEW_BYTES } from "../../src/report/view.ts";
+import { VIEW_BYTES, viewOf } from "../../src/report/view.ts";
 import { attribute, change, record, stage } from "./plans.ts";
 
 const diff = (before, after) => diffLines(change("update", "a.b", { x: before }, { x: after }).attributes);
@@ -69,4 +70,18 @@ test("the view is bounded, and spends its room on a later stage's replacement fi
   expect(JSON.stringify(view).length).toBeLessThan(Object.values(VIEW_BYTES).reduce((a, b) => a + b));
   expect(view.stages[0].drift.count).toBe(5000);
   expect(view.stages[1].changes[0].forcedBy).toEqual([{ path: "zone", before: '"a"', after: '"b"' }]);
+});
+
+test("a replacement does not list what the provider only stored as empty", () => {
+  const attributes = attributesBetween(valueOf({ zone: "a", arn: "", tags: {}, size: 2 }), valueOf({ zone: "b" }));
+  const infra = {
+    kind: "planned",
+    name: "infra",
+    outputs: [],
+    drift: [],
+    changes: [{ address: "a.b", action: "replace", attributes }],
+  };
+  const { lines } = viewOf({ stages: [infra] }).stages[0].changes[0];
+  expect(lines.join("\n")).toMatch(/size = 2[^]*zone/);
+  expect(lines.join("\n")).not.toMatch(/arn|tags/);
 });

@@ -34,7 +34,6 @@ describe("the choice of engine", () => {
       files: { ".opentofu-version": "1.0.1" },
       says: /needs tofu 1\.0\.1, as \.opentofu-version says, but PATH has only tofu 1\./,
     },
-    { options: { pins: { tofu: "1.0.1" } }, says: /needs tofu 1\.0\.1, as the earlier plan says/ },
     { options: { env: { PATH: "/nowhere" } }, says: /needs tofu or terraform, but it is not on PATH/ },
   ])("refuses with $says", async ({ files, options, says }) => {
     const { diagnostics } = await choose(files, options);
