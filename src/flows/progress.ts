@@ -41,6 +41,8 @@ export async function withProgress<T>(
   threads: number[],
   apply: (hub: Hub) => Promise<T>,
 ): Promise<T> {
+  // A fleet has a job for each cluster, and the requests of so many would pass GitHub's limits.
+  if (hub.appliesOnly) return apply(hub);
   const { name } = custody.record;
   const followed = threads.slice(-MOST_THREADS);
   let own: Ticker[] | undefined;

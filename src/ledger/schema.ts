@@ -107,16 +107,22 @@ export const THREADS: Format<ThreadRecord, number> = {
 };
 
 export function clusterNameAt(path: string): string | undefined {
-  const encoded = /^clusters\/([^/]+)\.json$/.exec(path)?.[1];
+  const name = /^clusters\/([^/]+)\.json$/.exec(path)?.[1];
   try {
-    return encoded && decodeURIComponent(encoded);
+    return name && decodeURIComponent(name);
   } catch {
-    return encoded;
+    return name;
   }
 }
 
+/** By path: what this process encoded last. It is read straight back, and need not be parsed and checked again. */
+const encoded = new Map<string, { text: string; record: unknown }>();
+const MOST_ENCODED = 16;
+
 /** Gives a frozen record. `place` tells a user where the ledger is, as in "on the branch slipway/ledger". */
 export function decode<R, Key>(format: Format<R, Key>, key: Key, stored: string, place: string): R {
+  const own = encoded.get(format.pathOf(key));
+  if (own?.text === stored) return frozen(own.record) as R;
   const file = `The ledger's ${format.pathOf(key)} ${place}`;
   const damaged = (why: string) =>
     new Problem({
@@ -125,7 +131,7 @@ export function decode<R, Key>(format: Format<R, Key>, key: Key, stored: string,
     });
   let data: unknown;
   try {
-    data = JSON.parse(stored.replace(/^\uFEFF/, ""), (_, item: unknown) => Object.freeze(item));
+    data = JSON.parse(stored.replace(/^\uFEFF/, ""));
   } catch {
     throw damaged("it is not JSON");
   }
@@ -139,15 +145,26 @@ export function decode<R, Key>(format: Format<R, Key>, key: Key, stored: string,
   const flaw = version === LEDGER_VERSION ? flawOf(format, record) : "it has no version";
   if (flaw) throw damaged(flaw);
   if (format.keyOf(record as R) !== key) throw damaged("it holds the record of another");
-  return Object.freeze(record) as R;
+  return frozen(record) as R;
+}
+
+/** A reviver could do this, but makes parsing five times slower. */
+function frozen(data: unknown): unknown {
+  if (typeof data === "object" && data !== null) for (const item of Object.values(data)) frozen(item);
+  return Object.freeze(data);
 }
 
 /** Refuses a record that could not be read back. */
 export function encode<R, Key>(format: Format<R, Key>, record: R): string {
-  const data: unknown = JSON.parse(JSON.stringify({ version: LEDGER_VERSION, ...record }));
+  const path = format.pathOf(format.keyOf(record));
+  const data = JSON.parse(JSON.stringify(record)) as object;
   const flaw = flawOf(format, data);
-  if (flaw) throw new Error(`Refused to write an unsound ${format.pathOf(format.keyOf(record))}: ${flaw}.`);
-  return `${readable(data, "")}\n`;
+  if (flaw) throw new Error(`Refused to write an unsound ${path}: ${flaw}.`);
+  const text = `${readable({ version: LEDGER_VERSION, ...data }, "")}\n`;
+  encoded.delete(path);
+  encoded.set(path, { text, record: data });
+  for (const oldest of encoded.keys()) if (encoded.size > MOST_ENCODED) encoded.delete(oldest);
+  return text;
 }
 
 function flawOf({ schema }: { schema: z.ZodType }, data: unknown): string | undefined {
@@ -155,14 +172,24 @@ function flawOf({ schema }: { schema: z.ZodType }, data: unknown): string | unde
   return issue && `${issue.path.join(".")} is missing or wrong`;
 }
 
-/** Indented, but with each short value on one line: plain indenting would spread a plan over thousands. */
+/** Indented, but with each change and each short value on one line: plain indenting would spread a plan over thousands. */
 function readable(data: unknown, indent: string): string {
-  const flat = JSON.stringify(data);
-  if (typeof data !== "object" || data === null || (indent && flat.length <= 140)) return flat;
+  if (typeof data !== "object" || data === null || "address" in data) return JSON.stringify(data);
+  const flat = indent && !holdsPlans(data) && JSON.stringify(data);
+  if (flat && flat.length <= 140) return flat;
   const inner = `${indent}  `;
   const list = Array.isArray(data);
   const lines = Object.entries(data).map(
     ([key, item]) => `${inner}${list ? "" : `${JSON.stringify(key)}: `}${readable(item, inner)}`,
   );
   return `${list ? "[" : "{"}\n${lines.join(",\n")}\n${indent}${list ? "]" : "}"}`;
+}
+
+/** These are long, so it is not worth writing them out to measure them. */
+function holdsPlans(data: object): boolean {
+  const isLong = (item: unknown) =>
+    typeof item === "object" &&
+    item !== null &&
+    ("plan" in item ? "seq" in item : "stages" in item || "changes" in item);
+  return isLong(data) || Object.values(data).some(isLong);
 }

@@ -73,7 +73,8 @@ export function violationsIn(lines: string[][]): string[] {
     }
     if (deed === "create") {
       if (!approved.has(value) || !known.includes(value)) broken("Created without approval");
-      if (known.indexOf(value) < (tipAtStart.get(run)?.get(thing) ?? 0)) broken("Something removed came back");
+      if (known.includes(value) && known.indexOf(value) < (tipAtStart.get(run)?.get(thing) ?? 0))
+        broken("Something removed came back");
       if (madeBy.has(`${thing} ${value}`)) broken("Applied twice");
     }
     if (deed === "made") madeBy.set(`${thing} ${value}`, run);

@@ -52,6 +52,14 @@ export function remoteRepo(options: RemoteOptions): Repo {
     return outcome.kind === "pushed" ? { kind: "pushed", commit: id } : outcome;
   }
 
+  const mergeOf = remembered(async (pair) => {
+    const [base = "", head = ""] = pair.split(" ");
+    await need(base, head);
+    const merged = await mergeCommits(store, base, head);
+    if ("commit" in merged) present.add(merged.commit);
+    return merged;
+  });
+
   return {
     obtain,
     tree,
@@ -61,12 +69,7 @@ export function remoteRepo(options: RemoteOptions): Repo {
       if (tip) present.add(tip);
       return tip;
     },
-    async merge(base, head) {
-      await need(base, head);
-      const merged = await mergeCommits(store, base, head);
-      if ("commit" in merged) present.add(merged.commit);
-      return merged;
-    },
+    merge: (base, head) => mergeOf(`${base} ${head}`),
     async history(range) {
       await need(range.tip, range.since);
       return readHistory(store, range);

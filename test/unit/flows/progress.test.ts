@@ -45,6 +45,13 @@ test("a short apply gets no comment, and leaves no timer", async () => {
   expect({ writes, timers: clock.pending() }).toEqual({ writes: [], timers: 0 });
 });
 
+test("a fleet's job for one cluster makes no comment", async () => {
+  const { clock, applying, hub, writes } = setUp();
+  applying("prod", [7], { ...hub, appliesOnly: true });
+  await clock.pass(600 * SECOND);
+  expect(writes).toEqual([]);
+});
+
 test("clusters share one comment, which goes with the last of them", async () => {
   const { clock, applying, bodies } = setUp();
   const [prod, staging] = [applying("prod"), applying("staging")];

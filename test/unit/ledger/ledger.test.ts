@@ -177,10 +177,10 @@ describe("the branch", () => {
     const ledger = await open();
     const parse = vi.spyOn(JSON, "parse");
     const books = await ledger.read();
-    const numbers = [books.thread(2999).number, books.thread(2999).number];
+    const numbers = [books.thread(1500).number, books.thread(1500).number];
     const parsed = parse.mock.calls.filter(([text]) => text.includes("seenComments")).length;
     parse.mockRestore();
-    expect([numbers, parsed]).toEqual([[2999, 2999], 1]);
+    expect([numbers, parsed]).toEqual([[1500, 1500], 1]);
   });
 });
 
