@@ -8,6 +8,9 @@ vi.mock(import("../../src/gate/coverage.ts"), async (original) => {
   return { ...real, uncovered: (...given) => (coverage.on ? real.uncovered(...given) : []) };
 });
 
+/** Many applies, which often fail and are meddled with, so that the search is short. */
+const odds = { drop: 0, strike: 0, flake: 0.35, meddle: 0.5 };
+
 afterEach(() => void (coverage.on = true));
 
 test.each([
@@ -16,11 +19,11 @@ test.each([
   ["journal", "nothing twice"],
 ])("with no %s, a schedule that otherwise passes breaks the check '%s'", async (safeguard, check) => {
   coverage.on = safeguard !== "coverage";
-  const options = coverage.on ? { without: safeguard } : {};
+  const options = coverage.on ? { odds, without: safeguard } : { odds };
   let seed = 1;
   while (seed <= SCHEDULES && (await runSchedule(seed, options)).failure?.check !== check) seed++;
   expect(seed).toBeLessThanOrEqual(SCHEDULES);
 
   coverage.on = true;
-  expect((await runSchedule(seed)).failure).toBeUndefined();
+  expect((await runSchedule(seed, { odds })).failure).toBeUndefined();
 });

@@ -12,6 +12,8 @@ import { Scheduler } from "./scheduler.ts";
 
 export interface Options {
   without?: Without;
+  /** In place of those that the seed draws. */
+  odds?: Partial<World["odds"]>;
   /** Trace every call, not only what changes something. */
   verbose?: boolean;
   /** Counts how often each thing happened, across schedules. */
@@ -60,6 +62,7 @@ export class World {
       strike: random.pick([0, 0.004, 0.012]),
       flake: random.pick([0, 0.15, 0.4]),
       meddle: random.pick([0, 0.1, 0.4]),
+      ...options.odds,
     };
   }
 

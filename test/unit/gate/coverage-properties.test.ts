@@ -3,7 +3,9 @@ import { expect, test } from "vitest";
 import { uncovered } from "../../../src/gate/coverage.ts";
 import { Bag, grantFor, journalOf, LATER, printsOf, Secret, stageOf } from "../../support/changes.ts";
 
-const RUNS = { numRuns: Number(process.env.SLIPWAY_PROPERTY_RUNS ?? 1500) };
+// The usual run is always the same one. SLIPWAY_PROPERTY_RUNS asks for a search of that length from a new seed.
+const { SLIPWAY_PROPERTY_RUNS } = process.env;
+const RUNS = SLIPWAY_PROPERTY_RUNS ? { numRuns: Number(SLIPWAY_PROPERTY_RUNS) } : { numRuns: 1500, seed: 1 };
 
 /*
  * An object is drawn as a shape whose leaves hold two values each, so that its states before and after agree in type,
