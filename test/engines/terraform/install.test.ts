@@ -87,6 +87,13 @@ test.each([
   expect((await plan({ version })).ok).toBe(true);
 });
 
+test("a pinned version that cannot be had gives way to the one on PATH, which the plan then names", async () => {
+  const url = await serve(() => [404]);
+  const root = await checkout({ "infra/main.tf": "" });
+  const stage = await openStage("tofu", root, { pins: { tofu: "1.0.1" }, env: { SLIPWAY_TOFU_MIRROR: url } });
+  expect((await stage.plan()).pins).toEqual({ tofu: VERSIONS.tofu });
+});
+
 test("no version is guessed, and neither is the engine that a version is of", async () => {
   const { mirror, plan, version } = await bareMachine("tofu");
   for (const options of [{}, { version, binary: undefined }, { version: "~> 1.6" }]) {
