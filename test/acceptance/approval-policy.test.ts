@@ -151,7 +151,8 @@ test("a direct push opens a cluster issue, where neither the pusher nor their ne
   await run(github.merge(await world.open(world.clusterFiles({ a: "1" }))));
 
   const files = { "prod/main.tf": root({ a: "2" }), ...policyOf({ approvals: 0, selfApproval: true }) };
-  expect((await run(github.push(files, { by: "carol" }))).outputs.result).toBe("blocked");
+  const { outputs, log } = await run(github.push(files, { by: "carol" }));
+  expect(outputs.result, log).toBe("blocked");
   expect(github.requests.filter(({ path }) => path.includes("/activity"))).toEqual([]);
   const [{ number }] = github.issues();
   expect(world.planComment(number)).toContain("terraform_data.a");
