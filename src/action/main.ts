@@ -18,7 +18,7 @@ import { wire } from "./wire.ts";
 export async function main(): Promise<void> {
   let trigger: Trigger | undefined;
   try {
-    const job = jobOf(process.env);
+    const job = await jobOf(process.env);
     if (hasNoCommand(job)) return;
     const signal = cancellation(() => runner.log("Cancelled. Waiting for the engines to stop."));
     const inputs = readInputs(runner.input, process.env);

@@ -22,7 +22,12 @@ type Ordered = Pick<Planned<unknown>, "changes" | "blank" | "phased">;
  */
 export function phasesOf({ changes, blank, phased }: Ordered): Phase[] {
   const real = changes.filter(({ volatile }) => !volatile);
-  if (!phased || blank || real.some((change) => foundsCluster(change) || SELF_ORDERING.has(change.type))) return [];
+  // Whatever stands in a network must go before the network can, so its replacement cannot be split either.
+  const isWhole = (change: Change<unknown>) =>
+    foundsCluster(change) ||
+    SELF_ORDERING.has(change.type) ||
+    (change.role === "network" && change.action === "replace");
+  if (!phased || blank || real.some(isWhole)) return [];
   const builds = (change: Change<unknown>) => ["create", "update", "replace"].includes(change.action);
   const isNew = ({ action, remnant }: Change<unknown>) => action === "create" || remnant === "tainted";
   const plane = real.filter((change) => isControlPlane(change) && builds(change));

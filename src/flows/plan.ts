@@ -54,12 +54,13 @@ async function sickNodes(site: Site): Promise<Finding[]> {
   const nodes = await run.ask((bounds) => nodesOf(site, bounds));
   const at = { file: site.cluster.file, key: SICK_NODES };
   if (!nodes.ok) {
-    return [
-      {
-        what: `The nodes could not be listed: ${nodes.diagnostics[0]?.summary ?? ""}.`,
-        fix: "Check the API server, and that the plan's credentials may list nodes.",
-      },
-    ];
+    const why = nodes.diagnostics[0]?.summary ?? "";
+    const finding = {
+      what: `The nodes could not be listed: ${why}.`,
+      fix: "Check the API server, and that the plan's credentials may list nodes.",
+    };
+    // Credentials that may not list nodes say nothing of the cluster, and would keep an issue open for ever.
+    return [/forbidden/i.test(why) ? finding : { at, ...finding }];
   }
   const unready = unreadyIn(nodes.value);
   return unready

@@ -21,7 +21,7 @@ export interface Job {
   temp: string;
 }
 
-export function jobOf(env: NodeJS.ProcessEnv): Job {
+export async function jobOf(env: NodeJS.ProcessEnv): Promise<Job> {
   const missing = ["GITHUB_EVENT_NAME", "GITHUB_EVENT_PATH", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"].filter(
     (name) => !env[name],
   );
@@ -31,17 +31,19 @@ export function jobOf(env: NodeJS.ProcessEnv): Job {
       fix: "Run it as a step of a GitHub workflow. In a terminal, use the `slipway` command.",
     });
   }
-  const [owner = "", repo = ""] = (env.GITHUB_REPOSITORY ?? "").split("/");
-  const home = `${(env.GITHUB_SERVER_URL || "https://github.com").replace(/\/$/, "")}/${owner}/${repo}`;
-  const run = { run: Number(env.GITHUB_RUN_ID), attempt: Number(env.GITHUB_RUN_ATTEMPT) || 1 };
   const payload = payloadIn(env.GITHUB_EVENT_PATH ?? "");
+  // It reads the event as it loads, and would crash on one that the checks above refuse.
+  const { context } = await import("@actions/github");
+  const { owner, repo } = context.repo;
+  const home = `${context.serverUrl.replace(/\/$/, "")}/${owner}/${repo}`;
+  const run = { run: context.runId, attempt: context.runAttempt || 1 };
   const defaultBranch = payload.repository?.default_branch;
   return {
-    event: { name: env.GITHUB_EVENT_NAME ?? "", payload },
+    event: { name: context.eventName, payload },
     owner,
     repo,
     defaultBranch: typeof defaultBranch === "string" ? defaultBranch : undefined,
-    apiUrl: env.GITHUB_API_URL || "https://api.github.com",
+    apiUrl: context.apiUrl,
     cloneUrl: `${home}.git`,
     run,
     url: `${home}/actions/runs/${run.run}${run.attempt > 1 ? `/attempts/${run.attempt}` : ""}`,

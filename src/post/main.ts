@@ -9,7 +9,7 @@ import { awaitOrphans } from "../system/shell.ts";
 /** Finishes what the main step of the job `id` was killed in the middle of. */
 export async function main(id: string): Promise<void> {
   try {
-    const job = jobOf(process.env);
+    const job = await jobOf(process.env);
     await awaitOrphans(foldersOf(job).children);
     const inputs = { ...readInputs(runner.input, process.env), deadlineMs: undefined };
     const { hub } = await wire(job, inputs, id, new AbortController().signal);

@@ -3,7 +3,7 @@ import { phasesOf } from "../../src/apply/phases.ts";
 import { withRoles } from "../../src/plan/roles.ts";
 import { orderBlocks, stepsOf } from "../../src/report/order.ts";
 
-const TYPES = { eks: "aws_eks_cluster", ng: "aws_eks_node_group", updater: "kops_cluster_updater" };
+const TYPES = { vpc: "aws_vpc", eks: "aws_eks_cluster", ng: "aws_eks_node_group", updater: "kops_cluster_updater" };
 
 /** As in "update eks.main, create ng.b". */
 function planned(text, more = {}) {
@@ -25,9 +25,18 @@ test.each([
     order: [],
   },
   { rule: "what a failed creation left is still new", plan: "replace ng.a tainted, create ng.b", order: [] },
+  {
+    rule: "a replaced network takes all along",
+    plan: "replace vpc.a, update eks.main, replace ng.a, replace ng.b",
+    order: [],
+  },
   { rule: "a control plane alone needs no order", plan: "update eks.main, update other.x", order: [] },
   { rule: "nor does one group", plan: "update ng.a, create other.x", order: [] },
-  { rule: "what a group rolls off is removed after it", plan: "update ng.a, delete other.x", order: ["ng.a", "other.x"] },
+  {
+    rule: "what a group rolls off is removed after it",
+    plan: "update ng.a, delete other.x",
+    order: ["ng.a", "other.x"],
+  },
   {
     rule: "the control plane goes first, then each group",
     plan: "update ng.b, update ng.a, update eks.main",
