@@ -24,8 +24,14 @@ export function carriedOver(...layers: Record<string, Pins>[]): Record<string, P
 export function movedPins(stage: string, fresh: Pins, grants: Grant[], applied: Pins = {}) {
   const approved = grants.map(({ plan }) => pinsOf(plan)[stage] ?? {});
   return Object.entries(fresh).flatMap(([name, now]) => {
-    const versions = approved.flatMap((pins) => pins[name] ?? []);
+    const versions = approved.flatMap((pins) => pins[name] ?? otherEngine(name, pins));
     const last = versions.at(-1);
     return last === undefined || versions.includes(now) || applied[name] === now ? [] : [{ name, approved: last, now }];
   });
+}
+
+/** Going from one of the two engines to the other changes the pin's name, and is a change of version all the same. */
+function otherEngine(name: string, pins: Pins): string[] {
+  const other = { tofu: "terraform", terraform: "tofu" }[name];
+  return other && pins[other] ? [`${other} ${pins[other]}`] : [];
 }

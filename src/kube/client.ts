@@ -105,7 +105,7 @@ class Connection implements Client {
     }
     if (status < 300) return body as T;
     const message = textAt(body, "message") ?? `The API server answered ${status}.`;
-    throw new KubeError(status, message, itemsAt(body, "details.causes") as Cause[]);
+    throw new KubeError(status, message, itemsAt(body, "details.causes"));
   }
 
   get<T>(path: string, query?: Call["query"]): Promise<T | undefined> {

@@ -113,7 +113,7 @@ test("a missing variable fails at once, with no prompt", async () => {
 });
 
 test("a value that never settles is not converged, and the lines that it names accept it", async () => {
-  const { write, apply, cli, state } = await startWorkshop();
+  const { write, apply, state } = await startWorkshop();
   const resources = { a: { body: "input = { size = 1, at = timestamp() }" } };
   await write(resources);
   const restless = await apply();

@@ -37,3 +37,10 @@ test("later layers win, pin by pin", () => {
 test("the engine's own version is not carried over to a new plan", () => {
   expect(carriedOver({ infra: { tofu: "1", [AWS]: "5.1" } })).toEqual({ infra: { [AWS]: "5.1" } });
 });
+
+test("a switch between the two engines is a moved pin", () => {
+  const plan = { stages: [{ kind: "planned", name: "infra", pins: { tofu: "1.11.5" } }] };
+  expect(movedPins("infra", { terraform: "1.11.5" }, [{ plan }])).toEqual([
+    { name: "terraform", approved: "tofu 1.11.5", now: "1.11.5" },
+  ]);
+});

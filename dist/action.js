@@ -1,0 +1,2 @@
+import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
+import{b as t}from"./chunks/chunk-XR5OXNA3.js";import{a as e}from"./chunks/chunk-V2JJFU6B.js";var{readFileSync:i}=process.getBuiltinModule("node:fs");function s(){try{return JSON.parse(i(process.env.GITHUB_EVENT_PATH??"","utf8"))}catch{return{comment:{body:"/help"}}}}e(s,"glimpse");t(process.env.GITHUB_EVENT_NAME,s())||await(await import("./chunks/main-EF65VJ3P.js")).main();
