@@ -10,6 +10,7 @@ import { succeeded } from "../model/diagnostic.ts";
 import type { Digest } from "../model/digest.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { Planned, Versioned } from "../model/plan.ts";
+import type { Finding } from "../model/problem.ts";
 import { knownOf } from "../plan/known.ts";
 import { isKubernetes } from "../plan/order.ts";
 import type { Site } from "../plan/site.ts";
@@ -78,7 +79,21 @@ export async function skewAt(site: Site): Promise<Skew> {
   const outside = present.filter(({ stage }) => !isKubernetes(stage));
   const own = await withLiveVersions(outside.at(0), versionsIn(outside));
   const all = [own, ...present.filter(({ stage }) => isKubernetes(stage)).map((run) => versionsIn([run]))].map(skewOf);
-  return { objections: all.flatMap(({ objections }) => objections), warnings: all.flatMap(({ warnings }) => warnings) };
+  return {
+    objections: all.flatMap(({ objections }) => objections),
+    warnings: [...all.flatMap(({ warnings }) => warnings), ...outside.flatMap(versionless)],
+  };
+}
+
+/** Machines have no Kubernetes version of their own, so a change to those of a control plane may be any upgrade. */
+function versionless({ seen }: StageRun): Finding[] {
+  const versioned = seen?.versions?.some(isControlPlane);
+  const change = seen?.changes.find(
+    (one) => isControlPlane(one) && (one.action === "update" || one.action === "replace"),
+  );
+  if (versioned || !change) return [];
+  const what = `Version skew was not checked for \`${change.address}\`: it has no version attribute.`;
+  return [{ what, fix: "If this changes the Kubernetes version, check that by hand before you approve." }];
 }
 
 /** Where the state does not say what runs, the cluster itself is asked. */

@@ -33,7 +33,7 @@ export function phasesOf({ changes, blank, phased }: Ordered): Phase[] {
   const plane = real.filter((change) => isControlPlane(change) && builds(change));
   const nodes = real.filter(({ role }) => role === "node-group");
   // A control plane that is only being made is a new cluster, whatever else its state holds.
-  if (plane.length > 0 && plane.every(isNew)) return [];
+  if (plane.length > 0 && [...plane, ...nodes].every(isNew)) return [];
 
   const groups = new Map<string, Change<unknown>[]>();
   for (const change of nodes.filter(builds))

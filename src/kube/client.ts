@@ -5,7 +5,7 @@ import type { Outcome } from "../model/diagnostic.ts";
 import type { Try } from "../model/engine.ts";
 import { systemClock } from "../system/clock.ts";
 import { credentialsOf, type Access, type Credentials } from "./credentials.ts";
-import { KubeError, outcomeOf, type Cause } from "./failure.ts";
+import { KubeError, outcomeOf } from "./failure.ts";
 import { badKubeconfig, contentOf, readKubeconfig, type Kubeconfig } from "./kubeconfig.ts";
 import { itemsAt, textAt, type Json } from "./object.ts";
 import { openTransport, proxyFor, type Answer, type Transport } from "./transport.ts";

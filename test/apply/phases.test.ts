@@ -30,6 +30,11 @@ test.each([
     plan: "replace vpc.a, update eks.main, replace ng.a, replace ng.b",
     order: [],
   },
+  {
+    rule: "a live control plane that gains a machine is not new",
+    plan: "create module.masters.vm.d, update ng.a",
+    order: ["module.masters.vm.d", "ng.a"],
+  },
   { rule: "a control plane alone needs no order", plan: "update eks.main, update other.x", order: [] },
   { rule: "nor does one group", plan: "update ng.a, create other.x", order: [] },
   {
