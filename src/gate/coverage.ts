@@ -77,8 +77,9 @@ function objectionTo(fresh: Print, offers: Offer[], authority: Authority): Objec
       : { why: "other-object" };
   }
 
-  // Another approval's update of this object may account for single attributes.
-  const updates = open.filter(({ change }) => change.action === "update" && actsOnSame(change, fresh));
+  // Another approval's update may account for single attributes: of this object, or of the one that it replaces.
+  const objects = [fresh.object, ...sameObject.map(({ change }) => change.object)];
+  const updates = open.filter(({ change }) => change.action === "update" && objects.includes(change.object));
   const backing = [...new Set([...sameObject, ...updates])];
   const written = backing.flatMap(({ since }) => since.filter(({ done }) => done).map(({ attributes }) => attributes));
   const paths = unapprovedPaths(

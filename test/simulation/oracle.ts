@@ -190,7 +190,12 @@ export class Oracle {
       return sameObject(one) && one.move.action === action && (!guarded || one.approval.allowDestroy);
     });
     const settings = action === "delete" ? [] : action === "update" ? differing(move) : SETTINGS;
-    const backing = [...forAction, ...allowances.filter((one) => one.move.action === "update" && sameObject(one))];
+    // An update of the object that is being replaced carries over to the new one.
+    const objects = [before?.id, ...forAction.map((one) => one.move.before?.id)];
+    const backing = [
+      ...forAction,
+      ...allowances.filter((one) => one.move.action === "update" && objects.includes(one.move.before?.id)),
+    ];
     const gives = ({ move: approved }: Allowance, setting: (typeof SETTINGS)[number]) =>
       approved.after?.[setting] === after?.[setting] &&
       (action !== "update" ||

@@ -101,6 +101,9 @@ rules("attributes", [
   ["a volatile path", "covered", { volatile: ["*.at"], approved: create({ at: 1 }), fresh: create({ at: 2 }) }],
   ["a real change beside a volatile path", "not-approved", { volatile: ["*.at"], fresh: update({ at: 1, size: 1 }, { at: 2, size: 2 }) }],
   ["attributes of two pull requests", "covered", { approved: [update({ t: { a: 1, b: 1 } }, { t: { a: 2, b: 1 } }), update({ t: { a: 1, b: 1 } }, { t: { a: 1, b: 2 } })], fresh: update({ t: { a: 1, b: 1 } }, { t: { a: 2, b: 2 } }) }],
+  ["what is left of a replace with another's update", "covered", { approved: [replace({ zone: "a", size: 1 }, { zone: "b", size: 1 }), grow], fresh: create({ zone: "b", size: 2 }) }],
+  ["our own taint of a replace with another's update", "covered", { approved: [replace({ zone: "a", size: 1 }, { zone: "b", size: 1 }), grow], fresh: { ...remake, after: { zone: "b", size: 2 } }, journal: [{ ...failure, action: "replace" }] }],
+  ["a create with an update of an object that has gone", "other-value", { approved: [create({ size: 1 }), grow], fresh: create({ size: 2 }) }],
   ["a replace with another pull request's update", "covered", { approved: [replace({ zone: "a", size: 1 }, { zone: "b", size: 1 }), grow], fresh: replace({ zone: "a", size: 1 }, { zone: "b", size: 2 }) }],
 ]);
 
