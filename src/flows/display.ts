@@ -3,6 +3,7 @@ import { revisionIn, textDigest, withDraft, withShown } from "../gate/revisions.
 import { gateOf, type Hearing } from "../gate/standing.ts";
 import type { Gate } from "../model/approval.ts";
 import type { Comment } from "../model/forge.ts";
+import { JUST_READ_MS } from "../model/ledger.ts";
 import { planComment } from "../report/comment.ts";
 import { gateStatus, labelsOf, MANAGED_LABELS } from "../report/gate.ts";
 import { hear, threadAt } from "./hearing.ts";
@@ -34,7 +35,7 @@ export async function display(hub: Hub, seat: Seat, tip: string, queued?: string
   // Commands that were given while the old plan was on show are bound to it before it goes.
   let comments = await listen(hub, seat, tip);
   for (let round = 1; ; round++) {
-    const hearing = await hear(hub, seat, await hub.ledger.read());
+    const hearing = await hear(hub, seat, await hub.ledger.read(round === 1 ? JUST_READ_MS : 0));
     const revision = hearing.thread.revisions.at(-1);
     const gate = gateOf(hearing, seat.state === "open" ? seat.head : undefined);
     const text = { gate, prefix, revision, stage } as const;

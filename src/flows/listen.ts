@@ -2,7 +2,7 @@ import { abandoned } from "../apply/journal.ts";
 import { takeIn, unseenWords, type Talk, type Verdict, type Word } from "../gate/intake.ts";
 import { revisionIn, withShown } from "../gate/revisions.ts";
 import type { Comment } from "../model/forge.ts";
-import type { Books, ClusterRecord } from "../model/ledger.ts";
+import { JUST_READ_MS, type Books, type ClusterRecord } from "../model/ledger.ts";
 import type { ThreadRecord } from "../model/thread.ts";
 import { helpReply, refusalReply } from "../report/reply.ts";
 import { governanceAt, hear, threadAt } from "./hearing.ts";
@@ -23,7 +23,7 @@ export async function prefixAt(hub: Hub, tip: string): Promise<string> {
 export async function listen(hub: Hub, seat: Seat, tip: string, heard?: Talk["heard"]): Promise<Comment[]> {
   const { forge, ledger, host } = hub;
   // The ledger comes first, so that a comment which it names and the list lacks was really deleted.
-  const books = await ledger.read();
+  const books = await ledger.read(JUST_READ_MS);
   const [comments, reviews, prefix] = await Promise.all([
     forge.comments(seat.number),
     seat.kind === "pull" ? forge.reviews(seat.number) : [],

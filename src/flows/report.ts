@@ -77,7 +77,7 @@ async function recordPull(hub: Hub, { seat, revision, request, entries }: PullDr
   const plans = all.map(({ plan }) => plan);
   const checked =
     merged && "commit" in merged
-      ? await twinsAmong(await hub.repo.tree(merged.commit), plans, await hub.ledger.read())
+      ? await twinsAmong(await hub.repo.tree(merged.commit), plans, await hub.ledger.read(Infinity))
       : undefined;
   const records = all.map((parts) => planRecord({ ...parts, plan: checked?.(parts.plan) ?? parts.plan }));
   await hub.ledger.update(`Plan #${seat.number}`, (now) => {

@@ -1,5 +1,6 @@
 import type { Trigger } from "../event/trigger.ts";
 import type { PullRequest } from "../model/forge.ts";
+import { JUST_READ_MS } from "../model/ledger.ts";
 import { GOVERNANCE } from "../model/plan.ts";
 import { plansOf } from "../model/thread.ts";
 import { seatOf, threadAt } from "./hearing.ts";
@@ -19,7 +20,7 @@ export async function route(hub: Hub, trigger: Trigger): Promise<Routing> {
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await hub.forge.pull(trigger.number);
   if (pull && pull.baseBranch !== hub.branch) return routing({ note: `Slipway acts on ${hub.branch} alone.` });
   if (pull && pull.state !== "open" && trigger.kind === "pull") return routing({ note: `It is ${pull.state}.` });
-  const tip = await tipOf(hub);
+  const [tip] = await Promise.all([tipOf(hub), hub.ledger.read()]);
   const seat = pull ? await seatOfPull(hub, pull, tip) : await seatOfIssue(hub, trigger.number, tip);
   if (!seat) return routing({ note: "It is no cluster issue." });
   if (trigger.kind === "review") return routing({ seats: [seat] });
@@ -31,7 +32,7 @@ export async function route(hub: Hub, trigger: Trigger): Promise<Routing> {
     return { ...(await routeDue(hub, tip, { thread: seat.number })), seats: [seat] };
   }
 
-  const books = await hub.ledger.read();
+  const books = await hub.ledger.read(JUST_READ_MS);
   if (trigger.kind === "comment" && !needsPlan(pull, threadAt(seat, books), books)) return routing({ seats: [seat] });
   const { draft, work } = await routePull(hub, pull, seat, books);
   // This also finds out that a token is read-only before any engine runs.
@@ -43,7 +44,7 @@ export async function route(hub: Hub, trigger: Trigger): Promise<Routing> {
 /** A merged pull request is judged by the policy as it was just before its merge. */
 async function seatOfPull(hub: Hub, pull: PullRequest, tip: string): Promise<Seat> {
   if (pull.state !== "merged") return seatOf(pull, tip);
-  const books = await hub.ledger.read();
+  const books = await hub.ledger.read(JUST_READ_MS);
   const thread = threadAt(seatOf(pull, tip), books);
   for (const { plan } of plansOf(thread).filter((record) => record.plan.cluster !== GOVERNANCE)) {
     const { landings } = await hub.history.arrivals(plan.cluster, tip, books);
@@ -54,7 +55,7 @@ async function seatOfPull(hub: Hub, pull: PullRequest, tip: string): Promise<Sea
 }
 
 async function seatOfIssue(hub: Hub, number: number, tip: string): Promise<Seat | undefined> {
-  const thread = (await hub.ledger.read()).thread(number);
+  const thread = (await hub.ledger.read(JUST_READ_MS)).thread(number);
   if (!thread) return undefined;
   const state = (await hub.forge.issue(number)).open ? "merged" : "closed";
   const policyAt = await stillThere(hub, thread.policyAt, tip);

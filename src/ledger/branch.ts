@@ -30,10 +30,12 @@ export function branchLedger(options: RemoteOptions): Ledger {
   const texts = new Map<string, string>();
   const inTurn = pLimit(1);
   let last: Reading | undefined;
+  let lastAt = -Infinity;
 
   async function readAt(tip: string | undefined): Promise<Reading> {
     const reading = last && last.tip === tip ? last : { tip, books: await booksAt(store, tip, texts) };
     last = reading;
+    lastAt = clock.now();
     return reading;
   }
 
@@ -83,7 +85,8 @@ export function branchLedger(options: RemoteOptions): Ledger {
   }
 
   return {
-    read: () => inTurn(async () => (await readFresh()).books),
+    read: (withinMs = 0) =>
+      inTurn(async () => (last && clock.now() - lastAt < withinMs ? last : await readFresh()).books),
     update: (message, decide) => inTurn(() => update(message, decide)),
   };
 }

@@ -115,8 +115,12 @@ export interface Write {
   forget?: string[];
 }
 
+/** A reading this young is as good as one that a slow network has only just delivered. */
+export const JUST_READ_MS = 2000;
+
 export interface Ledger {
-  read(): Promise<Books>;
+  /** A reading, or a write of this process's, that is at most `withinMs` old may stand in for a fresh one. */
+  read(withinMs?: number): Promise<Books>;
   /** `decide` is pure, and runs again after a lost push. A write that changes nothing makes no commit. */
   update<T>(message: string, decide: (books: Books) => { write?: Write; result: T }): Promise<T>;
 }
