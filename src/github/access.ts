@@ -1,8 +1,9 @@
+
 // Who may do what.
 import { type Forge, ReadOnlyToken } from "../model/forge.ts";
 import type { Client, RepoName } from "./client.ts";
 import { Refused, unlessMissing } from "./failure.ts";
-import { remember } from "./remember.ts";
+import { remember } from "../system/remember.ts";
 import { loginOf } from "./replies.ts";
 
 export function access(client: Client, at: RepoName): Pick<Forge, "canWrite" | "writers" | "teamMembers"> {

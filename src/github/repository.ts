@@ -1,8 +1,9 @@
+
 // Branches, commits, pull requests and workflow runs.
 import type { Forge } from "../model/forge.ts";
 import { type Client, PAGE_SIZE, type RepoName } from "./client.ts";
 import { Refused } from "./failure.ts";
-import { remember } from "./remember.ts";
+import { remember } from "../system/remember.ts";
 import { loginOf, toPull } from "./replies.ts";
 
 const GATE = "slipway/gate";

@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import { Problem } from "../../model/problem.ts";
 import type { Tree } from "../../model/repo.ts";
+import { remember } from "../remember.ts";
 import { objectReader } from "./objects.ts";
 import { gitFailure, gitIn, type Git, type GitEnv } from "./run.ts";
-import { readTree, remembered } from "./tree.ts";
+import { readTree } from "./tree.ts";
 import { readWorkingTree } from "./working-tree.ts";
 
 /** The user's own clone. Nothing here changes it. */
@@ -24,7 +25,7 @@ export async function localRepo(cwd: string, env: GitEnv): Promise<LocalRepo> {
   const { root, gitDir } = await locate(cwd, env);
   const git = gitIn(root, { ...env, GIT_OPTIONAL_LOCKS: "0" }, ["core.safecrlf=false"]);
   const readObject = objectReader(git);
-  const treeOfCommit = remembered((commit) => readTree(git, readObject, commit));
+  const treeOfCommit = remember((commit) => readTree(git, readObject, commit));
   const [remoteUrl, name, email] = await Promise.all([
     remoteUrlOf(git, root),
     answerOf(git, ["config", "user.name"]),

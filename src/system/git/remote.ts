@@ -2,11 +2,12 @@ import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { Problem } from "../../model/problem.ts";
 import type { CommitRequest, Pushed, Repo, Tree } from "../../model/repo.ts";
+import { remember } from "../remember.ts";
 import { checkOut, removeCheckout } from "./checkout.ts";
 import { mergeCommits, readHistory } from "./history.ts";
 import { descendsFrom, holds, openStore, writeCommit, type NewCommit } from "./store.ts";
 import { transportFor, type RemoteOptions } from "./transport.ts";
-import { blobId, readTree, remembered } from "./tree.ts";
+import { blobId, readTree } from "./tree.ts";
 
 /** The repository at `url`, mirrored on demand in `dir/repo.git`. Checkouts lie in `dir/work`. */
 export function remoteRepo(options: RemoteOptions): Repo {
@@ -14,7 +15,7 @@ export function remoteRepo(options: RemoteOptions): Repo {
   const store = openStore(join(dir, "repo.git"), options.env);
   const transport = transportFor(store, options);
   const present = new Set<string>();
-  const turnAt = remembered(() => Promise.resolve(pLimit(1)));
+  const turnAt = remember(() => Promise.resolve(pLimit(1)));
 
   async function obtain(commit: string): Promise<boolean> {
     if (present.has(checkedId(commit))) return true;
@@ -35,7 +36,7 @@ export function remoteRepo(options: RemoteOptions): Repo {
     }
   }
 
-  const tree = remembered(async (commit) => {
+  const tree = remember(async (commit) => {
     await need(commit);
     return readTree(store.git, store.readObject, commit);
   });
@@ -52,7 +53,7 @@ export function remoteRepo(options: RemoteOptions): Repo {
     return outcome.kind === "pushed" ? { kind: "pushed", commit: id } : outcome;
   }
 
-  const mergeOf = remembered(async (pair) => {
+  const mergeOf = remember(async (pair) => {
     const [base = "", head = ""] = pair.split(" ");
     await need(base, head);
     const merged = await mergeCommits(store, base, head);

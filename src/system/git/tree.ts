@@ -37,17 +37,3 @@ export async function readTree(git: Git, readObject: ReadObject, commit: string)
   }
   return treeOf(files, ({ id }) => readObject(id));
 }
-
-/** Loads each key once, also when asked twice at the same time. A failure is not remembered. */
-export function remembered<T>(load: (key: string) => Promise<T>): (key: string) => Promise<T> {
-  const loaded = new Map<string, Promise<T>>();
-  return (key) => {
-    let value = loaded.get(key);
-    if (!value) {
-      value = load(key);
-      loaded.set(key, value);
-      value.catch(() => loaded.delete(key));
-    }
-    return value;
-  };
-}
