@@ -72,8 +72,13 @@ export class MemoryLedger {
       const lost = (name: string) => (this.without === "lock" ? { lock: ownLocks.get(name) } : { journal: [] });
       return { ...books, cluster: (name) => books.cluster(name) && { ...books.cluster(name)!, ...lost(name) } };
     };
+    let last: { books: Books; at: number } | undefined;
+    const remember = () => (last = { books: read(), at: job.clock.now() }).books;
     return {
-      read: () => job.call("ledger: read", read),
+      async read(maxAgeMs = 0) {
+        if (last && job.clock.now() - last.at < maxAgeMs) return last.books;
+        return job.call("ledger: read", remember);
+      },
       update: (message, decide) =>
         job.call(`ledger: ${message}`, () => {
           const { write, result } = decide(read());
@@ -82,6 +87,7 @@ export class MemoryLedger {
             job.log(`ledger: ${message} → ${stateOf(record)}`);
           }
           if (write) this.storage.write(write);
+          remember();
           return result;
         }),
     };
