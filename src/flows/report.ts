@@ -1,6 +1,7 @@
 import { planRecord, withRevision } from "../gate/revisions.ts";
 import { blockersOf } from "../model/approval.ts";
 import { digestOf } from "../model/digest.ts";
+import { JUST_READ_MS } from "../model/ledger.ts";
 import { GOVERNANCE } from "../model/plan.ts";
 import { Problem, type Finding } from "../model/problem.ts";
 import type { ClusterResult } from "../model/result.ts";
@@ -101,8 +102,15 @@ async function tell(
   const { forge, ledger, url } = hub;
   const prefix = await prefixAt(hub, context.tip);
   const threadsOf = (done: Done) => [...done.seats.map(({ number }) => number), ...(done.also ?? [])];
-  for (const number of new Set(all.flatMap(threadsOf))) {
-    const own = all.filter((done) => threadsOf(done).includes(number));
+  const books = all.some(isStopped) ? await ledger.read(JUST_READ_MS) : undefined;
+  // A newer run has parked the cluster since, and this one's word would stand below that one's.
+  const isOvertaken = (done: Done) => {
+    const parked = isStopped(done) && done.result.findings.length === 0 && books?.cluster(done.result.name)?.parked;
+    return parked && parked.untold?.run !== hub.run.run;
+  };
+  const current = all.filter((done) => !isOvertaken(done));
+  for (const number of new Set(current.flatMap(threadsOf))) {
+    const own = current.filter((done) => threadsOf(done).includes(number));
     const isElsewhere = ({ asks = [] }: Done) => asks.length > 0 && !asks.includes(number);
     const results = own.map((done) => {
       const { result, asks: threads = [] } = done;
@@ -116,13 +124,11 @@ async function tell(
   }
   for (const { closes } of all) if (closes !== undefined) await forge.closeIssue(closes);
 
-  const stopped = all.filter(
-    ({ result, seats }) => ["blocked", "failed"].includes(result.result) && (seats.length > 0 || result.commit),
-  );
+  const stopped = all.filter(isStopped);
   if (stopped.length === 0) return;
-  await ledger.update(`Park ${stopped.map(({ result }) => result.name).join(", ")}`, (books) => {
+  await ledger.update(`Park ${stopped.map(({ result }) => result.name).join(", ")}`, (now) => {
     const clusters = stopped
-      .flatMap(({ result }) => books.cluster(result.name) ?? [])
+      .flatMap(({ result }) => now.cluster(result.name) ?? [])
       .flatMap((record) =>
         record.parked?.untold?.run === hub.run.run
           ? [{ ...record, parked: { ...record.parked, untold: undefined } }]
@@ -130,4 +136,9 @@ async function tell(
       );
     return { write: { clusters }, result: undefined };
   });
+}
+
+/** Work on a commit ended short of it, as against an error that came before any was chosen. */
+function isStopped({ result, seats }: Done): boolean {
+  return ["blocked", "failed"].includes(result.result) && (seats.length > 0 || result.commit !== undefined);
 }
