@@ -146,6 +146,7 @@ describe("plans", () => {
 
   test("what an earlier stage brings is excused only while that stage has changes, and keeps its address", async () => {
     const [operator, stage] = await openSpec(kube, ["operator", "addons"]);
+    await operator.declare(definition("Gadget"), namespace("later"));
     await stage.declare(custom("Gadget", "g", { a: 1 }), configMap("c", { a: "1" }, { namespace: "later" }));
     expect(await failureOf(stage)).toMatchObject([
       { summary: like(/namespaces "later" not found/), fix: like(/Declare that Namespace/) },
