@@ -20,7 +20,7 @@ export interface Shown {
   /** The current revision's ID. */
   plan?: string;
   /** The comment, with the detail that it has no room for. */
-  summary: string;
+  summary: () => string;
 }
 
 /**
@@ -39,22 +39,24 @@ export async function display(hub: Hub, seat: Seat, tip: string, queued?: string
     const revision = hearing.thread.revisions.at(-1);
     const gate = gateOf(hearing, seat.state === "open" ? seat.head : undefined);
     const text = { gate, prefix, revision, stage } as const;
-    const body = `${planComment(text)}\n${PLAN_MARKER}`;
-    if (body === written || round > ROUNDS) {
-      return { gate, plan: revision?.id, summary: planComment({ ...text, limit: SUMMARY_LIMIT }) };
+    const standings = gate.clusters.map((standing) => ({ ...standing, record: standing.record.id }));
+    const state = JSON.stringify([revision?.id, { ...gate, clusters: standings }]);
+    if (state === written || round > ROUNDS) {
+      return { gate, plan: revision?.id, summary: () => planComment({ ...text, limit: SUMMARY_LIMIT }) };
     }
 
     if (written !== undefined) comments = await hub.forge.comments(seat.number);
     // This run's idea of the head may be out of date, and then the comment is a newer run's to write.
     const current = seat.state !== "open" || revision?.head === seat.head || (await isHead(hub, seat));
-    if (!current) return { gate, plan: revision?.id, summary: "" };
+    if (!current) return { gate, plan: revision?.id, summary: () => "" };
+    const body = `${planComment(text)}\n${PLAN_MARKER}`;
     const worthSaying = gate.clusters.length + gate.blockers.length > 0;
     if (revision) await write(hub, seat, hearing, { body, revision: revision.id, comments, worthSaying });
     const status = { ...gateStatus(gate, prefix), url: revision?.url };
     if (seat.state === "open" && seat.head) await hub.forge.setStatus(seat.head, status);
     if (queued) await hub.forge.setStatus(queued, status);
     labels = await relabel(hub, { ...seat, labels }, gate, hearing);
-    written = body;
+    written = state;
   }
 }
 

@@ -52,7 +52,7 @@ export async function report(
   for (const seat of seats.values()) shown.set(seat.number, await display(hub, seat, tip, routed.queued));
   if (routed.pull) {
     const { gate, summary } = shown.get(routed.pull.seat.number) ?? {};
-    outcome.summary.push(summary ?? "");
+    outcome.summary.push(summary?.() ?? "");
     const broken = (gate ? blockersOf(gate) : []).flatMap((one) => (one.kind === "bad-files" ? one.findings : []));
     outcome.findings.push(...broken);
   }
@@ -61,7 +61,7 @@ export async function report(
     const results = all.map(({ result }) => result);
     const asked = all.filter(({ drafted }) => drafted).flatMap((done) => [...done.seats, ...(done.shows ?? [])]);
     outcome.summary.push(outcomeComment({ results, prefix: await prefixAt(hub, tip) }));
-    outcome.summary.push(...new Set(asked.map(({ number }) => shown.get(number)?.summary ?? "")));
+    outcome.summary.push(...new Set(asked.map(({ number }) => shown.get(number)?.summary() ?? "")));
   }
   return outcome;
 }

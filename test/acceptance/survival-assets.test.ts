@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { BREAK } from "../support/steps.ts";
 import { startVoyage } from "../support/survival.ts";
 import { root } from "../support/world.ts";
-import { ageKey } from "../unit/assets/fixtures.ts";
+import { ageKey } from "../assets/fixtures.ts";
 
 const below = (paths, folder) =>
   paths.filter((path) => path.startsWith(folder)).map((path) => path.slice(folder.length));

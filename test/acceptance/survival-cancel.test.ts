@@ -8,7 +8,7 @@ import { startMoto } from "../support/moto.ts";
 import { isRunning, loseRunner, WAIT } from "../support/steps.ts";
 import { startVoyage, startWorkshop } from "../support/survival.ts";
 import { tempDir } from "../support/temp.ts";
-import { ageKey } from "../unit/assets/fixtures.ts";
+import { ageKey } from "../assets/fixtures.ts";
 
 const after = (name) => `depends_on = [terraform_data.${name}]`;
 

@@ -32,7 +32,7 @@ async function free(world: World, name: string): Promise<void> {
     if (round === MOST_COMMANDS) throw fail(`${MOST_COMMANDS} rounds of commands did not free ${name}`);
 
     const threads = [...new Set([...record.threads, record.issue ?? []].flat())].map((number) => github.thread(number));
-    const advice = threads.map((thread) => ({ thread, ...adviceOn(world, thread, name, obeyed) }));
+    const advice = threads.map((thread) => ({ thread, ...adviceOn(world, thread, name) }));
     const fresh = advice.filter(({ id, commands }) => commands.length > 0 && !obeyed.has(id));
     if (fresh.length === 0) throw fail(round === 0 ? "no comment names a command" : "the command led to nothing new");
     scheduler.now += 60 * SECOND;
@@ -56,14 +56,12 @@ async function leftToDo(world: World, name: string): Promise<string | undefined>
 }
 
 /** What the newest comment on a thread that has a command for a cluster says to type. */
-function adviceOn({ clusters, github }: World, thread: Thread, name: string, obeyed: Set<string>) {
+function adviceOn({ clusters }: World, thread: Thread, name: string) {
   const names = (line: string) => line.split(" ").filter((word) => clusters.includes(word));
   const isFor = (line: string) => names(line).length === 0 || names(line).includes(name);
   const isAbout = (body: string) => new RegExp(`^(#|\\|).*\\b${name}\\b|slipway:reply`, "m").test(body);
   const advice = thread.comments
     .filter(({ bot, body }) => bot && isAbout(body))
-    // Only where two runs raced may a reader have to try the newest comment first, and then the one before it.
-    .filter(({ id, updatedAt }) => !(github.overtaken.has(id) && obeyed.has(`${id} ${updatedAt}`)))
     .sort((a, b) => a.updatedAt - b.updatedAt)
     .map(({ id, updatedAt, body }) => ({ id: `${id} ${updatedAt}`, commands: commandsNamedIn(body).filter(isFor) }));
   return advice.findLast(({ commands }) => commands.length > 0) ?? { id: "", commands: [] };

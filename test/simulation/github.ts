@@ -23,9 +23,6 @@ export class GitHub {
   readonly threads: Thread[] = [];
   /** Newest first. */
   readonly pushes: { before: string; after: string; by: string }[] = [];
-  /** Comments of a run during which another run wrote the plan comment. */
-  readonly overtaken = new Set<number>();
-  private readonly planWrites: { thread: Thread; machine: Machine; at: number }[] = [];
   private ids = 100;
 
   constructor(private readonly world: World) {}
@@ -61,17 +58,8 @@ export class GitHub {
     if (!thread) return undefined;
     const updatedAt = this.world.scheduler.now;
     thread.comments = thread.comments.map((one) => (one.id === id ? { ...one, body, updatedAt } : one));
-    this.noteWriter(job, thread, id, body);
     job.log(`edits comment ${id} on #${thread.number}: ${gist(body)}`);
     return thread.comments.find((one) => one.id === id);
-  }
-
-  private noteWriter({ machine }: Job, thread: Thread, id: number, body: string): void {
-    const raced = this.planWrites.some(
-      (one) => one.thread === thread && one.machine !== machine && one.at > machine.startedAt,
-    );
-    if (body.includes(PLAN_MARKER)) this.planWrites.push({ thread, machine, at: this.world.scheduler.now });
-    else if (raced) this.overtaken.add(id);
   }
 
   forgeOf(job: Job): Forge {
@@ -91,7 +79,6 @@ export class GitHub {
       createComment: (number, body) =>
         call(`comment on #${number}`, () => {
           const comment = this.comment(this.thread(number), "github-actions[bot]", body);
-          this.noteWriter(job, this.thread(number), comment.id, body);
           job.log(`writes comment ${comment.id} on #${number}: ${gist(body)}`);
           return comment;
         }),
