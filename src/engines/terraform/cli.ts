@@ -42,8 +42,8 @@ export interface Call extends Pick<Command, "env" | "mutates" | "log"> {
 export const NOT_RUN: Exit = { code: null, stdout: "", stderr: "" };
 /** By the time of such an event, the engine has read its lock file. */
 const UNDER_WAY = /^(?:refresh|apply|action)_start$/;
-/** These may quote secrets that are not known yet. Errors are returned, once they are. */
-const UNPRINTED = new Set(["diagnostic", "outputs"]);
+/** The first two may quote secrets that are not known yet, and the third is what the report shows better. */
+const UNPRINTED = new Set(["diagnostic", "outputs", "planned_change"]);
 
 export async function runCli(cli: Cli, call: Call, bounds: Try): Promise<Exit> {
   const { site, binary, privateLock } = cli;
@@ -103,6 +103,8 @@ function environment({ site, workspace }: Cli, { env, timeoutMs }: Try): Command
     TF_DATA_DIR: site.dataDir,
     TF_WORKSPACE: workspace,
     TF_INPUT: "0",
+    // The engine and its providers spend a fifth less time when they collect garbage half as often.
+    GOGC: env.GOGC ?? site.shell.env.GOGC ?? "200",
     TF_IN_AUTOMATION: "1",
     CHECKPOINT_DISABLE: "1",
   };

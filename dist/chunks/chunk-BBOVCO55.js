@@ -1,5 +1,5 @@
 import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{A as U,Hb as V,Ib as X,Jb as Q,Kb as Z,Mb as ee,Nb as te,Ob as re,Pb as oe,Qb as se,Rb as ie,Tb as ne,db as F,hb as H,k as j,ob as N,pb as _,qb as Y,rb as A,sb as B,vb as J,w as G,wb as K,x as C,xb as D,yb as q,zb as z}from"./chunk-S6USDUMI.js";import{a as k,c as M,q as O}from"./chunk-EEYMLLZ3.js";import{a as t}from"./chunk-V2JJFU6B.js";for(let e of[process.stdout,process.stderr])e.on("error",()=>{});var he="\r\x1B[2K",ae=!1;function Ue(e){P(""),process.stdout.write(e.endsWith(`
+import{A as U,Hb as V,Ib as X,Jb as Q,Kb as Z,Mb as ee,Nb as te,Ob as re,Pb as oe,Qb as se,Rb as ie,Tb as ne,db as F,hb as H,k as j,ob as N,pb as _,qb as Y,rb as A,sb as B,vb as J,w as G,wb as K,x as C,xb as D,yb as q,zb as z}from"./chunk-PKRF2UFT.js";import{a as k,c as M,q as O}from"./chunk-EEYMLLZ3.js";import{a as t}from"./chunk-V2JJFU6B.js";for(let e of[process.stdout,process.stderr])e.on("error",()=>{});var he="\r\x1B[2K",ae=!1;function Ue(e){P(""),process.stdout.write(e.endsWith(`
 `)?e:`${e}
 `)}t(Ue,"out");function v(e){P(""),process.stderr.write(e.endsWith(`
 `)?e:`${e}
