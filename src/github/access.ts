@@ -1,4 +1,3 @@
-
 // Who may do what.
 import { type Forge, ReadOnlyToken } from "../model/forge.ts";
 import type { Client, RepoName } from "./client.ts";

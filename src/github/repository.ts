@@ -1,4 +1,3 @@
-
 // Branches, commits, pull requests and workflow runs.
 import type { Forge } from "../model/forge.ts";
 import { type Client, PAGE_SIZE, type RepoName } from "./client.ts";

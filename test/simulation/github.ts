@@ -1,5 +1,5 @@
 import type { Comment, Forge, Issue, PullRequest, Review } from "../../src/model/forge.ts";
-import type { Job, Machine } from "./runner.ts";
+import type { Job } from "./runner.ts";
 import type { World } from "./world.ts";
 
 export const WRITERS = ["alice", "bob", "dev"];
