@@ -9,7 +9,7 @@ import type { KeepRequest, Kept } from "../assets/update.ts";
 import type { Output } from "../model/engine.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import { findingsOf, Problem, type Finding } from "../model/problem.ts";
-import type { ClusterResult } from "../model/result.ts";
+import { hasConverged, type ClusterResult } from "../model/result.ts";
 import type { Site } from "../plan/site.ts";
 import { withoutSecrets } from "./plan.ts";
 
@@ -61,7 +61,7 @@ export async function concluded(
   }, record);
   const toUnlock = ending.result === "postponed" ? record.toUnlock : undefined;
   const learnt: Partial<ClusterRecord> = { toUnlock, pins, identity, states, gone };
-  const matches = ending.result === "applied" || ending.result === "no-changes";
+  const matches = hasConverged(ending);
   let rescued: string | undefined;
   // A teardown leaves the last assets as they are.
   const hasAssets = site.cluster.state === "present" || course.unsaved !== undefined;

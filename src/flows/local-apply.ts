@@ -12,7 +12,7 @@ import type { Digest } from "../model/digest.ts";
 import type { ClusterRecord, Lock } from "../model/ledger.ts";
 import { changesOf, hasFailed, hasWork, type PlanRecord } from "../model/plan.ts";
 import { Problem } from "../model/problem.ts";
-import { bareResult, type ClusterResult } from "../model/result.ts";
+import { bareResult, hasConverged, type ClusterResult } from "../model/result.ts";
 import { inputsAt } from "../plan/edits.ts";
 import { knownOf } from "../plan/known.ts";
 import { atSite, type Site } from "../plan/site.ts";
@@ -47,16 +47,14 @@ export async function applyLocally(desk: Desk, clusters: Cluster[], applying: Ap
   const results: ClusterResult[] = [];
   for (const cluster of clusters) {
     const { name } = cluster;
-    const after = results.filter((one) => cluster.after.includes(one.name) && !matches(one)).map((one) => one.name);
+    const after = results
+      .filter((one) => cluster.after.includes(one.name) && !hasConverged(one))
+      .map((one) => one.name);
     if (after.length > 0)
       results.push(bareResult(name, "blocked", { blockers: [{ kind: "waits-for", cluster: name, after }] }));
     else results.push(await applyOne(desk, cluster, applying).catch((error: unknown) => interrupted(name, error)));
   }
   return results;
-}
-
-function matches({ result }: ClusterResult): boolean {
-  return result === "applied" || result === "no-changes";
 }
 
 async function applyOne(desk: Desk, cluster: Cluster, applying: Applying): Promise<ClusterResult> {
@@ -97,7 +95,7 @@ async function applyOne(desk: Desk, cluster: Cluster, applying: Applying): Promi
     const state = { commit: applying.head, inputs, at: host.clock.now() };
     await custody.release(`Unlock ${name}`, (known) => {
       const record = { ...known, ...applied?.learnt };
-      if (!applied || !matches(applied.result)) return { record };
+      if (!applied || !hasConverged(applied.result)) return { record };
       return { record: { ...settled(record, cluster, state), threads: record.threads } };
     });
   }

@@ -7,7 +7,7 @@ import type { Judgement } from "../gate/mandate.ts";
 import { carriedOver, layered, pinsOf } from "../gate/pins.ts";
 import type { Books, ClusterRecord, Parked } from "../model/ledger.ts";
 import type { Pins } from "../model/plan.ts";
-import { bareResult, type ClusterResult } from "../model/result.ts";
+import { bareResult, hasConverged, type ClusterResult } from "../model/result.ts";
 import type { ThreadRecord } from "../model/thread.ts";
 import { isDue, nudgesOf } from "../plan/due.ts";
 import { inputsAt } from "../plan/edits.ts";
@@ -96,7 +96,7 @@ async function underLock(hub: Hub, custody: Custody): Promise<Done | undefined> 
   const asOf = books;
   const done: Done = { result: { ...result, commit: tip }, seats: [...seats] };
   const told = custody.record.threads;
-  if (matches(result)) done.closes = custody.record.issue;
+  if (hasConverged(result)) done.closes = custody.record.issue;
   await custody.release(`Unlock ${name}: ${result.result}`, (record, now) => {
     const threads = seats.flatMap(({ number }) => now.thread(number) ?? []).map((thread) => served(thread, result));
     return { record: recorded(hub, { ...record, ...learnt }, surveyed, result, asOf), threads };
@@ -142,10 +142,6 @@ async function applyTip(
   }
 }
 
-function matches({ result }: ClusterResult): boolean {
-  return result === "applied" || result === "no-changes";
-}
-
 /** A failure that belongs to no stage, such as one of GitHub's, leaves the cluster due. Others park it. */
 function recorded(
   hub: Hub,
@@ -155,7 +151,7 @@ function recorded(
   books: Books,
 ): ClusterRecord {
   const { tip, inputs } = surveyed;
-  if (matches(result)) {
+  if (hasConverged(result)) {
     return {
       ...settled(record, surveyed.cluster, { commit: tip, inputs, at: hub.host.clock.now() }),
       since: tip,
@@ -182,7 +178,7 @@ function served(thread: ThreadRecord, result: ClusterResult): ThreadRecord {
   const without = <T>(all: Record<string, T>) =>
     Object.fromEntries(Object.entries(all).filter(([key]) => key !== name));
   const { requests } = thread;
-  if (matches(result)) {
+  if (hasConverged(result)) {
     return { ...thread, requests: { ...requests, apply: without(requests.apply), replace: without(requests.replace) } };
   }
   const asked = Object.hasOwn(requests.apply, name) ? requests.apply[name] : undefined;

@@ -51,6 +51,11 @@ export function bareResult(name: string, result: ClusterResult["result"], more: 
   return { name, result, stages: [], blockers: [], findings: [], ...more } satisfies ClusterResult;
 }
 
+/** The cluster is as its spec says, whether or not anything had to be applied. */
+export function hasConverged({ result }: ClusterResult): boolean {
+  return result === "applied" || result === "no-changes";
+}
+
 /** Something that happens while a cluster is worked on. Its text is free of secrets. */
 export type Progress = { cluster: string; stage?: string } & (
   | { kind: "step"; step: Step; attempt: number; attempts: number; timeoutMs: number }
