@@ -1,0 +1,58 @@
+name: Slipway
+description: Run Kubernetes clusters from pull requests. Plan, approve, apply, retry, and commit the assets.
+author: The Slipway authors
+branding:
+  icon: anchor
+  color: blue
+
+inputs:
+  github-token:
+    description: The token for GitHub's API and for git. No engine or script is given it.
+    default: ${{ github.token }}
+  mode:
+    description: "`auto` does everything in one job. The fleet workflow splits it into `route`, `run` and `report`."
+    default: auto
+  clusters:
+    description: Work on these clusters only. Names or patterns, with commas or spaces between them.
+  parallel:
+    description: How many clusters are worked on at a time.
+    default: "4"
+  assets-dir:
+    description: The parent folder for assets, relative to the repository's root. By default SLIPWAY_ASSETS_DIR, else `assets` beside each spec.
+  hash-key:
+    description: A secret key. With it, approval also binds to sensitive values, which are stored as HMACs.
+  results-dir:
+    description: In a fleet, the folder for what the jobs hand to each other. By default `slipway-results` in the runner's temporary folder.
+  route-digest:
+    description: In modes `run` and `report`, the route job's output of this name.
+  resume:
+    description: In mode `route`, the output of this name from the run before.
+  deadline:
+    description: Start no step after this long, such as `5h`. What is left stays due.
+
+outputs:
+  result:
+    description: The gravest result of any cluster. One of failed, blocked, postponed, applied, changes and no-changes.
+  clusters:
+    description: The clusters that were planned or applied, as a JSON array of names.
+  has-changes:
+    description: "`true` when a plan of this run held a change."
+  assets-commit:
+    description: The last commit of assets that this run made, if any.
+  phase:
+    description: From mode `route`, what the jobs of the matrix do. `plan`, `apply`, or empty when there are none.
+  matrix:
+    description: From mode `route`, the plans or the first wave of applies, as a JSON array of `{cluster, phase, environment, artifact}`.
+  matrix-2:
+    description: The second wave of applies.
+  matrix-3:
+    description: The third wave of applies.
+  route-digest:
+    description: From mode `route`, what the other jobs check the route against.
+  resume:
+    description: From mode `report`, what to start the workflow with again. Empty when nothing is left.
+
+runs:
+  using: node24
+  main: dist/action.js
+  post: dist/post.js

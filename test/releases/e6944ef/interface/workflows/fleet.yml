@@ -1,0 +1,150 @@
+name: Slipway
+on:
+  pull_request:
+  pull_request_review:
+  issue_comment:
+  merge_group:
+  push: { branches: [main] }
+  schedule: [{ cron: "17 6 * * *" }]
+  workflow_dispatch:
+    inputs:
+      resume: { description: Leave this empty. The workflow sets it when it starts itself again. }
+permissions: {}
+jobs:
+  # Takes in commands and decides what is to be done. It runs none of the repository's code.
+  route:
+    runs-on: ubuntu-latest
+    permissions: { contents: write, pull-requests: write, issues: write, statuses: write, actions: read }
+    outputs:
+      phase: ${{ steps.slipway.outputs.phase }}
+      matrix: ${{ steps.slipway.outputs.matrix }}
+      matrix-2: ${{ steps.slipway.outputs.matrix-2 }}
+      matrix-3: ${{ steps.slipway.outputs.matrix-3 }}
+      route-digest: ${{ steps.slipway.outputs.route-digest }}
+    steps:
+      - id: slipway
+        uses: OWNER/slipway@v1
+        with:
+          mode: route
+          resume: ${{ github.event.inputs.resume }}
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        if: ${{ !cancelled() && steps.slipway.outputs.phase }}
+        with:
+          name: slipway-route
+          path: ${{ runner.temp }}/slipway-results/slipway-route
+          overwrite: true
+
+  # Runs code that nobody has approved yet, so its token only reads.
+  plan:
+    name: plan ${{ matrix.cluster }}
+    needs: route
+    if: ${{ !cancelled() && needs.route.outputs.phase == 'plan' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.route.outputs.matrix || '[]') }}
+    runs-on: ubuntu-latest
+    environment: ${{ matrix.environment }}
+    permissions: { contents: read, id-token: write }
+    steps:
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: slipway-route
+          path: ${{ runner.temp }}/slipway-results/slipway-route
+      # Log in to your cloud here, with a role that only reads.
+      - uses: OWNER/slipway@v1
+        with:
+          mode: run
+          clusters: ${{ matrix.cluster }}
+          route-digest: ${{ needs.route.outputs.route-digest }}
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        if: always()
+        with:
+          name: ${{ matrix.artifact }}
+          path: ${{ runner.temp }}/slipway-results/${{ matrix.artifact }}
+          overwrite: true
+
+  # One job for each wave of `after`. A cluster whose predecessor failed is not applied.
+  wave-1:
+    name: apply ${{ matrix.cluster }}
+    needs: route
+    if: ${{ !cancelled() && needs.route.outputs.phase == 'apply' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.route.outputs.matrix || '[]') }}
+    runs-on: ubuntu-latest
+    environment: ${{ matrix.environment }}
+    permissions:
+      { contents: write, pull-requests: write, issues: write, statuses: write, actions: read, id-token: write }
+    steps: &apply
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: slipway-route
+          path: ${{ runner.temp }}/slipway-results/slipway-route
+      # Log in to your cloud here. The later waves use these steps too.
+      - uses: OWNER/slipway@v1
+        with:
+          mode: run
+          clusters: ${{ matrix.cluster }}
+          route-digest: ${{ needs.route.outputs.route-digest }}
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        if: always()
+        with:
+          name: ${{ matrix.artifact }}
+          path: ${{ runner.temp }}/slipway-results/${{ matrix.artifact }}
+          overwrite: true
+
+  wave-2:
+    name: apply ${{ matrix.cluster }}
+    needs: [route, wave-1]
+    if: ${{ !cancelled() && needs.route.outputs.phase == 'apply' && needs.route.outputs.matrix-2 != '[]' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.route.outputs.matrix-2 || '[]') }}
+    runs-on: ubuntu-latest
+    environment: ${{ matrix.environment }}
+    permissions:
+      { contents: write, pull-requests: write, issues: write, statuses: write, actions: read, id-token: write }
+    steps: *apply
+
+  wave-3:
+    name: apply ${{ matrix.cluster }}
+    needs: [route, wave-2]
+    if: ${{ !cancelled() && needs.route.outputs.phase == 'apply' && needs.route.outputs.matrix-3 != '[]' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.route.outputs.matrix-3 || '[]') }}
+    runs-on: ubuntu-latest
+    environment: ${{ matrix.environment }}
+    permissions:
+      { contents: write, pull-requests: write, issues: write, statuses: write, actions: read, id-token: write }
+    steps: *apply
+
+  # Records the results and writes the one comment, also when jobs died.
+  report:
+    needs: [route, plan, wave-1, wave-2, wave-3]
+    if: ${{ always() && needs.route.outputs.phase }}
+    runs-on: ubuntu-latest
+    permissions: { contents: write, pull-requests: write, issues: write, statuses: write, actions: write }
+    steps:
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: slipway-*
+          path: ${{ runner.temp }}/slipway-results
+      - id: slipway
+        uses: OWNER/slipway@v1
+        if: always()
+        with:
+          mode: report
+          route-digest: ${{ needs.route.outputs.route-digest }}
+      - name: Start another run for what is left
+        if: ${{ !cancelled() && steps.slipway.outputs.resume }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          RESUME: ${{ steps.slipway.outputs.resume }}
+        run: |
+          file="${GITHUB_WORKFLOW_REF%%@*}"
+          gh workflow run "${file##*/}" --repo "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --raw-field "resume=$RESUME"
