@@ -10,7 +10,7 @@ import { describe, expect, test } from "vitest";
 import { SCHEMAS_DIR, schemas } from "../scripts/schemas.ts";
 import { INPUTS, OUTPUTS } from "../src/action/inputs.ts";
 import { PLAN_BYTES } from "../src/engines/terraform/plan-size.ts";
-import { RESULT_BYTES } from "../src/flows/fleet-files.ts";
+import { RESULT_BYTES } from "../src/flows/fleet/artifacts.ts";
 import { clusterSchema } from "../src/spec/cluster-schema.ts";
 import { LIMITS } from "../src/spec/limits.ts";
 import { policySchema } from "../src/spec/policy-schema.ts";

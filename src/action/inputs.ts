@@ -1,4 +1,4 @@
-import { parseDuration } from "../model/duration.ts";
+import { parseDuration } from "../lib/duration.ts";
 import { Problem, type Finding } from "../model/problem.ts";
 
 export const INPUTS = [
@@ -33,7 +33,7 @@ const FOR_MODES = { "results-dir": ["route", "run", "report"], "route-digest": [
 
 const DEFAULT_PARALLEL = 4;
 
-export interface Inputs {
+export interface ActionInputs {
   token: string;
   mode: Mode;
   resultsDir?: string;
@@ -46,10 +46,10 @@ export interface Inputs {
   deadlineMs?: number;
 }
 
-export function readInputs(
+export function readActionInputs(
   input: (name: (typeof INPUTS)[number]) => string | undefined,
   env: NodeJS.ProcessEnv,
-): Inputs {
+): ActionInputs {
   const findings: Finding[] = [];
   const refuse = (name: string, what: string, fix: string) =>
     findings.push({ what: `The input ${name} ${what}.`, fix });

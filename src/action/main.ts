@@ -1,19 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
-import { mightCommand } from "../event/parse.ts";
 import type { Glimpse } from "../event/glance.ts";
+import { mightCommand } from "../event/parse.ts";
 import type { Trigger } from "../event/trigger.ts";
-import { readResume } from "../flows/fleet-resume.ts";
-import { reportFleet, routeFleet, runFleetJob, type FleetReport } from "../flows/fleet.ts";
-import type { Hub } from "../flows/hub.ts";
+import type { ActionContext } from "../flows/action-context.ts";
+import { reportFleet, routeFleet, runFleetJob, type FleetReport } from "../flows/fleet/modes.ts";
+import { readResume } from "../flows/fleet/resume.ts";
 import { reconcile } from "../flows/reconcile.ts";
 import { jobOf, runner, type Job } from "../github/runner.ts";
 import { ReadOnlyToken } from "../model/forge.ts";
 import { findingsOf, type Finding } from "../model/problem.ts";
 import { cancellation } from "../system/signals.ts";
-import { conclude } from "./conclude.ts";
-import { readInputs, type Inputs } from "./inputs.ts";
-import { wire } from "./wire.ts";
+import { createActionContext } from "./context.ts";
+import { readActionInputs, type ActionInputs } from "./inputs.ts";
+import { finishStep } from "./outputs.ts";
 
 export async function main(): Promise<void> {
   let trigger: Trigger | undefined;
@@ -21,36 +21,36 @@ export async function main(): Promise<void> {
     const job = await jobOf(process.env);
     if (hasNoCommand(job)) return;
     const signal = cancellation(() => runner.log("Cancelled. Waiting for the engines to stop."));
-    const inputs = readInputs(runner.input, process.env);
-    const wired = await wire(job, inputs, randomUUID(), signal);
+    const inputs = readActionInputs(runner.input, process.env);
+    const wired = await createActionContext(job, inputs, randomUUID(), signal);
     trigger = wired.trigger;
-    const report = await act(wired.hub, trigger, inputs, job);
+    const report = await act(wired.context, trigger, inputs, job);
     const { results, findings, dispatch, resume, note = "" } = report;
     if (dispatch) runner.log(`To ${dispatch.phase}: ${dispatch.jobs.flatMap(({ clusters }) => clusters).join(", ")}`);
     else if (results.length + findings.length === 0) runner.log(`Nothing to plan or apply. ${note}`.trim());
     if (resume) runner.log("There is more to do, in another run of the workflow.");
-    conclude(report);
+    finishStep(report);
     if (report.results.every(({ findings }) => findings.length === 0)) runner.save("job", "");
   } catch (error) {
     if (error instanceof ReadOnlyToken && trigger && "readOnly" in trigger && trigger.readOnly) {
       runner.notice(READ_ONLY);
-      conclude({ results: [], findings: [], summary: [READ_ONLY] });
-    } else conclude({ results: [], findings: explain(error), summary: [] });
+      finishStep({ results: [], findings: [], summary: [READ_ONLY] });
+    } else finishStep({ results: [], findings: explain(error), summary: [] });
   }
 }
 
-function act(hub: Hub, trigger: Trigger, inputs: Inputs, { temp }: Job): Promise<FleetReport> {
+function act(context: ActionContext, trigger: Trigger, inputs: ActionInputs, { temp }: Job): Promise<FleetReport> {
   const { mode, resultsDir = join(temp, "slipway-results"), routeDigest: digest, resume } = inputs;
   const dir = resolve(resultsDir);
   switch (mode) {
     case "auto":
-      return reconcile(hub, trigger);
+      return reconcile(context, trigger);
     case "route":
-      return routeFleet(hub, trigger, dir, resume === undefined ? undefined : readResume(resume));
+      return routeFleet(context, trigger, dir, resume === undefined ? undefined : readResume(resume));
     case "run":
-      return runFleetJob(hub, { dir, digest });
+      return runFleetJob(context, { dir, digest });
     case "report":
-      return reportFleet(hub, { dir, digest });
+      return reportFleet(context, { dir, digest });
   }
 }
 

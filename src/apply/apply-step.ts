@@ -7,7 +7,7 @@ import { failedAttempt, timeoutDiagnostic } from "../retry/attempts.ts";
 import { within } from "../retry/deadline.ts";
 import { timeoutOf } from "../retry/schedule.ts";
 
-export interface Applied {
+export interface ApplyAttempt {
   report: ApplyReport;
   /** The number of the last attempt that it used up. */
   n: number;
@@ -18,27 +18,34 @@ export interface Applied {
  * Applies the stage's last plan as attempt `first`. A running apply is never killed to be retried: when its time is up
  * it goes on as the next attempt, with that one's time, and only after the last is it interrupted.
  */
-export async function applyStep(run: StageRun, first: number, env: Env): Promise<Applied> {
-  const { host, policy, subject, site } = run;
-  const total = run.latest?.planned.changes.length ?? 0;
+export async function applyStep(run: StageRun, first: number, env: Env): Promise<ApplyAttempt> {
+  const { host, policy, subject, clusterRun } = run;
+  const total = run.lastPlan?.planned.changes.length ?? 0;
   let n = first;
   let done = 0;
   const extend = () => {
     if (n >= policy.attempts) return undefined;
     run.attempts.push({ step: "apply", timeoutMs: timeoutOf(policy, n), outcome: "extended" });
-    host.tell({ kind: "extended", ...subject, timeoutMs: timeoutOf(policy, ++n) });
+    host.onProgress({ kind: "extended", ...subject, timeoutMs: timeoutOf(policy, ++n) });
     return timeoutOf(policy, n);
   };
 
   const timeoutMs = timeoutOf(policy, n);
-  host.tell({ kind: "step", ...subject, step: "apply", attempt: n, attempts: policy.attempts, timeoutMs });
+  host.onProgress({ kind: "step", ...subject, step: "apply", attempt: n, attempts: policy.attempts, timeoutMs });
   const { value, timedOut } = await within({ clock: host.clock, timeoutMs, signal: host.signal, extend }, (signal) =>
     run.engine.apply({ timeoutMs, signal, env }, (address, state) => {
       if (state === "completed") done = Math.min(done + 1, total);
-      host.tell({ kind: "change", ...subject, address: redactAddress(address, site.secrets), state, done, total });
+      host.onProgress({
+        kind: "change",
+        ...subject,
+        address: redactAddress(address, clusterRun.secrets),
+        state,
+        done,
+        total,
+      });
     }),
   );
-  run.changed();
+  run.invalidate();
 
   const tried = { step: "apply", timeoutMs: timeoutOf(policy, n) } as const;
   let report = value;

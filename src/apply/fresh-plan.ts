@@ -1,40 +1,43 @@
-import type { Grant } from "../model/approval.ts";
+import type { Digest } from "../lib/digest.ts";
+import type { ApprovedPlan } from "../model/approval.ts";
 import type { Change } from "../model/change.ts";
 import { succeeded, type Outcome } from "../model/diagnostic.ts";
-import type { Digest } from "../model/digest.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
-import type { Planned } from "../model/plan.ts";
-import { concealed, fingerprint } from "../plan/fingerprint.ts";
-import { planNow } from "../plan/plan-cluster.ts";
+import type { PlannedStage } from "../model/plan.ts";
+import { fingerprint, redactChange } from "../plan/fingerprint.ts";
+import { planStage } from "../plan/plan-stages.ts";
 import type { StageRun } from "../plan/stage-run.ts";
 
-export interface Fresh {
-  planned: Planned;
+export interface FreshPlan {
+  planned: PlannedStage;
   /** One for each change, in the same order. */
-  prints: Change<Digest>[];
+  fingerprints: Change<Digest>[];
 }
 
 /** Plans the stage for attempt `n` of its apply, with the approved replacements that no plan shows by itself. */
-export async function freshPlan(
+export async function planAgain(
   run: StageRun,
   n: number,
   owed: Change<Digest>[] = [],
   only?: string[],
-): Promise<Outcome<Fresh>> {
+): Promise<Outcome<FreshPlan>> {
   const replace = [...new Set(owed.map(({ address }) => address))].filter((address) => only?.includes(address) ?? true);
-  const planned = await planNow(run, { n, replace, only });
+  const planned = await planStage(run, { n, replace, only });
   if (!planned.ok) return planned;
 
-  const prints = printsOf(run, planned.value.changes);
+  const fingerprints = fingerprintChanges(run, planned.value.changes);
   // Its object has been replaced already, and asking again would replace the new one.
   const left = owed.filter(
-    (one) => !prints.some((now) => now.address === one.address && now.cause === "request" && now.object !== one.object),
+    (one) =>
+      !fingerprints.some((now) => now.address === one.address && now.cause === "request" && now.object !== one.object),
   );
-  return left.length < owed.length ? freshPlan(run, n, left, only) : succeeded({ planned: planned.value, prints });
+  return left.length < owed.length
+    ? planAgain(run, n, left, only)
+    : succeeded({ planned: planned.value, fingerprints });
 }
 
-export function printsOf({ site: { secrets }, stage }: StageRun, changes: Change[]): Change<Digest>[] {
-  const hidden = changes.map((change) => concealed(change, secrets));
+export function fingerprintChanges({ clusterRun: { secrets }, stage }: StageRun, changes: Change[]): Change<Digest>[] {
+  const hidden = changes.map((change) => redactChange(change, secrets));
   return fingerprint(hidden, stage.volatile, secrets);
 }
 
@@ -42,8 +45,12 @@ export function printsOf({ site: { secrets }, stage }: StageRun, changes: Change
  * Approved replacements that must be asked for: those of `--replace`, and those whose trigger was applied by an
  * earlier attempt or phase, after which the plan forgets them.
  */
-export function owedReplacements(stage: string, grants: Grant[], { journal }: ClusterRecord): Change<Digest>[] {
-  return grants.flatMap(({ plan, seq, source }) => {
+export function owedReplacements(
+  stage: string,
+  approvedPlans: ApprovedPlan[],
+  { journal }: ClusterRecord,
+): Change<Digest>[] {
+  return approvedPlans.flatMap(({ plan, seq, source }) => {
     const own = journal.filter((entry) => entry.stage === stage && entry.seq > seq && entry.sources.includes(source));
     const planned = plan.stages.find(({ name }) => name === stage);
     return (planned?.kind === "planned" ? planned.changes : []).filter(({ action, cause, address }) => {

@@ -1,30 +1,30 @@
-import { isControlPlane } from "../gate/skew.ts";
 import type { Change } from "../model/change.ts";
-import type { Planned } from "../model/plan.ts";
-import { foundsCluster } from "../plan/defer.ts";
+import type { PlannedStage } from "../model/plan.ts";
+import { createsCluster } from "../plan/defer.ts";
 import { hasBuiltInRole } from "../plan/roles.ts";
+import { isControlPlane } from "../safety/version-skew.ts";
 
 /** Providers that order their own rollout. */
 const SELF_ORDERING = new Set(["kops_cluster_updater"]);
 
-export interface Phase {
+export interface RolloutPhase {
   kind: "control-plane" | "new-groups" | "group" | "rest";
   /** For a group. */
   name?: string;
   addresses: string[];
 }
 
-type Ordered = Pick<Planned<unknown>, "changes" | "blank" | "phased">;
+type Ordered = Pick<PlannedStage<unknown>, "changes" | "blank" | "phased">;
 
 /**
  * The order of a rollout: the control plane, new node groups, each changed group in turn, and then the rest, with
  * removals. It depends on the plan alone, so a resumed run needs no stored position. None when all goes at once.
  */
-export function phasesOf({ changes, blank, phased }: Ordered): Phase[] {
+export function phasesOf({ changes, blank, phased }: Ordered): RolloutPhase[] {
   const real = changes.filter(({ volatile }) => !volatile);
   // Whatever stands in a network must go before the network can, so its replacement cannot be split either.
   const isWhole = (change: Change<unknown>) =>
-    foundsCluster(change) ||
+    createsCluster(change) ||
     SELF_ORDERING.has(change.type) ||
     (change.role === "network" && change.action === "replace");
   if (!phased || blank || real.some(isWhole)) return [];
@@ -40,7 +40,7 @@ export function phasesOf({ changes, blank, phased }: Ordered): Phase[] {
     groups.set(groupOf(change), [...(groups.get(groupOf(change)) ?? []), change]);
   const addresses = (some: Change<unknown>[]) => [...new Set(some.map(({ address }) => address))];
   const sorted = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
-  const phases: Phase[] = [
+  const phases: RolloutPhase[] = [
     { kind: "control-plane" as const, addresses: addresses(plane) },
     { kind: "new-groups" as const, addresses: addresses(sorted.flatMap(([, own]) => (own.every(isNew) ? own : []))) },
     ...sorted.flatMap(([name, own]) =>
@@ -56,7 +56,7 @@ export function phasesOf({ changes, blank, phased }: Ordered): Phase[] {
 }
 
 /** The phase to apply now. Nothing when what is left goes at once. */
-export function nextPhase(plan: Ordered): Phase | undefined {
+export function nextPhase(plan: Ordered): RolloutPhase | undefined {
   return phasesOf(plan)[0];
 }
 

@@ -1,36 +1,37 @@
 import type { ReadyCheck } from "../model/cluster.ts";
 import { failed, succeeded, type Diagnostic, type Outcome } from "../model/diagnostic.ts";
-import type { Try } from "../model/engine.ts";
-import type { Node } from "../model/probe.ts";
-import type { Site } from "../plan/site.ts";
+import type { AttemptContext } from "../model/engine.ts";
+import type { ClusterNode } from "../model/probe.ts";
+import type { ClusterRun } from "../plan/cluster-run.ts";
 import type { StageRun } from "../plan/stage-run.ts";
 import { poll } from "../retry/poll.ts";
 
 const NAMED_NODES = 5;
 
 /** Waits for the stage's own objects, and then for each check. A wait that runs out says what it was waiting for. */
-export async function awaitReady(run: StageRun, checks: ReadyCheck[]): Promise<Outcome<void>> {
-  const { engine, host, site, subject, stage } = run;
+export async function waitForStage(run: StageRun, checks: ReadyCheck[]): Promise<Outcome<void>> {
+  const { engine, host, clusterRun, subject, stage } = run;
   if (stage.state !== "present" || (checks.length === 0 && !engine.ready)) return succeeded(undefined);
   let told: string | undefined;
   const waiting = (reason: string) => {
-    if (reason !== told) host.tell({ kind: "waiting", ...subject, reason: site.secrets.redact((told = reason)) });
+    if (reason !== told)
+      host.onProgress({ kind: "waiting", ...subject, reason: clusterRun.secrets.redact((told = reason)) });
   };
 
-  return run.step("ready", async (bounds) => {
-    const own = await engine.ready?.(bounds, waiting);
+  return run.step("ready", async (attempt) => {
+    const own = await engine.ready?.(attempt, waiting);
     if (own && !own.ok) return own;
     for (const check of checks) {
       let reason: string | undefined = `${nameOf(check)}: it has not answered`;
       const look = async () => {
-        const missing = await missingFor(site, check, bounds);
+        const missing = await missingFor(clusterRun, check, attempt);
         // A look that the deadline cut short says less than the one before it.
-        if (missing === undefined || !bounds.signal.aborted) reason = missing;
+        if (missing === undefined || !attempt.signal.aborted) reason = missing;
         if (reason !== undefined) waiting(reason);
       };
-      await poll({ clock: host.clock, signal: bounds.signal, firstMs: 250 }, look, () => reason === undefined);
+      await poll({ clock: host.clock, signal: attempt.signal, firstMs: 250 }, look, () => reason === undefined);
       if (reason !== undefined)
-        return failed({ summary: site.secrets.redact(`Still waiting for ${reason}`), class: "timeout" });
+        return failed({ summary: clusterRun.secrets.redact(`Still waiting for ${reason}`), class: "timeout" });
     }
     return succeeded(undefined);
   });
@@ -41,27 +42,27 @@ export async function awaitReady(run: StageRun, checks: ReadyCheck[]): Promise<O
  * phases have yet to create or grow what they may count on.
  */
 export async function checksBetweenPhases(run: StageRun, laterCreates: boolean): Promise<ReadyCheck[]> {
-  const { site, stage } = run;
-  const relaxed = await run.ask(async (bounds) => {
+  const { clusterRun, stage } = run;
+  const relaxed = await run.quietStep(async (attempt) => {
     const checks: ReadyCheck[] = [];
     for (const check of stage.ready) {
       if ("nodes" in check) {
-        const nodes = await nodesOf(site, bounds);
+        const nodes = await listNodes(clusterRun, attempt);
         const ready = nodes.ok ? nodes.value.filter((node) => node.ready).length : 0;
         checks.push({ nodes: { min: Math.min(check.nodes.min, ready) } });
-      } else if (!laterCreates || (await missingFor(site, check, bounds)) === undefined) checks.push(check);
+      } else if (!laterCreates || (await missingFor(clusterRun, check, attempt)) === undefined) checks.push(check);
     }
     return succeeded(checks);
   });
   return relaxed.ok ? relaxed.value : stage.ready;
 }
 
-export async function nodesOf(site: Site, bounds: Try): Promise<Outcome<Node[]>> {
-  const reached = await site.reach(bounds);
-  return reached.ok ? site.host.probe.nodes(bounds) : reached;
+export async function listNodes(clusterRun: ClusterRun, attempt: AttemptContext): Promise<Outcome<ClusterNode[]>> {
+  const reached = await clusterRun.loadKubeconfig(attempt);
+  return reached.ok ? clusterRun.host.probe.nodes(attempt) : reached;
 }
 
-export function unreadyIn(nodes: Node[]): string {
+export function describeUnready(nodes: ClusterNode[]): string {
   const unready = nodes.filter(({ ready }) => !ready);
   const named = unready.slice(0, NAMED_NODES).map(({ name, reason }) => (reason ? `${name} (${reason})` : name));
   return named.join(", ") + (unready.length > NAMED_NODES ? ` and ${unready.length - NAMED_NODES} more` : "");
@@ -73,30 +74,34 @@ function nameOf(check: ReadyCheck): string {
 }
 
 /** One look. Nothing when the check passes. An error is a reason to wait: a new cluster refuses much at first. */
-async function missingFor(site: Site, check: ReadyCheck, bounds: Try): Promise<string | undefined> {
+async function missingFor(
+  clusterRun: ClusterRun,
+  check: ReadyCheck,
+  attempt: AttemptContext,
+): Promise<string | undefined> {
   const because = (why: string | Diagnostic[]) =>
     `${nameOf(check)}: ${typeof why === "string" ? why : why.map(({ summary }) => summary).join("; ")}`;
   if ("http" in check) {
-    const answer = await site.host.probe.http(check.http, bounds);
+    const answer = await clusterRun.host.probe.http(check.http, attempt);
     return answer.ok ? undefined : because(answer.diagnostics);
   }
   if ("nodes" in check) {
-    const nodes = await nodesOf(site, bounds);
+    const nodes = await listNodes(clusterRun, attempt);
     if (!nodes.ok) return because(nodes.diagnostics);
     const ready = nodes.value.filter((node) => node.ready).length;
-    const others = unreadyIn(nodes.value);
+    const others = describeUnready(nodes.value);
     return ready >= check.nodes.min
       ? undefined
       : because(`${ready} of ${nodes.value.length} are ready${others && `, and not ${others}`}`);
   }
-  if (site.cluster.kubeconfig) await site.reach(bounds);
-  const cwd = `${site.root}/${site.cluster.dir}`;
-  const { code, stdout, stderr } = await site.host.shell.run({
+  if (clusterRun.cluster.kubeconfig) await clusterRun.loadKubeconfig(attempt);
+  const cwd = `${clusterRun.root}/${clusterRun.cluster.dir}`;
+  const { code, stdout, stderr } = await clusterRun.host.shell.run({
     run: check.command,
     cwd,
-    env: bounds.env,
-    signal: bounds.signal,
+    env: attempt.env,
+    signal: attempt.signal,
   });
-  const said = site.secrets.redact(`${stdout}\n${stderr}`).trim().split("\n").at(-1);
+  const said = clusterRun.secrets.redact(`${stdout}\n${stderr}`).trim().split("\n").at(-1);
   return code === 0 ? undefined : because(`it exits with code ${code}${said ? `, saying: ${said.slice(0, 300)}` : ""}`);
 }

@@ -1,11 +1,11 @@
+import type { Digest } from "../lib/digest.ts";
 import type { Change } from "../model/change.ts";
-import type { Digest } from "../model/digest.ts";
 import { sameValue } from "../model/value.ts";
 import type { StageRun } from "../plan/stage-run.ts";
-import type { Stop } from "./course.ts";
+import type { StageStop } from "./apply-state.ts";
 
 /** A difference that remains after a clean apply would remain after the next one too, so it is named, not applied. */
-export function unconverged(run: StageRun, remaining: Change<Digest>[]): Stop | undefined {
+export function checkConverged(run: StageRun, remaining: Change<Digest>[]): StageStop | undefined {
   run.result.unconverged = remaining
     .filter(({ volatile }) => !volatile)
     .map((change) => ({ address: change.address, action: change.action, volatile: volatileLines(change) }));

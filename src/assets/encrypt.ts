@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { digestOf, type Digest } from "../lib/digest.ts";
 import type { Cluster } from "../model/cluster.ts";
-import { digestOf, type Digest } from "../model/digest.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { OUTPUTS_FOLDER, type Asset } from "./asset.ts";
@@ -57,7 +57,7 @@ export async function encryptionFor({ cluster, assets, secrets, sealKey }: Encry
     },
     sealOf({ content }, ciphertext) {
       const facts = [sha256(content), sha256(ciphertext), [...recipients].sort()];
-      if (secrets.keyed) return secrets.seal(facts);
+      if (secrets.keyed) return secrets.hmac(facts);
       if (isUnguessable(content)) return digestOf(facts);
       return key === undefined ? undefined : digestOf([key, facts]);
     },

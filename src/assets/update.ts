@@ -1,5 +1,5 @@
+import type { Digest } from "../lib/digest.ts";
 import type { Cluster } from "../model/cluster.ts";
-import type { Digest } from "../model/digest.ts";
 import type { Finding } from "../model/problem.ts";
 import type { AssetsResult } from "../model/result.ts";
 import type { Secrets } from "../model/secrets.ts";
@@ -13,14 +13,14 @@ export interface KeepRequest {
   folder: string;
   assets: Asset[];
   refused: Finding[];
-  /** `ClusterRecord.sealedAssets` */
+  /** `ClusterRecord.encryptedAssets` */
   sealed: Record<string, Digest>;
   secrets: Secrets;
 }
 
 export interface Kept {
   result: AssetsResult;
-  /** The next `ClusterRecord.sealedAssets`. */
+  /** The next `ClusterRecord.encryptedAssets`. */
   sealed: Record<string, Digest>;
 }
 

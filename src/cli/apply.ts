@@ -1,18 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { writeAssets } from "../assets/write.ts";
-import { choose } from "../flows/desk.ts";
-import { applyLocally, type Consent } from "../flows/local-apply.ts";
+import { applyLocally, type LocalApproval } from "../flows/local/apply.ts";
+import { selectClusters } from "../flows/local/cli-context.ts";
+import { digestOf } from "../lib/digest.ts";
 import type { Lock } from "../model/ledger.ts";
-import { digestOf } from "../model/digest.ts";
 import { Problem } from "../model/problem.ts";
 import { exitCode, jsonText, resultJson } from "../report/json.ts";
 import { resultText } from "../report/terminal.ts";
+import { openLocalLedger, openRemoteLedger, withWorkspace } from "./context.ts";
 import { readPlanFile } from "./plan-file.ts";
 import { textOf } from "./plan.ts";
 import { openPrompt } from "./prompt.ts";
 import { err, hasColour, out } from "./streams.ts";
-import { atWorkplace, ownLedger, sharedLedger } from "./wire.ts";
 
 export interface ApplyFlags {
   plan?: string;
@@ -23,14 +23,14 @@ export interface ApplyFlags {
 }
 
 export function apply(names: string[], flags: ApplyFlags): Promise<number> {
-  return atWorkplace(async (place) => {
+  return withWorkspace(async (place) => {
     const { host, repo, root } = place;
     const file = flags.plan === undefined ? undefined : await readPlanFile(flags.plan);
-    const clusters = choose(
+    const clusters = selectClusters(
       place.clusters,
       names.length > 0 || !file ? names : file.plans.map(({ plan }) => plan.cluster),
     );
-    const shared = await sharedLedger(repo);
+    const shared = await openRemoteLedger(repo);
     if (shared && !flags.breakGlass) {
       throw new Problem({
         what: "Pull requests run these clusters: the remote has a ledger, so nothing was applied.",
@@ -39,7 +39,7 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
     }
 
     const prompt = openPrompt(host.signal);
-    const consent: Consent = file
+    const consent: LocalApproval = file
       ? { kind: "file", ...file }
       : {
           kind: "first-plan",
@@ -52,7 +52,7 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
             );
           },
         };
-    const results = await applyLocally({ ...place, ledger: shared ?? ownLedger(repo) }, clusters, {
+    const results = await applyLocally({ ...place, ledger: shared ?? openLocalLedger(repo) }, clusters, {
       consent,
       allowDestroy: flags.allowDestroy ?? false,
       lock: {
@@ -63,7 +63,7 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
       isDead,
       breakGlass: shared !== undefined,
       head: (await repo.mergeBase("HEAD").catch(() => undefined)) ?? "",
-      keeper: {
+      assetStore: {
         parent: process.env.SLIPWAY_ASSETS_DIR || undefined,
         keep: (request) => writeAssets({ ...request, disk: host.disk, root }),
       },

@@ -6,16 +6,16 @@ import oneJobWorkflow from "#workflows/slipway.yml";
 import { engineInUse } from "../engines/terraform/binary.ts";
 import { readText } from "../engines/terraform/files.ts";
 import { repositoryLock } from "../engines/terraform/lock-file.ts";
-import type { Workspaces } from "../flows/init-variants.ts";
-import { proposeSpecs, type Proposal } from "../flows/init.ts";
+import { proposeSpecs, type Proposal } from "../flows/init/propose-specs.ts";
+import type { Workspaces } from "../flows/init/variants.ts";
 import { Problem } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
 import { visible } from "../report/plain.ts";
 import { readClusters } from "../spec/discover.ts";
 import { gitIn } from "../system/git/run.ts";
 import { systemShell } from "../system/shell.ts";
+import { openRepo } from "./context.ts";
 import { out } from "./streams.ts";
-import { openRepo } from "./wire.ts";
 
 export interface InitFlags {
   fleet?: boolean;

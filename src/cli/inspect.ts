@@ -1,11 +1,11 @@
-import { choose, readAll } from "../flows/desk.ts";
-import { affectedBetween } from "../plan/inputs.ts";
+import { readConfiguration, selectClusters } from "../flows/local/cli-context.ts";
+import { affectedBetween } from "../inputs/cluster-inputs.ts";
+import { openRepo } from "./context.ts";
 import { out } from "./streams.ts";
-import { openRepo } from "./wire.ts";
 
 export async function validate(): Promise<number> {
-  const { clusters } = await readAll(await (await openRepo()).workingTree());
-  const { length } = choose(clusters, []);
+  const { clusters } = await readConfiguration(await (await openRepo()).workingTree());
+  const { length } = selectClusters(clusters, []);
   out(`No problems in ${length} cluster ${length === 1 ? "spec" : "specs"}.`);
   return 0;
 }
@@ -13,7 +13,7 @@ export async function validate(): Promise<number> {
 export async function list({ changedSince }: { changedSince?: string }): Promise<number> {
   const repo = await openRepo();
   const tree = await repo.workingTree();
-  let names = (await readAll(tree)).clusters.map(({ name }) => name);
+  let names = (await readConfiguration(tree)).clusters.map(({ name }) => name);
   if (changedSince !== undefined) {
     const affected = new Set(
       (await affectedBetween(await repo.treeAt(changedSince), tree)).map(({ cluster }) => cluster),

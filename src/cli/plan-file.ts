@@ -3,7 +3,7 @@ import { readFile, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as z from "zod";
 import { PLAN_BYTES, tooLarge } from "../engines/terraform/plan-size.ts";
-import type { Saved } from "../flows/local-apply.ts";
+import type { SavedClusterPlan } from "../flows/local/apply.ts";
 import { clusterPlan } from "../ledger/schema.ts";
 import { Problem } from "../model/problem.ts";
 import { systemDisk } from "../system/disk.ts";
@@ -19,10 +19,10 @@ const body = z.object({
 export interface PlanFile {
   /** Names it in the journal, so that what it covers is done once. */
   id: string;
-  plans: Saved[];
+  plans: SavedClusterPlan[];
 }
 
-export async function writePlanFile(file: string, records: Saved[]): Promise<void> {
+export async function writePlanFile(file: string, records: SavedClusterPlan[]): Promise<void> {
   const plans = records.map(({ plan, inputs, seq }) => ({ plan, inputs, seq }));
   const text = `${JSON.stringify({ slipwayPlan: PLAN_FILE_VERSION, id: randomUUID(), plans })}\n`;
   await systemDisk.write(resolve(file), text).catch((error: NodeJS.ErrnoException) => {

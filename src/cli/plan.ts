@@ -1,14 +1,14 @@
 import { rm } from "node:fs/promises";
 import pLimit from "p-limit";
-import { choose } from "../flows/desk.ts";
-import { apart, planLocally, previewGate, protectedOf, type LocalPlan } from "../flows/local-plan.ts";
+import { selectClusters } from "../flows/local/cli-context.ts";
+import { planLocally, previewGate, protectedOf, refuseSharedStates, type LocalPlan } from "../flows/local/plan.ts";
 import { findingsOf, Problem } from "../model/problem.ts";
 import { planComment } from "../report/comment.ts";
 import { exitCode, jsonText, resultJson } from "../report/json.ts";
 import { findingsText, planText, resultText } from "../report/terminal.ts";
+import { openLocalLedger, openRemoteLedger, withWorkspace } from "./context.ts";
 import { readPlanFile, writePlanFile } from "./plan-file.ts";
 import { err, hasColour, out } from "./streams.ts";
-import { atWorkplace, ownLedger, sharedLedger } from "./wire.ts";
 
 const PARALLEL = 4;
 
@@ -23,8 +23,8 @@ export interface PlanFlags {
 
 export function plan(names: string[], flags: PlanFlags): Promise<number> {
   const { replace = [], upgrade = false } = flags;
-  return atWorkplace(async (place) => {
-    const clusters = choose(place.clusters, names);
+  return withWorkspace(async (place) => {
+    const clusters = selectClusters(place.clusters, names);
     if (replace.length > 0 && clusters.length > 1) {
       throw new Problem({
         what: "--replace needs exactly one cluster.",
@@ -32,16 +32,16 @@ export function plan(names: string[], flags: PlanFlags): Promise<number> {
       });
     }
     // A plan only reads its pinned versions from the ledger, so it is still of use on a train.
-    const shared = await sharedLedger(place.repo).catch((error: unknown) => {
+    const shared = await openRemoteLedger(place.repo).catch((error: unknown) => {
       err(`The remote's ledger could not be read, so this plan goes without it.\n${findingsText(findingsOf(error))}`);
       return undefined;
     });
-    const desk = { ...place, ledger: shared ?? ownLedger(place.repo) };
-    const books = await desk.ledger.read();
-    const plans = await apart(
-      desk,
-      await pLimit(PARALLEL).map(clusters, (cluster) => planLocally(desk, cluster, books, { replace, upgrade })),
-      books,
+    const context = { ...place, ledger: shared ?? openLocalLedger(place.repo) };
+    const snapshot = await context.ledger.read();
+    const plans = await refuseSharedStates(
+      context,
+      await pLimit(PARALLEL).map(clusters, (cluster) => planLocally(context, cluster, snapshot, { replace, upgrade })),
+      snapshot,
     );
     const results = plans.map(({ result }) => result);
     const code = exitCode(results, { detailed: flags.detailedExitcode ?? false });

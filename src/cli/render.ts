@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import { readPlanJson } from "../engines/terraform/plan-json.ts";
-import { looseRecord } from "../flows/local-plan.ts";
-import { resultOfPlan } from "../flows/plan.ts";
-import { concealPlan, fingerprintPlan } from "../plan/fingerprint.ts";
+import { resultOfPlan } from "../flows/cluster/plan-cluster.ts";
+import { localPlanRecord } from "../flows/local/plan.ts";
+import { decodeText } from "../lib/text.ts";
+import { fingerprintPlan, redactPlan } from "../plan/fingerprint.ts";
 import { withRoles } from "../plan/roles.ts";
 import { jsonText, resultJson } from "../report/json.ts";
 import { viewOf } from "../report/view.ts";
-import { decodeText } from "../spec/text.ts";
-import { createSecrets } from "../system/redact.ts";
+import { createSecrets } from "../system/secrets.ts";
 import { readNamed } from "./plan-file.ts";
 import { markdownOf } from "./plan.ts";
 import { out } from "./streams.ts";
@@ -19,10 +19,10 @@ export async function render(file: string, { json }: { json?: boolean }): Promis
   const planned = readPlanJson(decodeText(bytes), { secrets, name: file });
   const cluster = basename(file).replace(/(?<=.)\.json$/i, "");
   const stages = [{ ...planned, changes: withRoles(planned.changes), name: "terraform" }];
-  const fresh = concealPlan({ cluster, stages, objections: [], warnings: [] }, secrets);
+  const fresh = redactPlan({ cluster, stages, objections: [], warnings: [] }, secrets);
   const plan = fingerprintPlan(fresh, { stages: [] }, secrets);
   const result = resultOfPlan(plan, { protect: [] });
   if (json) out(jsonText(resultJson([result])));
-  else out(markdownOf([{ result, record: looseRecord({ plan, view: viewOf(fresh) }, "", 0) }]));
+  else out(markdownOf([{ result, record: localPlanRecord({ plan, view: viewOf(fresh) }, "", 0) }]));
   return 0;
 }

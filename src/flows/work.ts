@@ -5,13 +5,13 @@ import type { Edits, Pins, PlanRecord } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterResult } from "../model/result.ts";
 import type { Revision, ThreadRecord } from "../model/thread.ts";
-import type { Known } from "../plan/known.ts";
-import type { Drafted } from "./plan.ts";
+import type { RecordedIdentity } from "../state/identity.ts";
+import type { PlanData } from "./cluster/plan-cluster.ts";
 
 /* A run is route, then run for each piece of work, then report. They are joined by this plain JSON, with no secret. */
 
 /** A thread as GitHub has it now. An open cluster issue counts as "merged". */
-export interface Seat {
+export interface ThreadRef {
   number: number;
   kind: ThreadRecord["kind"];
   authors: string[];
@@ -29,7 +29,7 @@ export interface PlanJob {
   replace: string[];
   pins: Record<string, Pins>;
   protection: Protection;
-  known: Known;
+  known: RecordedIdentity;
   /** Also look for nodes that are no longer ready. */
   nodes?: boolean;
   checks: string[];
@@ -38,29 +38,29 @@ export interface PlanJob {
 }
 
 /** What a plan's record holds beside the plan. */
-export type Particulars = Omit<PlanRecord, "id" | "plan" | "view">;
+export type PlanMetadata = Omit<PlanRecord, "id" | "plan" | "view">;
 
 /** An open pull request's next revision. */
-export interface PullDraft {
-  seat: Seat;
+export interface NextRevision {
+  threadRef: ThreadRef;
   revision: Omit<Revision, "id" | "plans">;
   /** The time of the `/plan` that it answers. */
   request?: number;
   /** One with `drafted` needs no engine. */
-  entries: { cluster: string; particulars: Particulars; drafted?: Drafted }[];
+  entries: { cluster: string; metadata: PlanMetadata; planData?: PlanData }[];
 }
 
 /** A due cluster that needs a person, and where to ask. */
-export interface Question {
+export interface ApprovalRequest {
   tip: string;
   since?: string;
   blockers: Blocker[];
   /** The threads that answer for its unapplied commits. */
-  seats: Seat[];
-  nudges: Record<string, number>;
+  threadRefs: ThreadRef[];
+  resumeCounts: Record<string, number>;
   /** Where a new plan is posted. One with no seat is the cluster issue, which may not exist yet. */
-  targets: { seat?: Seat; authors: string[]; policyAt?: string; edits: Edits; request?: number }[];
-  particulars: Omit<Particulars, "edits">;
+  targets: { threadRef?: ThreadRef; authors: string[]; policyAt?: string; edits: Edits; request?: number }[];
+  metadata: Omit<PlanMetadata, "edits">;
   /** The commit at which the cluster had last converged. If that changes, the question is out of date. */
   convergedAt?: string;
   /** It has never been applied, so an empty plan is all that it takes. */
@@ -71,32 +71,32 @@ export interface Question {
 }
 
 export type Work = { cluster: string; environment?: string; wave: number } & (
-  { phase: "plan"; job: PlanJob; question?: Question } | { phase: "apply"; since?: string }
+  { phase: "plan"; job: PlanJob; approvalRequest?: ApprovalRequest } | { phase: "apply"; since?: string }
 );
 
-export interface Done {
+export interface WorkResult {
   result: ClusterResult;
   /** Where its outcome is told. */
-  seats: Seat[];
+  threadRefs: ThreadRef[];
   /** Threads that are told the outcome too, although they answer for none of it. */
-  also?: number[];
+  alsoNotify?: number[];
   /** The threads on which somebody must act. Without any, a command on any of its threads will do. */
-  asks?: number[];
+  waitingOn?: number[];
   /** Threads that have a new plan to show, and no outcome. */
-  shows?: Seat[];
-  drafted?: Drafted;
-  question?: Question;
+  showPlanOn?: ThreadRef[];
+  planData?: PlanData;
+  approvalRequest?: ApprovalRequest;
   /** The cluster issue, which has served its purpose. */
-  closes?: number;
+  closeIssue?: number;
 }
 
 export interface Routing {
   work: Work[];
   /** Clusters whose result needed no engine. */
-  done: Done[];
-  pull?: PullDraft;
+  results: WorkResult[];
+  pull?: NextRevision;
   /** Threads whose comment, status and labels are brought up to date. */
-  seats: Seat[];
+  threadRefs: ThreadRef[];
   /** A merge group, which gets its pull request's status. */
   queued?: string;
   findings: Finding[];
@@ -107,7 +107,7 @@ export interface Routing {
 }
 
 export function routing(parts: Partial<Routing> = {}): Routing {
-  return { work: [], done: [], seats: [], findings: [], looksAgain: false, ...parts };
+  return { work: [], results: [], threadRefs: [], findings: [], looksAgain: false, ...parts };
 }
 
-export type Asking = Done & { question: Question };
+export type ResultWithRequest = WorkResult & { approvalRequest: ApprovalRequest };

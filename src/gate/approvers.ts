@@ -2,10 +2,10 @@ import { changesOf, GOVERNANCE, type PlanRecord } from "../model/plan.ts";
 import type { Governance, Rules } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
 import { rulesFor } from "../spec/rules.ts";
-import { protectedIn } from "./protected.ts";
+import { findProtected } from "./protected.ts";
 
 /** The rules that a thread is judged by, and what GitHub says about the people in it. */
-export interface Court {
+export interface ApproverContext {
   governance: Governance;
   /** What is wrong with the policy, OWNERS or CODEOWNERS. Any of it shuts the gate. */
   findings: Finding[];
@@ -18,7 +18,7 @@ export interface Court {
 }
 
 /** Each group owes one approval, and all together `rules.approvals`. An empty group is anyone with write access. */
-export interface Demand {
+export interface ApprovalRequirement {
   rules: Rules;
   groups: string[][];
 }
@@ -26,8 +26,12 @@ export interface Demand {
 type Subject = Pick<PlanRecord, "edits" | "spec" | "governs" | "guarded"> & { plan: { cluster: string } };
 
 /** A change to the policy answers to the rules of every cluster that it touches, a renaming to those of the old name. */
-export function demandsOf(subject: Subject, authors: string[], { policy, ownersOf }: Governance): Demand[] {
-  const demand = (cluster: string | undefined, files: string[]): Demand => {
+export function approvalRequirements(
+  subject: Subject,
+  authors: string[],
+  { policy, ownersOf }: Governance,
+): ApprovalRequirement[] {
+  const requirement = (cluster: string | undefined, files: string[]): ApprovalRequirement => {
     const rules = rulesFor(policy, cluster, authors);
     if (rules.approvers) return { rules, groups: [rules.approvers] };
     const fallback = subject.spec === undefined ? [] : ownersOf(subject.spec).approvers;
@@ -40,45 +44,63 @@ export function demandsOf(subject: Subject, authors: string[], { policy, ownersO
   const { files } = subject.edits;
   const { cluster: own } = subject.plan;
   const all = [...files, ...(subject.guarded ?? [])];
-  return [own === GOVERNANCE ? undefined : own, ...(subject.governs ?? [])].map((cluster) => demand(cluster, all));
+  return [own === GOVERNANCE ? undefined : own, ...(subject.governs ?? [])].map((cluster) => requirement(cluster, all));
 }
 
 /** The changes that need `--allow-destroy` under any of the demands. */
-export function protectedUnder(demands: Demand[], { plan }: PlanRecord): ReturnType<typeof protectedIn> {
-  const limits = demands.flatMap(({ rules }) => rules.maxDeletes ?? []);
-  const protect = demands.flatMap(({ rules }) => rules.protect);
-  return protectedIn(changesOf(plan), { protect, maxDeletes: limits.length > 0 ? Math.min(...limits) : undefined });
+export function protectedUnder(
+  requirements: ApprovalRequirement[],
+  { plan }: PlanRecord,
+): ReturnType<typeof findProtected> {
+  const limits = requirements.flatMap(({ rules }) => rules.maxDeletes ?? []);
+  const protect = requirements.flatMap(({ rules }) => rules.protect);
+  return findProtected(changesOf(plan), { protect, maxDeletes: limits.length > 0 ? Math.min(...limits) : undefined });
 }
 
-export function teamsIn(demands: Demand[]): string[] {
-  return [...new Set(demands.flatMap(({ groups }) => groups.flat().filter(isTeam)))];
+export function teamsIn(requirements: ApprovalRequirement[]): string[] {
+  return [...new Set(requirements.flatMap(({ groups }) => groups.flat().filter(isTeam)))];
 }
 
-export function unreadableIn(groups: string[][], court: Court): string[] {
-  return [...new Set(groups.flat())].filter((name) => isTeam(name) && !Array.isArray(court.teams.get(name)));
+export function unreadableTeams(groups: string[][], approverContext: ApproverContext): string[] {
+  return [...new Set(groups.flat())].filter((name) => isTeam(name) && !Array.isArray(approverContext.teams.get(name)));
 }
 
-export function isIn(login: string, group: string[], court: Court): boolean {
-  return court.writers.has(login) && (group.length === 0 || membersOf(group, court).includes(login));
+export function isInGroup(login: string, group: string[], approverContext: ApproverContext): boolean {
+  return (
+    approverContext.writers.has(login) && (group.length === 0 || membersOf(group, approverContext).includes(login))
+  );
 }
 
 /** The author counts only with `selfApproval`, or where nobody else could approve. */
-export function counts(login: string, group: string[], { rules }: Demand, authors: string[], court: Court): boolean {
-  if (!isIn(login, group, court)) return false;
+export function countsAsApprover(
+  login: string,
+  group: string[],
+  { rules }: ApprovalRequirement,
+  authors: string[],
+  approverContext: ApproverContext,
+): boolean {
+  if (!isInGroup(login, group, approverContext)) return false;
   if (!authors.includes(login) || rules.selfApproval) return true;
-  if (!court.allWriters || unreadableIn([group], court).length > 0) return false;
-  const members = membersOf(group, court);
-  const possible = court.allWriters.filter((writer) => group.length === 0 || members.includes(writer));
+  if (!approverContext.allWriters || unreadableTeams([group], approverContext).length > 0) return false;
+  const members = membersOf(group, approverContext);
+  const possible = approverContext.allWriters.filter((writer) => group.length === 0 || members.includes(writer));
   return possible.every((writer) => authors.includes(writer));
 }
 
-export function mayApprove(login: string, demands: Demand[], authors: string[], court: Court): boolean {
-  return demands.some((demand) => demand.groups.some((group) => counts(login, group, demand, authors, court)));
+export function mayApprove(
+  login: string,
+  requirements: ApprovalRequirement[],
+  authors: string[],
+  approverContext: ApproverContext,
+): boolean {
+  return requirements.some((requirement) =>
+    requirement.groups.some((group) => countsAsApprover(login, group, requirement, authors, approverContext)),
+  );
 }
 
-function membersOf(group: string[], court: Court): string[] {
+function membersOf(group: string[], approverContext: ApproverContext): string[] {
   return group.flatMap((name) => {
-    const members = isTeam(name) ? court.teams.get(name) : [name];
+    const members = isTeam(name) ? approverContext.teams.get(name) : [name];
     return Array.isArray(members) ? members : [];
   });
 }

@@ -1,5 +1,5 @@
+import { matchesAny } from "../lib/pattern.ts";
 import { destroys, type Change } from "../model/change.ts";
-import { matchesAny } from "../model/pattern.ts";
 import type { Rules } from "../model/policy.ts";
 
 export type Protection = Pick<Rules, "protect" | "maxDeletes">;
@@ -11,7 +11,7 @@ export function isProtected(change: Change<unknown>, { protect }: Protection): b
 }
 
 /** The changes that need `--allow-destroy`. `maxDeletes` is set when it is their number that protects them. */
-export function protectedIn(
+export function findProtected(
   changes: Change<unknown>[],
   protection: Protection,
 ): { addresses: string[]; maxDeletes?: number } {

@@ -29,6 +29,7 @@ export function toPull(pull: PullReply): PullRequest {
     baseBranch: pull.base.ref,
     fork: pull.head.repo?.id !== pull.base.repo.id,
     labels: pull.labels.map(({ name }) => name),
+    ...(pull.merged_at ? { mergedAt: Date.parse(pull.merged_at) } : {}),
   };
 }
 

@@ -1,5 +1,5 @@
+import { digestOf } from "../lib/digest.ts";
 import { attributesBetween, type Action, type Attribute, type Change, type Role } from "../model/change.ts";
-import { digestOf } from "../model/digest.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { ABSENT, mapOf, valueOf, type Value } from "../model/value.ts";
 import { without } from "./manifests.ts";
@@ -26,7 +26,7 @@ export function fieldsOf(kind: Pick<Ref, "apiVersion" | "kind">, object: Json, s
   const metadata = without(isJson(object.metadata) ? object.metadata : {}, ["name", "namespace"]);
   const sealed = (data: Json) =>
     mapOf(
-      Object.entries(data).map(([key, value]): [string, Value] => [key, { kind: "secret", hmac: secrets.seal(value) }]),
+      Object.entries(data).map(([key, value]): [string, Value] => [key, { kind: "secret", hmac: secrets.hmac(value) }]),
     );
   return mapOf(
     Object.entries(object).map(([key, value]): [string, Value] => {

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
-import { canonical } from "../model/digest.ts";
+import { canonical } from "../lib/digest.ts";
 import type { Outcome } from "../model/diagnostic.ts";
-import type { Try } from "../model/engine.ts";
+import type { AttemptContext } from "../model/engine.ts";
 import { systemClock } from "../system/clock.ts";
 import { credentialsOf, type Access, type Credentials } from "./credentials.ts";
 import { KubeError, outcomeOf } from "./failure.ts";
@@ -36,9 +36,13 @@ export interface Client {
 }
 
 /** Connects to the cluster that `KUBECONFIG` in `bounds.env` leads to, for as long as `act` runs. */
-export function withClient<T>(bounds: Try, access: Access, act: (client: Client) => Promise<T>): Promise<Outcome<T>> {
+export function withClient<T>(
+  attempt: AttemptContext,
+  access: Access,
+  act: (client: Client) => Promise<T>,
+): Promise<Outcome<T>> {
   return outcomeOf(async () => {
-    const connection = new Connection(await readKubeconfig(bounds.env), bounds, access);
+    const connection = new Connection(await readKubeconfig(attempt.env), attempt, access);
     try {
       return await act(connection);
     } finally {
@@ -75,20 +79,20 @@ class Connection implements Client {
   readonly signal: AbortSignal;
   readonly warnings = new Set<string>();
   readonly #config: Kubeconfig;
-  readonly #bounds: Try;
+  readonly #bounds: AttemptContext;
   readonly #access: Access;
   readonly #limit = pLimit(CONCURRENCY);
   readonly #opened: Transport[] = [];
   #session?: Promise<Session>;
   #closed = false;
 
-  constructor(config: Kubeconfig, bounds: Try, access: Access) {
+  constructor(config: Kubeconfig, attempt: AttemptContext, access: Access) {
     this.namespace = config.namespace;
-    this.signal = bounds.signal;
+    this.signal = attempt.signal;
     this.#config = config;
-    this.#bounds = bounds;
+    this.#bounds = attempt;
     this.#access = access;
-    setMaxListeners(CONCURRENCY * 4, bounds.signal);
+    setMaxListeners(CONCURRENCY * 4, attempt.signal);
   }
 
   async call<T>(method: string, path: string, call: Call = {}): Promise<T> {

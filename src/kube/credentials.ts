@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Try } from "../model/engine.ts";
+import type { AttemptContext } from "../model/engine.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Shell } from "../model/shell.ts";
 import { Failure } from "./failure.ts";
@@ -24,7 +24,7 @@ interface Proof extends Omit<Credentials, "headers"> {
   token?: string;
 }
 
-export async function credentialsOf(config: Kubeconfig, bounds: Try, access: Access): Promise<Credentials> {
+export async function credentialsOf(config: Kubeconfig, attempt: AttemptContext, access: Access): Promise<Credentials> {
   const { user } = config;
   const text = (path: string) => textAt(user.values, path);
   const written: Proof = {
@@ -37,7 +37,7 @@ export async function credentialsOf(config: Kubeconfig, bounds: Try, access: Acc
   }
   const { exec } = user.values;
   const asks = isJson(exec) && !written.token && !written.key;
-  const { token, ...rest } = asks ? await runPlugin(exec, config, bounds, access) : written;
+  const { token, ...rest } = asks ? await runPlugin(exec, config, attempt, access) : written;
   for (const secret of [token, rest.key, text("password")]) if (secret) access.secrets?.add(secret);
 
   const headers: Credentials["headers"] = {};
@@ -51,7 +51,12 @@ export async function credentialsOf(config: Kubeconfig, bounds: Try, access: Acc
 }
 
 /** The shell leaves out the action's inputs and its token, so the plugin sees what the stage's own commands see. */
-async function runPlugin(exec: Json, config: Kubeconfig, bounds: Try, { shell, secrets }: Access): Promise<Proof> {
+async function runPlugin(
+  exec: Json,
+  config: Kubeconfig,
+  attempt: AttemptContext,
+  { shell, secrets }: Access,
+): Promise<Proof> {
   const command = textAt(exec, "command") ?? "";
   const cluster = {
     server: config.server.href.replace(/\/$/, ""),
@@ -69,11 +74,11 @@ async function runPlugin(exec: Json, config: Kubeconfig, bounds: Try, { shell, s
     ],
     cwd: config.user.dir,
     env: {
-      ...bounds.env,
+      ...attempt.env,
       ...Object.fromEntries(own),
       KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion: exec.apiVersion, kind: "ExecCredential", spec }),
     },
-    signal: bounds.signal,
+    signal: attempt.signal,
   });
   if (code !== 0) {
     const detail = stderr.trim().slice(-2000);

@@ -5,8 +5,8 @@ import type { Shell } from "../model/shell.ts";
 export function systemProbe(shell: Shell): Probe {
   const looks = () => import("./looks.ts");
   return {
-    cluster: async (bounds) => (await looks()).lookAtCluster(bounds, shell),
-    nodes: async (bounds) => (await looks()).lookAtNodes(bounds, shell),
-    http: async (url, bounds) => (await looks()).lookAtUrl(url, bounds, shell),
+    cluster: async (attempt) => (await looks()).lookAtCluster(attempt, shell),
+    nodes: async (attempt) => (await looks()).lookAtNodes(attempt, shell),
+    http: async (url, attempt) => (await looks()).lookAtUrl(url, attempt, shell),
   };
 }

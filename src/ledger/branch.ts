@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import pLimit from "p-limit";
-import type { Books, Ledger, Write } from "../model/ledger.ts";
+import type { Ledger, LedgerSnapshot, LedgerWrite } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
 import { openStore, writeCommit, type Store } from "../system/git/store.ts";
 import { transportFor, type RemoteOptions } from "../system/git/transport.ts";
 import { blobId, readTree } from "../system/git/tree.ts";
-import { booksOf, filesToWrite } from "./books.ts";
 import { clusterNameAt } from "./schema.ts";
+import { filesToWrite, openSnapshot } from "./snapshot.ts";
 
 export const LEDGER_BRANCH = "slipway/ledger";
 
@@ -17,9 +17,9 @@ const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 4000;
 
 /** The ledger at one commit. Without a `tip` there is no branch. */
-interface Reading {
+interface LedgerAtCommit {
   tip?: string;
-  books: Books;
+  snapshot: LedgerSnapshot;
 }
 
 /** The ledger on its branch at `url`, cached in `dir/ledger.git`. With no token, git uses the user's own credentials. */
@@ -29,23 +29,23 @@ export function branchLedger(options: RemoteOptions): Ledger {
   const transport = transportFor(store, { ...options, personal: !options.token });
   const texts = new Map<string, string>();
   const inTurn = pLimit(1);
-  let last: Reading | undefined;
+  let last: LedgerAtCommit | undefined;
   let lastAt = -Infinity;
 
-  async function readAt(tip: string | undefined): Promise<Reading> {
-    const reading = last && last.tip === tip ? last : { tip, books: await booksAt(store, tip, texts) };
+  async function readAt(tip: string | undefined): Promise<LedgerAtCommit> {
+    const reading = last && last.tip === tip ? last : { tip, snapshot: await readSnapshot(store, tip, texts) };
     last = reading;
     lastAt = clock.now();
     return reading;
   }
 
-  async function readFresh(): Promise<Reading> {
+  async function readFresh(): Promise<LedgerAtCommit> {
     // Only the first fetch leaves history out. The commits since then tell whether a push of ours arrived.
     const first = !last && !existsSync(resolve(store.dir, "shallow"));
     return readAt(await transport.fetchBranch(LEDGER_BRANCH, first));
   }
 
-  async function push({ tip }: Reading, changed: Map<string, string | null>, subject: string) {
+  async function push({ tip }: LedgerAtCommit, changed: Map<string, string | null>, subject: string) {
     const files = [...changed].map(([path, text]) => ({ path, content: text === null ? null : Buffer.from(text) }));
     for (const { content } of files) if (content) texts.set(blobId(content), content.toString());
     // Two writers that decide the same in the same second must not make the same commit, or both would have won.
@@ -56,10 +56,13 @@ export function branchLedger(options: RemoteOptions): Ledger {
     return outcome.kind === "pushed" ? { won: true, tip: commit } : { won: false, tip: outcome.tip };
   }
 
-  async function update<T>(message: string, decide: (books: Books) => { write?: Write; result: T }): Promise<T> {
-    const decideOn = ({ books }: Reading) => {
-      const { write, result } = decide(books);
-      return { files: filesToWrite(books, write), result };
+  async function update<T>(
+    message: string,
+    decide: (snapshot: LedgerSnapshot) => { write?: LedgerWrite; result: T },
+  ): Promise<T> {
+    const decideOn = ({ snapshot }: LedgerAtCommit) => {
+      const { write, result } = decide(snapshot);
+      return { files: filesToWrite(snapshot, write), result };
     };
     // The last reading may be old, so only a decision that a push confirms can rest on it.
     let reading = last;
@@ -86,17 +89,21 @@ export function branchLedger(options: RemoteOptions): Ledger {
 
   return {
     read: (withinMs = 0) =>
-      inTurn(async () => (last && clock.now() - lastAt < withinMs ? last : await readFresh()).books),
+      inTurn(async () => (last && clock.now() - lastAt < withinMs ? last : await readFresh()).snapshot),
     update: (message, decide) => inTurn(() => update(message, decide)),
   };
 }
 
 /** Clusters are loaded at once. Threads can be thousands, of which a run needs a few, so each is loaded on demand. */
-async function booksAt(store: Store, tip: string | undefined, texts: Map<string, string>): Promise<Books> {
+async function readSnapshot(
+  store: Store,
+  tip: string | undefined,
+  texts: Map<string, string>,
+): Promise<LedgerSnapshot> {
   const files = tip === undefined ? undefined : (await readTree(store.git, store.readObject, tip)).files;
   const clusters = [...(files ?? [])].filter(([path, { id }]) => clusterNameAt(path) && !texts.has(id));
   await Promise.all(clusters.map(async ([, { id }]) => texts.set(id, (await store.readObject(id)).toString())));
-  return booksOf({
+  return openSnapshot({
     exists: files !== undefined,
     place: `on the branch ${LEDGER_BRANCH}`,
     paths: [...(files?.keys() ?? [])],

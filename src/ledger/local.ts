@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import type { Books, Ledger } from "../model/ledger.ts";
-import { booksOf, filesToWrite } from "./books.ts";
+import type { Ledger, LedgerSnapshot } from "../model/ledger.ts";
 import { withFolderLock } from "./folder-lock.ts";
+import { filesToWrite, openSnapshot } from "./snapshot.ts";
 
 /** The ledger of a repository that has none on its remote: the same files, in `slipway/ledger` of the git directory. */
 export function localLedger(gitDir: string): Ledger {
@@ -21,12 +21,13 @@ export function localLedger(gitDir: string): Ledger {
   }
 
   return {
-    read: async () => (inTurn.activeCount > 0 || fs.existsSync(dir) ? locked(() => booksIn(dir)) : booksIn(dir)),
+    read: async () =>
+      inTurn.activeCount > 0 || fs.existsSync(dir) ? locked(() => readSnapshot(dir)) : readSnapshot(dir),
     update: (_message, decide) =>
       locked(() => {
-        const books = booksIn(dir);
-        const { write, result } = decide(books);
-        const files = filesToWrite(books, write);
+        const snapshot = readSnapshot(dir);
+        const { write, result } = decide(snapshot);
+        const files = filesToWrite(snapshot, write);
         // Removals come last: a rename that is killed halfway leaves both records, never neither.
         for (const [path, text] of files) if (text !== null) save(join(dir, path), text);
         for (const [path, text] of files) if (text === null) fs.rmSync(join(dir, path));
@@ -35,10 +36,10 @@ export function localLedger(gitDir: string): Ledger {
   };
 }
 
-function booksIn(dir: string): Books {
+function readSnapshot(dir: string): LedgerSnapshot {
   const exists = fs.existsSync(dir);
   const names = exists ? fs.readdirSync(dir, { recursive: true, encoding: "utf8" }) : [];
   const paths = names.filter((name) => name.endsWith(".json"));
   const texts = new Map(paths.map((path) => [path, fs.readFileSync(join(dir, path), "utf8")]));
-  return booksOf({ exists, place: `in ${dir}`, paths, text: (path) => texts.get(path) });
+  return openSnapshot({ exists, place: `in ${dir}`, paths, text: (path) => texts.get(path) });
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { ClusterRecord } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
 import type { ThreadRecord } from "../model/thread.ts";
+import { CLUSTER_FIELDS, fromStoredNames, THREAD_FIELDS, toStoredNames, type FieldNames } from "./field-names.ts";
 
 export const LEDGER_VERSION = 1;
 
@@ -88,13 +89,16 @@ const thread = z.object({
 
 /** One kind of record: where it is kept, and what makes it sound. */
 export interface Format<R, Key> {
+  /** Of the record as it is stored. */
   schema: z.ZodType;
+  fields: FieldNames;
   keyOf(record: R): Key;
   pathOf(key: Key): string;
 }
 
 export const CLUSTERS: Format<ClusterRecord, string> = {
   schema: cluster,
+  fields: CLUSTER_FIELDS,
   keyOf: ({ name }) => name,
   pathOf: (name) => `clusters/${encodeURIComponent(name)}.json`,
 };
@@ -102,6 +106,7 @@ export const CLUSTERS: Format<ClusterRecord, string> = {
 /** A thousand to a folder, so that a write never rewrites a long listing. */
 export const THREADS: Format<ThreadRecord, number> = {
   schema: thread,
+  fields: THREAD_FIELDS,
   keyOf: ({ number }) => number,
   pathOf: (number) => `threads/${Math.floor(number / 1000)}/${number}.json`,
 };
@@ -116,13 +121,13 @@ export function clusterNameAt(path: string): string | undefined {
 }
 
 /** By path: what this process encoded last. It is read straight back, and need not be parsed and checked again. */
-const encoded = new Map<string, { text: string; record: unknown }>();
+const encoded = new Map<string, { text: string; data: object }>();
 const MOST_ENCODED = 16;
 
 /** Gives a frozen record. `place` tells a user where the ledger is, as in "on the branch slipway/ledger". */
 export function decode<R, Key>(format: Format<R, Key>, key: Key, stored: string, place: string): R {
   const own = encoded.get(format.pathOf(key));
-  if (own?.text === stored) return frozen(own.record) as R;
+  if (own?.text === stored) return frozen(fromStoredNames(own.data, format.fields)) as R;
   const file = `The ledger's ${format.pathOf(key)} ${place}`;
   const damaged = (why: string) =>
     new Problem({
@@ -145,7 +150,7 @@ export function decode<R, Key>(format: Format<R, Key>, key: Key, stored: string,
   const flaw = version === LEDGER_VERSION ? flawOf(format, record) : "it has no version";
   if (flaw) throw damaged(flaw);
   if (format.keyOf(record as R) !== key) throw damaged("it holds the record of another");
-  return frozen(record) as R;
+  return frozen(fromStoredNames(record, format.fields)) as R;
 }
 
 /** A reviver could do this, but makes parsing five times slower. */
@@ -157,12 +162,12 @@ function frozen(data: unknown): unknown {
 /** Refuses a record that could not be read back. */
 export function encode<R, Key>(format: Format<R, Key>, record: R): string {
   const path = format.pathOf(format.keyOf(record));
-  const data = JSON.parse(JSON.stringify(record)) as object;
+  const data = JSON.parse(JSON.stringify(toStoredNames(record as object, format.fields))) as object;
   const flaw = flawOf(format, data);
   if (flaw) throw new Error(`Refused to write an unsound ${path}: ${flaw}.`);
   const text = `${readable({ version: LEDGER_VERSION, ...data }, "")}\n`;
   encoded.delete(path);
-  encoded.set(path, { text, record: data });
+  encoded.set(path, { text, data });
   for (const oldest of encoded.keys()) if (encoded.size > MOST_ENCODED) encoded.delete(oldest);
   return text;
 }

@@ -1,10 +1,10 @@
+import type { Digest } from "../lib/digest.ts";
 import type { Action } from "./change.ts";
-import type { Digest } from "./digest.ts";
 import type { ClusterPlan, PlanRecord } from "./plan.ts";
 import type { Finding } from "./problem.ts";
 
 /** A plan that was approved. */
-export interface Grant {
+export interface ApprovedPlan {
   /** Whose approval it is, in the journal: a thread's number, or a plan file's ID. */
   source: string;
   plan: ClusterPlan<Digest>;
@@ -13,7 +13,7 @@ export interface Grant {
 }
 
 /** A fresh change that no approval covers. */
-export interface Difference {
+export interface UncoveredChange {
   address: string;
   action: Action;
   why:
@@ -31,7 +31,7 @@ export interface Difference {
   paths?: string[];
 }
 
-export interface Lapse {
+export interface LapsedApproval {
   by: string;
   why: "edits-changed" | "plan-grew" | "expired" | "no-rights" | "voided";
 }
@@ -45,7 +45,7 @@ export type Blocker =
   | { kind: "plan-failed"; cluster: string }
   | { kind: "objection"; cluster: string; finding: Finding }
   /** `from` has one list for each set of owners that is still owed one approval. An empty list is any writer. */
-  | { kind: "needs-approval"; cluster: string; missing: number; from: string[][]; lapsed: Lapse[] }
+  | { kind: "needs-approval"; cluster: string; missing: number; from: string[][]; lapsed: LapsedApproval[] }
   /** `maxDeletes` is set when it is their number that protects them. */
   | { kind: "needs-allow-destroy"; cluster: string; addresses: string[]; maxDeletes?: number }
   | { kind: "needs-lgtm" }
@@ -53,7 +53,7 @@ export type Blocker =
   | { kind: "team-unreadable"; team: string }
   /** `apply: manual` */
   | { kind: "needs-apply"; cluster: string }
-  | { kind: "not-covered"; cluster: string; stage: string; differences: Difference[] }
+  | { kind: "not-covered"; cluster: string; stage: string; differences: UncoveredChange[] }
   | { kind: "pins-changed"; cluster: string; stage: string; pins: { name: string; approved: string; now: string }[] }
   /** Commits that reached the default branch with no pull request. */
   | { kind: "direct-push"; cluster: string; commits: string[] }
@@ -70,7 +70,7 @@ export type Blocker =
   | { kind: "needs-unlock"; cluster: string; why: "killed" | "unsaved-state" | "tool"; rescued?: string };
 
 /** Where one cluster's plan stands with its reviewers. */
-export interface Standing {
+export interface ClusterGate {
   cluster: string;
   record: PlanRecord;
   approvedBy: string[];
@@ -85,7 +85,7 @@ export interface Standing {
 export interface Gate {
   blockers: Blocker[];
   /** In the order in which they are applied. */
-  clusters: Standing[];
+  clusters: ClusterGate[];
   lgtm: boolean;
 }
 

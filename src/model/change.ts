@@ -51,7 +51,7 @@ export interface Change<L = Scalar> {
 }
 
 /** Unique within a stage's plan, which an address is not. */
-export function keyOf(change: Pick<Change<unknown>, "address" | "remnant" | "object">): string {
+export function changeKey(change: Pick<Change<unknown>, "address" | "remnant" | "object">): string {
   return change.remnant === "deposed" ? `${change.address} (deposed ${change.object ?? ""})` : change.address;
 }
 

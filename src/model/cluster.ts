@@ -5,7 +5,7 @@ import type { Role } from "./change.ts";
  * POSIX, normalised and relative to the repository's root ("." is the root itself). Commands stay as written.
  */
 
-export type Presence = "present" | "absent" | "abandoned";
+export type DesiredState = "present" | "absent" | "abandoned";
 
 export interface RetryPolicy {
   attempts: number;
@@ -73,7 +73,7 @@ export type KubeconfigSource = { output: OutputRef } | { command: string } | { f
 
 export interface Stage {
   name: string;
-  state: Presence;
+  state: DesiredState;
   engine: EngineSettings;
   /** The cluster's, with the stage's own on top. */
   retry: RetryPolicy;
@@ -93,7 +93,7 @@ export interface Cluster {
   /** The spec, and the folder that holds it. */
   file: string;
   dir: string;
-  state: Presence;
+  state: DesiredState;
   renamedFrom?: string;
   after: string[];
   watch: string[];

@@ -1,7 +1,7 @@
 import type { Change } from "./change.ts";
 import type { Cluster, Stage } from "./cluster.ts";
 import type { Outcome } from "./diagnostic.ts";
-import type { Pins, Planned } from "./plan.ts";
+import type { Pins, PlannedStage } from "./plan.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Env } from "./shell.ts";
 
@@ -26,7 +26,7 @@ export interface StageContext {
 }
 
 /** The bounds of one try. */
-export interface Try {
+export interface AttemptContext {
   /** To pass on to the tool. The caller keeps the deadline, and aborts `signal`. */
   timeoutMs: number;
   signal: AbortSignal;
@@ -37,7 +37,7 @@ export interface Try {
   env: Env;
 }
 
-export interface PlanRequest {
+export interface StagePlanRequest {
   /** The time that the apply of this plan will get. */
   applyTimeoutMs: number;
   /** The values of `varsFrom`, as JSON data. */
@@ -57,7 +57,7 @@ export interface Output {
   sensitive: boolean;
 }
 
-/** How far an apply came. Changes are named by `keyOf`. */
+/** How far an apply came. Changes are named by `changeKey`. */
 export interface ApplyReport {
   outcome: Outcome<void>;
   started: string[];
@@ -72,30 +72,30 @@ export type OnChange = (address: string, state: "started" | "completed" | "faile
 
 /** One stage in one checkout. Each call makes one try at one thing: it never retries, approves or orders phases. */
 export interface Engine {
-  init(bounds: Try): Promise<Outcome<void>>;
-  plan(request: PlanRequest, bounds: Try): Promise<Outcome<Planned>>;
+  init(attempt: AttemptContext): Promise<Outcome<void>>;
+  plan(request: StagePlanRequest, attempt: AttemptContext): Promise<Outcome<PlannedStage>>;
   /** For a deferred stage: what can be rendered with no cluster, as creations, and the versions that it resolved. */
-  preview?(bounds: Try): Promise<Outcome<Pick<Planned, "changes" | "pins">>>;
+  preview?(attempt: AttemptContext): Promise<Outcome<Pick<PlannedStage, "changes" | "pins">>>;
   /** The last plan's changes, with sets told from lists. It is slow, so it is asked for only when an order differs. */
-  withSets?(bounds: Try): Promise<Outcome<Change[]>>;
+  withSets?(attempt: AttemptContext): Promise<Outcome<Change[]>>;
   /** The path of the last plan in the tool's own JSON, for the policy's `checks`. It holds secrets. */
   planFile?(): Promise<string>;
   /** Applies the last plan, and nothing else. */
-  apply(bounds: Try, onChange: OnChange): Promise<ApplyReport>;
+  apply(attempt: AttemptContext, onChange: OnChange): Promise<ApplyReport>;
   /** What an apply that another process started in the same `scratch` came to, once it has ended. */
-  aftermath?(): Promise<ApplyReport>;
+  recoverApply?(): Promise<ApplyReport>;
   /**
    * Polls until the objects of the last plan, changed or not, are ready; after a plan with `only`, those alone. When
    * `signal` aborts first, it fails with diagnostics of the class "timeout" that name what it was waiting for, and why.
    */
-  ready?(bounds: Try, onWaiting: (reason: string) => void): Promise<Outcome<void>>;
+  ready?(attempt: AttemptContext, onWaiting: (reason: string) => void): Promise<Outcome<void>>;
   /** What the last plan rendered, for the assets. Paths are relative to the stage's own folder there. */
   rendered?(): Promise<{ path: string; content: string; sensitive: boolean }[]>;
   /** The outputs as they are stored now. */
-  outputs(bounds: Try): Promise<Outcome<Record<string, Output>>>;
-  untaint?(address: string, bounds: Try): Promise<Outcome<void>>;
+  outputs(attempt: AttemptContext): Promise<Outcome<Record<string, Output>>>;
+  untaint?(address: string, attempt: AttemptContext): Promise<Outcome<void>>;
   /** Clears what a killed apply left in the tool's way. Having nothing to clear is a success. */
-  unlock?(bounds: Try): Promise<Outcome<void>>;
+  unlock?(attempt: AttemptContext): Promise<Outcome<void>>;
 }
 
 export type OpenEngine = (context: StageContext) => Engine;

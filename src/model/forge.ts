@@ -9,6 +9,7 @@ export interface PullRequest {
   /** Its branch lies in another repository. */
   fork: boolean;
   labels: string[];
+  mergedAt?: number;
 }
 
 export interface Issue {

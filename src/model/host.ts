@@ -22,5 +22,5 @@ export interface Host {
   signal: AbortSignal;
   /** No step starts after this time. */
   deadline?: number;
-  tell(progress: Progress): void;
+  onProgress(progress: Progress): void;
 }

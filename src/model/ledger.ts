@@ -1,14 +1,14 @@
+import type { Digest } from "../lib/digest.ts";
 import type { Action, Attribute, Change } from "./change.ts";
 import type { ReadyCheck } from "./cluster.ts";
-import type { Digest } from "./digest.ts";
 import type { RunId } from "./forge.ts";
 import type { Pins } from "./plan.ts";
 import type { ThreadRecord } from "./thread.ts";
 
-export type Holder = ({ kind: "run" } & RunId) | { kind: "person"; name: string };
+export type LockHolder = ({ kind: "run" } & RunId) | { kind: "person"; name: string };
 
 export interface Lock {
-  holder: Holder;
+  holder: LockHolder;
   /** Tells two processes of one holder apart. */
   token: string;
   since: number;
@@ -27,7 +27,7 @@ export interface JournalEntry {
   done: boolean;
   /** It never started. It is noted because the next plan may no longer hold it. */
   owed?: boolean;
-  /** The approvals that it used up, as in `Grant.source`. */
+  /** The approvals that it used up, as in `ApprovedPlan.source`. */
   sources: string[];
   /** For an update: the values that it wrote. */
   attributes: Attribute<Digest>[];
@@ -44,11 +44,11 @@ export interface Parked {
   why: "blocked" | "failed";
   /** Other inputs free it, and so does a thread whose `nudges` has moved on from the count here. */
   inputs: Digest;
-  nudges: Record<string, number>;
+  resumeCounts: Record<string, number>;
   /** It is also freed when these clusters, which it comes `after`, have converged. */
   waitsFor?: string[];
   /** This run has yet to tell the threads. If it ends first, the cluster is due again. */
-  untold?: RunId;
+  unreportedBy?: RunId;
 }
 
 export interface ClusterRecord {
@@ -62,9 +62,9 @@ export interface ClusterRecord {
   inFlight?: InFlight;
   parked?: Parked;
   /** Only `/unlock` clears it. `rescued` is where the state that could not be saved went. */
-  needsPerson?: { why: "killed" | "unsaved-state" | "tool"; rescued?: string };
+  needsUnlock?: { why: "killed" | "unsaved-state" | "tool"; rescued?: string };
   /** `/unlock` was given, and the next apply has yet to clear the tools' own locks. */
-  toUnlock?: boolean;
+  clearEngineLocks?: boolean;
   lock?: Lock;
   /** The threads, merged or issues, that the work in hand is reported to. */
   threads: number[];
@@ -75,7 +75,7 @@ export interface ClusterRecord {
   /** By stage. */
   pins: Record<string, Pins>;
   identity: Record<string, string>;
-  /** Where each stage's state is kept, as `Planned.stateAt` has it. */
+  /** Where each stage's state is kept, as `PlannedStage.stateAt` has it. */
   states?: Record<string, Digest>;
   /** Stages that were torn down. */
   gone?: string[];
@@ -85,9 +85,9 @@ export interface ClusterRecord {
   phase?: { stage: string; sources: string[]; only: string[]; checks: ReadyCheck[] };
   /** These name the assets folder, which a rename or a moved spec does not change. */
   firstApplyAt?: number;
-  born?: { name: string; dir: string };
+  firstAppliedAs?: { name: string; dir: string };
   /** Digests of the plain text behind each encrypted asset, so that an unchanged one is not encrypted anew. */
-  sealedAssets: Record<string, Digest>;
+  encryptedAssets: Record<string, Digest>;
   /** The last `seq` that was given out. The journal keeps only its newest entries. */
   seq: number;
   journal: JournalEntry[];
@@ -95,12 +95,12 @@ export interface ClusterRecord {
   voidBefore?: number;
 }
 
-export function blankRecord(name: string): ClusterRecord {
-  return { name, threads: [], pins: {}, identity: {}, sealedAssets: {}, seq: 0, journal: [] };
+export function newClusterRecord(name: string): ClusterRecord {
+  return { name, threads: [], pins: {}, identity: {}, encryptedAssets: {}, seq: 0, journal: [] };
 }
 
 /** The ledger at one moment. Reading a damaged record, or one of a newer version, throws a `Problem`. */
-export interface Books {
+export interface LedgerSnapshot {
   /** There is a ledger at all. */
   exists: boolean;
   clusterNames(): string[];
@@ -108,7 +108,7 @@ export interface Books {
   thread(number: number): ThreadRecord | undefined;
 }
 
-export interface Write {
+export interface LedgerWrite {
   clusters?: ClusterRecord[];
   threads?: ThreadRecord[];
   /** Names of clusters whose record goes. */
@@ -120,7 +120,7 @@ export const JUST_READ_MS = 2000;
 
 export interface Ledger {
   /** A reading, or a write of this process's, that is at most `withinMs` old may stand in for a fresh one. */
-  read(withinMs?: number): Promise<Books>;
+  read(withinMs?: number): Promise<LedgerSnapshot>;
   /** `decide` is pure, and runs again after a lost push. A write that changes nothing makes no commit. */
-  update<T>(message: string, decide: (books: Books) => { write?: Write; result: T }): Promise<T>;
+  update<T>(message: string, decide: (snapshot: LedgerSnapshot) => { write?: LedgerWrite; result: T }): Promise<T>;
 }

@@ -1,6 +1,6 @@
+import type { Digest } from "../lib/digest.ts";
 import type { Attribute, Change, Role } from "./change.ts";
 import type { Diagnostic } from "./diagnostic.ts";
-import type { Digest } from "./digest.ts";
 import type { Finding } from "./problem.ts";
 import type { Scalar } from "./value.ts";
 import type { ClusterView } from "./view.ts";
@@ -8,7 +8,7 @@ import type { ClusterView } from "./view.ts";
 /** Versions by name: `tofu`, `provider registry.opentofu.org/hashicorp/aws`, `module vpc`, `chart podinfo`. */
 export type Pins = Record<string, string>;
 
-export interface Versioned {
+export interface VersionedObject {
   address: string;
   type: string;
   role?: Role;
@@ -17,7 +17,7 @@ export interface Versioned {
   wanted?: string | null;
 }
 
-export interface Planned<L = Scalar> {
+export interface PlannedStage<L = Scalar> {
   kind: "planned";
   changes: Change<L>[];
   /** What was changed outside git. */
@@ -36,14 +36,14 @@ export interface Planned<L = Scalar> {
   /** Every address that the stage manages, or will. It is not stored. */
   addresses?: string[];
   /** The objects that have a Kubernetes version, changed or not. They are not stored. */
-  versions?: Versioned[];
+  versions?: VersionedObject[];
   /** Its control plane and node groups are rolled out in order. */
   phased?: boolean;
   /** The stage manages nothing yet. */
   blank: boolean;
 }
 
-export interface Deferred<L = Scalar> {
+export interface DeferredStage<L = Scalar> {
   kind: "deferred";
   /** As `STAGE.OUTPUT`, or a stage's name. */
   waitsFor: string[];
@@ -53,7 +53,7 @@ export interface Deferred<L = Scalar> {
 }
 
 /** "deferred" and "failed" can never be read as an empty plan. */
-export type StagePlan<L = Scalar> = Planned<L> | Deferred<L> | { kind: "failed"; diagnostics: Diagnostic[] };
+export type StagePlan<L = Scalar> = PlannedStage<L> | DeferredStage<L> | { kind: "failed"; diagnostics: Diagnostic[] };
 
 export interface ClusterPlan<L = Scalar> {
   cluster: string;

@@ -1,7 +1,7 @@
 import type { Outcome } from "./diagnostic.ts";
-import type { Try } from "./engine.ts";
+import type { AttemptContext } from "./engine.ts";
 
-export interface Node {
+export interface ClusterNode {
   name: string;
   ready: boolean;
   /** Why it is not ready, in the node's own words. */
@@ -10,7 +10,7 @@ export interface Node {
   version?: string;
 }
 
-export interface Sighting {
+export interface ClusterInfo {
   /** The uid of the namespace kube-system, which tells one cluster from another. */
   identity: string;
   /** The API server's. */
@@ -19,8 +19,8 @@ export interface Sighting {
 
 /** One look at something that runs. The cluster is the one that `KUBECONFIG` in `bounds.env` leads to. */
 export interface Probe {
-  cluster(bounds: Try): Promise<Outcome<Sighting>>;
-  nodes(bounds: Try): Promise<Outcome<Node[]>>;
+  cluster(attempt: AttemptContext): Promise<Outcome<ClusterInfo>>;
+  nodes(attempt: AttemptContext): Promise<Outcome<ClusterNode[]>>;
   /** Succeeds on a 2xx answer to a GET. */
-  http(url: string, bounds: Try): Promise<Outcome<void>>;
+  http(url: string, attempt: AttemptContext): Promise<Outcome<void>>;
 }

@@ -39,7 +39,7 @@ export interface CommitRequest {
   message: string;
 }
 
-export type Pushed =
+export type PushResult =
   | { kind: "pushed"; commit: string }
   | { kind: "unchanged" }
   | { kind: "moved" }
@@ -50,7 +50,7 @@ export interface Repo {
   /** Fetches a branch and gives its tip, or nothing when the remote has no such branch. */
   tip(branch: string): Promise<string | undefined>;
   /** Makes a commit available, fetching it by ID if need be. False when the remote no longer has it. */
-  obtain(commit: string): Promise<boolean>;
+  fetchCommit(commit: string): Promise<boolean>;
   tree(commit: string): Promise<Tree>;
   /** The same two commits always give the same merge commit, on any machine. */
   merge(base: string, head: string): Promise<{ commit: string } | { conflicts: string[] }>;
@@ -60,7 +60,7 @@ export interface Repo {
   /** A clean work tree. One `name` always gives one path, so that paths kept in state stay true between runs. */
   checkout(commit: string, name: string): Promise<Checkout>;
   /** Commits and pushes, fast-forward only. */
-  commit(request: CommitRequest): Promise<Pushed>;
+  commit(request: CommitRequest): Promise<PushResult>;
 }
 
 /** The paths that differ between two trees. */

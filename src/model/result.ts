@@ -1,7 +1,7 @@
 import type { Blocker } from "./approval.ts";
 import type { Action } from "./change.ts";
 import type { Attempt, Diagnostic, Step } from "./diagnostic.ts";
-import type { Holder } from "./ledger.ts";
+import type { LockHolder } from "./ledger.ts";
 import type { Finding } from "./problem.ts";
 
 export interface StageResult {
@@ -31,7 +31,7 @@ export interface AssetsResult {
 }
 
 /** Why due work was left for a later run. */
-export type Postponed = { why: "locked"; holder: Holder } | { why: "deadline" } | { why: "cancelled" };
+export type Postponed = { why: "locked"; holder: LockHolder } | { why: "deadline" } | { why: "cancelled" };
 
 /** What came of planning or applying one cluster. Plain JSON, with no secret. */
 export interface ClusterResult {
@@ -47,7 +47,7 @@ export interface ClusterResult {
   commit?: string;
 }
 
-export function bareResult(name: string, result: ClusterResult["result"], more: Partial<ClusterResult> = {}) {
+export function clusterResult(name: string, result: ClusterResult["result"], more: Partial<ClusterResult> = {}) {
   return { name, result, stages: [], blockers: [], findings: [], ...more } satisfies ClusterResult;
 }
 

@@ -1,4 +1,4 @@
-import type { Digest } from "./digest.ts";
+import type { Digest } from "../lib/digest.ts";
 
 /** The sensitive values that one cluster's run has met. Whatever contains one, raw or in base64, is sensitive too. */
 export interface Secrets {
@@ -6,7 +6,7 @@ export interface Secrets {
   foundIn(text: string): boolean;
   redact(text: string): string;
   /** The HMAC of `canonical(data)`, under `hash-key`, or else under a key that dies with the process. */
-  seal: (data: unknown) => Digest;
+  hmac: (data: unknown) => Digest;
   /** There is a `hash-key`, so seals may be stored. */
   keyed: boolean;
 }

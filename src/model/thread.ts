@@ -1,4 +1,4 @@
-import type { Digest } from "./digest.ts";
+import type { Digest } from "../lib/digest.ts";
 import type { PlanRecord } from "./plan.ts";
 import type { Finding } from "./problem.ts";
 
@@ -59,7 +59,7 @@ export interface ThreadRecord {
   /** The plan comment. */
   comment?: number;
   /** The revision behind each text that Slipway wrote there lately, or was about to, by the text's digest. */
-  drafts: { text: Digest; revision: string }[];
+  commentTexts: { text: Digest; revision: string }[];
   /** Which revision was on show from when, by GitHub's clock. Oldest first. */
   shown: { revision: string; at: number }[];
   approvals: Approval[];
@@ -67,30 +67,30 @@ export interface ThreadRecord {
   lgtms: { by: string; edits: Digest }[];
   holds: Hold[];
   /** Commits that `/ok-to-test` vouched for. */
-  vouched: string[];
+  trustedCommits: string[];
   requests: Requests;
   /** Counts the commands that ask a parked cluster to try again. */
-  nudges: number;
+  resumeCount: number;
   /** Comments, and reviews with their states, that were taken in. */
   seenComments: number[];
   seenReviews: Record<string, string>;
 }
 
-export function blankThread(number: number, kind: ThreadRecord["kind"], authors: string[]): ThreadRecord {
+export function newThreadRecord(number: number, kind: ThreadRecord["kind"], authors: string[]): ThreadRecord {
   return {
     number,
     kind,
     authors,
     revisions: [],
     plans: {},
-    drafts: [],
+    commentTexts: [],
     shown: [],
     approvals: [],
     lgtms: [],
     holds: [],
-    vouched: [],
+    trustedCommits: [],
     requests: { replace: {}, apply: {} },
-    nudges: 0,
+    resumeCount: 0,
     seenComments: [],
     seenReviews: {},
   };

@@ -1,4 +1,4 @@
-import type { Digest } from "./digest.ts";
+import type { Digest } from "../lib/digest.ts";
 
 /** An integer that a double cannot hold is a bigint. */
 export type Scalar = string | number | bigint | boolean;

@@ -1,6 +1,6 @@
-import { formatDuration } from "../model/duration.ts";
+import { formatDuration } from "../lib/duration.ts";
 import type { Finding } from "../model/problem.ts";
-import { Halt } from "../retry/attempts.ts";
+import { Interrupted } from "../retry/attempts.ts";
 import { within } from "../retry/deadline.ts";
 import { timeoutOf } from "../retry/schedule.ts";
 import type { StageRun } from "./stage-run.ts";
@@ -14,9 +14,9 @@ export interface Checks {
 }
 
 /** Runs the policy's `checks` on the stage's last plan. They get neither the spec's `env` nor what `setup` exported. */
-export async function runChecks({ site, stage, engine, policy }: StageRun, checks: Checks): Promise<Finding[]> {
+export async function runChecks({ clusterRun, stage, engine, policy }: StageRun, checks: Checks): Promise<Finding[]> {
   if (checks.commands.length === 0 || !engine.planFile) return [];
-  const { host, cluster, secrets } = site;
+  const { host, cluster, secrets } = clusterRun;
   const env = { SLIPWAY_PLAN_JSON: await engine.planFile(), SLIPWAY_CLUSTER: cluster.name, SLIPWAY_STAGE: stage.name };
   const cwd = await checks.root();
   const timeoutMs = timeoutOf(policy, 1);
@@ -25,7 +25,7 @@ export async function runChecks({ site, stage, engine, policy }: StageRun, check
     const { value: exit, timedOut } = await within({ clock: host.clock, timeoutMs, signal: host.signal }, (signal) =>
       host.shell.run({ run: command, cwd, env: { ...env, NO_COLOR: "1" }, signal }),
     );
-    if (host.signal.aborted) throw new Halt("cancelled");
+    if (host.signal.aborted) throw new Interrupted("cancelled");
     if (exit.code === 0 && !timedOut) continue;
     // eslint-disable-next-line no-control-regex
     const said = secrets.redact(`${exit.stdout}\n${exit.stderr}`.replace(/\x1b\[[\d;]*m/g, ""));

@@ -1,28 +1,28 @@
 import type { Change } from "../model/change.ts";
 import type { OutputRef } from "../model/cluster.ts";
 import type { ClusterPlan } from "../model/plan.ts";
-import { clusterIdentity } from "./known.ts";
+import { isKubernetes } from "../model/stage-order.ts";
+import { clusterIdentity } from "../state/identity.ts";
 import { getsKubeconfig } from "./kubeconfig.ts";
-import { varsFrom } from "./needs.ts";
-import { isKubernetes } from "./order.ts";
+import { varsFrom } from "./stage-outputs.ts";
 import type { StageRun } from "./stage-run.ts";
 
 type Earlier = ClusterPlan["stages"];
 
 /** The kubeconfig's output, for a stage that cannot be planned without the cluster. */
-function kubeconfigNeed({ site, stage }: StageRun): OutputRef[] {
-  const source = site.cluster.kubeconfig;
-  return source && "output" in source && stage.engine.kind !== "terraform" && getsKubeconfig(site, stage)
+function kubeconfigNeed({ clusterRun, stage }: StageRun): OutputRef[] {
+  const source = clusterRun.cluster.kubeconfig;
+  return source && "output" in source && stage.engine.kind !== "terraform" && getsKubeconfig(clusterRun, stage)
     ? [source.output]
     : [];
 }
 
 /** The outputs of other stages that a stage is planned from. */
-export function needsOf(run: StageRun): OutputRef[] {
+export function outputsNeeded(run: StageRun): OutputRef[] {
   return [...varsFrom(run.stage).map(([, ref]) => ref), ...kubeconfigNeed(run)];
 }
 
-export function foundsCluster({ action, role }: Pick<Change<unknown>, "action" | "role">): boolean {
+export function createsCluster({ action, role }: Pick<Change<unknown>, "action" | "role">): boolean {
   return (action === "create" || action === "replace") && role === "cluster";
 }
 
@@ -40,20 +40,20 @@ export async function waitsFor(run: StageRun, earlier: Earlier): Promise<string[
     ...varsFrom(run.stage).flatMap(([, ref]) => (changing(ref, false) ? [ref] : [])),
     ...kubeconfigNeed(run).filter((ref) => changing(ref, true)),
   ].map(({ stage, output }) => `${stage}.${output}`);
-  return [...new Set(outputs.length > 0 ? outputs : await founders(run, earlier))];
+  return [...new Set(outputs.length > 0 ? outputs : await stagesCreatingCluster(run, earlier))];
 }
 
 /** Earlier stages that must be applied before there is a cluster to ask. */
-async function founders(run: StageRun, earlier: Earlier): Promise<string[]> {
-  const { site, stage } = run;
-  const source = site.cluster.kubeconfig;
+async function stagesCreatingCluster(run: StageRun, earlier: Earlier): Promise<string[]> {
+  const { clusterRun, stage } = run;
+  const source = clusterRun.cluster.kubeconfig;
   if (!source || stage.engine.kind === "terraform") return [];
   const outside = earlier.filter(({ name }) =>
-    site.stages.some((one) => one.stage.name === name && !isKubernetes(one.stage)),
+    clusterRun.stages.some((one) => one.stage.name === name && !isKubernetes(one.stage)),
   );
-  const founding = outside.filter((plan) => plan.kind === "planned" && plan.changes.some(foundsCluster));
+  const founding = outside.filter((plan) => plan.kind === "planned" && plan.changes.some(createsCluster));
   if (founding.length > 0) return founding.map(({ name }) => name);
-  if ("output" in source || "env" in source || clusterIdentity(site.known) !== undefined) return [];
+  if ("output" in source || "env" in source || clusterIdentity(clusterRun.recorded) !== undefined) return [];
 
   // A cluster that was never seen may be what a script, or a stage with no state yet, is about to make.
   const pending = outside.filter(
@@ -62,5 +62,5 @@ async function founders(run: StageRun, earlier: Earlier): Promise<string[]> {
       (plan.kind === "planned" &&
         plan.changes.some(({ type, local }) => plan.blank || local === true || type === "script")),
   );
-  return pending.length > 0 && !(await run.canReach()) ? pending.map(({ name }) => name) : [];
+  return pending.length > 0 && !(await run.hasKubeconfig()) ? pending.map(({ name }) => name) : [];
 }

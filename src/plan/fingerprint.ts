@@ -1,10 +1,10 @@
+import { digestOf, type Digest } from "../lib/digest.ts";
 import type { Attribute, Change } from "../model/change.ts";
 import type { Cluster } from "../model/cluster.ts";
-import { concealAttribute, concealChange } from "../model/conceal.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
-import { digestOf, type Digest } from "../model/digest.ts";
 import type { ClusterPlan, StagePlan } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
+import { redactAttribute, redactChangeValues } from "../model/redact.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { childOf, keysOf, mapChildren, UNKNOWN, type Scalar, type Value } from "../model/value.ts";
 import { withoutVolatile } from "./volatile.ts";
@@ -13,8 +13,8 @@ import { withoutVolatile } from "./volatile.ts";
 export const UNCHANGED = "unchanged";
 
 /** A plan with all that was found to be secret, also by a later stage, taken out. It may be shown. */
-export function concealPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
-  const hide = (changes: Change[]) => changes.map((change) => concealed(change, secrets));
+export function redactPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
+  const hide = (changes: Change[]) => changes.map((change) => redactChange(change, secrets));
   const redact = (lines: string[]) => lines.map((line) => secrets.redact(line));
   const stages = plan.stages.map((stage) => {
     if (stage.kind === "failed") return { ...stage, diagnostics: redactDiagnostics(stage.diagnostics, secrets) };
@@ -23,7 +23,7 @@ export function concealPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
       ...stage,
       changes: hide(stage.changes),
       drift: hide(stage.drift),
-      outputs: stage.outputs.map((output) => ({ ...concealAttribute(output, secrets), path: output.path })),
+      outputs: stage.outputs.map((output) => ({ ...redactAttribute(output, secrets), path: output.path })),
       hooks: redact(stage.hooks),
       notes: redact(stage.notes),
     };
@@ -32,9 +32,9 @@ export function concealPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
   return { ...plan, stages, objections: findings(plan.objections), warnings: findings(plan.warnings) };
 }
 
-export function concealed(change: Change, secrets: Secrets): Change {
+export function redactChange(change: Change, secrets: Secrets): Change {
   return {
-    ...concealChange(change, secrets),
+    ...redactChangeValues(change, secrets),
     address: redactAddress(change.address, secrets),
     ...(change.movedFrom === undefined ? {} : { movedFrom: redactAddress(change.movedFrom, secrets) }),
   };
@@ -84,7 +84,7 @@ export function fingerprint(changes: Change[], volatile: string[], secrets: Secr
   const digest = (leaf: Scalar): Digest => {
     let known = digests.get(leaf);
     // With a key, a value and the same value found to be secret give one digest.
-    if (known === undefined) digests.set(leaf, (known = (secrets.keyed ? secrets.seal : digestOf)(normal(leaf))));
+    if (known === undefined) digests.set(leaf, (known = (secrets.keyed ? secrets.hmac : digestOf)(normal(leaf))));
     return known;
   };
   const print = (value: Value, unchanged: Set<Digest> | undefined): Value<Digest> => {

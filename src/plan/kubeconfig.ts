@@ -1,18 +1,18 @@
 import type { KubeconfigSource, Stage } from "../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
-import type { Try } from "../model/engine.ts";
-import { outputOf } from "./needs.ts";
-import { isKubernetes } from "./order.ts";
-import type { Site } from "./site.ts";
+import type { AttemptContext } from "../model/engine.ts";
+import { isKubernetes } from "../model/stage-order.ts";
+import type { ClusterRun } from "./cluster-run.ts";
+import { readOutput } from "./stage-outputs.ts";
 
 const TAIL_LINES = 30;
 
-export function kubeconfigPath({ scratch }: Pick<Site, "scratch">): string {
+export function kubeconfigPath({ scratch }: Pick<ClusterRun, "scratch">): string {
   return `${scratch}/kubeconfig`;
 }
 
 /** Whether a stage is given the cluster's kubeconfig, if there is one yet. No stage is given what it makes itself. */
-export function getsKubeconfig({ cluster }: Pick<Site, "cluster">, stage: Stage): boolean {
+export function getsKubeconfig({ cluster }: Pick<ClusterRun, "cluster">, stage: Stage): boolean {
   const { kubeconfig, stages } = cluster;
   if (isKubernetes(stage)) return true;
   if (!kubeconfig) return false;
@@ -22,14 +22,14 @@ export function getsKubeconfig({ cluster }: Pick<Site, "cluster">, stage: Stage)
 }
 
 /** Puts the kubeconfig that the spec names into the cluster's own file. The ambient one is never read unasked. */
-export async function fetchKubeconfig(site: Site, bounds: Try): Promise<Outcome<void>> {
-  const { cluster, host } = site;
+export async function fetchKubeconfig(clusterRun: ClusterRun, attempt: AttemptContext): Promise<Outcome<void>> {
+  const { cluster, host } = clusterRun;
   const at = { file: cluster.file, key: "kubeconfig" };
-  const path = kubeconfigPath(site);
+  const path = kubeconfigPath(clusterRun);
   // Without a source, `setup` may have written the file, or it or the spec's `env` may have named another.
   const text = cluster.kubeconfig
-    ? await textOf(site, cluster.kubeconfig, bounds)
-    : succeeded(await read(site, bounds.env.KUBECONFIG));
+    ? await textOf(clusterRun, cluster.kubeconfig, attempt)
+    : succeeded(await read(clusterRun, attempt.env.KUBECONFIG));
   if (!text.ok) return failed(...text.diagnostics.map((diagnostic) => ({ at, ...diagnostic })));
   if (!text.value?.trim()) {
     const summary = cluster.kubeconfig ? "The cluster's kubeconfig is empty" : "The spec names no kubeconfig";
@@ -44,31 +44,38 @@ export async function fetchKubeconfig(site: Site, bounds: Try): Promise<Outcome<
   return succeeded(undefined);
 }
 
-async function textOf(site: Site, source: KubeconfigSource, bounds: Try): Promise<Outcome<string | undefined>> {
+async function textOf(
+  clusterRun: ClusterRun,
+  source: KubeconfigSource,
+  attempt: AttemptContext,
+): Promise<Outcome<string | undefined>> {
   const refuse = (summary: string, fix: string) => failed({ summary, fix, class: "permanent" });
   if ("output" in source) {
-    const output = await outputOf(site, source.output);
+    const output = await readOutput(clusterRun, source.output);
     if (!output.ok) return output;
     const { value } = output.value;
     return succeeded(typeof value === "string" ? value : JSON.stringify(value));
   }
-  if ("command" in source) return fromCommand(site, source.command, bounds);
+  if ("command" in source) return fromCommand(clusterRun, source.command, attempt);
   if ("file" in source) {
-    const text = await readRooted(site, `${site.root}/${source.file}`);
+    const text = await readRooted(clusterRun, `${clusterRun.root}/${source.file}`);
     if (text !== undefined) return succeeded(text);
     return refuse(
       `The kubeconfig ${source.file} does not exist`,
       "Have `setup` write it, or use `kubeconfig.output`: a file that an apply generates is missing from the next checkout.",
     );
   }
-  const value = { ...site.host.shell.env, ...site.named() }[source.env];
+  const value = { ...clusterRun.host.shell.env, ...clusterRun.specEnv() }[source.env];
   if (!value)
     return refuse(
       `The variable ${source.env} is not set`,
       "Set it to the kubeconfig's path or text, in the workflow or in `setup`.",
     );
   if (/[\n{]/.test(value)) return succeeded(value);
-  const text = await readRooted(site, value.startsWith("/") ? value : `${site.root}/${site.cluster.dir}/${value}`);
+  const text = await readRooted(
+    clusterRun,
+    value.startsWith("/") ? value : `${clusterRun.root}/${clusterRun.cluster.dir}/${value}`,
+  );
   return text === undefined
     ? refuse(
         `The variable ${source.env} names no file, and holds no kubeconfig`,
@@ -77,32 +84,41 @@ async function textOf(site: Site, source: KubeconfigSource, bounds: Try): Promis
     : succeeded(text);
 }
 
-async function fromCommand(site: Site, command: string, { env, signal }: Try): Promise<Outcome<string | undefined>> {
-  const path = kubeconfigPath(site);
-  await site.host.disk.remove(path);
-  const exit = await site.host.shell.run({ run: command, cwd: `${site.root}/${site.cluster.dir}`, env, signal });
-  const text = await read(site, path);
+async function fromCommand(
+  clusterRun: ClusterRun,
+  command: string,
+  { env, signal }: AttemptContext,
+): Promise<Outcome<string | undefined>> {
+  const path = kubeconfigPath(clusterRun);
+  await clusterRun.host.disk.remove(path);
+  const exit = await clusterRun.host.shell.run({
+    run: command,
+    cwd: `${clusterRun.root}/${clusterRun.cluster.dir}`,
+    env,
+    signal,
+  });
+  const text = await read(clusterRun, path);
   if (exit.code === 0) return succeeded(text);
-  await site.host.disk.write(path, "");
+  await clusterRun.host.disk.write(path, "");
   // Its stdout is left out, in case it printed the kubeconfig there.
-  const detail = site.secrets.redact(exit.stderr).trim().split("\n").slice(-TAIL_LINES).join("\n");
+  const detail = clusterRun.secrets.redact(exit.stderr).trim().split("\n").slice(-TAIL_LINES).join("\n");
   return failed({
     summary: `The kubeconfig command ${exit.code === null ? "was stopped" : `exited with code ${exit.code}`}`,
     detail,
   });
 }
 
-async function read({ host }: Site, path: string | undefined): Promise<string | undefined> {
+async function read({ host }: ClusterRun, path: string | undefined): Promise<string | undefined> {
   const bytes = path ? await host.disk.read(path) : undefined;
   return bytes && new TextDecoder().decode(bytes);
 }
 
 /** A kubeconfig's relative paths start from its own folder, which its copy does not share. */
-async function readRooted(site: Site, path: string): Promise<string | undefined> {
+async function readRooted(clusterRun: ClusterRun, path: string): Promise<string | undefined> {
   const folder = path.slice(0, path.lastIndexOf("/"));
   const relative =
     /^(\s*(?:- )?(?:certificate-authority|client-certificate|client-key|tokenFile):[ \t]+)["']?([^\s"'/][^"'\r\n]*)["']?/gm;
-  return (await read(site, path))?.replace(
+  return (await read(clusterRun, path))?.replace(
     relative,
     (_, key: string, file: string) => key + JSON.stringify(`${folder}/${file.trim()}`),
   );

@@ -1,6 +1,6 @@
+import { matchesAny } from "../lib/pattern.ts";
 import { ROLES, type Change, type Role } from "../model/change.ts";
 import type { Stage } from "../model/cluster.ts";
-import { matchesAny } from "../model/pattern.ts";
 
 /** Resource types and Kubernetes kinds. `opennebula_cluster` is missing on purpose: it is no Kubernetes cluster. */
 const TYPES: Record<Role, string> = {

@@ -1,17 +1,22 @@
 import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
 import type { Env } from "../model/shell.ts";
-import type { Site } from "./site.ts";
+import type { ClusterRun } from "./cluster-run.ts";
 
 const TAIL_LINES = 30;
 
 /** Runs the spec's `setup`, and gives what it wrote to `$SLIPWAY_ENV`. Every value there becomes a secret. */
-export async function runSetup(site: Site, command: string, env: Env, signal: AbortSignal): Promise<Outcome<Env>> {
-  const { host, cluster, secrets } = site;
-  const file = `${site.scratch}/setup.env`;
+export async function runSetup(
+  clusterRun: ClusterRun,
+  command: string,
+  env: Env,
+  signal: AbortSignal,
+): Promise<Outcome<Env>> {
+  const { host, cluster, secrets } = clusterRun;
+  const file = `${clusterRun.scratch}/setup.env`;
   await host.disk.write(file, "");
   const exit = await host.shell.run({
     run: command,
-    cwd: `${site.root}/${cluster.dir}`,
+    cwd: `${clusterRun.root}/${cluster.dir}`,
     env: { ...env, SLIPWAY_ENV: file },
     signal,
   });
@@ -21,7 +26,7 @@ export async function runSetup(site: Site, command: string, env: Env, signal: Ab
 
   // Its output is held back until now, when the values to mask are known.
   const lines = secrets.redact(`${exit.stdout}\n${exit.stderr}`).split("\n").filter(Boolean);
-  for (const line of lines) site.print(line);
+  for (const line of lines) clusterRun.print(line);
   const at = { file: cluster.file, key: "setup" };
   if (exit.code !== 0) {
     return failed({

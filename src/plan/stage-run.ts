@@ -1,49 +1,49 @@
+import { canonical } from "../lib/digest.ts";
 import type { Stage } from "../model/cluster.ts";
 import { succeeded, type Outcome, type Step } from "../model/diagnostic.ts";
-import { canonical } from "../model/digest.ts";
-import type { Engine, Output, PlanRequest, Try } from "../model/engine.ts";
-import type { Planned } from "../model/plan.ts";
+import type { AttemptContext, Engine, Output, StagePlanRequest } from "../model/engine.ts";
+import type { PlannedStage } from "../model/plan.ts";
 import type { StageResult } from "../model/result.ts";
-import { withRetries, type Retrying } from "../retry/attempts.ts";
-import { KUBERNETES } from "./known.ts";
+import { isKubernetes } from "../model/stage-order.ts";
+import { withRetries, type RetryContext } from "../retry/attempts.ts";
+import { KUBERNETES_IDENTITY } from "../state/identity.ts";
+import type { ClusterRun } from "./cluster-run.ts";
 import { getsKubeconfig } from "./kubeconfig.ts";
-import { isKubernetes } from "./order.ts";
 import { withRoles } from "./roles.ts";
-import type { Site } from "./site.ts";
 
-type Act<T> = (bounds: Try) => Promise<Outcome<T>>;
+type Act<T> = (attempt: AttemptContext) => Promise<Outcome<T>>;
 
 /** A stage's engine, with the steps that change nothing tried until they work. */
-export interface StageRun extends Retrying {
-  site: Site;
+export interface StageRun extends RetryContext {
+  clusterRun: ClusterRun;
   /** With the state that it is to reach, also where only its cluster says so. */
   stage: Stage;
   engine: Engine;
   /** Filled in as the work goes, so that it is whole however the work ends. */
   result: StageResult;
   /** The engine's last plan, until something is applied. */
-  latest?: { request: PlanRequest; planned: Planned };
+  lastPlan?: { request: StagePlanRequest; planned: PlannedStage };
   /** The engine's last plan of the whole stage, whatever was applied since. */
-  seen?: Planned;
+  wholePlan?: PlannedStage;
   step<T>(step: Step, act: Act<T>): Promise<Outcome<T>>;
   /** A step that the report lists only when it goes wrong. It runs `init` first where that is still owed. */
-  ask<T>(act: Act<T>): Promise<Outcome<T>>;
+  quietStep<T>(act: Act<T>): Promise<Outcome<T>>;
   /** The same request twice, with nothing applied between, is planned once. */
-  plan(request: PlanRequest): Promise<Outcome<Planned>>;
-  preview(): Promise<Outcome<Pick<Planned, "changes" | "pins">>>;
+  plan(request: StagePlanRequest): Promise<Outcome<PlannedStage>>;
+  preview(): Promise<Outcome<Pick<PlannedStage, "changes" | "pins">>>;
   outputs(): Promise<Outcome<Record<string, Output>>>;
   /** Whether the kubeconfig can be had now. */
-  canReach(): Promise<boolean>;
+  hasKubeconfig(): Promise<boolean>;
   /** To be called when an apply has run, or time has passed. */
-  changed(): void;
+  invalidate(): void;
 }
 
-export async function openStage(site: Site, stage: Stage): Promise<StageRun> {
-  const { host, cluster, phase, root, secrets } = site;
-  const scratch = `${site.scratch}/stages/${stage.name}`;
+export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promise<StageRun> {
+  const { host, cluster, phase, root, secrets } = clusterRun;
+  const scratch = `${clusterRun.scratch}/stages/${stage.name}`;
   await host.disk.makeDir(scratch);
-  const pins = site.pins[stage.name] ?? {};
-  const print = (line: string) => site.print(line, stage.name);
+  const pins = clusterRun.pins[stage.name] ?? {};
+  const print = (line: string) => clusterRun.print(line, stage.name);
   const engine = host.openEngine({
     cluster,
     stage,
@@ -68,23 +68,23 @@ export async function openStage(site: Site, stage: Stage): Promise<StageRun> {
 
   const tried = <T>(step: Step, act: Act<T>, quiet = false) =>
     withRetries(run, { step, quiet }, async (timeoutMs, signal) => {
-      const env = await site.env(timeoutMs, signal);
+      const env = await clusterRun.env(timeoutMs, signal);
       return env.ok ? act({ timeoutMs, signal, env: env.value }) : env;
     });
   const afterInit = async <T>(step: Step, act: Act<T>, quiet = false): Promise<Outcome<T>> => {
-    const init = await (initialised ??= tried("init", (bounds) => engine.init(bounds)));
+    const init = await (initialised ??= tried("init", (attempt) => engine.init(attempt)));
     return init.ok ? tried(step, act, quiet) : init;
   };
   /** Other engines go ahead with an empty kubeconfig: they may be what makes the cluster. */
   const reaching =
     <T>(act: Act<T>): Act<T> =>
-    async (bounds) => {
-      const reached = getsKubeconfig(site, stage) ? await site.reach(bounds) : undefined;
-      return reached && !reached.ok && isKubernetes(stage) ? reached : act(bounds);
+    async (attempt) => {
+      const reached = getsKubeconfig(clusterRun, stage) ? await clusterRun.loadKubeconfig(attempt) : undefined;
+      return reached && !reached.ok && isKubernetes(stage) ? reached : act(attempt);
     };
 
   const run: StageRun = {
-    site,
+    clusterRun,
     stage,
     engine,
     result,
@@ -93,41 +93,46 @@ export async function openStage(site: Site, stage: Stage): Promise<StageRun> {
     attempts: result.attempts,
     subject: { cluster: cluster.name, stage: stage.name },
     beforeRetry() {
-      run.latest = undefined;
-      site.expire();
+      run.lastPlan = undefined;
+      clusterRun.expireCredentials();
     },
     step: (step, act) => afterInit(step, reaching(act)),
-    ask: (act) => afterInit("plan", reaching(act), true),
+    quietStep: (act) => afterInit("plan", reaching(act), true),
     async plan(request) {
-      if (run.latest && canonical(run.latest.request) === canonical(request)) return succeeded(run.latest.planned);
-      run.latest = undefined;
-      const planned = await run.step("plan", (bounds) => engine.plan(request, bounds));
+      if (run.lastPlan && canonical(run.lastPlan.request) === canonical(request))
+        return succeeded(run.lastPlan.planned);
+      run.lastPlan = undefined;
+      const planned = await run.step("plan", (attempt) => engine.plan(request, attempt));
       if (!planned.ok) return planned;
-      run.latest = { request, planned: described(planned.value, stage) };
-      if (!request.only) run.seen = run.latest.planned;
-      return succeeded(run.latest.planned);
+      run.lastPlan = { request, planned: withSpecFacts(planned.value, stage) };
+      if (!request.only) run.wholePlan = run.lastPlan.planned;
+      return succeeded(run.lastPlan.planned);
     },
     async preview() {
       const render = engine.preview?.bind(engine);
       return render ? afterInit("plan", render) : succeeded({ changes: [], pins: {} });
     },
-    outputs: () => (outputs ??= afterInit("plan", (bounds) => engine.outputs(bounds), true)),
-    async canReach() {
-      const reached = await tried("plan", async (bounds) => succeeded((await site.reach(bounds)).ok), true);
+    outputs: () => (outputs ??= afterInit("plan", (attempt) => engine.outputs(attempt), true)),
+    async hasKubeconfig() {
+      const reached = await tried(
+        "plan",
+        async (attempt) => succeeded((await clusterRun.loadKubeconfig(attempt)).ok),
+        true,
+      );
       // When `setup` fails, so does the plan that follows, and it says why.
       return !reached.ok || reached.value;
     },
-    changed() {
+    invalidate() {
       outputs = undefined;
-      for (const other of site.stages) other.latest = undefined;
-      site.expire();
+      for (const other of clusterRun.stages) other.lastPlan = undefined;
+      clusterRun.expireCredentials();
     },
   };
   return run;
 }
 
 /** Adds what the spec knows to what the engine found. */
-function described(planned: Planned, stage: Stage): Planned {
+function withSpecFacts(planned: PlannedStage, stage: Stage): PlannedStage {
   const { engine, state } = stage;
   const phased =
     state === "present" &&
@@ -136,7 +141,9 @@ function described(planned: Planned, stage: Stage): Planned {
     ...planned,
     changes: withRoles(planned.changes, stage),
     ...(planned.versions ? { versions: withRoles(planned.versions, stage) } : {}),
-    ...(planned.identity !== undefined && isKubernetes(stage) ? { identity: KUBERNETES + planned.identity } : {}),
+    ...(planned.identity !== undefined && isKubernetes(stage)
+      ? { identity: KUBERNETES_IDENTITY + planned.identity }
+      : {}),
     ...(phased ? { phased } : {}),
   };
 }

@@ -1,5 +1,5 @@
+import { matchesAny } from "../lib/pattern.ts";
 import type { Attribute, Change } from "../model/change.ts";
-import { matchesAny } from "../model/pattern.ts";
 import { ABSENT, childOf, keysOf, mapChildren, sameValue, type Value } from "../model/value.ts";
 
 /**

@@ -1,8 +1,8 @@
-import { conclude } from "../action/conclude.ts";
-import { readInputs } from "../action/inputs.ts";
+import { createActionContext, foldersOf } from "../action/context.ts";
+import { readActionInputs } from "../action/inputs.ts";
 import { explain } from "../action/main.ts";
-import { foldersOf, wire } from "../action/wire.ts";
-import { recover } from "../flows/recover.ts";
+import { finishStep } from "../action/outputs.ts";
+import { runPostStep } from "../flows/default-branch/post-step.ts";
 import { jobOf, runner } from "../github/runner.ts";
 import { awaitOrphans } from "../system/shell.ts";
 
@@ -11,11 +11,11 @@ export async function main(id: string): Promise<void> {
   try {
     const job = await jobOf(process.env);
     await awaitOrphans(foldersOf(job).children);
-    const inputs = { ...readInputs(runner.input, process.env), deadlineMs: undefined };
-    const { hub } = await wire(job, inputs, id, new AbortController().signal);
-    const report = await recover(hub);
-    if (report.results.length > 0) conclude(report);
+    const inputs = { ...readActionInputs(runner.input, process.env), deadlineMs: undefined };
+    const { context } = await createActionContext(job, inputs, id, new AbortController().signal);
+    const report = await runPostStep(context);
+    if (report.results.length > 0) finishStep(report);
   } catch (error) {
-    conclude({ results: [], findings: explain(error), summary: [] });
+    finishStep({ results: [], findings: explain(error), summary: [] });
   }
 }

@@ -1,4 +1,4 @@
-import { keyOf, type Action, type Change } from "../model/change.ts";
+import { changeKey, type Action, type Change } from "../model/change.ts";
 import { cut } from "./plain.ts";
 import { number, present } from "./words.ts";
 
@@ -49,5 +49,5 @@ export function headline(change: Named, ...more: (string | false | undefined)[])
 }
 
 export function isAmong(addresses: ReadonlySet<string>, change: Change<unknown>): boolean {
-  return addresses.has(change.address) || addresses.has(keyOf(change));
+  return addresses.has(change.address) || addresses.has(changeKey(change));
 }

@@ -1,4 +1,4 @@
-import type { Blocker, Difference, Lapse } from "../model/approval.ts";
+import type { Blocker, UncoveredChange, LapsedApproval } from "../model/approval.ts";
 import { GOVERNANCE } from "../model/plan.ts";
 import { take } from "./budget.ts";
 import { bullet } from "./markdown.ts";
@@ -13,7 +13,7 @@ export interface Explanation {
   fix?: string;
 }
 
-const LAPSES: Record<Lapse["why"], string> = {
+const LAPSES: Record<LapsedApproval["why"], string> = {
   "edits-changed": "the edits changed since",
   "plan-grew": "the plan grew since",
   expired: "it is older than the policy allows",
@@ -21,7 +21,7 @@ const LAPSES: Record<Lapse["why"], string> = {
   voided: "the cluster was applied from the command line since",
 };
 
-export function lapseLine({ by, why }: Lapse, { code }: Voice): string {
+export function lapseLine({ by, why }: LapsedApproval, { code }: Voice): string {
   return `The approval by ${code(by)} no longer counts: ${LAPSES[why]}.`;
 }
 
@@ -32,7 +32,7 @@ export function unreadableTeam(team: string, { code }: Voice): Explanation {
   };
 }
 
-function differenceReason({ address, why, approved, paths = [] }: Difference, voice: Voice): string {
+function differenceReason({ address, why, approved, paths = [] }: UncoveredChange, voice: Voice): string {
   switch (why) {
     case "not-approved":
       return "was not in the approved plan";

@@ -1,4 +1,4 @@
-import type { Gate, Standing } from "../model/approval.ts";
+import type { Gate, ClusterGate } from "../model/approval.ts";
 import { changesOf, GOVERNANCE, hasWork } from "../model/plan.ts";
 import { tally } from "./actions.ts";
 import { bytes, COMMENT_LIMIT, fit, fixed, share, takeBlocks, type Writer } from "./budget.ts";
@@ -49,7 +49,7 @@ function withoutApprovals(gate: Gate): Gate {
   return { blockers, clusters, lgtm: false };
 }
 
-function detailsWriter(standings: Standing[], notice: string): Writer {
+function detailsWriter(standings: ClusterGate[], notice: string): Writer {
   const writers = standings
     .filter(({ cluster }) => cluster !== GOVERNANCE)
     .map((standing) => detailWriter(standing.record, standing.protected, !isUnchanged(standing)));
@@ -61,7 +61,7 @@ function detailsWriter(standings: Standing[], notice: string): Writer {
   };
 }
 
-function isUnchanged({ cluster, record, blockers }: Standing): boolean {
+function isUnchanged({ cluster, record, blockers }: ClusterGate): boolean {
   return cluster !== GOVERNANCE && !hasWork(record.plan) && blockers.length + record.plan.objections.length === 0;
 }
 

@@ -1,5 +1,5 @@
-import type { Standing } from "../model/approval.ts";
-import { destroys, keyOf, type Change } from "../model/change.ts";
+import type { ClusterGate } from "../model/approval.ts";
+import { destroys, changeKey, type Change } from "../model/change.ts";
 import type { ChangeView } from "../model/view.ts";
 import { headline, isAmong, tally } from "./actions.ts";
 import { andMore, bytes, sizeOf, take } from "./budget.ts";
@@ -18,7 +18,7 @@ export interface Destruction {
 }
 
 /** Protected ones first, then those with a role. */
-export function destructionsOf(standings: Pick<Standing, "cluster" | "record" | "protected">[]): Destruction[] {
+export function destructionsOf(standings: Pick<ClusterGate, "cluster" | "record" | "protected">[]): Destruction[] {
   const all = standings.flatMap(({ cluster, record, protected: addresses }) => {
     const guarded = new Set(addresses);
     return record.plan.stages.flatMap((stage) => {
@@ -30,7 +30,7 @@ export function destructionsOf(standings: Pick<Standing, "cluster" | "record" | 
         change,
         isProtected: isAmong(guarded, change),
         forcedBy:
-          forced.get(keyOf(change)) ??
+          forced.get(changeKey(change)) ??
           change.attributes.filter(({ forces }) => forces).map(({ path }) => ({ path: pathText(path) })),
       }));
     });

@@ -1,4 +1,4 @@
-import { keyOf } from "../model/change.ts";
+import { changeKey } from "../model/change.ts";
 import { changesOf, hasFailed, type ClusterPlan, type PlanRecord } from "../model/plan.ts";
 import type { StageView } from "../model/view.ts";
 import { headline, isAmong, riskiestFirst, tally } from "./actions.ts";
@@ -33,7 +33,7 @@ function stageParts(stage: Stage, view: StageView | undefined, guarded: Set<stri
   const diffs = new Map(view?.changes.map(({ key, lines }) => [key, lines]));
   const entries = riskiestFirst(stage.changes).map((change) => ({
     head: headline(change, isAmong(guarded, change) && "protected"),
-    body: diffs.get(keyOf(change)) ?? (change.attributes.length > 0 ? ["#   … attributes not shown"] : []),
+    body: diffs.get(changeKey(change)) ?? (change.attributes.length > 0 ? ["#   … attributes not shown"] : []),
   }));
   const prose = (lines: string[]): string[] => lines.map((line) => oneLine(line));
   return [

@@ -1,4 +1,4 @@
-import type { Blocker, Standing } from "../model/approval.ts";
+import type { Blocker, ClusterGate } from "../model/approval.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import { GOVERNANCE, hasWork } from "../model/plan.ts";
 import { explain, explanationText, lapseLine } from "./blocker.ts";
@@ -24,7 +24,7 @@ export function errorWriter(title: string, diagnostics: Diagnostic[]): Writer {
 }
 
 /** Clusters that fail in the same way share one report. */
-export function failuresText(standings: Standing[], room: number): string {
+export function failuresText(standings: ClusterGate[], room: number): string {
   const failures = standings.flatMap(({ cluster, record }) =>
     record.plan.stages.flatMap((stage) => (stage.kind === "failed" ? [{ cluster, stage }] : [])),
   );
@@ -59,7 +59,7 @@ export function blockersText(blockers: Blocker[], voice: Voice, room: number): s
 }
 
 /** What a reviewer would not guess from the counts. */
-export function importantText(standings: Standing[]): string {
+export function importantText(standings: ClusterGate[]): string {
   const fresh = standings.filter(({ record }) => isNew(record.plan)).map(({ cluster }) => cluster);
   const rules = standings.find(({ cluster }) => cluster === GOVERNANCE)?.record;
   const governs = rules?.governs?.length ? ` to ${series(rules.governs, name)}` : "";
@@ -74,7 +74,7 @@ export function importantText(standings: Standing[]): string {
   );
 }
 
-function deferredLines({ cluster, record }: Standing): string[] {
+function deferredLines({ cluster, record }: ClusterGate): string[] {
   return record.plan.stages.flatMap((stage) =>
     stage.kind === "deferred"
       ? `Stage ${name(stage.name)} of ${name(cluster)} is **deferred**: it can be planned only after ${series(stage.waitsFor, code)}. Approval covers what it creates, and its updates to a new cluster; anything else stops and asks.`
@@ -83,8 +83,8 @@ function deferredLines({ cluster, record }: Standing): string[] {
 }
 
 /** The small print below the table. */
-export function remarksOf(standings: Standing[], unchanged: Standing[], voice: Voice): string[] {
-  const names = (some: Standing[], max?: number): string => series(some, ({ cluster }) => name(cluster), "and", max);
+export function remarksOf(standings: ClusterGate[], unchanged: ClusterGate[], voice: Voice): string[] {
+  const names = (some: ClusterGate[], max?: number): string => series(some, ({ cluster }) => name(cluster), "and", max);
   const lapses = standings.flatMap(({ cluster, blockers }) =>
     blockers.flatMap((one) => (one.kind === "needs-approval" ? one.lapsed : [])).map((lapse) => ({ cluster, lapse })),
   );

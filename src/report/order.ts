@@ -1,12 +1,12 @@
-import { phasesOf, type Phase } from "../apply/phases.ts";
-import type { Standing } from "../model/approval.ts";
+import { phasesOf, type RolloutPhase } from "../apply/phases.ts";
+import type { ClusterGate } from "../model/approval.ts";
 import type { ClusterPlan } from "../model/plan.ts";
 import { blocks, fence, name } from "./markdown.ts";
 
 const MOST_STEPS = 12;
 const MOST_DIAGRAMS = 3;
 
-function phaseWords({ kind, name: group = "" }: Phase): string {
+function phaseWords({ kind, name: group = "" }: RolloutPhase): string {
   return { "control-plane": "control plane", "new-groups": "new node groups", group, rest: "removals and the rest" }[
     kind
   ];
@@ -40,7 +40,7 @@ function diagram(all: string[]): string {
 }
 
 /** A small diagram for each cluster whose apply has more than one step. Clusters with one order share one. */
-export function orderBlocks(standings: Standing[]): string[] {
+export function orderBlocks(standings: ClusterGate[]): string[] {
   const orders = new Map<string, string[]>();
   for (const { cluster, record } of standings) {
     const steps = stepsOf(record.plan);

@@ -1,4 +1,4 @@
-import { formatDuration } from "../model/duration.ts";
+import { formatDuration } from "../lib/duration.ts";
 import type { Progress } from "../model/result.ts";
 import { oneLine } from "./plain.ts";
 import type { Voice } from "./voice.ts";

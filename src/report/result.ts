@@ -1,6 +1,6 @@
+import { formatDuration } from "../lib/duration.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Attempt } from "../model/diagnostic.ts";
-import { formatDuration } from "../model/duration.ts";
 import type { AssetsResult, ClusterResult, Postponed, StageResult } from "../model/result.ts";
 import { tally } from "./actions.ts";
 import { oneLine } from "./plain.ts";

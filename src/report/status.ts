@@ -1,4 +1,4 @@
-import type { Holder } from "../model/ledger.ts";
+import type { LockHolder } from "../model/ledger.ts";
 import { inert, visible } from "./plain.ts";
 import { present, sentences, series, shortSha } from "./words.ts";
 
@@ -25,7 +25,7 @@ export interface ClusterStatus {
   threads: number[];
   /** When it last matched git. */
   applied?: { commit: string; at: string };
-  lock?: { holder: Holder; since: string };
+  lock?: { holder: LockHolder; since: string };
   waitsFor?: string[];
   rescued?: string;
 }
@@ -34,7 +34,7 @@ function timeOf(iso: string): string {
   return `${iso.slice(0, 16).replace("T", " ")} UTC`;
 }
 
-function holderOf(holder: Holder): string {
+function holderOf(holder: LockHolder): string {
   return holder.kind === "person" ? holder.name : `workflow run ${holder.run}, attempt ${holder.attempt},`;
 }
 

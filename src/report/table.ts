@@ -1,4 +1,4 @@
-import type { Blocker, Standing } from "../model/approval.ts";
+import type { Blocker, ClusterGate } from "../model/approval.ts";
 import type { Action } from "../model/change.ts";
 import { changesOf, GOVERNANCE, hasFailed, hasWork, type ClusterPlan } from "../model/plan.ts";
 import { countOf } from "./actions.ts";
@@ -30,7 +30,7 @@ export function isDeferred(plan: ClusterPlan<unknown>): boolean {
 }
 
 /** Failed plans, then by protected changes, destructions, updates and all changes. */
-export function byRisk(standings: Standing[]): Standing[] {
+export function byRisk(standings: ClusterGate[]): ClusterGate[] {
   const scored = standings.map((standing) => {
     const { plan } = standing.record;
     const changes = changesOf(plan);
@@ -48,7 +48,7 @@ function owedWords({ missing, from }: Extract<Blocker, { kind: "needs-approval" 
   return missing > 1 ? `${missing} approvals, from ${approversOf(from, voice)}` : approversOf(from, voice);
 }
 
-function approvalCell({ cluster, record, approvedBy, blockers, manual }: Standing, voice: Voice): string {
+function approvalCell({ cluster, record, approvedBy, blockers, manual }: ClusterGate, voice: Voice): string {
   if (hasFailed(record.plan)) return "Cannot be approved";
   if (record.plan.objections.length > 0) return "Refused by a check";
   const owed = blockers.find((blocker) => blocker.kind === "needs-approval");
@@ -63,7 +63,7 @@ function approvalCell({ cluster, record, approvedBy, blockers, manual }: Standin
   return capitalised(cell.join("; "));
 }
 
-function clusterCell({ cluster, record: { plan } }: Standing): string {
+function clusterCell({ cluster, record: { plan } }: ClusterGate): string {
   if (cluster === GOVERNANCE) return "Approval rules";
   const changes = changesOf(plan);
   const deferred = isDeferred(plan);
@@ -78,7 +78,7 @@ function clusterCell({ cluster, record: { plan } }: Standing): string {
 }
 
 /** A row for each cluster. With no voice there is no column for approvals. */
-export function tableText(standings: Standing[], voice: Voice | undefined, room: number): string {
+export function tableText(standings: ClusterGate[], voice: Voice | undefined, room: number): string {
   if (standings.length === 0) return "";
   const used = new Set(standings.flatMap(({ record }) => changesOf(record.plan).map(({ action }) => action)));
   const columns = Object.entries(COLUMNS).filter(

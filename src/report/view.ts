@@ -1,4 +1,4 @@
-import { keyOf, type Attribute, type Change } from "../model/change.ts";
+import { changeKey, type Attribute, type Change } from "../model/change.ts";
 import type { ClusterPlan } from "../model/plan.ts";
 import { keysOf } from "../model/value.ts";
 import type { ChangeView, ClusterView, Listing, StageView } from "../model/view.ts";
@@ -63,7 +63,7 @@ function linesOf({ action, attributes, type }: Change): string[] {
 
 function changeView(change: Change): ChangeView {
   const forcedBy = change.attributes.filter(({ forces }) => forces).map(forcing);
-  return { key: keyOf(change), lines: linesOf(change), ...(forcedBy.length > 0 && { forcedBy }) };
+  return { key: changeKey(change), lines: linesOf(change), ...(forcedBy.length > 0 && { forcedBy }) };
 }
 
 function driftHeadline({ action, address }: Change): string {

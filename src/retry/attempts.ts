@@ -1,19 +1,19 @@
+import { formatDuration } from "../lib/duration.ts";
 import type { RetryPolicy } from "../model/cluster.ts";
 import type { Attempt, Diagnostic, Outcome, Step } from "../model/diagnostic.ts";
-import { formatDuration } from "../model/duration.ts";
 import type { Host } from "../model/host.ts";
 import { classifyAll } from "./classify.ts";
 import { within } from "./deadline.ts";
 import { backoffOf, timeoutOf } from "./schedule.ts";
 
 /** The run was cancelled or is past its `deadline`, so no further step starts. What is left stays due. */
-export class Halt extends Error {
+export class Interrupted extends Error {
   constructor(readonly why: "cancelled" | "deadline") {
     super(why === "cancelled" ? "The run was cancelled." : "The run's deadline has passed.");
   }
 }
 
-export interface Retrying {
+export interface RetryContext {
   host: Host;
   policy: RetryPolicy;
   subject: { cluster: string; stage: string };
@@ -22,30 +22,30 @@ export interface Retrying {
   beforeRetry(): void;
 }
 
-export function haltIfDue(host: Host): void {
-  if (host.signal.aborted) throw new Halt("cancelled");
-  if (host.deadline !== undefined && host.clock.now() >= host.deadline) throw new Halt("deadline");
+export function throwIfInterrupted(host: Host): void {
+  if (host.signal.aborted) throw new Interrupted("cancelled");
+  if (host.deadline !== undefined && host.clock.now() >= host.deadline) throw new Interrupted("deadline");
 }
 
 /** Tries a step that changes nothing: it is stopped at its deadline, and tried again with a longer one. */
 export async function withRetries<T>(
-  retrying: Retrying,
+  retrying: RetryContext,
   { step, quiet }: { step: Step; quiet: boolean },
   act: (timeoutMs: number, signal: AbortSignal) => Promise<Outcome<T>>,
 ): Promise<Outcome<T>> {
   const { host, policy, subject, attempts } = retrying;
   for (let n = 1; ; n++) {
     // A quiet step gets one try whatever has happened: that is how a run that is cut short still saves its assets.
-    if (!quiet || n > 1) haltIfDue(host);
+    if (!quiet || n > 1) throwIfInterrupted(host);
     const signal = host.signal.aborted ? new AbortController().signal : host.signal;
     const timeoutMs = timeoutOf(policy, n);
-    if (!quiet) host.tell({ kind: "step", ...subject, step, attempt: n, attempts: policy.attempts, timeoutMs });
+    if (!quiet) host.onProgress({ kind: "step", ...subject, step, attempt: n, attempts: policy.attempts, timeoutMs });
     const { value, timedOut } = await within({ clock: host.clock, timeoutMs, signal }, (own) => act(timeoutMs, own));
     if (value.ok) {
       if (!quiet || n > 1) attempts.push({ step, timeoutMs, outcome: "ok" });
       return value;
     }
-    if (host.signal.aborted) throw new Halt("cancelled");
+    if (host.signal.aborted) throw new Interrupted("cancelled");
 
     const diagnostics = timedOut ? ranOut(step, timeoutMs, value.diagnostics) : value.diagnostics;
     const attempt = failedAttempt({ step, timeoutMs }, diagnostics, policy);
@@ -90,10 +90,10 @@ function causeOf([first]: Diagnostic[]): string | undefined {
 }
 
 /** Waits after attempt `n` failed. */
-export async function backOff(retrying: Retrying, { step, cause = "" }: Attempt, n: number): Promise<void> {
+export async function backOff(retrying: RetryContext, { step, cause = "" }: Attempt, n: number): Promise<void> {
   const { host, policy, subject } = retrying;
   const waitMs = backoffOf(policy, n, host.clock.random());
-  host.tell({ kind: "retry", ...subject, step, cause, waitMs, timeoutMs: timeoutOf(policy, n + 1) });
+  host.onProgress({ kind: "retry", ...subject, step, cause, waitMs, timeoutMs: timeoutOf(policy, n + 1) });
   await host.clock.sleep(waitMs, host.signal);
   retrying.beforeRetry();
 }

@@ -1,6 +1,6 @@
+import { memoizeAsync } from "../lib/memoize.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Layout } from "./layout.ts";
-import { rememberAsync } from "./memo.ts";
 
 const MAX_KEPT = 50_000;
 
@@ -10,7 +10,7 @@ export function perBlob<T>(parse: (file: string, bytes: Uint8Array) => T) {
   return async ({ tree }: Layout, file: string, real: string): Promise<T> => {
     if (parsed.size > MAX_KEPT) parsed.clear();
     const key = `${tree.files.get(real)?.id} ${file}`;
-    return rememberAsync(parsed, key, async () => parse(file, await tree.read(real)));
+    return memoizeAsync(parsed, key, async () => parse(file, await tree.read(real)));
   };
 }
 

@@ -1,9 +1,9 @@
-import { matchesPattern } from "../model/pattern.ts";
+import { matchesPattern } from "../lib/pattern.ts";
+import { decodeText } from "../lib/text.ts";
 import type { Finding } from "../model/problem.ts";
 import { LIMITS } from "./limits.ts";
 import { normalOwner } from "./policy-schema.ts";
 import { quote } from "./suggest.ts";
-import { decodeText } from "./text.ts";
 
 export interface CodeownersRule {
   /** The pattern's parts, from the root. `**` stands for any number of them. */

@@ -1,3 +1,4 @@
+import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
@@ -7,7 +8,6 @@ import { inOrder, type Document } from "./document.ts";
 import { checkAfter, checkAssetDirs, checkCycles, checkNames, sortByAfter, type Named } from "./fleet-checks.ts";
 import { layoutOf } from "./layout.ts";
 import { LIMITS } from "./limits.ts";
-import { remember, rememberAsync } from "./memo.ts";
 import { checkPaths } from "./path-checks.ts";
 import { inDefaultAssets, isSpecFile } from "./paths.ts";
 import { checkSpec } from "./spec-checks.ts";
@@ -27,7 +27,7 @@ const discoveries = new WeakMap<Tree, Promise<Discovery>>();
 
 /** The result is shared between callers, who must not change it. */
 export function readClusters(tree: Tree): Promise<Discovery> {
-  return rememberAsync(discoveries, tree, () => discover(tree));
+  return memoizeAsync(discoveries, tree, () => discover(tree));
 }
 
 const readSpec = userFile((file, bytes): { document?: Document; cluster?: Cluster; findings: Finding[] } => {
@@ -61,7 +61,7 @@ async function discover(tree: Tree): Promise<Discovery> {
     ...checkCycles(named),
     ...checkAssetDirs(named),
   ]) {
-    remember(byFile, finding.at?.file, () => []).push(finding);
+    memoize(byFile, finding.at?.file, () => []).push(finding);
   }
 
   const valid = named.flatMap(({ cluster }) => (cluster && !byFile.has(cluster.file) ? [cluster] : []));

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { DURATION, parseDuration } from "../model/duration.ts";
+import { DURATION, parseDuration } from "../lib/duration.ts";
 import { didYouMean, quote } from "./suggest.ts";
 
 /*

@@ -1,7 +1,7 @@
+import { memoize } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Document } from "./document.ts";
-import { remember } from "./memo.ts";
 import { lineage } from "./paths.ts";
 import { didYouMean, quote } from "./suggest.ts";
 
@@ -19,7 +19,7 @@ export function checkNames(specs: Named[]): Finding[] {
   for (const { name, document } of specs) {
     const former = document.get(["renamedFrom"]);
     const claim = (key: string, value: string) =>
-      remember(claims, value.toLowerCase(), () => []).push({ document, key, value });
+      memoize(claims, value.toLowerCase(), () => []).push({ document, key, value });
     claim("name", name);
     if (typeof former === "string" && former.toLowerCase() !== name.toLowerCase()) claim("renamedFrom", former);
   }
@@ -40,7 +40,7 @@ export function checkAfter(specs: Named[]): Finding[] {
     afterOf(spec)
       .filter(({ value }) => !names.has(value))
       .map(({ path, value }) => {
-        const fix = remember(fixes, value, () => didYouMean(value, names) ?? "Name another cluster, or remove it.");
+        const fix = memoize(fixes, value, () => didYouMean(value, names) ?? "Name another cluster, or remove it.");
         return spec.document.finding(path, `No cluster is named ${quote(value)}.`, fix);
       }),
   );
@@ -51,7 +51,7 @@ export function sortByAfter<T extends { name: string }>(items: T[], after: (item
   const names = new Set(items.map(({ name }) => name));
   const waiting = new Map(items.map((item) => [item, new Set(after(item).filter((name) => names.has(name)))]));
   const followers = new Map<string, T[]>();
-  for (const [item, waits] of waiting) for (const name of waits) remember(followers, name, () => []).push(item);
+  for (const [item, waits] of waiting) for (const name of waits) memoize(followers, name, () => []).push(item);
 
   const ready = items.filter((item) => waiting.get(item)?.size === 0).sort((a, b) => (a.name < b.name ? 1 : -1));
   const sorted: T[] = [];
@@ -100,7 +100,7 @@ export function checkAssetDirs(specs: Named[]): Finding[] {
     const dir = cluster?.assets.dir;
     if (dir === undefined) return [];
     const held = holders.get(dir);
-    const owner = remember(owners, dir, () => name);
+    const owner = memoize(owners, dir, () => name);
     if (held === undefined && owner === name) return [];
     const what = held
       ? `The assets folder holds ${quote(held)}, whose changes would go unseen.`

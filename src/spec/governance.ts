@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Governance, Ownership, Policy } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
@@ -6,7 +7,6 @@ import { userFile } from "./blob.ts";
 import { codeownersOf, parseCodeowners } from "./codeowners.ts";
 import { inOrder } from "./document.ts";
 import { layoutOf } from "./layout.ts";
-import { remember, rememberAsync } from "./memo.ts";
 import { ownersFrom, parseAliases, parseOwners, type Aliases, type OwnersFile } from "./owners.ts";
 import { inDefaultAssets } from "./paths.ts";
 import { DEFAULT_POLICY, policySchema } from "./policy-schema.ts";
@@ -40,7 +40,7 @@ const readings = new WeakMap<Tree, Promise<Reading>>();
 
 /** With any finding, the governance lacks what the broken file says: the caller must keep the gate shut. */
 export function readGovernance(tree: Tree): Promise<Reading> {
-  return rememberAsync(readings, tree, () => read(tree));
+  return memoizeAsync(readings, tree, () => read(tree));
 }
 
 const readOwners = userFile(parseOwners);
@@ -76,7 +76,7 @@ async function read(tree: Tree): Promise<Reading> {
   const groups: Aliases = aliases?.aliases ?? new Map<string, string[]>();
   const known = new Map<string, Ownership>();
   const ownersOf = (path: string) =>
-    remember(known, path, () => {
+    memoize(known, path, () => {
       const named = ownersFrom(byDir, groups, path);
       return named.approvers.length > 0 ? named : { ...named, approvers: codeownersOf(codeowners?.rules ?? [], path) };
     });

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Tree } from "../model/repo.ts";
-import { remember, rememberAsync } from "./memo.ts";
 import { childOf, lineage } from "./paths.ts";
 
 export interface Resolved {
@@ -15,7 +15,7 @@ const MAX_LINKS = 40;
 const layouts = new WeakMap<Tree, Promise<Layout>>();
 
 export function layoutOf(tree: Tree): Promise<Layout> {
-  return rememberAsync(layouts, tree, async () => {
+  return memoizeAsync(layouts, tree, async () => {
     const links = [...tree.files].filter(([, { kind }]) => kind === "symlink");
     const targets = links.map(async ([path]) => [path, Buffer.from(await tree.read(path)).toString()] as const);
     return new Layout(tree, new Map(await Promise.all(targets)));
@@ -37,7 +37,7 @@ export class Layout {
       let inner = path;
       for (const dir of lineage(path).slice(1)) {
         const known = this.#folders.has(dir);
-        remember(this.#folders, dir, () => new Set()).add(inner.slice(inner.lastIndexOf("/") + 1));
+        memoize(this.#folders, dir, () => new Set()).add(inner.slice(inner.lastIndexOf("/") + 1));
         if (known) break;
         inner = dir;
       }
@@ -50,7 +50,7 @@ export class Layout {
   }
 
   namesStarting(dir: string, lead: string): string[] {
-    const sorted = remember(this.#sorted, dir, () => [...this.names(dir)].sort());
+    const sorted = memoize(this.#sorted, dir, () => [...this.names(dir)].sort());
     const firstFrom = (bound: string) => {
       let [low, high] = [0, sorted.length];
       while (low < high) {
@@ -65,8 +65,8 @@ export class Layout {
 
   /** Whether a name directly in `dir` passes the test. Remembered, since thousands of clusters may share a folder. */
   holds(dir: string, test: (name: string) => boolean): boolean {
-    const answers = remember(this.#held, test, () => new Map<string, boolean>());
-    return remember(answers, dir, () => [...this.names(dir)].some(test));
+    const answers = memoize(this.#held, test, () => new Map<string, boolean>());
+    return memoize(answers, dir, () => [...this.names(dir)].some(test));
   }
 
   /** Every entry below `dir`, without following symlinks. */

@@ -1,5 +1,5 @@
-import { canonical } from "../model/digest.ts";
-import { matchesAny } from "../model/pattern.ts";
+import { canonical } from "../lib/digest.ts";
+import { matchesAny } from "../lib/pattern.ts";
 import type { Policy, Rule, Rules } from "../model/policy.ts";
 
 /** Later values win, but `protect` and `checks` add up. With no cluster, only the rules without `clusters` apply. */

@@ -1,4 +1,4 @@
-import { parseDuration } from "../model/duration.ts";
+import { parseDuration } from "../lib/duration.ts";
 import type { Finding } from "../model/problem.ts";
 import { isMapping, type Document } from "./document.ts";
 import { didYouMean, quote } from "./suggest.ts";

@@ -1,9 +1,9 @@
 import { EVENT_ID, SCALAR_STYLE, YAMLException, getScalarValue, parseEvents, type Event } from "js-yaml";
+import { decodeText } from "../lib/text.ts";
 import { Problem, type Finding } from "../model/problem.ts";
 import { Document, isMapping, type Data, type Mapping } from "./document.ts";
 import { LIMITS } from "./limits.ts";
 import { didYouMean, quote } from "./suggest.ts";
-import { decodeText } from "./text.ts";
 
 /** There is no document when the file cannot be read at all. An empty file's data is `null`. */
 export function readYaml(file: string, bytes: Uint8Array): { document?: Document; findings: Finding[] } {

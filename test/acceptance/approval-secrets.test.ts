@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commandsIn } from "../../src/event/parse.ts";
-import { digestOf } from "../../src/model/digest.ts";
+import { digestOf } from "../../src/lib/digest.ts";
 import { nodesOf } from "../report/plans.ts";
 import { startReview } from "../support/review.ts";
 

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { digestOf } from "../../src/model/digest.ts";
+import { digestOf } from "../../src/lib/digest.ts";
 import { startAction } from "../support/action.ts";
 import { runFleet, startFleet } from "../support/fleet.ts";
 import { startWorld } from "../support/world.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { readInputs } from "../../src/action/inputs.ts";
-import { readResume, resumeText } from "../../src/flows/fleet-resume.ts";
+import { readActionInputs } from "../../src/action/inputs.ts";
+import { readResume, resumeText } from "../../src/flows/fleet/resume.ts";
 
 test.each([
   [{ mode: "plan" }, "Give one of auto, route, run, report."],
@@ -9,7 +9,7 @@ test.each([
   [{ mode: "run", "route-digest": "d" }, "clusters is needed in mode run"],
   [{ mode: "report", "route-digest": "d", resume: "{}" }, "resume has no use in mode report"],
 ])("%j is refused", (given, words) => {
-  expect(() => readInputs((name) => ({ "github-token": "t", ...given })[name], {})).toThrow(words);
+  expect(() => readActionInputs((name) => ({ "github-token": "t", ...given })[name], {})).toThrow(words);
 });
 
 test("resume fits a workflow's inputs, and what Slipway did not write is refused", () => {

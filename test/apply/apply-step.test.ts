@@ -33,8 +33,8 @@ test.each([
       clock.after(at * MINUTE, () => resolve(reportOf(error)));
       signal.addEventListener("abort", () => resolve(reportOf("execution halted")));
     });
-  const host = { clock, signal: new AbortController().signal, tell() {} };
-  const run = { host, policy, subject: {}, site: {}, attempts: [], engine: { apply }, changed() {} };
+  const host = { clock, signal: new AbortController().signal, onProgress() {} };
+  const run = { host, policy, subject: {}, clusterRun: {}, attempts: [], engine: { apply }, invalidate() {} };
 
   const applied = applyStep(run, 1, {});
   await clock.pass(200 * MINUTE);

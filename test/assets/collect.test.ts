@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { MAX_FILE_BYTES } from "../../src/assets/collect.ts";
 import { assetsFolder } from "../../src/assets/folder.ts";
 import { Problem } from "../../src/model/problem.ts";
-import { createSecrets } from "../../src/system/redact.ts";
+import { createSecrets } from "../../src/system/secrets.ts";
 import { tempDir, writeFiles } from "../support/temp.ts";
 import { clusterWith, collected, marked, open, privateKey } from "./fixtures.ts";
 

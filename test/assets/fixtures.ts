@@ -3,7 +3,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { join } from "node:path";
 import { collectAssets } from "../../src/assets/collect.ts";
 import { systemDisk } from "../../src/system/disk.ts";
-import { createSecrets } from "../../src/system/redact.ts";
+import { createSecrets } from "../../src/system/secrets.ts";
 import { tempDir } from "../support/temp.ts";
 import { toolPath } from "../support/tools.ts";
 

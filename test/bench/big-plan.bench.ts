@@ -2,15 +2,15 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { readPlanJson } from "../../src/engines/terraform/plan-json.ts";
-import { looseRecord, previewGate } from "../../src/flows/local-plan.ts";
-import { resultOfPlan } from "../../src/flows/plan.ts";
-import { uncovered } from "../../src/gate/coverage.ts";
+import { resultOfPlan } from "../../src/flows/cluster/plan-cluster.ts";
+import { localPlanRecord, previewGate } from "../../src/flows/local/plan.ts";
+import { findUncovered } from "../../src/gate/coverage/coverage.ts";
 import { changesOf } from "../../src/model/plan.ts";
-import { concealPlan, fingerprintPlan } from "../../src/plan/fingerprint.ts";
+import { fingerprintPlan, redactPlan } from "../../src/plan/fingerprint.ts";
 import { withRoles } from "../../src/plan/roles.ts";
 import { planComment } from "../../src/report/comment.ts";
 import { viewOf } from "../../src/report/view.ts";
-import { createSecrets } from "../../src/system/redact.ts";
+import { createSecrets } from "../../src/system/secrets.ts";
 import { bigPlan } from "../support/big-plan.ts";
 import { atMost, race } from "./measure.ts";
 
@@ -22,11 +22,11 @@ function review(text) {
   const secrets = createSecrets({});
   const planned = readPlanJson(text, { secrets, name: "plan.json" });
   const stages = [{ ...planned, changes: withRoles(planned.changes), name: "infra" }];
-  const fresh = concealPlan({ cluster: "prod", stages, objections: [], warnings: [] }, secrets);
+  const fresh = redactPlan({ cluster: "prod", stages, objections: [], warnings: [] }, secrets);
   const plan = fingerprintPlan(fresh, { stages: [] }, secrets);
   const grants = [{ source: "1", plan: JSON.parse(JSON.stringify(plan)), seq: 0 }];
-  assert.deepEqual(uncovered("infra", changesOf(plan), { grants, journal: [], isProtected: () => false }), []);
-  const record = looseRecord({ plan, view: viewOf(fresh) }, "", 0);
+  assert.deepEqual(findUncovered("infra", changesOf(plan), { grants, journal: [], isProtected: () => false }), []);
+  const record = localPlanRecord({ plan, view: viewOf(fresh) }, "", 0);
   const gate = previewGate([{ result: resultOfPlan(plan, { protect: [] }), record }]);
   return planComment({ gate, prefix: "/", stage: "open" });
 }

@@ -1,8 +1,8 @@
-import { takeIn, unseenWords } from "../../src/gate/intake.ts";
-import { planRecord, withDraft, withRevision, withShown } from "../../src/gate/revisions.ts";
-import { gateOf } from "../../src/gate/standing.ts";
+import { findPendingCommands, runPendingCommands } from "../../src/gate/commands/pending-commands.ts";
+import { evaluateGate } from "../../src/gate/gate.ts";
 import { blockersOf } from "../../src/model/approval.ts";
-import { blankThread } from "../../src/model/thread.ts";
+import { newThreadRecord } from "../../src/model/thread.ts";
+import { addCommentText, addRevision, markShown, newPlanRecord } from "../../src/state/revisions.ts";
 
 const WRITERS = ["alice", "bob", "carol", "dave"];
 
@@ -19,7 +19,7 @@ export function recordOf(changes = ["create a"], options = {}) {
     ? { kind: "failed", diagnostics: [] }
     : { kind: "planned", changes: changes.map(changeOf), ...empty };
   const plan = { cluster, stages: [{ name: "infra", ...stage }], objections, warnings: [] };
-  return planRecord({ plan, view: {}, inputs: token, seq: 0, edits: { token, files }, spec: "spec.yaml", ...more });
+  return newPlanRecord({ plan, view: {}, inputs: token, seq: 0, edits: { token, files }, spec: "spec.yaml", ...more });
 }
 
 /** Alice's pull request, with no GitHub and no git. A minute passes before each thing that is said. */
@@ -27,8 +27,8 @@ export function conversation({ rules = [], owners = {}, teams = {}, writers = WR
   const ownersOf = (path) => ({ approvers: owners[path] ?? [], reviewers: [], labels: [] });
   let id = 0;
   const talk = {
-    thread: blankThread(7, kind, ["alice"]),
-    court: {
+    thread: newThreadRecord(7, kind, ["alice"]),
+    approverContext: {
       governance: { policy: { commandPrefix: "/", labels: true, rules }, ownersOf },
       findings: [],
       writers: new Set(writers),
@@ -36,35 +36,38 @@ export function conversation({ rules = [], owners = {}, teams = {}, writers = WR
       teams: new Map(Object.entries(teams)),
       now: 0,
     },
-    books: { cluster: () => undefined },
+    snapshot: { cluster: () => undefined },
     ...{ state: "open", head: "a".repeat(40), tampered: false, clusters: [], running: [], prefix: "/", ...own },
-    wait: (seconds) => (talk.court.now += seconds * 1000),
+    wait: (seconds) => (talk.approverContext.now += seconds * 1000),
     plan(records = [recordOf()], more = {}) {
-      const parts = { head: talk.head, startedAt: talk.court.now, findings: [], conflicts: [], ...more };
-      talk.thread = withRevision(talk.thread, parts, records);
+      const parts = { head: talk.head, startedAt: talk.approverContext.now, findings: [], conflicts: [], ...more };
+      talk.thread = addRevision(talk.thread, parts, records);
       return talk.thread.revisions.at(-1).id;
     },
     show(records, more) {
       const revision = talk.plan(records, more);
-      talk.thread = withDraft(talk.thread, revision, revision);
+      talk.thread = addCommentText(talk.thread, revision, revision);
       talk.display(revision);
       return revision;
     },
-    display: (body) => (talk.thread = withShown(talk.thread, { body, updatedAt: talk.court.now })),
+    display: (body) => (talk.thread = markShown(talk.thread, { body, updatedAt: talk.approverContext.now })),
     comment(author, body, after = 60) {
       const at = talk.wait(after);
       return { id: ++id, author, bot: false, body, createdAt: at, updatedAt: at };
     },
     /** Gives the kinds of the refusals. */
     hear({ comments = [], reviews = [], heard }) {
-      const { thread, verdicts } = takeIn(unseenWords(talk.thread, { comments, reviews, heard }, "/"), talk);
+      const { thread, verdicts } = runPendingCommands(
+        findPendingCommands(talk.thread, { comments, reviews, eventComment: heard }, "/"),
+        talk,
+      );
       talk.thread = thread;
       return verdicts.flatMap(({ refused }) => refused.flatMap(({ refusals }) => refusals.map(({ kind }) => kind)));
     },
     say: (author, body, after) => talk.hear({ comments: [talk.comment(author, body, after)] }),
     review: (author, state, review = ++id) =>
       talk.hear({ reviews: [{ id: review, author, bot: false, state, submittedAt: talk.wait(60) }] }),
-    blockers: () => blockersOf(gateOf(talk, talk.head)),
+    blockers: () => blockersOf(evaluateGate(talk, talk.head)),
     blocked: () => talk.blockers().map(({ kind }) => kind),
   };
   return talk;

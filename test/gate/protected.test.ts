@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { protectedIn } from "../../src/gate/protected.ts";
+import { findProtected } from "../../src/gate/protected.ts";
 import { withRoles } from "../../src/plan/roles.ts";
 import { changeOf } from "./conversation.ts";
 
@@ -12,12 +12,12 @@ test.each([
   ["more than maxDeletes", ["delete a", "replace b", "update c"], { maxDeletes: 1 }, "ab"],
   ["maxDeletes: 0", ["delete a"], { maxDeletes: 0 }, "a"],
 ])("protected: %s", (_, changes, rules, addresses) => {
-  expect(protectedIn(changes.map(changeOf), { protect: [], ...rules }).addresses).toEqual([...addresses]);
+  expect(findProtected(changes.map(changeOf), { protect: [], ...rules }).addresses).toEqual([...addresses]);
 });
 
 test("a move does not take an object out of its protection", () => {
   const moved = { ...changeOf("replace new"), movedFrom: "old" };
-  expect(protectedIn([moved], { protect: ["old"] }).addresses).toEqual(["new"]);
+  expect(findProtected([moved], { protect: ["old"] }).addresses).toEqual(["new"]);
 });
 
 test.each([

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { identityOf, withClient } from "../../src/kube/client.ts";
 import { systemProbe } from "../../src/kube/probe.ts";
 import { proxyFor } from "../../src/kube/transport.ts";
-import { createSecrets } from "../../src/system/redact.ts";
+import { createSecrets } from "../../src/system/secrets.ts";
 import { systemShell } from "../../src/system/shell.ts";
 import { freePorts, kubeconfigText, startKube } from "../support/kube.ts";
 import { tempDir, writeFiles } from "../support/temp.ts";
@@ -121,11 +121,11 @@ test.each([
 
 test("the probe sees the cluster, its nodes and a URL", async () => {
   const probe = systemProbe(systemShell({ env: {}, dir: await tempDir() }));
-  const bounds = boundsWith({ KUBECONFIG: kube.readOnlyKubeconfig });
+  const attempt = boundsWith({ KUBECONFIG: kube.readOnlyKubeconfig });
   await kube.kubelet.node("a");
   await kube.kubelet.node("b", { ready: false, version: "v1.33.0" });
-  expect((await probe.cluster(bounds)).value).toEqual({ identity, version: expect.stringMatching(/^v1\.34/) });
-  expect((await probe.nodes(bounds)).value).toEqual([
+  expect((await probe.cluster(attempt)).value).toEqual({ identity, version: expect.stringMatching(/^v1\.34/) });
+  expect((await probe.nodes(attempt)).value).toEqual([
     { name: "a", ready: true, version: "v1.34.3" },
     { name: "b", ready: false, version: "v1.33.0", reason: expect.stringContaining("container runtime is down") },
   ]);
@@ -134,6 +134,6 @@ test("the probe sees the cluster, its nodes and a URL", async () => {
   const url = await listen(
     createServer((ask, answer) => answer.writeHead(statuses[ask.url] ?? 503, { location: "/up" }).end()),
   );
-  expect((await probe.http(`${url}/moved`, bounds)).ok).toBe(true);
-  expect((await probe.http(`${url}/down?key=k`, bounds)).diagnostics[0].summary).toBe(`${url}/down answered 503.`);
+  expect((await probe.http(`${url}/moved`, attempt)).ok).toBe(true);
+  expect((await probe.http(`${url}/down?key=k`, attempt)).diagnostics[0].summary).toBe(`${url}/down answered 503.`);
 });

@@ -7,9 +7,9 @@ import { branchLedger, LEDGER_BRANCH } from "../../src/ledger/branch.ts";
 import { localLedger } from "../../src/ledger/local.ts";
 import { encode, THREADS } from "../../src/ledger/schema.ts";
 import { ReadOnlyToken } from "../../src/model/forge.ts";
-import { blankRecord } from "../../src/model/ledger.ts";
+import { newClusterRecord } from "../../src/model/ledger.ts";
 import { Problem } from "../../src/model/problem.ts";
-import { blankThread } from "../../src/model/thread.ts";
+import { newThreadRecord } from "../../src/model/thread.ts";
 import { systemClock } from "../../src/system/clock.ts";
 import { remoteRepo } from "../../src/system/git/remote.ts";
 import { bareRemote, faultOn, serveGit } from "../support/git-remote.ts";
@@ -17,8 +17,8 @@ import { git } from "../support/git.ts";
 import { tempDir, writeFiles } from "../support/temp.ts";
 
 const count = (ledger, name = "prod") =>
-  ledger.update("Count", (books) => {
-    const record = books.cluster(name) ?? blankRecord(name);
+  ledger.update("Count", (snapshot) => {
+    const record = snapshot.cluster(name) ?? newClusterRecord(name);
     return { write: { clusters: [{ ...record, seq: record.seq + 1 }] }, result: record.seq + 1 };
   });
 const upTo = (length) => Array.from({ length }, (_, index) => index + 1);
@@ -57,25 +57,25 @@ describe.each([
     const ledger = await open();
     await ledger.update("Nothing", () => ({ write: {}, result: 0 }));
     expect((await ledger.read()).exists).toBe(false);
-    const thread = blankThread(1234, "pull", ["ann"]);
+    const thread = newThreadRecord(1234, "pull", ["ann"]);
     await ledger.update("Add", () => ({
-      write: { clusters: ["é/b", "old"].map(blankRecord), threads: [thread] },
+      write: { clusters: ["é/b", "old"].map(newClusterRecord), threads: [thread] },
       result: 0,
     }));
     const before = await ledger.read();
     await ledger.update("Rename", () => ({
-      write: { clusters: [blankRecord("new")], forget: ["old", "never"] },
+      write: { clusters: [newClusterRecord("new")], forget: ["old", "never"] },
       result: 0,
     }));
-    const books = await (await open()).read();
-    expect([books.exists, books.clusterNames(), books.thread(1234), books.thread(1)]).toEqual([
+    const snapshot = await (await open()).read();
+    expect([snapshot.exists, snapshot.clusterNames(), snapshot.thread(1234), snapshot.thread(1)]).toEqual([
       true,
       ["new", "é/b"],
       thread,
       undefined,
     ]);
-    expect(before.cluster("old")).toEqual(blankRecord("old"));
-    expect(() => books.thread(1234).authors.push("bob")).toThrow(TypeError);
+    expect(before.cluster("old")).toEqual(newClusterRecord("old"));
+    expect(() => snapshot.thread(1234).authors.push("bob")).toThrow(TypeError);
   });
 
   test.each(["{", '{"version":2}'])("the file %s stops its cluster alone, and is never overwritten", async (text) => {
@@ -84,11 +84,11 @@ describe.each([
     const ledger = await open();
     expect(await count(ledger, "staging")).toBe(1);
     await expect(count(ledger)).rejects.toThrow(Problem);
-    for (const write of [{ clusters: [blankRecord("prod")] }, { forget: ["prod"] }]) {
+    for (const write of [{ clusters: [newClusterRecord("prod")] }, { forget: ["prod"] }]) {
       await expect(ledger.update("Blind", () => ({ write, result: 0 }))).rejects.toThrow("clusters/prod.json");
     }
     expect(stored("clusters/prod.json")).toBe(text);
-    await plant({ "clusters/prod.json": JSON.stringify({ version: 1, ...blankRecord("prod") }) });
+    await plant({ "clusters/prod.json": JSON.stringify({ version: 1, ...newClusterRecord("prod") }) });
     expect(await count(ledger)).toBe(1);
   });
 
@@ -97,7 +97,7 @@ describe.each([
     const ledger = await open();
     expect(await Promise.all(upTo(5).map(() => count(ledger)))).toEqual(upTo(5));
     await count(await open());
-    expect(await ledger.update("Look", (books) => ({ result: books.cluster("prod").seq }))).toBe(6);
+    expect(await ledger.update("Look", (snapshot) => ({ result: snapshot.cluster("prod").seq }))).toBe(6);
     await count(await open());
     expect(await count(ledger)).toBe(8);
   });
@@ -117,7 +117,7 @@ describe("the branch", () => {
     const ledger = await open();
     await count(ledger);
     await ledger.update("Same", () => ({
-      write: { clusters: [{ ...blankRecord("prod"), seq: 1, lock: undefined }] },
+      write: { clusters: [{ ...newClusterRecord("prod"), seq: 1, lock: undefined }] },
       result: 0,
     }));
     expect(commits()).toBe(1);
@@ -172,12 +172,12 @@ describe("the branch", () => {
   test("of thousands of threads, only those that are asked for are parsed", async () => {
     const { open, plant } = await onBranch();
     await plant(
-      Object.fromEntries(upTo(3000).map((n) => [THREADS.pathOf(n), encode(THREADS, blankThread(n, "pull", []))])),
+      Object.fromEntries(upTo(3000).map((n) => [THREADS.pathOf(n), encode(THREADS, newThreadRecord(n, "pull", []))])),
     );
     const ledger = await open();
     const parse = vi.spyOn(JSON, "parse");
-    const books = await ledger.read();
-    const numbers = [books.thread(1500).number, books.thread(1500).number];
+    const snapshot = await ledger.read();
+    const numbers = [snapshot.thread(1500).number, snapshot.thread(1500).number];
     const parsed = parse.mock.calls.filter(([text]) => text.includes("seenComments")).length;
     parse.mockRestore();
     expect([numbers, parsed]).toEqual([[1500, 1500], 1]);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ABSENT, valueOf } from "../../src/model/value.ts";
-import { concealPlan, fingerprintPlan } from "../../src/plan/fingerprint.ts";
-import { createSecrets } from "../../src/system/redact.ts";
+import { redactPlan, fingerprintPlan } from "../../src/plan/fingerprint.ts";
+import { createSecrets } from "../../src/system/secrets.ts";
 import { changeFrom, grantFor, printsOf, Secret, stageOf } from "../support/changes.ts";
 
 const printOf = (value, hashKey?) =>
@@ -47,7 +47,7 @@ test("a secret that is found late is taken out of every part of the plan", () =>
   const secrets = createSecrets();
   secrets.add("hunter22");
   const finding = { what: leak, fix: "None." };
-  const shown = JSON.stringify(concealPlan({ ...plan, objections: [finding], warnings: [finding] }, secrets));
+  const shown = JSON.stringify(redactPlan({ ...plan, objections: [finding], warnings: [finding] }, secrets));
   expect(shown).not.toContain("hunter22");
   expect(shown).toContain("roomy");
 });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { clusterResult } from "../../src/model/result.ts";
 import { valueOf } from "../../src/model/value.ts";
-import { bareResult } from "../../src/model/result.ts";
 import { describe } from "../../src/report/blocker.ts";
 import { planComment } from "../../src/report/comment.ts";
 import { jsonText } from "../../src/report/json.ts";
@@ -53,8 +53,8 @@ function reports(word) {
   });
   const assets = { folder: word, files: [word], leftOut: [word], refused: [finding], branch: word, commit: `z${word}` };
   const results = [
-    bareResult(word, "failed", { stages: [stage], blockers, findings: [finding], assets }),
-    bareResult(word, "postponed", { postponed: { why: "locked", holder: { kind: "person", name: word } } }),
+    clusterResult(word, "failed", { stages: [stage], blockers, findings: [finding], assets }),
+    clusterResult(word, "postponed", { postponed: { why: "locked", holder: { kind: "person", name: word } } }),
   ];
   const progress = [
     { cluster: word, stage: word, kind: "waiting", reason: word },

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { bareResult } from "../../src/model/result.ts";
+import { clusterResult } from "../../src/model/result.ts";
 import { exitCode, jsonText, resultJson } from "../../src/report/json.ts";
 import { issueText, outcomeComment, progressComment } from "../../src/report/outcome.ts";
 import { findingsText, progressLine, resultText } from "../../src/report/terminal.ts";
@@ -24,25 +24,27 @@ const assets = {
   branch: "main",
   commit: "9d3c5e7".padEnd(40, "0"),
 };
-const applied = bareResult("prod", "applied", {
+const applied = clusterResult("prod", "applied", {
   stages: [stageResult({ changes: changes(true), attempts })],
   assets,
   commit: revision.head,
 });
 const diagnostics = [{ summary: "creating EKS Node Group: quota exceeded", address: "aws_eks_node_group.workers" }];
-const failed = bareResult("staging", "failed", { stages: [stageResult({ changes: changes(false), diagnostics })] });
+const failed = clusterResult("staging", "failed", { stages: [stageResult({ changes: changes(false), diagnostics })] });
 const differences = [{ address: "aws_eks_cluster.main", action: "update", why: "other-value", paths: ["version"] }];
-const blocked = bareResult("prod", "blocked", {
+const blocked = clusterResult("prod", "blocked", {
   blockers: [{ kind: "not-covered", cluster: "prod", stage: "infra", differences }],
 });
 const unconverged = [{ address: "aws_instance.a", action: "update", volatile: ["aws_instance.a.tags.DeployedAt"] }];
-const restless = bareResult("edge", "failed", { stages: [stageResult({ changes: changes(true), unconverged })] });
-const waits = bareResult("prod", "blocked", { blockers: [{ kind: "waits-for", cluster: "prod", after: ["staging"] }] });
-const postponed = bareResult("dev", "postponed", { postponed: { why: "deadline" } });
+const restless = clusterResult("edge", "failed", { stages: [stageResult({ changes: changes(true), unconverged })] });
+const waits = clusterResult("prod", "blocked", {
+  blockers: [{ kind: "waits-for", cluster: "prod", after: ["staging"] }],
+});
+const postponed = clusterResult("dev", "postponed", { postponed: { why: "deadline" } });
 
 test.each([
   ["applied", [applied]],
-  ["failed", [bareResult("lab", "no-changes"), postponed, failed, waits]],
+  ["failed", [clusterResult("lab", "no-changes"), postponed, failed, waits]],
   ["blocked", [blocked], "b81f02"],
   ["not-converged", [restless]],
 ])("the outcome comment: %s", async (name, results, plan = undefined) => {
@@ -117,7 +119,7 @@ test("results in a terminal", async () => {
 });
 
 test("a terminal is told of flags, never of slash commands", () => {
-  const text = resultText([bareResult("prod", "blocked", { blockers: everyBlocker() })], { colour: false });
+  const text = resultText([clusterResult("prod", "blocked", { blockers: everyBlocker() })], { colour: false });
   expect(text).toContain("apply with --allow-destroy");
   // A fork's commit can be vouched for in a comment alone, and no terminal run meets one.
   expect(text.replace(/.*ok-to-test.*/, "")).not.toMatch(/\s\/\w|\bcomment\b/i);
@@ -148,7 +150,7 @@ test.each([
 ])("exit code of %j, detailed %s", (kinds, detailed, code) => {
   expect(
     exitCode(
-      kinds.map((kind) => bareResult("a", kind)),
+      kinds.map((kind) => clusterResult("a", kind)),
       { detailed },
     ),
   ).toBe(code);
@@ -160,6 +162,10 @@ test.each([
   { blocker: { kind: "needs-unlock", why: "killed" }, next: "/unlock prod", alone: true },
 ])("after $blocker.kind the only command offered is $next", ({ blocker, next, alone }) => {
   const blockers = [blocker, ...(alone ? [] : [{ kind: "no-record" }])].map((one) => ({ ...one, cluster: "prod" }));
-  const text = outcomeComment({ results: [bareResult("prod", "failed", { blockers })], prefix: "/", plan: "abc123" });
+  const text = outcomeComment({
+    results: [clusterResult("prod", "failed", { blockers })],
+    prefix: "/",
+    plan: "abc123",
+  });
   expect(text.split("**Next:**")[1].match(/`\/(?!help).*?`/g)).toEqual([`\`${next}\``]);
 });

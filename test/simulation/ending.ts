@@ -26,7 +26,7 @@ async function free(world: World, name: string): Promise<void> {
   for (let round = 0; ; round++) {
     const left = await leftToDo(world, name);
     if (!left) return world.tally(round === 0 ? "ends applied" : "ends parked");
-    const record = world.ledger.storage.books().cluster(name);
+    const record = world.ledger.storage.snapshot().cluster(name);
     const fail = (why: string) => new Violation(FREED, `${why}. Left: ${left}. Ledger: ${stateOf(record)}`);
     if (!record?.parked && !record?.issue) throw fail(`${name} is not parked`);
     if (round === MOST_COMMANDS) throw fail(`${MOST_COMMANDS} rounds of commands did not free ${name}`);
@@ -48,7 +48,7 @@ async function free(world: World, name: string): Promise<void> {
 }
 
 async function leftToDo(world: World, name: string): Promise<string | undefined> {
-  const record = world.ledger.storage.books().cluster(name);
+  const record = world.ledger.storage.snapshot().cluster(name);
   const owed = world.movesLeft(name);
   if (owed.length > 0) return owed.map(describe).join("; ");
   if (record?.converged?.inputs !== (await world.inputsOf(name))) return "to record that it matches";

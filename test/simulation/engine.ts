@@ -1,5 +1,5 @@
 import { failed, succeeded, type Diagnostic } from "../../src/model/diagnostic.ts";
-import type { ApplyReport, Engine, OnChange, PlanRequest, StageContext } from "../../src/model/engine.ts";
+import type { ApplyReport, Engine, OnChange, StagePlanRequest, StageContext } from "../../src/model/engine.ts";
 import { changeOf, describe, type Move } from "./cloud.ts";
 import type { Job } from "./runner.ts";
 import { SECOND } from "./scheduler.ts";
@@ -21,7 +21,7 @@ export function engineOf(world: World, job: Job, { cluster, stage, root, phase }
   let moves: Move[] = [];
   let plannedAt = 0;
 
-  function plan({ replace, only, destroy }: PlanRequest) {
+  function plan({ replace, only, destroy }: StagePlanRequest) {
     if (phase === "apply" && !job.post) oracle.runsCode(job, cluster.name, commit);
     if (random.chance(odds.flake / 4)) return failed(random.chance(0.7) ? FLAKE : REFUSAL);
     destroying = destroy;
@@ -106,7 +106,7 @@ export function engineOf(world: World, job: Job, { cluster, stage, root, phase }
       const report = await job.machine.reports.get(place)!;
       return call("exit", () => report);
     },
-    aftermath: async () =>
+    recoverApply: async () =>
       (await job.machine.reports.get(place)) ?? { outcome: failed(HALTED), started: [], completed: [], killed: false },
     outputs: () => call("outputs", () => succeeded({})),
     unlock: () => call("unlock", () => succeeded(void cloud.jammed.delete(place))),

@@ -1,4 +1,4 @@
-import type { Commit, CommitRequest, Pushed, Repo, Tree } from "../../src/model/repo.ts";
+import type { Commit, CommitRequest, PushResult, Repo, Tree } from "../../src/model/repo.ts";
 import { memoryTree } from "../support/memory-tree.ts";
 import type { Job } from "./runner.ts";
 
@@ -85,7 +85,7 @@ export class Git {
     return branch === "main" ? this.tip : this.branches.get(branch);
   }
 
-  private push({ branch, parent, files }: CommitRequest): Pushed {
+  private push({ branch, parent, files }: CommitRequest): PushResult {
     if (this.tipOf(branch) !== parent) return { kind: "moved" };
     const edits = [...files].map(([path, bytes]) => [path, bytes ? Buffer.from(bytes).toString() : undefined]);
     const commit = this.add(parent ? [parent] : [], Object.fromEntries(edits) as Edits);
@@ -105,7 +105,7 @@ export class Git {
           job.machine.checkouts.set(dir, commit);
           return { dir, remove: () => job.call(`disk: remove ${name}`, () => void job.machine.checkouts.delete(dir)) };
         }),
-      obtain: async (commit) => this.commits.has(commit.slice(0, 7)),
+      fetchCommit: async (commit) => this.commits.has(commit.slice(0, 7)),
       tree: async (commit) => this.treeOf(commit),
       merge: async (base, head) => this.merge(base, head),
       history: async (range) => this.history(range),

@@ -1,5 +1,5 @@
-import { booksOf, filesToWrite } from "../../src/ledger/books.ts";
-import type { Books, ClusterRecord, Ledger, Lock, Write } from "../../src/model/ledger.ts";
+import { openSnapshot, filesToWrite } from "../../src/ledger/snapshot.ts";
+import type { LedgerSnapshot, ClusterRecord, Ledger, Lock, LedgerWrite } from "../../src/model/ledger.ts";
 import type { ThreadRecord } from "../../src/model/thread.ts";
 import type { Job } from "./runner.ts";
 
@@ -7,8 +7,8 @@ import type { Job } from "./runner.ts";
 export type Without = "lock" | "journal";
 
 interface Storage {
-  books(): Books;
-  write(write: Write): void;
+  snapshot(): LedgerSnapshot;
+  write(write: LedgerWrite): void;
 }
 
 /** Keeps the records as they are given, which is several times faster than the stored format. */
@@ -16,7 +16,7 @@ function plainStorage(): Storage {
   let clusters = new Map<string, ClusterRecord>();
   let threads = new Map<number, ThreadRecord>();
   return {
-    books() {
+    snapshot() {
       const [ownClusters, ownThreads] = [clusters, threads];
       return {
         exists: clusters.size + threads.size > 0,
@@ -37,18 +37,23 @@ function plainStorage(): Storage {
 /** Goes through the real format, so that a record which could not be stored or read back shows. */
 function encodedStorage(): Storage {
   const open = (files: Map<string, string>) =>
-    booksOf({ exists: files.size > 0, place: "in memory", paths: [...files.keys()], text: (path) => files.get(path) });
+    openSnapshot({
+      exists: files.size > 0,
+      place: "in memory",
+      paths: [...files.keys()],
+      text: (path) => files.get(path),
+    });
   let files = new Map<string, string>();
-  let books = open(files);
+  let snapshot = open(files);
   return {
-    books: () => books,
+    snapshot: () => snapshot,
     write(write) {
       files = new Map(files);
-      for (const [path, text] of filesToWrite(books, write)) {
+      for (const [path, text] of filesToWrite(snapshot, write)) {
         if (text === null) files.delete(path);
         else files.set(path, text);
       }
-      books = open(files);
+      snapshot = open(files);
     },
   };
 }
@@ -66,17 +71,20 @@ export class MemoryLedger {
   /** An update is one step: its `decide` is pure, so running it again after a lost push comes to the same. */
   ledgerOf(job: Job): Ledger {
     const ownLocks = new Map<string, Lock | undefined>();
-    const read = (): Books => {
-      const books = this.storage.books();
-      if (!this.without) return books;
+    const read = (): LedgerSnapshot => {
+      const snapshot = this.storage.snapshot();
+      if (!this.without) return snapshot;
       const lost = (name: string) => (this.without === "lock" ? { lock: ownLocks.get(name) } : { journal: [] });
-      return { ...books, cluster: (name) => books.cluster(name) && { ...books.cluster(name)!, ...lost(name) } };
+      return {
+        ...snapshot,
+        cluster: (name) => snapshot.cluster(name) && { ...snapshot.cluster(name)!, ...lost(name) },
+      };
     };
-    let last: { books: Books; at: number } | undefined;
-    const remember = () => (last = { books: read(), at: job.clock.now() }).books;
+    let last: { snapshot: LedgerSnapshot; at: number } | undefined;
+    const remember = () => (last = { snapshot: read(), at: job.clock.now() }).snapshot;
     return {
       async read(maxAgeMs = 0) {
-        if (last && job.clock.now() - last.at < maxAgeMs) return last.books;
+        if (last && job.clock.now() - last.at < maxAgeMs) return last.snapshot;
         return job.call("ledger: read", remember);
       },
       update: (message, decide) =>
@@ -96,14 +104,14 @@ export class MemoryLedger {
 
 export function stateOf(record: ClusterRecord | undefined): string {
   if (!record) return "no record";
-  const { name, lock, inFlight, unfinished, parked, needsPerson, threads, converged } = record;
+  const { name, lock, inFlight, unfinished, parked, needsUnlock, threads, converged } = record;
   const flags = [
     converged && `at ${converged.commit.slice(0, 7)}`,
     lock && `locked by ${lock.token}`,
     inFlight && "in flight",
     unfinished && "unfinished",
-    parked && `parked (${parked.why}${parked.untold ? ", untold" : ""})`,
-    needsPerson && `needs a person (${needsPerson.why})`,
+    parked && `parked (${parked.why}${parked.unreportedBy ? ", untold" : ""})`,
+    needsUnlock && `needs a person (${needsUnlock.why})`,
     threads.length > 0 && `for #${threads.join(", #")}`,
   ];
   return `${name} ${flags.filter(Boolean).join(", ")}`;

@@ -155,6 +155,7 @@ export class People {
       commits.push(git.add(parents, Object.fromEntries(part)));
     }
     pull.state = "merged";
+    pull.mergedAt = scheduler.now;
     thread.landed = { commits, knownAt: scheduler.now + (random.chance(odds.late) ? 6 * SECOND : 0) };
     scheduler.log("dev", `merges #${thread.number} by ${method} as ${commits.map((id) => id.slice(0, 7)).join(", ")}`);
     this.land(commits);

@@ -1,15 +1,15 @@
 import type { Trigger } from "../../src/event/trigger.ts";
-import type { Hub } from "../../src/flows/hub.ts";
+import type { ActionContext } from "../../src/flows/action-context.ts";
+import { createOriginFinder } from "../../src/flows/default-branch/commit-origins.ts";
+import { runPostStep } from "../../src/flows/default-branch/post-step.ts";
 import { reconcile } from "../../src/flows/reconcile.ts";
-import { recover } from "../../src/flows/recover.ts";
-import type { Report } from "../../src/flows/report.ts";
+import type { RunReport } from "../../src/flows/report.ts";
 import type { Clock } from "../../src/model/clock.ts";
 import type { Disk } from "../../src/model/disk.ts";
 import type { ApplyReport } from "../../src/model/engine.ts";
 import type { RunId } from "../../src/model/forge.ts";
 import type { Host } from "../../src/model/host.ts";
-import { historyOf } from "../../src/plan/landings.ts";
-import { createSecrets } from "../../src/system/redact.ts";
+import { createSecrets } from "../../src/system/secrets.ts";
 import { engineOf } from "./engine.ts";
 import { SECOND, Violation, type Process } from "./scheduler.ts";
 import type { World } from "./world.ts";
@@ -87,7 +87,7 @@ export class Runner {
       machine.orphaned.abort();
       await Promise.all(machine.reports.values());
       this.world.tally("post step");
-      await this.step(machine, trigger, true, recover);
+      await this.step(machine, trigger, true, runPostStep);
     }
     machine.ended = true;
     scheduler.log(machine.name, `ends: ${report?.results.map(({ name, result }) => `${name} ${result}`).join(", ")}`);
@@ -98,7 +98,7 @@ export class Runner {
   }
 
   /** Nothing when the process was killed, or threw. */
-  private step(machine: Machine, trigger: Trigger, post: boolean, flow: typeof reconcile | typeof recover) {
+  private step(machine: Machine, trigger: Trigger, post: boolean, flow: typeof reconcile | typeof runPostStep) {
     const { scheduler } = this.world;
     const job: Job = {
       name: post ? `${machine.name} post` : machine.name,
@@ -112,8 +112,8 @@ export class Runner {
     const unexpected = (text: string) => {
       if (!text.includes(OUTAGE)) scheduler.fail(new Violation("no run breaks", `${job.name}: ${text}`));
     };
-    return new Promise<Report | undefined>((resolve) => {
-      const end = (report?: Report) => {
+    return new Promise<RunReport | undefined>((resolve) => {
+      const end = (report?: RunReport) => {
         job.dead = true;
         resolve(report);
       };
@@ -156,7 +156,7 @@ export class Runner {
     };
   }
 
-  private hubOf(job: Job, trigger: Trigger): Hub {
+  private hubOf(job: Job, trigger: Trigger): ActionContext {
     const { world } = this;
     const { machine, clock } = job;
     const [forge, repo] = [world.github.forgeOf(job), world.git.repoOf(job)];
@@ -172,20 +172,20 @@ export class Runner {
       disposable: true,
       scratch: "/scratch",
       signal: job.cancel.signal,
-      tell: () => undefined,
+      onProgress: () => undefined,
     };
     return {
       host,
       forge,
       repo,
       ledger: world.ledger.ledgerOf(job),
-      history: historyOf({ repo, forge, clock, branch: "main", push }),
+      origins: createOriginFinder({ repo, forge, clock, branch: "main", push }),
       branch: "main",
       run: machine.run,
       job: machine.name,
       push,
       parallel: world.parallel,
-      listened: new Map(),
+      commandsReadAt: new Map(),
       onLock: () => (machine.needsPost = true),
     };
   }

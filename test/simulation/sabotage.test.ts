@@ -3,9 +3,9 @@ import { runSchedule, SCHEDULES } from "./schedule.ts";
 
 const coverage = vi.hoisted(() => ({ on: true }));
 
-vi.mock(import("../../src/gate/coverage.ts"), async (original) => {
+vi.mock(import("../../src/gate/coverage/coverage.ts"), async (original) => {
   const real = await original();
-  return { ...real, uncovered: (...given) => (coverage.on ? real.uncovered(...given) : []) };
+  return { ...real, findUncovered: (...given) => (coverage.on ? real.findUncovered(...given) : []) };
 });
 
 /** Many applies, which often fail and are meddled with, so that the search is short. */

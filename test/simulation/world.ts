@@ -1,5 +1,5 @@
-import { blankRecord } from "../../src/model/ledger.ts";
-import { inputsAt } from "../../src/plan/edits.ts";
+import { readInputs } from "../../src/inputs/edits.ts";
+import { newClusterRecord } from "../../src/model/ledger.ts";
 import { Cloud, fileOf, PHASED, PLAIN, textOf, type Move } from "./cloud.ts";
 import { Git, type Files } from "./git.ts";
 import { GitHub } from "./github.ts";
@@ -87,13 +87,13 @@ export class World {
     this.scheduler.log("", JSON.stringify(facts));
     for (const name of this.recorded ? this.clusters : []) {
       const converged = { commit: git.tip, inputs: await this.inputsOf(name), at: this.scheduler.now };
-      this.ledger.storage.write({ clusters: [{ ...blankRecord(name), since: git.tip, converged }] });
+      this.ledger.storage.write({ clusters: [{ ...newClusterRecord(name), since: git.tip, converged }] });
       this.oracle.accept(name, git.tip);
     }
   }
 
   async inputsOf(name: string): Promise<string> {
-    return (await inputsAt(this.git.treeOf(this.git.tip), name)).digest;
+    return (await readInputs(this.git.treeOf(this.git.tip), name)).digest;
   }
 
   stagesOf(cluster: string): string[] {

@@ -1,11 +1,11 @@
-import type { Grant } from "../../src/model/approval.ts";
+import type { ApprovedPlan } from "../../src/model/approval.ts";
 import { attributesBetween, type Change } from "../../src/model/change.ts";
 import type { JournalEntry } from "../../src/model/ledger.ts";
-import type { Planned } from "../../src/model/plan.ts";
+import type { PlannedStage } from "../../src/model/plan.ts";
 import type { Secrets } from "../../src/model/secrets.ts";
 import { mapOf, UNKNOWN, valueOf, type Value } from "../../src/model/value.ts";
 import { fingerprint } from "../../src/plan/fingerprint.ts";
-import { createSecrets } from "../../src/system/redact.ts";
+import { createSecrets } from "../../src/system/secrets.ts";
 
 /** In a sketch, a value that is known only after the apply. */
 export const LATER = Symbol("known after apply");
@@ -32,7 +32,7 @@ export interface Printing {
 function valueFrom(data: unknown, secrets: Secrets, withSets: boolean): Value {
   const inner = (item: unknown) => valueFrom(item, secrets, withSets);
   if (data === LATER) return UNKNOWN;
-  if (data instanceof Secret) return { kind: "secret", hmac: secrets.seal(data.text) };
+  if (data instanceof Secret) return { kind: "secret", hmac: secrets.hmac(data.text) };
   if (data instanceof Bag) return { kind: withSets ? "set" : "list", items: data.items.map(inner) };
   if (Array.isArray(data)) return { kind: "list", items: data.map(inner) };
   if (typeof data !== "object" || data === null) return valueOf(data);
@@ -64,12 +64,12 @@ export function printsOf(sketches: Sketch[], { hashKey, volatile = [], withSets 
   );
 }
 
-export function stageOf<L>(changes: Change<L>[], more: Partial<Planned<L>> & { name?: string } = {}) {
+export function stageOf<L>(changes: Change<L>[], more: Partial<PlannedStage<L>> & { name?: string } = {}) {
   const rest = { drift: [], outputs: [], hooks: [], notes: [], pins: {}, blank: false };
   return { kind: "planned" as const, name: "infra", changes, ...rest, ...more };
 }
 
-export function grantFor(stages: Grant["plan"]["stages"], source = "1", seq = 0): Grant {
+export function grantFor(stages: ApprovedPlan["plan"]["stages"], source = "1", seq = 0): ApprovedPlan {
   return { source, seq, plan: { cluster: "prod", stages, objections: [], warnings: [] } };
 }
 

@@ -22,13 +22,13 @@ const KILLED: Diagnostic = {
 };
 
 export async function applyPlan(helm: Helm, plan: SavedPlan, onChange: OnChange): Promise<ApplyReport> {
-  const { bounds, shell, context } = helm;
+  const { attempt, shell, context } = helm;
   const { log, record } = pathsIn(helm);
   const addresses = plan.planned.changes.map(({ address }) => address);
   for (const file of [record, `${log}.out`, `${log}.err`]) rmSync(file, { force: true });
   if (!plan.command) return { outcome: succeeded(undefined), started: [], completed: [], killed: false };
 
-  const cleared = await withClient(bounds, { shell, secrets: context.secrets }, async (client) => {
+  const cleared = await withClient(attempt, { shell, secrets: context.secrets }, async (client) => {
     await checkUnmoved(helm, client, plan);
     for (const stray of plan.strays.toReversed()) await remove(client, stray);
   });
@@ -36,14 +36,14 @@ export async function applyPlan(helm: Helm, plan: SavedPlan, onChange: OnChange)
 
   writeFileSync(record, JSON.stringify({ version: 1, addresses }));
   for (const address of addresses) onChange(address, "started");
-  const timeout = `--timeout=${Math.ceil(bounds.timeoutMs * HELM_SHARE)}ms`;
+  const timeout = `--timeout=${Math.ceil(attempt.timeoutMs * HELM_SHARE)}ms`;
   const exit = await runHelm(helm, [...plan.command, timeout], { mutates: true, log });
   for (const address of addresses) onChange(address, exit.code === 0 ? "completed" : "failed");
   const hooks = exit.code === 0 ? [] : await unfinishedHooks(helm);
   // A chart's notes come after these lines, and may hold a password.
   const said = exit.stdout.split(/^NOTES:$/m)[0] ?? "";
   for (const line of said.split("\n").filter(Boolean)) context.print(context.secrets.redact(line));
-  return reportOf(helm, addresses, exit, exit.code === null && !bounds.signal.aborted, hooks);
+  return reportOf(helm, addresses, exit, exit.code === null && !attempt.signal.aborted, hooks);
 }
 
 /** The exit code went with the process that waited for it, so the log alone must tell. */
@@ -84,7 +84,7 @@ async function checkUnmoved(helm: Helm, client: Client, { planned, position }: S
       "Check `kubeconfig` and `setup`.",
     );
   }
-  if ((await readHistory(helm, client, helm.bounds)).position !== position) {
+  if ((await readHistory(helm, client, helm.attempt)).position !== position) {
     throw new Failure([{ summary: "Somebody else ran Helm on the release after it was planned.", class: "transient" }]);
   }
 }
@@ -100,9 +100,9 @@ async function remove(client: Client, { ref, live }: Placed): Promise<void> {
 
 /** Helm 3 does not say which hook it waited for. Reading the revision also adds the secrets that its render made up. */
 async function unfinishedHooks(helm: Helm): Promise<string[]> {
-  const bounds = { ...helm.bounds, signal: AbortSignal.timeout(LAST_LOOK_MS) };
+  const attempt = { ...helm.attempt, signal: AbortSignal.timeout(LAST_LOOK_MS) };
   const access = { shell: helm.shell, secrets: helm.context.secrets };
-  const history = await withClient(bounds, access, (client) => readHistory(helm, client, bounds));
+  const history = await withClient(attempt, access, (client) => readHistory(helm, client, attempt));
   const hooks = (history.ok && history.value.last?.json.hooks) || [];
   return hooks
     .filter(({ last_run: run }) => run?.phase === "Failed" || run?.phase === "Running")

@@ -2,7 +2,7 @@ import { createHash, type Hash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
 import { FAILSAFE_SCHEMA, load, mergeTag } from "js-yaml";
-import { canonical } from "../../model/digest.ts";
+import { canonical } from "../../lib/digest.ts";
 import type { Pins } from "../../model/plan.ts";
 import { helmSays, mistake, type Helm } from "./cli.ts";
 import { downloader, type Remote } from "./remote.ts";

@@ -3,7 +3,7 @@ import semver from "semver";
 import { Failure } from "../../kube/failure.ts";
 import type { HelmSettings } from "../../model/cluster.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
-import type { StageContext, Try } from "../../model/engine.ts";
+import type { StageContext, AttemptContext } from "../../model/engine.ts";
 import type { Command, Exit, Shell } from "../../model/shell.ts";
 
 /** The first with `--dry-run=server` and `--labels`. */
@@ -20,7 +20,7 @@ export interface Site {
 
 /** Helm, for one try. */
 export interface Helm extends Site {
-  bounds: Try;
+  attempt: AttemptContext;
   version: string;
   major: number;
   /** Where the user's own `helm repo add` and `helm registry login` keep what they were given. */
@@ -31,15 +31,15 @@ export function mistake(summary: string, fix: string, file?: string): Failure {
   return new Failure([{ summary, fix, class: "permanent", ...(file ? { at: { file } } : {}) }]);
 }
 
-export async function findHelm(site: Site, bounds: Try): Promise<Helm> {
+export async function findHelm(site: Site, attempt: AttemptContext): Promise<Helm> {
   const { shell, context } = site;
-  if (!(await shell.which("helm", bounds.env))) throw mistake("The program helm was not found.", INSTALL_IT);
+  if (!(await shell.which("helm", attempt.env))) throw mistake("The program helm was not found.", INSTALL_IT);
   const ask = async (...args: string[]) => {
     const exit = await shell.run({
       run: ["helm", ...args],
       cwd: context.scratch,
-      env: bounds.env,
-      signal: bounds.signal,
+      env: attempt.env,
+      signal: attempt.signal,
     });
     if (exit.code !== 0) throw new Failure([errorOf(site, `helm ${args[0]}`, exit)]);
     return exit.stdout;
@@ -49,7 +49,7 @@ export async function findHelm(site: Site, bounds: Try): Promise<Helm> {
   if (!version || semver.lt(version, OLDEST)) throw mistake(`Helm ${said.trim()} is not supported.`, INSTALL_IT);
   const path = (name: string) => new RegExp(`^${name}="(.*)"$`, "m").exec(variables)?.[1] ?? "";
   const own = { repositories: path("HELM_REPOSITORY_CONFIG"), registries: path("HELM_REGISTRY_CONFIG") };
-  return { ...site, bounds, version: version.version, major: version.major, own };
+  return { ...site, attempt, version: version.version, major: version.major, own };
 }
 
 export function privatePaths({ context: { scratch } }: Site) {
@@ -65,15 +65,15 @@ export function privatePaths({ context: { scratch } }: Site) {
 }
 
 export function runHelm(helm: Helm, args: string[], options: Pick<Command, "mutates" | "log"> = {}): Promise<Exit> {
-  const { shell, bounds, context } = helm;
-  const diverting = Object.keys({ ...shell.env, ...bounds.env }).filter((name) => DIVERSIONS.test(name));
+  const { shell, attempt, context } = helm;
+  const diverting = Object.keys({ ...shell.env, ...attempt.env }).filter((name) => DIVERSIONS.test(name));
   const env = {
-    ...bounds.env,
+    ...attempt.env,
     ...Object.fromEntries(diverting.map((name) => [name, undefined])),
     ...privatePaths(helm),
     HELM_REGISTRY_CONFIG: helm.own.registries,
   };
-  return shell.run({ run: ["helm", ...args], cwd: context.scratch, env, signal: bounds.signal, ...options });
+  return shell.run({ run: ["helm", ...args], cwd: context.scratch, env, signal: attempt.signal, ...options });
 }
 
 /** What a command that must succeed wrote to stdout. */

@@ -10,15 +10,15 @@ export function helmEngine(context: StageContext, settings: HelmSettings, shell:
   const stage = () =>
     (loaded ??= import("./stage.ts").then(({ helmStage }) => helmStage({ context, settings, shell })));
   return {
-    init: async (bounds) => (await stage()).init(bounds),
-    plan: async (request, bounds) => (await stage()).plan(request, bounds),
-    preview: async (bounds) => (await stage()).preview(bounds),
+    init: async (attempt) => (await stage()).init(attempt),
+    plan: async (request, attempt) => (await stage()).plan(request, attempt),
+    preview: async (attempt) => (await stage()).preview(attempt),
     planFile: async () => (await stage()).planFile(),
-    apply: async (bounds, onChange) => (await stage()).apply(bounds, onChange),
-    aftermath: async () => (await stage()).aftermath(),
-    ready: async (bounds, onWaiting) => (await stage()).ready(bounds, onWaiting),
+    apply: async (attempt, onChange) => (await stage()).apply(attempt, onChange),
+    recoverApply: async () => (await stage()).recoverApply(),
+    ready: async (attempt, onWaiting) => (await stage()).ready(attempt, onWaiting),
     rendered: async () => (await stage()).rendered(),
-    unlock: async (bounds) => (await stage()).unlock(bounds),
+    unlock: async (attempt) => (await stage()).unlock(attempt),
     outputs: () => Promise.resolve(succeeded({})),
   };
 }

@@ -2,7 +2,7 @@ import { learnSecrets } from "../../kube/changes.ts";
 import { readManifests } from "../../kube/manifests.ts";
 import { dig, isJson, textAt, type Json, type KubeObject } from "../../kube/object.ts";
 import { readDocuments } from "../../kube/yaml.ts";
-import { canonical } from "../../model/digest.ts";
+import { canonical } from "../../lib/digest.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { mistake } from "./cli.ts";

@@ -5,11 +5,23 @@ import { KubeError } from "../../kube/failure.ts";
 import { definedBy, typeOf, type KubeObject } from "../../kube/object.ts";
 import { project } from "../../kube/projection.ts";
 import type { Change } from "../../model/change.ts";
-import type { Planned } from "../../model/plan.ts";
+import type { PlannedStage } from "../../model/plan.ts";
 import { mistake, type Helm, type Site } from "./cli.ts";
 import { holds, unknownPaths } from "./compare.ts";
-import { creation, isKept, isOwned, needOf, placer, removal, steadied, wantedOf } from "./objects.ts";
-import type { Need, Place, Placed, Wanted } from "./objects.ts";
+import {
+  creation,
+  isKept,
+  isOwned,
+  needOf,
+  placer,
+  removal,
+  steadied,
+  wantedOf,
+  type Need,
+  type Place,
+  type Placed,
+  type Wanted,
+} from "./objects.ts";
 import { NOTHING, type Piece, type Rendering } from "./pieces.ts";
 import { hooksOf, releaseNeed, releaseTarget } from "./release-change.ts";
 import { CHART_LABEL, isStuck, readHistory, stuck, stuckWords, type History } from "./release.ts";
@@ -21,7 +33,7 @@ const BLIND =
   "The chart uses kinds that the cluster lacks, so it was rendered with no cluster: `lookup` found nothing.";
 
 export interface SavedPlan {
-  planned: Planned;
+  planned: PlannedStage;
   /** Helm's arguments. Nothing when there is nothing to do. */
   command?: string[];
   position: string;
@@ -37,7 +49,7 @@ export async function planRelease(inputs: Inputs, client: Client, followsChanges
   const { secrets } = helm.context;
   const [identity, history] = await Promise.all([
     identityOf(client),
-    readHistory(helm, client, helm.bounds, values.marks),
+    readHistory(helm, client, helm.attempt, values.marks),
   ]);
   const { base, last } = history;
   if (last && isStuck(last) && helm.context.phase === "apply") throw stuck(helm, last);
@@ -93,7 +105,7 @@ export async function planRelease(inputs: Inputs, client: Client, followsChanges
       : []),
     ...(renders.blind ? [BLIND] : []),
   ];
-  const planned: Planned = {
+  const planned: PlannedStage = {
     kind: "planned",
     changes,
     drift: needs.flatMap(({ drift }) => drift ?? []),
@@ -111,7 +123,7 @@ export async function planRelease(inputs: Inputs, client: Client, followsChanges
 
 /** It needs neither the chart nor its values: the release's own record says what goes. */
 export async function planUninstall(helm: Helm, client: Client): Promise<SavedPlan> {
-  const [identity, history] = await Promise.all([identityOf(client), readHistory(helm, client, helm.bounds)]);
+  const [identity, history] = await Promise.all([identityOf(client), readHistory(helm, client, helm.attempt)]);
   const { last, base, position } = history;
   const waits = last && isStuck(last) && last.status !== "uninstalling";
   if (waits && helm.context.phase === "apply") throw stuck(helm, last);
@@ -121,7 +133,7 @@ export async function planUninstall(helm: Helm, client: Client): Promise<SavedPl
   const strays = await straysOf(helm, place, { last: base, base: last, position }, objects);
   const release: Change[] = last ? [{ ...releaseTarget(helm), action: "delete", attributes: [] }] : [];
   const changes = [...release, ...[...objects, ...strays].flatMap(removal)];
-  const planned: Planned = {
+  const planned: PlannedStage = {
     kind: "planned",
     changes,
     drift: [],
@@ -140,7 +152,7 @@ export async function planUninstall(helm: Helm, client: Client): Promise<SavedPl
   return { planned, command: last && command, position, strays, rendering: NOTHING };
 }
 
-export async function previewRelease(inputs: Inputs): Promise<Pick<Planned, "changes" | "pins">> {
+export async function previewRelease(inputs: Inputs): Promise<Pick<PlannedStage, "changes" | "pins">> {
   const { helm, chart } = inputs;
   const renders = await renderWithNoCluster(inputs);
   const pieces = ({ objects }: Rendering) => [...renders.crds, ...objects];

@@ -1,7 +1,7 @@
 import type { Client } from "../../kube/client.ts";
 import { unreadiness } from "../../kube/readiness.ts";
 import { awaitReady } from "../../kube/wait.ts";
-import type { Try } from "../../model/engine.ts";
+import type { AttemptContext } from "../../model/engine.ts";
 import { poll } from "../../retry/poll.ts";
 import { systemClock } from "../../system/clock.ts";
 import type { Site } from "./cli.ts";
@@ -12,10 +12,10 @@ import { readHistory } from "./release.ts";
 export async function awaitRelease(
   site: Site,
   client: Client,
-  bounds: Try,
+  attempt: AttemptContext,
   onWaiting: (reason: string) => void,
 ): Promise<void> {
-  const objects = (await readHistory(site, client, bounds)).base?.rendering.objects ?? [];
+  const objects = (await readHistory(site, client, attempt)).base?.rendering.objects ?? [];
   const lasting = await placer(site, client)(objects.filter((one) => !expires(one)));
   await awaitReady(
     client,

@@ -3,7 +3,7 @@ import type { Client } from "../../kube/client.ts";
 import { Failure } from "../../kube/failure.ts";
 import { listAll } from "../../kube/live.ts";
 import { textAt, type Json, type KubeObject } from "../../kube/object.ts";
-import type { Try } from "../../model/engine.ts";
+import type { AttemptContext } from "../../model/engine.ts";
 import { mistake, type Site } from "./cli.ts";
 import { readRendering, textOf, type Manifested, type Rendering } from "./pieces.ts";
 import { learnValues } from "./values.ts";
@@ -44,9 +44,14 @@ type Storage = "secrets" | "configmaps";
  * Reads Helm's own records, since its commands print neither their labels nor more than one at a time. It adds the
  * secrets in them: those that a label marks, or one of `marks`.
  */
-export async function readHistory(site: Site, client: Client, bounds: Try, marks: string[] = []): Promise<History> {
+export async function readHistory(
+  site: Site,
+  client: Client,
+  attempt: AttemptContext,
+  marks: string[] = [],
+): Promise<History> {
   const { secrets } = site.context;
-  const storage = storageOf(site, bounds);
+  const storage = storageOf(site, attempt);
   const numberOf = (holder: KubeObject) => Number(holder.metadata.labels?.version);
   const statusOf = (holder: KubeObject | undefined) => holder?.metadata.labels?.status;
   const all = await listAll(client, pathIn(site, storage), `owner=helm,name=${site.settings.release}`);
@@ -83,8 +88,13 @@ export function stuck(site: Site, revision: Revision): Failure {
 }
 
 /** Marks the revision as failed, as Helm would have. A rollback would change objects in ways that nobody approved. */
-export async function markFailed(site: Site, client: Client, bounds: Try, { holder, json }: Revision): Promise<void> {
-  const storage = storageOf(site, bounds);
+export async function markFailed(
+  site: Site,
+  client: Client,
+  attempt: AttemptContext,
+  { holder, json }: Revision,
+): Promise<void> {
+  const storage = storageOf(site, attempt);
   const info = { ...json.info, status: "failed", description: `Left ${json.info.status}, and unlocked by Slipway` };
   const packed = gzipSync(JSON.stringify({ ...json, info })).toString("base64");
   await client.call("PATCH", `${pathIn(site, storage)}/${holder.metadata.name}`, {
@@ -97,7 +107,7 @@ export async function markFailed(site: Site, client: Client, bounds: Try, { hold
   });
 }
 
-function storageOf({ shell }: Site, { env }: Try): Storage {
+function storageOf({ shell }: Site, { env }: AttemptContext): Storage {
   const driver = env.HELM_DRIVER ?? shell.env.HELM_DRIVER ?? "";
   if (/^(?:secrets?)?$/.test(driver)) return "secrets";
   if (/^configmaps?$/.test(driver)) return "configmaps";

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFil
 import { dirname, join } from "node:path";
 import { load } from "js-yaml";
 import { Failure } from "../../kube/failure.ts";
-import { digestOf } from "../../model/digest.ts";
+import { digestOf } from "../../lib/digest.ts";
 import type { Exit } from "../../model/shell.ts";
 import { errorOf, helmSays, mistake, privatePaths, runHelm, type Helm } from "./cli.ts";
 import { allows, isExact, newest, newestFirst, stableRange } from "./versions.ts";

@@ -3,8 +3,8 @@ import { join, posix } from "node:path";
 import { withClient, type Client } from "../../kube/client.ts";
 import { outcomeOf } from "../../kube/failure.ts";
 import { typeOf } from "../../kube/object.ts";
-import { canonical } from "../../model/digest.ts";
-import type { Engine, Try } from "../../model/engine.ts";
+import { canonical } from "../../lib/digest.ts";
+import type { Engine, AttemptContext } from "../../model/engine.ts";
 import { applyPlan, notApplied, readAftermath } from "./apply.ts";
 import { fetchChart, type Chart } from "./chart.ts";
 import { findHelm, mistake, type Helm, type Site } from "./cli.ts";
@@ -28,25 +28,28 @@ export function helmStage(site: Site): HelmStage {
   let chart: Chart | undefined;
   let last: SavedPlan | undefined;
 
-  const connected = <T>(bounds: Try, act: (client: Client) => Promise<T>) =>
-    withClient(bounds, { shell, secrets }, act);
-  const helmFor = async (bounds: Try): Promise<Helm> => ({ ...(found ??= await findHelm(site, bounds)), bounds });
-  const inputsFor = async (bounds: Try): Promise<Inputs> => {
+  const connected = <T>(attempt: AttemptContext, act: (client: Client) => Promise<T>) =>
+    withClient(attempt, { shell, secrets }, act);
+  const helmFor = async (attempt: AttemptContext): Promise<Helm> => ({
+    ...(found ??= await findHelm(site, attempt)),
+    attempt,
+  });
+  const inputsFor = async (attempt: AttemptContext): Promise<Inputs> => {
     const values = readValues(site);
-    const helm = await helmFor(bounds);
+    const helm = await helmFor(attempt);
     return { helm, values, chart: (chart ??= await fetchChart(helm)) };
   };
 
   return {
-    init: (bounds) => outcomeOf(async () => void (await helmFor(bounds)), secrets),
-    preview: (bounds) => outcomeOf(async () => previewRelease(await inputsFor(bounds)), secrets),
+    init: (attempt) => outcomeOf(async () => void (await helmFor(attempt)), secrets),
+    preview: (attempt) => outcomeOf(async () => previewRelease(await inputsFor(attempt)), secrets),
 
-    plan({ destroy, replace, followsChanges }, bounds) {
+    plan({ destroy, replace, followsChanges }, attempt) {
       last = undefined;
-      return connected(bounds, async (client) => {
+      return connected(attempt, async (client) => {
         const plan = destroy
-          ? await planUninstall(await helmFor(bounds), client)
-          : await planRelease(await inputsFor(bounds), client, Boolean(followsChanges));
+          ? await planUninstall(await helmFor(attempt), client)
+          : await planRelease(await inputsFor(attempt), client, Boolean(followsChanges));
         const asked = replace.find((address) => plan.planned.addresses?.includes(address));
         if (asked) throw mistake(`Helm cannot replace ${asked} alone.`, "Delete it: the next plan creates it again.");
         last = plan;
@@ -54,18 +57,18 @@ export function helmStage(site: Site): HelmStage {
       });
     },
 
-    async apply(bounds, onChange) {
+    async apply(attempt, onChange) {
       if (context.phase !== "apply")
         return notApplied({ summary: "A stage that was opened for planning cannot be applied." });
-      return found && last ? applyPlan({ ...found, bounds }, last, onChange) : notApplied({ summary: NO_PLAN });
+      return found && last ? applyPlan({ ...found, attempt }, last, onChange) : notApplied({ summary: NO_PLAN });
     },
-    aftermath: () => Promise.resolve(readAftermath(site)),
-    ready: (bounds, onWaiting) => connected(bounds, (client) => awaitRelease(site, client, bounds, onWaiting)),
+    recoverApply: () => Promise.resolve(readAftermath(site)),
+    ready: (attempt, onWaiting) => connected(attempt, (client) => awaitRelease(site, client, attempt, onWaiting)),
 
-    unlock: (bounds) =>
-      connected(bounds, async (client) => {
-        const revision = (await readHistory(site, client, bounds)).last;
-        if (revision && isStuck(revision)) await markFailed(site, client, bounds, revision);
+    unlock: (attempt) =>
+      connected(attempt, async (client) => {
+        const revision = (await readHistory(site, client, attempt)).last;
+        if (revision && isStuck(revision)) await markFailed(site, client, attempt, revision);
       }),
 
     planFile() {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isJson, type Json } from "../../kube/object.ts";
 import { readDocuments } from "../../kube/yaml.ts";
-import { digestOf } from "../../model/digest.ts";
+import { digestOf } from "../../lib/digest.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { mapOf, valueOf, type Value } from "../../model/value.ts";
@@ -114,5 +114,5 @@ export function shownValues(
   const stored = JSON.parse(
     JSON.stringify(data, (_, one: unknown) => (typeof one === "bigint" ? Number(one) : one)),
   ) as unknown;
-  return stored !== null && hides(path) ? { kind: "secret", hmac: secrets.seal(stored) } : valueOf(stored);
+  return stored !== null && hides(path) ? { kind: "secret", hmac: secrets.hmac(stored) } : valueOf(stored);
 }

@@ -11,12 +11,12 @@ export function manifestsEngine(context: StageContext, settings: ManifestsSettin
     (loaded ??= import("./stage.ts").then(({ ManifestsStage }) => new ManifestsStage({ context, settings, shell })));
   return {
     init: () => Promise.resolve(succeeded(undefined)),
-    plan: async (request, bounds) => (await stage()).plan(request, bounds),
-    preview: async (bounds) => (await stage()).preview(bounds),
+    plan: async (request, attempt) => (await stage()).plan(request, attempt),
+    preview: async (attempt) => (await stage()).preview(attempt),
     planFile: async () => (await stage()).planFile(),
-    apply: async (bounds, onChange) => (await stage()).apply(bounds, onChange),
-    aftermath: async () => (await stage()).aftermath(),
-    ready: async (bounds, onWaiting) => (await stage()).ready(bounds, onWaiting),
+    apply: async (attempt, onChange) => (await stage()).apply(attempt, onChange),
+    recoverApply: async () => (await stage()).recoverApply(),
+    ready: async (attempt, onWaiting) => (await stage()).ready(attempt, onWaiting),
     rendered: async () => (await stage()).rendered(),
     outputs: () => Promise.resolve(succeeded({})),
   };

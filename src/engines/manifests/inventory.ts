@@ -4,7 +4,7 @@ import type { Client } from "../../kube/client.ts";
 import { Failure, KubeError } from "../../kube/failure.ts";
 import { listAll } from "../../kube/live.ts";
 import { addressOf, textAt, type KubeObject, type Ref } from "../../kube/object.ts";
-import { digestOf } from "../../model/digest.ts";
+import { digestOf } from "../../lib/digest.ts";
 import type { StageContext } from "../../model/engine.ts";
 import { Problem } from "../../model/problem.ts";
 

@@ -49,7 +49,7 @@ async function claimsOf(visit: Visit, { name, engine }: Stage): Promise<Claim[]>
   if (engine.kind === "helm") return [{ by, ref: { apiVersion: "v1", kind: "Namespace", name: engine.namespace } }];
   if (engine.kind !== "manifests") return [];
   try {
-    const declared = await locate(await readSource({ ...visit, settings: engine }, visit.bounds), visit);
+    const declared = await locate(await readSource({ ...visit, settings: engine }, visit.attempt), visit);
     return declared.map((one) => ({ by, ref: one.ref, declared: one }));
   } catch (error) {
     const why = `Stage ${name} may declare an object that this stage changes, and it cannot be read:`;

@@ -4,14 +4,21 @@ import { Failure } from "../../kube/failure.ts";
 import { readLive } from "../../kube/live.ts";
 import { typeOf, type KubeObject } from "../../kube/object.ts";
 import { attributesBetween, type Change } from "../../model/change.ts";
-import type { PlanRequest } from "../../model/engine.ts";
-import type { Planned } from "../../model/plan.ts";
+import type { StagePlanRequest } from "../../model/engine.ts";
+import type { PlannedStage } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { sameValue } from "../../model/value.ts";
 import { locate, type Declared } from "./declared.ts";
-import { addressOfInventory, CREATING, markOf, readInventories, REPLACING } from "./inventory.ts";
-import type { Entry, Inventories } from "./inventory.ts";
+import {
+  addressOfInventory,
+  CREATING,
+  markOf,
+  readInventories,
+  REPLACING,
+  type Entry,
+  type Inventories,
+} from "./inventory.ts";
 import { claimsOfOthers, type Claim } from "./neighbours.ts";
 import { driftIn, notesOn, type Remarked } from "./notes.ts";
 import { inWaves, withDependencies } from "./order.ts";
@@ -23,8 +30,8 @@ import { validate, type Checked } from "./validate.ts";
 import { versionOf } from "./versions.ts";
 
 export interface SavedPlan {
-  planned: Planned;
-  request: PlanRequest;
+  planned: PlannedStage;
+  request: StagePlanRequest;
   declared: Declared[];
   steps: Step[];
   /** The stage's own entries are those to keep: what is gone is left out. */
@@ -33,7 +40,7 @@ export interface SavedPlan {
   rename?: Change;
 }
 
-export async function makePlan(visit: Visit, written: Written[], request: PlanRequest): Promise<SavedPlan> {
+export async function makePlan(visit: Visit, written: Written[], request: StagePlanRequest): Promise<SavedPlan> {
   const { client, context, settings } = visit;
   const [identity, inventories, declared] = await Promise.all([
     identityOf(client),
@@ -78,7 +85,7 @@ export async function makePlan(visit: Visit, written: Written[], request: PlanRe
     ...inWaves(steps.filter((step) => !step.declared)).reverse(),
   ].flat();
   const wasApplied = (key: string) => ![CREATING, REPLACING, undefined].includes(own.entries.get(key)?.uid);
-  const planned: Planned = {
+  const planned: PlannedStage = {
     kind: "planned",
     changes: [...(rename ? [rename] : []), ...ordered.map(({ change }) => change)],
     drift: driftIn(steps, own, wasApplied),

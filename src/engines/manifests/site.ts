@@ -1,7 +1,7 @@
 import type { Client } from "../../kube/client.ts";
 import type { Discovery } from "../../kube/discovery.ts";
 import type { ManifestsSettings } from "../../model/cluster.ts";
-import type { StageContext, Try } from "../../model/engine.ts";
+import type { StageContext, AttemptContext } from "../../model/engine.ts";
 import type { Shell } from "../../model/shell.ts";
 
 export interface Site {
@@ -12,7 +12,7 @@ export interface Site {
 
 /** One try at a stage, connected to its cluster. */
 export interface Visit extends Site {
-  bounds: Try;
+  attempt: AttemptContext;
   client: Client;
   discovery: Discovery;
 }

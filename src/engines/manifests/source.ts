@@ -3,7 +3,7 @@ import { isAbsolute, join, posix, relative, sep } from "node:path";
 import { Failure } from "../../kube/failure.ts";
 import { readManifests } from "../../kube/manifests.ts";
 import type { Manifest } from "../../kube/object.ts";
-import type { Try } from "../../model/engine.ts";
+import type { AttemptContext } from "../../model/engine.ts";
 import { Problem, type Finding } from "../../model/problem.ts";
 import type { Site } from "./site.ts";
 
@@ -17,13 +17,13 @@ export interface Written extends Manifest {
 }
 
 /** A stage's objects. No objects at all is an error: it is far more often a fault than a wish to delete everything. */
-export async function readSource(site: Site, bounds: Try): Promise<Written[]> {
+export async function readSource(site: Site, attempt: AttemptContext): Promise<Written[]> {
   const { cluster } = site.context;
   const { source } = site.settings;
   const written =
     "path" in source
-      ? await readPath(site, source.path, bounds)
-      : await readOutput(site, { run: source.render, dir: cluster.dir, name: "`render`", file: cluster.file }, bounds);
+      ? await readPath(site, source.path, attempt)
+      : await readOutput(site, { run: source.render, dir: cluster.dir, name: "`render`", file: cluster.file }, attempt);
   if (written.length > 0) return written;
   throw new Problem({
     at: { file: cluster.file },
@@ -32,12 +32,12 @@ export async function readSource(site: Site, bounds: Try): Promise<Written[]> {
   });
 }
 
-async function readPath(site: Site, path: string, bounds: Try): Promise<Written[]> {
+async function readPath(site: Site, path: string, attempt: AttemptContext): Promise<Written[]> {
   const written: Written[][] = [];
   const findings: Finding[] = [];
   for (const file of filesAt(site, path)) {
     try {
-      written.push(await readFile(site, file, bounds));
+      written.push(await readFile(site, file, attempt));
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       findings.push(...error.findings);
@@ -47,8 +47,8 @@ async function readPath(site: Site, path: string, bounds: Try): Promise<Written[
   return written.flat();
 }
 
-async function readFile(site: Site, file: string, bounds: Try): Promise<Written[]> {
-  if (KUSTOMIZATIONS.includes(posix.basename(file))) return kustomize(site, file, bounds);
+async function readFile(site: Site, file: string, attempt: AttemptContext): Promise<Written[]> {
+  if (KUSTOMIZATIONS.includes(posix.basename(file))) return kustomize(site, file, attempt);
   const manifests = readManifests(file, readFileSync(join(site.context.root, file)));
   return manifests.map((manifest) => ({ ...manifest, where: `${file}:${manifest.at.line}` }));
 }
@@ -83,14 +83,14 @@ function filesAt({ context: { root, cluster } }: Site, start: string): string[] 
   return visit(start);
 }
 
-async function kustomize(site: Site, file: string, bounds: Try): Promise<Written[]> {
-  const has = (program: string) => site.shell.which(program, bounds.env);
+async function kustomize(site: Site, file: string, attempt: AttemptContext): Promise<Written[]> {
+  const has = (program: string) => site.shell.which(program, attempt.env);
   const run = (await has("kustomize")) ? ["kustomize", "build", "."] : ["kubectl", "kustomize", "."];
   if (run[0] === "kubectl" && !(await has("kubectl"))) {
     const what = "A kustomization needs kustomize or kubectl, and neither is on PATH.";
     throw new Problem({ at: { file }, what, fix: "Install one of them." });
   }
-  const written = await readOutput(site, { run, dir: posix.dirname(file), name: "kustomize", file }, bounds);
+  const written = await readOutput(site, { run, dir: posix.dirname(file), name: "kustomize", file }, attempt);
   if (written.length > 0) return written;
   throw new Problem({ at: { file }, what: "This kustomization gives no object.", fix: "List its resources." });
 }
@@ -99,7 +99,7 @@ async function kustomize(site: Site, file: string, bounds: Try): Promise<Written
 async function readOutput(
   { context, shell }: Site,
   { run, dir, name, file }: { run: string | string[]; dir: string; name: string; file: string },
-  { env, signal }: Try,
+  { env, signal }: AttemptContext,
 ): Promise<Written[]> {
   const { code, stdout, stderr } = await shell.run({ run, cwd: join(context.root, dir), env, signal });
   if (code !== 0) {

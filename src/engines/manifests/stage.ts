@@ -7,10 +7,10 @@ import { Discovery } from "../../kube/discovery.ts";
 import { outcomeOf } from "../../kube/failure.ts";
 import { typeOf } from "../../kube/object.ts";
 import { awaitReady } from "../../kube/wait.ts";
+import { canonical } from "../../lib/digest.ts";
 import { failed, type Outcome } from "../../model/diagnostic.ts";
-import { canonical } from "../../model/digest.ts";
-import type { ApplyReport, OnChange, PlanRequest, Try } from "../../model/engine.ts";
-import type { Planned } from "../../model/plan.ts";
+import type { ApplyReport, AttemptContext, OnChange, StagePlanRequest } from "../../model/engine.ts";
+import type { PlannedStage } from "../../model/plan.ts";
 import { applyPlan } from "./apply.ts";
 import { locate } from "./declared.ts";
 import { makePlan, type SavedPlan } from "./plan.ts";
@@ -31,20 +31,20 @@ export class ManifestsStage {
     this.#site = site;
   }
 
-  async plan(request: PlanRequest, bounds: Try): Promise<Outcome<Planned>> {
+  async plan(request: StagePlanRequest, attempt: AttemptContext): Promise<Outcome<PlannedStage>> {
     this.#last = undefined;
     this.#applied = false;
     forgetTrail(this.#site.context.scratch);
-    return this.#visit(bounds, async (visit) => {
-      this.#last = await makePlan(visit, request.destroy ? [] : await this.#read(bounds), request);
+    return this.#visit(attempt, async (visit) => {
+      this.#last = await makePlan(visit, request.destroy ? [] : await this.#read(attempt), request);
       return this.#last.planned;
     });
   }
 
-  preview(bounds: Try): Promise<Outcome<Pick<Planned, "changes" | "pins">>> {
+  preview(attempt: AttemptContext): Promise<Outcome<Pick<PlannedStage, "changes" | "pins">>> {
     const { secrets } = this.#site.context;
     return outcomeOf(async () => {
-      const declared = await locate(await this.#read(bounds));
+      const declared = await locate(await this.#read(attempt));
       return { changes: declared.map(({ address, object }) => creationOf(address, object, secrets)), pins: {} };
     }, secrets);
   }
@@ -63,7 +63,7 @@ export class ManifestsStage {
     return file;
   }
 
-  async apply(bounds: Try, onChange: OnChange): Promise<ApplyReport> {
+  async apply(attempt: AttemptContext, onChange: OnChange): Promise<ApplyReport> {
     const { phase, scratch } = this.#site.context;
     const plan = this.#applied ? undefined : this.#last;
     const trail = new Trail(scratch, onChange);
@@ -71,16 +71,16 @@ export class ManifestsStage {
     let outcome: Outcome<void>;
     if (phase !== "apply") outcome = failed({ summary: "A stage that was opened for planning cannot be applied." });
     else if (!plan) outcome = failed({ summary: NO_PLAN });
-    else outcome = await this.#visit(bounds, (visit) => applyPlan(visit, plan, trail));
+    else outcome = await this.#visit(attempt, (visit) => applyPlan(visit, plan, trail));
     if (outcome.ok) trail.finish();
     return { outcome, started: trail.started, completed: trail.completed, killed: false };
   }
 
-  aftermath(): ApplyReport {
+  recoverApply(): ApplyReport {
     return readTrail(this.#site.context.scratch);
   }
 
-  async ready(bounds: Try, onWaiting: (reason: string) => void): Promise<Outcome<void>> {
+  async ready(attempt: AttemptContext, onWaiting: (reason: string) => void): Promise<Outcome<void>> {
     if (!this.#last) return failed({ summary: NO_PLAN });
     const { declared, request } = this.#last;
     const only = request.only && new Set(request.only);
@@ -88,7 +88,7 @@ export class ManifestsStage {
       .filter(({ address }) => only?.has(address) ?? true)
       .map(({ ref, address, object }) => ({ ...ref, address, mayBeGone: expires(object) }));
     const { secrets } = this.#site.context;
-    return this.#visit(bounds, ({ client }) => awaitReady(client, awaited, (why) => onWaiting(secrets.redact(why))));
+    return this.#visit(attempt, ({ client }) => awaitReady(client, awaited, (why) => onWaiting(secrets.redact(why))));
   }
 
   /** Secrets, and objects that repeat one, are kept apart, so that the rest can be committed in the clear. */
@@ -106,16 +106,16 @@ export class ManifestsStage {
     });
   }
 
-  async #read(bounds: Try): Promise<Written[]> {
-    const written = await readSource(this.#site, bounds);
+  async #read(attempt: AttemptContext): Promise<Written[]> {
+    const written = await readSource(this.#site, attempt);
     for (const { object } of written) learnSecrets(object, this.#site.context.secrets);
     return written;
   }
 
-  #visit<T>(bounds: Try, act: (visit: Visit) => Promise<T>): Promise<Outcome<T>> {
+  #visit<T>(attempt: AttemptContext, act: (visit: Visit) => Promise<T>): Promise<Outcome<T>> {
     const { shell, context } = this.#site;
-    return withClient(bounds, { shell, secrets: context.secrets }, (client) =>
-      act({ ...this.#site, bounds, client, discovery: new Discovery(client) }),
+    return withClient(attempt, { shell, secrets: context.secrets }, (client) =>
+      act({ ...this.#site, attempt, client, discovery: new Discovery(client) }),
     );
   }
 }

@@ -3,8 +3,8 @@ import type { Client } from "../../kube/client.ts";
 import { pathOf, type Resource } from "../../kube/discovery.ts";
 import { numberAt, typeOf, type Json, type KubeObject, type Ref } from "../../kube/object.ts";
 import { project } from "../../kube/projection.ts";
+import { digestOf } from "../../lib/digest.ts";
 import { attributesBetween, type Attribute, type Change } from "../../model/change.ts";
-import { digestOf } from "../../model/digest.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import type { Declared } from "./declared.ts";
 

@@ -1,6 +1,6 @@
 import { groupOf, textAt, type KubeObject, type Ref } from "../../kube/object.ts";
 import type { Role } from "../../model/change.ts";
-import type { Versioned } from "../../model/plan.ts";
+import type { VersionedObject } from "../../model/plan.ts";
 
 function placeOfVersion(ref: Ref): { role: Role; path: string } | undefined {
   const group = groupOf(ref);
@@ -15,7 +15,7 @@ function placeOfVersion(ref: Ref): { role: Role; path: string } | undefined {
 }
 
 /** The Kubernetes version of a Cluster API object. A control plane reports the oldest that it still runs. */
-export function versionOf(address: string, ref: Ref, live?: KubeObject, declared?: KubeObject): Versioned[] {
+export function versionOf(address: string, ref: Ref, live?: KubeObject, declared?: KubeObject): VersionedObject[] {
   const place = placeOfVersion(ref);
   if (!place) return [];
   const { role, path } = place;

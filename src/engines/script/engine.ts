@@ -4,8 +4,8 @@ import { stripVTControlCharacters } from "node:util";
 import type { Change } from "../../model/change.ts";
 import type { ScriptSettings } from "../../model/cluster.ts";
 import { failed, succeeded, type Diagnostic } from "../../model/diagnostic.ts";
-import type { ApplyReport, Engine, StageContext, Try } from "../../model/engine.ts";
-import type { Planned } from "../../model/plan.ts";
+import type { ApplyReport, Engine, StageContext, AttemptContext } from "../../model/engine.ts";
+import type { PlannedStage } from "../../model/plan.ts";
 import type { Command, Shell } from "../../model/shell.ts";
 import { ABSENT, valueOf } from "../../model/value.ts";
 import { crashed, linesOf } from "./output.ts";
@@ -31,16 +31,16 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
   const codeFile = `${log}.code`;
   let last: { destroy: boolean; changes: Change[] } | undefined;
 
-  const run = (command: Pick<Command, "run" | "mutates" | "log">, destroy: boolean, bounds: Try) =>
+  const run = (command: Pick<Command, "run" | "mutates" | "log">, destroy: boolean, attempt: AttemptContext) =>
     shell.run({
       ...command,
       cwd: join(context.root, context.cluster.dir),
       env: {
-        ...bounds.env,
-        SLIPWAY_TIMEOUT: String(Math.ceil(bounds.timeoutMs / 1000)),
+        ...attempt.env,
+        SLIPWAY_TIMEOUT: String(Math.ceil(attempt.timeoutMs / 1000)),
         SLIPWAY_STATE: destroy ? "absent" : "present",
       },
-      signal: bounds.signal,
+      signal: attempt.signal,
       onLine: (line) => context.print(context.secrets.redact(stripVTControlCharacters(line))),
     });
 
@@ -65,14 +65,14 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
     init: () => Promise.resolve(succeeded(undefined)),
     outputs: () => Promise.resolve(succeeded({})),
 
-    async plan({ destroy, only }, bounds) {
+    async plan({ destroy, only }, attempt) {
       last = undefined;
       let changes: Change[] = [];
       if (!only || only.includes(ADDRESS)) {
-        const { code, stdout, stderr } = await run({ run: `exec 2>&1; ${settings.plan}` }, destroy, bounds);
+        const { code, stdout, stderr } = await run({ run: `exec 2>&1; ${settings.plan}` }, destroy, attempt);
         const lines = linesOf(`${stdout}\n${stderr}`, context);
         // What a command says once it was interrupted is no plan, whatever its exit code.
-        if (bounds.signal.aborted) return failed(failure("plan", null, lines));
+        if (attempt.signal.aborted) return failed(failure("plan", null, lines));
         if (code === HAS_CHANGES && !crashed(lines)) changes = [changeOf(lines, destroy)];
         else if (code !== 0) return failed(failure("plan", code, lines));
       }
@@ -80,21 +80,21 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
       return succeeded(plannedWith(changes));
     },
 
-    async apply(bounds, onChange) {
+    async apply(attempt, onChange) {
       if (context.phase !== "apply") return notApplied("A stage that was opened for planning cannot be applied.");
       if (!last) return notApplied("There is no plan to work from: the last one failed, or none was made.");
       if (last.changes.length === 0)
         return { outcome: succeeded(undefined), started: [], completed: [], killed: false };
-      if (bounds.signal.aborted) return notApplied("The run ended before the apply command began.");
+      if (attempt.signal.aborted) return notApplied("The run ended before the apply command began.");
       rmSync(codeFile, { force: true });
       onChange(ADDRESS, "started");
       const command = { run: recordingExit(settings.apply, codeFile), mutates: true, log };
-      const { code, stdout, stderr } = await run(command, last.destroy, bounds);
+      const { code, stdout, stderr } = await run(command, last.destroy, attempt);
       onChange(ADDRESS, code === 0 ? "completed" : "failed");
-      return reportOf(code, `${stdout}\n${stderr}`, code === KILLED_CODE || (code === null && !bounds.signal.aborted));
+      return reportOf(code, `${stdout}\n${stderr}`, code === KILLED_CODE || (code === null && !attempt.signal.aborted));
     },
 
-    aftermath() {
+    recoverApply() {
       const output = textIn(`${log}.out`);
       if (output === undefined) return Promise.resolve(notApplied("The run ended before the apply command began."));
       const written = textIn(codeFile)?.trim();
@@ -114,7 +114,7 @@ function changeOf(lines: string[], destroy: boolean): Change {
   };
 }
 
-function plannedWith(changes: Change[]): Planned {
+function plannedWith(changes: Change[]): PlannedStage {
   const nothingElse = { drift: [], outputs: [], hooks: [], notes: [], pins: {}, blank: false };
   return { kind: "planned", changes, addresses: [ADDRESS], ...nothingElse };
 }

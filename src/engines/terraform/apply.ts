@@ -1,15 +1,15 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { failed, succeeded, type Diagnostic } from "../../model/diagnostic.ts";
-import type { ApplyReport, OnChange, Try } from "../../model/engine.ts";
+import type { ApplyReport, AttemptContext, OnChange } from "../../model/engine.ts";
 import type { Exit } from "../../model/shell.ts";
 import { lockTimeout, runCli, varFiles, type Call, type Cli, type Site } from "./cli.ts";
 import { errorsIn, eventsIn, failureOf } from "./diagnostics.ts";
 import { readBytes, readJson, readText, writeJson } from "./files.ts";
 import { parseExact } from "./json.ts";
-import { planPaths, timeoutVariable, type SavedPlan } from "./plan.ts";
 import type { PlanJson, ValuesJson } from "./plan-format.ts";
 import { learnFromPlan, learnFromState } from "./plan-secrets.ts";
+import { planPaths, timeoutVariable, type SavedPlan } from "./plan.ts";
 import { Progress, type Expected } from "./progress.ts";
 import { declarationsIn, learnVariables } from "./variables.ts";
 
@@ -21,7 +21,12 @@ const KILLED: Diagnostic = {
   fix: "Compare what exists with the state, import or delete what is missing from it, then unlock the cluster.",
 };
 
-export async function applyPlan(cli: Cli, plan: SavedPlan, bounds: Try, onChange: OnChange): Promise<ApplyReport> {
+export async function applyPlan(
+  cli: Cli,
+  plan: SavedPlan,
+  attempt: AttemptContext,
+  onChange: OnChange,
+): Promise<ApplyReport> {
   const { site } = cli;
   const { expected } = plan;
   const { log, record } = applyPaths(site);
@@ -31,26 +36,26 @@ export async function applyPlan(cli: Cli, plan: SavedPlan, bounds: Try, onChange
   const exit = await runCli(
     cli,
     {
-      ...callFor(cli, plan, bounds),
+      ...callFor(cli, plan, attempt),
       mutates: true,
       prints: true,
       log,
       onEvent: (event) => progress.take(event),
     },
-    bounds,
+    attempt,
   );
-  if (exit.code !== 0 && progress.completed.size > 0) await learnNewSecrets(cli, bounds);
+  if (exit.code !== 0 && progress.completed.size > 0) await learnNewSecrets(cli, attempt);
   // A SIGINT that comes before the engine can handle it ends it before it has done anything.
-  const stoppedEarly = bounds.signal.aborted && progress.started.size === 0;
+  const stoppedEarly = attempt.signal.aborted && progress.started.size === 0;
   return reportOf(site, expected, progress, exit, exit.code === null && !stoppedEarly);
 }
 
 /** Terraform will not apply a plan of moves alone. A refresh records them, and changes no object. */
-function callFor(cli: Cli, { moves }: SavedPlan, bounds: Try): Call {
-  const flags = ["-json", "-input=false", lockTimeout(bounds)];
+function callFor(cli: Cli, { moves }: SavedPlan, attempt: AttemptContext): Call {
+  const flags = ["-json", "-input=false", lockTimeout(attempt)];
   if (moves) {
     const args = [...flags, ...moves.map((address) => `-target=${address}`)];
-    return { command: ["refresh"], args, variables: true, env: timeoutVariable(bounds.timeoutMs) };
+    return { command: ["refresh"], args, variables: true, env: timeoutVariable(attempt.timeoutMs) };
   }
   return {
     command: ["apply"],
@@ -113,9 +118,9 @@ function unsavedStateOf({ dir }: Site, { stdout, stderr }: Exit): Uint8Array | u
 }
 
 /** An error or an asset may hold a secret that this very apply has made, so an interrupted one is read back too. */
-async function learnNewSecrets(cli: Cli, bounds: Try): Promise<void> {
-  const signal = bounds.signal.aborted ? AbortSignal.timeout(READ_BACK_MS) : bounds.signal;
-  const shown = await runCli(cli, { command: ["show"], args: ["-json"] }, { ...bounds, signal });
+async function learnNewSecrets(cli: Cli, attempt: AttemptContext): Promise<void> {
+  const signal = attempt.signal.aborted ? AbortSignal.timeout(READ_BACK_MS) : attempt.signal;
+  const shown = await runCli(cli, { command: ["show"], args: ["-json"] }, { ...attempt, signal });
   if (shown.code === 0) learnFromState((parseExact(shown.stdout) as { values?: ValuesJson }).values, cli.site.secrets);
 }
 

@@ -3,7 +3,7 @@ import { basename, delimiter, dirname, join, relative } from "node:path";
 import satisfies from "semver/functions/satisfies.js";
 import type { TerraformSettings } from "../../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
-import type { Try } from "../../model/engine.ts";
+import type { AttemptContext } from "../../model/engine.ts";
 import type { Pins } from "../../model/plan.ts";
 import type { Command, Shell } from "../../model/shell.ts";
 import { readText } from "./files.ts";
@@ -48,29 +48,29 @@ const VERSION_FILES: { file: string; name: BinaryName; pattern: RegExp }[] = [
 ];
 
 /** What the spec, a version file, the lock file or a pin asks for: the first such program on `PATH`, else a download. */
-export async function chooseBinary(choice: Choice, shell: Shell, bounds: Try): Promise<Outcome<Binary>> {
+export async function chooseBinary(choice: Choice, shell: Shell, attempt: AttemptContext): Promise<Outcome<Binary>> {
   const wanted = wantedBy(choice);
   const { names, version, by } = wanted;
   const others: Other[] = [];
   for (const name of names) {
-    for (const path of await allOnPath(name, bounds.env.PATH ?? shell.env.PATH ?? "", shell)) {
+    for (const path of await allOnPath(name, attempt.env.PATH ?? shell.env.PATH ?? "", shell)) {
       if (version === undefined) return succeeded({ name, path });
-      const found = await versionOf(path, choice.dir, shell, bounds);
+      const found = await versionOf(path, choice.dir, shell, attempt);
       if (found === version || (found && satisfies(found, rangeOf(version)))) return succeeded({ name, path });
       others.push({ name, version: found });
     }
   }
-  if (bounds.signal.aborted) return failed({ summary: "The search for the engine was interrupted." });
+  if (attempt.signal.aborted) return failed({ summary: "The search for the engine was interrupted." });
 
   // The two share version numbers, so a version alone does not say which to download.
   const name = names.length === 1 ? names[0] : others[0]?.name;
   const release = name && version !== undefined ? releaseOf(name, version, shell.env) : undefined;
-  const got = release && (await installed(release, { env: shell.env, signal: bounds.signal, print: choice.print }));
+  const got = release && (await installed(release, { env: shell.env, signal: attempt.signal, print: choice.print }));
   if (release && got?.ok) return succeeded({ name: release.name, path: got.value });
   if (got?.ok === false && (by !== PINNED || got.diagnostics[0]?.class !== "permanent")) return got;
   // The fresh plan then reports another version than the approved one, and is put before the approvers.
   if (by === PINNED)
-    return chooseBinary({ ...choice, pins: {}, settings: { ...choice.settings, binary: names[0] } }, shell, bounds);
+    return chooseBinary({ ...choice, pins: {}, settings: { ...choice.settings, binary: names[0] } }, shell, attempt);
   return missing(wanted, others);
 }
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { TerraformSettings } from "../../model/cluster.ts";
 import { failed, type Outcome } from "../../model/diagnostic.ts";
-import type { StageContext, Try } from "../../model/engine.ts";
+import type { StageContext, AttemptContext } from "../../model/engine.ts";
 import type { Command, Exit, Shell } from "../../model/shell.ts";
 import type { Binary } from "./binary.ts";
 import { eventOf, failureOf, type Event, type Place } from "./diagnostics.ts";
@@ -45,9 +45,9 @@ const UNDER_WAY = /^(?:refresh|apply|action)_start$/;
 /** The first two may quote secrets that are not known yet, and the third is what the report shows better. */
 const UNPRINTED = new Set(["diagnostic", "outputs", "planned_change"]);
 
-export async function runCli(cli: Cli, call: Call, bounds: Try): Promise<Exit> {
+export async function runCli(cli: Cli, call: Call, attempt: AttemptContext): Promise<Exit> {
   const { site, binary, privateLock } = cli;
-  const giveBack = privateLock ? await lendLock(site.dir, privateLock, bounds.signal) : () => {};
+  const giveBack = privateLock ? await lendLock(site.dir, privateLock, attempt.signal) : () => {};
   if (!giveBack) return NOT_RUN;
   const onLine = (line: string, stream: string) => {
     if (stream !== "stdout") return;
@@ -60,8 +60,8 @@ export async function runCli(cli: Cli, call: Call, bounds: Try): Promise<Exit> {
     site.shell.run({
       run: [binary.path, ...call.command, "-no-color", ...flags, ...(call.args ?? [])],
       cwd: call.cwd ?? site.dir,
-      env: { ...environment(cli, bounds), ...call.env },
-      signal: bounds.signal,
+      env: { ...environment(cli, attempt), ...call.env },
+      signal: attempt.signal,
       mutates: call.mutates,
       log: call.log,
       onLine: call.prints ? onLine : undefined,
@@ -81,7 +81,7 @@ export function failure(cli: Cli, command: string, exit: Exit): Outcome<never> {
 }
 
 /** Half of the time, so that a wait in vain ends with the engine's own words, before the deadline. */
-export function lockTimeout({ timeoutMs }: Try): string {
+export function lockTimeout({ timeoutMs }: AttemptContext): string {
   return `-lock-timeout=${Math.ceil(timeoutMs / 2000)}s`;
 }
 
@@ -94,7 +94,7 @@ export function varsFile({ scratch }: Site): string {
   return join(scratch, "vars.tfvars.json");
 }
 
-function environment({ site, workspace }: Cli, { env, timeoutMs }: Try): Command["env"] {
+function environment({ site, workspace }: Cli, { env, timeoutMs }: AttemptContext): Command["env"] {
   return {
     TF_REGISTRY_CLIENT_TIMEOUT: site.shell.env.TF_REGISTRY_CLIENT_TIMEOUT ?? String(Math.ceil(timeoutMs / 2000)),
     GIT_TERMINAL_PROMPT: "0",

@@ -2,7 +2,7 @@ import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { TerraformSettings } from "../../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
-import type { Engine, StageContext, Try } from "../../model/engine.ts";
+import type { Engine, StageContext, AttemptContext } from "../../model/engine.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Shell } from "../../model/shell.ts";
 import { applyPlan, notApplied, readAftermath } from "./apply.ts";
@@ -23,12 +23,12 @@ export function terraformEngine(context: StageContext, settings: TerraformSettin
   let schemas: SchemasJson | undefined;
 
   async function using<T>(
-    bounds: Try,
+    attempt: AttemptContext,
     act: (cli: Initialised) => Outcome<T> | Promise<Outcome<T>>,
   ): Promise<Outcome<T>> {
     try {
       if (!cli) {
-        const made = await initialise(site(), bounds);
+        const made = await initialise(site(), attempt);
         if (!made.ok) return made;
         cli = made.value;
       }
@@ -44,38 +44,38 @@ export function terraformEngine(context: StageContext, settings: TerraformSettin
   }
 
   return {
-    init(bounds) {
+    init(attempt) {
       cli = undefined;
-      return using(bounds, () => succeeded(undefined));
+      return using(attempt, () => succeeded(undefined));
     },
-    plan(request, bounds) {
+    plan(request, attempt) {
       last = undefined;
-      return using(bounds, async (cli) => {
-        const made = await makePlan(cli, request, bounds);
+      return using(attempt, async (cli) => {
+        const made = await makePlan(cli, request, attempt);
         if (!made.ok) return made;
         last = made.value;
         return succeeded(last.planned);
       });
     },
-    withSets: (bounds) =>
-      using(bounds, async (cli) => {
+    withSets: (attempt) =>
+      using(attempt, async (cli) => {
         if (!last) return failed({ summary: NO_PLAN });
         if (!schemas) {
-          const exit = await runCli(cli, { command: ["providers", "schema"], args: ["-json"] }, bounds);
+          const exit = await runCli(cli, { command: ["providers", "schema"], args: ["-json"] }, attempt);
           if (exit.code !== 0) return failure(cli, "providers schema", exit);
           schemas = JSON.parse(exit.stdout) as SchemasJson;
         }
         return succeeded(markSets(last.planned.changes, schemas));
       }),
     planFile: () => (last ? Promise.resolve(planPaths(site()).json) : Promise.reject(new Error(NO_PLAN))),
-    async apply(bounds, onChange) {
+    async apply(attempt, onChange) {
       if (context.phase !== "apply") return notApplied("A stage that was opened for planning cannot be applied.");
-      return cli && last ? applyPlan(cli, last, bounds, onChange) : notApplied(NO_PLAN);
+      return cli && last ? applyPlan(cli, last, attempt, onChange) : notApplied(NO_PLAN);
     },
-    aftermath: () => Promise.resolve().then(() => readAftermath(site())),
-    outputs: (bounds) => using(bounds, (cli) => readOutputs(cli, bounds)),
-    untaint: (address, bounds) => using(bounds, (cli) => untaint(cli, address, bounds)),
-    unlock: (bounds) => using(bounds, (cli) => unlock(cli, bounds)),
+    recoverApply: () => Promise.resolve().then(() => readAftermath(site())),
+    outputs: (attempt) => using(attempt, (cli) => readOutputs(cli, attempt)),
+    untaint: (address, attempt) => using(attempt, (cli) => untaint(cli, address, attempt)),
+    unlock: (attempt) => using(attempt, (cli) => unlock(cli, attempt)),
   };
 }
 

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
-import type { Try } from "../../model/engine.ts";
+import type { AttemptContext } from "../../model/engine.ts";
 import type { Pins } from "../../model/plan.ts";
 import type { Exit } from "../../model/shell.ts";
 import { chooseBinary } from "./binary.ts";
@@ -37,16 +37,16 @@ const PLAIN_LOCAL_BACKEND = {
   backend: { type: "local", config: { path: null, workspace_dir: null }, hash: 0 },
 };
 
-export async function initialise(site: Site, bounds: Try): Promise<Outcome<Initialised>> {
+export async function initialise(site: Site, attempt: AttemptContext): Promise<Outcome<Initialised>> {
   const { settings, root, dir, shell, context } = site;
   const declarations = declarationsIn(dir);
   writeJson(varsFile(site), settings.vars);
-  learnVariables(declarations, { dir, files: varFiles(site), env: { ...shell.env, ...bounds.env } }, site.secrets);
+  learnVariables(declarations, { dir, files: varFiles(site), env: { ...shell.env, ...attempt.env } }, site.secrets);
   mkdirSync(site.dataDir, { recursive: true, mode: 0o700 });
-  const workspace = settings.workspace ?? bounds.env.TF_WORKSPACE ?? "default";
+  const workspace = settings.workspace ?? attempt.env.TF_WORKSPACE ?? "default";
 
   // Another stage's `init` may be writing its private lock file in this folder.
-  const endTurn = await takeTurn(dir, bounds.signal);
+  const endTurn = await takeTurn(dir, attempt.signal);
   if (!endTurn) return failed({ summary: `Interrupted while waiting for another stage's init in ${settings.dir}.` });
   let cli: Initialised;
   try {
@@ -56,11 +56,11 @@ export async function initialise(site: Site, bounds: Try): Promise<Outcome<Initi
     const binary = await chooseBinary(
       { settings, root, dir, lock, pins: context.pins, print: (line) => context.print(line) },
       shell,
-      bounds,
+      attempt,
     );
     if (!binary.ok) return binary;
     const bare: Cli = { site, binary: binary.value, declarations, workspace };
-    const { exit, privateLock } = await install(bare, lock, bounds);
+    const { exit, privateLock } = await install(bare, lock, attempt);
     if (exit.code !== 0) return failure(bare, "init", exit);
     const providers = providerPins(privateLock ?? repositoryLock(dir) ?? "");
     cli = { ...bare, pins: { ...providers, ...modulePins(site.dataDir) } };
@@ -68,33 +68,37 @@ export async function initialise(site: Site, bounds: Try): Promise<Outcome<Initi
   } finally {
     endTurn();
   }
-  const entered = await enterWorkspace(cli, bounds);
+  const entered = await enterWorkspace(cli, attempt);
   return entered.ok ? succeeded(cli) : entered;
 }
 
-async function install(cli: Cli, lock: string | undefined, bounds: Try): Promise<{ exit: Exit; privateLock?: string }> {
+async function install(
+  cli: Cli,
+  lock: string | undefined,
+  attempt: AttemptContext,
+): Promise<{ exit: Exit; privateLock?: string }> {
   const { dir, context } = cli.site;
-  if (lock !== undefined) return { exit: await holdModules(cli, () => initLocked(cli, lock, bounds), bounds) };
+  if (lock !== undefined) return { exit: await holdModules(cli, () => initLocked(cli, lock, attempt), attempt) };
   let privateLock = "";
   const init = (pins: Pins) => {
     putLock(dir, lockFor(pins));
-    return runInit(cli, "private", bounds).finally(() => (privateLock = takeLock(dir)));
+    return runInit(cli, "private", attempt).finally(() => (privateLock = takeLock(dir)));
   };
-  const exit = await holdModules(cli, () => withPins(context.pins, init), bounds);
+  const exit = await holdModules(cli, () => withPins(context.pins, init), attempt);
   return { exit, privateLock };
 }
 
 /** In a checkout that is thrown away, a lock file that lacks a provider or this platform is completed. */
-async function initLocked(cli: Cli, lock: string, bounds: Try): Promise<Exit> {
+async function initLocked(cli: Cli, lock: string, attempt: AttemptContext): Promise<Exit> {
   const { dir, context } = cli.site;
-  const exit = await runInit(cli, "read-only", bounds);
+  const exit = await runInit(cli, "read-only", attempt);
   if (!context.disposable || !isIncomplete(exit)) return exit;
   context.print(
     "The dependency lock file is not complete for this machine. Its versions hold, and it is completed for this run alone.",
   );
   return withPins(context.pins, (pins) => {
     completeLock(dir, lock, pins, exit.stderr);
-    return runInit(cli, "writable", bounds);
+    return runInit(cli, "writable", attempt);
   });
 }
 
@@ -105,21 +109,21 @@ async function withPins(pins: Pins, init: (pins: Pins) => Promise<Exit>): Promis
   return Object.keys(allowed).length < Object.keys(pins).length ? withPins(allowed, init) : exit;
 }
 
-async function runInit(cli: Cli, lock: "read-only" | "writable" | "private", bounds: Try): Promise<Exit> {
+async function runInit(cli: Cli, lock: "read-only" | "writable" | "private", attempt: AttemptContext): Promise<Exit> {
   const { site } = cli;
-  const cache = providerCache({ ...site.shell.env, ...bounds.env }, lock !== "private");
+  const cache = providerCache({ ...site.shell.env, ...attempt.env }, lock !== "private");
   const args = ["-input=false", ...(lock === "read-only" ? ["-lockfile=readonly"] : []), ...backendConfig(site)];
   const run = async (TF_WORKSPACE: string | undefined, record?: unknown) => {
     for (const file of [backendRecord(site), join(site.dataDir, "environment")]) rmSync(file, { force: true });
     if (record) writeJson(backendRecord(site), record);
     if (cache?.unchecked) dropPartial(cache);
     const env = { ...cacheVariables(cache), TF_WORKSPACE };
-    const exit = await runCli(cli, { command: ["init"], args, env, prints: true }, bounds);
+    const exit = await runCli(cli, { command: ["init"], args, env, prints: true }, attempt);
     if (cache?.unchecked && exit.code === 0) noteWhole(cache);
     return exit;
   };
   // Two engines that fill one cache at once break it.
-  const endTurn = cache ? await takeTurn(cache.dir, bounds.signal) : () => {};
+  const endTurn = cache ? await takeTurn(cache.dir, attempt.signal) : () => {};
   if (!endTurn) return NOT_RUN;
   try {
     // In the default workspace, because `init` in one that does not exist would create it.

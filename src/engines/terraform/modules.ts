@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Try } from "../../model/engine.ts";
+import type { AttemptContext } from "../../model/engine.ts";
 import type { Pins } from "../../model/plan.ts";
 import type { Exit } from "../../model/shell.ts";
 import { runCli, type Cli } from "./cli.ts";
@@ -24,7 +24,7 @@ export function modulePins(dataDir: string): Pins {
  * No lock file covers modules, but `init` keeps an installed one that the configuration allows. So each that came
  * in another version than its pin is swapped for the pinned one, and `init` has the last word.
  */
-export async function holdModules(cli: Cli, init: () => Promise<Exit>, bounds: Try): Promise<Exit> {
+export async function holdModules(cli: Cli, init: () => Promise<Exit>, attempt: AttemptContext): Promise<Exit> {
   const { dataDir, context } = cli.site;
   const tried = new Set<string>();
   for (;;) {
@@ -41,7 +41,7 @@ export async function holdModules(cli: Cli, init: () => Promise<Exit>, bounds: T
     const TF_DATA_DIR = join(cwd, "data");
     mkdirSync(cwd, { recursive: true });
     writeJson(join(cwd, "main.tf.json"), { module: { pinned: { source: stray.Source, version: pinOf(stray) } } });
-    const got = await runCli(cli, { command: ["get"], variables: false, cwd, env: { TF_DATA_DIR } }, bounds);
+    const got = await runCli(cli, { command: ["get"], variables: false, cwd, env: { TF_DATA_DIR } }, attempt);
     const pinned = installedIn(TF_DATA_DIR).find(({ Key }) => Key === "pinned");
     // A version that the registry lacks is the pin of a module that stood under this name before.
     if (!pinned && /Unresolvable module version constraint/.test(got.stderr)) continue;

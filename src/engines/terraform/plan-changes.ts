@@ -1,6 +1,6 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { attributesBetween, keyOf, type Action, type Attribute, type Change } from "../../model/change.ts";
-import { canonical, digestOf } from "../../model/digest.ts";
+import { canonical, digestOf } from "../../lib/digest.ts";
+import { attributesBetween, changeKey, type Action, type Attribute, type Change } from "../../model/change.ts";
 import { ABSENT, valueAt, type Value } from "../../model/value.ts";
 import { memberOf } from "./json.ts";
 import type { InvocationJson, ResourceChangeJson } from "./plan-format.ts";
@@ -54,8 +54,8 @@ export function readChanges(entries: ResourceChangeJson[], reader: ChangeReader)
     const action = actionOf(source);
     if (!action) return [];
     const change = readChange(source, action, reader);
-    if (source.deposed && (!change.object || keys.has(keyOf(change)))) change.object = digestOf(source.deposed);
-    keys.add(keyOf(change));
+    if (source.deposed && (!change.object || keys.has(changeKey(change)))) change.object = digestOf(source.deposed);
+    keys.add(changeKey(change));
     return [{ change, source }];
   });
 }

@@ -10,7 +10,7 @@ export function driftOf(plan: PlanJson, changes: Change[], dead: ManagedObject[]
   const gone = new Set(dead.map(({ address }) => address));
   const entries = (plan.resource_drift ?? []).filter(({ address }) => !gone.has(address));
   const bears = bearingOn(plan, changes);
-  const blankSeals = new Set(["", [], {}].map((value) => reader.secrets.seal(value)));
+  const blankSeals = new Set(["", [], {}].map((value) => reader.secrets.hmac(value)));
 
   return readChanges([...entries, ...deletions], reader).flatMap(({ change }) => {
     const attributes = change.attributes.filter(

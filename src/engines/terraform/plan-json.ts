@@ -1,5 +1,5 @@
 import type { Attribute, Change } from "../../model/change.ts";
-import type { Planned } from "../../model/plan.ts";
+import type { PlannedStage } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { readChanges, readInvocations, type ChangeReader, type ReadChange } from "./plan-changes.ts";
@@ -32,7 +32,7 @@ export interface PlanSource {
 }
 
 export interface ReadPlan {
-  planned: Planned;
+  planned: PlannedStage;
   read: ReadChange[];
   version?: string;
   /** Addresses of objects that count as gone, but that the plan would leave in place. */
@@ -40,7 +40,7 @@ export interface ReadPlan {
 }
 
 /** Any `terraform show -json` plan, in the words that all engines share. */
-export function readPlanJson(text: string, source: PlanSource): Planned {
+export function readPlanJson(text: string, source: PlanSource): PlannedStage {
   return readPlan(text, source).planned;
 }
 
@@ -68,7 +68,7 @@ export function readPlan(text: string, source: PlanSource): ReadPlan {
   const objects = objectsIn(plan);
   const dead = objects.filter((object) => !object.skipped && tombstoneOf(object));
   const gone = recreateGone ? dead : [];
-  const planned: Planned = {
+  const planned: PlannedStage = {
     kind: "planned",
     changes,
     drift: driftOf(plan, changes, gone, reader),

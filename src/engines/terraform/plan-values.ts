@@ -1,4 +1,4 @@
-import { conceal } from "../../model/conceal.ts";
+import { redactValue } from "../../model/redact.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { ABSENT, mapChildren, mapOf, UNKNOWN, type Scalar, type Value } from "../../model/value.ts";
 import { isRecord, memberOf } from "./json.ts";
@@ -18,14 +18,14 @@ export interface Marked {
 
 /** An output's value. */
 export function readValue(marked: Marked, reader: ValueReader): Value {
-  return conceal(build(marked, reader), reader.secrets);
+  return redactValue(build(marked, reader), reader.secrets);
 }
 
 /** A resource's object. It stays a map, so that each attribute can be compared, whatever is secret. */
 export function readObject(marked: Marked, reader: ValueReader): Value {
   if (!isRecord(marked.data) && !isRecord(marked.unknown)) return ABSENT;
   const object = buildMap(marked, reader);
-  return object.kind === "map" ? mapChildren(object, (child) => conceal(child, reader.secrets)) : object;
+  return object.kind === "map" ? mapChildren(object, (child) => redactValue(child, reader.secrets)) : object;
 }
 
 export function portablePaths(names: Record<string, string | undefined>): (text: string) => string {
@@ -46,7 +46,7 @@ function build(marked: Marked, reader: ValueReader): Value {
     // The seal of a half-known value could never match the whole one.
     if (marksAny(unknown)) return UNKNOWN;
     if (data === null || data === undefined) return ABSENT;
-    return { kind: "secret", hmac: reader.secrets.seal(typeof data === "string" ? reader.portable(data) : data) };
+    return { kind: "secret", hmac: reader.secrets.hmac(typeof data === "string" ? reader.portable(data) : data) };
   }
   if (Array.isArray(data) || (Array.isArray(unknown) && marksAny(unknown))) {
     const length = Math.max(...[data, unknown].map((list) => (Array.isArray(list) ? list.length : 0)));

@@ -1,6 +1,6 @@
+import { matchesAny } from "../../lib/pattern.ts";
 import { ROLES, type Role } from "../../model/change.ts";
-import { matchesAny } from "../../model/pattern.ts";
-import type { Versioned } from "../../model/plan.ts";
+import type { VersionedObject } from "../../model/plan.ts";
 import { ABSENT, childOf, keysOf, valueAt, type Value } from "../../model/value.ts";
 import type { ManagedObject } from "./plan-objects.ts";
 import { readObject, type ValueReader } from "./plan-values.ts";
@@ -49,7 +49,7 @@ interface Sides {
 }
 
 /** The Kubernetes versions of a plan's objects, changed or not. */
-export function versionsOf(objects: ManagedObject[], roles: NamedRoles, reader: ValueReader): Versioned[] {
+export function versionsOf(objects: ManagedObject[], roles: NamedRoles, reader: ValueReader): VersionedObject[] {
   const sides = ({ change }: ManagedObject): Sides => {
     const sensitive = [change.before_sensitive, change.after_sensitive];
     return {
@@ -63,7 +63,7 @@ export function versionsOf(objects: ManagedObject[], roles: NamedRoles, reader: 
   const separate = objects.filter(({ type }) => type === "google_container_node_pool").map(sides);
   const separateNames = new Set(separate.map(({ before }) => textAt(before, ["name"])));
 
-  return objects.flatMap((object): Versioned[] => {
+  return objects.flatMap((object): VersionedObject[] => {
     const { address, type } = object;
     const row = TYPES.get(type);
     if (row) {
@@ -71,7 +71,7 @@ export function versionsOf(objects: ManagedObject[], roles: NamedRoles, reader: 
       const pools = poolsOf(both, row).filter(({ name }) => !separateNames.has(name));
       return [
         { address, type, role: row.role, ...ofRow(both, row, object.change.actions.includes("create")) },
-        ...pools.map(({ suffix, versions }): Versioned => {
+        ...pools.map(({ suffix, versions }): VersionedObject => {
           return { address: address + suffix, type, role: "node-group", ...versions };
         }),
       ];
@@ -84,7 +84,7 @@ export function versionsOf(objects: ManagedObject[], roles: NamedRoles, reader: 
   });
 }
 
-function ofRow(sides: Sides, { asks, runs, floor }: Row, isNew: boolean): Pick<Versioned, "live" | "wanted"> {
+function ofRow(sides: Sides, { asks, runs, floor }: Row, isNew: boolean): Pick<VersionedObject, "live" | "wanted"> {
   const asked = versionsAt(sides, [asks]);
   const live = (runs && versionAt(sides.before, [runs])) || asked.live;
   if (isNew || asked.wanted === undefined || childOf(sides.after, asks).kind === "unknown") return { ...asked, live };
@@ -119,7 +119,7 @@ function holdsVersion(type: string, { before, after }: Sides, path: string[]): b
   return values.slice(0, isOpaque ? 1 : 2).some(({ kind }) => kind !== "absent");
 }
 
-function versionsAt({ before, after }: Sides, path: string[]): Pick<Versioned, "live" | "wanted"> {
+function versionsAt({ before, after }: Sides, path: string[]): Pick<VersionedObject, "live" | "wanted"> {
   return { live: versionAt(before, path), wanted: versionAt(after, path) };
 }
 

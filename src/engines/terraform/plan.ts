@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
-import type { PlanRequest, Try } from "../../model/engine.ts";
-import type { Planned } from "../../model/plan.ts";
+import type { StagePlanRequest, AttemptContext } from "../../model/engine.ts";
+import type { PlannedStage } from "../../model/plan.ts";
 import type { Env, Exit } from "../../model/shell.ts";
 import { failure, runCli, varFiles, varsFile, type Site } from "./cli.ts";
 import { eventsIn, notesIn } from "./diagnostics.ts";
@@ -18,7 +18,7 @@ import { learnVariables } from "./variables.ts";
 import { backendOf } from "./workspace.ts";
 
 export interface SavedPlan {
-  planned: Planned;
+  planned: PlannedStage;
   expected: Expected[];
   /** The plan holds nothing but moves, and these are the targets that take in all of them. */
   moves?: string[];
@@ -28,20 +28,24 @@ export function planPaths({ scratch }: Site) {
   return { binary: join(scratch, "plan.bin"), json: join(scratch, "plan.json") };
 }
 
-export async function makePlan(cli: Initialised, request: PlanRequest, bounds: Try): Promise<Outcome<SavedPlan>> {
+export async function makePlan(
+  cli: Initialised,
+  request: StagePlanRequest,
+  attempt: AttemptContext,
+): Promise<Outcome<SavedPlan>> {
   const { site } = cli;
   const { context, dir, secrets } = site;
   if (request.only?.length === 0)
     return failed({ summary: "A plan of no addresses was asked for.", class: "permanent" });
-  const backend = backendOf(cli, bounds);
+  const backend = backendOf(cli, attempt);
   const doomed = context.disposable && diesWithCheckout(backend, context.cluster.file);
   if (doomed) return failed(doomed);
   writeJson(varsFile(site), { ...site.settings.vars, ...request.vars });
-  learnVariables(cli.declarations, { dir, files: varFiles(site), env: { ...site.shell.env, ...bounds.env } }, secrets);
+  learnVariables(cli.declarations, { dir, files: varFiles(site), env: { ...site.shell.env, ...attempt.env } }, secrets);
 
-  let made = await planAndRead(cli, request, bounds);
+  let made = await planAndRead(cli, request, attempt);
   const dead = made.ok ? made.value.lingering : [];
-  if (dead.length > 0) made = await planAndRead(cli, { ...request, replace: [...request.replace, ...dead] }, bounds);
+  if (dead.length > 0) made = await planAndRead(cli, { ...request, replace: [...request.replace, ...dead] }, attempt);
   if (!made.ok) return made;
 
   const { planned, read, version, moves } = made.value;
@@ -57,17 +61,17 @@ export async function makePlan(cli: Initialised, request: PlanRequest, bounds: T
 
 async function planAndRead(
   cli: Initialised,
-  request: PlanRequest,
-  bounds: Try,
+  request: StagePlanRequest,
+  attempt: AttemptContext,
 ): Promise<Outcome<ReadPlan & Pick<SavedPlan, "moves">>> {
   const { site } = cli;
   const { root, dir, dataDir, secrets } = site;
   const paths = planPaths(site);
   rmSync(paths.binary, { force: true });
-  const { exit, moves } = await runPlan(cli, request, bounds);
+  const { exit, moves } = await runPlan(cli, request, attempt);
   if (!existsSync(paths.binary)) return failure(cli, "plan", exit);
   // A plan that failed often leaves a file too, and its errors may quote the secrets in it.
-  const shown = await runCli(cli, { command: ["show"], args: ["-json", paths.binary] }, bounds);
+  const shown = await runCli(cli, { command: ["show"], args: ["-json", paths.binary] }, attempt);
   const name = `The output of ${cli.binary.name} show`;
   if (exit.code !== 0) {
     if (shown.code === 0) learnFromPlan(parsePlan(shown.stdout, name), secrets);
@@ -86,12 +90,16 @@ async function planAndRead(
  * It takes no lock even before an apply: the apply takes it, and refuses a plan that has gone stale. Targeting a moved
  * object would bring its other changes along, so where moves stand in the way of `only`, they are planned alone.
  */
-async function runPlan(cli: Initialised, request: PlanRequest, bounds: Try): Promise<{ exit: Exit; moves?: string[] }> {
+async function runPlan(
+  cli: Initialised,
+  request: StagePlanRequest,
+  attempt: AttemptContext,
+): Promise<{ exit: Exit; moves?: string[] }> {
   const run = (mode: string[], targets: string[]) => {
     const args = ["-json", "-input=false", "-lock=false", `-out=${planPaths(cli.site).binary}`, ...mode];
     args.push(...targets.map((address) => `-target=${address}`));
     const env = timeoutVariable(request.applyTimeoutMs);
-    return runCli(cli, { command: ["plan"], args, env, variables: true, prints: true }, bounds);
+    return runCli(cli, { command: ["plan"], args, env, variables: true, prints: true }, attempt);
   };
   const mode = request.destroy ? ["-destroy"] : request.replace.map((address) => `-replace=${address}`);
   const exit = await run(mode, request.only ?? []);

@@ -1,4 +1,4 @@
-import { keyOf, type Change } from "../../model/change.ts";
+import { changeKey, type Change } from "../../model/change.ts";
 import type { OnChange } from "../../model/engine.ts";
 import type { Event } from "./diagnostics.ts";
 import { memberOf } from "./json.ts";
@@ -26,7 +26,7 @@ export function expectedOf(read: ReadChange[], changes: Change[]): Expected[] {
   const resources = read.map(({ change, source }): Expected => {
     const id = memberOf(source.change.before, "id");
     return {
-      key: keyOf(change),
+      key: changeKey(change),
       address: change.address,
       steps: source.change.actions.filter((action) => action !== "no-op" && action !== "forget"),
       immediate: change.action === "move" || change.action === "import",

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { digestOf } from "../../lib/digest.ts";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
-import { digestOf } from "../../model/digest.ts";
 import type { Env } from "../../model/shell.ts";
 import type { BinaryName } from "./binary.ts";
 import { takeTurn } from "./turns.ts";

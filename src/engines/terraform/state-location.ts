@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { digestOf, type Digest } from "../../lib/digest.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
-import { digestOf, type Digest } from "../../model/digest.ts";
 import { memberOf } from "./json.ts";
 
 /** A backend as `init` has noted it, with what else decides where its state lies. */

@@ -2,7 +2,7 @@ import { readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { digestOf } from "../../model/digest.ts";
+import { digestOf } from "../../lib/digest.ts";
 import { isAlive } from "../../system/processes.ts";
 
 const POLL_MS = 15;

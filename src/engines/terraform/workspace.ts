@@ -1,7 +1,7 @@
 import { rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { succeeded, type Outcome } from "../../model/diagnostic.ts";
-import type { Try } from "../../model/engine.ts";
+import type { AttemptContext } from "../../model/engine.ts";
 import { failure, lockTimeout, runCli, type Cli, type Site } from "./cli.ts";
 import { readJson, writeJson } from "./files.ts";
 import { isRecord, memberOf } from "./json.ts";
@@ -13,16 +13,16 @@ export function backendRecord({ dataDir }: Site): string {
 }
 
 /** The backend that the stage is configured with, also while a local one stands in for it. */
-export function backendOf({ site, workspace }: Cli, bounds: Try): Backend {
+export function backendOf({ site, workspace }: Cli, attempt: AttemptContext): Backend {
   const record = readJson(backendRecord(site));
   const backend = memberOf(record, "configured") ?? memberOf(record, "backend");
   const type = (memberOf(backend, "type") as string | undefined) || "local";
-  const env = { ...site.shell.env, ...bounds.env };
+  const env = { ...site.shell.env, ...attempt.env };
   return { type, config: memberOf(backend, "config"), workspace, env, root: site.root, dir: site.dir };
 }
 
 /** Sees to it that the workspace exists, or in phase `plan` that it can be planned without being made. */
-export async function enterWorkspace(cli: Cli, bounds: Try): Promise<Outcome<void>> {
+export async function enterWorkspace(cli: Cli, attempt: AttemptContext): Promise<Outcome<void>> {
   const { site, workspace } = cli;
   const record = readJson(backendRecord(site));
   const backend = memberOf(record, "backend");
@@ -30,7 +30,7 @@ export async function enterWorkspace(cli: Cli, bounds: Try): Promise<Outcome<voi
   if (workspace === "default" || !isRecord(record) || !isRecord(backend)) return succeeded(undefined);
 
   const env = { TF_WORKSPACE: undefined };
-  const listed = await runCli(cli, { command: ["workspace", "list"], env }, bounds);
+  const listed = await runCli(cli, { command: ["workspace", "list"], env }, attempt);
   if (listed.code !== 0 || /Error: |not supported/.test(listed.stderr)) return failure(cli, "workspace list", listed);
   if (listed.stdout.split("\n").some((line) => line.replace(/^\*/, "").trim() === workspace))
     return succeeded(undefined);
@@ -41,8 +41,8 @@ export async function enterWorkspace(cli: Cli, bounds: Try): Promise<Outcome<voi
     writeJson(backendRecord(site), { configured: backend, ...record, backend: { ...backend, type: "local", config } });
     return succeeded(undefined);
   }
-  const args = [lockTimeout(bounds), workspace];
-  const made = await runCli(cli, { command: ["workspace", "new"], args, env, mutates: true }, bounds);
+  const args = [lockTimeout(attempt), workspace];
+  const made = await runCli(cli, { command: ["workspace", "new"], args, env, mutates: true }, attempt);
   return made.code === 0 ? succeeded(undefined) : failure(cli, "workspace new", made);
 }
 

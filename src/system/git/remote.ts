@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { Problem } from "../../model/problem.ts";
-import type { CommitRequest, Pushed, Repo, Tree } from "../../model/repo.ts";
+import type { CommitRequest, PushResult, Repo, Tree } from "../../model/repo.ts";
 import { remember } from "../remember.ts";
 import { checkOut, removeCheckout } from "./checkout.ts";
 import { mergeCommits, readHistory } from "./history.ts";
@@ -41,7 +41,7 @@ export function remoteRepo(options: RemoteOptions): Repo {
     return readTree(store.git, store.readObject, commit);
   });
 
-  async function commit({ branch, parent, merges, files, message }: CommitRequest): Promise<Pushed> {
+  async function commit({ branch, parent, merges, files, message }: CommitRequest): Promise<PushResult> {
     await need(parent, merges);
     const base = merges ?? parent;
     const edits = editsTo(base === undefined ? new Map() : (await tree(base)).files, files);
@@ -62,7 +62,7 @@ export function remoteRepo(options: RemoteOptions): Repo {
   });
 
   return {
-    obtain,
+    fetchCommit: obtain,
     tree,
     commit,
     async tip(branch) {

@@ -17,8 +17,8 @@ async function serve(versions, options) {
 }
 
 async function preview(release, options) {
-  const { engine, bounds } = await release.open(options);
-  return engine.preview(bounds);
+  const { engine, attempt } = await release.open(options);
+  return engine.preview(attempt);
 }
 
 test.each([

@@ -232,7 +232,7 @@ describe.each(HELMS)("with %s", (group) => {
   test("a release that a killed Helm left pending needs a person, and unlock clears it", async () => {
     const release = await openRelease(group, kube, chart({ settings: configMap("settings", "a: one") }));
     const first = await release.converge();
-    const reopened = async ({ scratch }) => (await release.open({ scratch })).engine.aftermath();
+    const reopened = async ({ scratch }) => (await release.open({ scratch })).engine.recoverApply();
     expect(await reopened(first)).toMatchObject({ outcome: { ok: true }, killed: false });
 
     await release.write(chart({ settings: configMap("settings", "a: two"), wait: job("wait", hook("pre-upgrade")) }));
@@ -247,7 +247,7 @@ describe.each(HELMS)("with %s", (group) => {
     const run = await release.open();
     expect(classifyAll((await run.tryPlan()).diagnostics, POLICY)).toBe("needs-person");
     expect((await release.plan({ phase: "plan" })).notes.join()).toContain("pending-upgrade");
-    must(await run.engine.unlock(run.bounds));
+    must(await run.engine.unlock(run.attempt));
     expect(JSON.parse(await release.helm("history", "app", "--output=json")).map(({ status }) => status)).toEqual([
       "deployed",
       "failed",
@@ -318,8 +318,8 @@ test("ready names what it waits for, and takes an expired Job as done", async ()
     kube,
     chart({ web: DEPLOYMENT, once: job("once", "", "ttlSecondsAfterFinished: 0") }),
   );
-  const { engine, bounds, controller } = await release.converge();
-  const { diagnostics } = await engine.ready(bounds, () => controller.abort());
+  const { engine, attempt, controller } = await release.converge();
+  const { diagnostics } = await engine.ready(attempt, () => controller.abort());
   expect(diagnostics).toMatchObject([{ class: "timeout", address: `Deployment/${release.namespace}/web` }]);
 
   const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
@@ -327,7 +327,7 @@ test("ready names what it waits for, and takes an expired Job as done", async ()
   await kube.remove(`${jobPath(release, "once")}?propagationPolicy=Background`);
   const again = await release.plan();
   expect(again.changes).toEqual([]);
-  must(await again.engine.ready(again.bounds, () => {}));
+  must(await again.engine.ready(again.attempt, () => {}));
 });
 
 test("nothing is written when the kubeconfig leads to another cluster than at the plan", async () => {

@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { helmEngine } from "../../../src/engines/helm/engine.ts";
-import { uncovered } from "../../../src/gate/coverage.ts";
-import { concealed, fingerprint } from "../../../src/plan/fingerprint.ts";
-import { createSecrets } from "../../../src/system/redact.ts";
+import { findUncovered } from "../../../src/gate/coverage/coverage.ts";
+import { redactChange, fingerprint } from "../../../src/plan/fingerprint.ts";
+import { createSecrets } from "../../../src/system/secrets.ts";
 import { systemShell } from "../../../src/system/shell.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
 import { toolEnv, toolPath } from "../../support/tools.ts";
@@ -37,15 +37,15 @@ export async function openRelease(group, kube, files, settings = {}) {
     const defaults = { kind: "helm", chart: { dir: "chart" }, release: "app", namespace, values: [], secretValues: [] };
     const engine = helmEngine(context, { ...defaults, ...settings, ...own }, shell);
     const controller = new AbortController();
-    const bounds = { timeoutMs, signal: controller.signal, env: { KUBECONFIG: kubeconfig, ...env } };
-    const tryPlan = (request) => engine.plan({ vars: {}, replace: [], destroy: false, ...request }, bounds);
-    const apply = (own) => engine.apply({ ...bounds, ...own }, () => {});
-    return { engine, bounds, controller, secrets, printed, scratch: context.scratch, tryPlan, apply };
+    const attempt = { timeoutMs, signal: controller.signal, env: { KUBECONFIG: kubeconfig, ...env } };
+    const tryPlan = (request) => engine.plan({ vars: {}, replace: [], destroy: false, ...request }, attempt);
+    const apply = (own) => engine.apply({ ...attempt, ...own }, () => {});
+    return { engine, attempt, controller, secrets, printed, scratch: context.scratch, tryPlan, apply };
   };
   const plan = async ({ destroy = false, ...options } = {}) => {
     const run = await open(options);
     const planned = must(await run.tryPlan({ destroy }));
-    const changes = planned.changes.map((change) => concealed(change, run.secrets));
+    const changes = planned.changes.map((change) => redactChange(change, run.secrets));
     return { ...run, ...planned, changes, prints: fingerprint(changes, [], run.secrets) };
   };
   return {
@@ -73,7 +73,7 @@ export async function openRelease(group, kube, files, settings = {}) {
 /** What the approval of one plan leaves uncovered of another. */
 export function beyond(approved, fresh) {
   const plan = { stages: [{ name: "app", kind: "planned", changes: approved.prints }] };
-  return uncovered("app", fresh.prints, {
+  return findUncovered("app", fresh.prints, {
     grants: [{ plan, seq: 0, source: "#1" }],
     journal: [],
     isProtected: () => false,

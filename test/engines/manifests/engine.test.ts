@@ -1,9 +1,21 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { withRoles } from "../../../src/plan/roles.ts";
+import {
+  builtIn,
+  configMap,
+  custom,
+  definition,
+  deployment,
+  job,
+  namespace,
+  pod,
+  secret,
+  serveWebhook,
+  webhook,
+  yaml,
+} from "../../support/kube-objects.ts";
 import { freePorts, startKube } from "../../support/kube.ts";
-import { builtIn, configMap, custom, definition, deployment, job, namespace } from "../../support/kube-objects.ts";
-import { pod, secret, serveWebhook, webhook, yaml } from "../../support/kube-objects.ts";
 import { actionsOf, must, openSpec, pathsOf } from "./stage.ts";
 
 let kube;
@@ -29,7 +41,7 @@ describe("plans", () => {
       builtIn("v1", "ServiceAccount", "default", { namespace: "shop", automountServiceAccountToken: false }),
       namespace("shop"),
     );
-    const preview = must(await stage.engine.preview(stage.bounds(undefined, "")));
+    const preview = must(await stage.engine.preview(stage.attempt(undefined, "")));
     const planned = await stage.converge();
     expect(actionsOf(planned)).toEqual([
       "create CustomResourceDefinition/widgets.example.com",
@@ -316,7 +328,7 @@ describe("applies", () => {
     const report = await stage.apply();
     expect(report.outcome.diagnostics).toMatchObject([{ summary: like(/connection refused/), class: "transient" }]);
     expect(report.started.filter((one) => !report.completed.includes(one))).toEqual(["Guarded.example.com/g"]);
-    expect(await stage.open("apply").aftermath()).toMatchObject({ ...report, outcome: { ok: false } });
+    expect(await stage.open("apply").recoverApply()).toMatchObject({ ...report, outcome: { ok: false } });
     expect(await failureOf(stage)).toMatchObject([{ class: "transient" }]);
 
     const deny = { allowed: false, status: { message: "timed out, connection refused" } };
@@ -397,7 +409,7 @@ describe("applies", () => {
     expect((await stage.apply()).outcome.diagnostics).toMatchObject([
       { summary: like(/Somebody else/), class: "transient" },
     ]);
-    expect((await stage.open("plan").apply(stage.bounds(), () => {})).outcome.ok).toBe(false);
+    expect((await stage.open("plan").apply(stage.attempt(), () => {})).outcome.ok).toBe(false);
     expect((await kube.get(`${MAPS}/swapped`)).data).toEqual({ b: "1" });
   });
 
@@ -423,12 +435,12 @@ describe("readiness", () => {
   async function stuckOn(stage, reason) {
     const control = new AbortController();
     const { diagnostics } = await stage.engine.ready(
-      stage.bounds(control.signal),
+      stage.attempt(control.signal),
       (why) => reason.test(why) && control.abort(),
     );
     expect(diagnostics).toMatchObject([{ class: "timeout", summary: expect.stringMatching(reason) }]);
   }
-  const ready = (stage) => stage.engine.ready(stage.bounds(), () => {});
+  const ready = (stage) => stage.engine.ready(stage.attempt(), () => {});
 
   test("a stuck rollout is not ready, though it is available", async () => {
     const [stage] = await openSpec(kube);

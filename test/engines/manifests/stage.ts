@@ -1,7 +1,7 @@
 import { manifestsEngine } from "../../../src/engines/manifests/engine.ts";
-import { uncovered } from "../../../src/gate/coverage.ts";
-import { concealed, fingerprint } from "../../../src/plan/fingerprint.ts";
-import { createSecrets } from "../../../src/system/redact.ts";
+import { findUncovered } from "../../../src/gate/coverage/coverage.ts";
+import { redactChange, fingerprint } from "../../../src/plan/fingerprint.ts";
+import { createSecrets } from "../../../src/system/secrets.ts";
 import { systemShell } from "../../../src/system/shell.ts";
 import { yaml } from "../../support/kube-objects.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
@@ -37,7 +37,7 @@ async function openStage(kube, place) {
   const open = (phase) =>
     manifestsEngine({ ...place, phase, scratch, secrets, pins: {}, print() {} }, place.stage.engine, shell);
   const engine = open("apply");
-  const bounds = (signal = new AbortController().signal, KUBECONFIG = kube.kubeconfig) => ({
+  const attempt = (signal = new AbortController().signal, KUBECONFIG = kube.kubeconfig) => ({
     timeoutMs: 60_000,
     signal,
     env: { KUBECONFIG },
@@ -45,7 +45,7 @@ async function openStage(kube, place) {
   const request = (own) => ({ applyTimeoutMs: 60_000, vars: {}, replace: [], destroy: false, ...own });
   const prints = ({ changes }) =>
     fingerprint(
-      changes.map((change) => concealed(change, secrets)),
+      changes.map((change) => redactChange(change, secrets)),
       [],
       secrets,
     );
@@ -54,14 +54,14 @@ async function openStage(kube, place) {
     ...place,
     engine,
     open,
-    bounds,
+    attempt,
     secrets,
     files: (files) => writeFiles(place.root, files),
     declare: (...objects) => stage.files({ [`${place.stage.name}/all.yaml`]: yaml(...objects) }),
-    tryPlan: (own?) => engine.plan(request(own), bounds()),
+    tryPlan: (own?) => engine.plan(request(own), attempt()),
     plan: async (own?) => must(await stage.tryPlan(own)),
-    readOnlyPlan: async () => must(await open("plan").plan(request(), bounds(undefined, kube.readOnlyKubeconfig))),
-    apply: (onChange = () => {}, signal?) => engine.apply(bounds(signal), onChange),
+    readOnlyPlan: async () => must(await open("plan").plan(request(), attempt(undefined, kube.readOnlyKubeconfig))),
+    apply: (onChange = () => {}, signal?) => engine.apply(attempt(signal), onChange),
     /** Plans and applies, and checks that nothing is left, also to read-only eyes. Gives the plan. */
     async converge(own?) {
       const planned = await stage.plan(own);
@@ -76,7 +76,7 @@ async function openStage(kube, place) {
     uncovered(approved, fresh) {
       const plan = { stages: [{ name: "s", kind: "planned", changes: prints(approved) }] };
       const authority = { grants: [{ plan, seq: 0, source: "#1" }], journal: [], isProtected: () => false };
-      return uncovered("s", prints(fresh), authority);
+      return findUncovered("s", prints(fresh), authority);
     },
   };
   return stage;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scriptEngine } from "../../../src/engines/script/engine.ts";
 import { classifyAll } from "../../../src/retry/classify.ts";
-import { createSecrets } from "../../../src/system/redact.ts";
+import { createSecrets } from "../../../src/system/secrets.ts";
 import { systemShell } from "../../../src/system/shell.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
 
@@ -20,9 +20,9 @@ async function open(settings, { files = {}, phase = "apply" } = {}) {
   const reopen = () => scriptEngine(context, { kind: "script", plan: "exit 2", apply: "true", ...settings }, shell);
   const engine = reopen();
   const controller = new AbortController();
-  const bounds = { timeoutMs: 90_000, signal: controller.signal, env: { REGION: "north" } };
-  const plan = (request) => engine.plan({ vars: {}, replace: [], destroy: false, ...request }, bounds);
-  const apply = () => engine.apply(bounds, () => {});
+  const attempt = { timeoutMs: 90_000, signal: controller.signal, env: { REGION: "north" } };
+  const plan = (request) => engine.plan({ vars: {}, replace: [], destroy: false, ...request }, attempt);
+  const apply = () => engine.apply(attempt, () => {});
   return { dir: join(root, "prod"), secrets, printed, controller, reopen, plan, apply };
 }
 
@@ -91,11 +91,11 @@ test.each([
   { apply: "kill -9 $$", ok: false, killed: true },
 ])("another process reads what $apply came to", async ({ apply, ok, killed }) => {
   const stage = await open({ apply });
-  expect(await stage.reopen().aftermath()).toMatchObject({ started: [], killed: false });
+  expect(await stage.reopen().recoverApply()).toMatchObject({ started: [], killed: false });
   await stage.plan();
   const report = await stage.apply();
   expect(report).toMatchObject({ outcome: { ok }, started: ["script"], completed: ok ? ["script"] : [], killed });
-  expect(await stage.reopen().aftermath()).toMatchObject({ outcome: { ok }, completed: report.completed, killed });
+  expect(await stage.reopen().recoverApply()).toMatchObject({ outcome: { ok }, completed: report.completed, killed });
 });
 
 test("an interrupted apply gets to tidy up, and does not count as killed", async () => {
@@ -107,5 +107,5 @@ test("an interrupted apply gets to tidy up, and does not count as killed", async
   stage.controller.abort();
   expect(await applying).toMatchObject({ outcome: { ok: false }, killed: false });
   expect(existsSync(join(stage.dir, "tidied"))).toBe(true);
-  expect((await stage.reopen().aftermath()).killed).toBe(false);
+  expect((await stage.reopen().recoverApply()).killed).toBe(false);
 });

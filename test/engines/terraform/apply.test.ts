@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { keyOf } from "../../../src/model/change.ts";
+import { changeKey } from "../../../src/model/change.ts";
 import { writeFiles } from "../../support/temp.ts";
 import { actionsOf, BINARIES, checkout, must, openStage, stateServer } from "./stage.ts";
 
@@ -21,10 +21,10 @@ describe.each(BINARIES)("%s", (binary) => {
     const report = await stage.apply();
     expect(report).toMatchObject({ started: [A, B], completed: [A], killed: false });
     expect(report.outcome.diagnostics).toMatchObject([{ address: B, at: { file: "infra/main.tf" } }]);
-    expect(await stage.engine.aftermath()).toEqual(report);
+    expect(await stage.engine.recoverApply()).toEqual(report);
     expect((await stage.plan()).changes).toMatchObject([{ address: B, action: "replace", remnant: "tainted" }]);
-    must(await stage.engine.untaint(B, stage.bounds));
-    must(await stage.engine.untaint(B, stage.bounds));
+    must(await stage.engine.untaint(B, stage.attempt));
+    must(await stage.engine.untaint(B, stage.attempt));
     expect((await stage.plan()).changes).toEqual([]);
   });
 
@@ -45,7 +45,7 @@ describe.each(BINARIES)("%s", (binary) => {
     await writeFiles(root, { "infra/broken": null });
     const { changes } = await stage.plan();
     const report = await stage.apply();
-    expect(report.completed.sort()).toEqual(changes.map(keyOf).sort());
+    expect(report.completed.sort()).toEqual(changes.map(changeKey).sort());
     expect(changes.find(({ remnant }) => remnant === "deposed")).toMatchObject({
       action: "delete",
       object: replacement.object,
@@ -84,13 +84,13 @@ describe.each(BINARIES)("%s", (binary) => {
     const report = await stage.apply();
     expect(report).toMatchObject({ killed: true, outcome: { ok: false } });
     expect(report.outcome.diagnostics[0].class).toBe("needs-person");
-    expect(await stage.engine.aftermath()).toEqual(report);
+    expect(await stage.engine.recoverApply()).toEqual(report);
 
     expect(store.lock).toBeDefined();
     const later = await openStage(binary, root, { backendConfig });
-    must(await later.engine.unlock(later.bounds));
+    must(await later.engine.unlock(later.attempt));
     expect(store.lock).toBeUndefined();
-    must(await later.engine.unlock(later.bounds));
+    must(await later.engine.unlock(later.attempt));
   });
 
   test("state that the backend refuses is handed over", async () => {
@@ -141,9 +141,9 @@ test("OpenTofu gets the variables that its backend and its encryption need, in e
   });
   await stage.converge();
   expect((await stage.outputs()).o.value).toBe("plain");
-  must(await stage.engine.untaint(A, stage.bounds));
-  must(await stage.engine.unlock(stage.bounds));
+  must(await stage.engine.untaint(A, stage.attempt));
+  must(await stage.engine.unlock(stage.attempt));
   const planned = await stage.plan();
   expect([planned.changes, planned.identity]).toEqual([[], undefined]);
-  must(await stage.engine.withSets(stage.bounds));
+  must(await stage.engine.withSets(stage.attempt));
 });

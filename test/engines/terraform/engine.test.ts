@@ -43,7 +43,7 @@ describe.each(BINARIES)("%s", (binary) => {
     const keys = ["terraform_data.a"];
     expect(report).toEqual({ outcome: { ok: true }, started: keys, completed: keys, killed: false });
     expect(seen).toEqual(["started terraform_data.a", "completed terraform_data.a"]);
-    expect(await (await openStage(binary, root, { scratch: stage.scratch })).engine.aftermath()).toEqual(report);
+    expect(await (await openStage(binary, root, { scratch: stage.scratch })).engine.recoverApply()).toEqual(report);
     expect(await stage.outputs()).toEqual({
       big: { value: "9007199254740993", sensitive: false },
       release: { value: "1.30", sensitive: false },
@@ -141,7 +141,7 @@ describe.each(BINARIES)("%s", (binary) => {
     const stage = await openStage(binary, root);
     const planned = await stage.plan();
     expect(planned.changes.map(({ local }) => local)).toEqual([true, undefined]);
-    expect(must(await stage.engine.withSets(stage.bounds))).toEqual(planned.changes);
+    expect(must(await stage.engine.withSets(stage.attempt))).toEqual(planned.changes);
   });
 
   test.each([

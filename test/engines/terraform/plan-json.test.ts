@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readPlanJson } from "../../../src/engines/terraform/plan-json.ts";
 import { markSets } from "../../../src/engines/terraform/sets.ts";
-import { keyOf } from "../../../src/model/change.ts";
+import { changeKey } from "../../../src/model/change.ts";
 import { UNKNOWN, valueOf } from "../../../src/model/value.ts";
-import { createSecrets } from "../../../src/system/redact.ts";
+import { createSecrets } from "../../../src/system/secrets.ts";
 import { corpusDir } from "../../support/corpus.ts";
 
 const secrets = () => createSecrets({ hashKey: "key" });
@@ -39,7 +39,7 @@ test.each([
 
 test("deposed objects have keys of their own, even with one id", () => {
   const deposed = (key) => entry(["delete"], { before: { id: "same" } }, { deposed: key });
-  expect(new Set(read([entry(["update"]), deposed("1"), deposed("2")]).changes.map(keyOf)).size).toBe(3);
+  expect(new Set(read([entry(["update"]), deposed("1"), deposed("2")]).changes.map(changeKey)).size).toBe(3);
 });
 
 test("values keep unknowns and what forces them, and lose the checkout's path", () => {
@@ -80,7 +80,7 @@ test("secrets are sealed by mark, and their copies by value, wherever the mark s
       },
     },
   });
-  const sealed = (key) => [key, { kind: "secret", hmac: secrets().seal(after[key]) }];
+  const sealed = (key) => [key, { kind: "secret", hmac: secrets().hmac(after[key]) }];
   expect(afterOf(changes[0])).toEqual({
     ...Object.fromEntries(["pin", "block", "copy", "other"].map(sealed)),
     password: valueOf("plain"),

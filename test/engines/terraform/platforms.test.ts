@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { readPlan } from "../../../src/engines/terraform/plan-json.ts";
 import { stateAt } from "../../../src/engines/terraform/state-location.ts";
-import { createSecrets } from "../../../src/system/redact.ts";
+import { createSecrets } from "../../../src/system/secrets.ts";
 
 function entry(type, before, after = before, more = {}) {
   const actions = !before ? ["create"] : !after ? ["delete"] : before === after ? ["no-op"] : ["update"];

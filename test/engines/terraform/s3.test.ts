@@ -28,7 +28,7 @@ test.each(BINARIES)("%s on S3: a plan writes nothing, and a dead apply's lock is
   expect(await keys()).toEqual(["env:/prod/c.tfstate", "env:/prod/c.tfstate.tflock"]);
 
   const next = await open("apply");
-  must(await next.engine.unlock(next.bounds));
+  must(await next.engine.unlock(next.attempt));
   await next.converge();
   expect(await keys()).toEqual(["env:/prod/c.tfstate"]);
   expect(await (await open("plan")).plan()).toMatchObject({ changes: [], identity: expect.any(String) });

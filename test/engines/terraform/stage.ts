@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
 import { terraformEngine } from "../../../src/engines/terraform/engine.ts";
-import { createSecrets } from "../../../src/system/redact.ts";
+import { createSecrets } from "../../../src/system/secrets.ts";
 import { systemShell } from "../../../src/system/shell.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
 import { toolEnv } from "../../support/tools.ts";
@@ -34,14 +34,14 @@ export async function openStage(binary, root, options = {}) {
   const cluster = { file: "prod.slipway.yaml" };
   const context = { cluster, phase, root, scratch, secrets, pins, disposable, print: (line) => printed.push(line) };
   const engine = terraformEngine(context, settings, shell);
-  const bounds = { timeoutMs: 60_000, signal: new AbortController().signal, env: {} };
+  const attempt = { timeoutMs: 60_000, signal: new AbortController().signal, env: {} };
   const tryPlan = (request = {}) =>
-    engine.plan({ applyTimeoutMs: 2_400_000, vars: {}, replace: [], destroy: false, ...request }, bounds);
+    engine.plan({ applyTimeoutMs: 2_400_000, vars: {}, replace: [], destroy: false, ...request }, attempt);
   const plan = async (request) => must(await tryPlan(request));
-  const apply = (onChange = () => {}, signal = bounds.signal) => engine.apply({ ...bounds, signal }, onChange);
+  const apply = (onChange = () => {}, signal = attempt.signal) => engine.apply({ ...attempt, signal }, onChange);
   const converge = async (request) => (await plan(request), must((await apply()).outcome));
-  const outputs = async () => must(await engine.outputs(bounds));
-  return { engine, bounds, scratch, secrets, printed, commands, tryPlan, plan, apply, converge, outputs };
+  const outputs = async () => must(await engine.outputs(attempt));
+  return { engine, attempt, scratch, secrets, printed, commands, tryPlan, plan, apply, converge, outputs };
 }
 
 export function must(outcome) {

@@ -59,7 +59,11 @@ describe("reading", () => {
 
   test("obtains a commit by ID, or says that it is gone", async () => {
     const { repo, first } = await setUp();
-    expect(await Promise.all([first, "1".repeat(40), "0".repeat(40)].map(repo.obtain))).toEqual([true, false, false]);
+    expect(await Promise.all([first, "1".repeat(40), "0".repeat(40)].map(repo.fetchCommit))).toEqual([
+      true,
+      false,
+      false,
+    ]);
     expect(await repo.isAncestor("1".repeat(40), first)).toBe(false);
     await expect(repo.tree("1".repeat(40))).rejects.toThrow("no longer has");
   });
@@ -209,7 +213,7 @@ describe("over HTTP", () => {
     expect((await repo.commit(request(first))).kind).toBe("pushed");
     server.fault = () => 500;
     await expect(repo.tip("main")).rejects.toThrow(/Could not fetch.*500/);
-    await expect(repo.obtain("1".repeat(40))).rejects.toThrow("Could not fetch");
+    await expect(repo.fetchCommit("1".repeat(40))).rejects.toThrow("Could not fetch");
   });
 
   test("a push whose reply was lost is found, also under later commits", async () => {

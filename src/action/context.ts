@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import { enginesOn } from "../engines/open.ts";
+import { triggerOf, type Trigger } from "../event/trigger.ts";
+import type { ActionContext } from "../flows/action-context.ts";
+import { createOriginFinder } from "../flows/default-branch/commit-origins.ts";
+import { githubForge } from "../github/forge.ts";
+import { runner, type Job } from "../github/runner.ts";
+import { systemProbe } from "../kube/probe.ts";
+import { branchLedger } from "../ledger/branch.ts";
+import type { Host } from "../model/host.ts";
+import { progressLine } from "../report/terminal.ts";
+import { systemClock as clock } from "../system/clock.ts";
+import { systemDisk } from "../system/disk.ts";
+import { remoteRepo } from "../system/git/remote.ts";
+import { createSecrets } from "../system/secrets.ts";
+import { systemShell } from "../system/shell.ts";
+import type { ActionInputs } from "./inputs.ts";
+
+/** The same folders in every run, because paths inside them can end up in an engine's state. */
+export function foldersOf({ temp }: Job) {
+  const home = join(temp, "slipway");
+  return { git: home, children: join(home, "children"), scratch: join(home, "scratch") };
+}
+
+/** Joins the flows to GitHub and to this machine. `id` tells this job from others of its run. */
+export async function createActionContext(
+  job: Job,
+  inputs: ActionInputs,
+  id: string,
+  signal: AbortSignal,
+): Promise<{ context: ActionContext; trigger: Trigger }> {
+  const { token, hashKey } = inputs;
+  const folders = foldersOf(job);
+  const shell = systemShell({ env: process.env, dir: folders.children, withheld: [token, hashKey ?? ""] });
+  const host: Host = {
+    shell,
+    disk: systemDisk,
+    clock,
+    openEngine: enginesOn(shell),
+    probe: systemProbe(shell),
+    newSecrets() {
+      const secrets = createSecrets({ hashKey });
+      secrets.add(token);
+      return secrets;
+    },
+    disposable: true,
+    scratch: folders.scratch,
+    signal,
+    deadline: inputs.deadlineMs === undefined ? undefined : clock.now() + inputs.deadlineMs,
+    onProgress: (progress) => runner.log(progressLine(progress)),
+  };
+
+  const forge = githubForge({ ...job, token, clock });
+  const branch = await forge.defaultBranch();
+  const trigger = triggerOf(job.event.name, job.event.payload, branch);
+  const push = trigger.kind === "push" ? trigger.push : undefined;
+  const remote = { url: job.cloneUrl, token, dir: folders.git, env: shell.env, clock };
+  const repo = remoteRepo(remote);
+  const context: ActionContext = {
+    host,
+    forge,
+    repo,
+    ledger: branchLedger(remote),
+    origins: createOriginFinder({ repo, forge, clock, branch, push }),
+    branch,
+    run: job.run,
+    job: id,
+    url: job.url,
+    push,
+    only: inputs.clusters,
+    parallel: inputs.parallel,
+    assetsParent: inputs.assetsDir,
+    commandsReadAt: new Map(),
+    onLock: () => runner.save("job", id),
+  };
+  return { context, trigger };
+}

@@ -1,0 +1,97 @@
+import pLimit from "p-limit";
+import {
+  newClusterRecord,
+  type LedgerSnapshot,
+  type ClusterRecord,
+  type Ledger,
+  type Lock,
+  type LedgerWrite,
+} from "../model/ledger.ts";
+import { Problem } from "../model/problem.ts";
+
+/** The right to change one cluster and its record, which one process has at a time. */
+export interface ClusterLock {
+  /** As it was last written. */
+  readonly record: ClusterRecord;
+  /** Throws when the lock is no longer this process's. */
+  update(message: string, change: RecordChange): Promise<void>;
+  release(message: string, change?: RecordChange): Promise<void>;
+}
+
+export type RecordChange = (
+  record: ClusterRecord,
+  snapshot: LedgerSnapshot,
+) => { record: ClusterRecord; threads?: LedgerWrite["threads"] };
+
+export interface LockRequest {
+  name: string;
+  lock: Lock;
+  /** Where a cluster with no record starts. */
+  since?: string;
+  /** The token of a lock whose holder is known to be gone. */
+  over?: string;
+}
+
+/** Gives the lock of whoever has it, when it is not free. */
+export async function acquireLock(
+  ledger: Ledger,
+  { name, lock, since, over }: LockRequest,
+): Promise<ClusterLock | Lock> {
+  const record = await ledger.update(`Lock ${name}`, (snapshot) => {
+    const known = snapshot.cluster(name) ?? newClusterRecord(name);
+    if (known.lock && known.lock.token !== over) return { result: known };
+    const locked = { ...known, since: known.since ?? since, lock };
+    return { write: { clusters: [locked] }, result: locked };
+  });
+  return record.lock && record.lock.token !== lock.token ? record.lock : resumeLock(ledger, record);
+}
+
+/** For a record whose lock is already this job's. */
+export function resumeLock(ledger: Ledger, locked: ClusterRecord): ClusterLock {
+  const { name, lock } = locked;
+  const inTurn = pLimit(1);
+  let current = locked;
+  /** Edits made during an apply, its result above all, whose write failed. */
+  let owed: RecordChange[] = [];
+
+  /** Mends what a failed write left, which would otherwise read as a hard kill. */
+  const mended = (known: ClusterRecord, snapshot: LedgerSnapshot): ClusterRecord => {
+    if (!known.inFlight) return known;
+    // An apply starts only once its note is confirmed, so this one never did.
+    if (!current.inFlight) return { ...known, inFlight: undefined };
+    return owed.reduce((record, edit) => edit(record, snapshot).record, known);
+  };
+  const write = async (message: string, change: RecordChange): Promise<void> => {
+    try {
+      current = await ledger.update(message, (snapshot) => {
+        const known = snapshot.cluster(name);
+        if (!known?.lock || known.lock.token !== lock?.token) throw lost(name);
+        const { record, threads } = change(mended(known, snapshot), snapshot);
+        return { write: { clusters: [record], threads }, result: record };
+      });
+      owed = [];
+    } catch (error) {
+      if (current.inFlight) owed.push(change);
+      throw error;
+    }
+  };
+  const update = (message: string, change: RecordChange) => inTurn(() => write(message, change));
+  return {
+    get record() {
+      return current;
+    },
+    update,
+    release: (message, change = (record) => ({ record })) =>
+      update(message, (known, snapshot) => {
+        const { record, threads } = change(known, snapshot);
+        return { record: { ...record, lock: undefined }, threads };
+      }),
+  };
+}
+
+function lost(name: string): Problem {
+  return new Problem({
+    what: `This run no longer holds the lock on ${name}, so it stopped. The ledger was deleted, rewritten or unlocked.`,
+    fix: "Restore the branch slipway/ledger if it is gone, and run the workflow again.",
+  });
+}

@@ -1,0 +1,66 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { enginesOn } from "../engines/open.ts";
+import { readConfiguration, type CliContext } from "../flows/local/cli-context.ts";
+import { systemProbe } from "../kube/probe.ts";
+import { branchLedger } from "../ledger/branch.ts";
+import { localLedger } from "../ledger/local.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { Host } from "../model/host.ts";
+import type { Ledger } from "../model/ledger.ts";
+import { systemClock as clock } from "../system/clock.ts";
+import { systemDisk } from "../system/disk.ts";
+import { localRepo, type LocalRepo } from "../system/git/local.ts";
+import { createSecrets } from "../system/secrets.ts";
+import { systemShell } from "../system/shell.ts";
+import { cancellation } from "../system/signals.ts";
+import { showProgress } from "./progress.ts";
+import { err, status } from "./streams.ts";
+
+export interface Workspace extends Omit<CliContext, "ledger"> {
+  repo: LocalRepo;
+  clusters: Cluster[];
+}
+
+export function openRepo(): Promise<LocalRepo> {
+  return localRepo(process.cwd(), process.env);
+}
+
+/** The remote's ledger, if it has one. Throws when the remote cannot be asked. */
+export async function openRemoteLedger({ remoteUrl, gitDir }: LocalRepo): Promise<Ledger | undefined> {
+  if (remoteUrl === undefined) return undefined;
+  const ledger = branchLedger({ url: remoteUrl, dir: join(gitDir, "slipway", "remote"), env: process.env, clock });
+  return (await ledger.read()).exists ? ledger : undefined;
+}
+
+export function openLocalLedger({ gitDir }: LocalRepo): Ledger {
+  return localLedger(gitDir);
+}
+
+/** Joins the flows to this machine for one command, and removes its plan files and credentials afterwards. */
+export async function withWorkspace<T>(work: (place: Workspace) => Promise<T>): Promise<T> {
+  const repo = await openRepo();
+  const tree = await repo.workingTree();
+  const { clusters, policy } = await readConfiguration(tree);
+  const hashKey = process.env.SLIPWAY_HASH_KEY || undefined;
+  const temp = await mkdtemp(join(tmpdir(), "slipway-"));
+  const shell = systemShell({ env: process.env, dir: join(temp, "children"), withheld: hashKey ? [hashKey] : [] });
+  const host: Host = {
+    shell,
+    disk: systemDisk,
+    clock,
+    openEngine: enginesOn(shell),
+    probe: systemProbe(shell),
+    newSecrets: () => createSecrets({ hashKey }),
+    scratch: join(temp, "scratch"),
+    signal: cancellation(() => err("Cancelled. Waiting for the engine to stop, so that its state is saved.")),
+    onProgress: showProgress,
+  };
+  try {
+    return await work({ host, root: repo.root, tree, policy, repo, clusters });
+  } finally {
+    status("");
+    await rm(temp, { recursive: true, force: true });
+  }
+}

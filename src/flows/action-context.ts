@@ -1,0 +1,53 @@
+import type { Push } from "../event/trigger.ts";
+import { matchesAny } from "../lib/pattern.ts";
+import type { Forge, RunId } from "../model/forge.ts";
+import type { Host } from "../model/host.ts";
+import type { Ledger } from "../model/ledger.ts";
+import { Problem } from "../model/problem.ts";
+import type { Repo } from "../model/repo.ts";
+import type { OriginFinder } from "./default-branch/commit-origins.ts";
+
+/** All that a run of the action works with. */
+export interface ActionContext {
+  host: Host;
+  forge: Forge;
+  repo: Repo;
+  ledger: Ledger;
+  origins: OriginFinder;
+  /** The default branch. */
+  branch: string;
+  run: RunId;
+  /** Tells this job from others of the same run. The post step has the same one. */
+  job: string;
+  url?: string;
+  /** The push that started the run. */
+  push?: Push;
+  /** The `clusters` input, as patterns. */
+  only?: string[];
+  /** This job has the credentials for applying, so code that nobody approved is planned by another. */
+  appliesOnly?: boolean;
+  parallel: number;
+  assetsParent?: string;
+  /** When each thread's comments were last taken in. */
+  commandsReadAt: Map<number, number>;
+  /** Called before the first lock is taken, so that the post step knows that it has something to look for. */
+  onLock(): void;
+}
+
+export async function fetchTip({ repo, branch }: Pick<ActionContext, "repo" | "branch">): Promise<string> {
+  const tip = await repo.tip(branch);
+  if (tip !== undefined) return tip;
+  throw new Problem({
+    what: `The default branch, ${branch}, was not found in the repository.`,
+    fix: "Check that the job's token has `contents: write`, and run it again.",
+  });
+}
+
+export function isSelected({ only }: Pick<ActionContext, "only">, cluster: string): boolean {
+  return !only || matchesAny(only, cluster);
+}
+
+/** Where a cluster is checked out. Plan and apply share the path, so that paths in a plan stay true. */
+export function checkoutName(cluster: string): string {
+  return `cluster-${cluster}`;
+}

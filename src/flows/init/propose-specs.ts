@@ -1,0 +1,167 @@
+import { posix } from "node:path";
+import type { Cluster, TerraformSettings } from "../../model/cluster.ts";
+import { Problem } from "../../model/problem.ts";
+import type { Tree } from "../../model/repo.ts";
+import { clusterSchema } from "../../spec/cluster-schema.ts";
+import { readClusters } from "../../spec/discover.ts";
+import { LIMITS } from "../../spec/limits.ts";
+import { childOf, isWithin } from "../../spec/paths.ts";
+import { findStages, type Root, type Unit } from "./find-stages.ts";
+import { variantsOf, type Variant, type Workspaces } from "./variants.ts";
+
+type Engine = Pick<TerraformSettings, "binary" | "version">;
+
+/** What the clone knows beyond the files that git sees. */
+export interface Clone {
+  /** Names a cluster whose root is the repository's. */
+  name: string;
+  workspaces(dir: string): Promise<Workspaces>;
+  /** What a spec must say for the action to run the same engine. Nothing when there is none here. */
+  engine(dir: string): Promise<Engine | undefined>;
+}
+
+export interface Proposal {
+  specs: { path: string; text: string }[];
+  /** What only the user can settle. */
+  notes: string[];
+}
+
+/** Specs for what no spec names yet. */
+export async function proposeSpecs(tree: Tree, clone: Clone): Promise<Proposal> {
+  const { clusters, findings } = await readClusters(tree);
+  // A spec that cannot be read may name any of them, and two specs must never share a state.
+  if (findings.length > 0) throw new Problem(findings);
+  const found = await findStages(tree);
+  const named = new Set(clusters.flatMap(foldersOf));
+  const units = found.units.filter(({ dir }) => !named.has(dir));
+  const proposal: Proposal = { specs: [], notes: [] };
+  const drafts: { dir: string; label?: string; body: (name: string) => string[] }[] = [];
+
+  for (const root of found.roots.filter(({ dir }) => !named.has(dir))) {
+    const [engine, workspaces] = await Promise.all([clone.engine(root.dir), clone.workspaces(root.dir)]);
+    const { variants, guessed } = variantsOf(root, workspaces);
+    proposal.notes.push(...notesOn(root, variants, { guessed, engine }));
+    for (const variant of variants) {
+      drafts.push({ dir: root.dir, label: variant.label, body: () => terraformStage(root, variant, engine) });
+    }
+  }
+  // Beside Terraform, nothing says which cluster they are for, or that Terraform does not install them itself.
+  if (found.roots.length > 0) proposal.notes.push(...units.map(noteOnUnit));
+  else {
+    drafts.push(...units.map((unit) => ({ dir: unit.dir, body: (name: string) => unitStage(unit, name) })));
+    if (units.length > 0) proposal.notes.push(KUBERNETES);
+  }
+
+  const names = namesFor(drafts, clone.name, clusters);
+  drafts.forEach(({ dir, body }, index) => {
+    const name = names[index] ?? "";
+    // A spec inside a chart would be packed with it.
+    const home = found.roots.length > 0 ? dir : ".";
+    const text = [`name: ${scalar(name)}`, ...body(name), ""].join("\n");
+    proposal.specs.push({ path: childOf(home, `${name}.slipway.yaml`), text });
+  });
+  return proposal;
+}
+
+function foldersOf({ stages }: Cluster): string[] {
+  return stages.flatMap(({ engine }) => {
+    if (engine.kind === "terraform") return engine.dir;
+    if (engine.kind === "helm") return "dir" in engine.chart ? engine.chart.dir : [];
+    return engine.kind === "manifests" && "path" in engine.source ? engine.source.path : [];
+  });
+}
+
+/** The shortest end of each one's path that is no other's. */
+function namesFor(drafts: { dir: string; label?: string }[], repository: string, existing: Cluster[]): string[] {
+  const words = drafts.map(({ dir, label }) => {
+    const folders = dir.split("/").filter((part) => !/^(?:\.|terraform|tofu|tf)$/.test(part));
+    return [repository, ...folders, ...(label ? [label] : [])];
+  });
+  const ending = (parts: string[], length: number) => tidy(parts.slice(-length).join("-"));
+  const uses = new Map<string, number>();
+  for (const parts of words) {
+    for (const name of new Set(parts.map((_, at) => ending(parts, at + 1)))) uses.set(name, (uses.get(name) ?? 0) + 1);
+  }
+  const taken = new Set(
+    existing.flatMap(({ name, renamedFrom = name }) => [name.toLowerCase(), renamedFrom.toLowerCase()]),
+  );
+  const isFree = (name: string) => !taken.has(name) && clusterSchema.shape.name.safeParse(name).success;
+  return words.map((parts) => {
+    const endings = parts.map((_, at) => ending(parts, at + 1));
+    let name = endings.find((one) => uses.get(one) === 1 && isFree(one)) ?? endings.at(-1) ?? "";
+    for (let number = 2; !isFree(name); number++) name = tidy(`${endings[0] || "cluster"}-${number}`);
+    taken.add(name);
+    return name;
+  });
+}
+
+function tidy(text: string): string {
+  const name = text
+    .toLowerCase()
+    .replace(/[^a-z\d_]+/g, "-")
+    .slice(-LIMITS.nameLength);
+  return name.replace(/^[-_]+|-+$/g, "");
+}
+
+function scalar(text: string): string {
+  return /^[\w./][\w./-]*$/.test(text) && !/^null$/i.test(text) ? text : JSON.stringify(text);
+}
+
+function terraformStage({ dir }: Root, { workspace, varFiles, backendFiles }: Variant, engine: Engine = {}): string[] {
+  const list = (paths: string[]) =>
+    paths.length > 0 && `[${paths.map((path) => scalar(posix.relative(dir, path))).join(", ")}]`;
+  const settings = {
+    dir: ".",
+    ...engine,
+    workspace: workspace && scalar(workspace),
+    varFiles: list(varFiles),
+    backendConfig: list(backendFiles),
+  };
+  const lines = Object.entries(settings).flatMap(([key, value]) => (value ? `      ${key}: ${value}` : []));
+  return ["stages:", "  - name: infra", "    terraform:", ...lines];
+}
+
+function unitStage({ kind, dir }: Unit, name: string): string[] {
+  const release = tidy(posix.basename(dir)).replaceAll("_", "-").slice(0, 53) || name;
+  const engine =
+    kind === "chart"
+      ? `helm: { chart: ${scalar(`./${dir}`)}, release: ${scalar(release)}, namespace: default }`
+      : `manifests: { path: ${scalar(dir)} }`;
+  const variable = `KUBECONFIG_${name.toUpperCase().replaceAll("-", "_")}`;
+  return [
+    `kubeconfig: { env: ${variable} }`,
+    "stages:",
+    `  - name: ${kind === "chart" ? "chart" : "manifests"}`,
+    `    ${engine}`,
+  ];
+}
+
+const KUBERNETES =
+  "Each spec takes its kubeconfig from a variable of its own: set it, or say another way. Check each chart's release and namespace.";
+
+function noteOnUnit({ kind, dir }: Unit): string {
+  const key = kind === "chart" ? "helm" : "manifests";
+  return `${dir} is a ${kind}. To have it applied, add a \`${key}\` stage and a \`kubeconfig\` to its cluster's spec.`;
+}
+
+function notesOn(
+  root: Root,
+  variants: Variant[],
+  { guessed, engine }: { guessed: boolean; engine?: Engine },
+): string[] {
+  const outside = root.settings.some((path) => !isWithin(path, root.dir));
+  const notes = [
+    root.backend === "none" &&
+      "has no backend, so its state is on this machine. The CLI can use it; the action needs a remote backend.",
+    root.backend === "partial" &&
+      variants.some(({ backendFiles }) => backendFiles.length === 0) &&
+      "has an empty backend block. Put what you pass to `init` under `backendConfig`.",
+    guessed && "is taken to have a workspace for each var file, of the same name. Compare `workspace list`.",
+    root.usesWorkspaces &&
+      !variants.some(({ workspace }) => workspace) &&
+      "uses workspaces. Write a spec with `workspace` for each.",
+    outside && "is given var files from outside its folder. Check that they are its own.",
+    !engine && "has no engine here to take a version from. State `binary` and `version`, and Slipway downloads it.",
+  ];
+  return notes.flatMap((note) => (note ? `${root.dir === "." ? "The root" : root.dir} ${note}` : []));
+}

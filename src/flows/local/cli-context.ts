@@ -1,0 +1,45 @@
+import { matchesPattern } from "../../lib/pattern.ts";
+import type { Cluster } from "../../model/cluster.ts";
+import type { Host } from "../../model/host.ts";
+import type { Ledger } from "../../model/ledger.ts";
+import type { Policy } from "../../model/policy.ts";
+import { Problem, type Finding } from "../../model/problem.ts";
+import type { Tree } from "../../model/repo.ts";
+import { readClusters } from "../../spec/discover.ts";
+import { readGovernance } from "../../spec/governance.ts";
+import { didYouMean } from "../../spec/suggest.ts";
+
+/** All that the CLI works with: a working tree, and no GitHub. */
+export interface CliContext {
+  host: Host;
+  root: string;
+  tree: Tree;
+  policy: Policy;
+  ledger: Ledger;
+}
+
+/** Every problem of the specs, the policy and the owners' files, at once. */
+export async function readConfiguration(tree: Tree): Promise<{ clusters: Cluster[]; policy: Policy }> {
+  const [specs, { governance, findings }] = await Promise.all([readClusters(tree), readGovernance(tree)]);
+  const all = [...specs.findings, ...findings];
+  if (all.length > 0) throw new Problem(all);
+  return { clusters: specs.clusters, policy: governance.policy };
+}
+
+/** The named clusters, or all, in the order of `after`. */
+export function selectClusters(clusters: Cluster[], names: string[]): Cluster[] {
+  if (clusters.length === 0) {
+    throw new Problem({
+      what: "This repository has no cluster spec.",
+      fix: "Write one in a file named NAME.slipway.yaml. The README has an example.",
+    });
+  }
+  const known = clusters.map(({ name }) => name);
+  const unknown = names.filter((name) => !known.some((one) => matchesPattern(name, one)));
+  const finding = (name: string): Finding => ({
+    what: `There is no cluster named "${name}".`,
+    fix: didYouMean(name, known) ?? "Run `slipway list` to see their names.",
+  });
+  if (unknown.length > 0) throw new Problem(unknown.map(finding));
+  return clusters.filter(({ name }) => names.length === 0 || names.some((one) => matchesPattern(one, name)));
+}

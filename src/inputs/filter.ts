@@ -1,0 +1,85 @@
+import { posix } from "node:path";
+import { memoize } from "../lib/memoize.ts";
+import type { Cluster } from "../model/cluster.ts";
+import { isGovernanceFile } from "../spec/governance.ts";
+import type { Layout } from "../spec/layout.ts";
+import { inDefaultAssets, isSpecFile, isTerraformSource, lineage } from "../spec/paths.ts";
+import { baseOf, globMatcher } from "./globs.ts";
+
+/** What a folder is read as. A "data" folder is one that Terraform reads whole, as `archive_file` does. */
+export type FolderKind = "terraform" | "kustomization" | "chart" | "manifests" | "data";
+
+const STATE = /\.tfstate(?:\.[\w.]+)?$|(?:^|\/)(?:\.terraform|terraform\.tfstate\.d)\//;
+const BY_PRODUCT =
+  /(?:^|[/.])(?:tfplan|plan)(?:\.(?:json|out|bin))?$|(?:^|\/)(?:\.terraform\.lock\.hcl|Chart\.lock|requirements\.lock)$/;
+const VAR_FILE = /\.(?:tfvars(?:\.json)?|tfbackend)$/;
+
+export function isLoadedVarFile(path: string): boolean {
+  return /(?:(?:^|\/)terraform|\.auto)\.tfvars(?:\.json)?$/.test(path);
+}
+
+/** Decides, for a whole tree, which files count once a folder or a reference leads to them. */
+export class Filter {
+  readonly #layout: Layout;
+  readonly #assetDirs = new Set<string>();
+  /** Files that some cluster names as its own settings. */
+  readonly #claimed = new Set<string>();
+  readonly #generatedFiles = new Set<string>();
+  readonly #generatedGlobs = new Map<string, Set<string>>();
+  readonly #matchers = new Map<string, (path: string) => boolean>();
+
+  constructor(layout: Layout, clusters: Cluster[]) {
+    this.#layout = layout;
+    for (const { assets, kubeconfig, stages } of clusters) {
+      if (assets.dir) this.#assetDirs.add(assets.dir);
+      for (const glob of assets.files) memoize(this.#generatedGlobs, baseOf(glob), () => new Set()).add(glob);
+      if (kubeconfig && "file" in kubeconfig) this.#generatedFiles.add(kubeconfig.file);
+      for (const { engine } of stages) {
+        if (engine.kind === "helm") for (const path of engine.secretValues) this.#generatedFiles.add(path);
+        const own = engine.kind === "terraform" ? [...engine.varFiles, ...engine.backendConfig.files] : [];
+        for (const path of engine.kind === "helm" ? [...engine.values, ...engine.secretValues] : own)
+          this.#claimed.add(path);
+      }
+    }
+  }
+
+  matcher(glob: string): (path: string) => boolean {
+    return memoize(this.#matchers, glob, () => globMatcher(glob));
+  }
+
+  isAsset(path: string): boolean {
+    return inDefaultAssets(path) || (this.#assetDirs.size > 0 && lineage(path).some((dir) => this.#assetDirs.has(dir)));
+  }
+
+  /** A file that something names. An untracked one may be what the last run wrote, so it must be certain to be read. */
+  admits(path: string, read: boolean): boolean {
+    if (this.isAsset(path)) return false;
+    if (!this.#layout.tree.files.get(path)?.untracked) return true;
+    return read && !STATE.test(path) && !BY_PRODUCT.test(path) && !this.#isGenerated(path);
+  }
+
+  /** A file that a pattern happens to match. */
+  admitsMatch(path: string, read: boolean): boolean {
+    return !isSpecFile(path) && !isGovernanceFile(path) && !STATE.test(path) && this.admits(path, read);
+  }
+
+  /** A file that merely lies in a folder. `top` says that it is directly in the folder that was named. */
+  admitsIn(kind: FolderKind, path: string, top: boolean): boolean {
+    const name = posix.basename(path);
+    if (kind === "data") return this.admitsMatch(path, false);
+    if (/\.md$/i.test(name)) return false;
+    if (kind === "manifests") return this.admitsMatch(path, /\.(?:ya?ml|json)$/.test(name));
+    if (kind === "terraform" && top && (isTerraformSource(name) || isLoadedVarFile(name))) {
+      return this.admitsMatch(path, true);
+    }
+    // Unclaimed var files are left out too, or giving one a spec would change every other cluster of its root.
+    if (VAR_FILE.test(name) || (this.#claimed.has(path) && !(kind === "chart" && name === "values.yaml"))) return false;
+    if (kind === "chart") return this.admitsMatch(path, !name.endsWith(".tgz"));
+    return this.admitsMatch(path, false);
+  }
+
+  #isGenerated(path: string): boolean {
+    const globs = lineage(path).flatMap((dir) => [...(this.#generatedGlobs.get(dir) ?? [])]);
+    return this.#generatedFiles.has(path) || globs.some((glob) => this.matcher(glob)(path));
+  }
+}

@@ -1,0 +1,45 @@
+import picomatch from "picomatch";
+import type { Layout } from "../spec/layout.ts";
+import { childOf, lineage } from "../spec/paths.ts";
+
+/** The folder that a glob starts in. For a glob with no wildcard, the path itself. */
+export function baseOf(glob: string): string {
+  const steps = glob.split("/");
+  const wild = steps.findIndex((step) => /(?<!\\)[*?[{(]/.test(step));
+  return (wild < 0 ? steps : steps.slice(0, wild)).join("/").replace(/\\(.)/g, "$1") || ".";
+}
+
+/** A glob that matches a folder matches what is in it. */
+export function globMatcher(glob: string): (path: string) => boolean {
+  const matches = picomatch(glob, { dot: true });
+  const literal = glob.replace(/\\(.)/g, "$1");
+  return (path) => lineage(path).some((above) => above === literal || matches(above));
+}
+
+export interface Match {
+  /** A file or a submodule, with symlinks followed. */
+  path: string;
+  links: string[];
+}
+
+/** What `matches` accepts, of the files that the fixed start of `glob` leads to. It looks through symlinks. */
+export function search(layout: Layout, glob: string, matches: (path: string) => boolean): Match[] {
+  const base = baseOf(glob);
+  // Thousands of `prod-*.yaml` in one folder must not each try every name in it.
+  const lead = /^[\w.-]*/.exec(glob.split("/")[base === "." ? 0 : base.split("/").length] ?? "")?.[0] ?? "";
+  const followed = new Set<string>();
+  const walk = (written: string, seenAs: string, passed: string[]): Match[] => {
+    const { kind, path, links: own } = layout.resolve(written);
+    const links = [...passed, ...own];
+    if (kind === "submodule") return seenAs === base || matches(seenAs) || glob.includes("**") ? [{ path, links }] : [];
+    if (kind === "file") return matches(seenAs) ? [{ path, links }] : [];
+    if (kind !== "folder" || (own.length > 0 && followed.has(written))) return [];
+    followed.add(written);
+    const found: Match[][] = [];
+    for (const name of seenAs === base ? layout.namesStarting(path, lead) : layout.names(path)) {
+      found.push(walk(childOf(path, name), childOf(seenAs, name), links));
+    }
+    return found.flat();
+  };
+  return walk(base, base, []);
+}

@@ -1,0 +1,87 @@
+import { decodeText } from "../lib/text.ts";
+import { commandReferences } from "./commands.ts";
+import { literalsOf, type Literal } from "./hcl.ts";
+import { ANY, HERE, MAX_PATH, ROOT, distinct, isExplicit, widen, type Reference } from "./reference.ts";
+
+export interface TerraformFile {
+  /** Local modules, relative to the file's folder. */
+  modules: string[];
+  references: Reference[];
+}
+
+const READS = /\b(?:file|templatefile|fileexists|fileset|filebase64\w*|filemd5|filesha\d+) ?\((?: ?\w+ ?\()*$/;
+const READ_ATTRIBUTE = /\b(?:source|source_dir|source_file|chart) ?=$/;
+const PROSE = /\b(?:description|error_message) ?=$/;
+const COMMAND = /\b(?:command|program|inline|args|interpreter) ?=/;
+
+/** What a file of Terraform source, a var file or a template refers to. */
+export function parseTerraform(file: string, bytes: Uint8Array): TerraformFile {
+  const source = decodeText(bytes);
+  const isTemplate = !/\.(?:tf|tofu|tfvars|json|hcl|tfbackend)$/.test(file);
+  const literals = file.endsWith(".json")
+    ? jsonLiterals(source)
+    : literalsOf(isTemplate ? source : inlineJoins(source), isTemplate ? "template" : "code");
+  const modules: string[] = [];
+  const references: Reference[][] = [];
+  for (const literal of joinFilesets(isTemplate ? literals.slice(0, -1) : literals)) {
+    if (/\bsource ?=$/.test(literal.before) && /^\.\.?(?:[/\\]|$)/.test(literal.text)) {
+      modules.push(widen(literal.text.replaceAll("\\", "/")));
+    }
+    references.push(referencesIn(literal));
+  }
+  return { modules, references: distinct(references.flat()) };
+}
+
+/** Rewrites `join("/", [path.module, "..", "x"])` as the one string that it makes. */
+function inlineJoins(source: string): string {
+  return source.replace(/\bjoin\(\s*"\/"\s*,\s*\[([^[\]()]{1,500})\]\s*,?\s*\)/g, (whole, items: string) => {
+    const parts = items.split(",").map((item) => item.trim());
+    if (!parts.every((part) => /^(?:"[^"]*"|[\w.-]*)$/.test(part))) return whole;
+    const steps = parts.filter(Boolean).map((part) => (part.startsWith('"') ? part.slice(1, -1) : `\${${part}}`));
+    return `"${steps.join("/")}"`;
+  });
+}
+
+function jsonLiterals(source: string): Literal[] {
+  return [...source.matchAll(/(?:"([\w/]+)"\s*:\s*)?"((?:[^"\\\n]|\\.)*)"/g)].flatMap(([, key, escaped = ""]) => {
+    const literals = literalsOf(escaped.replace(/\\(["/\\])/g, "$1"), "template");
+    const whole = literals.pop();
+    return whole && key !== "//" ? [...literals, { text: whole.text, before: `${key} =` }] : [];
+  });
+}
+
+/** `fileset(FOLDER, PATTERN)` reads what matches, not the whole folder. */
+function joinFilesets(literals: Literal[]): Literal[] {
+  const joined: Literal[] = [];
+  for (const literal of literals) {
+    const last = joined.at(-1);
+    const base = /\bfileset ?\( ?path\.(module|root|cwd) ?,$/.exec(literal.before)?.[1];
+    if (base) joined.push({ text: `${base === "module" ? HERE : ROOT}/${literal.text}`, before: "file(" });
+    else if (last && /\bfileset ?\($/.test(last.before) && literal.before === ",") {
+      joined[joined.length - 1] = { text: `${last.text}/${literal.text}`, before: "file(" };
+    } else joined.push(literal);
+  }
+  return joined;
+}
+
+/** Any string may reach `file()` through a local or a variable, so each that looks like a path is tried. */
+function referencesIn({ text, before }: Literal): Reference[] {
+  if (PROSE.test(before)) return [];
+  const read = READS.test(before) || READ_ATTRIBUTE.test(before);
+  const formatted = /\bformat ?\($/.test(before) ? text.replace(/^%[sv](?=\/)/, HERE).replace(/%[svd]/g, ANY) : text;
+  // `${local.dir}/../x` is most likely beside this module.
+  const path = formatted.replace(/^\*(?=\/\.\.\/)/, HERE);
+  const found: Reference[] = [];
+  if (path.length < MAX_PATH && !/^\/|\n|:\/\//.test(path)) {
+    const explicit = isExplicit(path);
+    if (explicit || READS.test(before)) found.push({ path: widen(path), read, folder: true });
+    else if (!path.includes(ANY) && (read || /[^.]\.|\w\/./.test(path))) found.push({ path, read, folder: read });
+  }
+  if (/\s/.test(text) || COMMAND.test(before)) {
+    const words = commandReferences(text).filter(
+      (word) => isExplicit(word.path) || /^[^*]*\w[./][^*]+$/.test(word.path),
+    );
+    found.push(...words.map((word) => ({ path: word.path, read: false, folder: isExplicit(word.path) })));
+  }
+  return found;
+}

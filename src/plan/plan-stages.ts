@@ -1,0 +1,113 @@
+import { matchesPattern } from "../lib/pattern.ts";
+import { succeeded, type Outcome } from "../model/diagnostic.ts";
+import type { StagePlanRequest } from "../model/engine.ts";
+import type { ClusterPlan, PlannedStage, StagePlan } from "../model/plan.ts";
+import type { Finding } from "../model/problem.ts";
+import { timeoutOf } from "../retry/schedule.ts";
+import { runChecks, type Checks } from "./checks.ts";
+import type { ClusterRun } from "./cluster-run.ts";
+import { outputsNeeded, waitsFor } from "./defer.ts";
+import { readVarsFrom } from "./stage-outputs.ts";
+import type { StageRun } from "./stage-run.ts";
+
+export interface PlanOptions {
+  /** Addresses to replace, in whichever stage has them. */
+  replace: string[];
+  checks?: Checks;
+}
+
+/** Plans every stage, and changes nothing. Its secrets are yet to be concealed. */
+export async function planStages(clusterRun: ClusterRun, { replace, checks }: PlanOptions): Promise<ClusterPlan> {
+  const plan: ClusterPlan = { cluster: clusterRun.cluster.name, stages: [], objections: [], warnings: [] };
+  for (const run of clusterRun.stages) {
+    const stage = await planOrDefer(run, plan.stages, replace);
+    plan.stages.push({ ...stage, name: run.stage.name });
+    if (checks && run.lastPlan) plan.objections.push(...(await runChecks(run, checks)));
+    if (stage.kind === "planned") plan.warnings.push(...idleRoles(run, stage));
+  }
+  plan.warnings.push(...unmatched(replace, plan));
+  return plan;
+}
+
+async function planOrDefer(run: StageRun, earlier: ClusterPlan["stages"], replace: string[]): Promise<StagePlan> {
+  const needs = run.stage.state === "abandoned" ? [] : outputsNeeded(run);
+  const broken = earlier.find(({ kind, name }) => kind === "failed" && needs.some(({ stage }) => stage === name));
+  if (broken) {
+    const summary = `Not planned, because it needs an output of stage ${broken.name}, whose plan failed`;
+    return { kind: "failed", diagnostics: [{ summary, class: "permanent" }] };
+  }
+  const awaited = run.stage.state === "present" ? await waitsFor(run, earlier) : [];
+  if (awaited.length > 0) {
+    const preview = await run.preview();
+    if (!preview.ok) return { kind: "failed", diagnostics: preview.diagnostics };
+    return { kind: "deferred", waitsFor: awaited, preview: preview.value.changes, pins: preview.value.pins };
+  }
+  const followsChanges = earlier.some((one) => one.kind !== "planned" || one.changes.length > 0);
+  const planned = await planStage(run, { n: 1, replace, ...(followsChanges ? { followsChanges } : {}) });
+  return planned.ok ? planned.value : { kind: "failed", diagnostics: planned.diagnostics };
+}
+
+/** Plans a stage for attempt `n` of its apply, from the other stages' outputs as they are stored now. */
+export async function planStage(
+  run: StageRun,
+  asked: Pick<StagePlanRequest, "replace" | "only" | "followsChanges"> & { n: number },
+): Promise<Outcome<PlannedStage>> {
+  const { clusterRun, stage } = run;
+  if (stage.state === "abandoned") {
+    return succeeded(nothing("Slipway lets go of this stage. What it made stays as it is, and nothing is destroyed."));
+  }
+  const destroy = stage.state === "absent";
+  if (destroy && (await isGone(run))) return succeeded(nothing("This stage is gone."));
+  const vars = await readVarsFrom(clusterRun, stage);
+  if (!vars.ok) return vars;
+  const { n, replace, ...scope } = asked;
+  return run.plan({
+    applyTimeoutMs: timeoutOf(run.policy, n),
+    vars: vars.value,
+    replace: destroy ? [] : replace,
+    ...scope,
+    destroy,
+  });
+}
+
+function nothing(note: string): PlannedStage {
+  return { kind: "planned", changes: [], drift: [], outputs: [], hooks: [], notes: [note], pins: {}, blank: false };
+}
+
+/** A stage that was torn down cannot be planned once the stages that it stood on are gone too. */
+async function isGone(run: StageRun): Promise<boolean> {
+  const { clusterRun, stage } = run;
+  if (clusterRun.recorded.gone.includes(stage.name)) return true;
+  if (Object.hasOwn(clusterRun.recorded.identity, stage.name) || stage.engine.kind === "terraform") return false;
+  for (const { stage: name } of outputsNeeded(run)) {
+    const outputs = await clusterRun.stages
+      .find((one) => one.stage.name === name && one.stage.state === "absent")
+      ?.outputs();
+    if (outputs?.ok && Object.keys(outputs.value).length === 0) return true;
+  }
+  return false;
+}
+
+function idleRoles({ clusterRun, stage }: StageRun, { addresses }: PlannedStage): Finding[] {
+  if (stage.engine.kind !== "terraform" || stage.state !== "present" || !addresses) return [];
+  return Object.entries(stage.engine.roles).flatMap(([role, patterns]) =>
+    patterns
+      .filter((pattern) => !addresses.some((address) => matchesPattern(pattern, address)))
+      .map((pattern) => ({
+        at: { file: clusterRun.cluster.file, key: `roles.${role}` },
+        what: `The pattern \`${pattern}\` matches nothing in stage ${stage.name}, so it protects and orders nothing.`,
+        fix: "Write it as the state lists the address. Only `*` is special.",
+      })),
+  );
+}
+
+function unmatched(replace: string[], { stages }: ClusterPlan): Finding[] {
+  if (stages.some(({ kind }) => kind === "failed")) return [];
+  const changes = stages.flatMap((stage) => (stage.kind === "planned" ? stage.changes : []));
+  return replace
+    .filter((address) => !changes.some((change) => change.address === address))
+    .map((address) => ({
+      what: `Nothing is replaced for --replace ${address}: no stage that could be planned has such an object.`,
+      fix: "Give the address as the state lists it, with its index.",
+    }));
+}

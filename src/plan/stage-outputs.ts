@@ -1,0 +1,34 @@
+import type { OutputRef, Stage } from "../model/cluster.ts";
+import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
+import type { Output } from "../model/engine.ts";
+import type { ClusterRun } from "./cluster-run.ts";
+
+export function varsFrom({ engine }: Stage): [string, OutputRef][] {
+  return engine.kind === "terraform" ? Object.entries(engine.varsFrom) : [];
+}
+
+export async function readOutput(clusterRun: ClusterRun, { stage, output }: OutputRef): Promise<Outcome<Output>> {
+  const outputs = await clusterRun.stages.find((run) => run.stage.name === stage)?.outputs();
+  if (outputs && !outputs.ok) return outputs;
+  const all = outputs?.value ?? {};
+  const found = Object.hasOwn(all, output) ? all[output] : undefined;
+  if (found) return succeeded(found);
+  const names = Object.keys(all);
+  return failed({
+    summary: `Stage ${stage} has no output ${output}`,
+    fix: `Declare that output in its root module${names.length > 0 ? `, or name one of: ${names.join(", ")}` : ""}.`,
+    class: "permanent",
+    at: { file: clusterRun.cluster.file },
+  });
+}
+
+/** The values of the stage's `varsFrom`, as they are stored now. */
+export async function readVarsFrom(clusterRun: ClusterRun, stage: Stage): Promise<Outcome<Record<string, unknown>>> {
+  const vars: [string, unknown][] = [];
+  for (const [name, ref] of varsFrom(stage)) {
+    const output = await readOutput(clusterRun, ref);
+    if (!output.ok) return output;
+    vars.push([name, output.value.value]);
+  }
+  return succeeded(Object.fromEntries(vars));
+}

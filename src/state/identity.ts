@@ -1,0 +1,32 @@
+import { destroys } from "../model/change.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { LedgerSnapshot, ClusterRecord } from "../model/ledger.ts";
+
+/** Marks an identity as the cluster's own, which all of its Kubernetes stages share. */
+export const KUBERNETES_IDENTITY = "kubernetes:";
+
+/** What the ledger knows of a cluster that bears on planning it. */
+export interface RecordedIdentity {
+  /** By stage. An empty one means that the stage manages something, and that its state tells no more. */
+  identity: Record<string, string>;
+  /** Stages that were torn down. */
+  gone: string[];
+  /** Stages that an unfinished apply may have left with nothing. */
+  emptied: string[];
+}
+
+export function recordedIdentity(record: ClusterRecord | undefined): RecordedIdentity {
+  const last = record?.unfinished ? record.journal.at(-1) : undefined;
+  const emptied =
+    last && record?.journal.some((entry) => entry.stage === last.stage && destroys(entry)) ? [last.stage] : [];
+  return { identity: record?.identity ?? {}, gone: record?.gone ?? [], emptied };
+}
+
+/** Until a rename is carried out, the record is still under the old name. */
+export function findRecord({ name, renamedFrom }: Pick<Cluster, "name" | "renamedFrom">, snapshot: LedgerSnapshot) {
+  return snapshot.cluster(name) ?? (renamedFrom === undefined ? undefined : snapshot.cluster(renamedFrom));
+}
+
+export function clusterIdentity({ identity }: Pick<RecordedIdentity, "identity">): string | undefined {
+  return Object.values(identity).find((one) => one.startsWith(KUBERNETES_IDENTITY));
+}

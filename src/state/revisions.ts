@@ -1,0 +1,75 @@
+import { createHash } from "node:crypto";
+import { canonical, digestOf } from "../lib/digest.ts";
+import type { Comment } from "../model/forge.ts";
+import type { PlanRecord } from "../model/plan.ts";
+import type { Revision, ThreadRecord } from "../model/thread.ts";
+
+/** Enough for an approval that was typed while newer plans came in. Older ones live in the ledger's history. */
+const KEPT_REVISIONS = 5;
+const KEPT_DRAFTS = 20;
+const KEPT_SHOWN = 20;
+
+/** In `ThreadRecord.shown`, stands for a text that was not Slipway's. */
+const TAMPERED = "tampered";
+
+export function newPlanRecord(parts: Omit<PlanRecord, "id">): PlanRecord {
+  const { plan, inputs, seq, edits, governs, guarded } = parts;
+  return { id: digestOf({ plan, inputs, seq, token: edits.token, governs, guarded }), ...parts };
+}
+
+/** Makes a revision the current one, and forgets plans that nothing refers to any more. */
+export function addRevision(
+  thread: ThreadRecord,
+  parts: Omit<Revision, "id" | "plans">,
+  records: PlanRecord[],
+): ThreadRecord {
+  const plans = records.map(({ id }) => id);
+  const { head, findings, conflicts, untrusted } = parts;
+  const text = canonical({ head, findings, conflicts, untrusted, plans });
+  const id = createHash("sha256").update(text).digest("hex").slice(0, 8);
+  // The same plan again keeps its link, so that the comment need not change.
+  const url = thread.revisions.find((known) => known.id === id)?.url ?? parts.url;
+  const others = thread.revisions.filter((known) => known.id !== id);
+  const revisions = [...others, { ...parts, id, plans, url }].slice(-KEPT_REVISIONS);
+  const wanted = new Set([...revisions.flatMap((one) => one.plans), ...thread.approvals.map(({ plan }) => plan)]);
+  const all = [...Object.values(thread.plans), ...records].filter((record) => wanted.has(record.id));
+  return { ...thread, revisions, plans: Object.fromEntries(all.map((record) => [record.id, record])) };
+}
+
+/** GitHub may trim a body and change its line ends. */
+export function textDigest(body: string): string {
+  return digestOf(body.replace(/\r\n/g, "\n").trim());
+}
+
+/** Notes a text before it is written, so that any run can tell Slipway's own words from an edit by hand. */
+export function addCommentText(thread: ThreadRecord, body: string, revision: string): ThreadRecord {
+  const text = textDigest(body);
+  const others = thread.commentTexts.filter((draft) => draft.text !== text);
+  return { ...thread, commentTexts: [...others, { text, revision }].slice(-KEPT_DRAFTS) };
+}
+
+/** The revision that a comment shows, unless its text is not Slipway's. */
+export function revisionIn(thread: ThreadRecord, comment: Comment): string | undefined {
+  const text = textDigest(comment.body);
+  return thread.commentTexts.find((draft) => draft.text === text)?.revision;
+}
+
+/** Records what the plan comment was seen to show, and from when by GitHub's clock. */
+export function markShown(thread: ThreadRecord, comment: Comment): ThreadRecord {
+  const revision = revisionIn(thread, comment) ?? TAMPERED;
+  const last = thread.shown.at(-1);
+  if (last?.revision === revision || (last?.at ?? 0) > comment.updatedAt) return thread;
+  return { ...thread, shown: [...thread.shown, { revision, at: comment.updatedAt }].slice(-KEPT_SHOWN) };
+}
+
+/** Whether the plan comment held somebody else's text at that time, even if it has been put right since. */
+export function wasTampered({ shown }: ThreadRecord, time: number): boolean {
+  return shown.findLast(({ at }) => at <= time)?.revision === TAMPERED;
+}
+
+/** What was on show at some time in a span, oldest first. A revision that is no longer kept, or a forged text, is `undefined`. */
+export function shownDuring(thread: ThreadRecord, from: number, to: number): (Revision | undefined)[] {
+  return thread.shown
+    .filter(({ at }, index) => at <= to && (thread.shown[index + 1]?.at ?? Infinity) > from)
+    .map((shown) => thread.revisions.find(({ id }) => id === shown.revision));
+}

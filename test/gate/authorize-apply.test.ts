@@ -1,0 +1,55 @@
+import { expect, test } from "vitest";
+import { authorizeApply } from "../../src/gate/authorize-apply.ts";
+import { conversation, planned, recordOf } from "./conversation.ts";
+
+function merged(rules = [], ...said) {
+  const talk = planned({ rules, state: "merged" });
+  for (const body of said) talk.say("bob", body);
+  return talk;
+}
+
+function judged(...talks) {
+  const approvalSources = talks.map((talk) => ({ edits: { token: "edits" }, required: true, ...talk }));
+  const { approvedPlans, blockers } = authorizeApply("prod", approvalSources, { protect: [] });
+  return [approvedPlans.length, ...blockers.map(({ kind }) => kind)];
+}
+
+function replanned(talk, ...record) {
+  talk.show([recordOf(...record)]);
+  return talk;
+}
+
+const manual = [{ apply: "manual" }];
+const approved = () => merged([], "/approve");
+
+test.each([
+  ["an approved pull request grants its plan", [approved()], [1]],
+  ["one that is not approved stops another", [approved(), merged()], [1, "needs-approval"]],
+  ["other edits were merged", [{ ...approved(), edits: { token: "other" } }], [0, "not-planned"]],
+  ["a cancel after the merge", [merged([], "/approve", "/approve cancel")], [0, "needs-approval"]],
+  ["a hold after the merge", [merged([], "/approve", "/hold")], [1, "held"]],
+  ["requireLgtm", [merged([{ requireLgtm: true }], "/approve")], [1, "needs-lgtm"]],
+  ["apply: manual", [merged(manual, "/approve")], [1, "needs-apply"]],
+  ["/apply approves nothing", [merged(manual, "/apply")], [0, "needs-approval"]],
+  ["one /apply starts all", [merged(manual, "/approve"), merged(manual, "/approve", "/apply")], [2]],
+  ["a later, larger plan is not granted", [replanned(approved(), ["create a", "create b"])], [1]],
+  [
+    "a check that fails on the newest plan outweighs an older pass",
+    [replanned(approved(), ["create a"], { objections: [{ what: "No." }] })],
+    [0, "objection"],
+  ],
+  ["a plan that a check never saw", [merged([{ checks: ["x"] }], "/approve")], [0, "not-planned"]],
+  ["approvals: 0", [merged([{ approvals: 0 }])], [1]],
+  ["approvals: 0 with no plan grants no change", [conversation({ rules: [{ approvals: 0 }] })], [0]],
+  ["nor does it skip checks", [conversation({ rules: [{ approvals: 0, checks: ["x"] }] })], [0, "not-planned"]],
+  ["an issue that answers for no commit stops nothing", [approved(), { ...merged(), required: false }], [1]],
+  ["unless it is on hold", [approved(), { ...merged([], "/hold"), required: false }], [1, "held"]],
+])("%s", (_, talks, verdict) => {
+  expect(judged(...talks)).toEqual(verdict);
+});
+
+test("a broken policy grants nothing", () => {
+  const talk = approved();
+  talk.approverContext.findings.push({ what: "Broken." });
+  expect(judged(talk)).toEqual([0, "bad-files"]);
+});

@@ -1,0 +1,32 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readPlanJson } from "../../src/engines/terraform/plan-json.ts";
+import { draftedSchema } from "../../src/flows/fleet-plan-schema.ts";
+import { Problem } from "../../src/model/problem.ts";
+import { redactPlan, fingerprintPlan } from "../../src/plan/fingerprint.ts";
+import { viewOf } from "../../src/report/view.ts";
+import { createSecrets } from "../../src/system/secrets.ts";
+import { corpusDir } from "../support/corpus.ts";
+
+function draftedFrom(text) {
+  const secrets = createSecrets({ hashKey: "key" });
+  const stages = [{ ...readPlanJson(text, { secrets, name: "plan" }), name: "infra" }];
+  const fresh = redactPlan({ cluster: "prod", stages, objections: [], warnings: [] }, secrets);
+  return JSON.parse(JSON.stringify({ plan: fingerprintPlan(fresh, { stages: [] }, secrets), view: viewOf(fresh) }));
+}
+
+test.skipIf(!corpusDir())("no real plan is taken for a damaged result", () => {
+  const dir = join(corpusDir(), "plans");
+  let checked = 0;
+  for (const file of readdirSync(dir, { recursive: true }).filter((name) => name.endsWith(".json"))) {
+    try {
+      expect(draftedSchema.safeParse(draftedFrom(readFileSync(join(dir, file), "utf8"))).error, file).toBeUndefined();
+      checked++;
+    } catch (error) {
+      // Some files there are no plans.
+      if (!(error instanceof Problem)) throw error;
+    }
+  }
+  expect(checked).toBeGreaterThan(10);
+});

@@ -1,0 +1,70 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { createSecrets } from "../../src/system/secrets.ts";
+
+function knowing(...values) {
+  const secrets = createSecrets();
+  for (const value of values) secrets.add(value);
+  return secrets;
+}
+
+test("a secret is found raw, in JSON, in a URL and in base64, whatever surrounds it", () => {
+  const secret = fc.string({ minLength: 6, unit: "grapheme" }).map((text) => `s${text}t`);
+  fc.assert(
+    fc.property(secret, fc.string(), fc.string(), (value, before, after) => {
+      const text = before + value + after;
+      const bytes = Buffer.from(text);
+      const secrets = knowing(value);
+      for (const form of [
+        text,
+        JSON.stringify(text),
+        encodeURIComponent(text),
+        bytes.toString("base64"),
+        bytes.toString("base64url"),
+      ]) {
+        expect(secrets.foundIn(form)).toBe(true);
+        expect(secrets.foundIn(secrets.redact(form))).toBe(false);
+      }
+    }),
+  );
+});
+
+test.each([
+  {
+    rule: "overlapping secrets leave no tail",
+    values: ["abcdefgh", "efghijkl"],
+    text: "<abcdefghijkl>",
+    shown: "<***>",
+  },
+  {
+    rule: "trivial values hide nothing",
+    values: ["true", "1", "", "      "],
+    text: "true 1       ",
+    shown: "true 1       ",
+  },
+  { rule: "a short one counts as a whole word", values: ["prod"], text: "prod product", shown: "*** product" },
+  { rule: "Go's escapes count", values: ["a<b>c&d"], text: "a\\u003cb\\u003ec\\u0026d", shown: "***" },
+  {
+    rule: "lines count, except those that every key has",
+    values: ["-----BEGIN KEY-----\r\nMIIEvQIBADAN\r\n}\r\nkind: Config\r\n"],
+    text: "-----BEGIN KEY----- MIIEvQIBADAN } kind: Config",
+    shown: "-----BEGIN KEY----- *** } kind: Config",
+  },
+  { rule: "a padded line of base64 counts", values: ["first-line\nQUJDREVGRw="], text: "QUJDREVGRw=", shown: "***" },
+])("$rule", ({ values, text, shown }) => {
+  expect(knowing(...values).redact(text)).toBe(shown);
+});
+
+test("the runner is told of each line once", () => {
+  const told = [];
+  const secrets = createSecrets({ onAdd: (value) => told.push(value) });
+  for (const value of ["one-line", "one-line", "true", "first line\n{\nlast line"]) secrets.add(value);
+  expect(told).toEqual(["one-line", "first line", "last line"]);
+});
+
+test("seals agree under one hash key, and under no other", () => {
+  const seal = (hashKey, data = { a: 1, b: 2 }) => createSecrets({ hashKey }).hmac(data);
+  expect(seal("k")).toBe(seal("k", { b: 2, a: 1 }));
+  expect(new Set([seal("k"), seal("l"), seal(), seal(), seal("")]).size).toBe(5);
+  expect([createSecrets({ hashKey: "k" }).keyed, createSecrets({ hashKey: "" }).keyed]).toEqual([true, false]);
+});
