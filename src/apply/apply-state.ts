@@ -1,10 +1,10 @@
-import type { Claim } from "../engines/manifests/neighbours.ts";
 import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import type { PlannedStage } from "../model/plan.ts";
 import type { StageRun } from "../plan/stage-run.ts";
 import { classifyAll } from "../retry/classify.ts";
+import type { StateUse } from "../safety/declared-states.ts";
 import type { ClusterLock } from "./cluster-lock.ts";
 
 /** What may be done now. It is asked again before every stage, phase and retry. */
@@ -24,7 +24,7 @@ export interface ApplyState {
 export interface AuthorizedApply extends ApplyState {
   authorize: Authorize;
   /** The states that other clusters hold. */
-  stateUses: Claim[];
+  stateUses: StateUse[];
 }
 
 export type StageStop = { kind: "failed" | "blocked"; blockers: Blocker[] };

@@ -1,4 +1,3 @@
-import type { Claim } from "../engines/manifests/neighbours.ts";
 import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
 import { findUncovered } from "../gate/coverage/coverage.ts";
 import { findMovedPins } from "../gate/coverage/pins.ts";
@@ -13,6 +12,7 @@ import type { Finding } from "../model/problem.ts";
 import { isKubernetes } from "../model/stage-order.ts";
 import type { ClusterRun } from "../plan/cluster-run.ts";
 import type { StageRun } from "../plan/stage-run.ts";
+import type { StateUse } from "../safety/declared-states.ts";
 import { checkIdentity, findSharedStates, stateKey } from "../safety/identity.ts";
 import { checkVersionSkew, isControlPlane, type SkewFindings } from "../safety/version-skew.ts";
 import { recordedIdentity } from "../state/identity.ts";
@@ -59,7 +59,7 @@ export async function safetyBlockers(
   run: StageRun,
   planned: PlannedStage,
   record: ClusterRecord,
-  claims: Claim[],
+  claims: StateUse[],
 ): Promise<Blocker[]> {
   const { clusterRun, stage } = run;
   const { name: cluster, file } = clusterRun.cluster;

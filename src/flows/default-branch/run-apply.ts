@@ -1,7 +1,6 @@
 import { acquireLock, type ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
 import { commitAssets } from "../../assets/commit.ts";
-import type { Claim } from "../../engines/manifests/neighbours.ts";
 import type { Judgement } from "../../gate/authorize-apply.ts";
 import { carryOverPins, mergePins, pinsOf } from "../../gate/coverage/pins.ts";
 import { readInputs } from "../../inputs/edits.ts";
@@ -11,6 +10,7 @@ import { clusterResult, hasConverged, type ClusterResult } from "../../model/res
 import type { ThreadRecord } from "../../model/thread.ts";
 import { scratchDir, withClusterRun } from "../../plan/cluster-run.ts";
 import { throwIfInterrupted } from "../../retry/attempts.ts";
+import type { StateUse } from "../../safety/declared-states.ts";
 import { othersClaims } from "../../safety/shared-state.ts";
 import { recordedIdentity } from "../../state/identity.ts";
 import { settled } from "../../state/stages.ts";
@@ -136,7 +136,7 @@ async function applyTip(
   context: ActionContext,
   clusterLock: ClusterLock,
   { cluster, tip }: PendingChanges,
-  { first, authorize, claims }: { first: Judgement; authorize: () => Promise<Judgement>; claims: Claim[] },
+  { first, authorize, claims }: { first: Judgement; authorize: () => Promise<Judgement>; claims: StateUse[] },
 ): Promise<Applied> {
   const { host } = context;
   const checkout = await context.repo.checkout(tip, checkoutName(cluster.name));
