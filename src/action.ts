@@ -1,15 +1,15 @@
-import { isChatter, type Glimpse } from "./event/glance.ts";
+import { isIgnorableComment, type PrefilterEvent } from "./event/prefilter.ts";
 
 // An `import` of node:fs would load its streams, which costs more than the rest of this file.
 const { readFileSync } = process.getBuiltinModule("node:fs");
 
-function glimpse(): Glimpse {
+function glimpse(): PrefilterEvent {
   try {
-    return JSON.parse(readFileSync(process.env.GITHUB_EVENT_PATH ?? "", "utf8")) as Glimpse;
+    return JSON.parse(readFileSync(process.env.GITHUB_EVENT_PATH ?? "", "utf8")) as PrefilterEvent;
   } catch {
     // The rest of the action says what is wrong with the event.
     return { comment: { body: "/help" } };
   }
 }
 
-if (!isChatter(process.env.GITHUB_EVENT_NAME, glimpse())) await (await import("./action/main.ts")).main();
+if (!isIgnorableComment(process.env.GITHUB_EVENT_NAME, glimpse())) await (await import("./action/main.ts")).main();

@@ -15,7 +15,7 @@ import { clusterSchema } from "../src/spec/cluster-schema.ts";
 import { LIMITS } from "../src/spec/limits.ts";
 import { policySchema } from "../src/spec/policy-schema.ts";
 import { checkSpec } from "../src/spec/spec-checks.ts";
-import { validate } from "../src/spec/validate.ts";
+import { validateDocument } from "../src/spec/validate.ts";
 import { readYaml } from "../src/spec/yaml.ts";
 import { PROJECT } from "./support/example.ts";
 import { lintWorkflows } from "./support/lint.ts";
@@ -80,7 +80,7 @@ test.each(shown.filter(({ kind }) => kind !== "workflow"))(
   ({ kind, text, partial }) => {
     const { document, findings } = readYaml("shown.yaml", Buffer.from(text));
     expect(findings).toEqual([]);
-    expect(validate(document, kind === "spec" ? clusterSchema : policySchema).findings).toEqual([]);
+    expect(validateDocument(document, kind === "spec" ? clusterSchema : policySchema).findings).toEqual([]);
     // A fragment may name a stage that it leaves out.
     const faults = kind === "spec" ? checkSpec(document) : [];
     expect(faults.filter(({ what }) => !partial || !what.startsWith("No stage is named"))).toEqual([]);

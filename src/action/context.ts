@@ -1,30 +1,30 @@
 import { join } from "node:path";
 import { enginesOn } from "../engines/open.ts";
-import { triggerOf, type Trigger } from "../event/trigger.ts";
+import { parseTrigger, type Trigger } from "../event/trigger.ts";
 import type { ActionContext } from "../flows/action-context.ts";
 import { createOriginFinder } from "../flows/default-branch/commit-origins.ts";
-import { githubForge } from "../github/forge.ts";
-import { runner, type Job } from "../github/runner.ts";
+import { createGitHubForge } from "../github/forge.ts";
+import { runner, type WorkflowJob } from "../github/runner.ts";
 import { systemProbe } from "../kube/probe.ts";
 import { branchLedger } from "../ledger/branch.ts";
 import type { Host } from "../model/host.ts";
 import { progressLine } from "../report/terminal.ts";
 import { systemClock as clock } from "../system/clock.ts";
 import { systemDisk } from "../system/disk.ts";
-import { remoteRepo } from "../system/git/remote.ts";
+import { openRemoteRepo } from "../system/git/remote.ts";
 import { createSecrets } from "../system/secrets.ts";
 import { systemShell } from "../system/shell.ts";
 import type { ActionInputs } from "./inputs.ts";
 
 /** The same folders in every run, because paths inside them can end up in an engine's state. */
-export function foldersOf({ temp }: Job) {
+export function foldersOf({ temp }: WorkflowJob) {
   const home = join(temp, "slipway");
   return { git: home, children: join(home, "children"), scratch: join(home, "scratch") };
 }
 
 /** Joins the flows to GitHub and to this machine. `id` tells this job from others of its run. */
 export async function createActionContext(
-  job: Job,
+  job: WorkflowJob,
   inputs: ActionInputs,
   id: string,
   signal: AbortSignal,
@@ -50,12 +50,12 @@ export async function createActionContext(
     onProgress: (progress) => runner.log(progressLine(progress)),
   };
 
-  const forge = githubForge({ ...job, token, clock });
+  const forge = createGitHubForge({ ...job, token, clock });
   const branch = await forge.defaultBranch();
-  const trigger = triggerOf(job.event.name, job.event.payload, branch);
+  const trigger = parseTrigger(job.event.name, job.event.payload, branch);
   const push = trigger.kind === "push" ? trigger.push : undefined;
   const remote = { url: job.cloneUrl, token, dir: folders.git, env: shell.env, clock };
-  const repo = remoteRepo(remote);
+  const repo = openRemoteRepo(remote);
   const context: ActionContext = {
     host,
     forge,

@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
-import type { Glimpse } from "../event/glance.ts";
-import { mightCommand } from "../event/parse.ts";
+import type { PrefilterEvent } from "../event/prefilter.ts";
+import { mightContainCommand } from "../event/parse.ts";
 import type { Trigger } from "../event/trigger.ts";
 import type { ActionContext } from "../flows/action-context.ts";
 import { reportFleet, routeFleet, runFleetJob, type FleetReport } from "../flows/fleet/modes.ts";
 import { readResume } from "../flows/fleet/resume.ts";
 import { reconcile } from "../flows/reconcile.ts";
-import { jobOf, runner, type Job } from "../github/runner.ts";
+import { readWorkflowJob, runner, type WorkflowJob } from "../github/runner.ts";
 import { ReadOnlyToken } from "../model/forge.ts";
 import { findingsOf, type Finding } from "../model/problem.ts";
-import { cancellation } from "../system/signals.ts";
+import { listenForCancel } from "../system/signals.ts";
 import { createActionContext } from "./context.ts";
 import { readActionInputs, type ActionInputs } from "./inputs.ts";
 import { finishStep } from "./outputs.ts";
@@ -18,9 +18,9 @@ import { finishStep } from "./outputs.ts";
 export async function main(): Promise<void> {
   let trigger: Trigger | undefined;
   try {
-    const job = await jobOf(process.env);
+    const job = await readWorkflowJob(process.env);
     if (hasNoCommand(job)) return;
-    const signal = cancellation(() => runner.log("Cancelled. Waiting for the engines to stop."));
+    const signal = listenForCancel(() => runner.log("Cancelled. Waiting for the engines to stop."));
     const inputs = readActionInputs(runner.input, process.env);
     const wired = await createActionContext(job, inputs, randomUUID(), signal);
     trigger = wired.trigger;
@@ -39,7 +39,12 @@ export async function main(): Promise<void> {
   }
 }
 
-function act(context: ActionContext, trigger: Trigger, inputs: ActionInputs, { temp }: Job): Promise<FleetReport> {
+function act(
+  context: ActionContext,
+  trigger: Trigger,
+  inputs: ActionInputs,
+  { temp }: WorkflowJob,
+): Promise<FleetReport> {
   const { mode, resultsDir = join(temp, "slipway-results"), routeDigest: digest, resume } = inputs;
   const dir = resolve(resultsDir);
   switch (mode) {
@@ -59,9 +64,9 @@ const READ_ONLY =
   "Somebody with write access can comment `/ok-to-test SHA` on a fork's, or `/plan` on Dependabot's.";
 
 /** A line that looked like a command may stand in a quote or in code. */
-function hasNoCommand({ event }: Job): boolean {
-  const { comment } = event.payload as Glimpse;
-  return event.name === "issue_comment" && comment?.user?.type !== "Bot" && !mightCommand(comment?.body ?? "");
+function hasNoCommand({ event }: WorkflowJob): boolean {
+  const { comment } = event.payload as PrefilterEvent;
+  return event.name === "issue_comment" && comment?.user?.type !== "Bot" && !mightContainCommand(comment?.body ?? "");
 }
 
 export function explain(error: unknown): Finding[] {

@@ -56,18 +56,18 @@ async function commitTo(branch: string, request: CommitAssetsRequest): Promise<K
   const { repo } = request;
   const tip = await repo.tip(branch);
   const update = await updateOver(tip === undefined ? undefined : await repo.tree(tip), request);
-  const { result, sealed } = update;
+  const { result, encryptedAssets } = update;
   if (update.edits.size === 0) {
     // A pull request that still waits may hold values that are no longer true.
     const waiting = tip && (await repo.tip(proposalBranch(request)));
-    return waiting ? propose({ branch, tip, waiting }, request) : { result, sealed };
+    return waiting ? propose({ branch, tip, waiting }, request) : { result, encryptedAssets };
   }
   const pushed = await repo.commit({ branch, parent: tip, files: rooted(update, request), message: message(request) });
   switch (pushed.kind) {
     case "pushed":
-      return { result: { ...result, branch, commit: pushed.commit }, sealed };
+      return { result: { ...result, branch, commit: pushed.commit }, encryptedAssets };
     case "unchanged":
-      return { result: { ...result, files: [] }, sealed };
+      return { result: { ...result, files: [] }, encryptedAssets };
     case "moved":
       return "moved";
     case "protected":
@@ -100,7 +100,7 @@ async function propose(
     if (pushed.kind === "protected") throw refusedPush(head, pushed.reason);
     if (pushed.kind === "pushed") Object.assign(result, { branch: head, commit: pushed.commit });
   }
-  if (!proposes) return { result, sealed: update.sealed };
+  if (!proposes) return { result, encryptedAssets: update.encryptedAssets };
   result.branch = head;
   try {
     result.pull = await request.forge.ensurePull({
@@ -112,7 +112,7 @@ async function propose(
   } catch (error) {
     result.refused = [...result.refused, noPull(head, branch, error)];
   }
-  return { result, sealed: update.sealed };
+  return { result, encryptedAssets: update.encryptedAssets };
 }
 
 /** The files that merging the pull request would give. After a conflict the base wins, and only new files are kept. */

@@ -14,14 +14,14 @@ export interface KeepRequest {
   assets: Asset[];
   refused: Finding[];
   /** `ClusterRecord.encryptedAssets` */
-  sealed: Record<string, Digest>;
+  encryptedAssets: Record<string, Digest>;
   secrets: Secrets;
 }
 
 export interface Kept {
   result: AssetsResult;
   /** The next `ClusterRecord.encryptedAssets`. */
-  sealed: Record<string, Digest>;
+  encryptedAssets: Record<string, Digest>;
 }
 
 export interface Update extends Kept {
@@ -43,7 +43,7 @@ export async function updateOf(request: KeepRequest & { sealKey?: string }, stor
   const paths = new Set(assets.map(({ path }) => path));
   const encryption = await encryptionFor({ ...request, assets });
   const refused = [...request.refused, ...encryption.refused, ...(newer ? [newer] : [])];
-  const sealed = { ...request.sealed };
+  const encryptedAssets = { ...request.encryptedAssets };
   const edits: Update["edits"] = new Map();
   const leftOut: string[] = [];
 
@@ -56,7 +56,7 @@ export async function updateOf(request: KeepRequest & { sealKey?: string }, stor
       const content = withUnreachedStages(cluster, asset, plain);
       if (!plain || Buffer.compare(plain, content) !== 0) edits.set(path, content);
       if (ciphertext && !paths.has(agePath)) edits.set(agePath, null);
-      delete sealed[path];
+      delete encryptedAssets[path];
       continue;
     }
     if (plain) edits.set(path, null);
@@ -64,15 +64,19 @@ export async function updateOf(request: KeepRequest & { sealKey?: string }, stor
       leftOut.push(path);
     } else if (paths.has(agePath)) {
       refused.push({ what: `${path} cannot be encrypted, as ${agePath} is an asset too.`, fix: "Leave one out." });
-    } else if (!ciphertext || !sealed[path] || sealed[path] !== encryption.sealOf(asset, ciphertext)) {
+    } else if (
+      !ciphertext ||
+      !encryptedAssets[path] ||
+      encryptedAssets[path] !== encryption.sealOf(asset, ciphertext)
+    ) {
       const fresh = await encryption.encrypt(asset);
       edits.set(agePath, fresh);
       const seal = asset.once ? undefined : encryption.sealOf(asset, fresh);
-      if (seal) sealed[path] = seal;
-      else delete sealed[path];
+      if (seal) encryptedAssets[path] = seal;
+      else delete encryptedAssets[path];
     }
   }
-  return { edits, sealed, result: { folder, files: [...edits.keys()].sort(), leftOut, refused } };
+  return { edits, encryptedAssets, result: { folder, files: [...edits.keys()].sort(), leftOut, refused } };
 }
 
 function newerFormat(folder: string, versions: Uint8Array | undefined): Finding | undefined {

@@ -11,10 +11,10 @@ import type { Host } from "../model/host.ts";
 import type { Ledger } from "../model/ledger.ts";
 import { systemClock as clock } from "../system/clock.ts";
 import { systemDisk } from "../system/disk.ts";
-import { localRepo, type LocalRepo } from "../system/git/local.ts";
+import { openLocalRepo, type LocalRepo } from "../system/git/local.ts";
 import { createSecrets } from "../system/secrets.ts";
 import { systemShell } from "../system/shell.ts";
-import { cancellation } from "../system/signals.ts";
+import { listenForCancel } from "../system/signals.ts";
 import { showProgress } from "./progress.ts";
 import { err, status } from "./streams.ts";
 
@@ -24,7 +24,7 @@ export interface Workspace extends Omit<CliContext, "ledger"> {
 }
 
 export function openRepo(): Promise<LocalRepo> {
-  return localRepo(process.cwd(), process.env);
+  return openLocalRepo(process.cwd(), process.env);
 }
 
 /** The remote's ledger, if it has one. Throws when the remote cannot be asked. */
@@ -54,7 +54,7 @@ export async function withWorkspace<T>(work: (place: Workspace) => Promise<T>): 
     probe: systemProbe(shell),
     newSecrets: () => createSecrets({ hashKey }),
     scratch: join(temp, "scratch"),
-    signal: cancellation(() => err("Cancelled. Waiting for the engine to stop, so that its state is saved.")),
+    signal: listenForCancel(() => err("Cancelled. Waiting for the engine to stop, so that its state is saved.")),
     onProgress: showProgress,
   };
   try {

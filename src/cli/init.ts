@@ -12,7 +12,7 @@ import { Problem } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
 import { visible } from "../report/plain.ts";
 import { readClusters } from "../spec/discover.ts";
-import { gitIn } from "../system/git/run.ts";
+import { createGit } from "../system/git/run.ts";
 import { systemShell } from "../system/shell.ts";
 import { openRepo } from "./context.ts";
 import { out } from "./streams.ts";
@@ -109,7 +109,7 @@ function workspacesIn(dir: string): Workspaces {
 function branchOf(root: string): string {
   const ask = (...args: string[]) => {
     try {
-      return gitIn(root, process.env).bytesSync(args).toString().trim();
+      return createGit(root, process.env).bytesSync(args).toString().trim();
     } catch {
       return "";
     }

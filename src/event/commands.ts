@@ -32,7 +32,7 @@ export const COMMANDS = [
 
 export type CommandName = (typeof COMMANDS)[number]["name"];
 
-export type Command =
+export type BotCommand =
   | { kind: "plan"; clusters: string[]; replace: string[]; upgrade: boolean }
   | { kind: "approve"; clusters: string[]; allowDestroy: boolean; plan?: string }
   | { kind: "cancel-approval" }
@@ -48,6 +48,6 @@ export type Command =
   | { kind: "bad-usage"; problem: string; usage: string };
 
 /** It can only shut a gate, so it counts even when its comment is gone by the time a run looks. */
-export function restricts({ kind }: Command): boolean {
+export function restricts({ kind }: BotCommand): boolean {
   return kind === "hold" || kind === "cancel-approval" || kind === "cancel-lgtm";
 }

@@ -1,15 +1,15 @@
 import { closest, distance } from "fastest-levenshtein";
-import { COMMANDS, type Command, type CommandName } from "./commands.ts";
+import { COMMANDS, type BotCommand, type CommandName } from "./commands.ts";
 import { proseLines } from "./prose.ts";
 
-export interface Typed {
+export interface ParsedCommand {
   /** The line as it was written. */
   line: string;
-  command: Command;
+  command: BotCommand;
 }
 
 /** The commands in a comment: whole lines outside code, quotes and HTML, in any letter case. */
-export function commandsIn(body: string, prefix: string): Typed[] {
+export function commandsIn(body: string, prefix: string): ParsedCommand[] {
   if (!body.includes("/")) return [];
   return proseLines(body).flatMap((line) => {
     if (!line.toLowerCase().startsWith(prefix.toLowerCase())) return [];
@@ -19,7 +19,7 @@ export function commandsIn(body: string, prefix: string): Typed[] {
 }
 
 /** Whether some `commandPrefix` would find a command in it. It is asked before the policy is fetched. */
-export function mightCommand(body: string): boolean {
+export function mightContainCommand(body: string): boolean {
   return proseLines(body).some((line) => {
     const longest = /^\/[\w-]{0,40}[ :]?/.exec(line)?.[0] ?? "";
     return [...longest].some((_, end) => parse(line.slice(end + 1), longest.slice(0, end + 1)) !== undefined);
@@ -33,7 +33,7 @@ const ALIASES = new Map([
   ["remove-hold", "unhold"],
 ]);
 
-function parse(text: string, prefix: string): Command | undefined {
+function parse(text: string, prefix: string): BotCommand | undefined {
   const [, word = "", rest = ""] = /^(\S+)\s*(.*)$/.exec(prefix.endsWith(" ") ? text.trimStart() : text) ?? [];
   const alias = ALIASES.get(word.toLowerCase());
   if (alias) return parse(`${alias} ${rest}`.trim(), prefix);
@@ -45,7 +45,7 @@ function parse(text: string, prefix: string): Command | undefined {
 }
 
 /** Other bots have commands too, so only a near miss gets a hint. */
-function hintFor(word: string, prefix: string): Command | undefined {
+function hintFor(word: string, prefix: string): BotCommand | undefined {
   const typed = word.toLowerCase();
   if (!/^[a-z-]{3,}[.,:!]?$/.test(typed)) return undefined;
   const meant = closest(
@@ -58,7 +58,7 @@ function hintFor(word: string, prefix: string): Command | undefined {
 }
 
 /** A command, or what is wrong with its arguments. */
-function withArguments(name: CommandName, rest: string): Command | string {
+function withArguments(name: CommandName, rest: string): BotCommand | string {
   const cancels = rest.toLowerCase() === "cancel";
   if (name === "hold") return cancels ? { kind: "unhold" } : { kind: "hold", reason: rest.slice(0, 200) };
   if (name === "approve" && cancels) return { kind: "cancel-approval" };

@@ -48,7 +48,7 @@ const PUSH = z.object({
 });
 const DISPATCH = z.object({ sender: user.optional() });
 
-export function triggerOf(name: string, payload: unknown, defaultBranch: string): Trigger {
+export function parseTrigger(name: string, payload: unknown, defaultBranch: string): Trigger {
   const read = <T>(schema: z.ZodType<T>): T => {
     const parsed = schema.safeParse(payload);
     if (parsed.success) return parsed.data;

@@ -12,7 +12,7 @@ export interface ForgeOptions extends ClientOptions {
 }
 
 /** For one run: who may write is looked up once, and remembered. */
-export function githubForge({ owner, repo, defaultBranch, ...connection }: ForgeOptions): Forge {
+export function createGitHubForge({ owner, repo, defaultBranch, ...connection }: ForgeOptions): Forge {
   const client = new Client(connection);
   const at = { owner, repo };
   return { ...repository(client, at, defaultBranch), ...conversation(client, at), ...access(client, at) };

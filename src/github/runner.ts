@@ -8,7 +8,7 @@ import { Problem, type Finding } from "../model/problem.ts";
 const SUMMARY_BYTES = 1_000_000;
 
 /** What the runner says about the job. */
-export interface Job {
+export interface WorkflowJob {
   event: { name: string; payload: unknown };
   owner: string;
   repo: string;
@@ -21,7 +21,7 @@ export interface Job {
   temp: string;
 }
 
-export async function jobOf(env: NodeJS.ProcessEnv): Promise<Job> {
+export async function readWorkflowJob(env: NodeJS.ProcessEnv): Promise<WorkflowJob> {
   const missing = ["GITHUB_EVENT_NAME", "GITHUB_EVENT_PATH", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"].filter(
     (name) => !env[name],
   );

@@ -3,7 +3,7 @@ import { memoizeAsync } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { pathsBetween, type Tree } from "../model/repo.ts";
 import { readClusters } from "../spec/discover.ts";
-import { layoutOf } from "../spec/layout.ts";
+import { readLayout } from "../spec/layout.ts";
 import { Filter } from "./filter.ts";
 import { namedByCluster, namedByStage } from "./named.ts";
 import { ANY, CLUSTER, WORKSPACE } from "./reference.ts";
@@ -28,7 +28,7 @@ const treeScans = new WeakMap<Tree, TreeScan>();
 
 /** The files of `tree` that bear on a cluster. `all` tells other clusters' files and assets from its own. */
 export async function inputsOf(tree: Tree, cluster: Cluster, all: Cluster[]): Promise<InputFiles> {
-  const layout = await layoutOf(tree);
+  const layout = await readLayout(tree);
   const clusters = all.length > 0 ? all : [cluster];
   let treeScan = treeScans.get(tree);
   if (!treeScan || !isSameList(treeScan.all, clusters)) {

@@ -3,7 +3,7 @@ import { memoize } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { isGovernanceFile } from "../spec/governance.ts";
 import type { Layout } from "../spec/layout.ts";
-import { inDefaultAssets, isSpecFile, isTerraformSource, lineage } from "../spec/paths.ts";
+import { inDefaultAssets, isSpecFile, isTerraformSource, pathAndAncestors } from "../spec/paths.ts";
 import { baseOf, globMatcher } from "./globs.ts";
 
 /** What a folder is read as. A "data" folder is one that Terraform reads whole, as `archive_file` does. */
@@ -48,7 +48,10 @@ export class Filter {
   }
 
   isAsset(path: string): boolean {
-    return inDefaultAssets(path) || (this.#assetDirs.size > 0 && lineage(path).some((dir) => this.#assetDirs.has(dir)));
+    return (
+      inDefaultAssets(path) ||
+      (this.#assetDirs.size > 0 && pathAndAncestors(path).some((dir) => this.#assetDirs.has(dir)))
+    );
   }
 
   /** A file that something names. An untracked one may be what the last run wrote, so it must be certain to be read. */
@@ -79,7 +82,7 @@ export class Filter {
   }
 
   #isGenerated(path: string): boolean {
-    const globs = lineage(path).flatMap((dir) => [...(this.#generatedGlobs.get(dir) ?? [])]);
+    const globs = pathAndAncestors(path).flatMap((dir) => [...(this.#generatedGlobs.get(dir) ?? [])]);
     return this.#generatedFiles.has(path) || globs.some((glob) => this.matcher(glob)(path));
   }
 }

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import type { Layout } from "../spec/layout.ts";
-import { childOf, lineage } from "../spec/paths.ts";
+import { childPath, pathAndAncestors } from "../spec/paths.ts";
 
 /** The folder that a glob starts in. For a glob with no wildcard, the path itself. */
 export function baseOf(glob: string): string {
@@ -13,7 +13,7 @@ export function baseOf(glob: string): string {
 export function globMatcher(glob: string): (path: string) => boolean {
   const matches = picomatch(glob, { dot: true });
   const literal = glob.replace(/\\(.)/g, "$1");
-  return (path) => lineage(path).some((above) => above === literal || matches(above));
+  return (path) => pathAndAncestors(path).some((above) => above === literal || matches(above));
 }
 
 export interface Match {
@@ -37,7 +37,7 @@ export function search(layout: Layout, glob: string, matches: (path: string) => 
     followed.add(written);
     const found: Match[][] = [];
     for (const name of seenAs === base ? layout.namesStarting(path, lead) : layout.names(path)) {
-      found.push(walk(childOf(path, name), childOf(seenAs, name), links));
+      found.push(walk(childPath(path, name), childPath(seenAs, name), links));
     }
     return found.flat();
   };

@@ -1,5 +1,5 @@
 import { decodeText } from "../lib/text.ts";
-import { isMapping, type Data } from "../spec/document.ts";
+import { isMapping, type YamlValue } from "../spec/document.ts";
 import { readYaml } from "../spec/yaml.ts";
 import { widen, type Reference } from "./reference.ts";
 
@@ -8,7 +8,7 @@ export const CHART_FILES = ["Chart.yaml", "requirements.yaml"];
 
 const FOLDER_KEYS = ["resources", "bases", "components", "generators", "transformers", "validators", "crds"];
 
-function textsIn(data: Data | undefined): string[] {
+function textsIn(data: YamlValue | undefined): string[] {
   return typeof data === "string" ? [data] : Object.values(data ?? {}).flatMap(textsIn);
 }
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Cluster, Stage, TerraformSettings, VarValue } from "../model/cluster.ts";
-import { lineage } from "../spec/paths.ts";
+import { pathAndAncestors } from "../spec/paths.ts";
 import { commandReferences } from "./commands.ts";
 import { KUSTOMIZATIONS } from "./kubernetes.ts";
 import { isExplicit } from "./reference.ts";
@@ -82,7 +82,8 @@ function terraform(
   for (const path of textsIn(vars).filter((text) => !/^\/|[\n*]/.test(text))) {
     scan.follow(found, { path, read: false, folder: isExplicit(path) }, { by: "terraform", here: cwd, cwd });
   }
-  if (!version || !binary) found.next.push(...lineage(dir).map((above): Visit => ({ to: "versions", dir: above })));
+  if (!version || !binary)
+    found.next.push(...pathAndAncestors(dir).map((above): Visit => ({ to: "versions", dir: above })));
 }
 
 function textsIn(value: VarValue): string[] {

@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import { memoizeAsync } from "../lib/memoize.ts";
 import { matchesPattern } from "../lib/pattern.ts";
 import { decodeText } from "../lib/text.ts";
-import { perBlob } from "../spec/blob.ts";
+import { memoizeByBlob } from "../spec/parse-cache.ts";
 import type { Layout } from "../spec/layout.ts";
-import { childOf, escapeGlob, isTerraformSource, isWithin } from "../spec/paths.ts";
+import { childPath, escapeGlob, isTerraformSource, isWithin } from "../spec/paths.ts";
 import { commandReferences } from "./commands.ts";
 import { isLoadedVarFile, type Filter, type FolderKind } from "./filter.ts";
 import { search } from "./globs.ts";
@@ -34,14 +34,16 @@ export interface Found {
   next: Visit[];
 }
 
-const readTerraform = perBlob(parseTerraform);
-const readKustomization = perBlob(parseKustomization);
-const readChart = perBlob(parseChart);
-const readChartTemplate = perBlob(parseChartTemplate);
-const readScript = perBlob((_file, bytes) =>
+const readTerraform = memoizeByBlob(parseTerraform);
+const readKustomization = memoizeByBlob(parseKustomization);
+const readChart = memoizeByBlob(parseChart);
+const readChartTemplate = memoizeByBlob(parseChartTemplate);
+const readScript = memoizeByBlob((_file, bytes) =>
   bytes.length > 1024 * 1024 || bytes.includes(0) ? [] : commandReferences(decodeText(bytes)),
 );
-const namesEngine = perBlob((file, bytes) => file.endsWith("-version") || /terraform|opentofu/.test(decodeText(bytes)));
+const namesEngine = memoizeByBlob(
+  (file, bytes) => file.endsWith("-version") || /terraform|opentofu/.test(decodeText(bytes)),
+);
 
 const VERSION_FILES = [".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml"];
 const SCRIPT = /\.(?:sh|bash|zsh|py|rb|ps1|[cm]?js)$/;
@@ -176,7 +178,7 @@ export class Scan {
     return memoizeAsync(this.#modules, dir, async () => {
       const names = [...this.layout.names(dir)].filter((name) => isTerraformSource(name) || isLoadedVarFile(name));
       const files = await this.#parseAll(
-        names.map((name) => childOf(dir, name)),
+        names.map((name) => childPath(dir, name)),
         readTerraform,
       );
       const modules = new Set(files.flatMap((file) => file.modules));
@@ -204,30 +206,30 @@ export class Scan {
       this.follow(found, { path: name, read: true, folder: false }, { by: "kubernetes", here: dir, cwd: dir });
     return (
       await this.#parseAll(
-        KUSTOMIZATIONS.map((name) => childOf(dir, name)),
+        KUSTOMIZATIONS.map((name) => childPath(dir, name)),
         readKustomization,
       )
     ).flat();
   }
 
   async #chart(found: Found, dir: string): Promise<Reference[]> {
-    for (const name of this.layout.names(childOf(dir, "charts"))) {
+    for (const name of this.layout.names(childPath(dir, "charts"))) {
       const { kind, path } = this.reach(found, `${dir}/charts/${name}`);
       if (kind === "folder") found.next.push({ to: "chart", dir: path });
     }
     const lists = await Promise.all([
       this.#parseAll(
-        CHART_FILES.map((name) => childOf(dir, name)),
+        CHART_FILES.map((name) => childPath(dir, name)),
         readChart,
       ),
-      this.#parseAll(this.layout.below(childOf(dir, "templates")), readChartTemplate),
+      this.#parseAll(this.layout.below(childPath(dir, "templates")), readChartTemplate),
     ]);
     return lists.flat(2);
   }
 
   #folder(found: Found, dir: string, kind: FolderKind, top: boolean): void {
     for (const name of this.layout.names(dir)) {
-      const entry = childOf(dir, name);
+      const entry = childPath(dir, name);
       const target = this.layout.resolve(entry);
       if (target.kind !== "folder") {
         if (!this.filter.admitsIn(kind, entry, top)) continue;
@@ -254,7 +256,7 @@ export class Scan {
 
   async #versions(found: Found, dir: string): Promise<void> {
     for (const name of VERSION_FILES.filter((known) => this.layout.names(dir).has(known))) {
-      const { kind, path } = this.reach(found, childOf(dir, name));
+      const { kind, path } = this.reach(found, childPath(dir, name));
       if (kind !== "file" || !this.filter.admits(path, true)) continue;
       if (await namesEngine(this.layout, name, path)) found.files.push(path);
     }

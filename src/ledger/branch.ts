@@ -4,8 +4,8 @@ import { resolve } from "node:path";
 import pLimit from "p-limit";
 import type { Ledger, LedgerSnapshot, LedgerWrite } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
-import { openStore, writeCommit, type Store } from "../system/git/store.ts";
-import { transportFor, type RemoteOptions } from "../system/git/transport.ts";
+import { openStore, writeCommit, type GitStore } from "../system/git/store.ts";
+import { createGitTransport, type RemoteOptions } from "../system/git/transport.ts";
 import { blobId, readTree } from "../system/git/tree.ts";
 import { clusterNameAt } from "./schema.ts";
 import { filesToWrite, openSnapshot } from "./snapshot.ts";
@@ -26,7 +26,7 @@ interface LedgerAtCommit {
 export function branchLedger(options: RemoteOptions): Ledger {
   const { clock } = options;
   const store = openStore(resolve(options.dir, "ledger.git"), options.env);
-  const transport = transportFor(store, { ...options, personal: !options.token });
+  const transport = createGitTransport(store, { ...options, personal: !options.token });
   const texts = new Map<string, string>();
   const inTurn = pLimit(1);
   let last: LedgerAtCommit | undefined;
@@ -96,7 +96,7 @@ export function branchLedger(options: RemoteOptions): Ledger {
 
 /** Clusters are loaded at once. Threads can be thousands, of which a run needs a few, so each is loaded on demand. */
 async function readSnapshot(
-  store: Store,
+  store: GitStore,
   tip: string | undefined,
   texts: Map<string, string>,
 ): Promise<LedgerSnapshot> {

@@ -5,7 +5,7 @@ import type { Cluster, Stage } from "../model/cluster.ts";
 import type { Tree } from "../model/repo.ts";
 import { desiredStateOf } from "../model/stage-order.ts";
 import { readClusters } from "../spec/discover.ts";
-import { childOf, isTerraformSource } from "../spec/paths.ts";
+import { childPath, isTerraformSource } from "../spec/paths.ts";
 
 /** One stage's hold on a state. */
 export interface StateUse {
@@ -53,7 +53,7 @@ function placeOf(cluster: Cluster, stage: Stage): { state: string; dir: string }
 
 /** OpenTofu lets variables into a backend's settings. */
 async function hasOpenBackend(tree: Tree, dir: string): Promise<boolean> {
-  const prefix = childOf(dir, "");
+  const prefix = childPath(dir, "");
   const own = (path: string) =>
     path.startsWith(prefix) && !path.slice(prefix.length).includes("/") && isTerraformSource(path);
   for (const path of [...tree.files.keys()].filter(own)) {

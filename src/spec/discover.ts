@@ -2,17 +2,17 @@ import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
-import { userFile } from "./blob.ts";
+import { userFile } from "./parse-cache.ts";
 import { clusterSchema } from "./cluster-schema.ts";
 import { inOrder, type Document } from "./document.ts";
 import { checkAfter, checkAssetDirs, checkCycles, checkNames, sortByAfter, type Named } from "./fleet-checks.ts";
-import { layoutOf } from "./layout.ts";
+import { readLayout } from "./layout.ts";
 import { LIMITS } from "./limits.ts";
 import { checkPaths } from "./path-checks.ts";
 import { inDefaultAssets, isSpecFile } from "./paths.ts";
 import { checkSpec } from "./spec-checks.ts";
 import { toCluster } from "./to-cluster.ts";
-import { validate } from "./validate.ts";
+import { validateDocument } from "./validate.ts";
 import { readYaml } from "./yaml.ts";
 
 export interface Discovery {
@@ -33,7 +33,7 @@ export function readClusters(tree: Tree): Promise<Discovery> {
 const readSpec = userFile((file, bytes): { document?: Document; cluster?: Cluster; findings: Finding[] } => {
   const { document, findings: syntax } = readYaml(file, bytes);
   if (!document) return { findings: syntax };
-  const { value, findings: shape } = validate(document, clusterSchema);
+  const { value, findings: shape } = validateDocument(document, clusterSchema);
   const findings = [...syntax, ...shape, ...checkSpec(document)];
   const cluster = value && findings.length === 0 ? toCluster(file, value) : undefined;
   return { document, cluster, findings };
@@ -45,7 +45,7 @@ async function discover(tree: Tree): Promise<Discovery> {
     const what = `The repository has ${files.length} cluster specs, past the limit of ${LIMITS.clusters}.`;
     return { clusters: [], findings: [{ what, fix: "Split them over several repositories." }], broken: files };
   }
-  const layout = await layoutOf(tree);
+  const layout = await readLayout(tree);
   const specs = await Promise.all(files.map((file) => readSpec(layout, file)));
   const named = specs.flatMap(({ document, cluster }): Named[] => {
     const name = document?.get(["name"]);

@@ -2,9 +2,9 @@ import type { Finding } from "../model/problem.ts";
 import { LIMITS } from "./limits.ts";
 
 /** Every scalar is the text that was written, so `1.30` stays "1.30". Schemas read numbers and booleans from it. */
-export type Data = string | null | Data[] | Mapping;
+export type YamlValue = string | null | YamlValue[] | Mapping;
 export interface Mapping {
-  [key: string]: Data;
+  [key: string]: YamlValue;
 }
 export type KeyPath = readonly (string | number)[];
 
@@ -12,7 +12,7 @@ export function isMapping(data: unknown): data is Mapping {
   return typeof data === "object" && data !== null && !Array.isArray(data);
 }
 
-function child(data: Data | undefined, key: string | number): Data | undefined {
+function child(data: YamlValue | undefined, key: string | number): YamlValue | undefined {
   if (Array.isArray(data)) return typeof key === "number" ? data[key] : undefined;
   return isMapping(data) && Object.hasOwn(data, key) ? data[key] : undefined;
 }
@@ -20,25 +20,25 @@ function child(data: Data | undefined, key: string | number): Data | undefined {
 /** A YAML file's data, and the line on which each key and item stands. */
 export class Document {
   readonly file: string;
-  readonly data: Data;
+  readonly data: YamlValue;
   readonly #lines: WeakMap<object, Map<string | number, number>>;
 
-  constructor(file: string, data: Data, lines: WeakMap<object, Map<string | number, number>>) {
+  constructor(file: string, data: YamlValue, lines: WeakMap<object, Map<string | number, number>>) {
     this.file = file;
     this.data = data;
     this.#lines = lines;
   }
 
-  get(path: KeyPath): Data | undefined {
-    return path.reduce<Data | undefined>(child, this.data);
+  get(path: KeyPath): YamlValue | undefined {
+    return path.reduce<YamlValue | undefined>(child, this.data);
   }
 
   /**
    * What stands at a path such as `stages.*.name`, where `*` is every item or entry, or a lone text in place of a list.
    * It works on files that fail their schema too, which is how every problem is found at once.
    */
-  select(pattern: string): { path: KeyPath; value: Data }[] {
-    let found: { path: KeyPath; value: Data }[] = [{ path: [], value: this.data }];
+  select(pattern: string): { path: KeyPath; value: YamlValue }[] {
+    let found: { path: KeyPath; value: YamlValue }[] = [{ path: [], value: this.data }];
     for (const step of pattern.split(".")) {
       found = found.flatMap(({ path, value }): typeof found => {
         if (step === "*" && typeof value === "string") return [{ path, value }];
@@ -59,7 +59,7 @@ export class Document {
   /** A key that is missing is reported on the line of what should hold it. */
   finding(path: KeyPath, what: string, fix: string): Finding {
     let line = 1;
-    let data: Data | undefined = this.data;
+    let data: YamlValue | undefined = this.data;
     for (const key of path) {
       if (typeof data === "object" && data) line = this.#lines.get(data)?.get(key) ?? line;
       data = child(data, key);

@@ -2,7 +2,7 @@ import { memoize } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Document } from "./document.ts";
-import { lineage } from "./paths.ts";
+import { pathAndAncestors } from "./paths.ts";
 import { didYouMean, quote } from "./suggest.ts";
 
 /** A spec whose name could be read. It may have other problems, and then has no `cluster`. */
@@ -93,7 +93,8 @@ export function checkCycles(specs: Named[]): Finding[] {
 export function checkAssetDirs(specs: Named[]): Finding[] {
   const holders = new Map<string, string>();
   for (const { cluster } of specs) {
-    for (const path of cluster ? sourcesOf(cluster) : []) for (const dir of lineage(path)) holders.set(dir, path);
+    for (const path of cluster ? sourcesOf(cluster) : [])
+      for (const dir of pathAndAncestors(path)) holders.set(dir, path);
   }
   const owners = new Map<string, string>();
   return specs.flatMap(({ name, document, cluster }) => {

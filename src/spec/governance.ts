@@ -3,14 +3,14 @@ import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Governance, Ownership, Policy } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
-import { userFile } from "./blob.ts";
+import { userFile } from "./parse-cache.ts";
 import { codeownersOf, parseCodeowners } from "./codeowners.ts";
 import { inOrder } from "./document.ts";
-import { layoutOf } from "./layout.ts";
+import { readLayout } from "./layout.ts";
 import { ownersFrom, parseAliases, parseOwners, type Aliases, type OwnersFile } from "./owners.ts";
 import { inDefaultAssets } from "./paths.ts";
 import { DEFAULT_POLICY, policySchema } from "./policy-schema.ts";
-import { validate } from "./validate.ts";
+import { validateDocument } from "./validate.ts";
 import { readYaml } from "./yaml.ts";
 
 const POLICY_FILES = [".github/slipway.yaml", ".github/slipway.yml"];
@@ -49,12 +49,12 @@ const readCodeowners = userFile(parseCodeowners);
 const readPolicy = userFile((file, bytes): { policy?: Policy; findings: Finding[] } => {
   const { document, findings: syntax } = readYaml(file, bytes);
   if (!document) return { findings: syntax };
-  const { value, findings } = validate(document, policySchema);
+  const { value, findings } = validateDocument(document, policySchema);
   return { policy: value, findings: [...syntax, ...findings] };
 });
 
 async function read(tree: Tree): Promise<Reading> {
-  const layout = await layoutOf(tree);
+  const layout = await readLayout(tree);
   const exists = (path: string) => tree.files.has(path) || layout.resolve(path).kind === "file";
   const [policyFile, secondPolicy] = POLICY_FILES.filter(exists);
   const codeownersFile = CODEOWNERS_FILES.find(exists);

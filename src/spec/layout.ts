@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Tree } from "../model/repo.ts";
-import { childOf, lineage } from "./paths.ts";
+import { childPath, pathAndAncestors } from "./paths.ts";
 
 export interface Resolved {
   kind: "file" | "folder" | "submodule" | "missing" | "outside";
@@ -14,7 +14,7 @@ export interface Resolved {
 const MAX_LINKS = 40;
 const layouts = new WeakMap<Tree, Promise<Layout>>();
 
-export function layoutOf(tree: Tree): Promise<Layout> {
+export function readLayout(tree: Tree): Promise<Layout> {
   return memoizeAsync(layouts, tree, async () => {
     const links = [...tree.files].filter(([, { kind }]) => kind === "symlink");
     const targets = links.map(async ([path]) => [path, Buffer.from(await tree.read(path)).toString()] as const);
@@ -35,7 +35,7 @@ export class Layout {
     this.#targets = targets;
     for (const path of tree.files.keys()) {
       let inner = path;
-      for (const dir of lineage(path).slice(1)) {
+      for (const dir of pathAndAncestors(path).slice(1)) {
         const known = this.#folders.has(dir);
         memoize(this.#folders, dir, () => new Set()).add(inner.slice(inner.lastIndexOf("/") + 1));
         if (known) break;
@@ -72,7 +72,7 @@ export class Layout {
   /** Every entry below `dir`, without following symlinks. */
   below(dir: string): string[] {
     return [...this.names(dir)].flatMap((name) => {
-      const path = childOf(dir, name);
+      const path = childPath(dir, name);
       return this.#folders.has(path) ? this.below(path) : [path];
     });
   }
@@ -89,7 +89,7 @@ export class Layout {
         at = posix.dirname(at);
         continue;
       }
-      const next = childOf(at, step);
+      const next = childPath(at, step);
       const target = this.#targets.get(next);
       if (target !== undefined) {
         if (links.push(next) > MAX_LINKS) return { kind: "missing", path: next, links };

@@ -3,10 +3,10 @@ import type { Ownership } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
 import { isMapping, type Document } from "./document.ts";
 import { flag, list, orEmpty, text } from "./fields.ts";
-import { lineage } from "./paths.ts";
+import { pathAndAncestors } from "./paths.ts";
 import { normalOwner, owner } from "./policy-schema.ts";
 import { didYouMean, quote } from "./suggest.ts";
-import { validate } from "./validate.ts";
+import { validateDocument } from "./validate.ts";
 import { readYaml } from "./yaml.ts";
 
 const lists = {
@@ -39,7 +39,7 @@ export type Aliases = Map<string, string[]>;
 export function parseOwners(file: string, bytes: Uint8Array): { owners?: OwnersFile; findings: Finding[] } {
   const { document, findings: syntax } = readYaml(file, bytes);
   if (!document) return { findings: syntax };
-  const { value, findings: shape } = validate(document, ownersSchema);
+  const { value, findings: shape } = validateDocument(document, ownersSchema);
   const findings = [
     ...syntax,
     ...shape,
@@ -60,7 +60,7 @@ export function parseOwners(file: string, bytes: Uint8Array): { owners?: OwnersF
 export function parseAliases(file: string, bytes: Uint8Array): { aliases?: Aliases; findings: Finding[] } {
   const { document, findings: syntax } = readYaml(file, bytes);
   if (!document) return { findings: syntax };
-  const { value, findings: shape } = validate(document, aliasesSchema);
+  const { value, findings: shape } = validateDocument(document, aliasesSchema);
   const findings = [...syntax, ...shape];
   if (isMapping(document.data) && !("aliases" in document.data)) {
     findings.push(document.finding([], '"aliases" is missing.', 'Put the groups under a top-level "aliases" key.'));
@@ -120,7 +120,7 @@ function goRegex(source: string): RegExp {
 export function ownersFrom(byDir: Map<string, OwnersFile>, aliases: Aliases, path: string): Ownership {
   const climb = (kind: keyof Ownership) => {
     const found = new Set<string>();
-    for (const dir of lineage(path).slice(1)) {
+    for (const dir of pathAndAncestors(path).slice(1)) {
       const file = byDir.get(dir);
       const relative = dir === "." ? path : path.slice(dir.length + 1);
       for (const { pattern, [kind]: names } of file?.groups ?? []) {

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Finding } from "../model/problem.ts";
 import type { Document, KeyPath } from "./document.ts";
 import type { Layout } from "./layout.ts";
-import { childOf, fromRoot, inDefaultAssets, isTerraformSource } from "./paths.ts";
+import { childPath, fromRoot, inDefaultAssets, isTerraformSource } from "./paths.ts";
 import { closest, quote } from "./suggest.ts";
 import { isLocalChart } from "./to-cluster.ts";
 
@@ -105,7 +105,7 @@ function meantPath(document: Document, layout: Layout, key: KeyPath, value: stri
   const mended = fromRoot(dir, value)
     .split("/")
     .reduce(
-      (at, step) => childOf(at, layout.names(at).has(step) ? step : (closest(step, layout.names(at)) ?? step)),
+      (at, step) => childPath(at, layout.names(at).has(step) ? step : (closest(step, layout.names(at)) ?? step)),
       ".",
     );
   const guesses = [typeof root === "string" ? posix.join(dir, root, value) : value, value, mended];

@@ -28,7 +28,7 @@ export function escapeGlob(path: string): string {
 }
 
 /** The path itself, then each folder above it, ending in ".". */
-export function lineage(path: string): string[] {
+export function pathAndAncestors(path: string): string[] {
   const all = [path];
   for (let cut = path.lastIndexOf("/"); cut > 0; cut = path.lastIndexOf("/", cut - 1)) all.push(path.slice(0, cut));
   return path === "." ? all : [...all, "."];
@@ -38,6 +38,6 @@ export function isWithin(path: string, dir: string): boolean {
   return dir === "." || path === dir || path.startsWith(`${dir}/`);
 }
 
-export function childOf(dir: string, name: string): string {
+export function childPath(dir: string, name: string): string {
   return dir === "." ? name : `${dir}/${name}`;
 }

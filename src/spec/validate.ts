@@ -1,13 +1,13 @@
 import type * as z from "zod";
 import type { Finding } from "../model/problem.ts";
-import { isMapping, type Data, type Document, type KeyPath } from "./document.ts";
+import { isMapping, type YamlValue, type Document, type KeyPath } from "./document.ts";
 import { fixForUnknownKey } from "./fields.ts";
 import { didYouMean, quote } from "./suggest.ts";
 
 type Issue = z.core.$ZodIssue;
 
 /** Top-level keys that start with `x-` are the user's own: a place for anchors. */
-export function validate<T>(document: Document, schema: z.ZodType<T>): { value?: T; findings: Finding[] } {
+export function validateDocument<T>(document: Document, schema: z.ZodType<T>): { value?: T; findings: Finding[] } {
   const { data } = document;
   const own = isMapping(data)
     ? Object.fromEntries(Object.entries(data).filter(([key]) => !key.startsWith("x-")))
@@ -94,7 +94,7 @@ function nameOf(path: KeyPath): string {
   return typeof path.at(-1) === "number" ? `An item of ${quote(key)}` : quote(key);
 }
 
-function shown(value: Data | undefined): string {
+function shown(value: YamlValue | undefined): string {
   if (typeof value === "string") return quote(value);
   return Array.isArray(value) ? "a list" : value ? "a mapping" : "empty";
 }

@@ -1,7 +1,7 @@
 import { EVENT_ID, SCALAR_STYLE, YAMLException, getScalarValue, parseEvents, type Event } from "js-yaml";
 import { decodeText } from "../lib/text.ts";
 import { Problem, type Finding } from "../model/problem.ts";
-import { Document, isMapping, type Data, type Mapping } from "./document.ts";
+import { Document, isMapping, type YamlValue, type Mapping } from "./document.ts";
 import { LIMITS } from "./limits.ts";
 import { didYouMean, quote } from "./suggest.ts";
 
@@ -57,7 +57,7 @@ function syntax(file: string, text: string, { reason, mark }: YAMLException): Fi
 
 /** A value, and its size with every alias written out. */
 interface Built {
-  data: Data;
+  data: YamlValue;
   values: number;
   characters: number;
   depth: number;
@@ -82,7 +82,7 @@ class Builder {
   }
 
   document(): Document {
-    let data: Data = null;
+    let data: YamlValue = null;
     while (this.#events[this.#next++]?.type === EVENT_ID.DOCUMENT) {
       while (!this.#closes()) {
         const line = this.#peekLine();
@@ -155,7 +155,7 @@ class Builder {
     );
   }
 
-  #within(parent: Built): Data {
+  #within(parent: Built): YamlValue {
     const { data, values, characters, depth } = this.#node();
     parent.values += values;
     parent.characters += characters;
@@ -170,8 +170,8 @@ class Builder {
     return data;
   }
 
-  #sequence(built: Built): Data[] {
-    const items: Data[] = [];
+  #sequence(built: Built): YamlValue[] {
+    const items: YamlValue[] = [];
     const lines = new Map<number, number>();
     while (!this.#closes()) {
       lines.set(items.length, this.#peekLine());
@@ -182,7 +182,7 @@ class Builder {
   }
 
   #mapping(built: Built): Mapping {
-    const entries = new Map<string, Data>();
+    const entries = new Map<string, YamlValue>();
     const lines = new Map<string, number>();
     const merged: Mapping[] = [];
     while (!this.#closes()) {

@@ -54,7 +54,7 @@ export async function stopChild(dir: string, child: Child): Promise<void> {
 }
 
 /** For the post step: stops the children that a dead process left running. */
-export async function awaitOrphans(dir: string): Promise<void> {
+export async function stopOrphanedChildren(dir: string): Promise<void> {
   const orphans = childrenIn(dir).filter((child) => !isAlive(child.parent));
   await Promise.all(
     orphans.map(async (child) => {

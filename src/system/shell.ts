@@ -6,10 +6,10 @@ import { access, stat } from "node:fs/promises";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { Problem } from "../model/problem.ts";
 import type { Command, Env, Exit, Shell } from "../model/shell.ts";
-import { awaitOrphans, forgetChild, recordChild, stopChild } from "./children.ts";
+import { stopOrphanedChildren, forgetChild, recordChild, stopChild } from "./children.ts";
 import { OutputFile } from "./output-file.ts";
 
-export { awaitOrphans } from "./children.ts";
+export { stopOrphanedChildren } from "./children.ts";
 
 const TAIL_MS = 25;
 /** The action's inputs and state, and the means to steer the runner or the job's later steps. */
@@ -20,7 +20,7 @@ const ESSENTIAL = new Set(["PATH", "HOME"]);
 export interface ShellOptions {
   /** This process's environment. */
   env: Record<string, string | undefined>;
-  /** Where children's output and pids are kept. `awaitOrphans` takes the same folder. */
+  /** Where children's output and pids are kept. `stopOrphanedChildren` takes the same folder. */
   dir: string;
   /** No variable that contains one of these is inherited. */
   withheld?: string[];

@@ -1,5 +1,5 @@
 /** Aborts on the first SIGINT or SIGTERM. Later ones change nothing: an engine must get exactly one. */
-export function cancellation(onCancel: () => void): AbortSignal {
+export function listenForCancel(onCancel: () => void): AbortSignal {
   const controller = new AbortController();
   const cancel = () => {
     if (!controller.signal.aborted) onCancel();

@@ -1,16 +1,16 @@
 import { describe, expect, test, vi } from "vitest";
 import { commitAssets } from "../../src/assets/commit.ts";
 import { rescuedState } from "../../src/assets/rescue.ts";
-import { remoteRepo } from "../../src/system/git/remote.ts";
+import { openRemoteRepo } from "../../src/system/git/remote.ts";
 import { bareRemote, faultOn, hastyClock, serveGit } from "../support/git-remote.ts";
 import { git, gitBytes } from "../support/git.ts";
 import { ageKey, collected, marked, open, privateKey } from "./fixtures.ts";
 
 async function setUp(files?) {
   const remote = await bareRemote(files);
-  const repo = remoteRepo(await remote.options());
+  const repo = openRemoteRepo(await remote.options());
   const forge = { ensurePull: vi.fn(async () => 12) };
-  const ledger = { sealed: {} };
+  const ledger = { encryptedAssets: {} };
   const stored = (path, branch = "main") => gitBytes(remote.bare, ["show", `${branch}:assets/prod/${path}`]);
   return {
     ...remote,
@@ -22,8 +22,12 @@ async function setUp(files?) {
     async keep(apply, extra = []) {
       const request = await collected(apply);
       const context = { repo, forge, clock: hastyClock, defaultBranch: "main", commit: remote.first, ...ledger };
-      const { result, sealed } = await commitAssets({ ...request, ...context, assets: [...request.assets, ...extra] });
-      ledger.sealed = sealed;
+      const { result, encryptedAssets } = await commitAssets({
+        ...request,
+        ...context,
+        assets: [...request.assets, ...extra],
+      });
+      ledger.encryptedAssets = encryptedAssets;
       return result;
     },
   };
@@ -49,7 +53,7 @@ test("an outage that outlasts git's own tries loses no asset", async () => {
   const remote = await bareRemote();
   const server = await serveGit(remote.bare, "token");
   server.fault = faultOn(/./, 503, 8);
-  const repo = remoteRepo({ ...(await remote.options()), url: server.url, token: "token" });
+  const repo = openRemoteRepo({ ...(await remote.options()), url: server.url, token: "token" });
   const context = { repo, clock: hastyClock, defaultBranch: "main", commit: remote.first };
   const { result } = await commitAssets({ ...(await collected(withUrl("a"))), ...context });
   expect(result.commit).toBe(git(remote.bare, ["rev-parse", "main"]));
@@ -136,7 +140,7 @@ describe("encryption", () => {
     const { keep, ledger, stored } = await setUp();
     const { recipient, decrypt } = await ageKey();
     await keep(withPassword("hunter2", [recipient]));
-    expect(ledger.sealed).toEqual({});
+    expect(ledger.encryptedAssets).toEqual({});
     await keep(withPassword("hunter3", [recipient]));
     expect(decrypt(stored(`${PASSWORD}.age`))).toBe("hunter3");
   });

@@ -33,7 +33,7 @@ export async function collected({ settings = {}, hashKey = undefined, ...more } 
     pins: {},
     ...more,
   };
-  return { ...request, ...(await collectAssets(request)), folder: "assets/prod", sealed: {} };
+  return { ...request, ...(await collectAssets(request)), folder: "assets/prod", encryptedAssets: {} };
 }
 
 export async function ageKey() {

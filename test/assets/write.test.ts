@@ -14,10 +14,10 @@ test("a second apply writes nothing, with no hash-key, and with a glob that take
     outputs: { infra: { pw: marked("hunter2") } },
     settings: { files: ["**"], encryptTo: [recipient] },
   };
-  const { result, sealed } = await writeAssets(await collected(apply));
+  const { result, encryptedAssets } = await writeAssets(await collected(apply));
   expect(result.files).toEqual(["files/a.txt", "outputs.json", "outputs/infra/pw.age", "versions.json"]);
   expect(decrypt(readFileSync(join(root, "assets/prod/outputs/infra/pw.age")))).toBe("hunter2");
-  expect((await writeAssets({ ...(await collected(apply)), sealed })).result.files).toEqual([]);
+  expect((await writeAssets({ ...(await collected(apply)), encryptedAssets })).result.files).toEqual([]);
 });
 
 test.each(["assets", "a (b) [c]"])(

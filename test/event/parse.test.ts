@@ -1,11 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { isChatter, PLAN_MARKER } from "../../src/event/glance.ts";
-import { commandsIn, mightCommand } from "../../src/event/parse.ts";
+import { isIgnorableComment, PLAN_MARKER } from "../../src/event/prefilter.ts";
+import { commandsIn, mightContainCommand } from "../../src/event/parse.ts";
 
 const parsed = (body, prefix = "/") => commandsIn(body, prefix).map(({ command }) => command);
 const kinds = (body, prefix) => parsed(body, prefix).map(({ kind }) => kind);
 const startsRun = (body) =>
-  !isChatter("issue_comment", { action: "created", comment: { body, user: { type: "User" } } }) && mightCommand(body);
+  !isIgnorableComment("issue_comment", { action: "created", comment: { body, user: { type: "User" } } }) &&
+  mightContainCommand(body);
 
 const OUTLOOK = "From: Bob <notifications@github.com>\nSent: Friday, 9:14\nTo: acme/infra\nSubject: Re: Upgrade\n\n";
 const GERMAN = "Von: Bob <notifications@github.com>\nGesendet: Freitag\nAn: acme/infra\nBetreff: Re: Upgrade\n\n";
@@ -119,5 +120,5 @@ test.each([
   ["the plan comment's deletion", "deleted", PLAN_MARKER, undefined, false],
 ])("%s", (_, action, body, from, chatter) => {
   const event = { action, comment: { body, user: { type: "Bot" } }, changes: { body: { from } } };
-  expect(isChatter("issue_comment", event)).toBe(chatter);
+  expect(isIgnorableComment("issue_comment", event)).toBe(chatter);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { triggerOf } from "../../src/event/trigger.ts";
+import { parseTrigger } from "../../src/event/trigger.ts";
 
 const pull = (from, login = "alice") => ({
   pull_request: {
@@ -35,7 +35,7 @@ test.each([
   ["a schedule", "schedule", {}, { kind: "sweep" }],
   ["a manual run", "workflow_dispatch", { sender: { login: "Bob" } }, { kind: "sweep", by: "bob" }],
 ])("%s", (_, name, payload, trigger) => {
-  expect(triggerOf(name, payload, "main")).toMatchObject(trigger);
+  expect(parseTrigger(name, payload, "main")).toMatchObject(trigger);
 });
 
 test.each([
@@ -43,5 +43,5 @@ test.each([
   ["pull_request", {}, "lacks pull_request"],
   ["merge_group", queue("refs/heads/other"), "names no pull request"],
 ])("refuses %s with %j", (name, payload, message) => {
-  expect(() => triggerOf(name, payload, "main")).toThrow(message);
+  expect(() => parseTrigger(name, payload, "main")).toThrow(message);
 });

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { githubForge } from "../../src/github/forge.ts";
+import { createGitHubForge } from "../../src/github/forge.ts";
 import { startGitHub } from "../support/github/index.ts";
 
 /** A forge on a new stand-in. Its clock notes each sleep in `slept`, and fires a timer only through `timers`. */
@@ -18,7 +18,7 @@ export async function connect(options = {}) {
     },
   };
   const { token, apiUrl, owner, repo } = github;
-  const another = (overrides = {}) => githubForge({ token, apiUrl, owner, repo, clock, ...overrides });
+  const another = (overrides = {}) => createGitHubForge({ token, apiUrl, owner, repo, clock, ...overrides });
   return { github, forge: another(), another, slept, timers };
 }
 

@@ -11,7 +11,7 @@ import { newClusterRecord } from "../../src/model/ledger.ts";
 import { Problem } from "../../src/model/problem.ts";
 import { newThreadRecord } from "../../src/model/thread.ts";
 import { systemClock } from "../../src/system/clock.ts";
-import { remoteRepo } from "../../src/system/git/remote.ts";
+import { openRemoteRepo } from "../../src/system/git/remote.ts";
 import { bareRemote, faultOn, serveGit } from "../support/git-remote.ts";
 import { git } from "../support/git.ts";
 import { tempDir, writeFiles } from "../support/temp.ts";
@@ -26,7 +26,7 @@ const sorted = (numbers) => numbers.toSorted((a, b) => a - b);
 
 async function onBranch() {
   const remote = await bareRemote();
-  const repo = remoteRepo(await remote.options());
+  const repo = openRemoteRepo(await remote.options());
   return {
     ...remote,
     open: async (more = {}) => branchLedger({ ...(await remote.options()), ...more }),

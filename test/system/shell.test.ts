@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isAlive } from "../../src/system/processes.ts";
-import { awaitOrphans, systemShell } from "../../src/system/shell.ts";
+import { stopOrphanedChildren, systemShell } from "../../src/system/shell.ts";
 import { tempDir, writeFiles } from "../support/temp.ts";
 
 /** Notes each SIGINT, and ends once it has had one and the file `go` exists. */
@@ -122,12 +122,12 @@ test.each([false, true])(
     });
     await appears("pid");
     await expect.poll(() => readdirSync(dir).some((name) => name.endsWith(".json"))).toBe(true);
-    await awaitOrphans(dir);
+    await stopOrphanedChildren(dir);
     if (interrupted) await (parent.kill("SIGINT"), appears("signals"));
     parent.kill("SIGKILL");
     await once(parent, "exit");
 
-    const waiting = awaitOrphans(dir);
+    const waiting = stopOrphanedChildren(dir);
     await appears("signals");
     await writeFiles(cwd, { go: "" });
     await waiting;

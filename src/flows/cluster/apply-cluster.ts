@@ -71,7 +71,7 @@ export async function concluded(
     try {
       const { request, unread } = await gather(clusterRun, applyState, record.firstApplyAt, assetStore);
       const kept = await assetStore.keep(request);
-      learnt.encryptedAssets = kept.sealed;
+      learnt.encryptedAssets = kept.encryptedAssets;
       result.assets = kept.result;
       const file = kept.result.files.find((path) => path.startsWith("rescued/"));
       rescued = file && `${kept.result.folder}/${file}`;
@@ -135,7 +135,7 @@ async function gather(
       folder,
       assets,
       refused: collected.refused,
-      sealed: clusterLock.record.encryptedAssets,
+      encryptedAssets: clusterLock.record.encryptedAssets,
       secrets,
     },
     unread,

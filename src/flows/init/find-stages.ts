@@ -5,8 +5,8 @@ import { parseTerraform } from "../../inputs/terraform.ts";
 import { memoize } from "../../lib/memoize.ts";
 import { decodeText } from "../../lib/text.ts";
 import type { Tree } from "../../model/repo.ts";
-import { layoutOf, type Layout } from "../../spec/layout.ts";
-import { fromRoot, inDefaultAssets, isTerraformSource, lineage } from "../../spec/paths.ts";
+import { readLayout, type Layout } from "../../spec/layout.ts";
+import { fromRoot, inDefaultAssets, isTerraformSource, pathAndAncestors } from "../../spec/paths.ts";
 
 export interface Root {
   dir: string;
@@ -31,7 +31,7 @@ const SAMPLE_FILE = /(?:^|[/._-])(?:example|sample|template)s?[._-][^/]*$/;
 
 /** What a repository has that could be a stage. It reads files alone, and runs nothing. */
 export async function findStages(tree: Tree): Promise<{ roots: Root[]; units: Unit[] }> {
-  const layout = await layoutOf(tree);
+  const layout = await readLayout(tree);
   const paths = [...tree.files.keys()].filter((path) => !COPIES.test(path) && !inDefaultAssets(path)).sort();
   return { roots: await rootsIn(layout, paths), units: await unitsIn(layout, paths) };
 }
@@ -59,7 +59,7 @@ async function rootsIn(layout: Layout, paths: string[]): Promise<Root[]> {
 
   const [only, other] = roots.values();
   for (const path of paths.filter((one) => SETTINGS.test(one) && !SAMPLE_FILE.test(one) && !SAMPLES.test(one))) {
-    const holder = lineage(posix.dirname(path)).find((dir) => sources.has(dir));
+    const holder = pathAndAncestors(posix.dirname(path)).find((dir) => sources.has(dir));
     if (holder === posix.dirname(path) && isLoadedVarFile(path)) continue;
     // Files that lie outside every root can only be told to be a root's when there is just the one.
     (holder === undefined ? (other ? undefined : only) : roots.get(holder))?.settings.push(path);
@@ -81,7 +81,7 @@ async function unitsIn(layout: Layout, all: string[]): Promise<Unit[]> {
     paths.filter((path) => posix.basename(path) === "Chart.yaml").map((path) => posix.dirname(path)),
   );
   const isPart = (dir: string) =>
-    lineage(dir)
+    pathAndAncestors(dir)
       .slice(1)
       .some((above) => charts.has(above));
   const units: Unit[] = [

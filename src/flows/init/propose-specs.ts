@@ -5,7 +5,7 @@ import type { Tree } from "../../model/repo.ts";
 import { clusterSchema } from "../../spec/cluster-schema.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { LIMITS } from "../../spec/limits.ts";
-import { childOf, isWithin } from "../../spec/paths.ts";
+import { childPath, isWithin } from "../../spec/paths.ts";
 import { findStages, type Root, type Unit } from "./find-stages.ts";
 import { variantsOf, type Variant, type Workspaces } from "./variants.ts";
 
@@ -58,7 +58,7 @@ export async function proposeSpecs(tree: Tree, clone: Clone): Promise<Proposal> 
     // A spec inside a chart would be packed with it.
     const home = found.roots.length > 0 ? dir : ".";
     const text = [`name: ${scalar(name)}`, ...body(name), ""].join("\n");
-    proposal.specs.push({ path: childOf(home, `${name}.slipway.yaml`), text });
+    proposal.specs.push({ path: childPath(home, `${name}.slipway.yaml`), text });
   });
   return proposal;
 }

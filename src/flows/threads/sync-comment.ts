@@ -1,4 +1,4 @@
-import { PLAN_MARKER } from "../../event/glance.ts";
+import { PLAN_MARKER } from "../../event/prefilter.ts";
 import { evaluateGate, type ReviewContext } from "../../gate/gate.ts";
 import type { Gate } from "../../model/approval.ts";
 import type { Comment } from "../../model/forge.ts";

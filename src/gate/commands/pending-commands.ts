@@ -1,5 +1,5 @@
 import { restricts } from "../../event/commands.ts";
-import { commandsIn, type Typed } from "../../event/parse.ts";
+import { commandsIn, type ParsedCommand } from "../../event/parse.ts";
 import type { Refusal } from "../../model/approval.ts";
 import type { Comment, Review } from "../../model/forge.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
@@ -7,7 +7,7 @@ import { giveApproval, runCommand, type CommandResult, type CommandContext } fro
 
 /** A comment with commands, or a review, that the ledger has not taken in. */
 export type PendingCommand = { by: string; at: number } & (
-  { comment: Comment; typed: Typed[]; edited: boolean } | { review: Review }
+  { comment: Comment; typed: ParsedCommand[]; edited: boolean } | { review: Review }
 );
 
 export interface CommandReceipt {
@@ -38,7 +38,7 @@ export function findPendingCommands(
   const wordOf = (
     comment: Comment,
     edited: boolean,
-    keep: (typed: Typed) => boolean = () => true,
+    keep: (typed: ParsedCommand) => boolean = () => true,
   ): PendingCommand[] => {
     const typed = comment.bot || seen.has(comment.id) ? [] : commandsIn(comment.body, prefix).filter(keep);
     return typed.length > 0 ? [{ by: comment.author, at: comment.createdAt, comment, typed, edited }] : [];

@@ -1,4 +1,4 @@
-import { restricts, type Command } from "../../event/commands.ts";
+import { restricts, type BotCommand } from "../../event/commands.ts";
 import type { Refusal } from "../../model/approval.ts";
 import type { PullRequest } from "../../model/forge.ts";
 import { GOVERNANCE } from "../../model/plan.ts";
@@ -28,12 +28,12 @@ export interface CommandResult {
 }
 
 type Said = { by: string; at: number };
-type Of<K extends Command["kind"]> = Extract<Command, { kind: K }>;
+type Of<K extends BotCommand["kind"]> = Extract<BotCommand, { kind: K }>;
 
 const refuse = (...refusals: Refusal[]): CommandResult => ({ refusals });
 
 /** What one command by a person with write access does. */
-export function runCommand(command: Command, said: Said, commandContext: CommandContext): CommandResult {
+export function runCommand(command: BotCommand, said: Said, commandContext: CommandContext): CommandResult {
   const { thread, state } = commandContext;
   if (command.kind === "help") return {};
   if (command.kind === "mistyped" || command.kind === "bad-usage") return refuse(command);

@@ -1,7 +1,7 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { gitIn, isolatedEnv, PRIVATE_SETTINGS, type GitEnv } from "./run.ts";
-import { layOutGitDir, type Store } from "./store.ts";
+import { createGit, isolatedEnv, PRIVATE_SETTINGS, type GitEnv } from "./run.ts";
+import { layOutGitDir, type GitStore } from "./store.ts";
 
 /** Outranks `.gitattributes`, so that the bytes on disk are the bytes that were approved. */
 const VERBATIM = "* -text -eol -ident -filter -working-tree-encoding\n";
@@ -10,13 +10,13 @@ const VERBATIM = "* -text -eol -ident -filter -working-tree-encoding\n";
  * Replaces `dir` with the commit's files. It is a repository of its own, with no remote, that only borrows the
  * store's objects: scripts can run git there, and what they configure does not touch the store.
  */
-export async function checkOut(store: Store, commit: string, dir: string, env: GitEnv): Promise<void> {
+export async function checkOut(store: GitStore, commit: string, dir: string, env: GitEnv): Promise<void> {
   const gitDir = join(dir, ".git");
   await removeCheckout(dir);
   layOutGitDir(gitDir, { head: commit, bare: false });
   await writeFile(join(gitDir, "objects/info/alternates"), `${join(store.dir, "objects")}\n`);
   await writeFile(join(gitDir, "info/attributes"), VERBATIM);
-  const git = gitIn(dir, { ...isolatedEnv(env), GIT_DIR: gitDir, GIT_WORK_TREE: dir }, PRIVATE_SETTINGS);
+  const git = createGit(dir, { ...isolatedEnv(env), GIT_DIR: gitDir, GIT_WORK_TREE: dir }, PRIVATE_SETTINGS);
   await git.bytes(["read-tree", "--reset", "-u", commit]);
 }
 

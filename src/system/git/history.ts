@@ -2,9 +2,9 @@ import { Problem } from "../../model/problem.ts";
 import type { Commit, Repo } from "../../model/repo.ts";
 import { splitFields } from "./paths.ts";
 import { gitFailure } from "./run.ts";
-import { AUTHOR, type Store } from "./store.ts";
+import { AUTHOR, type GitStore } from "./store.ts";
 
-export async function readHistory({ git }: Store, range: Parameters<Repo["history"]>[0]): Promise<Commit[]> {
+export async function readHistory({ git }: GitStore, range: Parameters<Repo["history"]>[0]): Promise<Commit[]> {
   const { since, tip, limit } = range;
   const attempt = since ? [`^${since}`] : limit === undefined ? [] : [`--max-count=${limit}`];
   const walk = ["--first-parent", "--reverse", "--format=%H %P"];
@@ -26,7 +26,7 @@ export async function readHistory({ git }: Store, range: Parameters<Repo["histor
 }
 
 /** Everything in the merge commit follows from its parents, the date too, so every machine arrives at one ID. */
-export async function mergeCommits(store: Store, base: string, head: string): ReturnType<Repo["merge"]> {
+export async function mergeCommits(store: GitStore, base: string, head: string): ReturnType<Repo["merge"]> {
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", base, head];
   const { code, stdout, stderr } = await store.git.attempt(args);
   const [tree, ...conflicts] = splitFields(stdout);
@@ -51,6 +51,6 @@ export async function mergeCommits(store: Store, base: string, head: string): Re
   return { commit: await store.git.text(["hash-object", "-t", "commit", "-w", "--stdin"], { input }) };
 }
 
-async function commitTime(store: Store, commit: string): Promise<number> {
+async function commitTime(store: GitStore, commit: string): Promise<number> {
   return Number(/^committer .*> (\d{1,11}) /m.exec((await store.readObject(commit)).toString())?.[1] ?? 0);
 }

@@ -3,7 +3,7 @@ import { Problem } from "../../model/problem.ts";
 import type { Tree } from "../../model/repo.ts";
 import { remember } from "../remember.ts";
 import { objectReader } from "./objects.ts";
-import { gitFailure, gitIn, type Git, type GitEnv } from "./run.ts";
+import { gitFailure, createGit, type Git, type GitEnv } from "./run.ts";
 import { readTree } from "./tree.ts";
 import { readWorkingTree } from "./working-tree.ts";
 
@@ -21,9 +21,9 @@ export interface LocalRepo {
   mergeBase(ref: string): Promise<string | undefined>;
 }
 
-export async function localRepo(cwd: string, env: GitEnv): Promise<LocalRepo> {
+export async function openLocalRepo(cwd: string, env: GitEnv): Promise<LocalRepo> {
   const { root, gitDir } = await locate(cwd, env);
-  const git = gitIn(root, { ...env, GIT_OPTIONAL_LOCKS: "0" }, ["core.safecrlf=false"]);
+  const git = createGit(root, { ...env, GIT_OPTIONAL_LOCKS: "0" }, ["core.safecrlf=false"]);
   const readObject = objectReader(git);
   const treeOfCommit = remember((commit) => readTree(git, readObject, commit));
   const [remoteUrl, name, email] = await Promise.all([
@@ -59,7 +59,7 @@ export async function localRepo(cwd: string, env: GitEnv): Promise<LocalRepo> {
 
 async function locate(cwd: string, env: GitEnv): Promise<{ root: string; gitDir: string }> {
   const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"];
-  const { code, stdout, stderr } = await gitIn(cwd, env).attempt(args);
+  const { code, stdout, stderr } = await createGit(cwd, env).attempt(args);
   const [root, gitDir] = stdout.toString().split("\n");
   if (code === 0 && root && gitDir) return { root, gitDir };
   throw new Problem(

@@ -6,14 +6,14 @@ import { remember } from "../remember.ts";
 import { checkOut, removeCheckout } from "./checkout.ts";
 import { mergeCommits, readHistory } from "./history.ts";
 import { descendsFrom, holds, openStore, writeCommit, type NewCommit } from "./store.ts";
-import { transportFor, type RemoteOptions } from "./transport.ts";
+import { createGitTransport, type RemoteOptions } from "./transport.ts";
 import { blobId, readTree } from "./tree.ts";
 
 /** The repository at `url`, mirrored on demand in `dir/repo.git`. Checkouts lie in `dir/work`. */
-export function remoteRepo(options: RemoteOptions): Repo {
+export function openRemoteRepo(options: RemoteOptions): Repo {
   const dir = resolve(options.dir);
   const store = openStore(join(dir, "repo.git"), options.env);
-  const transport = transportFor(store, options);
+  const transport = createGitTransport(store, options);
   const present = new Set<string>();
   const turnAt = remember(() => Promise.resolve(pLimit(1)));
 

@@ -25,7 +25,7 @@ export interface Git {
   text(args: string[], call?: GitCall): Promise<string>;
 }
 
-export function gitIn(cwd: string, baseEnv: GitEnv, settings: string[] = []): Git {
+export function createGit(cwd: string, baseEnv: GitEnv, settings: string[] = []): Git {
   // Failures are told apart by their English text.
   const env = { ...baseEnv, LC_ALL: "C", LANGUAGE: "C" };
   const options = settings.flatMap((setting) => ["-c", setting]);

@@ -2,10 +2,10 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync }
 import { join } from "node:path";
 import { objectReader, type ReadObject } from "./objects.ts";
 import { quotePath } from "./paths.ts";
-import { gitFailure, gitIn, isolatedEnv, PRIVATE_SETTINGS, type Git, type GitEnv } from "./run.ts";
+import { gitFailure, createGit, isolatedEnv, PRIVATE_SETTINGS, type Git, type GitEnv } from "./run.ts";
 
 /** A bare repository of Slipway's own. */
-export interface Store {
+export interface GitStore {
   dir: string;
   git: Git;
   readObject: ReadObject;
@@ -23,7 +23,7 @@ export interface NewCommit {
 export const AUTHOR = { name: "Slipway", email: "slipway@noreply.invalid" };
 
 /** Creates it unless it is there. It appears whole or not at all, so two processes may race to do so. */
-export function openStore(dir: string, env: GitEnv): Store {
+export function openStore(dir: string, env: GitEnv): GitStore {
   if (!existsSync(join(dir, "HEAD"))) {
     mkdirSync(join(dir, ".."), { recursive: true, mode: 0o700 });
     const draft = mkdtempSync(`${dir}-`);
@@ -35,7 +35,7 @@ export function openStore(dir: string, env: GitEnv): Store {
       if (!existsSync(join(dir, "HEAD"))) throw error;
     }
   }
-  const git = gitIn(dir, { ...isolatedEnv(env), GIT_DIR: dir }, PRIVATE_SETTINGS);
+  const git = createGit(dir, { ...isolatedEnv(env), GIT_DIR: dir }, PRIVATE_SETTINGS);
   return { dir, git, readObject: objectReader(git) };
 }
 
@@ -49,7 +49,7 @@ export function layOutGitDir(dir: string, { head, bare }: { head: string; bare: 
 }
 
 /** Writes the files, their trees and the commit in one process. No ref points at it. */
-export async function writeCommit({ git }: Store, commit: NewCommit): Promise<string> {
+export async function writeCommit({ git }: GitStore, commit: NewCommit): Promise<string> {
   const data = (content: Uint8Array) => [`data ${content.length}\n`, content, "\n"];
   const startsElsewhere = commit.base !== undefined && commit.base !== commit.parents[0];
   const script = [
@@ -70,13 +70,13 @@ export async function writeCommit({ git }: Store, commit: NewCommit): Promise<st
 }
 
 /** Whether the commit is here with all that it refers to, which a killed fetch may have left out. */
-export async function holds({ git }: Store, commit: string): Promise<boolean> {
+export async function holds({ git }: GitStore, commit: string): Promise<boolean> {
   const exit = await git.attempt(["rev-list", "--quiet", "--objects", `${commit}^{commit}`, "--not", "--all"]);
   return exit.code === 0;
 }
 
 /** `commit` must be in the store. So are its ancestors then, and one that the store lacks is none. */
-export async function descendsFrom({ git }: Store, commit: string, ancestor: string): Promise<boolean> {
+export async function descendsFrom({ git }: GitStore, commit: string, ancestor: string): Promise<boolean> {
   const args = ["merge-base", "--is-ancestor", ancestor, commit];
   const { code, stderr } = await git.attempt(args);
   if (code === 0 || code === 1) return code === 0;

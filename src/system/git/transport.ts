@@ -6,8 +6,8 @@ import type { Clock } from "../../model/clock.ts";
 import { ReadOnlyToken } from "../../model/forge.ts";
 import { Outage } from "../../model/outage.ts";
 import { Problem } from "../../model/problem.ts";
-import { gitIn, isolatedEnv, personalEnv, PRIVATE_SETTINGS, type GitEnv, type GitExit } from "./run.ts";
-import { descendsFrom, type Store } from "./store.ts";
+import { createGit, isolatedEnv, personalEnv, PRIVATE_SETTINGS, type GitEnv, type GitExit } from "./run.ts";
+import { descendsFrom, type GitStore } from "./store.ts";
 
 export interface RemoteOptions {
   url: string;
@@ -40,10 +40,10 @@ const LASTING =
 const PROTECTED = /GH006|GH013|protected branch|rule violations|hook declined/i;
 
 /** `personal` uses the user's own git configuration and credentials. */
-export function transportFor(store: Store, options: RemoteOptions & { personal?: boolean }): Transport {
+export function createGitTransport(store: GitStore, options: RemoteOptions & { personal?: boolean }): Transport {
   const { url, token, clock } = options;
   const env = options.personal ? personalEnv(options.env) : isolatedEnv(options.env);
-  const git = gitIn(store.dir, { ...env, GIT_DIR: store.dir }, [...PRIVATE_SETTINGS, ...STALL_SETTINGS]);
+  const git = createGit(store.dir, { ...env, GIT_DIR: store.dir }, [...PRIVATE_SETTINGS, ...STALL_SETTINGS]);
   const call = (args: string[]) => git.attempt(args, { env: token ? credentials(token) : {} });
   const pause = (attempt: number) => clock.sleep(250 * 2 ** attempt * (0.5 + clock.random() / 2));
   // Fetches that overlap would each download the same objects.

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Problem } from "../../../src/model/problem.ts";
 import { pathsBetween } from "../../../src/model/repo.ts";
-import { localRepo } from "../../../src/system/git/local.ts";
+import { openLocalRepo } from "../../../src/system/git/local.ts";
 import { commitFiles, git, GIT_ENV, localRepo as cloneWith } from "../../support/git.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
 
@@ -18,7 +18,7 @@ test("the working tree is what committing everything would give, and the index i
   symlinkSync("moved", join(dir, "dir"));
   const index = readFileSync(join(dir, ".git/index"));
 
-  const repo = await localRepo(join(dir, "moved"), GIT_ENV);
+  const repo = await openLocalRepo(join(dir, "moved"), GIT_ENV);
   const tree = await repo.workingTree();
   expect(readFileSync(join(dir, ".git/index"))).toEqual(index);
   expect([...tree.files].filter(([, { untracked }]) => untracked).map(([path]) => path)).toEqual([
@@ -37,7 +37,7 @@ test("line endings that git converts are no change", async () => {
   const dir = await cloneWith({ a: "1\n2\n" });
   git(dir, ["config", "core.autocrlf", "true"]);
   await writeFiles(dir, { a: "1\r\n2\r\n" });
-  const repo = await localRepo(dir, GIT_ENV);
+  const repo = await openLocalRepo(dir, GIT_ENV);
   expect(pathsBetween(await repo.workingTree(), await repo.treeAt("HEAD"))).toEqual([]);
 });
 
@@ -45,7 +45,7 @@ test("works before the first commit", async () => {
   const dir = await tempDir();
   git(dir, ["init", "-q"]);
   await writeFiles(dir, { a: "a" });
-  const repo = await localRepo(dir, { ...GIT_ENV, USER: "ann" });
+  const repo = await openLocalRepo(dir, { ...GIT_ENV, USER: "ann" });
   expect(repo).toMatchObject({ root: dir, gitDir: join(dir, ".git"), remoteUrl: undefined, user: "ann" });
   expect([...(await repo.workingTree()).files.keys()]).toEqual(["a"]);
   await expect(repo.treeAt("HEAD")).rejects.toThrow(Problem);
@@ -60,7 +60,7 @@ test("knows its remote, user and merge base, from a linked work tree too", async
   git(dir, ["worktree", "add", "-q", linked]);
   const second = await commitFiles(dir, { b: "b" });
   await commitFiles(linked, { c: "c" });
-  const repo = await localRepo(linked, GIT_ENV);
+  const repo = await openLocalRepo(linked, GIT_ENV);
   expect(repo).toMatchObject({ gitDir: join(dir, ".git"), remoteUrl: "git@example.com:acme/infra.git", user: "Ann" });
   expect(await repo.mergeBase(second)).toBe(first);
   for (const ref of ["nope", "--all", ""]) await expect(repo.mergeBase(ref)).rejects.toThrow("knows no commit");
@@ -69,8 +69,8 @@ test("knows its remote, user and merge base, from a linked work tree too", async
 test("outside a repository, or without git, it says so", async () => {
   const dir = await tempDir();
   mkdirSync(join(dir, "in"));
-  await expect(localRepo(join(dir, "in"), { ...GIT_ENV, GIT_CEILING_DIRECTORIES: dir })).rejects.toThrow(
+  await expect(openLocalRepo(join(dir, "in"), { ...GIT_ENV, GIT_CEILING_DIRECTORIES: dir })).rejects.toThrow(
     "not inside a git",
   );
-  await expect(localRepo(dir, { PATH: dir })).rejects.toThrow("Could not run git");
+  await expect(openLocalRepo(dir, { PATH: dir })).rejects.toThrow("Could not run git");
 });

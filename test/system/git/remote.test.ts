@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, readlinkSync, statSync, symlinkS
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ReadOnlyToken } from "../../../src/model/forge.ts";
-import { remoteRepo } from "../../../src/system/git/remote.ts";
+import { openRemoteRepo } from "../../../src/system/git/remote.ts";
 import { bareRemote, faultOn, serveGit } from "../../support/git-remote.ts";
 import { commitFiles, git, GIT_ENV } from "../../support/git.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
@@ -14,7 +14,7 @@ const request = (parent, files = { new: "new" }) => ({ branch: "main", parent, f
 async function setUp(files?) {
   const remote = await bareRemote(files);
   const options = await remote.options();
-  return { ...remote, remote, dir: options.dir, repo: remoteRepo(options) };
+  return { ...remote, remote, dir: options.dir, repo: openRemoteRepo(options) };
 }
 
 describe("reading", () => {
@@ -32,7 +32,7 @@ describe("reading", () => {
 
   test("a remote that is not there is an error, never a missing branch", async () => {
     const { options, bare } = await bareRemote();
-    await expect(remoteRepo({ ...(await options()), url: `${bare}-gone` }).tip("main")).rejects.toThrow(
+    await expect(openRemoteRepo({ ...(await options()), url: `${bare}-gone` }).tip("main")).rejects.toThrow(
       "Could not fetch",
     );
   });
@@ -99,7 +99,7 @@ describe("reading", () => {
     };
     const head = await fork("clean", { b: "b" });
     const merged = await repo.merge(base, head);
-    const elsewhere = remoteRepo({
+    const elsewhere = openRemoteRepo({
       ...(await remote.options()),
       env: { ...GIT_ENV, TZ: "Asia/Tokyo", GIT_AUTHOR_NAME: "x" },
     });
@@ -124,9 +124,9 @@ describe("checkouts", () => {
     });
     const env = { PATH: process.env.PATH, HOME: home, GIT_INDEX_FILE: join(home, "ran") };
     const options = { ...(await remote.options()), env };
-    const { dir } = await remoteRepo(options).checkout(tip, "prod");
+    const { dir } = await openRemoteRepo(options).checkout(tip, "prod");
     await writeFiles(dir, { litter: "x", "a.txt": "changed" });
-    const again = await remoteRepo(options).checkout(tip, "prod");
+    const again = await openRemoteRepo(options).checkout(tip, "prod");
     expect(again.dir).toBe(join(options.dir, "work/prod"));
     expect(["a.txt", "run.sh"].map((path) => readFileSync(join(dir, path), "utf8"))).toEqual([
       "one\ntwo\n",
@@ -187,7 +187,7 @@ describe("over HTTP", () => {
     const remote = await bareRemote();
     const server = await serveGit(remote.bare, token);
     const options = { ...(await remote.options()), url: server.url, token, ...more };
-    return { ...remote, server, dir: options.dir, repo: remoteRepo(options) };
+    return { ...remote, server, dir: options.dir, repo: openRemoteRepo(options) };
   }
 
   test("the token is in no argument and no file, and only in the calls that dial", async () => {

@@ -5,7 +5,7 @@ import type { Layout } from "./layout.ts";
 const MAX_KEPT = 50_000;
 
 /** Wraps a parser so that it runs once for each blob, across trees. `real` is `file` with symlinks followed. */
-export function perBlob<T>(parse: (file: string, bytes: Uint8Array) => T) {
+export function memoizeByBlob<T>(parse: (file: string, bytes: Uint8Array) => T) {
   const parsed = new Map<string, Promise<T>>();
   return async ({ tree }: Layout, file: string, real: string): Promise<T> => {
     if (parsed.size > MAX_KEPT) parsed.clear();
@@ -16,7 +16,7 @@ export function perBlob<T>(parse: (file: string, bytes: Uint8Array) => T) {
 
 /** The same for a file that users write, where a symlink that leads to no file is a finding. */
 export function userFile<T extends { findings: Finding[] }>(parse: (file: string, bytes: Uint8Array) => T) {
-  const read = perBlob(parse);
+  const read = memoizeByBlob(parse);
   return async (layout: Layout, file: string): Promise<Partial<T> & { findings: Finding[] }> => {
     const { kind, path } = layout.resolve(file);
     if (kind === "file") return read(layout, file, path);

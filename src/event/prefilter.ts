@@ -1,5 +1,5 @@
 /** The little of an event that is read before anything else is loaded. */
-export interface Glimpse {
+export interface PrefilterEvent {
   action?: string;
   comment?: { body?: string | null; user?: { type?: string } | null };
   changes?: { body?: { from?: string } };
@@ -8,7 +8,10 @@ export interface Glimpse {
 export const PLAN_MARKER = "<!-- slipway:plan -->";
 
 /** A comment that no prefix could make a command of. This file imports nothing, so that such a run ends at once. */
-export function isChatter(eventName: string | undefined, { action, comment, changes }: Glimpse): boolean {
+export function isIgnorableComment(
+  eventName: string | undefined,
+  { action, comment, changes }: PrefilterEvent,
+): boolean {
   if (eventName !== "issue_comment") return false;
   const body = comment?.body ?? "";
   if (comment?.user?.type !== "Bot")
