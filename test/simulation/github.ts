@@ -1,4 +1,4 @@
-import type { Comment, Forge, Issue, PullRequest, Review } from "../../src/model/forge.ts";
+import type { Comment, Forge, Issue, PullRequest, Reaction, Review, Status } from "../../src/model/forge.ts";
 import type { Job } from "./runner.ts";
 import type { World } from "./world.ts";
 
@@ -8,7 +8,7 @@ const PLAN_MARKER = "<!-- slipway:plan -->";
 export interface Thread {
   number: number;
   pull?: PullRequest;
-  issue?: Issue & { createdAt: number };
+  issue?: Issue & { title: string; createdAt: number };
   comments: Comment[];
   reviews: Review[];
   /** The commits that its merge put on the default branch, and when GitHub begins to say so. */
@@ -23,9 +23,16 @@ export class GitHub {
   readonly threads: Thread[] = [];
   /** Newest first. */
   readonly pushes: { before: string; after: string; by: string }[] = [];
+  readonly writers = new Set(WRITERS);
+  /** Members by `@org/slug`. The token cannot read any other team. */
+  readonly teams = new Map<string, string[]>();
+  /** `slipway/gate`, by commit. */
+  readonly statuses = new Map<string, Status>();
+  /** By comment. */
+  readonly reactions = new Map<number, Reaction[]>();
   private ids = 100;
 
-  constructor(private readonly world: World) {}
+  constructor(private readonly world: Pick<World, "scheduler" | "runner">) {}
 
   thread(number: number): Thread {
     return this.threads[number - 1];
@@ -39,27 +46,33 @@ export class GitHub {
 
   comment(thread: Thread, author: string, body: string): Comment {
     const { now } = this.world.scheduler;
-    const comment = { id: ++this.ids, author, bot: !WRITERS.includes(author), body, createdAt: now, updatedAt: now };
+    const comment = { id: ++this.ids, author, bot: isBot(author), body, createdAt: now, updatedAt: now };
     thread.comments = [...thread.comments, comment];
     return comment;
   }
 
-  review(thread: Thread, author: string, state: Review["state"]): void {
-    const review = { id: ++this.ids, author, bot: false, state, submittedAt: this.world.scheduler.now };
+  review(thread: Thread, author: string, state: Review["state"]): Review {
+    const review = { id: ++this.ids, author, bot: isBot(author), state, submittedAt: this.world.scheduler.now };
     thread.reviews = [...thread.reviews, review];
+    return review;
   }
 
-  private holding(id: number): Thread | undefined {
+  threadWithComment(id: number): Thread | undefined {
     return this.threads.find(({ comments }) => comments.some((comment) => comment.id === id));
   }
 
-  private edit(job: Job, id: number, body: string): Comment | undefined {
-    const thread = this.holding(id);
+  /** Nothing when the comment was deleted. */
+  editComment(id: number, body: string): Comment | undefined {
+    const thread = this.threadWithComment(id);
     if (!thread) return undefined;
     const updatedAt = this.world.scheduler.now;
     thread.comments = thread.comments.map((one) => (one.id === id ? { ...one, body, updatedAt } : one));
-    job.log(`edits comment ${id} on #${thread.number}: ${gist(body)}`);
     return thread.comments.find((one) => one.id === id);
+  }
+
+  deleteComment(id: number): void {
+    const thread = this.threadWithComment(id);
+    if (thread) thread.comments = thread.comments.filter((comment) => comment.id !== id);
   }
 
   forgeOf(job: Job): Forge {
@@ -82,29 +95,38 @@ export class GitHub {
           job.log(`writes comment ${comment.id} on #${number}: ${gist(body)}`);
           return comment;
         }),
-      editComment: (id, body) => call(`edit comment ${id}`, () => this.edit(job, id, body)),
+      editComment: (id, body) =>
+        call(`edit comment ${id}`, () => {
+          const thread = this.threadWithComment(id);
+          if (thread) job.log(`edits comment ${id} on #${thread.number}: ${gist(body)}`);
+          return this.editComment(id, body);
+        }),
       deleteComment: (id) =>
         call(`delete comment ${id}`, () => {
-          const thread = this.holding(id);
-          if (thread) thread.comments = thread.comments.filter((comment) => comment.id !== id);
+          this.deleteComment(id);
           job.log(`deletes comment ${id}`);
         }),
-      react: (id) => call(`react to ${id}`, () => undefined),
-      setStatus: () => call("set the status", () => undefined),
+      react: (id, reaction) =>
+        call(`react to ${id}`, () => {
+          this.reactions.set(id, [...new Set([...(this.reactions.get(id) ?? []), reaction])]);
+        }),
+      setStatus: (commit, status) => call("set the status", () => void this.statuses.set(commit, status)),
       label: (number, { add, remove }) =>
         call(`label #${number}`, () => {
           const { pull } = this.thread(number);
           if (pull) pull.labels = [...new Set([...pull.labels, ...add])].filter((label) => !remove.includes(label));
         }),
-      // Nobody's rights change, so asking is no step.
-      canWrite: async (login) => WRITERS.includes(login),
-      writers: async () => WRITERS,
-      teamMembers: async () => "unreadable",
+      // Rights change only between runs, so asking is no step.
+      canWrite: async (login) => this.writers.has(login),
+      writers: async () => [...this.writers],
+      teamMembers: async (team) => this.teams.get(team) ?? "unreadable",
       hasEnded: (run) => call(`has run ${run.run} ended`, () => runner.hasEnded(run)),
       issue: (number) => call(`issue #${number}`, () => ({ ...this.thread(number).issue! })),
       createIssue: ({ title, body }) =>
         call(`open "${title}"`, () => {
-          const { issue } = this.open((number) => ({ issue: { number, open: true, body, createdAt: scheduler.now } }));
+          const { issue } = this.open((number) => ({
+            issue: { number, open: true, title, body, createdAt: scheduler.now },
+          }));
           job.log(`opens issue #${issue!.number}: ${title}`);
           return { ...issue! };
         }),
@@ -118,6 +140,10 @@ export class GitHub {
       ensurePull: () => Promise.reject(new Error("No branch is protected here.")),
     };
   }
+}
+
+function isBot(login: string): boolean {
+  return login.endsWith("[bot]");
 }
 
 /** The commands that a text tells its reader to type. */

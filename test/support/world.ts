@@ -3,17 +3,9 @@ import { join } from "node:path";
 import { runAction } from "./action.ts";
 import { startGitHub } from "./github/index.ts";
 import { tempDir } from "./temp.ts";
+import { root } from "./terraform-root.ts";
 
-/**
- * A Terraform root of `terraform_data` resources, by name. A text is the resource's `input`, and `{ body }` its body.
- * Its state lies outside the checkout, where the spec of `clusterFiles` puts it.
- */
-export function root(resources, more = "") {
-  const blocks = Object.entries(resources).map(([name, value]) => {
-    return `resource "terraform_data" "${name}" {\n  ${value.body ?? `input = ${JSON.stringify(value)}`}\n}\n`;
-  });
-  return [`terraform {\n  backend "local" {}\n}\n`, ...blocks, more].join("\n");
-}
+export { root };
 
 /** The engine's own record of what exists: each resource's attributes, by name. */
 export function stateAt(path) {

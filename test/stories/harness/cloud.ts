@@ -1,0 +1,131 @@
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { attributesBetween, type Change } from "../../../src/model/change.ts";
+import { failed, succeeded, type Diagnostic } from "../../../src/model/diagnostic.ts";
+import type { ApplyReport, Engine, StageContext } from "../../../src/model/engine.ts";
+import { ABSENT, mapOf, UNKNOWN, valueOf } from "../../../src/model/value.ts";
+import type { Files } from "../../simulation/git.ts";
+
+/** A new `triggers_replace` forces a replacement. */
+const ATTRIBUTES = ["input", "triggers_replace"];
+
+type Resource = { id?: string; input?: unknown; triggers_replace?: unknown };
+/** By address. */
+type Resources = Map<string, Resource>;
+
+/** What runs, and an engine that changes it. Unlike the simulation's engine, it fails only where a story says so. */
+export class Cloud {
+  /** Each use of an engine, in order. */
+  readonly calls: { call: "plan" | "apply"; cluster: string; stage: string; phase: string }[] = [];
+  /** By the state's path, so a cluster that is renamed keeps what it has. */
+  private readonly states = new Map<string, Resources>();
+  private readonly failures: { call: string; address?: string; error: Diagnostic }[] = [];
+  private created = 0;
+
+  /** Each resource's attributes, by name. */
+  state(path: string): Record<string, Resource> {
+    return Object.fromEntries([...(this.states.get(path) ?? [])].map(([address, one]) => [address.split(".")[1], one]));
+  }
+
+  /** Sets a resource's `input` outside git. `undefined` deletes the resource. */
+  changeByHand(path: string, name: string, input: unknown): void {
+    const [resources, address] = [this.states.get(path)!, `terraform_data.${name}`];
+    if (input === undefined) resources.delete(address);
+    else resources.set(address, { ...resources.get(address), input });
+  }
+
+  /** The next plan or apply fails, once. With `address`, an apply carries out the changes before that one. */
+  failNext(call: "plan" | "apply", { address, ...error }: Partial<Diagnostic> = {}): void {
+    this.failures.push({ call, address, error: { summary: "Quota exceeded", class: "permanent", ...error } });
+  }
+
+  openEngine({ cluster, stage, phase }: StageContext, files: Files, wait: (label: string) => Promise<void>): Engine {
+    const { dir, backendConfig } = stage.engine;
+    const { path } = backendConfig.values;
+    const begin = async (call: "plan" | "apply") => {
+      await wait(`engine: ${call} ${path}`);
+      this.calls.push({ call, cluster: cluster.name, stage: stage.name, phase });
+    };
+    let wanted: Resources;
+    let changes: Change[];
+    return {
+      init: async () => succeeded(undefined),
+      plan: async ({ destroy, replace, only }) => {
+        await begin("plan");
+        const failure = this.takeFailure("plan");
+        if (failure) return failed(failure);
+        const live = this.states.get(path);
+        wanted = destroy ? new Map() : declaredIn(files, dir);
+        changes = [...new Set([...(live?.keys() ?? []), ...wanted.keys()])]
+          .filter((address) => only?.includes(address) ?? true)
+          .sort()
+          .flatMap((address) => changeOf(address, live?.get(address), wanted.get(address), replace) ?? []);
+        const state = live ? { blank: false, identity: `lineage of ${path}` } : { blank: true };
+        const pins = { tofu: "1.11.5" };
+        return succeeded({ kind: "planned", changes, drift: [], outputs: [], hooks: [], notes: [], pins, ...state });
+      },
+      planFile: async () => "/scratch/plan.json",
+      apply: async (_, onChange) => {
+        await begin("apply");
+        const report: ApplyReport = { outcome: succeeded(undefined), started: [], completed: [], killed: false };
+        for (const { address, action } of changes) {
+          report.started.push(address);
+          onChange(address, "started");
+          const failure = this.takeFailure("apply", address);
+          onChange(address, failure ? "failed" : "completed");
+          if (failure) return { ...report, outcome: failed({ ...failure, address }) };
+          this.carryOut(path, address, action, wanted.get(address));
+          report.completed.push(address);
+        }
+        return report;
+      },
+      outputs: async () => succeeded({}),
+    };
+  }
+
+  private takeFailure(call: string, address?: string): Diagnostic | undefined {
+    const index = this.failures.findIndex((one) => one.call === call && (one.address ?? address) === address);
+    return index < 0 ? undefined : this.failures.splice(index, 1)[0].error;
+  }
+
+  private carryOut(path: string, address: string, action: Change["action"], wanted?: Resource): void {
+    const live = this.states.get(path) ?? new Map();
+    this.states.set(path, live);
+    if (action === "delete") live.delete(address);
+    else live.set(address, { ...wanted, id: action === "update" ? live.get(address).id : `i${++this.created}` });
+  }
+}
+
+/** Reads only what `root` writes: resources whose attributes are JSON, each on its own line. */
+function declaredIn(files: Files, dir: string): Resources {
+  const isInDir = (path: string) => path.endsWith(".tf") && posix.dirname(path) === dir;
+  const text = Object.entries(files).flatMap(([path, content]) => (isInDir(path) ? content : []));
+  const blocks = [...text.join("\n").matchAll(/^resource "(\w+)" "(\w+)" \{\n(.*?)^\}/gms)];
+  return new Map(
+    blocks.map(([, type, name, body]) => {
+      const lines = [...body.matchAll(/^ *(\w+) = (.*)$/gm)].filter(([, key]) => ATTRIBUTES.includes(key));
+      return [`${type}.${name}`, Object.fromEntries(lines.map(([, key, json]) => [key, JSON.parse(json)]))];
+    }),
+  );
+}
+
+function changeOf(address: string, before?: Resource, after?: Resource, replace: string[] = []): Change | undefined {
+  const differs = (key: string) => !isDeepStrictEqual(before?.[key], after?.[key]);
+  const requested = before && after && !differs("triggers_replace") && replace.includes(address);
+  const replaced = requested || differs("triggers_replace");
+  if (before && after && !replaced && !differs("input")) return undefined;
+  const action = !before ? "create" : !after ? "delete" : replaced ? "replace" : "update";
+  const valueFor = (resource: Resource, id?: string) =>
+    mapOf([...ATTRIBUTES.map((key) => [key, valueOf(resource[key] ?? null)]), ["id", id ? valueOf(id) : UNKNOWN]]);
+  const from = before ? valueFor(before, before.id) : ABSENT;
+  const to = after && valueFor(after, action === "update" ? before.id : undefined);
+  const options = { keepUnchanged: action !== "update", forcing: action === "replace" ? [["triggers_replace"]] : [] };
+  return {
+    address,
+    type: address.split(".")[0],
+    action,
+    ...(before && { object: before.id }),
+    ...(requested && { cause: "request" }),
+    attributes: to ? attributesBetween(from, to, options) : [],
+  };
+}

@@ -1,0 +1,171 @@
+import type { Trigger } from "../../../src/event/trigger.ts";
+import type { Comment, Review } from "../../../src/model/forge.ts";
+import { editsBetween, type Git } from "../../simulation/git.ts";
+import type { GitHub } from "../../simulation/github.ts";
+import { SECOND, type Scheduler } from "../../simulation/scheduler.ts";
+
+/** Text by path. `null` deletes the file. */
+export type Changes = Record<string, string | null>;
+
+/** What starts a run. `id` is that of the comment or review. */
+export type StoryEvent = Trigger & { number?: number; id?: number };
+
+/** What people do and see on GitHub, under the names that the HTTP stand-in has. Each action gives its event. */
+export class StoryGitHub {
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly git: Git,
+    private readonly state: GitHub,
+  ) {}
+
+  advance(seconds: number): void {
+    this.scheduler.now += seconds * SECOND;
+  }
+
+  setUser(login: string, access: "write" | "read"): void {
+    if (access === "write") this.state.writers.add(login);
+    else this.state.writers.delete(login);
+  }
+
+  setTeam(team: string, members: string[], { readable = true } = {}): void {
+    if (readable) this.state.teams.set(team, members);
+    else this.state.teams.delete(team);
+  }
+
+  /** With `onto`, the push is forced. */
+  push(changes: Changes, { by = "alice", onto = this.git.tip } = {}): StoryEvent {
+    return this.moveMain([this.commit(onto, changes)], by, onto);
+  }
+
+  /** The run of a fork's pull request can write, as under `pull_request_target`. */
+  openPull(changes: Changes, { by = "alice", fork = false } = {}): StoryEvent {
+    const pull = { state: "open", author: by, head: this.commit(this.git.tip, changes), baseBranch: "main", fork };
+    return this.pullEvent(this.state.open((number) => ({ pull: { number, ...pull, labels: [] } })).number);
+  }
+
+  pushToPull(number: number, changes: Changes): StoryEvent {
+    this.pull(number).head = this.commit(this.head(number), changes);
+    return this.pullEvent(number);
+  }
+
+  /** The "Update branch" button. */
+  updatePull(number: number, { method = "merge" } = {}): StoryEvent {
+    const { git } = this;
+    const [head, merged] = [this.head(number), this.mergeInto(git.tip, number, "squash")];
+    const edits = editsBetween(git.get(head).files, git.get(merged).files);
+    this.pull(number).head = method === "rebase" ? merged : git.add([head, git.tip], edits);
+    return this.pullEvent(number);
+  }
+
+  merge(number: number, { method = "merge", by = "alice" } = {}): StoryEvent {
+    return { ...this.enqueue([number], { method }).land(by), number };
+  }
+
+  /** Gives the last pull request's merge group, whose `land` merges the whole batch in one push. */
+  enqueue(numbers: number[], { method = "merge" } = {}) {
+    let sha = this.git.tip;
+    const commits = numbers.map((number) => (sha = this.mergeInto(sha, number, method)));
+    const land = (by = "github-merge-queue[bot]") => {
+      const event = this.moveMain(commits, by);
+      numbers.forEach((number, index) => {
+        Object.assign(this.pull(number), { state: "merged", mergedAt: this.scheduler.now });
+        this.state.thread(number).landed = { commits: [commits[index]], knownAt: this.scheduler.now };
+      });
+      return event;
+    };
+    return { kind: "queue" as const, number: numbers.at(-1), commit: sha, sha, land };
+  }
+
+  close(number: number): void {
+    const { pull, issue } = this.state.thread(number);
+    if (pull) pull.state = "closed";
+    else issue.open = false;
+  }
+
+  addLabel(number: number, name: string): StoryEvent {
+    this.pull(number).labels = [...this.labels(number), name];
+    return this.pullEvent(number);
+  }
+
+  comment(number: number, by: string, body: string): StoryEvent {
+    this.advance(1);
+    return this.commentEvent(number, this.state.comment(this.state.thread(number), by, body));
+  }
+
+  editComment(id: number, body: string): StoryEvent {
+    this.advance(1);
+    return this.commentEvent(this.state.threadWithComment(id).number, this.state.editComment(id, body));
+  }
+
+  deleteComment(id: number): StoryEvent {
+    const { number, comments } = this.state.threadWithComment(id);
+    const deleted = comments.find((comment) => comment.id === id);
+    this.state.deleteComment(id);
+    return this.commentEvent(number, deleted);
+  }
+
+  review(number: number, by: string, verdict = "approved"): StoryEvent {
+    this.advance(1);
+    const { id } = this.state.review(this.state.thread(number), by, verdict.replace("_", "-") as Review["state"]);
+    return { kind: "review", number, id, readOnly: false };
+  }
+
+  dismissReview(id: number): StoryEvent {
+    const thread = this.state.threads.find(({ reviews }) => reviews.some((review) => review.id === id));
+    thread.reviews = thread.reviews.map((review) => (review.id === id ? { ...review, state: "dismissed" } : review));
+    return { kind: "review", number: thread.number, id, readOnly: false };
+  }
+
+  schedule(): StoryEvent {
+    return { kind: "sweep" };
+  }
+
+  tip = () => this.git.tip;
+  head = (number: number) => this.pull(number).head;
+  /** The default branch's files. */
+  files = () => this.git.get(this.git.tip).files;
+  comments = (number: number) => this.state.thread(number).comments;
+  botComments = (number: number) =>
+    this.comments(number).flatMap(({ author, body }) => (author === "github-actions[bot]" ? body : []));
+  labels = (number: number) => [...this.pull(number).labels];
+  reactions = (id: number) => this.state.reactions.get(id) ?? [];
+  issues = () => this.state.threads.flatMap(({ issue }) => issue ?? []);
+  /** The status of a pull request's head, or of a commit. */
+  gate = (of: number | string) => this.state.statuses.get(typeof of === "number" ? this.head(of) : of);
+
+  private pull(number: number) {
+    return this.state.thread(number).pull;
+  }
+
+  private commit(parent: string, changes: Changes): string {
+    this.advance(1);
+    const edits = Object.entries(changes).map(([path, text]) => [path, text ?? undefined]);
+    return this.git.add([parent], Object.fromEntries(edits));
+  }
+
+  private mergeInto(base: string, number: number, method: string): string {
+    const { git } = this;
+    const merged = git.merge(base, this.head(number));
+    if ("conflicts" in merged) throw new Error(`#${number} conflicts in ${merged.conflicts.join(", ")}.`);
+    const edits = editsBetween(git.get(base).files, git.get(merged.commit).files);
+    return git.add(method === "merge" ? [base, this.head(number)] : [base], edits);
+  }
+
+  private moveMain(commits: string[], by: string, onto = this.git.tip): StoryEvent {
+    const { main, tip } = this.git;
+    const push = { before: tip, after: commits.at(-1), by, forced: onto !== tip };
+    this.advance(1);
+    main.splice(main.indexOf(onto) + 1, Infinity, ...commits);
+    this.state.pushes.unshift(push);
+    return { kind: "push", push };
+  }
+
+  private pullEvent(number: number): StoryEvent {
+    return { kind: "pull", number, readOnly: false };
+  }
+
+  private commentEvent(number: number, comment: Comment): StoryEvent {
+    const edited = comment.updatedAt !== comment.createdAt;
+    return { kind: "comment", number, id: comment.id, onPull: this.pull(number) !== undefined, comment, edited };
+  }
+}
