@@ -40,8 +40,8 @@ export function headline(change: Named, ...more: (string | false | undefined)[])
     change.remnant,
     change.movedFrom && `moved from ${cut(change.movedFrom, 300)}`,
     change.importing && `imports ${cut(change.importing, 100)}`,
-    change.createsFirst && "creates the new one first",
-    change.action === "forget" && "stays, but is no longer managed",
+    change.createsFirst && "create before destroy",
+    change.action === "forget" && "not destroyed, but no longer managed",
     ...more,
   ]);
   const line = `${WORDS[change.action].sign} ${change.action} ${cut(change.address, 300)}`;

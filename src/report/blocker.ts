@@ -13,16 +13,24 @@ export interface Explanation {
   fix?: string;
 }
 
-const LAPSES: Record<LapsedApproval["why"], string> = {
-  "edits-changed": "the edits changed since",
-  "plan-grew": "the plan grew since",
-  expired: "it is older than the policy allows",
-  "no-rights": "they may no longer approve it",
-  voided: "the cluster was applied from the command line since",
-};
-
-export function lapseLine({ by, why }: LapsedApproval, { code }: Voice): string {
-  return `The approval by ${code(by)} no longer counts: ${LAPSES[why]}.`;
+export function lapseLine(lapse: LapsedApproval, { code }: Voice): string {
+  const by = code(lapse.by);
+  switch (lapse.why) {
+    case "edits-changed":
+      return `The pull request's files have changed since ${by} approved it.`;
+    case "plan-grew": {
+      const { changes } = lapse as { changes?: number };
+      return changes
+        ? `The plan has ${plural(changes, "change")} that ${by} did not approve.`
+        : `The plan has changed since ${by} approved it.`;
+    }
+    case "expired":
+      return `The approval by ${by} has expired.`;
+    case "no-rights":
+      return `The approval by ${by} no longer counts: they are no longer an approver.`;
+    case "voided":
+      return `The approval by ${by} no longer counts: the cluster has since been applied from the command line.`;
+  }
 }
 
 export function unreadableTeam(team: string, { code }: Voice): Explanation {
@@ -43,7 +51,7 @@ function differenceReason({ address, why, approved, paths = [] }: UncoveredChang
     case "other-value":
       return `differs from the approval${paths.length > 0 ? ` in ${series(paths, voice.code)}` : ""}`;
     case "already-used":
-      return "was carried out once already";
+      return "was already applied once under this approval";
     case "tainted":
       return `is tainted; to keep the object, ${voice.cli ? "untaint it" : `comment ${voice.command("apply", "--untaint", address)}`}`;
     case "unrecognised":
@@ -72,8 +80,8 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
       };
     case "needs-ok-to-test":
       return {
-        what: "Planning runs this pull request's code, and nobody has vouched for its last commit.",
-        fix: `If you have write access, read the changes, then comment ${command("ok-to-test", blocker.head)}.`,
+        what: "Planning runs this pull request's code, so its latest commit must be reviewed first.",
+        fix: `If you have write access, review the changes, then comment ${command("ok-to-test", blocker.head)}.`,
       };
     case "not-planned":
       return { what: "There is no current plan.", fix: `${cli ? "Run" : "Comment"} ${command("plan")}.` };
@@ -86,7 +94,7 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
       // A check's own output follows its first line.
       const [what = "", ...said] = blocker.finding.what.split("\n");
       return {
-        what: `The plan for ${cluster} is refused. ${findingLine({ ...blocker.finding, what }, voice)}`,
+        what: `The plan for ${cluster} failed a check. ${findingLine({ ...blocker.finding, what }, voice)}`,
         items: said.map((line) => code(line)),
       };
     }
@@ -103,7 +111,7 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
             ? `The plan for ${cluster} destroys ${plural(blocker.addresses.length, "protected object")}.`
             : `The plan for ${cluster} destroys more objects than ${code("maxDeletes")} allows (${blocker.maxDeletes}).`,
         items: blocker.addresses.map((address) => code(address)),
-        fix: `If that is meant, ${cli ? "apply with --allow-destroy" : `comment ${command("approve", id, "--allow-destroy")}`}.`,
+        fix: `If that is intended, ${cli ? "apply with --allow-destroy" : `comment ${command("approve", id, "--allow-destroy")}`}.`,
       };
     case "needs-lgtm":
       return {
@@ -119,7 +127,7 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
       return unreadableTeam(blocker.team, voice);
     case "needs-apply":
       return {
-        what: `The policy has ${cluster} applied only on request.`,
+        what: `Waiting for ${command("apply")}: ${cluster} is applied manually.`,
         fix: `${cli ? "Run" : "Comment"} ${command("apply", id)}.`,
       };
     case "not-covered":
@@ -130,38 +138,40 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
       };
     case "pins-changed":
       return {
-        what: `Stage ${voice.name(blocker.stage)} of ${cluster} would run with other versions than were approved.`,
+        what: `Stage ${voice.name(blocker.stage)} of ${cluster} would use different versions from those that were approved.`,
         items: blocker.pins.map(({ name, approved, now }) => `${code(name)}: ${code(approved)} → ${code(now)}`),
         fix: approve,
       };
     case "direct-push":
       return {
-        what: `Changes to ${cluster} reached the default branch with no pull request: ${series(blocker.commits, (commit) => code(shortSha(commit)))}.`,
+        what: `Changes to ${cluster} were pushed to the default branch without a pull request: ${series(blocker.commits, (commit) => code(shortSha(commit)))}.`,
         fix: approve,
       };
     case "history-rewritten":
       return {
-        what: `The default branch was rewritten since ${cluster} was last applied, so Slipway cannot tell what was approved.`,
+        what: `The default branch has been force-pushed since ${cluster} was last applied, so Slipway cannot tell what was approved.`,
         fix: approve,
       };
     case "no-record":
-      return { what: `Slipway has no record of ${cluster}, and its plan is not empty.`, fix: approve };
+      return { what: `Slipway has no record of applying ${cluster}, and its plan has changes.`, fix: approve };
     case "inputs-changed":
       return { what: `The files of ${cluster} changed after the plan was made.`, fix: approve };
     case "not-confirmed":
       return {
-        what: `Nobody confirmed the plan for ${cluster}.`,
-        fix: cli ? "Answer yes when asked, or apply with --yes, or with a --plan FILE that holds it." : approve,
+        what: `The plan for ${cluster} was not confirmed.`,
+        fix: cli
+          ? "Answer yes when asked, or apply with --yes, or with a --plan FILE that includes this cluster."
+          : approve,
       };
     case "elsewhere":
       return {
-        what: `The apply of ${cluster} includes ${series(blocker.threads, (number) => `#${number}`)}, and waits there.`,
-        fix: "The last comment there says what to type. This change is then applied too.",
+        what: `The apply of ${cluster} also includes ${series(blocker.threads, (number) => `#${number}`)}, and is blocked there.`,
+        fix: "See the last comment there. Once that is resolved, this change is applied too.",
       };
     case "waits-for":
       return {
-        what: `The apply of ${cluster} waits for ${series(blocker.after, voice.name)} to converge.`,
-        fix: cli ? "Apply in that order." : `To go ahead anyway, comment ${command("apply", id, "--skip-after")}.`,
+        what: `Waiting for ${series(blocker.after, voice.name)} to be applied before ${cluster}.`,
+        fix: cli ? "Apply them in that order." : `To go ahead anyway, comment ${command("apply", id, "--skip-after")}.`,
       };
     case "needs-unlock":
       return unlockWords(blocker, voice);

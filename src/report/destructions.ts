@@ -43,7 +43,7 @@ export function destructionsOf(standings: Pick<ClusterGate, "cluster" | "record"
 export function causeOf({ change, forcedBy }: Destruction, quote: (value: string) => string): string {
   const attribute = ({ path, before, after }: Destruction["forcedBy"][number]): string =>
     before === undefined || after === undefined ? quote(path) : `${quote(path)}: ${quote(before)} → ${quote(after)}`;
-  if (change.remnant === "deposed") return "It is the old half of an earlier replacement.";
+  if (change.remnant === "deposed") return "It is a deposed object, left over from an earlier replacement.";
   if (change.action !== "replace") return "";
   if (forcedBy.length > 0) return `Forced by ${series(forcedBy, attribute, "and", 2)}.`;
   if (change.remnant === "tainted") return "A failed apply left it tainted.";
@@ -53,7 +53,7 @@ export function causeOf({ change, forcedBy }: Destruction, quote: (value: string
 
 export function fateOf({ action, createsFirst }: Change<unknown>): string {
   if (action === "delete") return "will be destroyed";
-  return createsFirst ? "will be replaced, the new one first" : "will be destroyed and recreated";
+  return createsFirst ? "will be replaced (create before destroy)" : "will be destroyed and recreated";
 }
 
 function sentence(one: Destruction): string {

@@ -6,7 +6,7 @@ import { andMore, bytes, share, sizeOf, take, type Writer } from "./budget.ts";
 import { blocks, fence, fenced, fold, htmlName, name } from "./markdown.ts";
 import { oneLine } from "./plain.ts";
 import { pathText } from "./value.ts";
-import { plural, present } from "./words.ts";
+import { plural, present, series } from "./words.ts";
 
 /** A line, and the lines below it that go first when room is short. */
 export interface Entry {
@@ -18,18 +18,34 @@ export interface Entry {
 export interface Part {
   stage: string;
   title: string;
+  /** Set for the preview of a deferred stage: the stages that are applied before its real plan is made. */
+  previewAfter?: string[];
   isDiff: boolean;
   entries: Entry[];
 }
 
 type Stage = ClusterPlan<unknown>["stages"][number];
 
-function stageParts(stage: Stage, view: StageView | undefined, guarded: Set<string>): Part[] {
+/** `awaited` is `STAGE` or `STAGE.OUTPUT`, and a stage's name may itself have dots. */
+function awaitedStage(awaited: string, { stages }: ClusterPlan<unknown>): string {
+  const names = stages.map((stage) => stage.name).sort((a, b) => b.length - a.length);
+  return names.find((stage) => `${awaited}.`.startsWith(`${stage}.`)) ?? awaited;
+}
+
+function stageParts(
+  plan: ClusterPlan<unknown>,
+  stage: Stage,
+  view: StageView | undefined,
+  guarded: Set<string>,
+): Part[] {
   const part = (title: string, isDiff: boolean, lines: string[] = []): Part => {
     return { stage: stage.name, title, isDiff, entries: lines.map((head) => ({ head, body: [] })) };
   };
   if (stage.kind === "failed") return [];
-  if (stage.kind === "deferred") return [part("Preview, which binds nothing", true, view?.preview.lines)];
+  if (stage.kind === "deferred") {
+    const previewAfter = [...new Set(stage.waitsFor.map((awaited) => awaitedStage(awaited, plan)))];
+    return [{ ...part("Deferred", true, view?.preview.lines), previewAfter }];
+  }
   const diffs = new Map(view?.changes.map(({ key, lines }) => [key, lines]));
   const entries = riskiestFirst(stage.changes).map((change) => ({
     head: headline(change, isAmong(guarded, change) && "protected"),
@@ -39,8 +55,8 @@ function stageParts(stage: Stage, view: StageView | undefined, guarded: Set<stri
   return [
     { ...part("Changes", true), entries },
     part("Outputs", true, view?.outputs ?? stage.outputs.map(({ path }) => `~   ${pathText(path)}`)),
-    part("Runs during the apply, and shows in no diff", false, prose(stage.hooks)),
-    part("Changed outside git", true, view?.drift.lines),
+    part("Provisioners and Helm hooks that will run", false, prose(stage.hooks)),
+    part("Drift: changed outside git", true, view?.drift.lines),
     part("Notes", false, prose(stage.notes)),
   ];
 }
@@ -49,7 +65,7 @@ export function partsOf({ plan, view }: PlanRecord, protectedAddresses: string[]
   const guarded = new Set(protectedAddresses);
   const viewFor = (stage: Stage) => view.stages?.find((one) => one.name === stage.name);
   return plan.stages
-    .flatMap((stage) => stageParts(stage, viewFor(stage), guarded))
+    .flatMap((stage) => stageParts(plan, stage, viewFor(stage), guarded))
     .filter(({ entries }) => entries.length > 0);
 }
 
@@ -66,8 +82,8 @@ export function summaryOf({ plan, view }: PlanRecord): string {
   ]);
   return present([
     work.join(", ") || "no changes",
-    counted(planned.flatMap(({ hooks }) => hooks).length, "hook"),
-    counted(drift, "change outside git", "changes outside git"),
+    counted(planned.flatMap(({ hooks }) => hooks).length, "provisioner or hook", "provisioners or hooks"),
+    counted(drift, "drifted object"),
   ]).join(", ");
 }
 
@@ -76,7 +92,7 @@ function entryLines(entries: Entry[], room: number): string[] {
   const heads = entries.map(({ head }) => head);
   const all = entries.flatMap(({ head, body }) => [head, ...body]);
   if (sizeOf(all) <= room) return all;
-  const notice = "# … attributes left out, to fit";
+  const notice = "# … attributes omitted to fit";
   let left = room - sizeOf([...heads, notice]);
   if (left < 0) return take(heads, room, (count) => `# ${andMore(count)}`);
   const lines = entries.flatMap(({ head, body }) => {
@@ -87,9 +103,15 @@ function entryLines(entries: Entry[], room: number): string[] {
   return [...lines, notice];
 }
 
-function partWriter({ stage, title, isDiff, entries }: Part, manyStages: boolean): Writer {
+export function previewNote(stages: string[], showName: (stage: string) => string): string {
+  const names = series(stages, showName);
+  return `Preview. The real plan is made after ${stages.length > 1 ? `stages ${names} are` : `stage ${names} is`} applied.`;
+}
+
+function partWriter({ stage, title, previewAfter, isDiff, entries }: Part, manyStages: boolean): Writer {
   const alone = title === "Changes" ? "" : `**${title}**`;
-  const label = manyStages && stage ? `**${title}** · stage ${name(stage)}` : alone;
+  const heading = manyStages && stage ? `**${title}** · stage ${name(stage)}` : alone;
+  const label = blocks(heading, previewAfter && previewNote(previewAfter, name));
   // A blank line ends each object's attributes, so that the next object stands out.
   const safe = entries.map(({ head, body }, index) => ({
     head: fenced(head),

@@ -80,7 +80,7 @@ function unseenChange(after: Attribute["after"]): string {
   if (shown.includes("(sensitive)")) return "(only its sensitive parts can differ)";
   return after.kind === "known" && !shown.includes("\\n") && !/^"\s*[[{]/.test(shown)
     ? cut(shown, WIDTH)
-    : "(differs in layout, in nulls, or too deep to show)";
+    : "(differs only in formatting or nulls, or is nested too deeply to show)";
 }
 
 /** The diff of one object. On a new object, all that is merely computed shares a line. */

@@ -72,7 +72,7 @@ function headlineOf(first: Blocker, all: Blocker[], voice: Voice): Omit<Verdict,
     case "plan-failed":
       return { title: `Plan failed for ${names}` };
     case "objection":
-      return { title: `Plan refused for ${names}`, hint: voice.text(first.finding.what) };
+      return { title: `Plan failed a check for ${names}`, hint: voice.text(first.finding.what) };
     case "needs-ok-to-test":
       return { title: "Waiting for an OK to test", hint: command("ok-to-test", shortSha(first.head)) };
     case "not-planned":

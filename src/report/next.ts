@@ -38,7 +38,7 @@ export function nextText(gate: Gate, stage: "open" | "merged" | "issue", voice: 
   const all = obstaclesOf(gate);
   const has = (...kinds: Blocker["kind"][]): boolean => all.some(({ kind }) => kinds.includes(kind));
   const mend = stage === "open" ? "push a fix" : "merge a fix";
-  if (has("bad-files", "objection")) return `**Next:** ${mend}. It is then planned again.`;
+  if (has("bad-files", "objection")) return `**Next:** ${mend}. Slipway then plans again.`;
   if (has("plan-failed")) return `**Next:** ${mend}, or comment ${voice.command("plan")} to try again.`;
   if (has("conflict", "needs-ok-to-test", "not-planned")) return "";
   const commands = present([
@@ -56,7 +56,7 @@ export function nextText(gate: Gate, stage: "open" | "merged" | "issue", voice: 
   if (stage === "open") return sentences("**Next:** merge.", afterwards(gate, stage, false, voice));
   const manual = gate.clusters.some((one) => one.manual && hasWork(one.record.plan));
   return sentences(
-    manual && `The apply starts on ${voice.command("apply")}.`,
-    "The outcome gets a comment of its own.",
+    manual && `The apply starts when somebody comments ${voice.command("apply")}.`,
+    "The result of the apply is posted in a separate comment.",
   );
 }

@@ -77,7 +77,7 @@ export function importantText(standings: ClusterGate[]): string {
 function deferredLines({ cluster, record }: ClusterGate): string[] {
   return record.plan.stages.flatMap((stage) =>
     stage.kind === "deferred"
-      ? `Stage ${name(stage.name)} of ${name(cluster)} is **deferred**: it can be planned only after ${series(stage.waitsFor, code)}. Approval covers what it creates, and its updates to a new cluster; anything else stops and asks.`
+      ? `Stage ${name(stage.name)} of ${name(cluster)} is **deferred**: it depends on ${series(stage.waitsFor, code)}, so it is planned during the apply. Your approval covers what it creates, and any updates if the cluster is new. Other changes need another approval.`
       : [],
   );
 }
@@ -98,7 +98,7 @@ export function remarksOf(standings: ClusterGate[], unchanged: ClusterGate[], vo
       sentences(standings.length > 1 && `**${series(group, ({ cluster }) => voice.name(cluster))}:**`, line),
     ),
     empty.length > 0 &&
-      `The plan for ${names(empty)} is empty, but the edits still need approval: hooks, provisioners and values hidden behind unknowns do not show in a plan.`,
+      `The plan for ${names(empty)} is empty, but the edits still need approval: provisioners, Helm hooks and values that are known only after apply do not show in a plan.`,
     ...standings.flatMap(({ cluster, record }) =>
       record.plan.warnings.map((warning) => `**Warning** for ${voice.name(cluster)}: ${findingLine(warning, voice)}`),
     ),
@@ -107,5 +107,5 @@ export function remarksOf(standings: ClusterGate[], unchanged: ClusterGate[], vo
 }
 
 export function moreRemarks(count: number): string {
-  return `… and ${plural(count, "more remark")}.`;
+  return `… and ${plural(count, "more note")}.`;
 }

@@ -7,9 +7,12 @@ const MOST_STEPS = 12;
 const MOST_DIAGRAMS = 3;
 
 function phaseWords({ kind, name: group = "" }: RolloutPhase): string {
-  return { "control-plane": "control plane", "new-groups": "new node groups", group, rest: "removals and the rest" }[
-    kind
-  ];
+  return {
+    "control-plane": "control plane",
+    "new-groups": "new node groups",
+    group,
+    rest: "removals and other changes",
+  }[kind];
 }
 
 /** The steps of an apply, in order: each stage that has work, or each of its phases. */

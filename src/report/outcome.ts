@@ -28,21 +28,20 @@ function titleOf(results: ClusterResult[]): string {
   if (!worst) return "Nothing to apply";
   const alike = results.filter(({ result }) => result === worst.result);
   const names = alike.length > 3 ? plural(alike.length, "cluster") : series(alike, (one) => name(one.name));
+  const all = (word: string): boolean => alike.every((one) => words.resultWord(one) === word);
   switch (worst.result) {
     case "failed":
-      return alike.every((one) => words.resultWord(one) === "not converged")
-        ? `Not converged: ${names}`
-        : `Apply failed for ${names}`;
+      return all("not converged") ? `Not converged: ${names}` : `Apply failed for ${names}`;
     case "blocked":
-      return `Apply stopped for ${names}`;
+      return all("waiting") ? `Waiting to apply ${names}` : `Apply stopped for ${names}`;
     case "postponed":
-      return `Apply postponed for ${names}`;
+      return `Apply ${all("cancelled") ? "cancelled" : "postponed"} for ${names}`;
     case "changes":
       return `Changes to apply in ${names}`;
     case "applied":
       return `Applied ${names}`;
     case "no-changes":
-      return `Nothing to apply: ${names} already ${alike.length > 1 ? "match" : "matches"}`;
+      return `Nothing to apply: ${names} ${alike.length > 1 ? "are" : "is"} up to date`;
   }
 }
 
@@ -60,7 +59,7 @@ function overviewOf(results: ClusterResult[], room: number): string {
       .join("");
   const rows = results.map((result) => {
     const word = capitalised(words.resultWord(result));
-    const bad = result.result === "failed" || result.result === "blocked";
+    const bad = result.result === "failed" || words.resultWord(result) === "blocked";
     return [name(result.name), bad ? `**${word}**` : word, words.workOf(result) || "–"];
   });
   return tableOf(["Cluster", "Result", "Changes"], rows, room);
@@ -119,7 +118,7 @@ function troubleWriters(result: ClusterResult, voice: Voice): Writer[] {
       ...unconvergedWriters(result.name, stage, voice),
     ]),
     ...blockers,
-    ...(result.result === "postponed" ? [() => `**${cluster}:** ${words.postponedLine(result.postponed, voice)}`] : []),
+    ...(result.result === "postponed" ? [() => `**${cluster}:** ${words.postponedLine(result, voice)}`] : []),
   ];
 }
 
@@ -154,9 +153,9 @@ function nextOf(results: ClusterResult[], plan: string | undefined, voice: Voice
   const steps = present([
     approve.length > 0 && `read the updated plan, then comment ${series(approve, String)}. The apply resumes at once.`,
     has("failed") && `merge a fix, or comment ${voice.command("retry")} to try again. What was applied stays applied.`,
-    refused.length > 0 && `merge a fix, or mend the cause and comment ${voice.command("plan")}.`,
-    stuck.length > 0 && `put the state right, then comment ${unlocks(stuck)}. The apply resumes at once.`,
-    lockedOut.length > 0 && `if whoever locked the state is gone, comment ${unlocks(lockedOut)} to break that lock.`,
+    refused.length > 0 && `merge a fix, or fix the cause and comment ${voice.command("plan")}.`,
+    stuck.length > 0 && `repair the state, then comment ${unlocks(stuck)}. The apply resumes at once.`,
+    lockedOut.length > 0 && `if the state lock is stale, comment ${unlocks(lockedOut)} to force-unlock it.`,
     has("postponed") && !has("failed") && `wait for the next run, or comment ${voice.command("apply")}.`,
   ]);
   return steps.length > 1
@@ -221,13 +220,13 @@ export function issueText(input: { cluster: string; blocker?: Blocker; prefix: s
   };
   const drift = sentences(
     `Cluster ${name(cluster)} no longer matches the default branch.`,
-    `To put it back, review the plan, then comment ${voice.command("approve", cluster)}.`,
+    `To revert the drift, review the plan, then comment ${voice.command("approve", cluster)}.`,
     "To keep the difference, make the same change in a pull request.",
   );
   const what = blocker ? (titles[blocker.kind] ?? "needs attention") : "has drifted";
   const body = blocks(
     blocker ? explanationText(explain(blocker, voice)) : drift,
-    `This issue stands in for a pull request: the plan is in a comment below, and the same commands work (${voice.command("help")}). Slipway closes it once the cluster matches.`,
+    `The plan is in a comment below, and the same commands work here as on a pull request (${voice.command("help")}). Slipway closes this issue once the cluster matches the default branch.`,
   );
   return {
     title: `Cluster ${plainVoice(prefix)

@@ -14,9 +14,9 @@ export function progressWords(progress: Progress, { code, text }: Voice): string
       return `${STEPS[progress.step]} (${attempt}timeout ${formatDuration(progress.timeoutMs)})`;
     }
     case "retry":
-      return `${progress.step} failed (${code(oneLine(progress.cause), 400)}); trying again in ${formatDuration(progress.waitMs)}, with a timeout of ${formatDuration(progress.timeoutMs)}`;
+      return `${progress.step} failed (${code(oneLine(progress.cause), 400)}); retrying in ${formatDuration(progress.waitMs)}, with a timeout of ${formatDuration(progress.timeoutMs)}`;
     case "extended":
-      return `still applying; given ${formatDuration(progress.timeoutMs)} more`;
+      return `still applying; timeout extended by ${formatDuration(progress.timeoutMs)}`;
     case "change":
       return `${progress.state} ${code(progress.address)} (${number(progress.done)} of ${number(progress.total)} done)`;
     case "waiting":

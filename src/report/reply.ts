@@ -30,7 +30,7 @@ function reasonFor(refusal: Refusal, typed: string, prefix: string): string {
     case "unknown-cluster":
       return sentences(
         `There is no cluster ${code(refusal.cluster)} here.`,
-        refusal.known.length > 0 && `Name ${series(refusal.known, code, "or", 10)}.`,
+        refusal.known.length > 0 && `Use ${series(refusal.known, code, "or", 10)}.`,
       );
     case "own-change":
       return "You cannot approve your own change. Ask somebody else to review it.";
@@ -41,7 +41,7 @@ function reasonFor(refusal: Refusal, typed: string, prefix: string): string {
       return sentences(what, fix);
     }
     case "no-plan-shown":
-      return `No plan was on show when you wrote. Wait for it, or comment ${command("plan")}, then try again.`;
+      return `No plan had been posted when you commented. Wait for it, or comment ${command("plan")}, then try again.`;
     case "nothing-to-approve":
       return "Nothing here needs approval.";
     case "comment-tampered":
@@ -49,25 +49,25 @@ function reasonFor(refusal: Refusal, typed: string, prefix: string): string {
     case "plan-failed":
       return `The plan for ${name(refusal.cluster)} failed, and cannot be approved. Fix the error, or comment ${command("plan")} to try again.`;
     case "plan-just-grew":
-      return `The plan grew just before your comment. Read it again, then comment ${command("approve", "--plan", refusal.plan)}.`;
+      return `The plan gained new changes just before your comment. Read it again, then comment ${command("approve", "--plan", refusal.plan)}.`;
     case "other-plan":
-      return `You named plan ${code(refusal.named)}, but ${code(refusal.shown)} is on show. Read it, then comment ${command("approve", "--plan", refusal.shown)}.`;
+      return `You named plan ${code(refusal.named)}, but the current plan is ${code(refusal.shown)}. Read it, then comment ${command("approve", "--plan", refusal.shown)}.`;
     case "name-the-cluster":
       return refusal.clusters.length > 0
         ? `Name the cluster in which objects may be destroyed: ${approveCommands([], refusal.clusters, voice).join("")}.`
         : `No change here is protected. Comment ${command("approve")}.`;
     case "needs-allow-destroy":
-      return `The plan for ${name(refusal.cluster)} has protected changes: ${series(refusal.addresses, code)}. If they are meant, comment ${command("approve", refusal.cluster, "--allow-destroy")}.`;
+      return `The plan for ${name(refusal.cluster)} has protected changes: ${series(refusal.addresses, code)}. If they are intended, comment ${command("approve", refusal.cluster, "--allow-destroy")}.`;
     case "not-your-hold":
       return `Only ${series(refusal.holders, code, "or") || "the holder"} or an approver can lift this hold.`;
     case "name-the-commit":
-      return `Slipway cannot tell which commit you read. If it was the latest, comment ${command("ok-to-test", refusal.head)}.`;
+      return `Slipway cannot tell which commit you reviewed. If it was the latest, comment ${command("ok-to-test", refusal.head)}.`;
     case "not-merged":
       return "This pull request is not merged. Slipway applies only what is on the default branch.";
     case "closed":
-      return "This is closed. Reopen it first.";
+      return "This pull request or issue is closed. Reopen it first.";
     case "still-running":
-      return `A run is still at work on ${name(refusal.cluster)}. Wait for it to end, or cancel it, then try again.`;
+      return `A run is still in progress for ${name(refusal.cluster)}. Wait for it to finish, or cancel it, then try again.`;
   }
 }
 

@@ -1,11 +1,11 @@
 import { formatDuration } from "../lib/duration.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Attempt } from "../model/diagnostic.ts";
-import type { AssetsResult, ClusterResult, Postponed, StageResult } from "../model/result.ts";
+import type { AssetsResult, ClusterResult, StageResult } from "../model/result.ts";
 import { tally } from "./actions.ts";
 import { oneLine } from "./plain.ts";
 import { findingLine, type Voice } from "./voice.ts";
-import { number, plural, present, sentences, series, shortSha } from "./words.ts";
+import { capitalised, number, plural, present, sentences, series, shortSha } from "./words.ts";
 
 /* The words for a result that a comment and a terminal share. */
 
@@ -33,7 +33,13 @@ export function workOf(result: ClusterResult): string {
   return present([tally(done, "done"), left > 0 && `${number(left)} not applied`]).join("; ");
 }
 
-export function resultWord({ result, stages }: ClusterResult): string {
+/** Blockers that are part of the normal flow: nothing is wrong, and nothing needs another review. */
+const WAITS: Blocker["kind"][] = ["needs-apply", "waits-for"];
+
+export function resultWord({ result, stages, blockers, postponed }: ClusterResult): string {
+  if (result === "blocked" && blockers.length > 0 && blockers.every(({ kind }) => WAITS.includes(kind)))
+    return "waiting";
+  if (result === "postponed" && postponed?.why === "cancelled") return "cancelled";
   if (result === "failed" && stages.some(({ unconverged }) => unconverged.length > 0)) return "not converged";
   return { "no-changes": "no changes", changes: "has changes" }[result as string] ?? result;
 }
@@ -43,10 +49,10 @@ function retryLine(attempt: Attempt, next: Attempt | undefined, voice: Voice): s
   const cause = attempt.cause?.trim() ? ` (${voice.code(oneLine(attempt.cause), 400)})` : "";
   const then = next && formatDuration(next.timeoutMs);
   if (attempt.outcome === "extended") {
-    return `${attempt.step} was still running after ${had}, and was given ${then ?? "time"} more.`;
+    return `${attempt.step} was still running after ${had}, so its timeout was extended${then ? ` by ${then}` : ""}.`;
   }
   const what = attempt.outcome === "timeout" ? `timed out after ${had}` : "failed";
-  return `${attempt.step} ${what}${cause}${then ? `, and was tried again with a timeout of ${then}${then === had ? "" : ` instead of ${had}`}` : ""}.`;
+  return `${attempt.step} ${what}${cause}${then ? `, and was retried with a timeout of ${then}${then === had ? "" : ` instead of ${had}`}` : ""}.`;
 }
 
 /** Each attempt that did not end its step: the step, the cause, and the time before and after. */
@@ -58,12 +64,20 @@ export function retryLines({ name, attempts }: StageResult, voice: Voice): strin
   });
 }
 
-export function postponedLine(postponed: Postponed | undefined, { code }: Voice): string {
-  if (postponed?.why === "deadline") return "The run's deadline passed. The work stays due.";
-  if (postponed?.why === "cancelled") return "The run was cancelled. The work stays due.";
-  if (!postponed) return "The work stays due.";
-  const holder = postponed.holder.kind === "person" ? code(postponed.holder.name) : "another run";
-  return `It is locked by ${holder}. The work stays due.`;
+export function postponedLine(result: ClusterResult, { cli, code }: Voice): string {
+  const { postponed } = result;
+  if (postponed?.why === "locked") {
+    const holder = postponed.holder.kind === "person" ? code(postponed.holder.name) : "another run";
+    return `The cluster is locked by ${holder}. ${cli ? "Run it again" : "It is applied"} once the lock is released.`;
+  }
+  const changes = result.stages.flatMap((stage) => stage.changes);
+  const done = changes.filter((change) => isDone(result, change)).length;
+  const progress = `${number(done)} of ${plural(changes.length, "change")} ${done === 1 || changes.length === 1 ? "was" : "were"} applied`;
+  const resume = cli ? "run it again to finish." : "the next run will finish the work.";
+  return sentences(
+    postponed && (postponed.why === "cancelled" ? "Cancelled." : "The run's deadline passed."),
+    changes.length > 0 ? `${progress}; ${resume}` : capitalised(resume),
+  );
 }
 
 /** What happened to a cluster that needs a person, and what that person does. */
@@ -75,13 +89,13 @@ export function unlockWords(blocker: Extract<Blocker, { kind: "needs-unlock" }>,
   const [push, unlock] = [code("tofu state push"), code("tofu force-unlock")];
   if (why === "killed") {
     return {
-      what: `${cluster} was killed during an apply, so it may have objects that its state does not know.`,
-      fix: `Import or delete those, ${cli ? `clear the state's lock (${unlock}), ` : ""}then ${resume}.`,
+      what: `The apply of ${voice.name(blocker.cluster)} was killed, so it may have created objects that are not in the state.`,
+      fix: `Import or delete them, ${cli ? `clear the state's lock (${unlock}), ` : ""}then ${resume}.`,
     };
   }
   if (why === "tool") {
     return {
-      what: `${cluster} is still locked by an earlier run of its tool, or its state is not the one expected.`,
+      what: `${cluster} is still locked by an earlier Terraform or Helm run, or its state is not the one expected.`,
       fix: `Check the cluster and its state, ${cli ? `clear the lock (${unlock}, ${code("helm rollback")}), ` : ""}then ${resume}.`,
     };
   }
@@ -99,7 +113,7 @@ export function unlockWords(blocker: Extract<Blocker, { kind: "needs-unlock" }>,
     };
   }
   return {
-    what: `${unsaved} It was NOT rescued, so the state does not know what this apply changed, and applying again may create things twice.`,
+    what: `${unsaved} It was NOT rescued, so the state is missing what this apply changed, and applying again may create things twice.`,
     fix: `Import or delete each object that the apply made, then ${resume}. Slipway can rescue state only where ${code("assets.encryptTo")} is set.`,
   };
 }
@@ -124,12 +138,12 @@ export function assetsLines(assets: AssetsResult | undefined, voice: Voice): str
   // These two are Slipway's own references, and are meant to become links.
   const sha = commit && (/^[\da-f]{7,64}$/.test(commit) ? shortSha(commit) : code(commit));
   const where = pull
-    ? `The branch is protected, so they wait in #${pull}.`
+    ? `The branch is protected, so they are in pull request #${pull}.`
     : sha && `Committed in ${sha}${branch ? ` on ${code(branch)}` : ""}.`;
   return present([
     files.length > 0 && sentences(`Wrote ${series(files, code)} to ${code(folder)}.`, where),
     leftOut.length > 0 &&
-      `Left out as sensitive: ${series(leftOut, code, "and", 10)}. Set ${code("assets.encryptTo")} to keep such files, encrypted.`,
-    ...refused.map((finding) => `Not kept: ${findingLine(finding, voice)}`),
+      `Left out as sensitive: ${series(leftOut, code, "and", 10)}. Set ${code("assets.encryptTo")} to save such files encrypted.`,
+    ...refused.map((finding) => `Not saved: ${findingLine(finding, voice)}`),
   ]);
 }

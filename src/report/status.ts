@@ -4,16 +4,16 @@ import { present, sentences, series, shortSha } from "./words.ts";
 
 const REASONS = {
   "never-applied": "It was never applied.",
-  "inputs-changed": "Its files here differ from those that were applied.",
+  "inputs-changed": "Its files have changed since the last apply.",
   unfinished: "An apply did not finish.",
-  requested: "Somebody asked it to try again.",
-  "no-spec": "It has no spec here.",
-  blocked: "It waits for an approval or a command.",
+  requested: "A retry was requested.",
+  "no-spec": "It has no spec in this checkout.",
+  blocked: "It is waiting for an approval or a command.",
   failed: "Its apply failed.",
-  waits: "It waits for other clusters to converge.",
-  killed: "An apply was killed, so it needs a person.",
-  "unsaved-state": "Its state could not be saved, so it needs a person.",
-  tool: "Its tool is stuck, so it needs a person.",
+  waits: "It is waiting for other clusters to be applied.",
+  killed: "An apply was killed. Check its state, then unlock it.",
+  "unsaved-state": "Its state could not be saved. Restore the state, then unlock it.",
+  tool: "Terraform or Helm left a lock, or the state is not the one expected. Check it, then unlock it.",
 };
 
 /** One entry of `slipway status --json`. Times are ISO 8601. */
@@ -40,12 +40,12 @@ function holderOf(holder: LockHolder): string {
 
 function remarkOf({ state, why, threads, applied, lock, waitsFor, rescued }: ClusterStatus): string {
   return sentences(
-    lock && `Held by ${holderOf(lock.holder)} since ${timeOf(lock.since)}.`,
+    lock && `Locked by ${holderOf(lock.holder)} since ${timeOf(lock.since)}.`,
     state === "drifted" && "It was changed outside git.",
-    why === "waits" && waitsFor ? `It waits for ${series(waitsFor, String)} to converge.` : why && REASONS[why],
+    why === "waits" && waitsFor ? `It is waiting for ${series(waitsFor, String)} to be applied.` : why && REASONS[why],
     rescued && `The state was rescued to ${rescued}.`,
     threads.length > 0 && `See ${series(threads, (number) => `#${number}`)}.`,
-    applied && `${sentences("Last matched", shortSha(applied.commit))} on ${timeOf(applied.at)}.`,
+    applied && `Last in sync with ${shortSha(applied.commit)} on ${timeOf(applied.at)}.`,
   );
 }
 

@@ -50,7 +50,7 @@ function owedWords({ missing, from }: Extract<Blocker, { kind: "needs-approval" 
 
 function approvalCell({ cluster, record, approvedBy, blockers, manual }: ClusterGate, voice: Voice): string {
   if (hasFailed(record.plan)) return "Cannot be approved";
-  if (record.plan.objections.length > 0) return "Refused by a check";
+  if (record.plan.objections.length > 0) return "Failed a check";
   const owed = blockers.find((blocker) => blocker.kind === "needs-approval");
   const guarded = blockers.some(({ kind }) => kind === "needs-allow-destroy");
   const needs = present([owed && owedWords(owed, voice), guarded && voice.code("--allow-destroy")]).join(", with ");

@@ -6,12 +6,12 @@ import type { ClusterResult, Progress, StageResult } from "../model/result.ts";
 import { headline } from "./actions.ts";
 import { explain } from "./blocker.ts";
 import { causeOf, destructionsOf, fateOf } from "./destructions.ts";
-import { partsOf, summaryOf } from "./detail.ts";
+import { partsOf, previewNote, summaryOf } from "./detail.ts";
 import { inert, linesOf, visible } from "./plain.ts";
 import { progressWords } from "./progress.ts";
 import * as words from "./result.ts";
 import { isNew } from "./table.ts";
-import { diagnosticLines, findingLine, placeOf, TERMINAL } from "./voice.ts";
+import { diagnosticLines, findingLine, placeOf, plainVoice, TERMINAL } from "./voice.ts";
 import { present, sentences, series } from "./words.ts";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
@@ -45,14 +45,14 @@ function recordLines(record: PlanRecord, guarded: string[]): Line[] {
   const stages = plan.stages.flatMap((stage): Line[] => {
     if (stage.kind === "failed") return errorLines(stage.name, stage.diagnostics);
     const own = parts.filter((part) => part.stage === stage.name);
-    const lines = own.flatMap(({ title, isDiff, entries }): Line[] => [
-      `  ${title} (stage ${stage.name}):`,
+    const lines = own.flatMap(({ title, previewAfter, isDiff, entries }): Line[] => [
+      previewAfter ? `  ${previewNote(previewAfter, String)}` : `  ${title} (stage ${stage.name}):`,
       ...entries
         .flatMap(({ head, body }) => [head, ...body])
         .map((line) => ({ text: `    ${line}`, style: isDiff ? SIGNS[line.charAt(0)] : undefined })),
     ]);
     if (stage.kind === "planned") return lines;
-    return [`  Stage ${stage.name} is deferred until after ${series(stage.waitsFor, String)}.`, ...lines];
+    return [`  Stage ${stage.name} is deferred: it depends on ${series(stage.waitsFor, String)}.`, ...lines];
   });
   const finding = (label: string, style: Style) => (one: Finding) => ({
     text: `  ${label}: ${findingLine(one, TERMINAL)}`,
@@ -61,7 +61,7 @@ function recordLines(record: PlanRecord, guarded: string[]): Line[] {
   const body = [
     ...stages,
     ...plan.warnings.map(finding("Warning", "yellow")),
-    ...plan.objections.map(finding("Refused", "red")),
+    ...plan.objections.map(finding("Check failed", "red")),
   ];
   return body.length > 0 ? [{ text: `Cluster ${plan.cluster}`, style: "bold" }, ...body] : [];
 }
@@ -90,7 +90,12 @@ export function planText(
 }
 
 function blockerLines(blocker: Blocker, inJob = false): string[] {
-  const { what, items = [], fix } = explain(blocker, TERMINAL);
+  // Only a comment can start a manual apply, also when this is read in a log.
+  const {
+    what,
+    items = [],
+    fix,
+  } = explain(blocker, inJob && blocker.kind === "needs-apply" ? plainVoice("/") : TERMINAL);
   return present([`  ${what}`, ...items.map((item) => `    ${item}`), fix && !inJob && `  ${fix}`]);
 }
 
@@ -121,7 +126,7 @@ export function resultText(results: ClusterResult[], { colour, inJob }: { colour
     const work = words.workOf(result);
     const notes = [
       ...result.findings.map((finding) => findingLine(finding, TERMINAL)),
-      ...(result.result === "postponed" ? [words.postponedLine(result.postponed, TERMINAL)] : []),
+      ...(result.result === "postponed" ? [words.postponedLine(result, inJob ? plainVoice("/") : TERMINAL)] : []),
       ...words.assetsLines(result.assets, TERMINAL),
     ];
     return [
@@ -131,7 +136,9 @@ export function resultText(results: ClusterResult[], { colour, inJob }: { colour
       },
       ...result.stages.flatMap(stageLines),
       ...result.blockers.flatMap((blocker) => blockerLines(blocker, inJob)),
-      ...(inJob && result.blockers.length > 0 ? ["  The comment on the pull request or issue says what to type."] : []),
+      ...(inJob && result.blockers.length > 0
+        ? ["  See the comment on the pull request or issue for the next step."]
+        : []),
       ...notes.map((line) => `  ${line}`),
     ];
   });

@@ -23,7 +23,9 @@ test("an approval survives a README push and a rebase, and dies when the plan or
   writeFileSync(outside, "new");
   await say(number, "alice", "/plan");
   expect(world.gate(number)).toBe("pending");
-  expect(world.planComment(number)).toContain("The approval by `bob` no longer counts: the plan grew");
+  expect(world.planComment(number)).toMatch(
+    /The plan has (1 change that `bob` did not approve|changed since `bob` approved it)/,
+  );
   await say(number, "bob", "/approve");
   expect(world.gate(number)).toBe("success");
 
@@ -40,7 +42,7 @@ test("an approval dies when the base makes an input of another file that the pul
 
   github.push(world.clusterFiles({ a: "1" }, { spec: { watch: ["../scripts/**"] } }));
   await run(github.updatePull(number));
-  expect(world.planComment(number)).toContain("The approval by `bob` no longer counts: the edits changed");
+  expect(world.planComment(number)).toContain("files have changed since `bob` approved it");
 });
 
 test("approved pull requests that edit one file apply with no second approval, and so does a revert", async () => {

@@ -27,7 +27,7 @@ test("a new cluster, a new group, an upgrade, and a new group with an upgrade al
   });
 
   const { shown, seen } = await rollOut(all("1.32", "ng_a", "ng_c"));
-  expect(shown).toEqual(["control plane", "new node groups", "terraform_data.ng_a", "removals and the rest"]);
+  expect(shown).toEqual(["control plane", "new node groups", "terraform_data.ng_a", "removals and other changes"]);
   expect(seen.filter((one) => !one.startsWith("cp 1.31"))).toEqual([
     "cp 1.32, ng_a 1.31, ng_b 1.31",
     "cp 1.32, ng_a 1.31, ng_b 1.31, ng_c 1.32",

@@ -69,7 +69,7 @@ test("one approval of a read-only plan brings a definition, a webhook that is la
   const { outputs, log } = await running;
 
   expect(outputs.result, log).toBe("applied");
-  expect(world.lastComment(number).match(/apply failed .*failed calling webhook.*tried again/g)).toHaveLength(1);
+  expect(world.lastComment(number).match(/apply failed .*failed calling webhook.*was retried/g)).toHaveLength(1);
   expect(await kube.get("/apis/example.com/v1/namespaces/default/lates/one")).toMatchObject({ spec: { a: 1 } });
   const assets = world.github.paths().filter((path) => path.includes("/manifests/"));
   expect(assets).toEqual([expect.stringMatching(/manifests\/addons\/manifests\.yaml$/)]);

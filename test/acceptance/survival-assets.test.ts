@@ -81,7 +81,7 @@ test("a protected branch gets one pull request, which later applies update and w
 
   const waiting = github.pulls().filter(({ open }) => open);
   expect(waiting).toHaveLength(1);
-  expect(lastComment(number)).toContain(`wait in #${waiting[0].number}`);
+  expect(lastComment(number)).toContain(`are in pull request #${waiting[0].number}`);
   expect((await run(github.merge(waiting[0].number))).outputs.clusters).toBe("[]");
   const stored = github.paths().find((path) => path.endsWith("outputs.json"));
   expect(stored).toMatch(/^from-input\/prod_/);

@@ -35,7 +35,7 @@ test.each([
   const { id } = state().a;
   expect(Object.keys(record()), log).toEqual(expect.not.arrayContaining(["lock", "inFlight", "needsPerson"]));
   expect(github.file("prod/assets/files/prod/made.txt")).toBe("early\n");
-  expect(lastComment(push.number)).toContain("The run was cancelled");
+  expect(lastComment(push.number)).toContain("Cancelled.");
 
   expect((await run(push)).outputs.result).toBe("applied");
   expect(state().a.id).toBe(id);
@@ -97,7 +97,7 @@ test("a lost runner needs a person, and /unlock also clears the lock in S3", asy
   expect(await moto.keys("states")).toContain("prod.tflock");
 
   expect((await run(push)).outputs.result).toBe("blocked");
-  expect(lastComment(push.number)).toMatch(/killed during an apply[^]*Next:.*`\/unlock prod`/);
+  expect(lastComment(push.number)).toMatch(/The apply of prod was killed[^]*Next:.*`\/unlock prod`/);
   expect(await (await clone()).status()).toMatchObject({ state: "parked", why: "killed" });
   await say(push.number, "bob", "/retry");
   expect(steps.runs("a")).toHaveLength(1);

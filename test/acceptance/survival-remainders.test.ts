@@ -101,7 +101,7 @@ test("a change that was carried out is not made again under the same approval", 
   );
 
   expect((await say(number, "alice", "/retry")).outputs.result).toBe("blocked");
-  expect(lastComment(number)).toMatch(/terraform_data\.a.*carried out once already/);
+  expect(lastComment(number)).toMatch(/terraform_data\.a.*already applied once/);
   expect(steps.runs("a")).toHaveLength(1);
 });
 

@@ -68,7 +68,7 @@ const destructive = gate([
   waiting(busy, {
     missing: 2,
     from: [["alice", "bob", "@acme/sre"]],
-    lapsed: [{ by: "bob", why: "plan-grew" }],
+    lapsed: [{ by: "bob", why: "plan-grew", changes: 2 }],
     protected: [database.address],
     blockers: [{ kind: "needs-allow-destroy", cluster: "prod", addresses: [database.address] }],
   }),

@@ -118,10 +118,31 @@ test("results in a terminal", async () => {
   expect(resultText([applied], { colour: true })).toContain("\x1b[32mprod: applied");
 });
 
+test("a manual apply reads as a wait, not as a failure", () => {
+  const results = [clusterResult("prod", "blocked", { blockers: [{ kind: "needs-apply", cluster: "prod" }] })];
+  expect(outcomeComment({ results, prefix: "/" })).toContain(
+    "## Waiting to apply prod\n\nWaiting for `/apply`: prod is applied manually. Comment `/apply prod`.",
+  );
+  expect(resultText(results, { colour: false, inJob: true })).toContain(
+    "prod: waiting\n  Waiting for /apply: prod is applied manually.",
+  );
+});
+
+test.each([
+  { done: [true, true, true, false, false], says: "Cancelled. 3 of 5 changes were applied; run it again to finish." },
+  { done: [true, false], says: "Cancelled. 1 of 2 changes was applied; run it again to finish." },
+  { done: [], says: "Cancelled. Run it again to finish." },
+])("a cancelled apply says how far it got: $says", ({ done, says }) => {
+  const stages = [stageResult({ changes: done.map((one) => changes(one)[1]) })];
+  const cancelled = clusterResult("prod", "postponed", { stages, postponed: { why: "cancelled" } });
+  expect(resultText([cancelled], { colour: false })).toContain(says);
+  expect(outcomeComment({ results: [cancelled], prefix: "/" })).toMatch(/^## Apply cancelled for prod/);
+});
+
 test("a terminal is told of flags, never of slash commands", () => {
   const text = resultText([clusterResult("prod", "blocked", { blockers: everyBlocker() })], { colour: false });
   expect(text).toContain("apply with --allow-destroy");
-  // A fork's commit can be vouched for in a comment alone, and no terminal run meets one.
+  // A fork's commit can be cleared for planning in a comment alone, and no terminal run meets one.
   expect(text.replace(/.*ok-to-test.*/, "")).not.toMatch(/\s\/\w|\bcomment\b/i);
 });
 
@@ -132,7 +153,7 @@ test("a finding has its file, line, key and fix", () => {
 });
 
 test("the JSON is one object, also on failure", () => {
-  const findings = [{ what: "Broken.", fix: "Mend it." }];
+  const findings = [{ what: "Broken.", fix: "Fix it." }];
   expect(JSON.parse(jsonText(resultJson([], findings)))).toEqual({ clusters: [], findings });
   expect(resultJson([applied]).clusters).toMatchObject([
     { name: "prod", result: "applied", stages: [{ name: "infra", deferred: false, attempts }] },
@@ -158,7 +179,7 @@ test.each([
 
 test.each([
   { blocker: { kind: "plan-failed" }, next: "/plan" },
-  { blocker: { kind: "objection", finding: { what: "No.", fix: "Mend it." } }, next: "/plan" },
+  { blocker: { kind: "objection", finding: { what: "No.", fix: "Fix it." } }, next: "/plan" },
   { blocker: { kind: "needs-unlock", why: "killed" }, next: "/unlock prod", alone: true },
 ])("after $blocker.kind the only command offered is $next", ({ blocker, next, alone }) => {
   const blockers = [blocker, ...(alone ? [] : [{ kind: "no-record" }])].map((one) => ({ ...one, cluster: "prod" }));

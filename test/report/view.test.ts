@@ -35,8 +35,8 @@ test.each([
   expect(changed(diff(before, after))).toEqual(lines);
 });
 
-test("JSON that is only laid out anew says so", () => {
-  expect(diff('{"a":1}', '{ "a": 1 }')).toEqual([expect.stringContaining("differs in layout")]);
+test("JSON that is only reformatted says so", () => {
+  expect(diff('{"a":1}', '{ "a": 1 }')).toEqual([expect.stringContaining("differs only in formatting")]);
 });
 
 test("a long value is cut around its difference", () => {
