@@ -8,6 +8,12 @@ import { LEDGER, startActionScene, startCliScene } from "./scene.ts";
 
 export const RELEASES = fileURLToPath(new URL("..", import.meta.url));
 
+/** Each recorded release: its commit, and the folder of one of its stories. */
+export const releases = () =>
+  readdirSync(RELEASES)
+    .filter((name) => existsSync(join(RELEASES, name, "release.json")))
+    .map((commit) => ({ commit, story: (...path: string[]) => join(RELEASES, commit, ...path) }));
+
 const HISTORY = "history.fast-export";
 const LOCAL_LEDGER = join(".git", "slipway", "ledger");
 
@@ -55,8 +61,8 @@ export function saveActionScene(folder: string, { github, backend, inputs }): Pr
 }
 
 /** GitHub, the repository and the engine's states as the release left them. The clock has moved on to today. */
-export async function loadActionScene(folder: string, { env = {} } = {}) {
-  const scene = await startActionScene({ inputs: readJson(folder, "inputs.json"), states: readStates(folder), env });
+export async function loadActionScene(folder: string) {
+  const scene = await startActionScene({ inputs: readJson(folder, "inputs.json"), states: readStates(folder) });
   const { state, dir } = scene.github;
   const { now, users, comments, ...rest } = readJson(folder, "github.json");
   importHistory(folder, dir);
