@@ -1,9 +1,9 @@
-/** A file to keep. */
+/** A file that an apply generated, to be stored in git. */
 export interface Asset {
   /** POSIX, relative to the cluster's assets folder. */
   path: string;
   content: Uint8Array;
-  /** It is kept only encrypted, as `PATH.age`. */
+  /** It is stored only encrypted, as `PATH.age`. */
   sensitive: boolean;
   /** Once it is stored, it is never written again. */
   once?: boolean;
@@ -18,12 +18,12 @@ export const OUTPUTS_FOLDER = "outputs";
 /** Holds what `assets.files` matches, each under its path in the repository. */
 export const FILES_FOLDER = "files";
 
-/** The path stays below its folder, and out of git's own. */
-export function isPlainPath(path: string): boolean {
+/** Whether the path is relative, has no `.` or `..` segment, and stays out of `.git`. */
+export function isSafePath(path: string): boolean {
   return path.split("/").every((part) => !/^(?:\.{0,2}|\.git)$|\0/i.test(part));
 }
 
-/** A name as one part of a path. */
-export function fileName(name: string): string {
+/** Percent-encodes a name so that it is safe as one path segment. */
+export function escapeFileName(name: string): string {
   return name.replace(/^\.|[/\\%\0]/g, (char) => `%${char.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }

@@ -8,15 +8,15 @@ import type { Finding } from "../model/problem.ts";
 import type { Secrets } from "../model/secrets.ts";
 import {
   ASSETS_VERSION,
-  fileName,
+  escapeFileName,
   FILES_FOLDER,
-  isPlainPath,
+  isSafePath,
   OUTPUTS_FILE,
   OUTPUTS_FOLDER,
   VERSIONS_FILE,
   type Asset,
 } from "./asset.ts";
-import { toJson } from "./json.ts";
+import { toSortedJson } from "./json.ts";
 import { isSensitiveFile, isSensitiveValue } from "./sensitive.ts";
 
 const MIB = 2 ** 20;
@@ -29,20 +29,20 @@ export interface CollectRequest {
   root: string;
   disk: Disk;
   secrets: Secrets;
-  /** By stage. One that is missing keeps what is stored for it. */
+  /** By stage. A stage that is missing here keeps its stored outputs. */
   outputs: Record<string, Record<string, Output>>;
   pins: Record<string, Pins>;
   /** Their paths are relative to the assets folder. */
   rendered?: { path: string; content: Uint8Array | string; sensitive: boolean }[];
 }
 
-export interface Collected {
+export interface CollectedAssets {
   assets: Asset[];
   refused: Finding[];
 }
 
-/** What an apply leaves to keep. One bad file is refused by name, and costs none of the others. */
-export async function collectAssets(request: CollectRequest): Promise<Collected> {
+/** Gathers the assets of an apply. A bad file is reported in `refused`, and does not affect the others. */
+export async function collectAssets(request: CollectRequest): Promise<CollectedAssets> {
   const { cluster, secrets } = request;
   const assets = new Map<string, Asset>();
   const refused: Finding[] = [];
@@ -50,55 +50,59 @@ export async function collectAssets(request: CollectRequest): Promise<Collected>
     refused.push({ at: { file: cluster.file, key: "assets" }, what: secrets.redact(what), fix });
   let total = 0;
 
-  const admits = (path: string, size: number, shown = path): boolean => {
+  const checkAsset = (path: string, size: number, displayPath = path): boolean => {
     const fix = "Leave it out of assets.files, and keep it somewhere other than git.";
-    if (!isPlainPath(path) || assets.has(path)) refuse(`"${shown}" cannot be an asset's name.`, "Rename it.");
-    else if (secrets.foundIn(shown)) refuse(`The name of ${shown} holds a secret.`, "Rename it.");
-    else if (size > MAX_FILE_BYTES) refuse(`${shown} is larger than ${MAX_FILE_BYTES / MIB} MiB.`, fix);
+    if (!isSafePath(path) || assets.has(path)) refuse(`"${displayPath}" cannot be an asset's name.`, "Rename it.");
+    else if (secrets.foundIn(displayPath)) refuse(`The name of ${displayPath} contains a secret.`, "Rename it.");
+    else if (size > MAX_FILE_BYTES) refuse(`${displayPath} is larger than ${MAX_FILE_BYTES / MIB} MiB.`, fix);
     else if (total + size > MAX_TOTAL_BYTES)
-      refuse(`${shown} takes the assets over ${MAX_TOTAL_BYTES / MIB} MiB.`, fix);
+      refuse(`${displayPath} takes the assets over ${MAX_TOTAL_BYTES / MIB} MiB.`, fix);
     else return true;
     return false;
   };
-  const keep = (asset: Asset) => {
+  const addAsset = (asset: Asset) => {
     assets.set(asset.path, asset);
     total += asset.content.length;
   };
-  const keepFile = (path: string, content: Uint8Array, marked = false) =>
-    keep({ path, content, sensitive: marked || isSensitiveFile(path, content, secrets) });
+  const addFile = (path: string, content: Uint8Array, marked = false) =>
+    addAsset({ path, content, sensitive: marked || isSensitiveFile(path, content, secrets) });
 
   const outputs = outputAssets(request);
-  keep(versionsAsset(request));
-  keep(outputs.plain);
-  for (const asset of outputs.sensitive) if (admits(asset.path, asset.content.length)) keep(asset);
+  addAsset(versionsAsset(request));
+  addAsset(outputs.plain);
+  for (const asset of outputs.sensitive) if (checkAsset(asset.path, asset.content.length)) addAsset(asset);
   for (const { path, content, sensitive } of request.rendered ?? []) {
     const bytes = Buffer.from(content);
-    if (admits(path, bytes.length)) keepFile(path, bytes, sensitive);
+    if (checkAsset(path, bytes.length)) addFile(path, bytes, sensitive);
   }
 
-  const leaves = (name: string) =>
-    refuse(`${name} leads out of the repository.`, "Have assets.files name only files inside it.");
+  const refuseOutside = (name: string) =>
+    refuse(`${name} leads out of the repository.`, "List only files inside the repository in assets.files.");
   const outside = cluster.assets.files.filter((glob) => /^(?:\/|\.\.(?:\/|$))/.test(posix.normalize(glob)));
-  outside.forEach(leaves);
-  const globs = cluster.assets.files.filter((glob) => !outside.includes(glob)).flatMap(withContents);
+  outside.forEach(refuseOutside);
+  const globs = cluster.assets.files.filter((glob) => !outside.includes(glob)).flatMap(withFolderContents);
   for (const { path, size, escapes } of await request.disk.find(request.root, globs)) {
-    if (escapes) leaves(`The symlink ${path}`);
-    else if (admits(`${FILES_FOLDER}/${path}`, size, path)) {
+    if (escapes) refuseOutside(`The symlink ${path}`);
+    else if (checkAsset(`${FILES_FOLDER}/${path}`, size, path)) {
       const content = await request.disk.read(join(request.root, path));
-      if (content) keepFile(`${FILES_FOLDER}/${path}`, content);
+      if (content) addFile(`${FILES_FOLDER}/${path}`, content);
     }
   }
   return { assets: [...assets.values()].sort((a, b) => (a.path < b.path ? -1 : 1)), refused };
 }
 
-/** A plain path may name a folder. */
-function withContents(glob: string): string[] {
+/** A path with no wildcard may name a folder, and then matches all that is in it. */
+function withFolderContents(glob: string): string[] {
   return picomatch.scan(glob).isGlob ? [glob] : [glob, posix.join(glob, "**")];
 }
 
 function versionsAsset({ pins, secrets }: CollectRequest): Asset {
   const stages = mapValues(pins, (byName) => mapValues(byName, (pin) => secrets.redact(pin)));
-  return { path: VERSIONS_FILE, content: Buffer.from(toJson({ version: ASSETS_VERSION, stages })), sensitive: false };
+  return {
+    path: VERSIONS_FILE,
+    content: Buffer.from(toSortedJson({ version: ASSETS_VERSION, stages })),
+    sensitive: false,
+  };
 }
 
 /** Each sensitive output is a file of its own, so that decrypting a kubeconfig gives one that is ready for use. */
@@ -110,10 +114,10 @@ function outputAssets({ outputs, secrets }: CollectRequest): { plain: Asset; sen
   const plain = mapValues(outputs, (byName, stage) => {
     const kept: [string, unknown][] = [];
     for (const [name, { value, sensitive: marked }] of Object.entries(byName)) {
-      const json = toJson(value);
+      const json = toSortedJson(value);
       if (marked || isSensitiveValue(value, json, secrets)) {
-        const [text, ending] = typeof value === "string" ? [value, ""] : [json, ".json"];
-        const path = `${OUTPUTS_FOLDER}/${fileName(stage)}/${fileName(name)}${ending}`;
+        const [text, extension] = typeof value === "string" ? [value, ""] : [json, ".json"];
+        const path = `${OUTPUTS_FOLDER}/${escapeFileName(stage)}/${escapeFileName(name)}${extension}`;
         sensitive.push({ path, content: Buffer.from(text), sensitive: true });
       } else {
         kept.push([name, value ?? null]);
@@ -121,7 +125,7 @@ function outputAssets({ outputs, secrets }: CollectRequest): { plain: Asset; sen
     }
     return Object.fromEntries(kept);
   });
-  return { plain: { path: OUTPUTS_FILE, content: Buffer.from(toJson(plain)), sensitive: false }, sensitive };
+  return { plain: { path: OUTPUTS_FILE, content: Buffer.from(toSortedJson(plain)), sensitive: false }, sensitive };
 }
 
 function mapValues<T, U>(record: Record<string, T>, change: (value: T, key: string) => U): Record<string, U> {

@@ -7,26 +7,31 @@ import { OUTPUTS_FOLDER, type Asset } from "./asset.ts";
 import { isUnguessable } from "./sensitive.ts";
 
 export interface Encryption {
-  /** There is a sound recipient. */
+  /** There is at least one valid recipient. */
   possible: boolean;
   refused: Finding[];
   encrypt(asset: Asset): Promise<Uint8Array>;
   /**
-   * Says that `ciphertext` holds this content for these recipients. It goes into the public ledger, so there is none
-   * when it would let a reader test guesses at the content.
+   * A digest of the content, its ciphertext and the recipients, to tell when a file must be encrypted again.
+   * It goes into the public ledger, so it is `undefined` when it would let a reader test guesses at the content.
    */
-  sealOf(asset: Asset, ciphertext: Uint8Array): Digest | undefined;
+  digest(asset: Asset, ciphertext: Uint8Array): Digest | undefined;
 }
 
 export interface EncryptionRequest {
   cluster: Cluster;
   assets: Asset[];
   secrets: Secrets;
-  /** A lasting secret that stands in for `hash-key`. */
-  sealKey?: string;
+  /** A secret that is stable between runs, used when there is no `hash-key`. */
+  digestKey?: string;
 }
 
-export async function encryptionFor({ cluster, assets, secrets, sealKey }: EncryptionRequest): Promise<Encryption> {
+export async function prepareEncryption({
+  cluster,
+  assets,
+  secrets,
+  digestKey,
+}: EncryptionRequest): Promise<Encryption> {
   const needed = cluster.assets.encryptTo.length > 0 && assets.some(({ sensitive }) => sensitive);
   const encrypter = needed ? new (await import("age-encryption")).Encrypter() : undefined;
   const recipients = new Set<string>();
@@ -36,7 +41,7 @@ export async function encryptionFor({ cluster, assets, secrets, sealKey }: Encry
       if (!recipients.has(recipient)) encrypter?.addRecipient(recipient);
       recipients.add(recipient);
     } catch {
-      // It is not quoted, because it may be the private key.
+      // The message omits the value, because it may be the private key.
       refused.push({
         at: { file: cluster.file, key: "assets.encryptTo" },
         what: `Entry ${index + 1} of encryptTo is not an age recipient, so nothing is encrypted to it.`,
@@ -44,18 +49,18 @@ export async function encryptionFor({ cluster, assets, secrets, sealKey }: Encry
       });
     }
   }
-  // A private key among the outputs is a lasting secret as well.
+  // A private key among the outputs is also secret and stable, so it can serve as the key.
   const keyOutput = assets.find(({ path, content }) => path.startsWith(`${OUTPUTS_FOLDER}/`) && isUnguessable(content));
-  const key = sealKey ?? (keyOutput && sha256(keyOutput.content));
+  const key = digestKey ?? (keyOutput && sha256(keyOutput.content));
 
   return {
     possible: recipients.size > 0,
     refused,
     async encrypt({ path, content }) {
-      if (!encrypter || recipients.size === 0) throw new Error(`There is nobody to encrypt ${path} to.`);
+      if (!encrypter || recipients.size === 0) throw new Error(`There is no recipient to encrypt ${path} to.`);
       return encrypter.encrypt(content);
     },
-    sealOf({ content }, ciphertext) {
+    digest({ content }, ciphertext) {
       const facts = [sha256(content), sha256(ciphertext), [...recipients].sort()];
       if (secrets.keyed) return secrets.hmac(facts);
       if (isUnguessable(content)) return digestOf(facts);

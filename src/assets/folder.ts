@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Cluster } from "../model/cluster.ts";
 import { Problem } from "../model/problem.ts";
-import { fileName, isPlainPath } from "./asset.ts";
+import { escapeFileName, isSafePath } from "./asset.ts";
 
 export interface FolderOptions {
   firstApplyAt: number;
@@ -13,10 +13,10 @@ export interface FolderOptions {
 
 /** Where a cluster's assets go, relative to the repository's root. */
 export function assetsFolder(cluster: Cluster, { firstApplyAt, parent, name = cluster.name }: FolderOptions): string {
-  const stamped = `${fileName(name)}_${timeStamp(firstApplyAt)}`;
+  const stamped = `${escapeFileName(name)}_${timeStamp(firstApplyAt)}`;
   const chosen = cluster.assets.dir ?? posix.join(parent || posix.join(cluster.dir, "assets"), stamped);
   const folder = posix.normalize(chosen).replace(/\/$/, "");
-  if (isPlainPath(folder) && !/^(?:\.github(?:\/|$)|~\/|[a-z]:[\\/])/i.test(folder)) return folder;
+  if (isSafePath(folder) && !/^(?:\.github(?:\/|$)|~\/|[a-z]:[\\/])/i.test(folder)) return folder;
   const inSpec = cluster.assets.dir !== undefined || !parent;
   const setting = inSpec ? "assets.dir" : "assets-dir (or SLIPWAY_ASSETS_DIR)";
   throw new Problem({

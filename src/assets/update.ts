@@ -4,8 +4,8 @@ import type { Finding } from "../model/problem.ts";
 import type { AssetsResult } from "../model/result.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { ASSETS_VERSION, FILES_FOLDER, OUTPUTS_FILE, VERSIONS_FILE, type Asset } from "./asset.ts";
-import { encryptionFor } from "./encrypt.ts";
-import { asObject, objectIn, toJson } from "./json.ts";
+import { prepareEncryption } from "./encrypt.ts";
+import { asObject, parseJsonObject, toSortedJson } from "./json.ts";
 
 export interface KeepRequest {
   cluster: Cluster;
@@ -24,33 +24,36 @@ export interface Kept {
   encryptedAssets: Record<string, Digest>;
 }
 
-export interface Update extends Kept {
+export interface AssetsUpdate extends Kept {
   /** By path in the folder. `null` removes the file. */
   edits: Map<string, Uint8Array | null>;
 }
 
 /** Reads a file of the folder as it is stored now. */
-export type Stored = (path: string) => Promise<Uint8Array | undefined>;
+export type ReadStoredAsset = (path: string) => Promise<Uint8Array | undefined>;
 
 /** The edits that bring a stored folder up to date. A file that this apply did not produce stays as it is. */
-export async function updateOf(request: KeepRequest & { sealKey?: string }, stored: Stored): Promise<Update> {
+export async function computeAssetsUpdate(
+  request: KeepRequest & { digestKey?: string },
+  readStored: ReadStoredAsset,
+): Promise<AssetsUpdate> {
   const { cluster, folder } = request;
-  const newer = newerFormat(folder, await stored(VERSIONS_FILE));
+  const newer = checkFormatVersion(folder, await readStored(VERSIONS_FILE));
   // A glob that takes in the assets folder would nest it one level deeper with every apply.
   const assets = request.assets.filter(
     ({ path, once }) => (!newer || once) && !path.startsWith(`${FILES_FOLDER}/${folder}/`),
   );
   const paths = new Set(assets.map(({ path }) => path));
-  const encryption = await encryptionFor({ ...request, assets });
+  const encryption = await prepareEncryption({ ...request, assets });
   const refused = [...request.refused, ...encryption.refused, ...(newer ? [newer] : [])];
   const encryptedAssets = { ...request.encryptedAssets };
-  const edits: Update["edits"] = new Map();
+  const edits: AssetsUpdate["edits"] = new Map();
   const leftOut: string[] = [];
 
   for (const asset of assets) {
     const { path } = asset;
     const agePath = `${path}.age`;
-    const [plain, ciphertext] = await Promise.all([stored(path), stored(agePath)]);
+    const [plain, ciphertext] = await Promise.all([readStored(path), readStored(agePath)]);
     if (asset.once && (asset.sensitive ? ciphertext : plain)) continue;
     if (!asset.sensitive) {
       const content = withUnreachedStages(cluster, asset, plain);
@@ -67,20 +70,20 @@ export async function updateOf(request: KeepRequest & { sealKey?: string }, stor
     } else if (
       !ciphertext ||
       !encryptedAssets[path] ||
-      encryptedAssets[path] !== encryption.sealOf(asset, ciphertext)
+      encryptedAssets[path] !== encryption.digest(asset, ciphertext)
     ) {
       const fresh = await encryption.encrypt(asset);
       edits.set(agePath, fresh);
-      const seal = asset.once ? undefined : encryption.sealOf(asset, fresh);
-      if (seal) encryptedAssets[path] = seal;
+      const digest = asset.once ? undefined : encryption.digest(asset, fresh);
+      if (digest) encryptedAssets[path] = digest;
       else delete encryptedAssets[path];
     }
   }
   return { edits, encryptedAssets, result: { folder, files: [...edits.keys()].sort(), leftOut, refused } };
 }
 
-function newerFormat(folder: string, versions: Uint8Array | undefined): Finding | undefined {
-  const { version } = objectIn(versions);
+function checkFormatVersion(folder: string, versions: Uint8Array | undefined): Finding | undefined {
+  const { version } = parseJsonObject(versions);
   if (typeof version !== "number" || version <= ASSETS_VERSION) return undefined;
   return {
     at: { file: `${folder}/${VERSIONS_FILE}` },
@@ -89,7 +92,7 @@ function newerFormat(folder: string, versions: Uint8Array | undefined): Finding 
   };
 }
 
-/** Two files cover all stages. In them, a stage of the spec that the apply did not reach keeps what is stored. */
+/** In outputs.json and versions.json, keeps the stored entry of each stage in the spec that the apply did not reach. */
 function withUnreachedStages(cluster: Cluster, { path, content }: Asset, stored: Uint8Array | undefined): Uint8Array {
   if (!stored || (path !== OUTPUTS_FILE && path !== VERSIONS_FILE)) return content;
   const merge = (before: Record<string, unknown>, now: Record<string, unknown>) => ({
@@ -98,7 +101,7 @@ function withUnreachedStages(cluster: Cluster, { path, content }: Asset, stored:
     ),
     ...now,
   });
-  const [before, now] = [objectIn(stored), objectIn(content)];
-  if (path === OUTPUTS_FILE) return Buffer.from(toJson(merge(before, now)));
-  return Buffer.from(toJson({ ...now, stages: merge(asObject(before.stages), asObject(now.stages)) }));
+  const [before, now] = [parseJsonObject(stored), parseJsonObject(content)];
+  if (path === OUTPUTS_FILE) return Buffer.from(toSortedJson(merge(before, now)));
+  return Buffer.from(toSortedJson({ ...now, stages: merge(asObject(before.stages), asObject(now.stages)) }));
 }

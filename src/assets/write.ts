@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { join, resolve } from "node:path";
 import type { Disk } from "../model/disk.ts";
 import { Problem } from "../model/problem.ts";
-import { updateOf, type Kept, type KeepRequest } from "./update.ts";
+import { computeAssetsUpdate, type Kept, type KeepRequest } from "./update.ts";
 
 export interface WriteAssetsRequest extends KeepRequest {
   disk: Disk;
@@ -13,10 +13,12 @@ export interface WriteAssetsRequest extends KeepRequest {
 /** Writes what changed into the working tree, and leaves committing to the user. */
 export async function writeAssets(request: WriteAssetsRequest): Promise<Kept> {
   const { disk, root, folder, cluster, assets, secrets } = request;
-  await refuseEscapes(request);
+  await rejectEscapingSymlinks(request);
   const encrypts = cluster.assets.encryptTo.length > 0 && assets.some(({ sensitive }) => sensitive);
-  const sealKey = encrypts && !secrets.keyed ? await cloneKey(disk, root) : undefined;
-  const { edits, ...kept } = await updateOf({ ...request, sealKey }, (path) => disk.read(join(root, folder, path)));
+  const digestKey = encrypts && !secrets.keyed ? await loadOrCreateLocalKey(disk, root) : undefined;
+  const { edits, ...kept } = await computeAssetsUpdate({ ...request, digestKey }, (path) =>
+    disk.read(join(root, folder, path)),
+  );
   for (const [path, content] of edits) {
     const file = join(root, folder, path);
     await (content === null ? disk.remove(file) : disk.write(file, content));
@@ -24,7 +26,7 @@ export async function writeAssets(request: WriteAssetsRequest): Promise<Kept> {
   return kept;
 }
 
-async function refuseEscapes({ disk, root, folder }: WriteAssetsRequest): Promise<void> {
+async function rejectEscapingSymlinks({ disk, root, folder }: WriteAssetsRequest): Promise<void> {
   const literal = folder.replace(/[\\*?[\]{}()!+@|]/g, "\\$&");
   const links = (await disk.find(root, [`${literal}/**`])).filter(({ escapes }) => escapes);
   if (links.length === 0) return;
@@ -36,8 +38,8 @@ async function refuseEscapes({ disk, root, folder }: WriteAssetsRequest): Promis
   );
 }
 
-/** A random key that stays in this clone's git directory, so that unchanged secrets are known with no `hash-key`. */
-async function cloneKey(disk: Disk, root: string): Promise<string | undefined> {
+/** A random key that stays in this clone's git directory, to detect unchanged secrets without a `hash-key`. */
+async function loadOrCreateLocalKey(disk: Disk, root: string): Promise<string | undefined> {
   const text = async (path: string) => new TextDecoder().decode(await disk.read(path)).trim();
   // In a linked work tree, .git is a file that names the git directory.
   const gitDir = resolve(root, /^gitdir: (.+)/.exec(await text(join(root, ".git")))?.[1] ?? ".git");

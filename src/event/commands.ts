@@ -1,6 +1,6 @@
 export interface CommandSpec {
   name: string;
-  /** The arguments alone. */
+  /** The arguments, without the command's name. */
   usage: string;
   meaning: string;
 }
@@ -9,24 +9,24 @@ export const COMMANDS = [
   {
     name: "plan",
     usage: "[CLUSTER…] [--replace ADDRESS] [--upgrade]",
-    meaning: "Plan again, force a replacement, or resolve floating versions anew",
+    meaning: "Plan again, force a replacement, or re-resolve version ranges",
   },
   {
     name: "approve",
     usage: "[CLUSTER…] [--allow-destroy] [--plan ID]",
-    meaning: "Approve the plan shown. `cancel` takes your approval back",
+    meaning: "Approve the plan shown. `cancel` withdraws your approval",
   },
   { name: "lgtm", usage: "[cancel]", meaning: "Give the second review that `requireLgtm` asks for" },
   { name: "hold", usage: "[REASON]", meaning: "Block the gate and the apply" },
   { name: "unhold", usage: "", meaning: "Lift a hold: your own, or anyone's if you are an approver" },
-  { name: "ok-to-test", usage: "[SHA]", meaning: "Let one commit of a fork be planned" },
+  { name: "ok-to-test", usage: "[SHA]", meaning: "Allow one commit of a fork to be planned" },
   {
     name: "apply",
     usage: "[CLUSTER…] [--skip-after] [--untaint ADDRESS]",
     meaning: "Start or resume the apply of a merged pull request or a cluster issue",
   },
   { name: "retry", usage: "[CLUSTER…] [--skip-after] [--untaint ADDRESS]", meaning: "The same as `apply`" },
-  { name: "unlock", usage: "CLUSTER", meaning: "Clear what a dead run left" },
+  { name: "unlock", usage: "CLUSTER", meaning: "Clear the locks that a killed run left behind" },
   { name: "help", usage: "", meaning: "List the commands" },
 ] as const satisfies CommandSpec[];
 
@@ -47,7 +47,7 @@ export type BotCommand =
   | { kind: "mistyped"; typed: string; meant: string }
   | { kind: "bad-usage"; problem: string; usage: string };
 
-/** It can only shut a gate, so it counts even when its comment is gone by the time a run looks. */
+/** Such a command can only close a gate, so it counts even if its comment is deleted before a run reads it. */
 export function restricts({ kind }: BotCommand): boolean {
   return kind === "hold" || kind === "cancel-approval" || kind === "cancel-lgtm";
 }

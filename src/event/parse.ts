@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { COMMANDS, type BotCommand, type CommandName } from "./commands.ts";
-import { proseLines } from "./prose.ts";
+import { unquotedLines } from "./unquoted-lines.ts";
 
 export interface ParsedCommand {
   /** The line as it was written. */
@@ -11,41 +11,41 @@ export interface ParsedCommand {
 /** The commands in a comment: whole lines outside code, quotes and HTML, in any letter case. */
 export function commandsIn(body: string, prefix: string): ParsedCommand[] {
   if (!body.includes("/")) return [];
-  return proseLines(body).flatMap((line) => {
+  return unquotedLines(body).flatMap((line) => {
     if (!line.toLowerCase().startsWith(prefix.toLowerCase())) return [];
-    const command = parse(line.slice(prefix.length), prefix);
+    const command = parseCommand(line.slice(prefix.length), prefix);
     return command ? [{ line, command }] : [];
   });
 }
 
-/** Whether some `commandPrefix` would find a command in it. It is asked before the policy is fetched. */
+/** Whether the comment has a command under any possible `commandPrefix`. For use before the policy is fetched. */
 export function mightContainCommand(body: string): boolean {
-  return proseLines(body).some((line) => {
+  return unquotedLines(body).some((line) => {
     const longest = /^\/[\w-]{0,40}[ :]?/.exec(line)?.[0] ?? "";
-    return [...longest].some((_, end) => parse(line.slice(end + 1), longest.slice(0, end + 1)) !== undefined);
+    return [...longest].some((_, end) => parseCommand(line.slice(end + 1), longest.slice(0, end + 1)) !== undefined);
   });
 }
 
-/** Prow's other spellings. Ignoring one would leave standing what its writer believes withdrawn. */
+/** Prow's aliases. Ignoring one would leave in force an approval or hold that its author believes is withdrawn. */
 const ALIASES = new Map([
   ["remove-approve", "approve cancel"],
   ["remove-lgtm", "lgtm cancel"],
   ["remove-hold", "unhold"],
 ]);
 
-function parse(text: string, prefix: string): BotCommand | undefined {
+function parseCommand(text: string, prefix: string): BotCommand | undefined {
   const [, word = "", rest = ""] = /^(\S+)\s*(.*)$/.exec(prefix.endsWith(" ") ? text.trimStart() : text) ?? [];
   const alias = ALIASES.get(word.toLowerCase());
-  if (alias) return parse(`${alias} ${rest}`.trim(), prefix);
+  if (alias) return parseCommand(`${alias} ${rest}`.trim(), prefix);
   const spec = COMMANDS.find(({ name }) => name === word.toLowerCase());
-  if (!spec) return hintFor(word, prefix);
-  const command = withArguments(spec.name, rest);
+  if (!spec) return suggestCommand(word, prefix);
+  const command = parseArguments(spec.name, rest);
   if (typeof command !== "string") return command;
   return { kind: "bad-usage", problem: command, usage: `${prefix}${spec.name} ${spec.usage}`.trim() };
 }
 
 /** Other bots have commands too, so only a near miss gets a hint. */
-function hintFor(word: string, prefix: string): BotCommand | undefined {
+function suggestCommand(word: string, prefix: string): BotCommand | undefined {
   const typed = word.toLowerCase();
   if (!/^[a-z-]{3,}[.,:!]?$/.test(typed)) return undefined;
   const meant = closest(
@@ -58,15 +58,15 @@ function hintFor(word: string, prefix: string): BotCommand | undefined {
 }
 
 /** A command, or what is wrong with its arguments. */
-function withArguments(name: CommandName, rest: string): BotCommand | string {
+function parseArguments(name: CommandName, rest: string): BotCommand | string {
   const cancels = rest.toLowerCase() === "cancel";
   if (name === "hold") return cancels ? { kind: "unhold" } : { kind: "hold", reason: rest.slice(0, 200) };
   if (name === "approve" && cancels) return { kind: "cancel-approval" };
   if (name === "lgtm" && cancels) return { kind: "cancel-lgtm" };
 
-  const given = split(rest, FLAGS[name] ?? {});
-  if (typeof given === "string") return given;
-  const { words, flags } = given;
+  const parsed = splitArguments(rest, FLAGS[name] ?? {});
+  if (typeof parsed === "string") return parsed;
+  const { words, flags } = parsed;
   const values = (flag: string) => flags.get(flag) ?? [];
   const clusters = words.flatMap((word) => word.split(",")).filter(Boolean);
   switch (name) {
@@ -74,7 +74,7 @@ function withArguments(name: CommandName, rest: string): BotCommand | string {
       return { kind: "plan", clusters, replace: values("--replace"), upgrade: flags.has("--upgrade") };
     case "approve": {
       const [plan, second] = values("--plan");
-      if (second) return "It names two plans.";
+      if (second) return "It takes only one --plan.";
       return { kind: "approve", clusters, allowDestroy: flags.has("--allow-destroy"), plan: plan?.toLowerCase() };
     }
     case "apply":
@@ -93,38 +93,41 @@ function withArguments(name: CommandName, rest: string): BotCommand | string {
   }
 }
 
-type Flags = Record<string, "switch" | "value">;
+type FlagKinds = Record<string, "switch" | "value">;
 
-const APPLY_FLAGS: Flags = { "--skip-after": "switch", "--untaint": "value" };
-const FLAGS: Partial<Record<CommandName, Flags>> = {
+const APPLY_FLAGS: FlagKinds = { "--skip-after": "switch", "--untaint": "value" };
+const FLAGS: Partial<Record<CommandName, FlagKinds>> = {
   plan: { "--replace": "value", "--upgrade": "switch" },
   approve: { "--allow-destroy": "switch", "--plan": "value" },
   apply: APPLY_FLAGS,
   retry: APPLY_FLAGS,
 };
 
-function split(rest: string, known: Flags): { words: string[]; flags: Map<string, string[]> } | string {
+function splitArguments(
+  rest: string,
+  knownFlags: FlagKinds,
+): { words: string[]; flags: Map<string, string[]> } | string {
   // Phones turn two hyphens into a dash, and straight quotes into curly ones.
-  const plain = rest.replace(/(^|\s)[—–]/g, "$1--").replace(/[“”]/g, '"');
-  const tokens = plain.match(/(?:"[^"]*"|\S)+/g) ?? [];
+  const normalised = rest.replace(/(^|\s)[—–]/g, "$1--").replace(/[“”]/g, '"');
+  const tokens = normalised.match(/(?:"[^"]*"|\S)+/g) ?? [];
   const words: string[] = [];
   const flags = new Map<string, string[]>();
   for (let token = tokens.shift(); token !== undefined; token = tokens.shift()) {
     if (!token.startsWith("-")) {
-      words.push(unquoted(token));
+      words.push(unquote(token));
       continue;
     }
     const [, name = "", attached] = /^([^=]*)(?:=(.*))?$/.exec(token) ?? [];
     const flag = name.toLowerCase();
-    if (!Object.hasOwn(known, flag)) return `There is no flag ${name}.`;
-    if (known[flag] === "switch" && attached !== undefined) return `${flag} takes no value.`;
-    const value = known[flag] === "switch" ? "on" : (attached ?? tokens.shift());
+    if (!Object.hasOwn(knownFlags, flag)) return `There is no flag ${name}.`;
+    if (knownFlags[flag] === "switch" && attached !== undefined) return `${flag} takes no value.`;
+    const value = knownFlags[flag] === "switch" ? "on" : (attached ?? tokens.shift());
     if (!value || value.startsWith("--")) return `${flag} needs a value.`;
-    flags.set(flag, [...(flags.get(flag) ?? []), unquoted(value)]);
+    flags.set(flag, [...(flags.get(flag) ?? []), unquote(value)]);
   }
   return { words, flags };
 }
 
-function unquoted(token: string): string {
+function unquote(token: string): string {
   return token.replace(/^(['"`])(.*)\1$/, "$2");
 }

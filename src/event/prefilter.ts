@@ -1,4 +1,4 @@
-/** The little of an event that is read before anything else is loaded. */
+/** The fields of an event that are read before the rest of the action is loaded. */
 export interface PrefilterEvent {
   action?: string;
   comment?: { body?: string | null; user?: { type?: string } | null };
@@ -7,7 +7,10 @@ export interface PrefilterEvent {
 
 export const PLAN_MARKER = "<!-- slipway:plan -->";
 
-/** A comment that no prefix could make a command of. This file imports nothing, so that such a run ends at once. */
+/**
+ * Whether the event is a comment that cannot be a command under any `commandPrefix`.
+ * This file imports nothing, so that such a run exits at once.
+ */
 export function isIgnorableComment(
   eventName: string | undefined,
   { action, comment, changes }: PrefilterEvent,
@@ -16,6 +19,6 @@ export function isIgnorableComment(
   const body = comment?.body ?? "";
   if (comment?.user?.type !== "Bot")
     return !/^(?:[^\S\r\n]|[\u200B\u200E\u200F])*\/[\w-]+(?:[\s:.,!\u200B]|$)/m.test(body);
-  // An edit to the plan comment is looked at, so that its text is put back.
+  // A change to the plan comment needs a run, which restores its text.
   return action === "created" || ![body, changes?.body?.from].some((text) => text?.includes(PLAN_MARKER));
 }

@@ -12,7 +12,7 @@ export type Trigger =
   | { kind: "nothing"; why: string };
 
 export interface Push {
-  /** Nothing when the push created the branch. */
+  /** Absent when the push created the branch. */
   before?: string;
   after: string;
   by: string;
@@ -24,7 +24,7 @@ const user = z.object({ login, type: z.string().optional() });
 const time = z.string().transform((text) => Date.parse(text));
 const repo = z.object({ full_name: z.string() }).nullish();
 
-const PULL = z.object({
+const PULL_EVENT = z.object({
   sender: user.optional(),
   pull_request: z.object({
     number: z.number(),
@@ -33,20 +33,22 @@ const PULL = z.object({
     base: z.object({ repo }),
   }),
 });
-const COMMENT = z.object({
+const COMMENT_EVENT = z.object({
   action: z.string(),
   issue: z.object({ number: z.number(), pull_request: z.unknown().optional() }),
   comment: z.object({ id: z.number(), user, body: z.string(), created_at: time, updated_at: time }),
 });
-const QUEUE = z.object({ merge_group: z.object({ head_sha: z.string(), head_ref: z.string(), base_ref: z.string() }) });
-const PUSH = z.object({
+const MERGE_GROUP_EVENT = z.object({
+  merge_group: z.object({ head_sha: z.string(), head_ref: z.string(), base_ref: z.string() }),
+});
+const PUSH_EVENT = z.object({
   ref: z.string(),
   before: z.string(),
   after: z.string(),
   forced: z.boolean().default(false),
   sender: user,
 });
-const DISPATCH = z.object({ sender: user.optional() });
+const DISPATCH_EVENT = z.object({ sender: user.optional() });
 
 export function parseTrigger(name: string, payload: unknown, defaultBranch: string): Trigger {
   const read = <T>(schema: z.ZodType<T>): T => {
@@ -54,23 +56,23 @@ export function parseTrigger(name: string, payload: unknown, defaultBranch: stri
     if (parsed.success) return parsed.data;
     const fields = parsed.error.issues.map(({ path }) => path.join(".")).join(", ");
     throw new Problem({
-      what: `The ${name} event lacks ${fields}.`,
-      fix: "Check that GITHUB_EVENT_PATH names the event as GitHub sent it.",
+      what: `The ${name} event is missing ${fields}.`,
+      fix: "Check that GITHUB_EVENT_PATH points to the event as GitHub sent it.",
     });
   };
-  const elsewhere: Trigger = { kind: "nothing", why: `Slipway acts on ${defaultBranch} alone.` };
+  const otherBranch: Trigger = { kind: "nothing", why: `Slipway acts only on ${defaultBranch}.` };
 
   switch (name) {
     case "pull_request":
     case "pull_request_target":
     case "pull_request_review": {
-      const { pull_request: pull, sender } = read(PULL);
+      const { pull_request: pull, sender } = read(PULL_EVENT);
       const fork = name !== "pull_request_target" && pull.head.repo?.full_name !== pull.base.repo?.full_name;
       const readOnly = fork || [sender?.login, pull.user?.login].includes("dependabot[bot]");
       return { kind: name === "pull_request_review" ? "review" : "pull", number: pull.number, readOnly };
     }
     case "issue_comment": {
-      const { action, issue, comment } = read(COMMENT);
+      const { action, issue, comment } = read(COMMENT_EVENT);
       const { id, user: by, body, created_at: createdAt, updated_at: updatedAt } = comment;
       return {
         kind: "comment",
@@ -81,8 +83,8 @@ export function parseTrigger(name: string, payload: unknown, defaultBranch: stri
       };
     }
     case "merge_group": {
-      const { head_sha: commit, head_ref: ref, base_ref: base } = read(QUEUE).merge_group;
-      if (base.replace(/^refs\/heads\//, "") !== defaultBranch) return elsewhere;
+      const { head_sha: commit, head_ref: ref, base_ref: base } = read(MERGE_GROUP_EVENT).merge_group;
+      if (base.replace(/^refs\/heads\//, "") !== defaultBranch) return otherBranch;
       const number = /\/pr-(\d+)-[0-9a-f]+$/.exec(ref)?.[1];
       if (number) return { kind: "queue", number: Number(number), commit };
       throw new Problem({
@@ -91,8 +93,8 @@ export function parseTrigger(name: string, payload: unknown, defaultBranch: stri
       });
     }
     case "push": {
-      const { ref, before, after, forced, sender } = read(PUSH);
-      if (ref !== `refs/heads/${defaultBranch}`) return elsewhere;
+      const { ref, before, after, forced, sender } = read(PUSH_EVENT);
+      if (ref !== `refs/heads/${defaultBranch}`) return otherBranch;
       return {
         kind: "push",
         push: { before: /^0+$/.test(before) ? undefined : before, after, forced, by: sender.login },
@@ -101,11 +103,11 @@ export function parseTrigger(name: string, payload: unknown, defaultBranch: stri
     case "schedule":
       return { kind: "sweep" };
     case "workflow_dispatch":
-      return { kind: "sweep", by: read(DISPATCH).sender?.login };
+      return { kind: "sweep", by: read(DISPATCH_EVENT).sender?.login };
     default:
       throw new Problem({
         what: `Slipway does not run on ${name} events.`,
-        fix: "Take that event out of the workflow's `on`. The README has the workflow.",
+        fix: "Remove that event from the workflow's `on`. The README has an example workflow.",
       });
   }
 }

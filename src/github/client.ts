@@ -1,11 +1,11 @@
 import { Octokit } from "@octokit/rest";
 import type { Clock } from "../model/clock.ts";
-import { explain, failureOf, isPassing, rateLimitWait } from "./failure.ts";
+import { toUserError, parseHttpFailure, isTransient, rateLimitWait } from "./errors.ts";
 
 const API_VERSION = "2022-11-28";
 const ATTEMPTS = 7;
 const FIRST_BACKOFF_MS = 1000;
-const REPLY_TIMEOUT_MS = 60_000;
+const RESPONSE_TIMEOUT_MS = 60_000;
 
 export const PAGE_SIZE = 100;
 
@@ -20,13 +20,13 @@ export interface RepoName {
   repo: string;
 }
 
-interface Page<T> {
+interface ResponsePage<T> {
   data: T[];
   headers: { link?: string };
 }
 
-/** GitHub's REST API, with passing faults ridden out. `doing` completes the words "could not", for errors. */
-export class Client {
+/** GitHub's REST API, with retries for transient errors. `operation` follows "Could not" in error messages. */
+export class GitHubClient {
   readonly rest: Octokit["rest"];
   private readonly clock: Clock;
 
@@ -37,7 +37,7 @@ export class Client {
       baseUrl: apiUrl.replace(/\/+$/, ""),
       userAgent: "slipway",
       log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
-      request: { fetch: (url: string, init: RequestInit) => fetchWhole(url, init, clock) },
+      request: { fetch: (url: string, init: RequestInit) => fetchFullBody(url, init, clock) },
     });
     octokit.hook.before("request", ({ headers }) => {
       headers["x-github-api-version"] = API_VERSION;
@@ -46,38 +46,38 @@ export class Client {
     this.clock = clock;
   }
 
-  /** For a request that does no harm when it is repeated. */
-  async send<T>(doing: string, request: () => Promise<T>): Promise<T> {
+  /** For idempotent requests only. */
+  async send<T>(operation: string, request: () => Promise<T>): Promise<T> {
     for (let attempt = 1; ; attempt++) {
       try {
         return await request();
       } catch (error) {
-        const failure = failureOf(error);
+        const failure = parseHttpFailure(error);
         if (!failure) throw error;
-        if (!isPassing(failure) || attempt === ATTEMPTS) throw explain(doing, failure);
+        if (!isTransient(failure) || attempt === ATTEMPTS) throw toUserError(operation, failure);
         await this.clock.sleep(rateLimitWait(failure, this.clock.now()) ?? this.backoff(attempt));
       }
     }
   }
 
-  /** A write that failed may have happened all the same, so `find` looks for its result before it is repeated. */
-  create<T>(doing: string, write: () => Promise<T>, find: () => Promise<T | undefined>): Promise<T> {
+  /** A write that reported a failure may still have succeeded, so `find` looks for its result before each retry. */
+  create<T>(operation: string, write: () => Promise<T>, find: () => Promise<T | undefined>): Promise<T> {
     let tried = false;
-    return this.send(doing, async () => {
-      const made = tried ? await find() : undefined;
+    return this.send(operation, async () => {
+      const existing = tried ? await find() : undefined;
       tried = true;
-      return made ?? write();
+      return existing ?? write();
     });
   }
 
-  /** Every page. Octokit's own paging reads a 409 as an empty list, and starts again after a fault. */
+  /** Reads every page. Octokit's own pagination treats a 409 as an empty list, and restarts after an error. */
   async list<T>(
-    doing: string,
-    request: (paging: { page: number; per_page: number }) => Promise<Page<T>>,
+    operation: string,
+    request: (paging: { page: number; per_page: number }) => Promise<ResponsePage<T>>,
   ): Promise<T[]> {
     const items: T[] = [];
     for (let page = 1; ; page++) {
-      const { data, headers } = await this.send(doing, () => request({ page, per_page: PAGE_SIZE }));
+      const { data, headers } = await this.send(operation, () => request({ page, per_page: PAGE_SIZE }));
       items.push(...data);
       if (!headers.link?.includes('rel="next"')) return items;
     }
@@ -88,10 +88,10 @@ export class Client {
   }
 }
 
-/** Octokit hands on a body that broke off, or is not JSON, as a success. Here it fails, like a lost connection. */
-async function fetchWhole(url: string, init: RequestInit, clock: Clock): Promise<Response> {
+/** Octokit treats a truncated or non-JSON body as a success. This makes it fail, like a lost connection. */
+async function fetchFullBody(url: string, init: RequestInit, clock: Clock): Promise<Response> {
   const timeout = new AbortController();
-  const cancel = clock.after(REPLY_TIMEOUT_MS, () => timeout.abort(new Error("no reply in time")));
+  const cancel = clock.after(RESPONSE_TIMEOUT_MS, () => timeout.abort(new Error("the request timed out")));
   try {
     const response = await fetch(url, { ...init, signal: timeout.signal });
     const text = await response.text();
@@ -106,6 +106,6 @@ function assertJson(text: string): void {
   try {
     JSON.parse(text);
   } catch {
-    throw new Error("the reply is not JSON");
+    throw new Error("the response is not JSON");
   }
 }

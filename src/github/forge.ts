@@ -1,8 +1,8 @@
 import type { Forge } from "../model/forge.ts";
-import { access } from "./access.ts";
-import { Client, type ClientOptions } from "./client.ts";
-import { conversation } from "./conversation.ts";
-import { repository } from "./repository.ts";
+import { createPermissionsApi } from "./permissions.ts";
+import { GitHubClient, type ClientOptions } from "./client.ts";
+import { createThreadsApi } from "./threads.ts";
+import { createRepositoryApi } from "./repository.ts";
 
 export interface ForgeOptions extends ClientOptions {
   owner: string;
@@ -11,9 +11,13 @@ export interface ForgeOptions extends ClientOptions {
   defaultBranch?: string;
 }
 
-/** For one run: who may write is looked up once, and remembered. */
+/** Create one for each run: it caches permissions and team members. */
 export function createGitHubForge({ owner, repo, defaultBranch, ...connection }: ForgeOptions): Forge {
-  const client = new Client(connection);
-  const at = { owner, repo };
-  return { ...repository(client, at, defaultBranch), ...conversation(client, at), ...access(client, at) };
+  const client = new GitHubClient(connection);
+  const repoName = { owner, repo };
+  return {
+    ...createRepositoryApi(client, repoName, defaultBranch),
+    ...createThreadsApi(client, repoName),
+    ...createPermissionsApi(client, repoName),
+  };
 }

@@ -4,15 +4,15 @@ import * as core from "@actions/core";
 import type { RunId } from "../model/forge.ts";
 import { Problem, type Finding } from "../model/problem.ts";
 
-/** The runner refuses a step's summary above 1 MiB. */
-const SUMMARY_BYTES = 1_000_000;
+/** The runner rejects a step summary above 1 MiB. */
+const MAX_SUMMARY_BYTES = 1_000_000;
 
-/** What the runner says about the job. */
+/** The GitHub Actions job that this process runs in. */
 export interface WorkflowJob {
   event: { name: string; payload: unknown };
   owner: string;
   repo: string;
-  /** As the event names it. A schedule's does not. */
+  /** From the event. A `schedule` event does not have it. */
   defaultBranch?: string;
   apiUrl: string;
   cloneUrl: string;
@@ -27,15 +27,15 @@ export async function readWorkflowJob(env: NodeJS.ProcessEnv): Promise<WorkflowJ
   );
   if (missing.length > 0 || !existsSync(env.GITHUB_EVENT_PATH ?? "")) {
     throw new Problem({
-      what: `This is Slipway's action, and it lacks ${missing.join(", ") || "the event's file"}.`,
+      what: `Slipway's action cannot run without ${missing.join(", ") || "the event's file"}.`,
       fix: "Run it as a step of a GitHub workflow. In a terminal, use the `slipway` command.",
     });
   }
-  const payload = payloadIn(env.GITHUB_EVENT_PATH ?? "");
-  // It reads the event as it loads, and would crash on one that the checks above refuse.
+  const payload = readEventPayload(env.GITHUB_EVENT_PATH ?? "");
+  // Imported late: it reads the event file on load, and would crash on one that the checks above reject.
   const { context } = await import("@actions/github");
   const { owner, repo } = context.repo;
-  const home = `${context.serverUrl.replace(/\/$/, "")}/${owner}/${repo}`;
+  const repoUrl = `${context.serverUrl.replace(/\/$/, "")}/${owner}/${repo}`;
   const run = { run: context.runId, attempt: context.runAttempt || 1 };
   const defaultBranch = payload.repository?.default_branch;
   return {
@@ -44,27 +44,27 @@ export async function readWorkflowJob(env: NodeJS.ProcessEnv): Promise<WorkflowJ
     repo,
     defaultBranch: typeof defaultBranch === "string" ? defaultBranch : undefined,
     apiUrl: context.apiUrl,
-    cloneUrl: `${home}.git`,
+    cloneUrl: `${repoUrl}.git`,
     run,
-    url: `${home}/actions/runs/${run.run}${run.attempt > 1 ? `/attempts/${run.attempt}` : ""}`,
+    url: `${repoUrl}/actions/runs/${run.run}${run.attempt > 1 ? `/attempts/${run.attempt}` : ""}`,
     temp: env.RUNNER_TEMP || tmpdir(),
   };
 }
 
-function payloadIn(file: string): { repository?: { default_branch?: unknown } } {
+function readEventPayload(file: string): { repository?: { default_branch?: unknown } } {
   try {
     return { ...(JSON.parse(readFileSync(file, "utf8")) as object) };
   } catch {
     throw new Problem({
       what: "The event's file is not JSON.",
-      fix: "Check that GITHUB_EVENT_PATH names the event as GitHub sent it.",
+      fix: "Check that GITHUB_EVENT_PATH points to the event as GitHub sent it.",
     });
   }
 }
 
 export const runner = {
   input: (name: string): string | undefined => core.getInput(name) || undefined,
-  /** The text must be free of workflow commands, as what `report/` makes is. */
+  /** The text must not contain workflow commands. Text from `report/` never does. */
   log: core.info,
   notice: (text: string) => core.notice(text),
   output: core.setOutput,
@@ -75,10 +75,10 @@ export const runner = {
     core.error(`${what} ${fix}`, { file: at?.file, startLine: at?.line, title: at?.key });
   },
 
-  /** Whole sections are left out when there is no room, because a cut would leave a fence open. */
+  /** Whole sections are left out when there is no room, because truncating one could leave a code fence open. */
   summarise(sections: string[]): void {
     const file = process.env.GITHUB_STEP_SUMMARY;
-    let room = SUMMARY_BYTES;
+    let room = MAX_SUMMARY_BYTES;
     for (const section of sections.filter(Boolean)) {
       const size = Buffer.byteLength(section) + 1;
       if (!file || size > room) continue;

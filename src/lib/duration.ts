@@ -3,7 +3,7 @@ const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 /** One or more amounts with their units, as in `1h30m`. */
 export const DURATION = /^(?:\d+(?:\.\d+)?(?:ms|[dhms]) ?)+$/;
 
-/** Milliseconds, or nothing when the text is no duration. A bare number is none: its unit would be a guess. */
+/** Milliseconds, or `undefined` when the text is not a duration. A bare number is invalid: its unit is unknown. */
 export function parseDuration(text: string): number | undefined {
   if (!DURATION.test(text)) return undefined;
   let total = 0;
@@ -13,7 +13,7 @@ export function parseDuration(text: string): number | undefined {
   return total <= Number.MAX_SAFE_INTEGER ? Math.round(total) : undefined;
 }
 
-/** The largest units first, with none that is zero: `1h30m`, `1m30s`, `500ms`. */
+/** Largest unit first, omitting those that are zero: `1h30m`, `1m30s`, `500ms`. */
 export function formatDuration(ms: number): string {
   let left = Math.max(0, Math.round(ms));
   let text = "";

@@ -1,24 +1,31 @@
-interface Cache<K, V> {
+interface MemoStore<K, V> {
   get(key: K): V | undefined;
   set(key: K, value: V): unknown;
 }
 
-export function memoize<K, V>(store: Cache<K, V>, key: K, make: () => V): V {
+/** Returns the stored value for `key`, computing and storing it first if there is none. `undefined` counts as none. */
+export function memoize<K, V>(store: MemoStore<K, V>, key: K, compute: () => V): V {
   let value = store.get(key);
-  if (value === undefined) store.set(key, (value = make()));
+  if (value === undefined) store.set(key, (value = compute()));
   return value;
 }
 
-/** A failure is forgotten, so that one bad read does not outlive its cause. */
+/** A rejection is not cached, so that the next caller can retry after a transient error. */
 export function memoizeAsync<K, V>(
-  store: Cache<K, Promise<V>> & { delete(key: K): unknown },
+  store: MemoStore<K, Promise<V>> & { delete(key: K): unknown },
   key: K,
-  make: () => Promise<V>,
+  compute: () => Promise<V>,
 ): Promise<V> {
   return memoize(store, key, () =>
-    make().catch((error: unknown) => {
+    compute().catch((error: unknown) => {
       store.delete(key);
       throw error;
     }),
   );
+}
+
+/** Wraps `load` so that it runs once for each key, with a store of its own. A rejection is not cached. */
+export function memoizeAsyncFunction<V, K = void>(load: (key: K) => Promise<V>): (key: K) => Promise<V> {
+  const store = new Map<K, Promise<V>>();
+  return (key) => memoizeAsync(store, key, () => load(key));
 }

@@ -1,4 +1,4 @@
-/** Text as editors save it: UTF-8 or UTF-16, with or without a BOM, else Windows-1252. Lines end in `\n`. */
+/** Decodes UTF-8 or UTF-16, with or without a BOM, or else Windows-1252. Line endings become `\n`. */
 export function decodeText(bytes: Uint8Array): string {
   return decode(bytes)
     .replace(/^\uFEFF+/, "")

@@ -17,7 +17,7 @@ export interface RetryContext {
   host: Host;
   policy: RetryPolicy;
   subject: { cluster: string; stage: string };
-  /** Every try is added here. */
+  /** Each attempt is appended to this list. */
   attempts: Attempt[];
   beforeRetry(): void;
 }
@@ -27,15 +27,15 @@ export function throwIfInterrupted(host: Host): void {
   if (host.deadline !== undefined && host.clock.now() >= host.deadline) throw new Interrupted("deadline");
 }
 
-/** Tries a step that changes nothing: it is stopped at its deadline, and tried again with a longer one. */
+/** Runs a read-only step with retries. An attempt is stopped at its timeout, and the next one gets a longer timeout. */
 export async function withRetries<T>(
-  retrying: RetryContext,
+  context: RetryContext,
   { step, quiet }: { step: Step; quiet: boolean },
   act: (timeoutMs: number, signal: AbortSignal) => Promise<Outcome<T>>,
 ): Promise<Outcome<T>> {
-  const { host, policy, subject, attempts } = retrying;
+  const { host, policy, subject, attempts } = context;
   for (let n = 1; ; n++) {
-    // A quiet step gets one try whatever has happened: that is how a run that is cut short still saves its assets.
+    // A quiet step always gets its first attempt, so that an interrupted run can still save its assets.
     if (!quiet || n > 1) throwIfInterrupted(host);
     const signal = host.signal.aborted ? new AbortController().signal : host.signal;
     const timeoutMs = timeoutOf(policy, n);
@@ -47,17 +47,17 @@ export async function withRetries<T>(
     }
     if (host.signal.aborted) throw new Interrupted("cancelled");
 
-    const diagnostics = timedOut ? ranOut(step, timeoutMs, value.diagnostics) : value.diagnostics;
+    const diagnostics = timedOut ? diagnoseTimeout(step, timeoutMs, value.diagnostics) : value.diagnostics;
     const attempt = failedAttempt({ step, timeoutMs }, diagnostics, policy);
     attempts.push(attempt);
     if (attempt.outcome === "permanent" || n >= policy.attempts) return { ok: false, diagnostics };
-    await backOff(retrying, attempt, n);
+    await backOff(context, attempt, n);
   }
 }
 
-/** A wait says what it was still waiting for. What a tool says on being interrupted tells nothing. */
-function ranOut(step: Step, timeoutMs: number, said: Diagnostic[]): Diagnostic[] {
-  const own = said.filter((diagnostic) => diagnostic.class === "timeout");
+/** Keeps timeout diagnostics, which say what was being waited for. The rest is a tool's noise on being interrupted. */
+function diagnoseTimeout(step: Step, timeoutMs: number, diagnostics: Diagnostic[]): Diagnostic[] {
+  const own = diagnostics.filter((diagnostic) => diagnostic.class === "timeout");
   return own.length > 0 ? own : [timeoutDiagnostic(step, timeoutMs)];
 }
 
@@ -75,25 +75,25 @@ export function failedAttempt(
   policy: RetryPolicy,
 ): Attempt {
   const kind = classifyAll(diagnostics, policy);
-  return { ...tried, outcome: kind === "needs-person" ? "permanent" : kind, cause: causeOf(diagnostics) };
+  return { ...tried, outcome: kind === "needs-person" ? "permanent" : kind, cause: summariseCause(diagnostics) };
 }
 
-const LONGEST_CAUSE = 300;
+const MAX_CAUSE_LENGTH = 300;
 
 /** A summary such as "local-exec provisioner error" names no cause, so the detail's last line follows it. */
-function causeOf([first]: Diagnostic[]): string | undefined {
+function summariseCause([first]: Diagnostic[]): string | undefined {
   if (!first) return undefined;
   const last = first.detail?.trim().split("\n").at(-1)?.trim();
-  const room = Math.max(LONGEST_CAUSE - first.summary.length, 80);
+  const room = Math.max(MAX_CAUSE_LENGTH - first.summary.length, 80);
   const tail = last && last.length > room ? `…${last.slice(-room)}` : last;
-  return [first.summary.slice(0, LONGEST_CAUSE), tail].filter(Boolean).join(": ");
+  return [first.summary.slice(0, MAX_CAUSE_LENGTH), tail].filter(Boolean).join(": ");
 }
 
 /** Waits after attempt `n` failed. */
-export async function backOff(retrying: RetryContext, { step, cause = "" }: Attempt, n: number): Promise<void> {
-  const { host, policy, subject } = retrying;
+export async function backOff(context: RetryContext, { step, cause = "" }: Attempt, n: number): Promise<void> {
+  const { host, policy, subject } = context;
   const waitMs = backoffOf(policy, n, host.clock.random());
   host.onProgress({ kind: "retry", ...subject, step, cause, waitMs, timeoutMs: timeoutOf(policy, n + 1) });
   await host.clock.sleep(waitMs, host.signal);
-  retrying.beforeRetry();
+  context.beforeRetry();
 }

@@ -5,7 +5,7 @@ export interface Deadline {
   timeoutMs: number;
   /** Cancels the task, whatever time it has left. */
   signal: AbortSignal;
-  /** Asked when the time is up. It gives more time, or nothing. */
+  /** Called when the time is up. Returns more milliseconds, or `undefined` to time out. */
   extend?(): number | undefined;
 }
 
@@ -16,15 +16,15 @@ export async function within<T>(
 ): Promise<{ value: T; timedOut: boolean }> {
   const timer = new AbortController();
   const expire = (): void => {
-    const more = deadline.signal.aborted ? undefined : deadline.extend?.();
-    if (more === undefined) timer.abort();
-    else disarm = deadline.clock.after(more, expire);
+    const extraMs = deadline.signal.aborted ? undefined : deadline.extend?.();
+    if (extraMs === undefined) timer.abort();
+    else cancelTimer = deadline.clock.after(extraMs, expire);
   };
-  let disarm = deadline.clock.after(deadline.timeoutMs, expire);
+  let cancelTimer = deadline.clock.after(deadline.timeoutMs, expire);
   try {
     const value = await task(AbortSignal.any([deadline.signal, timer.signal]));
     return { value, timedOut: timer.signal.aborted };
   } finally {
-    disarm();
+    cancelTimer();
   }
 }

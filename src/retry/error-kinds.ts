@@ -7,26 +7,26 @@ export interface ErrorKind {
   pattern: RegExp;
 }
 
-function kinds(errorClass: ErrorClass, wordingsByName: Record<string, RegExp[]>): ErrorKind[] {
-  return Object.entries(wordingsByName).map(([name, wordings]) => ({
+function defineKinds(errorClass: ErrorClass, patternsByName: Record<string, RegExp[]>): ErrorKind[] {
+  return Object.entries(patternsByName).map(([name, patterns]) => ({
     name,
     class: errorClass,
-    pattern: new RegExp(wordings.map(({ source }) => source).join("|"), "i"),
+    pattern: new RegExp(patterns.map(({ source }) => source).join("|"), "i"),
   }));
 }
 
 /** A number counts as an HTTP status only after a word that says so: it could as well be a port, a line or a size. */
-function status(codes: string): RegExp {
+function httpStatus(codes: string): RegExp {
   const label = String.raw`status[ _]?(?:code)?|(?:response|error) code|code|error|response|HTTP(?:/[\d.]+)?|returned`;
   return new RegExp(String.raw`\b(?:${label})["':= ]{1,4}(?:${codes})\b(?![.-]\w)`);
 }
 
-const NEEDS_PERSON = kinds("needs-person", {
+const NEEDS_PERSON = defineKinds("needs-person", {
   "state was not saved": [
     /failed to (?:persist|save|upload|serialize) (?:\w+ )?state|error (?:saving|uploading) state/,
     /errored\.tfstate/,
   ],
-  "another state": [
+  "the state does not match the plan": [
     /saved plan does not match the given state|different state lineage|lineage.{0,40}(?:mismatch|differ)/,
   ],
   "a lock was left behind": [/error releasing the state lock|failed to unlock state/],
@@ -36,69 +36,71 @@ const NEEDS_PERSON = kinds("needs-person", {
   ],
 });
 
-/** The text may quote any words of the user's, so these come before every sign of a passing fault. */
-const MISTAKES = kinds("permanent", {
+/** These can quote arbitrary user text, so they are matched before any transient pattern. */
+const CONFIGURATION_ERRORS = defineKinds("permanent", {
   "the configuration is wrong": [
     /no value for required variable|invalid value for (?:input )?variable|reference to undeclared/,
     /unsupported (?:argument|attribute|block type)|missing required argument|invalid (?:for_each|count) argument/,
     /(?:pre|post)condition failed|instance cannot be destroyed|error: cycle:/,
     /execution error at \(|parse error at \(|error converting YAML|values don't meet the specifications/,
   ],
-  "an admission policy said no": [/denied the request|ValidatingAdmissionPolicy .{0,200}denied|violates PodSecurity/],
+  "an admission policy denied the request": [
+    /denied the request|ValidatingAdmissionPolicy .{0,200}denied|violates PodSecurity/,
+  ],
   "the provider has no cluster to talk to": [
     /no configuration has been provided/,
     /(?:\[::1\]|127\.0\.0\.1|localhost):(?:80|8080):? (?:connect: connection refused|was refused)/,
   ],
 });
 
-/** These read like the lasting faults below, and pass all the same. */
-const LOOKS_LASTING = kinds("transient", {
+/** Transient errors that read like the permanent ones below, so they are matched first. */
+const TRANSIENT_EXCEPTIONS = defineKinds("transient", {
   "two inits shared a plugin cache": [/it is still not detected in|text file busy/],
-  "a quota of requests": [
+  "a request rate quota": [
     /quota.{0,250}\bper (?:minute|second|100 seconds)|(?:user)?rate_?limit_?exceeded|rate limit exceeded/,
   ],
-  "a new identity has not spread yet": [
+  "a new identity has not propagated yet": [
     /(?:role|principal) .{0,150}(?:cannot|could not) be assumed|invalid IAM instance profile|invalid principal in policy/,
     /error in role params|unable to assume role and validate|specified principalArn is invalid: invalid principal/,
     /PrincipalNotFound|identity pool does not exist|if you enabled this API recently/,
   ],
-  "credentials ran out, and setup renews them": [
+  "credentials expired, and setup renews them": [
     /ExpiredToken|ExpiredAuthenticationToken|RequestExpired|token (?:included in the request )?(?:is|has) expired/,
   ],
   "a webhook is not serving yet": [/failed calling webhook|conversion webhook .{0,200}failed/],
-  "the cluster is still starting or tidying up": [
+  "the cluster is still starting or deleting objects": [
     /because it is being terminated|object is being deleted|serviceaccount "default" not found/,
     /not yet ready to handle request|status unknown for quota/,
   ],
-  "Azure says that it goes on": [/\bRetryableError|AKS encountered an internal error/],
+  "Azure marks the error as retryable": [/\bRetryableError|AKS encountered an internal error/],
 });
 
-const LASTING = kinds("permanent", {
+const PERMANENT = defineKinds("permanent", {
   "no permission": [
     /AccessDenied|UnauthorizedOperation|(?:is not|not) authorized to|AuthorizationFailed|PERMISSION_DENIED/,
     /is forbidden:|InvalidClientTokenId|SignatureDoesNotMatch|no valid credential sources|invalid_grant/,
   ],
   "it exists already": [/already ?exists|cannot re-?use a name that is still in use|invalid ownership metadata/],
-  "a quota of objects": [
+  "a resource quota": [
     /(?<!Request)LimitExceeded(?!.{0,30}rate exceeded)|Quota_?Exceeded|exceeded quota|insufficient (?:\w+ )?quota/,
     /quota '\w+' exceeded|exceeding approved .{0,80}quota/,
   ],
   "no such version": [/no available releases match|does(?:n't| not) match any of the checksums|manifest unknown/],
-  "the server is not the one expected": [/x509: certificate (?:signed by unknown|is valid for|has expired)/],
+  "the TLS certificate is invalid": [/x509: certificate (?:signed by unknown|is valid for|has expired)/],
   "the object is invalid": [/field is immutable|\bis invalid: |apply failed with \d+ conflicts?/],
-  "a job gave up": [/BackoffLimitExceeded/],
+  "a Job reached its backoff limit": [/BackoffLimitExceeded/],
 });
 
 /** The operation may still be running. */
-const WAITS = kinds("timeout", {
-  "a wait ran out": [
+const WAIT_TIMEOUTS = defineKinds("timeout", {
+  "a wait timed out": [
     /time(?:d )?out (?:while )?waiting for (?!plugin|connection)|exceeded max wait time|exceeded wait attempts/,
     /exceeded its progress deadline|would exceed context deadline|Future#WaitForCompletion: context has been cancel/,
   ],
 });
 
-const PASSING = kinds("transient", {
-  "the network": [
+const TRANSIENT = defineKinds("transient", {
+  "a network error": [
     /connection (?:reset|refused|timed out|closed|aborted|lost)|connection to the server .{0,100}was refused/,
     /i\/o timeout|handshake timeout|Client\.Timeout|timeout awaiting response|request canceled while waiting/,
     /broken pipe|unexpected EOF|early EOF|(?:": |error: )EOF\b|use of closed network connection|bad record MAC/,
@@ -107,18 +109,18 @@ const PASSING = kinds("transient", {
     /remote end hung up|empty reply from server|failed to connect to .{0,100}port|socket hang up|send request failed/,
     /\b(?:ECONNRESET|ECONNREFUSED|ETIMEDOUT|EAI_AGAIN|ENOTFOUND|EHOSTUNREACH|ENETUNREACH|EPIPE)\b/,
   ],
-  "a server in trouble": [
-    status("408|500|502|503|504|52[0-4]"),
+  "a server error": [
+    httpStatus("408|500|502|503|504|52[0-4]"),
     /bad gateway|gateway time-?out|service ?(?:is )?(?:temporarily |currently )?unavailable|internal ?server ?error/,
     /\bInternal(?:Failure|Error|OperationError|ExecutionError)\b|\bServerException|backendError|ServerBusy/,
     /RequestTimeout|temporarily unavailable|code = Unavailable|try again (?:later|in a few)|please retry/,
   ],
   "too many requests": [
-    status("429"),
+    httpStatus("429"),
     /\bthrottl(?:ing|ed)(?:Exception)?\b|Requests?Throttled|rate exceeded|RequestLimitExceeded/,
     /too ?many ?requests|\bSlowDown\b|ProvisionedThroughputExceeded|\brate limit(?:ed| reached)|secondary rate limit/,
   ],
-  "no capacity just now": [
+  "insufficient capacity": [
     /Insufficient(?:Instance)?Capacity|ZONE_RESOURCE_POOL_EXHAUSTED|GCE_STOCKOUT|\b(?:Zonal)?AllocationFailed/,
     /does not have enough resources available/,
   ],
@@ -128,11 +130,11 @@ const PASSING = kinds("transient", {
     /OperationAborted|PriorRequestNotComplete|Operation(?:Preempted|Superseded)|try again once it is done/,
     /already has a pending event|resource is locked.{0,60}action/,
   ],
-  "somebody else wrote first": [
+  "a concurrent modification": [
     /concurrent ?(?:policy changes|modification|update)|EtagMismatch|the object has been modified/,
     /operation cannot be fulfilled on/,
   ],
-  "the cloud has not caught up": [
+  "eventual consistency": [
     /resourceNotReady|ReferencedResourceNotProvisioned|DependencyViolation|resourceInUseByAnotherResource/,
     /InUseSubnetCannotBeDeleted|IncorrectInstanceState|Invalid(?:Group|\w+ID)\.NotFound/,
   ],
@@ -140,7 +142,7 @@ const PASSING = kinds("transient", {
     /error (?:acquiring the state lock|locking state)|state blob is already locked/,
     /state data in S3 does not have the expected content/,
   ],
-  "a provider stumbled": [
+  "a provider failed to start, or the plan is stale": [
     /timeout while waiting for plugin to start|provider produced inconsistent final plan|saved plan is stale/,
   ],
   "the API server is busy": [
@@ -151,17 +153,17 @@ const PASSING = kinds("transient", {
   ],
 });
 
-const DEADLINES = kinds("timeout", {
+const DEADLINES = defineKinds("timeout", {
   "a deadline passed": [/deadline[ _]?exceeded|timed out|did not complete within|OperationTimedOut/],
 });
 
 /** The first kind that matches decides. */
 export const ERROR_KINDS: ErrorKind[] = [
   ...NEEDS_PERSON,
-  ...MISTAKES,
-  ...LOOKS_LASTING,
-  ...LASTING,
-  ...WAITS,
-  ...PASSING,
+  ...CONFIGURATION_ERRORS,
+  ...TRANSIENT_EXCEPTIONS,
+  ...PERMANENT,
+  ...WAIT_TIMEOUTS,
+  ...TRANSIENT,
   ...DEADLINES,
 ];

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { ROLES, type Role } from "../model/change.ts";
 import type { VarValue } from "../model/cluster.ts";
-import { isAgeRecipient } from "./age.ts";
-import { UNQUOTED, duration, flag, list, mapping, matching, not, numeric, orEmpty } from "./fields.ts";
-import { regexError, scalar, text } from "./fields.ts";
+import { isAgeRecipient } from "./age-recipient.ts";
+import { UNQUOTED, duration, booleanFlag, listOf, mapping, matching, mustBe, numeric, orEmpty } from "./fields.ts";
+import { regexError, scalar, nonEmptyText } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
 import { quote } from "./suggest.ts";
 
@@ -16,15 +16,15 @@ const name = matching(
 
 const clusterName = name.refine((value) => !/^(?:cancel|(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?)$/i.test(value), {
   error: (issue) => `The name ${quote(String(issue.input))} is reserved.`,
-  params: { fix: "Choose another: this one is a word of a command, or no file name on Windows." },
+  params: { fix: "Choose another: this one is a command keyword, or a reserved file name on Windows." },
 });
 
 const stageName = name.refine(
   (value) => !value.includes("."),
-  not("a valid stage name", 'Leave out the ".", which separates a stage from its output.'),
+  mustBe("a valid stage name", 'Leave out the ".", which separates a stage from its output.'),
 );
 
-const presence = z.enum(["present", "absent", "abandoned"]).default("present");
+const desiredState = z.enum(["present", "absent", "abandoned"]).default("present");
 const envName = matching(/^[A-Za-z_]\w*$/, "an environment variable's name", 'Use letters, digits and "_".');
 const varName = matching(/^[\p{L}_][\p{L}\p{M}\p{N}_-]*$/u, "a variable's name", 'Use letters, digits, "_" and "-".');
 
@@ -41,15 +41,15 @@ const varValue: z.ZodType<VarValue> = z.lazy(() =>
   z.union([scalar, z.null(), z.array(varValue), z.record(z.string(), varValue)]),
 );
 
-const regex = text.meta(UNQUOTED).refine((value) => regexError(value) === undefined, {
+const regex = nonEmptyText.meta(UNQUOTED).refine((value) => regexError(value) === undefined, {
   error: ({ input }) => `${quote(String(input))} is not a regular expression: ${regexError(String(input))}.`,
   params: { fix: "Use JavaScript's syntax, and put a backslash before a bracket that is meant literally." },
 });
 
 const url = (schemes: string) =>
-  text.refine(
+  nonEmptyText.refine(
     (value) => new RegExp(`^(?:${schemes})://`).test(value) && URL.canParse(value),
-    not("a URL", "Write it in full, as in https://example.com/path."),
+    mustBe("a URL", "Write it in full, as in https://example.com/path."),
   );
 
 const retry = mapping({
@@ -58,15 +58,15 @@ const retry = mapping({
   extend: numeric(z.number().min(1).max(100)).optional(),
   maxTimeout: duration({ least: 1 }).optional(),
   backoff: duration({ least: 0 }).optional(),
-  on: list(regex).optional(),
-  never: list(regex).optional(),
+  on: listOf(regex).optional(),
+  never: listOf(regex).optional(),
 });
 
-const addresses = list(text).optional();
+const addresses = listOf(nonEmptyText).optional();
 const roles = mapping(Object.fromEntries(ROLES.map((role) => [role, addresses])) as Record<Role, typeof addresses>);
 
 const terraform = mapping({
-  dir: text.default("."),
+  dir: nonEmptyText.default("."),
   binary: z.enum(["tofu", "terraform"]).optional(),
   version: matching(/^v?\d+\.\d+\.\d+(?:-[\w.]+)?$/, "an exact version", "Write all three parts, as in 1.11.5.")
     .transform((value) => value.replace(/^v/, ""))
@@ -74,19 +74,19 @@ const terraform = mapping({
   workspace: matching(/^\w[\w.~@:=+$&-]*$/, "a workspace's name", 'Use letters, digits, "-", "_" and ".".')
     .meta(UNQUOTED)
     .optional(),
-  varFiles: list(text).default([]),
+  varFiles: listOf(nonEmptyText).default([]),
   vars: orEmpty(z.record(varName, varValue)).default({}),
   varsFrom: orEmpty(z.record(varName, outputRef)).default({}),
-  backendConfig: z.union([z.record(z.string(), varValue), list(text)]).default({}),
+  backendConfig: z.union([z.record(z.string(), varValue), listOf(nonEmptyText)]).default({}),
   roles: orEmpty(roles).default({}),
   rollout: z.enum(["phased", "single"]).default("phased"),
-  recreateGone: flag.default(true),
+  recreateGone: booleanFlag.default(true),
 });
 
 const helm = mapping({
-  chart: text,
+  chart: nonEmptyText,
   repo: url("https?|oci").optional(),
-  version: text.meta(UNQUOTED).optional(),
+  version: nonEmptyText.meta(UNQUOTED).optional(),
   release: matching(
     /^[a-z0-9](?:[a-z0-9.-]{0,51}[a-z0-9])?$/,
     "a release's name",
@@ -97,37 +97,41 @@ const helm = mapping({
     "a namespace's name",
     'Use up to 63 lower-case letters, digits and "-".',
   ).default("default"),
-  values: list(text).default([]),
-  secretValues: list(text).default([]),
+  values: listOf(nonEmptyText).default([]),
+  secretValues: listOf(nonEmptyText).default([]),
 });
 
 const ready = mapping({
   nodes: mapping({ min: numeric(z.int().min(1)) }).optional(),
   http: url("https?").optional(),
-  command: text.optional(),
+  command: nonEmptyText.optional(),
 });
 
 const stage = mapping({
   name: stageName,
-  state: presence,
+  state: desiredState,
   terraform: orEmpty(terraform).optional(),
   helm: helm.optional(),
-  manifests: mapping({ path: text.optional(), render: text.optional(), prune: flag.default(true) }).optional(),
-  script: mapping({ plan: text, apply: text }).optional(),
+  manifests: mapping({
+    path: nonEmptyText.optional(),
+    render: nonEmptyText.optional(),
+    prune: booleanFlag.default(true),
+  }).optional(),
+  script: mapping({ plan: nonEmptyText, apply: nonEmptyText }).optional(),
   retry: orEmpty(retry).optional(),
-  volatile: list(text).default([]),
-  ready: list(ready).default([]),
+  volatile: listOf(nonEmptyText).default([]),
+  ready: listOf(ready).default([]),
 });
 
 const assets = mapping({
-  dir: text.optional(),
+  dir: nonEmptyText.optional(),
   branch: matching(
     /^(?![-./])(?!.*(?:\.\.|\/[/.]|@\{|\.lock(?:\/|$)|[./]$))(?!slipway\/ledger$|HEAD$)[^\s~^:?*[\\]+$/,
     "a branch that can hold assets",
     "Use a valid git branch name other than the ledger's, as in cluster-assets.",
   ).optional(),
-  files: list(text).default([]),
-  encryptTo: list(
+  files: listOf(nonEmptyText).default([]),
+  encryptTo: listOf(
     // The value is not repeated: it may be a private key, pasted by mistake.
     z.string().refine(isAgeRecipient, {
       error: "This is not an age recipient.",
@@ -136,20 +140,20 @@ const assets = mapping({
   ).default([]),
 });
 
-/** One file's shape. What spans several keys or files is checked in `spec-checks.ts` and `discover.ts`. */
+/** One file's shape. Rules that span keys or files are in `spec-checks.ts` and `cross-spec-checks.ts`. */
 export const clusterSchema = mapping({
   name: clusterName,
-  state: presence,
+  state: desiredState,
   renamedFrom: clusterName.optional(),
-  after: list(name).default([]),
-  watch: list(text).default([]),
-  ignore: list(text).default([]),
+  after: listOf(name).default([]),
+  watch: listOf(nonEmptyText).default([]),
+  ignore: listOf(nonEmptyText).default([]),
   env: orEmpty(z.record(envName, scalar)).default({}),
-  setup: text.optional(),
+  setup: nonEmptyText.optional(),
   kubeconfig: mapping({
     output: outputRef.optional(),
-    command: text.optional(),
-    file: text.optional(),
+    command: nonEmptyText.optional(),
+    file: nonEmptyText.optional(),
     env: envName.optional(),
   }).optional(),
   retry: orEmpty(retry).optional(),
@@ -157,5 +161,5 @@ export const clusterSchema = mapping({
   assets: orEmpty(assets).default({ files: [], encryptTo: [] }),
 });
 
-export type Spec = z.output<typeof clusterSchema>;
-export type StageSpec = Spec["stages"][number];
+export type ClusterSpec = z.output<typeof clusterSchema>;
+export type StageSpec = ClusterSpec["stages"][number];

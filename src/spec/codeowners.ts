@@ -2,12 +2,12 @@ import { matchesPattern } from "../lib/pattern.ts";
 import { decodeText } from "../lib/text.ts";
 import type { Finding } from "../model/problem.ts";
 import { LIMITS } from "./limits.ts";
-import { normalOwner } from "./policy-schema.ts";
+import { normaliseOwner } from "./policy-schema.ts";
 import { quote } from "./suggest.ts";
 
 export interface CodeownersRule {
-  /** The pattern's parts, from the root. `**` stands for any number of them. */
-  steps: string[];
+  /** The pattern's path segments, from the root. `**` stands for any number of them. */
+  segments: string[];
   owners: string[];
 }
 
@@ -39,46 +39,49 @@ export function parseCodeowners(file: string, bytes: Uint8Array): { rules: Codeo
       const fix = "Write @login or @org/team, with spaces between owners and a backslash before a space in a path.";
       report(index + 1, `${quote(owner)} is not an owner.`, fix);
     }
-    // An address cannot be matched to a login. Where it stands alone it is kept, so that the file is not left unowned.
+    // An email cannot be matched to a login. It is kept only on a line with no login, so that the file has an owner.
     const handles = owners.filter((name) => HANDLE.test(name));
-    rules.push({ steps: stepsOf(pattern), owners: [...new Set((handles[0] ? handles : owners).map(normalOwner))] });
+    rules.push({
+      segments: splitPattern(pattern),
+      owners: [...new Set((handles[0] ? handles : owners).map(normaliseOwner))],
+    });
   }
   return { rules, findings };
 }
 
-function stepsOf(pattern: string): string[] {
-  const steps = pattern.replace(/\\(.)/g, "$1").normalize("NFC").split("/").filter(Boolean);
-  if (!pattern.slice(0, -1).includes("/")) steps.unshift("**");
-  if (pattern.endsWith("/") || steps.at(-1) === "**") return [...steps, "*", "**"];
-  // A name also takes in what is below it, but `docs/*` does not.
-  return steps.at(-1) === "*" ? steps : [...steps, "**"];
+function splitPattern(pattern: string): string[] {
+  const segments = pattern.replace(/\\(.)/g, "$1").normalize("NFC").split("/").filter(Boolean);
+  if (!pattern.slice(0, -1).includes("/")) segments.unshift("**");
+  if (pattern.endsWith("/") || segments.at(-1) === "**") return [...segments, "*", "**"];
+  // A name also matches everything below it, but `docs/*` does not.
+  return segments.at(-1) === "*" ? segments : [...segments, "**"];
 }
 
 /** The last line that matches wins. */
-export function codeownersOf(rules: CodeownersRule[], path: string): string[] {
+export function findCodeowners(rules: CodeownersRule[], path: string): string[] {
   const names = path.normalize("NFC").split("/");
-  return rules.findLast(({ steps }) => matches(steps, names, "**", matchesName))?.owners ?? [];
+  return rules.findLast(({ segments }) => matchWildcards(segments, names, "**", matchesName))?.owners ?? [];
 }
 
-function matchesName(step: string, name: string): boolean {
-  if (!step.includes("?")) return matchesPattern(step, name);
-  return matches([...step], [...name], "*", (wanted, letter) => wanted === "?" || wanted === letter);
+function matchesName(segment: string, name: string): boolean {
+  if (!segment.includes("?")) return matchesPattern(segment, name);
+  return matchWildcards([...segment], [...name], "*", (wanted, letter) => wanted === "?" || wanted === letter);
 }
 
-/** Wildcard matching that goes back only to the last `any`, so no pattern can make it slow. */
-function matches(
-  steps: string[],
+/** Wildcard matching that backtracks only to the last wildcard, so no pattern can make it slow. */
+function matchWildcards(
+  segments: string[],
   items: string[],
-  any: string,
-  fits: (step: string, item: string) => boolean,
+  wildcard: string,
+  fits: (segment: string, item: string) => boolean,
 ): boolean {
-  let [step, item, lastAny, resume] = [0, 0, -1, 0];
+  let [segment, item, lastWildcard, resume] = [0, 0, -1, 0];
   while (item < items.length) {
-    const wanted = steps[step];
-    if (wanted === any) [lastAny, resume] = [step++, item];
-    else if (wanted !== undefined && fits(wanted, items[item] ?? "")) [step, item] = [step + 1, item + 1];
-    else if (lastAny >= 0) [step, item] = [lastAny + 1, ++resume];
+    const wanted = segments[segment];
+    if (wanted === wildcard) [lastWildcard, resume] = [segment++, item];
+    else if (wanted !== undefined && fits(wanted, items[item] ?? "")) [segment, item] = [segment + 1, item + 1];
+    else if (lastWildcard >= 0) [segment, item] = [lastWildcard + 1, ++resume];
     else return false;
   }
-  return steps.slice(step).every((rest) => rest === any);
+  return segments.slice(segment).every((rest) => rest === wildcard);
 }

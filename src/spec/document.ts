@@ -2,13 +2,13 @@ import type { Finding } from "../model/problem.ts";
 import { LIMITS } from "./limits.ts";
 
 /** Every scalar is the text that was written, so `1.30` stays "1.30". Schemas read numbers and booleans from it. */
-export type YamlValue = string | null | YamlValue[] | Mapping;
-export interface Mapping {
+export type YamlValue = string | null | YamlValue[] | YamlMapping;
+export interface YamlMapping {
   [key: string]: YamlValue;
 }
 export type KeyPath = readonly (string | number)[];
 
-export function isMapping(data: unknown): data is Mapping {
+export function isMapping(data: unknown): data is YamlMapping {
   return typeof data === "object" && data !== null && !Array.isArray(data);
 }
 
@@ -17,8 +17,8 @@ function child(data: YamlValue | undefined, key: string | number): YamlValue | u
   return isMapping(data) && Object.hasOwn(data, key) ? data[key] : undefined;
 }
 
-/** A YAML file's data, and the line on which each key and item stands. */
-export class Document {
+/** A YAML file's data, and the line number of each key and item. */
+export class YamlDocument {
   readonly file: string;
   readonly data: YamlValue;
   readonly #lines: WeakMap<object, Map<string | number, number>>;
@@ -34,7 +34,7 @@ export class Document {
   }
 
   /**
-   * What stands at a path such as `stages.*.name`, where `*` is every item or entry, or a lone text in place of a list.
+   * The values at a path such as `stages.*.name`. `*` is every item or entry, or a single string in place of a list.
    * It works on files that fail their schema too, which is how every problem is found at once.
    */
   select(pattern: string): { path: KeyPath; value: YamlValue }[] {
@@ -56,7 +56,7 @@ export class Document {
     return this.select(pattern).flatMap(({ path, value }) => (typeof value === "string" ? [{ path, value }] : []));
   }
 
-  /** A key that is missing is reported on the line of what should hold it. */
+  /** A key that is missing is reported on the line of its parent. */
   finding(path: KeyPath, what: string, fix: string): Finding {
     let line = 1;
     let data: YamlValue | undefined = this.data;
@@ -64,21 +64,21 @@ export class Document {
       if (typeof data === "object" && data) line = this.#lines.get(data)?.get(key) ?? line;
       data = child(data, key);
     }
-    return { at: { file: this.file, line, ...(path.length > 0 && { key: keyOf(path) }) }, what, fix };
+    return { at: { file: this.file, line, ...(path.length > 0 && { key: formatKeyPath(path) }) }, what, fix };
   }
 }
 
-function keyOf(path: KeyPath): string {
+function formatKeyPath(path: KeyPath): string {
   return path.map((key, index) => (typeof key === "number" ? `[${key}]` : index ? `.${key}` : key)).join("");
 }
 
-/** One file's findings by line, cut short where there are too many to read. */
-export function inOrder(findings: Finding[]): Finding[] {
+/** Sorts one file's findings by line, and replaces those over the limit with a count. */
+export function sortAndLimitFindings(findings: Finding[]): Finding[] {
   const sorted = findings.toSorted((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0));
   const rest = sorted.splice(LIMITS.findingsPerFile);
   if (!rest[0]) return sorted;
   return [
     ...sorted,
-    { at: rest[0].at, what: `There are ${rest.length} more problems.`, fix: "Mend those above first." },
+    { at: rest[0].at, what: `There are ${rest.length} more problems.`, fix: "Fix those above first." },
   ];
 }

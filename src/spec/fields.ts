@@ -3,23 +3,23 @@ import { DURATION, parseDuration } from "../lib/duration.ts";
 import { didYouMean, quote } from "./suggest.ts";
 
 /*
- * The pieces that the schemas are made of. They read data in which every scalar is text, and each describes what a
+ * The building blocks of the schemas. They read data in which every scalar is text, and each describes what a
  * user may write when it is given to `z.toJSONSchema(schema, { io: "input" })`.
  */
 
-/** For `refine`: the text is not `kind`. */
-export function not(kind: string, fix: string) {
+/** Options for `refine`, which report that the value is not `kind`. */
+export function mustBe(kind: string, fix: string) {
   return { error: (issue: { input?: unknown }) => `${quote(String(issue.input))} is not ${kind}.`, params: { fix } };
 }
 
 export function matching(pattern: RegExp, kind: string, fix: string) {
   return z
     .string()
-    .refine((value) => pattern.test(value), not(kind, fix))
+    .refine((value) => pattern.test(value), mustBe(kind, fix))
     .meta({ pattern: pattern.source });
 }
 
-export const text = z.string().refine((value) => value.trim() !== "", {
+export const nonEmptyText = z.string().refine((value) => value.trim() !== "", {
   error: "The value is empty.",
   params: { fix: "Write a value, or remove it." },
 });
@@ -29,7 +29,7 @@ export const UNQUOTED = { type: ["string", "number", "boolean"] };
 
 export const scalar = z.string().meta(UNQUOTED);
 
-export const flag = z.preprocess((value) => {
+export const booleanFlag = z.preprocess((value) => {
   if (typeof value !== "string") return value;
   return /^(?:true|yes|on)$/i.test(value) ? true : /^(?:false|no|off)$/i.test(value) ? false : value;
 }, z.boolean());
@@ -46,14 +46,14 @@ export function duration({ least }: { least: 0 | 1 }) {
     .string()
     .refine(
       (value) => (parseDuration(value) ?? -1) >= least,
-      not(least ? "a duration above zero" : "a duration", "Write it with its unit, as in 90s, 1h30m or 14d."),
+      mustBe(least ? "a duration above zero" : "a duration", "Write it with its unit, as in 90s, 1h30m or 14d."),
     )
     .meta({ pattern: DURATION.source })
     .transform((value) => parseDuration(value) ?? 0);
 }
 
 /** A list, where one item may stand alone and an empty value is an empty list. */
-export function list<T extends z.ZodType>(item: T) {
+export function listOf<T extends z.ZodType>(item: T) {
   return z.union([z.array(item), item.transform((one) => [one]), z.null().transform((): z.output<T>[] => [])]);
 }
 
@@ -62,7 +62,7 @@ export function orEmpty<T extends z.ZodType>(schema: T) {
   return z.preprocess((value) => value ?? {}, schema);
 }
 
-/** Refuses unknown keys. The message of that issue is the list of known keys, for `fixForUnknownKey`. */
+/** Rejects unknown keys. The message of that issue is the list of known keys, for `fixForUnknownKey`. */
 export function mapping<Shape extends z.ZodRawShape>(shape: Shape) {
   const known = Object.keys(shape).join(", ");
   return z.strictObject(shape, { error: (issue) => (issue.code === "unrecognized_keys" ? known : undefined) });

@@ -3,11 +3,11 @@ import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Governance, Ownership, Policy } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
-import { userFile } from "./parse-cache.ts";
-import { codeownersOf, parseCodeowners } from "./codeowners.ts";
-import { inOrder } from "./document.ts";
+import { createConfigReader } from "./parse-cache.ts";
+import { findCodeowners, parseCodeowners } from "./codeowners.ts";
+import { sortAndLimitFindings } from "./document.ts";
 import { readLayout } from "./layout.ts";
-import { ownersFrom, parseAliases, parseOwners, type Aliases, type OwnersFile } from "./owners.ts";
+import { resolveOwners, parseAliases, parseOwners, type OwnerAliases, type OwnersFile } from "./owners.ts";
 import { inDefaultAssets } from "./paths.ts";
 import { DEFAULT_POLICY, policySchema } from "./policy-schema.ts";
 import { validateDocument } from "./validate.ts";
@@ -31,29 +31,29 @@ function isOwnersFile(path: string): boolean {
   );
 }
 
-interface Reading {
+interface GovernanceResult {
   governance: Governance;
   findings: Finding[];
 }
 
-const readings = new WeakMap<Tree, Promise<Reading>>();
+const results = new WeakMap<Tree, Promise<GovernanceResult>>();
 
-/** With any finding, the governance lacks what the broken file says: the caller must keep the gate shut. */
-export function readGovernance(tree: Tree): Promise<Reading> {
-  return memoizeAsync(readings, tree, () => read(tree));
+/** Reads the policy and the owners. If there are findings the result is incomplete, and the gate must stay closed. */
+export function readGovernance(tree: Tree): Promise<GovernanceResult> {
+  return memoizeAsync(results, tree, () => loadGovernance(tree));
 }
 
-const readOwners = userFile(parseOwners);
-const readAliases = userFile(parseAliases);
-const readCodeowners = userFile(parseCodeowners);
-const readPolicy = userFile((file, bytes): { policy?: Policy; findings: Finding[] } => {
+const readOwners = createConfigReader(parseOwners);
+const readAliases = createConfigReader(parseAliases);
+const readCodeowners = createConfigReader(parseCodeowners);
+const readPolicy = createConfigReader((file, bytes): { policy?: Policy; findings: Finding[] } => {
   const { document, findings: syntax } = readYaml(file, bytes);
   if (!document) return { findings: syntax };
   const { value, findings } = validateDocument(document, policySchema);
   return { policy: value, findings: [...syntax, ...findings] };
 });
 
-async function read(tree: Tree): Promise<Reading> {
+async function loadGovernance(tree: Tree): Promise<GovernanceResult> {
   const layout = await readLayout(tree);
   const exists = (path: string) => tree.files.has(path) || layout.resolve(path).kind === "file";
   const [policyFile, secondPolicy] = POLICY_FILES.filter(exists);
@@ -66,19 +66,23 @@ async function read(tree: Tree): Promise<Reading> {
     Promise.all(ownersFiles.map(async (file) => ({ dir: posix.dirname(file), ...(await readOwners(layout, file)) }))),
   ]);
 
-  const findings = [policy, aliases, ...owners, codeowners].flatMap((file) => inOrder(file?.findings ?? []));
+  const findings = [policy, aliases, ...owners, codeowners].flatMap((file) =>
+    sortAndLimitFindings(file?.findings ?? []),
+  );
   if (secondPolicy) {
     const what = `There is also a policy in ${policyFile}.`;
     findings.push({ at: { file: secondPolicy, line: 1 }, what, fix: "Keep one of the two." });
   }
 
   const byDir = new Map<string, OwnersFile>(owners.flatMap((file) => (file.owners ? [[file.dir, file.owners]] : [])));
-  const groups: Aliases = aliases?.aliases ?? new Map<string, string[]>();
+  const groups: OwnerAliases = aliases?.aliases ?? new Map<string, string[]>();
   const known = new Map<string, Ownership>();
   const ownersOf = (path: string) =>
     memoize(known, path, () => {
-      const named = ownersFrom(byDir, groups, path);
-      return named.approvers.length > 0 ? named : { ...named, approvers: codeownersOf(codeowners?.rules ?? [], path) };
+      const named = resolveOwners(byDir, groups, path);
+      return named.approvers.length > 0
+        ? named
+        : { ...named, approvers: findCodeowners(codeowners?.rules ?? [], path) };
     });
   return { governance: { policy: policy?.policy ?? DEFAULT_POLICY, ownersOf }, findings };
 }

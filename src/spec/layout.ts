@@ -3,7 +3,7 @@ import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Tree } from "../model/repo.ts";
 import { childPath, pathAndAncestors } from "./paths.ts";
 
-export interface Resolved {
+export interface ResolvedPath {
   kind: "file" | "folder" | "submodule" | "missing" | "outside";
   /** With symlinks followed. For a path inside a submodule, the submodule. */
   path: string;
@@ -25,14 +25,14 @@ export function readLayout(tree: Tree): Promise<Layout> {
 /** A tree's folders and symlinks, so that it can be walked as a file system is. */
 export class Layout {
   readonly tree: Tree;
-  readonly #targets: Map<string, string>;
+  readonly #linkTargets: Map<string, string>;
   readonly #folders = new Map<string, Set<string>>([[".", new Set()]]);
-  readonly #sorted = new Map<string, string[]>();
-  readonly #held = new WeakMap<object, Map<string, boolean>>();
+  readonly #sortedNames = new Map<string, string[]>();
+  readonly #holdsCache = new WeakMap<object, Map<string, boolean>>();
 
   constructor(tree: Tree, targets: Map<string, string>) {
     this.tree = tree;
-    this.#targets = targets;
+    this.#linkTargets = targets;
     for (const path of tree.files.keys()) {
       let inner = path;
       for (const dir of pathAndAncestors(path).slice(1)) {
@@ -49,8 +49,8 @@ export class Layout {
     return this.#folders.get(dir) ?? new Set();
   }
 
-  namesStarting(dir: string, lead: string): string[] {
-    const sorted = memoize(this.#sorted, dir, () => [...this.names(dir)].sort());
+  namesStarting(dir: string, prefix: string): string[] {
+    const sorted = memoize(this.#sortedNames, dir, () => [...this.names(dir)].sort());
     const firstFrom = (bound: string) => {
       let [low, high] = [0, sorted.length];
       while (low < high) {
@@ -60,12 +60,12 @@ export class Layout {
       }
       return low;
     };
-    return sorted.slice(firstFrom(lead), firstFrom(`${lead}\uffff`));
+    return sorted.slice(firstFrom(prefix), firstFrom(`${prefix}\uffff`));
   }
 
-  /** Whether a name directly in `dir` passes the test. Remembered, since thousands of clusters may share a folder. */
+  /** Whether a name directly in `dir` passes the test. Cached, since thousands of clusters may share a folder. */
   holds(dir: string, test: (name: string) => boolean): boolean {
-    const answers = memoize(this.#held, test, () => new Map<string, boolean>());
+    const answers = memoize(this.#holdsCache, test, () => new Map<string, boolean>());
     return memoize(answers, dir, () => [...this.names(dir)].some(test));
   }
 
@@ -77,24 +77,24 @@ export class Layout {
     });
   }
 
-  /** Takes `..` as the system does: after a symlink, it leaves the link's target. */
-  resolve(path: string): Resolved {
+  /** Follows symlinks. As in a file system, `..` after a symlink is the parent of the link's target. */
+  resolve(path: string): ResolvedPath {
     const links: string[] = [];
-    const steps = path.split("/").reverse();
+    const segments = path.split("/").reverse();
     let at = ".";
-    for (let step = steps.pop(); step !== undefined; step = steps.pop()) {
-      if (step === "" || step === ".") continue;
-      if (step === "..") {
+    for (let segment = segments.pop(); segment !== undefined; segment = segments.pop()) {
+      if (segment === "" || segment === ".") continue;
+      if (segment === "..") {
         if (at === ".") return { kind: "outside", path, links };
         at = posix.dirname(at);
         continue;
       }
-      const next = childPath(at, step);
-      const target = this.#targets.get(next);
+      const next = childPath(at, segment);
+      const target = this.#linkTargets.get(next);
       if (target !== undefined) {
         if (links.push(next) > MAX_LINKS) return { kind: "missing", path: next, links };
         if (target.startsWith("/")) return { kind: "outside", path, links };
-        steps.push(...target.split("/").reverse());
+        segments.push(...target.split("/").reverse());
         continue;
       }
       const entry = this.tree.files.get(next);

@@ -1,10 +1,10 @@
-/** All far above real use. Past one, a file is refused by name before any work is spent on it. */
+/** All far above real use. A file that exceeds one is rejected with a finding, before any work is spent on it. */
 export const LIMITS = {
   yamlBytes: 1024 * 1024,
   /** GitHub's own limit. */
   codeownersBytes: 3 * 1024 * 1024,
   depth: 50,
-  /** Counted with every alias written out. */
+  /** Counted with every YAML alias expanded. */
   values: 100_000,
   expandedCharacters: 10 * 1024 * 1024,
   clusters: 5000,

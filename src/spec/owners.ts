@@ -1,40 +1,40 @@
 import * as z from "zod";
 import type { Ownership } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
-import { isMapping, type Document } from "./document.ts";
-import { flag, list, orEmpty, text } from "./fields.ts";
+import { isMapping, type YamlDocument } from "./document.ts";
+import { booleanFlag, listOf, orEmpty, nonEmptyText } from "./fields.ts";
 import { pathAndAncestors } from "./paths.ts";
-import { normalOwner, owner } from "./policy-schema.ts";
+import { normaliseOwner, ownerSchema } from "./policy-schema.ts";
 import { didYouMean, quote } from "./suggest.ts";
 import { validateDocument } from "./validate.ts";
 import { readYaml } from "./yaml.ts";
 
 const lists = {
-  approvers: list(owner).default([]),
-  reviewers: list(owner).default([]),
-  required_reviewers: list(owner).default([]),
-  labels: list(text).default([]),
+  approvers: listOf(ownerSchema).default([]),
+  reviewers: listOf(ownerSchema).default([]),
+  required_reviewers: listOf(ownerSchema).default([]),
+  labels: listOf(nonEmptyText).default([]),
 };
 const ownersSchema = z.object({
   ...lists,
-  options: orEmpty(z.object({ no_parent_owners: flag.default(false) })).optional(),
+  options: orEmpty(z.object({ no_parent_owners: booleanFlag.default(false) })).optional(),
   filters: orEmpty(z.record(z.string(), orEmpty(z.object(lists)))).default({}),
 });
 const aliasesSchema = z.object({
   aliases: orEmpty(
     z.record(
       z.string(),
-      z.preprocess((value) => value ?? [], z.array(owner)),
+      z.preprocess((value) => value ?? [], z.array(ownerSchema)),
     ),
   ).default({}),
 });
 
 export interface OwnersFile {
   noParents: boolean;
-  /** One without a pattern is for every file. */
+  /** A group without a pattern applies to every file. */
   groups: (Ownership & { pattern?: RegExp })[];
 }
-export type Aliases = Map<string, string[]>;
+export type OwnerAliases = Map<string, string[]>;
 
 export function parseOwners(file: string, bytes: Uint8Array): { owners?: OwnersFile; findings: Finding[] } {
   const { document, findings: syntax } = readYaml(file, bytes);
@@ -43,21 +43,21 @@ export function parseOwners(file: string, bytes: Uint8Array): { owners?: OwnersF
   const findings = [
     ...syntax,
     ...shape,
-    ...mistyped(document, "", Object.keys(ownersSchema.shape)),
-    ...mistyped(document, "options", ["no_parent_owners"]),
-    ...mistyped(document, "filters.*", Object.keys(lists)),
-    ...badFilters(document),
+    ...checkMistypedKeys(document, "", Object.keys(ownersSchema.shape)),
+    ...checkMistypedKeys(document, "options", ["no_parent_owners"]),
+    ...checkMistypedKeys(document, "filters.*", Object.keys(lists)),
+    ...checkFilters(document),
   ];
   if (!value || findings.length > 0) return { findings };
-  const { options, filters, ...plain } = value;
+  const { options, filters, ...topLevel } = value;
   // As in Prow, filters count only in a file that has none of the lists at its top.
-  const groups = Object.values(plain).some((names) => names.length > 0)
-    ? [plain]
-    : Object.entries(filters).map(([source, group]) => ({ ...group, pattern: goRegex(source) }));
+  const groups = Object.values(topLevel).some((names) => names.length > 0)
+    ? [topLevel]
+    : Object.entries(filters).map(([source, group]) => ({ ...group, pattern: compileGoRegex(source) }));
   return { owners: { noParents: options?.no_parent_owners ?? false, groups }, findings };
 }
 
-export function parseAliases(file: string, bytes: Uint8Array): { aliases?: Aliases; findings: Finding[] } {
+export function parseAliases(file: string, bytes: Uint8Array): { aliases?: OwnerAliases; findings: Finding[] } {
   const { document, findings: syntax } = readYaml(file, bytes);
   if (!document) return { findings: syntax };
   const { value, findings: shape } = validateDocument(document, aliasesSchema);
@@ -66,11 +66,11 @@ export function parseAliases(file: string, bytes: Uint8Array): { aliases?: Alias
     findings.push(document.finding([], '"aliases" is missing.', 'Put the groups under a top-level "aliases" key.'));
   }
   const groups = Object.entries(value?.aliases ?? {});
-  return { aliases: new Map(groups.map(([name, logins]) => [normalOwner(name), logins])), findings };
+  return { aliases: new Map(groups.map(([name, logins]) => [normaliseOwner(name), logins])), findings };
 }
 
-/** Other tools keep keys of their own here, so only a near miss is refused: `aprovers` would name nobody. */
-function mistyped(document: Document, at: string, known: string[]): Finding[] {
+/** Other tools keep keys of their own here, so only a likely typo is reported: `aprovers` would name nobody. */
+function checkMistypedKeys(document: YamlDocument, at: string, known: string[]): Finding[] {
   return (at ? document.select(at) : [{ path: [], value: document.data }]).flatMap(({ path, value }) =>
     Object.keys(isMapping(value) ? value : {}).flatMap((key) => {
       const fix = known.includes(key) || key.startsWith("emeritus") ? undefined : didYouMean(key, known);
@@ -79,11 +79,11 @@ function mistyped(document: Document, at: string, known: string[]): Finding[] {
   );
 }
 
-function badFilters(document: Document): Finding[] {
+function checkFilters(document: YamlDocument): Finding[] {
   const filters = document.get(["filters"]);
   return Object.keys(isMapping(filters) ? filters : {}).flatMap((source) => {
     try {
-      goRegex(source);
+      compileGoRegex(source);
       return [];
     } catch {
       const fix = "A filter is a regular expression, not a glob: write '\\.tf$' for *.tf.";
@@ -92,7 +92,7 @@ function badFilters(document: Document): Finding[] {
   });
 }
 
-const CLASSES: Record<string, string> = {
+const POSIX_CLASSES: Record<string, string> = {
   alnum: "A-Za-z0-9",
   alpha: "A-Za-z",
   digit: "0-9",
@@ -102,39 +102,39 @@ const CLASSES: Record<string, string> = {
   word: "\\w",
   xdigit: "0-9A-Fa-f",
 };
-const GO_SPELLINGS: Record<string, string> = { "\\A": "^", "\\z": "$", "(?P<": "(?<" };
+const GO_SYNTAX: Record<string, string> = { "\\A": "^", "\\z": "$", "(?P<": "(?<" };
 
-/** Go's spellings that JavaScript would refuse or, worse, read as something else. */
-function goRegex(source: string): RegExp {
+/** Prow's filters are Go regular expressions. This translates the syntax that JavaScript would reject or misread. */
+function compileGoRegex(source: string): RegExp {
   const [lead = "", flags = ""] = /^\(\?([ims]+)\)/.exec(source) ?? [];
   const body = source
     .slice(lead.length)
     .replace(/\\Q(.*?)(?:\\E|$)|\[:(\w+):\]|\\.|\(\?P</g, (token, literal?: string, named?: string) => {
       if (literal !== undefined) return literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-      return (named ? CLASSES[named] : GO_SPELLINGS[token]) ?? token;
+      return (named ? POSIX_CLASSES[named] : GO_SYNTAX[token]) ?? token;
     });
   return new RegExp(body, body.includes("\\p{") ? `${flags}u` : flags);
 }
 
-/** The union up to the root. `no_parent_owners` stops the climb only once somebody has been found. */
-export function ownersFrom(byDir: Map<string, OwnersFile>, aliases: Aliases, path: string): Ownership {
-  const climb = (kind: keyof Ownership) => {
+/** The union of the OWNERS files up to the root. `no_parent_owners` takes effect only once somebody has been found. */
+export function resolveOwners(byDir: Map<string, OwnersFile>, aliases: OwnerAliases, path: string): Ownership {
+  const collect = (kind: keyof Ownership) => {
     const found = new Set<string>();
     for (const dir of pathAndAncestors(path).slice(1)) {
       const file = byDir.get(dir);
       const relative = dir === "." ? path : path.slice(dir.length + 1);
       for (const { pattern, [kind]: names } of file?.groups ?? []) {
         if (pattern && !pattern.test(relative)) continue;
-        for (const name of kind === "labels" ? names : expand(names, aliases)) found.add(name);
+        for (const name of kind === "labels" ? names : expandAliases(names, aliases)) found.add(name);
       }
       if (file?.noParents && found.size > 0) break;
     }
     return [...found].sort();
   };
-  return { approvers: climb("approvers"), reviewers: climb("reviewers"), labels: climb("labels") };
+  return { approvers: collect("approvers"), reviewers: collect("reviewers"), labels: collect("labels") };
 }
 
-function expand(names: string[], aliases: Aliases): string[] {
+function expandAliases(names: string[], aliases: OwnerAliases): string[] {
   const reached = new Set(names);
   for (const name of reached) for (const member of aliases.get(name) ?? []) reached.add(member);
   return [...reached].filter((name) => aliases.get(name)?.includes(name) ?? true);

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Finding } from "../model/problem.ts";
-import type { Document, KeyPath } from "./document.ts";
+import type { YamlDocument, KeyPath } from "./document.ts";
 import type { Layout } from "./layout.ts";
 import { childPath, fromRoot, inDefaultAssets, isTerraformSource } from "./paths.ts";
 import { closest, quote } from "./suggest.ts";
@@ -28,30 +28,30 @@ const PATH_KEYS: PathKey[] = [
   { at: "stages.*.manifests.path", is: "file or folder" },
 ];
 
-type Complaint = [what: string, fix: string];
+type PathError = [what: string, fix: string];
 
 /** Every path of a spec stays inside the repository, and exists unless something generates it. */
-export function checkPaths(document: Document, layout: Layout): Finding[] {
+export function checkPaths(document: YamlDocument, layout: Layout): Finding[] {
   const written = PATH_KEYS.flatMap((key) =>
     document.texts(key.at).flatMap(({ path, value }) => {
       if (!value.trim() || !isPath(document, path, value)) return [];
-      const complaint = checkForm(document, key, value) ?? checkTarget(document, layout, key, path, value);
-      return complaint ? [document.finding(path, ...complaint)] : [];
+      const error = checkSyntax(document, key, value) ?? checkTarget(document, layout, key, path, value);
+      return error ? [document.finding(path, ...error)] : [];
     }),
   );
-  return [...written, ...checkRoots(document, layout)];
+  return [...written, ...checkRootModules(document, layout)];
 }
 
-function isPath(document: Document, path: KeyPath, value: string): boolean {
+function isPath(document: YamlDocument, path: KeyPath, value: string): boolean {
   if (path[3] === "backendConfig") return typeof path[4] !== "string";
   return path[3] !== "chart" || isLocalChart(value, document.get(path.with(3, "repo")));
 }
 
-function isAbandoned(document: Document, path: KeyPath): boolean {
+function isAbandoned(document: YamlDocument, path: KeyPath): boolean {
   return [["state"], [...path.slice(0, 2), "state"]].some((key) => document.get(key) === "abandoned");
 }
 
-function checkForm({ file }: Document, { is }: PathKey, value: string): Complaint | undefined {
+function checkSyntax({ file }: YamlDocument, { is }: PathKey, value: string): PathError | undefined {
   const relative = "Write a path inside the repository, relative to the spec's folder.";
   if (/^(?:\/|~\/|[A-Za-z]:[\\/])/.test(value)) return [`${quote(value)} is an absolute path.`, relative];
   if (is === "glob" ? /\\[\w.]|\.\\/.test(value) : value.includes("\\")) {
@@ -62,24 +62,25 @@ function checkForm({ file }: Document, { is }: PathKey, value: string): Complain
   if (is === "glob" && value.startsWith("!")) {
     return [`${quote(value)} is a negated glob.`, 'Narrow the other globs instead; "ignore" wins over "watch".'];
   }
-  const steps = fromRoot(posix.dirname(file), value).split("/");
-  if (steps[0] === "..") return [`${quote(value)} leaves the repository.`, relative];
-  if (steps.some((step) => step.toLowerCase() === ".git")) return [`${quote(value)} is inside .git.`, relative];
+  const segments = fromRoot(posix.dirname(file), value).split("/");
+  if (segments[0] === "..") return [`${quote(value)} leaves the repository.`, relative];
+  if (segments.some((segment) => segment.toLowerCase() === ".git"))
+    return [`${quote(value)} is inside .git.`, relative];
   return undefined;
 }
 
 function checkTarget(
-  document: Document,
+  document: YamlDocument,
   layout: Layout,
   { is, generated }: PathKey,
   key: KeyPath,
   value: string,
-): Complaint | undefined {
+): PathError | undefined {
   if (is === "glob") return undefined;
   const path = fromRoot(posix.dirname(document.file), value);
   const found = layout.resolve(path);
   if (key[0] === "stages" && !generated && inDefaultAssets(`${found.path}/`)) {
-    return [`${quote(value)} is in a folder named like assets, whose changes go unseen.`, "Move or rename it."];
+    return [`${quote(value)} is in a folder named like assets, whose changes are ignored.`, "Move or rename it."];
   }
   if (found.kind === "outside") {
     return [`${quote(value)} leaves the repository through a symlink.`, "Name a path inside the repository."];
@@ -89,7 +90,7 @@ function checkTarget(
     return is.includes(found.kind) ? undefined : [`${quote(value)} is a ${found.kind}.`, `Name a ${is}.`];
   }
   if (generated === "always" || (generated && document.get(["setup"]))) return undefined;
-  const meant = meantPath(document, layout, key, value);
+  const meant = suggestPath(document, layout, key, value);
   const otherwise =
     key[3] === "chart" ? 'Add "repo" for a chart from a repository.' : "Check that git does not ignore it.";
   return [
@@ -98,22 +99,23 @@ function checkTarget(
   ];
 }
 
-/** The usual slips: a path written from the Terraform folder or from the root, or a typing error. */
-function meantPath(document: Document, layout: Layout, key: KeyPath, value: string): string | undefined {
+/** Tries the usual mistakes: a path written from the Terraform folder or from the root, or a typing error. */
+function suggestPath(document: YamlDocument, layout: Layout, key: KeyPath, value: string): string | undefined {
   const dir = posix.dirname(document.file);
   const root = document.get([...key.slice(0, 3), "dir"]);
-  const mended = fromRoot(dir, value)
+  const corrected = fromRoot(dir, value)
     .split("/")
     .reduce(
-      (at, step) => childPath(at, layout.names(at).has(step) ? step : (closest(step, layout.names(at)) ?? step)),
+      (at, segment) =>
+        childPath(at, layout.names(at).has(segment) ? segment : (closest(segment, layout.names(at)) ?? segment)),
       ".",
     );
-  const guesses = [typeof root === "string" ? posix.join(dir, root, value) : value, value, mended];
+  const guesses = [typeof root === "string" ? posix.join(dir, root, value) : value, value, corrected];
   const found = guesses.find((guess) => ["file", "folder"].includes(layout.resolve(guess).kind));
   return found && (posix.relative(`/${dir}`, `/${found}`) || ".");
 }
 
-function checkRoots(document: Document, layout: Layout): Finding[] {
+function checkRootModules(document: YamlDocument, layout: Layout): Finding[] {
   if (document.get(["setup"])) return [];
   return document.select("stages.*.terraform").flatMap(({ path }) => {
     const key = [...path, "dir"];

@@ -4,7 +4,10 @@ export function isSpecFile(path: string): boolean {
   return /\.slipway\.ya?ml$/.test(path);
 }
 
-/** Under any parent and for any name, since `assets-dir` moves these folders and they outlive their clusters. */
+/**
+ * Whether the path is in a `NAME_TIMESTAMP` assets folder. Any parent and name count, since `assets-dir` moves
+ * these folders and they outlive their clusters.
+ */
 export function inDefaultAssets(path: string): boolean {
   return /(?:^|\/)[A-Za-z0-9][\w.-]*_\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d\//.test(path);
 }
@@ -13,7 +16,7 @@ export function isTerraformSource(path: string): boolean {
   return /\.(?:tf|tofu)(?:\.json)?$/.test(path);
 }
 
-/** A path as written in `dir`, from the repository's root. */
+/** Converts a path relative to `dir` into one relative to the repository's root. */
 export function fromRoot(dir: string, path: string): string {
   return posix.join(dir, path).replace(/(?<=.)\/$/, "");
 }

@@ -1,20 +1,20 @@
 import * as z from "zod";
 import type { Policy, Rule } from "../model/policy.ts";
-import { UNQUOTED, duration, flag, list, mapping, matching, numeric, text } from "./fields.ts";
+import { UNQUOTED, duration, booleanFlag, listOf, mapping, matching, numeric, nonEmptyText } from "./fields.ts";
 
 /** A lower-case login with no `@`, or a team as `@org/team`. */
-export function normalOwner(written: string): string {
+export function normaliseOwner(written: string): string {
   const name = written.trim().toLowerCase().replace(/^@/, "");
   return name.includes("/") ? `@${name}` : name;
 }
 
-export const owner = matching(
+export const ownerSchema = matching(
   /^@?\w[\w.-]*(?:\[bot\]|\/[\w.-]+)?$/,
   "a login or a team",
   'Write one GitHub login for each item, or a team as "@org/team".',
 )
   .meta(UNQUOTED)
-  .transform(normalOwner);
+  .transform(normaliseOwner);
 
 const author = matching(
   /^@?[\w*-]+(?:\[bot\])?$/,
@@ -28,29 +28,29 @@ const cluster = matching(
 );
 
 /** An empty list could mean everyone or no one, and a wrong guess would open the gate. */
-function some<T extends z.ZodType>(item: T) {
-  return list(item).refine((items) => items.length > 0, {
+function nonEmptyList<T extends z.ZodType>(item: T) {
+  return listOf(item).refine((items) => items.length > 0, {
     error: "The list is empty.",
     params: { fix: "Name at least one, or remove the key." },
   });
 }
 
 const rule = mapping({
-  clusters: some(cluster.meta(UNQUOTED)).optional(),
-  authors: some(author.transform(normalOwner)).optional(),
-  approvers: some(owner).optional(),
+  clusters: nonEmptyList(cluster.meta(UNQUOTED)).optional(),
+  authors: nonEmptyList(author.transform(normaliseOwner)).optional(),
+  approvers: nonEmptyList(ownerSchema).optional(),
   approvals: numeric(z.int().min(0).max(100)).optional(),
-  selfApproval: flag.optional(),
-  requireLgtm: flag.optional(),
+  selfApproval: booleanFlag.optional(),
+  requireLgtm: booleanFlag.optional(),
   approvalMaxAge: duration({ least: 1 }).optional(),
   apply: z.enum(["auto", "manual"]).optional(),
   maxDeletes: numeric(z.int().min(0)).optional(),
-  protect: list(text).optional(),
-  checks: list(text).optional(),
-  environment: text.optional(),
-  planEnvironment: text.optional(),
-}).transform(({ approvalMaxAge, ...plain }): Rule => ({
-  ...plain,
+  protect: listOf(nonEmptyText).optional(),
+  checks: listOf(nonEmptyText).optional(),
+  environment: nonEmptyText.optional(),
+  planEnvironment: nonEmptyText.optional(),
+}).transform(({ approvalMaxAge, ...rest }): Rule => ({
+  ...rest,
   ...(approvalMaxAge && { approvalMaxAgeMs: approvalMaxAge }),
 }));
 
@@ -60,7 +60,7 @@ export const policySchema: z.ZodType<Policy> = mapping({
     "a command prefix",
     'Start it with "/", as in "/" or "/slipway " (with the quotes, to keep the space).',
   ).default("/"),
-  labels: flag.default(true),
+  labels: booleanFlag.default(true),
   rules: z.preprocess((value) => value ?? [], z.array(rule)).default([]),
 });
 

@@ -1,14 +1,21 @@
 import { parseDuration } from "../lib/duration.ts";
 import type { Finding } from "../model/problem.ts";
-import { isMapping, type Document } from "./document.ts";
+import { isMapping, type YamlDocument } from "./document.ts";
 import { didYouMean, quote } from "./suggest.ts";
 
-/** What spans several keys of one spec. It reads the raw data, so it also runs on a spec that fails its schema. */
-export function checkSpec(document: Document): Finding[] {
-  return [choices, stageNames, outputs, variables, timeouts, rename].flatMap((check) => check(document));
+/** Rules that span several keys of one spec. They read the raw data, so they also run when the schema fails. */
+export function checkSpec(document: YamlDocument): Finding[] {
+  return [
+    checkExclusiveKeys,
+    checkStageNames,
+    checkOutputRefs,
+    checkVariables,
+    checkTimeouts,
+    checkRenamedFrom,
+  ].flatMap((check) => check(document));
 }
 
-const CHOICES = [
+const EXCLUSIVE_KEYS = [
   { at: "stages.*", of: "A stage", keys: ["terraform", "helm", "manifests", "script"] },
   { at: "stages.*.manifests", of: '"manifests"', keys: ["path", "render"] },
   { at: "stages.*.ready", of: "A check", keys: ["nodes", "http", "command"] },
@@ -16,8 +23,8 @@ const CHOICES = [
   { at: "kubeconfig", of: '"kubeconfig"', keys: ["output", "command", "file", "env"] },
 ];
 
-function choices(document: Document): Finding[] {
-  return CHOICES.flatMap(({ at, of, keys }) =>
+function checkExclusiveKeys(document: YamlDocument): Finding[] {
+  return EXCLUSIVE_KEYS.flatMap(({ at, of, keys }) =>
     document.select(at).flatMap(({ path, value }) => {
       if (!isMapping(value) || (at.endsWith("*") && typeof path.at(-1) !== "number")) return [];
       const given = keys.filter((key) => key in value);
@@ -29,7 +36,7 @@ function choices(document: Document): Finding[] {
   );
 }
 
-function stageNames(document: Document): Finding[] {
+function checkStageNames(document: YamlDocument): Finding[] {
   const seen = new Set<string>();
   return document.texts("stages.*.name").flatMap(({ path, value }) => {
     const repeated = seen.has(value.toLowerCase());
@@ -39,7 +46,7 @@ function stageNames(document: Document): Finding[] {
   });
 }
 
-function outputs(document: Document): Finding[] {
+function checkOutputRefs(document: YamlDocument): Finding[] {
   const stages = document.texts("stages.*.name");
   const names = stages.map(({ value }) => value);
   const indexOf = new Map(stages.map(({ path, value }) => [value, Number(path[1])]));
@@ -48,24 +55,24 @@ function outputs(document: Document): Finding[] {
     const [stage = "", output] = value.split(".");
     if (!output) return [];
     const index = indexOf.get(stage);
-    const one = (what: string, fix: string) => [document.finding(path, what, fix)];
+    const report = (what: string, fix: string) => [document.finding(path, what, fix)];
     if (index === undefined) {
-      return one(
+      return report(
         `No stage is named ${quote(stage)}.`,
         didYouMean(stage, names) ?? "Name an earlier stage of this spec.",
       );
     }
     if (path[0] === "stages" && index >= Number(path[1])) {
-      return one(`The stage ${quote(stage)} does not run before this one.`, "Name an earlier stage, or move it up.");
+      return report(`The stage ${quote(stage)} does not run before this one.`, "Name an earlier stage, or move it up.");
     }
     if (["helm", "manifests", "script"].some((engine) => document.get(["stages", index, engine]))) {
-      return one(`The stage ${quote(stage)} has no outputs.`, "Name a terraform stage.");
+      return report(`The stage ${quote(stage)} has no outputs.`, "Name a terraform stage.");
     }
     return [];
   });
 }
 
-function variables(document: Document): Finding[] {
+function checkVariables(document: YamlDocument): Finding[] {
   return document
     .texts("stages.*.terraform.varsFrom.*")
     .filter(({ path }) => document.get(path.with(3, "vars")) !== undefined && path.length === 5)
@@ -74,7 +81,7 @@ function variables(document: Document): Finding[] {
     );
 }
 
-function timeouts(document: Document): Finding[] {
+function checkTimeouts(document: YamlDocument): Finding[] {
   return [...document.texts("retry.maxTimeout"), ...document.texts("stages.*.retry.maxTimeout")].flatMap(
     ({ path, value }) => {
       const timeout = document.get(path.with(-1, "timeout"));
@@ -84,9 +91,9 @@ function timeouts(document: Document): Finding[] {
   );
 }
 
-function rename(document: Document): Finding[] {
+function checkRenamedFrom(document: YamlDocument): Finding[] {
   return document
     .texts("renamedFrom")
     .filter(({ value }) => value === document.get(["name"]))
-    .map(({ path }) => document.finding(path, "This is the cluster's present name.", "Write its former name."));
+    .map(({ path }) => document.finding(path, "This is the cluster's current name.", "Write its former name."));
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Cluster, EngineSettings, KubeconfigSource, ReadyCheck, RetryPolicy } from "../model/cluster.ts";
-import type { Spec, StageSpec } from "./cluster-schema.ts";
+import type { ClusterSpec, StageSpec } from "./cluster-schema.ts";
 import { fromRoot, globFromRoot } from "./paths.ts";
 
 export const DEFAULT_RETRY: RetryPolicy = {
@@ -14,13 +14,13 @@ export const DEFAULT_RETRY: RetryPolicy = {
 };
 
 /** For a spec that passed its schema and its checks. */
-export function toCluster(file: string, spec: Spec): Cluster {
+export function toCluster(file: string, spec: ClusterSpec): Cluster {
   const dir = posix.dirname(file);
-  const { retry: given, kubeconfig, stages, assets, ...plain } = spec;
-  const retry = retryOf(DEFAULT_RETRY, given);
+  const { retry: given, kubeconfig, stages, assets, ...rest } = spec;
+  const retry = mergeRetry(DEFAULT_RETRY, given);
   const globs = (written: string[]) => written.map((glob) => globFromRoot(dir, glob));
   return {
-    ...plain,
+    ...rest,
     file,
     dir,
     after: [...new Set(spec.after)],
@@ -32,8 +32,8 @@ export function toCluster(file: string, spec: Spec): Cluster {
     stages: stages.map((stage) => ({
       name: stage.name,
       state: stage.state,
-      engine: engineOf(dir, stage),
-      retry: retryOf(retry, stage.retry),
+      engine: toEngineSettings(dir, stage),
+      retry: mergeRetry(retry, stage.retry),
       volatile: stage.volatile,
       ready: stage.ready as ReadyCheck[],
     })),
@@ -42,18 +42,18 @@ export function toCluster(file: string, spec: Spec): Cluster {
 }
 
 /** Where `timeout` and `maxTimeout` disagree, the one that was written wins over the one that was inherited. */
-function retryOf(base: RetryPolicy, given: Spec["retry"] = {}): RetryPolicy {
-  const { timeout, maxTimeout, backoff, ...plain } = given;
+function mergeRetry(base: RetryPolicy, given: ClusterSpec["retry"] = {}): RetryPolicy {
+  const { timeout, maxTimeout, backoff, ...rest } = given;
   const timeoutMs = timeout ?? Math.min(base.timeoutMs, maxTimeout ?? Infinity);
   const maxTimeoutMs = maxTimeout ?? Math.max(base.maxTimeoutMs, timeoutMs);
-  return { ...base, ...plain, timeoutMs, maxTimeoutMs, backoffMs: backoff ?? base.backoffMs };
+  return { ...base, ...rest, timeoutMs, maxTimeoutMs, backoffMs: backoff ?? base.backoffMs };
 }
 
 export function isLocalChart(chart: string, repo: unknown): boolean {
   return repo === undefined && !chart.includes("://");
 }
 
-function engineOf(dir: string, { name, terraform, helm, manifests, script }: StageSpec): EngineSettings {
+function toEngineSettings(dir: string, { name, terraform, helm, manifests, script }: StageSpec): EngineSettings {
   const paths = (written: string[]) => written.map((path) => fromRoot(dir, path));
   if (terraform) {
     const backend = terraform.backendConfig;
@@ -66,10 +66,10 @@ function engineOf(dir: string, { name, terraform, helm, manifests, script }: Sta
     };
   }
   if (helm) {
-    const { chart, repo, ...plain } = helm;
+    const { chart, repo, ...rest } = helm;
     return {
       kind: "helm",
-      ...plain,
+      ...rest,
       chart: isLocalChart(chart, repo) ? { dir: fromRoot(dir, chart) } : { name: chart, ...(repo && { repo }) },
       release: helm.release ?? name.toLowerCase().replaceAll("_", "-"),
       values: paths(helm.values),

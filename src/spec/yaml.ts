@@ -1,26 +1,26 @@
 import { EVENT_ID, SCALAR_STYLE, YAMLException, getScalarValue, parseEvents, type Event } from "js-yaml";
 import { decodeText } from "../lib/text.ts";
 import { Problem, type Finding } from "../model/problem.ts";
-import { Document, isMapping, type YamlValue, type Mapping } from "./document.ts";
+import { YamlDocument, isMapping, type YamlValue, type YamlMapping } from "./document.ts";
 import { LIMITS } from "./limits.ts";
 import { didYouMean, quote } from "./suggest.ts";
 
 /** There is no document when the file cannot be read at all. An empty file's data is `null`. */
-export function readYaml(file: string, bytes: Uint8Array): { document?: Document; findings: Finding[] } {
+export function readYaml(file: string, bytes: Uint8Array): { document?: YamlDocument; findings: Finding[] } {
   if (bytes.length > LIMITS.yamlBytes) {
     const what = `The file is larger than the limit of ${LIMITS.yamlBytes / 1024 / 1024} MB.`;
     return { findings: [{ at: { file, line: 1 }, what, fix: "Move large values into files of their own." }] };
   }
   const text = decodeText(bytes);
-  const artefacts = pasted(file, text);
+  const artefacts = checkPasteArtefacts(file, text);
   if (artefacts.length > 0) return { findings: artefacts };
   try {
-    const builder = new Builder(file, text, parseEvents(text, { maxDepth: LIMITS.depth }));
+    const builder = new DocumentBuilder(file, text, parseEvents(text, { maxDepth: LIMITS.depth }));
     const document = builder.document();
     return { document, findings: builder.findings };
   } catch (error) {
     if (error instanceof Problem) return { findings: error.findings };
-    if (error instanceof YAMLException) return { findings: [syntax(file, text, error)] };
+    if (error instanceof YAMLException) return { findings: [toSyntaxFinding(file, text, error)] };
     throw error;
   }
 }
@@ -28,8 +28,8 @@ export function readYaml(file: string, bytes: Uint8Array): { document?: Document
 const NO_BREAK_SPACE =
   /^ *(?:- )?(?:[\w-]+:|-)[\u00a0\u2007\u202f\u3000]|^ *[\u00a0\u2007\u202f\u3000]\s*(?:[\w-]+:|-\s)/;
 
-/** What comes along with text from a web page or a chat. It looks right, but YAML reads it as part of a key. */
-function pasted(file: string, text: string): Finding[] {
+/** Finds what gets pasted along from a web page or a chat. It looks right, but YAML reads it as part of a key. */
+function checkPasteArtefacts(file: string, text: string): Finding[] {
   const lines = text.split("\n");
   return [
     { form: NO_BREAK_SPACE, what: "The line has a no-break space.", fix: "Replace it with an ordinary space." },
@@ -40,7 +40,7 @@ function pasted(file: string, text: string): Finding[] {
   });
 }
 
-function syntax(file: string, text: string, { reason, mark }: YAMLException): Finding {
+function toSyntaxFinding(file: string, text: string, { reason, mark }: YAMLException): Finding {
   const at = { file, line: (mark?.line ?? 0) + 1 };
   if (/maxDepth/.test(reason)) {
     return { at, what: `The file nests deeper than the limit of ${LIMITS.depth} levels.`, fix: "Flatten it." };
@@ -55,8 +55,8 @@ function syntax(file: string, text: string, { reason, mark }: YAMLException): Fi
   return { at, what: `This is not valid YAML: ${reason}.`, fix };
 }
 
-/** A value, and its size with every alias written out. */
-interface Built {
+/** A value, and its size with every alias expanded. */
+interface SizedValue {
   data: YamlValue;
   values: number;
   characters: number;
@@ -64,13 +64,13 @@ interface Built {
 }
 
 /** The library's own constructor keeps no lines and stops at the first problem, so data is built from its events. */
-class Builder {
+class DocumentBuilder {
   readonly findings: Finding[] = [];
   readonly #file: string;
   readonly #text: string;
   readonly #events: Event[];
   readonly #lines = new WeakMap<object, Map<string | number, number>>();
-  readonly #anchors = new Map<string, Built>();
+  readonly #anchors = new Map<string, SizedValue>();
   #next = 0;
   #offset = 0;
   #line = 1;
@@ -81,10 +81,10 @@ class Builder {
     this.#events = events;
   }
 
-  document(): Document {
+  document(): YamlDocument {
     let data: YamlValue = null;
     while (this.#events[this.#next++]?.type === EVENT_ID.DOCUMENT) {
-      while (!this.#closes()) {
+      while (!this.#consumeEnd()) {
         const line = this.#peekLine();
         const built = this.#node();
         if (data === null) data = built.data;
@@ -93,18 +93,18 @@ class Builder {
         }
       }
     }
-    return new Document(this.#file, data, this.#lines);
+    return new YamlDocument(this.#file, data, this.#lines);
   }
 
   #report(line: number, what: string, fix: string, key?: string): void {
     this.findings.push({ at: { file: this.#file, line, ...(key && { key }) }, what, fix });
   }
 
-  #refuse(what: string, fix: string): never {
+  #abort(what: string, fix: string): never {
     throw new Problem({ at: { file: this.#file, line: this.#line }, what, fix });
   }
 
-  #closes(): boolean {
+  #consumeEnd(): boolean {
     const event = this.#events[this.#next];
     if (event && event.type !== EVENT_ID.POP) return false;
     this.#next++;
@@ -121,10 +121,10 @@ class Builder {
     return this.#line;
   }
 
-  #node(): Built {
+  #node(): SizedValue {
     const line = this.#peekLine();
     const event = this.#events[this.#next++];
-    if (!event || !("anchorStart" in event)) throw new Error("The YAML parser gave no value where one was due.");
+    if (!event || !("anchorStart" in event)) throw new Error("The YAML parser gave no value where one was expected.");
     const anchor = event.anchorStart < 0 ? "" : this.#text.slice(event.anchorStart, event.anchorEnd);
     if (event.type === EVENT_ID.ALIAS) return this.#alias(anchor);
 
@@ -132,7 +132,7 @@ class Builder {
     if (tag && !/^!!(?:str|int|float|bool|null|map|seq|merge)$/.test(tag)) {
       this.#report(line, `The YAML tag ${quote(tag)} has no meaning here.`, "Remove it, or put the value in quotes.");
     }
-    const built: Built = { data: null, values: 1, characters: 0, depth: 0 };
+    const built: SizedValue = { data: null, values: 1, characters: 0, depth: 0 };
     if (event.type === EVENT_ID.SCALAR) {
       const value = getScalarValue(this.#text, event);
       const isNull = event.style === SCALAR_STYLE.PLAIN && tag !== "!!str" && /^(?:|~|null|Null|NULL)$/.test(value);
@@ -145,50 +145,50 @@ class Builder {
     return built;
   }
 
-  #alias(name: string): Built {
+  #alias(name: string): SizedValue {
     return (
       this.#anchors.get(name) ??
-      this.#refuse(
+      this.#abort(
         `The alias ${quote(`*${name}`)} names no earlier anchor.`,
         didYouMean(name, this.#anchors.keys()) ?? "If it is a pattern, put it in quotes.",
       )
     );
   }
 
-  #within(parent: Built): YamlValue {
+  #child(parent: SizedValue): YamlValue {
     const { data, values, characters, depth } = this.#node();
     parent.values += values;
     parent.characters += characters;
     parent.depth = Math.max(parent.depth, depth + 1);
     if (parent.values > LIMITS.values || parent.characters > LIMITS.expandedCharacters) {
       const limit = `${LIMITS.values} values or ${LIMITS.expandedCharacters / 1024 / 1024} MB`;
-      this.#refuse(`With its aliases written out, the file is past the limit of ${limit}.`, "Repeat less in it.");
+      this.#abort(`With its aliases expanded, the file is past the limit of ${limit}.`, "Repeat less in it.");
     }
     if (parent.depth > LIMITS.depth) {
-      this.#refuse(`The file nests deeper than the limit of ${LIMITS.depth} levels.`, "Flatten it.");
+      this.#abort(`The file nests deeper than the limit of ${LIMITS.depth} levels.`, "Flatten it.");
     }
     return data;
   }
 
-  #sequence(built: Built): YamlValue[] {
+  #sequence(built: SizedValue): YamlValue[] {
     const items: YamlValue[] = [];
     const lines = new Map<number, number>();
-    while (!this.#closes()) {
+    while (!this.#consumeEnd()) {
       lines.set(items.length, this.#peekLine());
-      items.push(this.#within(built));
+      items.push(this.#child(built));
     }
     this.#lines.set(items, lines);
     return items;
   }
 
-  #mapping(built: Built): Mapping {
+  #mapping(built: SizedValue): YamlMapping {
     const entries = new Map<string, YamlValue>();
     const lines = new Map<string, number>();
-    const merged: Mapping[] = [];
-    while (!this.#closes()) {
+    const merged: YamlMapping[] = [];
+    while (!this.#consumeEnd()) {
       const line = this.#peekLine();
-      const key = this.#within(built);
-      const value = this.#within(built);
+      const key = this.#child(built);
+      const value = this.#child(built);
       if (typeof key !== "string" || key === "__proto__") {
         this.#report(
           line,

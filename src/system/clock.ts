@@ -1,13 +1,12 @@
 import type { Clock } from "../model/clock.ts";
 
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** Node fires a timer that is longer than this immediately. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 function after(ms: number, fire: () => void): () => void {
   let timer: NodeJS.Timeout;
   const wait = (left: number) => {
-    timer =
-      left > LONGEST_TIMER_MS ? setTimeout(wait, LONGEST_TIMER_MS, left - LONGEST_TIMER_MS) : setTimeout(fire, left);
+    timer = left > MAX_TIMER_MS ? setTimeout(wait, MAX_TIMER_MS, left - MAX_TIMER_MS) : setTimeout(fire, left);
   };
   wait(Math.max(0, ms));
   return () => clearTimeout(timer);

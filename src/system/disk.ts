@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import type { Disk, FoundFile } from "../model/disk.ts";
 
-const NEVER_ENTERED = new Set([".git", ".terraform"]);
+const SKIPPED_FOLDERS = new Set([".git", ".terraform"]);
 const NO_SUCH_FILE = new Set(["ENOENT", "ENOTDIR", "EISDIR", "ELOOP"]);
 
 export const systemDisk: Disk = {
@@ -19,7 +19,7 @@ export const systemDisk: Disk = {
   find,
 };
 
-/** Nothing when there is no such file. Any other failure still throws. */
+/** `undefined` when there is no such file. Any other failure still throws. */
 export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undefined> {
   try {
     return await operation;
@@ -29,48 +29,50 @@ export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undef
   }
 }
 
-/** A symlink that leads out is reported and not followed, so one to a folder stands for all that lies behind it. */
+/** A symlink that points outside `root` is reported and not followed, so one to a folder is a single result. */
 async function find(root: string, globs: string[]): Promise<FoundFile[]> {
-  const top = await unlessMissing(realpath(root));
-  if (top === undefined || globs.length === 0) return [];
+  const realRoot = await unlessMissing(realpath(root));
+  if (realRoot === undefined || globs.length === 0) return [];
   const matches = picomatch(globs, { dot: true });
   const filters = globs.map(folderFilter);
   const mayHoldMatch = (folder: string) => filters.some((filter) => filter(folder.split("/")));
   const found: FoundFile[] = [];
 
-  const walk = async (dir: string, prefix: string, above: string[]): Promise<void> => {
+  const walk = async (dir: string, prefix: string, ancestors: string[]): Promise<void> => {
     for (const entry of await readdir(dir, { withFileTypes: true })) {
       const path = prefix + entry.name;
-      if (NEVER_ENTERED.has(entry.name) || !(matches(path) || mayHoldMatch(path))) continue;
-      const real = entry.isSymbolicLink() ? await targetOf(join(dir, entry.name)) : join(dir, entry.name);
+      if (SKIPPED_FOLDERS.has(entry.name) || !(matches(path) || mayHoldMatch(path))) continue;
+      const real = entry.isSymbolicLink() ? await resolveSymlink(join(dir, entry.name)) : join(dir, entry.name);
       const stats = await unlessMissing(stat(real));
-      if (leaves(top, real)) {
+      if (isOutside(realRoot, real)) {
         if (matches(path) || !stats?.isFile()) found.push({ path, size: 0, escapes: true });
       } else if (stats?.isDirectory()) {
-        if (mayHoldMatch(path) && !above.includes(real)) await walk(real, `${path}/`, [...above, real]);
+        if (mayHoldMatch(path) && !ancestors.includes(real)) await walk(real, `${path}/`, [...ancestors, real]);
       } else if (stats?.isFile() && matches(path)) {
         found.push({ path, size: stats.size, escapes: false });
       }
     }
   };
-  await walk(top, "", [top]);
+  await walk(realRoot, "", [realRoot]);
   return found.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-async function targetOf(link: string): Promise<string> {
+async function resolveSymlink(link: string): Promise<string> {
   return (await unlessMissing(realpath(link))) ?? resolve(dirname(link), await readlink(link));
 }
 
-/** Git's own folder counts as outside: it is no part of the repository's content. */
-function leaves(top: string, path: string): boolean {
-  const way = relative(top, path);
-  return isAbsolute(way) || way.split(sep).some((part) => part === ".." || part === ".git");
+/** `.git` counts as outside: it is not part of the repository's content. */
+function isOutside(realRoot: string, path: string): boolean {
+  const fromRoot = relative(realRoot, path);
+  return isAbsolute(fromRoot) || fromRoot.split(sep).some((part) => part === ".." || part === ".git");
 }
 
 /** Tells whether the glob can match anything inside a folder, so that the others are not walked. */
 function folderFilter(glob: string): (folder: string[]) => boolean {
   const parts = glob.replace(/^\.\//, "").split("/");
-  const open = parts.findIndex((part) => part.includes("**") || /[{(][^})]*$/.test(part));
-  const fixed = parts.slice(0, open < 0 ? -1 : open).map((part) => picomatch(part || "/", { dot: true }));
-  return (folder) => folder.every((name, depth) => fixed[depth]?.(name) ?? open >= 0);
+  const firstUnbounded = parts.findIndex((part) => part.includes("**") || /[{(][^})]*$/.test(part));
+  const fixed = parts
+    .slice(0, firstUnbounded < 0 ? -1 : firstUnbounded)
+    .map((part) => picomatch(part || "/", { dot: true }));
+  return (folder) => folder.every((name, depth) => fixed[depth]?.(name) ?? firstUnbounded >= 0);
 }

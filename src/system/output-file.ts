@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync, rmSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 
-/** One stream of a child. It goes to a file, because a pipe would die with this process and take the child along. */
+/** A child's stdout or stderr, in a file. A pipe would break if this process died, which would kill the child. */
 export class OutputFile {
   readonly fd: number;
   private readonly onLine: ((line: string) => void) | undefined;
@@ -10,7 +10,7 @@ export class OutputFile {
   private text = "";
   private unfinishedLine = "";
 
-  /** Unless it is kept, the file has no name from the start, so that no crash leaves its secrets on disk. */
+  /** Unless `keep` is set, the file is unlinked at once, so that a crash leaves no secrets on disk. */
   constructor(path: string, keep: boolean, onLine?: (line: string) => void) {
     rmSync(path, { force: true });
     this.fd = openSync(path, "a+", 0o600);
@@ -18,22 +18,22 @@ export class OutputFile {
     this.onLine = onLine;
   }
 
-  /** Takes in what was written since the last call. */
+  /** Reads what was written since the last call. */
   poll(): void {
     const { size } = fstatSync(this.fd);
-    // A script's `> /dev/stderr` starts the file afresh.
+    // A script's `> /dev/stderr` truncates the file.
     if (size < this.offset) this.offset = 0;
     if (size === this.offset) return;
     const buffer = Buffer.allocUnsafe(size - this.offset);
     const count = readSync(this.fd, buffer, 0, buffer.length, this.offset);
     this.offset += count;
-    this.take(this.decoder.write(buffer.subarray(0, count)));
+    this.append(this.decoder.write(buffer.subarray(0, count)));
   }
 
-  /** Everything that was written. */
+  /** Flushes the last line, and returns everything that was written. */
   finish(): string {
     this.poll();
-    this.take(this.decoder.end());
+    this.append(this.decoder.end());
     if (this.unfinishedLine) this.onLine?.(this.unfinishedLine);
     return this.text;
   }
@@ -42,7 +42,7 @@ export class OutputFile {
     closeSync(this.fd);
   }
 
-  private take(chunk: string): void {
+  private append(chunk: string): void {
     this.text += chunk;
     if (!this.onLine) return;
     const lines = chunk.split("\n");

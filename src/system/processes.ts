@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 
-/** A process, told from a later one with the same pid by when it was born, where the system says so. */
+/** Identifies a process. `born` is its start time, where `/proc` gives it, which guards against pid reuse. */
 export interface ProcessRef {
   pid: number;
   born?: string;
@@ -8,18 +8,18 @@ export interface ProcessRef {
 
 export const HAS_PROC = existsSync("/proc/self/stat");
 
-export function refOf(pid: number): ProcessRef {
-  return { pid, born: statOf(pid)?.born };
+export function identifyProcess(pid: number): ProcessRef {
+  return { pid, born: readProcStat(pid)?.born };
 }
 
 export function isAlive({ pid, born }: ProcessRef): boolean {
-  if (!HAS_PROC) return send(pid, 0);
-  const stat = statOf(pid);
+  if (!HAS_PROC) return sendSignal(pid, 0);
+  const stat = readProcStat(pid);
   return stat !== undefined && !stat.dead && (born === undefined || stat.born === born);
 }
 
-/** Whether there was anybody to send it to. A negative pid is a process group. */
-export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+/** Returns whether a process received it. A negative pid is a process group. */
+export function sendSignal(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);
   } catch {
@@ -27,19 +27,19 @@ export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-/** The living members of a process group. It needs `/proc`. */
-export function membersOf(group: number): { pid: number; ignoresInterrupt: boolean }[] {
+/** The live members of a process group. It needs `/proc`. */
+export function listGroupMembers(group: number): { pid: number; ignoresInterrupt: boolean }[] {
   return readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
     .flatMap((name) => {
-      const stat = statOf(Number(name));
+      const stat = readProcStat(Number(name));
       return stat?.group === group && !stat.dead
         ? [{ pid: Number(name), ignoresInterrupt: stat.ignoresInterrupt }]
         : [];
     });
 }
 
-function statOf(pid: number) {
+function readProcStat(pid: number) {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
     // From the third field of proc(5) on: the name before it may hold spaces.

@@ -6,13 +6,13 @@ import { access, stat } from "node:fs/promises";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { Problem } from "../model/problem.ts";
 import type { Command, Env, Exit, Shell } from "../model/shell.ts";
-import { stopOrphanedChildren, forgetChild, recordChild, stopChild } from "./children.ts";
+import { stopOrphanedChildren, removeChildRecord, recordChild, stopChild } from "./children.ts";
 import { OutputFile } from "./output-file.ts";
 
 export { stopOrphanedChildren } from "./children.ts";
 
 const TAIL_MS = 25;
-/** The action's inputs and state, and the means to steer the runner or the job's later steps. */
+/** The action's inputs and state, and the variables that control the runner or the job's later steps. */
 const RUNNER_ONLY = /^(?:INPUT_.*|STATE_.*|GITHUB_(?:ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_RUNTIME_TOKEN)$/s;
 /** A short hash key can occur in these by chance, and nothing runs without them. */
 const ESSENTIAL = new Set(["PATH", "HOME"]);
@@ -27,7 +27,7 @@ export interface ShellOptions {
 }
 
 export function systemShell({ env, dir, withheld = [] }: ShellOptions): Shell {
-  const inherited = inheritable(env, withheld.filter(Boolean));
+  const inherited = filterInheritedEnv(env, withheld.filter(Boolean));
   return {
     env: inherited,
     run: (command) => run(command, { ...inherited, ...command.env }, dir),
@@ -35,13 +35,13 @@ export function systemShell({ env, dir, withheld = [] }: ShellOptions): Shell {
   };
 }
 
-function inheritable(env: ShellOptions["env"], withheld: string[]): Env {
-  const kept: Env = {};
+function filterInheritedEnv(env: ShellOptions["env"], withheld: string[]): Env {
+  const inherited: Env = {};
   for (const [name, value] of Object.entries(env)) {
     if (value === undefined || RUNNER_ONLY.test(name)) continue;
-    if (ESSENTIAL.has(name) || !withheld.some((secret) => value.includes(secret))) kept[name] = value;
+    if (ESSENTIAL.has(name) || !withheld.some((secret) => value.includes(secret))) inherited[name] = value;
   }
-  return kept;
+  return inherited;
 }
 
 async function run(command: Command, env: NodeJS.ProcessEnv, dir: string): Promise<Exit> {
@@ -49,26 +49,26 @@ async function run(command: Command, env: NodeJS.ProcessEnv, dir: string): Promi
   const base = command.log ?? join(dir, randomUUID());
   for (const folder of new Set([dir, dirname(base)])) mkdirSync(folder, { recursive: true, mode: 0o700 });
 
-  // A listener's fault is held back until the child has ended: it must not leave an apply unattended.
-  const faults: unknown[] = [];
+  // An error from `onLine` is rethrown only after the child has ended, so that an apply is never left unsupervised.
+  const listenerErrors: unknown[] = [];
   const guarded = (act: () => void) => {
     try {
       act();
     } catch (error) {
-      faults.push(error);
+      listenerErrors.push(error);
     }
   };
   const { onLine } = command;
   const open = (suffix: string, stream: "stdout" | "stderr") =>
     new OutputFile(base + suffix, Boolean(command.log), onLine && ((line) => guarded(() => onLine(line, stream))));
-  const stdin = command.input === undefined ? "ignore" : inputFile(`${base}.in`, command.input);
+  const stdin = command.input === undefined ? "ignore" : openInputFile(`${base}.in`, command.input);
   const stdout = open(".out", "stdout");
   const stderr = open(".err", "stderr");
   const tail = onLine && setInterval(() => guarded(() => [stdout, stderr].forEach((file) => file.poll())), TAIL_MS);
   try {
     const code = await supervise(command, env, [stdin, stdout.fd, stderr.fd], dir);
     const exit = { code, stdout: stdout.finish(), stderr: stderr.finish() };
-    if (faults.length > 0) throw faults[0];
+    if (listenerErrors.length > 0) throw listenerErrors[0];
     return exit;
   } finally {
     clearInterval(tail);
@@ -85,7 +85,7 @@ async function supervise(command: Command, env: NodeJS.ProcessEnv, stdio: (numbe
   const spawned = spawn(program, args, { cwd, env, stdio, detached: true });
   if (spawned.pid === undefined) {
     const [error] = (await once(spawned, "error")) as [NodeJS.ErrnoException];
-    throw cannotStart(program, cwd, error);
+    throw spawnProblem(program, cwd, error);
   }
   const child = recordChild(dir, spawned.pid, { mutates: Boolean(command.mutates), commandLine: !Array.isArray(run) });
   let stopped: Promise<void> | undefined;
@@ -94,18 +94,18 @@ async function supervise(command: Command, env: NodeJS.ProcessEnv, stdio: (numbe
   const [code] = (await once(spawned, "exit")) as [number | null];
   signal?.removeEventListener("abort", stop);
   await stopped;
-  forgetChild(dir, child);
+  removeChildRecord(dir, child);
   return code;
 }
 
-function inputFile(path: string, input: string): number {
+function openInputFile(path: string, input: string): number {
   writeFileSync(path, input, { mode: 0o600 });
   const fd = openSync(path, "r");
   rmSync(path);
   return fd;
 }
 
-function cannotStart(program: string, cwd: string, error: NodeJS.ErrnoException): Problem {
+function spawnProblem(program: string, cwd: string, error: NodeJS.ErrnoException): Problem {
   if (!existsSync(cwd)) {
     return new Problem({ what: `Cannot run ${program} in ${cwd}: there is no such folder.`, fix: "Check the path." });
   }

@@ -1,4 +1,4 @@
-/** Aborts on the first SIGINT or SIGTERM. Later ones change nothing: an engine must get exactly one. */
+/** Aborts on the first SIGINT or SIGTERM. Later ones are ignored: an engine must get exactly one SIGINT. */
 export function listenForCancel(onCancel: () => void): AbortSignal {
   const controller = new AbortController();
   const cancel = () => {

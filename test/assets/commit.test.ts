@@ -49,7 +49,7 @@ test("commits once, and then only what changes", async () => {
   expect(outputsOn()).toEqual({ infra: { url: "b" } });
 });
 
-test("an outage that outlasts git's own tries loses no asset", async () => {
+test("an outage that outlasts git's own retries loses no asset", async () => {
   const remote = await bareRemote();
   const server = await serveGit(remote.bare, "token");
   server.fault = faultOn(/./, 503, 8);
@@ -114,7 +114,7 @@ describe("encryption", () => {
     expect(git(bare, ["ls-tree", "-r", "--name-only", "main"])).not.toContain("a.yaml");
   });
 
-  test("age opens it for every recipient, and it is encrypted anew only when it must be", async () => {
+  test("age decrypts it for every recipient, and it is encrypted again only when it must be", async () => {
     const { keep, stored, push } = await setUp();
     const [ann, bob] = [await ageKey(), await ageKey()];
     const files = async (password, keys) =>
@@ -211,7 +211,7 @@ describe("a protected branch", () => {
     expect(outputsOn(head)).toEqual({ infra: { url: "a" } });
   });
 
-  test("after a squash merge it rests, and after a conflict it goes on", async () => {
+  test("needs no new pull request after a squash merge, and recovers from a conflict", async () => {
     const { keep, protect, push, stored, outputsOn } = await setUp();
     const merge = async (outputs) => {
       await protect("none");

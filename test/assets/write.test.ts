@@ -6,7 +6,7 @@ import { localRepo } from "../support/git.ts";
 import { tempDir } from "../support/temp.ts";
 import { ageKey, collected, marked } from "./fixtures.ts";
 
-test("a second apply writes nothing, with no hash-key, and with a glob that takes in the assets", async () => {
+test("a second apply writes nothing, with no hash-key, and with a glob that matches the assets", async () => {
   const root = await localRepo({ "a.txt": "a" });
   const { recipient, decrypt } = await ageKey();
   const apply = {

@@ -15,7 +15,7 @@ const WROTE = "On Fri, 25 Dec 2026 at 09:14, Bob ***@***.***> wrote:\n";
 describe("where a command counts", () => {
   test.each([
     ["in any letter case", "/APProve"],
-    ["among prose, with CRLF", "Read it.\r\n/approve\r\nThanks!"],
+    ["among other text, with CRLF", "Read it.\r\n/approve\r\nThanks!"],
     ["with CR alone", "Read it.\r/approve\r"],
     ["with spaces round it", "  /approve \t"],
     ["with a BOM", "\uFEFF/approve"],
@@ -88,7 +88,7 @@ test.each([
   ["/hold: the freeze", { kind: "mistyped", meant: "/hold" }],
   ["/approve --force", { kind: "bad-usage", problem: "There is no flag --force." }],
   ["/approve --plan", { kind: "bad-usage", problem: "--plan needs a value." }],
-  ["/approve --plan a --plan b", { kind: "bad-usage", problem: "It names two plans." }],
+  ["/approve --plan a --plan b", { kind: "bad-usage", problem: "It takes only one --plan." }],
   ["/approve prod --allow-destroy=false", { kind: "bad-usage", problem: "--allow-destroy takes no value." }],
   ["/ok-to-test 4f2b", { kind: "bad-usage", usage: "/ok-to-test [SHA]" }],
   ["/lgtm not really", { kind: "bad-usage" }],
@@ -118,7 +118,7 @@ test.each([
   ["an edit to another bot's comment", "edited", "Coverage: 80%", "Coverage: 79%", true],
   ["an edit that takes the plan comment's marker out", "edited", "No changes", PLAN_MARKER, false],
   ["the plan comment's deletion", "deleted", PLAN_MARKER, undefined, false],
-])("%s", (_, action, body, from, chatter) => {
+])("%s", (_, action, body, from, ignorable) => {
   const event = { action, comment: { body, user: { type: "Bot" } }, changes: { body: { from } } };
-  expect(isIgnorableComment("issue_comment", event)).toBe(chatter);
+  expect(isIgnorableComment("issue_comment", event)).toBe(ignorable);
 });

@@ -40,7 +40,7 @@ test.each([
 
 test.each([
   ["release", {}, "does not run on release events"],
-  ["pull_request", {}, "lacks pull_request"],
+  ["pull_request", {}, "is missing pull_request"],
   ["merge_group", queue("refs/heads/other"), "names no pull request"],
 ])("refuses %s with %j", (name, payload, message) => {
   expect(() => parseTrigger(name, payload, "main")).toThrow(message);

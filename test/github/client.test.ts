@@ -2,7 +2,11 @@ import { describe, expect, test } from "vitest";
 import { connect } from "./connect.ts";
 
 test.each([
-  { rule: "a server error is waited out, longer each time", fault: { with: 503, times: 3 }, waits: [1000, 2000, 4000] },
+  {
+    rule: "a server error is retried, with a longer wait each time",
+    fault: { with: 503, times: 3 },
+    waits: [1000, 2000, 4000],
+  },
   { rule: "retry-after is honoured", fault: { with: "rate-limit", seconds: 42 }, waits: [42_000] },
   { rule: "the hourly limit ends by GitHub's clock", fault: { with: "quota", seconds: 600 }, waits: [601_000] },
   { rule: "a limit that names no time lasts a minute", fault: { with: 429 }, waits: [60_000] },
@@ -23,7 +27,7 @@ test("a request that hangs is given up, and sent again", async () => {
   expect(github.requests.map(({ status }) => status)).toEqual([undefined, 200]);
 });
 
-test.each([500, 409])("a lasting %i is an error, never an empty answer", async (status) => {
+test.each([500, 409])("a persistent %i is an error, never an empty answer", async (status) => {
   const { github, forge } = await connect();
   github.fail({ with: status, times: Infinity });
   await expect(forge.pullOf(github.tip(), "main")).rejects.toThrow(`Server Error (${status})`);
@@ -66,11 +70,11 @@ describe.each(writes)("$on makes one thing", ({ on, write, made }) => {
   });
 });
 
-test("a write is not repeated while its fate cannot be found out", async () => {
+test("a write is not repeated while it is unknown whether it succeeded", async () => {
   const { github, forge } = await connect();
   github.openIssue();
   github.fail({ on: "issues/create-comment", with: "lost-reply" });
   github.fail({ on: "issues/list-comments", with: 500, times: Infinity });
-  await expect(forge.createComment(1, "plan")).rejects.toThrow("Run it again");
+  await expect(forge.createComment(1, "plan")).rejects.toThrow("transient error. Retry");
   expect(github.botComments(1)).toEqual(["plan"]);
 });

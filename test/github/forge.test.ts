@@ -184,7 +184,7 @@ test("an issue is opened, read and closed", async () => {
   expect(await forge.issue(1)).toEqual({ number: 1, open: false, body: "prod" });
 });
 
-describe("rights", () => {
+describe("permissions", () => {
   const users = { Ada: "admin", max: "maintain", wes: "write", tia: "triage", rex: "read", out: "none" };
 
   test("write access is admin, maintain or write", async () => {
@@ -195,7 +195,7 @@ describe("rights", () => {
     expect(await forge.writers()).toEqual(["ada", "max", "wes"]);
   });
 
-  test("an answer is remembered, and a failure is not", async () => {
+  test("an answer is cached, and a failure is not", async () => {
     const { github, forge } = await connect({ users });
     github.fail({ with: 401 });
     await expect(forge.canWrite("ada")).rejects.toThrow(Problem);
@@ -213,7 +213,7 @@ describe("rights", () => {
     ]);
     for (const fault of [503, "rate-limit"]) {
       github.fail({ with: fault, times: 7 });
-      await expect(forge.teamMembers("@acme/sre")).rejects.toThrow("Run it again");
+      await expect(forge.teamMembers("@acme/sre")).rejects.toThrow("transient error. Retry");
     }
     expect(await forge.teamMembers("@Acme/SRE")).toEqual(["dana", "bob"]);
   });

@@ -8,7 +8,7 @@ import { corpusDir } from "../support/corpus.ts";
 const plain = { on: [], never: [] };
 
 /** In the manner of each tool, and model-labelled. */
-const WORDINGS = {
+const MESSAGES = {
   transient: [
     'Failed to install provider: Get "https://example.com/p.zip": dial tcp: lookup example.com: no such host',
     "Failed to query available provider packages: could not connect to the registry: 503 Service Unavailable",
@@ -71,7 +71,7 @@ function expectClass(text, errorClass) {
   expect(classify({ summary: "Error", detail: wrapped }, plain), `wrapped: ${text}`).toBe(errorClass);
 }
 
-describe.each(Object.entries(WORDINGS))("%s", (errorClass, texts) => {
+describe.each(Object.entries(MESSAGES))("%s", (errorClass, texts) => {
   test.each(texts)("%s", (text) => expectClass(text, errorClass));
 });
 
@@ -90,7 +90,13 @@ test.each([
   { rule: "never wins over on", summary: "flaky", on: ["flaky"], never: ["flaky"], is: "permanent" },
   { rule: "a source's own class wins over the text", summary: "Rate exceeded", class: "permanent", is: "permanent" },
   { rule: "never wins over a source's class", summary: "slow", class: "timeout", never: ["slow"], is: "permanent" },
-  { rule: "nothing hides lost state", summary: "Failed to save state", on: ["."], never: ["."], is: "needs-person" },
+  {
+    rule: "no setting overrides unsaved state",
+    summary: "Failed to save state",
+    on: ["."],
+    never: ["."],
+    is: "needs-person",
+  },
 ])("$rule", ({ on = [], never = [], is, ...diagnostic }) => {
   expect(classify(diagnostic, { on, never })).toBe(is);
 });

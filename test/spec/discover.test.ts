@@ -154,7 +154,7 @@ test.each(
     [`${BASE}retry: { timeout: 2h, maxTimeout: 1h }`, 6, "retry.maxTimeout", "shorter"],
     [`${BASE}retry: { on: ["("] }`, 6, "retry.on[0]", "not a regular expression"],
     [`${BASE}assets: { encryptTo: [age1${"q".repeat(58)}] }`, 6, "assets.encryptTo[0]", "not an age recipient"],
-    [`${BASE}assets: { dir: ../tf }`, 6, "assets.dir", "would go unseen"],
+    [`${BASE}assets: { dir: ../tf }`, 6, "assets.dir", "would be ignored"],
     [`${BASE}assets: { branch: slipway/ledger }`, 6, "assets.branch", "not a branch"],
     [`${BASE}watch: ["!a"]`, 6, "watch[0]", "negated"],
     [`${BASE}  - { name: INFRA, script: { plan: a, apply: b } }`, 6, "stages[1].name", "Two stages"],
@@ -166,7 +166,7 @@ test.each(
     [`${BASE}ignore: [*.txt]`, 6, undefined, "in quotes"],
     [`${BASE}---\n${BASE}`, 7, undefined, "more than one YAML document"],
     [`${BASE}x-a: &a [*a]`, 6, undefined, "no earlier anchor"],
-    [`${BASE}x-0: &a0 a\n${bomb}`, 12, undefined, "aliases written out"],
+    [`${BASE}x-0: &a0 a\n${bomb}`, 12, undefined, "aliases expanded"],
     [`${BASE}x-a: ${"[".repeat(5000)}`, 6, undefined, "nests deeper"],
     [`${BASE}#${"x".repeat(1_100_000)}`, 1, undefined, "limit of 1 MB"],
     [`${BASE}setup:\u00a0./login.sh`, 6, undefined, "no-break space"],
@@ -183,7 +183,7 @@ test.each(
   expect({ clusters, broken }).toEqual({ clusters: [], broken: [FILE] });
 });
 
-test("every problem comes at once, and spares the other specs", async () => {
+test("every problem comes at once, and the other specs stay valid", async () => {
   const spec = `name: prod\nstate: gone\nafter: [stagign]\n${STAGES}      varFiles: [x]\n  - { name: infra }`;
   const { clusters, findings } = await read(spec, { "c/s.slipway.yaml": `name: staging\n${STAGES}` });
   expect(findings.map(({ at }) => at.line)).toEqual([2, 3, 8, 9, 9]);

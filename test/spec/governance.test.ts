@@ -77,7 +77,7 @@ describe("OWNERS", () => {
     expect(ownersOf(path)).toEqual({ approvers, reviewers: ["ann", "bo"], labels: ["Area/Infra"] });
   });
 
-  test("CODEOWNERS answers for what OWNERS does not", async () => {
+  test("CODEOWNERS applies where OWNERS names no approver", async () => {
     const { ownersOf } = await governanceOf({
       "a/OWNERS": "approvers: [a]",
       ".github/CODEOWNERS": "* @b",

@@ -29,7 +29,7 @@ test("the examples of docs/spec.md are valid", async () => {
   expect(clusters).toHaveLength(page.split("```yaml").length - 1);
 });
 
-test("the schemas give JSON Schemas that judge files as an editor reads them", () => {
+test("the schemas give JSON Schemas that validate files as an editor reads them", () => {
   const [spec, policy] = [forEditors(clusterSchema), forEditors(policySchema)];
   for (const [, text] of examples) expect([spec(load(text)), spec.errors]).toEqual([true, null]);
   expect(spec({ name: "a b", stages: [{ name: "s" }] })).toBe(false);
@@ -37,7 +37,7 @@ test("the schemas give JSON Schemas that judge files as an editor reads them", (
   expect(policy(load("rules: [{ aprovals: 2 }]"))).toBe(false);
 });
 
-test("whatever stands under any key, the answer is a cluster or findings with a line and a fix", async () => {
+test("for any value under any key, the result is a cluster or findings with a line and a fix", async () => {
   const keys = [
     ...[
       "name",

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createSecrets } from "../../src/system/secrets.ts";
 
-function knowing(...values) {
+function secretsWith(...values) {
   const secrets = createSecrets();
   for (const value of values) secrets.add(value);
   return secrets;
@@ -14,7 +14,7 @@ test("a secret is found raw, in JSON, in a URL and in base64, whatever surrounds
     fc.property(secret, fc.string(), fc.string(), (value, before, after) => {
       const text = before + value + after;
       const bytes = Buffer.from(text);
-      const secrets = knowing(value);
+      const secrets = secretsWith(value);
       for (const form of [
         text,
         JSON.stringify(text),
@@ -37,7 +37,7 @@ test.each([
     shown: "<***>",
   },
   {
-    rule: "trivial values hide nothing",
+    rule: "trivial values are not redacted",
     values: ["true", "1", "", "      "],
     text: "true 1       ",
     shown: "true 1       ",
@@ -52,7 +52,7 @@ test.each([
   },
   { rule: "a padded line of base64 counts", values: ["first-line\nQUJDREVGRw="], text: "QUJDREVGRw=", shown: "***" },
 ])("$rule", ({ values, text, shown }) => {
-  expect(knowing(...values).redact(text)).toBe(shown);
+  expect(secretsWith(...values).redact(text)).toBe(shown);
 });
 
 test("the runner is told of each line once", () => {
@@ -62,9 +62,9 @@ test("the runner is told of each line once", () => {
   expect(told).toEqual(["one-line", "first line", "last line"]);
 });
 
-test("seals agree under one hash key, and under no other", () => {
-  const seal = (hashKey, data = { a: 1, b: 2 }) => createSecrets({ hashKey }).hmac(data);
-  expect(seal("k")).toBe(seal("k", { b: 2, a: 1 }));
-  expect(new Set([seal("k"), seal("l"), seal(), seal(), seal("")]).size).toBe(5);
+test("HMACs agree under one hash key, and under no other", () => {
+  const hmac = (hashKey, data = { a: 1, b: 2 }) => createSecrets({ hashKey }).hmac(data);
+  expect(hmac("k")).toBe(hmac("k", { b: 2, a: 1 }));
+  expect(new Set([hmac("k"), hmac("l"), hmac(), hmac(), hmac("")]).size).toBe(5);
   expect([createSecrets({ hashKey: "k" }).keyed, createSecrets({ hashKey: "" }).keyed]).toEqual([true, false]);
 });

@@ -1,9 +1,9 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createGit, isolatedEnv, PRIVATE_SETTINGS, type GitEnv } from "./run.ts";
-import { layOutGitDir, type GitStore } from "./store.ts";
+import { createGit, isolatedEnv, INTERNAL_REPO_SETTINGS, type GitEnv } from "./run.ts";
+import { initGitDir, type GitStore } from "./store.ts";
 
-/** Outranks `.gitattributes`, so that the bytes on disk are the bytes that were approved. */
+/** Overrides `.gitattributes`, so that the bytes on disk are the bytes that were approved. */
 const VERBATIM = "* -text -eol -ident -filter -working-tree-encoding\n";
 
 /**
@@ -13,10 +13,10 @@ const VERBATIM = "* -text -eol -ident -filter -working-tree-encoding\n";
 export async function checkOut(store: GitStore, commit: string, dir: string, env: GitEnv): Promise<void> {
   const gitDir = join(dir, ".git");
   await removeCheckout(dir);
-  layOutGitDir(gitDir, { head: commit, bare: false });
+  initGitDir(gitDir, { head: commit, bare: false });
   await writeFile(join(gitDir, "objects/info/alternates"), `${join(store.dir, "objects")}\n`);
   await writeFile(join(gitDir, "info/attributes"), VERBATIM);
-  const git = createGit(dir, { ...isolatedEnv(env), GIT_DIR: gitDir, GIT_WORK_TREE: dir }, PRIVATE_SETTINGS);
+  const git = createGit(dir, { ...isolatedEnv(env), GIT_DIR: gitDir, GIT_WORK_TREE: dir }, INTERNAL_REPO_SETTINGS);
   await git.bytes(["read-tree", "--reset", "-u", commit]);
 }
 

@@ -4,14 +4,14 @@ import { splitFields } from "./paths.ts";
 import { gitFailure } from "./run.ts";
 import { AUTHOR, type GitStore } from "./store.ts";
 
-export async function readHistory({ git }: GitStore, range: Parameters<Repo["history"]>[0]): Promise<Commit[]> {
+export async function readCommitHistory({ git }: GitStore, range: Parameters<Repo["history"]>[0]): Promise<Commit[]> {
   const { since, tip, limit } = range;
-  const attempt = since ? [`^${since}`] : limit === undefined ? [] : [`--max-count=${limit}`];
+  const bounds = since ? [`^${since}`] : limit === undefined ? [] : [`--max-count=${limit}`];
   const walk = ["--first-parent", "--reverse", "--format=%H %P"];
   const diff = ["--raw", "-z", "--root", "--no-renames", "--diff-merges=first-parent", "--ignore-submodules=none"];
   const commits: Commit[] = [];
   let pathFollows = false;
-  for (const field of splitFields(await git.bytes(["log", ...walk, ...diff, tip, ...attempt, "--"]))) {
+  for (const field of splitFields(await git.bytes(["log", ...walk, ...diff, tip, ...bounds, "--"]))) {
     if (pathFollows) {
       commits.at(-1)?.paths.push(field);
       pathFollows = false;
@@ -25,7 +25,7 @@ export async function readHistory({ git }: GitStore, range: Parameters<Repo["his
   return commits;
 }
 
-/** Everything in the merge commit follows from its parents, the date too, so every machine arrives at one ID. */
+/** The merge commit, including its date, depends only on its parents, so every machine computes the same ID. */
 export async function mergeCommits(store: GitStore, base: string, head: string): ReturnType<Repo["merge"]> {
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", base, head];
   const { code, stdout, stderr } = await store.git.attempt(args);
@@ -39,7 +39,7 @@ export async function mergeCommits(store: GitStore, base: string, head: string):
   if (!tree || (code !== 0 && code !== 1)) throw gitFailure(args, stderr);
   if (code === 1) return { conflicts: [...new Set(conflicts.filter(Boolean))] };
 
-  const times = await Promise.all([base, head].map((commit) => commitTime(store, commit)));
+  const times = await Promise.all([base, head].map((commit) => readCommitTime(store, commit)));
   const signature = `${AUTHOR.name} <${AUTHOR.email}> ${Math.max(...times)} +0000`;
   const input = [
     `tree ${tree}`,
@@ -51,6 +51,6 @@ export async function mergeCommits(store: GitStore, base: string, head: string):
   return { commit: await store.git.text(["hash-object", "-t", "commit", "-w", "--stdin"], { input }) };
 }
 
-async function commitTime(store: GitStore, commit: string): Promise<number> {
+async function readCommitTime(store: GitStore, commit: string): Promise<number> {
   return Number(/^committer .*> (\d{1,11}) /m.exec((await store.readObject(commit)).toString())?.[1] ?? 0);
 }

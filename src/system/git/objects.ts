@@ -1,26 +1,26 @@
 import type { Socket } from "node:net";
-import { cannotStart, gitFailure, type Git } from "./run.ts";
+import { gitSpawnProblem, gitFailure, type Git } from "./run.ts";
 
 export type ReadObject = (id: string) => Promise<Buffer>;
 
 const IDLE_MS = 500;
 
 /** Serves reads from one `git cat-file`, which starts on demand, ends when idle, and never keeps Node alive. */
-export function objectReader(git: Git): ReadObject {
-  let batch: Batch | undefined;
+export function createObjectReader(git: Git): ReadObject {
+  let batch: CatFileProcess | undefined;
   return (id) => {
-    if (!batch?.open) batch = new Batch(git);
+    if (!batch?.open) batch = new CatFileProcess(git);
     return batch.read(id);
   };
 }
 
-class Batch {
+class CatFileProcess {
   open = true;
   private readonly child;
   private readonly waiting: { resolve(content: Buffer): void; reject(error: Error): void }[] = [];
   private chunks: Buffer[] = [];
   private received = 0;
-  /** The bytes that the next reply takes, once its header has told. */
+  /** The size in bytes of the next reply, once its header has arrived. */
   private needed = 0;
   private idle?: NodeJS.Timeout;
 
@@ -29,13 +29,13 @@ class Batch {
     this.child = git.start(["cat-file", "--batch"]);
     this.child.stdout.on("data", (chunk: Buffer) => this.receive(chunk));
     this.child.stderr.on("data", (chunk: Buffer) => (stderr += chunk.toString()));
-    this.child.on("error", (error) => this.fail(cannotStart(error)));
+    this.child.on("error", (error) => this.fail(gitSpawnProblem(error)));
     this.child.on("close", () => this.fail(gitFailure(["cat-file"], stderr)));
   }
 
   read(id: string): Promise<Buffer> {
     clearTimeout(this.idle);
-    this.hold("ref");
+    this.setRef("ref");
     this.child.stdin.write(`${id}\n`);
     return new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
   }
@@ -44,19 +44,19 @@ class Batch {
     this.chunks.push(chunk);
     this.received += chunk.length;
     if (this.received < this.needed) return;
-    const rest = this.answer(Buffer.concat(this.chunks));
+    const rest = this.resolveReplies(Buffer.concat(this.chunks));
     this.chunks = [rest];
     this.received = rest.length;
     if (this.waiting.length > 0) return;
-    this.hold("unref");
+    this.setRef("unref");
     this.idle = setTimeout(() => {
       this.open = false;
       this.child.stdin.end();
     }, IDLE_MS).unref();
   }
 
-  /** Hands out the replies that are complete, and returns what is left. */
-  private answer(data: Buffer): Buffer {
+  /** Resolves the reads whose replies are complete, and returns the remaining bytes. */
+  private resolveReplies(data: Buffer): Buffer {
     for (let end = data.indexOf("\n"); end >= 0; end = data.indexOf("\n")) {
       const [id, , size] = data.toString("latin1", 0, end).split(" ");
       this.needed = size === undefined ? end + 1 : end + Number(size) + 2;
@@ -70,7 +70,7 @@ class Batch {
     return data;
   }
 
-  private hold(how: "ref" | "unref"): void {
+  private setRef(how: "ref" | "unref"): void {
     this.child[how]();
     for (const pipe of [this.child.stdin, this.child.stdout, this.child.stderr]) (pipe as Socket)[how]();
   }

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 
 /*
  * Git's file names are bytes. In one that is not UTF-8, each high byte becomes a lone surrogate, so that two such
- * names never read as one.
+ * names never decode to the same string.
  */
 const RAW_BYTES = 0xdc00;
 
@@ -28,7 +28,7 @@ export function pathBytes(path: string): Buffer {
   );
 }
 
-/** A path for a command that reads one a line. */
+/** Quotes a path in C style, for a git command that reads one path per line. */
 export function quotePath(path: string): string {
   const escape = (char: string) => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`;
   const bytes = pathBytes(path).toString("latin1");

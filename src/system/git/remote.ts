@@ -1,34 +1,34 @@
 import { join, resolve } from "node:path";
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
+import { memoize, memoizeAsyncFunction } from "../../lib/memoize.ts";
 import { Problem } from "../../model/problem.ts";
 import type { CommitRequest, PushResult, Repo, Tree } from "../../model/repo.ts";
-import { remember } from "../remember.ts";
 import { checkOut, removeCheckout } from "./checkout.ts";
-import { mergeCommits, readHistory } from "./history.ts";
-import { descendsFrom, holds, openStore, writeCommit, type NewCommit } from "./store.ts";
+import { mergeCommits, readCommitHistory } from "./history.ts";
+import { descendsFrom, hasCommit, openStore, writeCommit, type NewCommit } from "./store.ts";
 import { createGitTransport, type RemoteOptions } from "./transport.ts";
 import { blobId, readTree } from "./tree.ts";
 
-/** The repository at `url`, mirrored on demand in `dir/repo.git`. Checkouts lie in `dir/work`. */
+/** The repository at `url`, mirrored on demand in `dir/repo.git`. Checkouts are in `dir/work`. */
 export function openRemoteRepo(options: RemoteOptions): Repo {
   const dir = resolve(options.dir);
   const store = openStore(join(dir, "repo.git"), options.env);
   const transport = createGitTransport(store, options);
   const present = new Set<string>();
-  const turnAt = remember(() => Promise.resolve(pLimit(1)));
+  const checkoutQueues = new Map<string, LimitFunction>();
 
-  async function obtain(commit: string): Promise<boolean> {
-    if (present.has(checkedId(commit))) return true;
+  async function fetchCommit(commit: string): Promise<boolean> {
+    if (present.has(requireCommitId(commit))) return true;
     // Events use all zeros for "no commit".
     if (/^0+$/.test(commit)) return false;
-    const found = (await holds(store, commit)) || (await transport.fetchCommit(commit));
+    const found = (await hasCommit(store, commit)) || (await transport.fetchCommit(commit));
     if (found) present.add(commit);
     return found;
   }
 
-  async function need(...commits: (string | undefined)[]): Promise<void> {
+  async function requireCommits(...commits: (string | undefined)[]): Promise<void> {
     for (const commit of commits) {
-      if (commit === undefined || (await obtain(commit))) continue;
+      if (commit === undefined || (await fetchCommit(commit))) continue;
       throw new Problem({
         what: `The repository no longer has the commit ${commit}.`,
         fix: "If its branch was force-pushed, run again on the new tip.",
@@ -36,15 +36,15 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     }
   }
 
-  const tree = remember(async (commit) => {
-    await need(commit);
+  const tree = memoizeAsyncFunction(async (commit: string) => {
+    await requireCommits(commit);
     return readTree(store.git, store.readObject, commit);
   });
 
   async function commit({ branch, parent, merges, files, message }: CommitRequest): Promise<PushResult> {
-    await need(parent, merges);
+    await requireCommits(parent, merges);
     const base = merges ?? parent;
-    const edits = editsTo(base === undefined ? new Map() : (await tree(base)).files, files);
+    const edits = diffFiles(base === undefined ? new Map() : (await tree(base)).files, files);
     if (edits.length === 0 && base === parent) return { kind: "unchanged" };
     const parents = [...new Set([parent, merges])].filter((id) => id !== undefined);
     const id = await writeCommit(store, { parents, base, files: edits, message, at: options.clock.now() });
@@ -53,16 +53,16 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     return outcome.kind === "pushed" ? { kind: "pushed", commit: id } : outcome;
   }
 
-  const mergeOf = remember(async (pair) => {
+  const mergePair = memoizeAsyncFunction(async (pair: string) => {
     const [base = "", head = ""] = pair.split(" ");
-    await need(base, head);
+    await requireCommits(base, head);
     const merged = await mergeCommits(store, base, head);
     if ("commit" in merged) present.add(merged.commit);
     return merged;
   });
 
   return {
-    fetchCommit: obtain,
+    fetchCommit,
     tree,
     commit,
     async tip(branch) {
@@ -70,40 +70,40 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
       if (tip) present.add(tip);
       return tip;
     },
-    merge: (base, head) => mergeOf(`${base} ${head}`),
+    merge: (base, head) => mergePair(`${base} ${head}`),
     async history(range) {
-      await need(range.tip, range.since);
-      return readHistory(store, range);
+      await requireCommits(range.tip, range.since);
+      return readCommitHistory(store, range);
     },
     async isAncestor(ancestor, commit) {
-      await need(commit);
-      return descendsFrom(store, commit, checkedId(ancestor));
+      await requireCommits(commit);
+      return descendsFrom(store, commit, requireCommitId(ancestor));
     },
     async checkout(commit, name) {
-      if (!isInside(name)) throw new Error(`${JSON.stringify(name)} cannot name a checkout.`);
+      if (!isInsideRepo(name)) throw new Error(`${JSON.stringify(name)} cannot name a checkout.`);
       const path = join(dir, "work", name);
-      await need(commit);
-      const inTurn = await turnAt(name);
-      await inTurn(() => checkOut(store, commit, path, options.env));
-      return { dir: path, remove: () => inTurn(() => removeCheckout(path)) };
+      await requireCommits(commit);
+      const serially = memoize(checkoutQueues, name, () => pLimit(1));
+      await serially(() => checkOut(store, commit, path, options.env));
+      return { dir: path, remove: () => serially(() => removeCheckout(path)) };
     },
   };
 }
 
-function checkedId(commit: string): string {
+function requireCommitId(commit: string): string {
   if (!/^[0-9a-f]{40}$/.test(commit)) throw new Error(`${JSON.stringify(commit)} is not a full commit ID.`);
   return commit;
 }
 
-function isInside(path: string): boolean {
+function isInsideRepo(path: string): boolean {
   return path.split("/").every((part) => !/^(?:\.{0,2}|\.git)$|\0/i.test(part));
 }
 
-/** The requested files that differ from those that are there. */
-function editsTo(existing: Tree["files"], files: CommitRequest["files"]): NewCommit["files"] {
+/** The requested files that differ from the existing ones. */
+function diffFiles(existing: Tree["files"], files: CommitRequest["files"]): NewCommit["files"] {
   const folders = new Set([...existing.keys()].flatMap(foldersAbove));
   return [...files].flatMap(([path, content]): NewCommit["files"] => {
-    if (!isInside(path)) throw new Error(`${JSON.stringify(path)} is not a path inside a repository.`);
+    if (!isInsideRepo(path)) throw new Error(`${JSON.stringify(path)} is not a path inside a repository.`);
     const entry = existing.get(path);
     if (content === null) return entry ? [{ path, content }] : [];
     if (entry?.id === blobId(content) && entry.kind !== "symlink") return [];

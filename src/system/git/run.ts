@@ -9,7 +9,7 @@ export interface GitExit {
   stderr: string;
 }
 
-export interface GitCall {
+export interface GitCallOptions {
   input?: Uint8Array | string;
   env?: GitEnv;
 }
@@ -17,12 +17,12 @@ export interface GitCall {
 /** Git, in one repository and with one environment. */
 export interface Git {
   start(args: string[], env?: GitEnv): ChildProcessWithoutNullStreams;
-  /** For a command whose failure is an answer. */
-  attempt(args: string[], call?: GitCall): Promise<GitExit>;
-  bytes(args: string[], call?: GitCall): Promise<Buffer>;
+  /** Does not throw on a non-zero exit code. */
+  attempt(args: string[], call?: GitCallOptions): Promise<GitExit>;
+  bytes(args: string[], call?: GitCallOptions): Promise<Buffer>;
   bytesSync(args: string[]): Buffer;
   /** Without the last line break. */
-  text(args: string[], call?: GitCall): Promise<string>;
+  text(args: string[], call?: GitCallOptions): Promise<string>;
 }
 
 export function createGit(cwd: string, baseEnv: GitEnv, settings: string[] = []): Git {
@@ -42,7 +42,7 @@ export function createGit(cwd: string, baseEnv: GitEnv, settings: string[] = [])
       const stderr: Buffer[] = [];
       child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
       child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
-      child.on("error", (error) => reject(cannotStart(error)));
+      child.on("error", (error) => reject(gitSpawnProblem(error)));
       child.on("close", (code) =>
         resolve({ code, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }),
       );
@@ -60,7 +60,7 @@ export function createGit(cwd: string, baseEnv: GitEnv, settings: string[] = [])
     text: async (args, call) => (await bytes(args, call)).toString().replace(/\n$/, ""),
     bytesSync(args) {
       const exit = spawnSync("git", [...options, ...args], { cwd, env, maxBuffer: Infinity });
-      if (exit.error) throw cannotStart(exit.error);
+      if (exit.error) throw gitSpawnProblem(exit.error);
       if (exit.status !== 0) throw gitFailure(args, exit.stderr.toString());
       return exit.stdout;
     },
@@ -71,23 +71,23 @@ export function gitFailure(args: string[], stderr: string): Error {
   return new Error(`git ${args[0]} failed: ${stderr.trim() || "it was killed."}`);
 }
 
-export function cannotStart(error: Error): Problem {
+export function gitSpawnProblem(error: Error): Problem {
   return new Problem({ what: `Could not run git (${error.message}).`, fix: "Put git 2.39 or newer on PATH." });
 }
 
-/** How to reach a server. Every other `GIT_` variable could point git elsewhere, change its results or log a token. */
-const TRANSPORT = /^GIT_(?:SSL_|PROXY_|SSH|EXEC_PATH$)/;
-const USER_SETTINGS = /^GIT_(?:CONFIG_|ASKPASS$|TERMINAL_PROMPT$|ALLOW_PROTOCOL$)/;
+/** Network settings. Every other `GIT_` variable could point git elsewhere, change its results or log a token. */
+const TRANSPORT_VARIABLES = /^GIT_(?:SSL_|PROXY_|SSH|EXEC_PATH$)/;
+const USER_VARIABLES = /^GIT_(?:CONFIG_|ASKPASS$|TERMINAL_PROMPT$|ALLOW_PROTOCOL$)/;
 
 /** The environment with the user's configuration and credentials, but tied to no repository. */
-export function personalEnv(env: GitEnv): GitEnv {
-  return keepOfGit(env, (name) => TRANSPORT.test(name) || USER_SETTINGS.test(name));
+export function userEnv(env: GitEnv): GitEnv {
+  return filterGitVariables(env, (name) => TRANSPORT_VARIABLES.test(name) || USER_VARIABLES.test(name));
 }
 
 /** The environment in which git behaves alike on every machine, and never prompts. */
 export function isolatedEnv(env: GitEnv): GitEnv {
   return {
-    ...keepOfGit(env, (name) => TRANSPORT.test(name)),
+    ...filterGitVariables(env, (name) => TRANSPORT_VARIABLES.test(name)),
     GIT_CONFIG_GLOBAL: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_ATTR_NOSYSTEM: "1",
@@ -97,12 +97,12 @@ export function isolatedEnv(env: GitEnv): GitEnv {
   };
 }
 
-function keepOfGit(env: GitEnv, keep: (name: string) => boolean): GitEnv {
+function filterGitVariables(env: GitEnv, keep: (name: string) => boolean): GitEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith("GIT_") || keep(name)));
 }
 
-/** For Slipway's own repositories. Nothing is collected there, because merges and new commits have no ref. */
-export const PRIVATE_SETTINGS = [
+/** For Slipway's own repositories. Garbage collection is off, because merges and new commits have no ref. */
+export const INTERNAL_REPO_SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.attributesFile=/dev/null",
   "core.fsmonitor=false",

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { objectReader, type ReadObject } from "./objects.ts";
+import { createObjectReader, type ReadObject } from "./objects.ts";
 import { quotePath } from "./paths.ts";
-import { gitFailure, createGit, isolatedEnv, PRIVATE_SETTINGS, type Git, type GitEnv } from "./run.ts";
+import { gitFailure, createGit, isolatedEnv, INTERNAL_REPO_SETTINGS, type Git, type GitEnv } from "./run.ts";
 
 /** A bare repository of Slipway's own. */
 export interface GitStore {
@@ -22,25 +22,25 @@ export interface NewCommit {
 
 export const AUTHOR = { name: "Slipway", email: "slipway@noreply.invalid" };
 
-/** Creates it unless it is there. It appears whole or not at all, so two processes may race to do so. */
+/** Creates the store if it is missing. That is atomic, so two processes may safely race to do it. */
 export function openStore(dir: string, env: GitEnv): GitStore {
   if (!existsSync(join(dir, "HEAD"))) {
     mkdirSync(join(dir, ".."), { recursive: true, mode: 0o700 });
     const draft = mkdtempSync(`${dir}-`);
     try {
-      layOutGitDir(draft, { head: "ref: refs/heads/unborn", bare: true });
+      initGitDir(draft, { head: "ref: refs/heads/unborn", bare: true });
       renameSync(draft, dir);
     } catch (error) {
       rmSync(draft, { recursive: true, force: true });
       if (!existsSync(join(dir, "HEAD"))) throw error;
     }
   }
-  const git = createGit(dir, { ...isolatedEnv(env), GIT_DIR: dir }, PRIVATE_SETTINGS);
-  return { dir, git, readObject: objectReader(git) };
+  const git = createGit(dir, { ...isolatedEnv(env), GIT_DIR: dir }, INTERNAL_REPO_SETTINGS);
+  return { dir, git, readObject: createObjectReader(git) };
 }
 
 /** Unlike `git init`, this gives SHA-1 and refs as plain files in every version of git, and no hooks. */
-export function layOutGitDir(dir: string, { head, bare }: { head: string; bare: boolean }): void {
+export function initGitDir(dir: string, { head, bare }: { head: string; bare: boolean }): void {
   for (const folder of ["objects/info", "objects/pack", "refs", "info"]) {
     mkdirSync(join(dir, folder), { recursive: true });
   }
@@ -69,13 +69,13 @@ export async function writeCommit({ git }: GitStore, commit: NewCommit): Promise
   return git.text(["fast-import", "--quiet", "--done"], { input });
 }
 
-/** Whether the commit is here with all that it refers to, which a killed fetch may have left out. */
-export async function holds({ git }: GitStore, commit: string): Promise<boolean> {
+/** Whether the store has the commit and every object it refers to. A killed fetch may have left some out. */
+export async function hasCommit({ git }: GitStore, commit: string): Promise<boolean> {
   const exit = await git.attempt(["rev-list", "--quiet", "--objects", `${commit}^{commit}`, "--not", "--all"]);
   return exit.code === 0;
 }
 
-/** `commit` must be in the store. So are its ancestors then, and one that the store lacks is none. */
+/** `commit` must be in the store, and so its ancestors are too: a commit that the store lacks is not an ancestor. */
 export async function descendsFrom({ git }: GitStore, commit: string, ancestor: string): Promise<boolean> {
   const args = ["merge-base", "--is-ancestor", ancestor, commit];
   const { code, stderr } = await git.attempt(args);

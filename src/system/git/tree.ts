@@ -14,7 +14,7 @@ export function blobId(content: Uint8Array, algorithm = "sha1"): string {
   return createHash(algorithm).update(`blob ${content.length}\0`).update(content).digest("hex");
 }
 
-export function treeOf(
+export function createTree(
   files: ReadonlyMap<string, TreeEntry>,
   read: (entry: TreeEntry, path: string) => Promise<Uint8Array>,
 ): Tree {
@@ -35,5 +35,5 @@ export async function readTree(git: Git, readObject: ReadObject, commit: string)
     const [mode = "", , id = ""] = details;
     files.set(path, { id, kind: kindOf(mode) });
   }
-  return treeOf(files, ({ id }) => readObject(id));
+  return createTree(files, ({ id }) => readObject(id));
 }

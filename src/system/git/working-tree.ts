@@ -5,11 +5,11 @@ import { unlessMissing } from "../disk.ts";
 import type { ReadObject } from "./objects.ts";
 import { pathBytes, quotePath, splitEntry, splitFields } from "./paths.ts";
 import type { Git } from "./run.ts";
-import { blobId, kindOf, treeOf } from "./tree.ts";
+import { blobId, kindOf, createTree } from "./tree.ts";
 
 /**
- * The files on disk, less what git ignores, with the IDs that committing them would give. It writes nothing, and
- * hashes only the files that the index cannot vouch for.
+ * The files on disk, except those that git ignores, with the IDs that committing them would give. It writes
+ * nothing, and hashes only the files that may differ from the index.
  */
 export async function readWorkingTree(git: Git, readObject: ReadObject, root: string): Promise<Tree> {
   const fields = async (...args: string[]) => splitFields(await git.bytes([...args, "-z"]));
@@ -23,13 +23,13 @@ export async function readWorkingTree(git: Git, readObject: ReadObject, root: st
   const onDisk = (path: string) => pathBytes(join(root, path));
   const files = new Map<string, TreeEntry>();
   // A name that ends in a slash is another repository.
-  const doubtful = new Set([...touched, ...untracked.filter((path) => !path.endsWith("/"))]);
+  const maybeChanged = new Set([...touched, ...untracked.filter((path) => !path.endsWith("/"))]);
   const sparse = new Set<string>();
   for (const { details, path } of index.map(splitEntry)) {
     const [tag, mode = "", id = ""] = details;
     files.set(path, { id, kind: kindOf(mode) });
     // Git does not look at files that are marked assume-unchanged or skip-worktree.
-    if (tag !== "H") doubtful.add(path);
+    if (tag !== "H") maybeChanged.add(path);
     if (tag?.toUpperCase() === "S") sparse.add(path);
   }
 
@@ -40,7 +40,7 @@ export async function readWorkingTree(git: Git, readObject: ReadObject, root: st
     const stats = await unlessMissing(lstat(onDisk(path)));
     if (!stats && sparse.has(path)) return;
     sparse.delete(path);
-    if (!stats || (await behindSymlink(join(root, path)))) {
+    if (!stats || (await isBehindSymlink(join(root, path)))) {
       files.delete(path);
     } else if (stats.isSymbolicLink()) {
       files.set(path, { id: blobId(await readlink(onDisk(path), "buffer"), algorithm), kind: "symlink", ...mark });
@@ -54,20 +54,20 @@ export async function readWorkingTree(git: Git, readObject: ReadObject, root: st
       files.delete(path);
     }
   };
-  await Promise.all([...doubtful].map(inspect));
+  await Promise.all([...maybeChanged].map(inspect));
 
   if (toHash.length > 0) {
     const input = toHash.map(([path]) => `${quotePath(path)}\n`).join("");
     const ids = (await git.text(["hash-object", "--stdin-paths"], { input })).split("\n");
     toHash.forEach(([path, entry], position) => files.set(path, { ...entry, id: ids[position] ?? "" }));
   }
-  return treeOf(new Map([...files].sort(([a], [b]) => (a < b ? -1 : 1))), async ({ id, kind }, path) => {
+  return createTree(new Map([...files].sort(([a], [b]) => (a < b ? -1 : 1))), async ({ id, kind }, path) => {
     if (sparse.has(path)) return readObject(id);
     return kind === "symlink" ? readlink(onDisk(path), "buffer") : readFile(onDisk(path));
   });
 }
 
-async function behindSymlink(path: string): Promise<boolean> {
+async function isBehindSymlink(path: string): Promise<boolean> {
   const folder = pathBytes(dirname(path));
   return !folder.equals(await realpath(folder, "buffer"));
 }

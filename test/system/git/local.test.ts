@@ -4,12 +4,12 @@ import { expect, test } from "vitest";
 import { Problem } from "../../../src/model/problem.ts";
 import { pathsBetween } from "../../../src/model/repo.ts";
 import { openLocalRepo } from "../../../src/system/git/local.ts";
-import { commitFiles, git, GIT_ENV, localRepo as cloneWith } from "../../support/git.ts";
+import { commitFiles, git, GIT_ENV, localRepo } from "../../support/git.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
 
 test("the working tree is what committing everything would give, and the index is untouched", async () => {
   const names = ["same", "edited", "gone", "mode", "becomes-dir", "dir/a", "assumed"];
-  const dir = await cloneWith({ ...Object.fromEntries(names.map((name) => [name, name])), ".gitignore": "*.log\n" });
+  const dir = await localRepo({ ...Object.fromEntries(names.map((name) => [name, name])), ".gitignore": "*.log\n" });
   git(dir, ["update-index", "--assume-unchanged", "assumed"]);
   await writeFiles(dir, { edited: "new", gone: null, "becomes-dir": null, assumed: "new", "x.log": "ignored" });
   await writeFiles(dir, { "becomes-dir/b": "b", 'é "new"\nfile': "n" });
@@ -34,7 +34,7 @@ test("the working tree is what committing everything would give, and the index i
 });
 
 test("line endings that git converts are no change", async () => {
-  const dir = await cloneWith({ a: "1\n2\n" });
+  const dir = await localRepo({ a: "1\n2\n" });
   git(dir, ["config", "core.autocrlf", "true"]);
   await writeFiles(dir, { a: "1\r\n2\r\n" });
   const repo = await openLocalRepo(dir, GIT_ENV);
@@ -52,7 +52,7 @@ test("works before the first commit", async () => {
 });
 
 test("knows its remote, user and merge base, from a linked work tree too", async () => {
-  const dir = await cloneWith({ a: "a" });
+  const dir = await localRepo({ a: "a" });
   const first = git(dir, ["rev-parse", "HEAD"]);
   const linked = join(await tempDir(), "linked");
   git(dir, ["remote", "add", "origin", "git@example.com:acme/infra.git"]);
@@ -63,7 +63,7 @@ test("knows its remote, user and merge base, from a linked work tree too", async
   const repo = await openLocalRepo(linked, GIT_ENV);
   expect(repo).toMatchObject({ gitDir: join(dir, ".git"), remoteUrl: "git@example.com:acme/infra.git", user: "Ann" });
   expect(await repo.mergeBase(second)).toBe(first);
-  for (const ref of ["nope", "--all", ""]) await expect(repo.mergeBase(ref)).rejects.toThrow("knows no commit");
+  for (const ref of ["nope", "--all", ""]) await expect(repo.mergeBase(ref)).rejects.toThrow("has no commit");
 });
 
 test("outside a repository, or without git, it says so", async () => {

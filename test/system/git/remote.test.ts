@@ -57,7 +57,7 @@ describe("reading", () => {
     await expect(tree.read("nope")).rejects.toThrow("no file nope");
   });
 
-  test("obtains a commit by ID, or says that it is gone", async () => {
+  test("fetches a commit by ID, or says that it is gone", async () => {
     const { repo, first } = await setUp();
     expect(await Promise.all([first, "1".repeat(40), "0".repeat(40)].map(repo.fetchCommit))).toEqual([
       true,
@@ -153,7 +153,7 @@ describe("commits", () => {
     expect(git(bare, ["fsck", "--strict"])).toBe("");
   });
 
-  test("a tip that went on, went back or went away has moved", async () => {
+  test("a branch that advanced, was rewound or was deleted has moved", async () => {
     const { repo, first, bare, push } = await setUp();
     const second = await push({ a: "a" });
     expect(await repo.commit(request(first))).toEqual({ kind: "moved" });
@@ -190,7 +190,7 @@ describe("over HTTP", () => {
     return { ...remote, server, dir: options.dir, repo: openRemoteRepo(options) };
   }
 
-  test("the token is in no argument and no file, and only in the calls that dial", async () => {
+  test("the token is in no argument and no file, and only in the calls that use the network", async () => {
     const spy = await tempDir();
     await writeFiles(spy, {
       git: `#!/bin/sh\necho "$* | $(env | grep -c Basic)" >> ${spy}/calls\nPATH='${process.env.PATH}' exec git "$@"\n`,
@@ -205,7 +205,7 @@ describe("over HTTP", () => {
     expect([...calls, ...texts].join()).not.toMatch(new RegExp(`${token}|${btoa(`x-access-token:${token}`)}`));
   });
 
-  test("passing faults are ridden out, and a lasting one is an error", async () => {
+  test("transient errors are retried, and one that persists is thrown", async () => {
     const { repo, server, first } = await served();
     server.fault = faultOn(/upload-pack/, 502, 3);
     expect(await repo.tip("main")).toBe(first);

@@ -1,13 +1,13 @@
-// GitHub's JSON in the model's words.
+// Converts GitHub's JSON responses to the model's types.
 import type { Comment, Issue, PullRequest, Review } from "../model/forge.ts";
 
-type Account = { login: string; type?: string } | null;
+type GitHubAccount = { login: string; type?: string } | null;
 
-interface PullReply {
+interface PullResponse {
   number: number;
   state: string;
   merged_at: string | null;
-  user: Account;
+  user: GitHubAccount;
   /** `repo` is null once a fork is deleted. */
   head: { sha: string; repo: { id: number } | null };
   base: { ref: string; repo: { id: number } };
@@ -15,11 +15,11 @@ interface PullReply {
 }
 
 /** GitHub shows a deleted account as "ghost". */
-export const loginOf = (account: Account): string => account?.login.toLowerCase() ?? "ghost";
+export const loginOf = (account: GitHubAccount): string => account?.login.toLowerCase() ?? "ghost";
 
-const authorOf = (account: Account) => ({ author: loginOf(account), bot: account?.type === "Bot" });
+const authorOf = (account: GitHubAccount) => ({ author: loginOf(account), bot: account?.type === "Bot" });
 
-export function toPull(pull: PullReply): PullRequest {
+export function toPull(pull: PullResponse): PullRequest {
   const unmerged = pull.state === "open" ? "open" : "closed";
   return {
     number: pull.number,
@@ -39,7 +39,7 @@ export function toIssue(issue: { number: number; state: string; body?: string | 
 
 export function toComment(comment: {
   id: number | bigint;
-  user: Account;
+  user: GitHubAccount;
   body?: string;
   created_at: string;
   updated_at: string;
@@ -61,7 +61,7 @@ const REVIEW_STATES: Record<string, Review["state"]> = {
 
 /** Drafts are left out. GitHub lists reviews by when they were begun, not by when they were submitted. */
 export function toReviews(
-  reviews: { id: number | bigint; user: Account; state: string; submitted_at?: string }[],
+  reviews: { id: number | bigint; user: GitHubAccount; state: string; submitted_at?: string }[],
 ): Review[] {
   return reviews
     .flatMap(({ id, user, state, submitted_at: submitted }): Review[] => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { explain } from "../../src/github/failure.ts";
+import { toUserError } from "../../src/github/errors.ts";
 
 test.each([
   {
@@ -15,5 +15,5 @@ test.each([
   },
   { status: 410, message: "Issues are disabled for this repo", fix: "Turn on issues" },
 ])("$message comes with its fix", ({ fix, ...failure }) => {
-  expect(explain("write", { headers: {}, ...failure }).message).toContain(fix);
+  expect(toUserError("write", { headers: {}, ...failure }).message).toContain(fix);
 });

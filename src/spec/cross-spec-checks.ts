@@ -1,29 +1,30 @@
+// Checks that compare the specs of a repository with each other.
 import { memoize } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Finding } from "../model/problem.ts";
-import type { Document } from "./document.ts";
+import type { YamlDocument } from "./document.ts";
 import { pathAndAncestors } from "./paths.ts";
 import { didYouMean, quote } from "./suggest.ts";
 
 /** A spec whose name could be read. It may have other problems, and then has no `cluster`. */
-export interface Named {
+export interface NamedSpec {
   name: string;
-  document: Document;
+  document: YamlDocument;
   cluster?: Cluster;
 }
 
-const afterOf = ({ document }: Named) => document.texts("after.*");
+const afterOf = ({ document }: NamedSpec) => document.texts("after.*");
 
-export function checkNames(specs: Named[]): Finding[] {
-  const claims = new Map<string, { document: Document; key: string; value: string }[]>();
+export function checkNames(specs: NamedSpec[]): Finding[] {
+  const usesByName = new Map<string, { document: YamlDocument; key: string; value: string }[]>();
   for (const { name, document } of specs) {
     const former = document.get(["renamedFrom"]);
-    const claim = (key: string, value: string) =>
-      memoize(claims, value.toLowerCase(), () => []).push({ document, key, value });
-    claim("name", name);
-    if (typeof former === "string" && former.toLowerCase() !== name.toLowerCase()) claim("renamedFrom", former);
+    const addUse = (key: string, value: string) =>
+      memoize(usesByName, value.toLowerCase(), () => []).push({ document, key, value });
+    addUse("name", name);
+    if (typeof former === "string" && former.toLowerCase() !== name.toLowerCase()) addUse("renamedFrom", former);
   }
-  return [...claims.values()].flatMap((same) =>
+  return [...usesByName.values()].flatMap((same) =>
     same.flatMap(({ document, key, value }, index) => {
       const other = same[index === 0 ? 1 : 0];
       if (!other) return [];
@@ -33,7 +34,7 @@ export function checkNames(specs: Named[]): Finding[] {
   );
 }
 
-export function checkAfter(specs: Named[]): Finding[] {
+export function checkAfter(specs: NamedSpec[]): Finding[] {
   const names = new Set(specs.map(({ name }) => name));
   const fixes = new Map<string, string>();
   return specs.flatMap((spec) =>
@@ -46,42 +47,42 @@ export function checkAfter(specs: Named[]): Finding[] {
   );
 }
 
-/** Of the clusters that wait for nothing, always the first by name. Those in or behind a cycle are left over. */
+/** A topological sort by `after`, with ties broken by name. Items in a cycle, or after one, stay in `unsorted`. */
 export function sortByAfter<T extends { name: string }>(items: T[], after: (item: T) => string[]) {
   const names = new Set(items.map(({ name }) => name));
   const waiting = new Map(items.map((item) => [item, new Set(after(item).filter((name) => names.has(name)))]));
-  const followers = new Map<string, T[]>();
-  for (const [item, waits] of waiting) for (const name of waits) memoize(followers, name, () => []).push(item);
+  const dependents = new Map<string, T[]>();
+  for (const [item, waits] of waiting) for (const name of waits) memoize(dependents, name, () => []).push(item);
 
   const ready = items.filter((item) => waiting.get(item)?.size === 0).sort((a, b) => (a.name < b.name ? 1 : -1));
   const sorted: T[] = [];
   for (let next = ready.pop(); next; next = ready.pop()) {
     sorted.push(next);
     waiting.delete(next);
-    for (const follower of followers.get(next.name) ?? []) {
-      const waits = waiting.get(follower);
+    for (const dependent of dependents.get(next.name) ?? []) {
+      const waits = waiting.get(dependent);
       if (!waits?.delete(next.name) || waits.size > 0) continue;
-      ready.splice(ready.findLastIndex(({ name }) => name > follower.name) + 1, 0, follower);
+      ready.splice(ready.findLastIndex(({ name }) => name > dependent.name) + 1, 0, dependent);
     }
   }
-  return { sorted, left: waiting };
+  return { sorted, unsorted: waiting };
 }
 
-export function checkCycles(specs: Named[]): Finding[] {
-  const { left } = sortByAfter(specs, (spec) => afterOf(spec).map(({ value }) => value));
-  const byName = new Map([...left.keys()].map((spec) => [spec.name, spec]));
-  const seen = new Set<Named>();
+export function checkCycles(specs: NamedSpec[]): Finding[] {
+  const { unsorted } = sortByAfter(specs, (spec) => afterOf(spec).map(({ value }) => value));
+  const byName = new Map([...unsorted.keys()].map((spec) => [spec.name, spec]));
+  const seen = new Set<NamedSpec>();
   const findings: Finding[] = [];
-  for (const start of left.keys()) {
-    // Whatever is left waits for something that is left, so following the waits ends in a cycle.
-    const trail: Named[] = [];
-    let at: Named | undefined = start;
-    for (; at && !seen.has(at); at = byName.get([...(left.get(at) ?? [])][0] ?? "")) {
+  for (const start of unsorted.keys()) {
+    // Each unsorted spec waits for another unsorted one, so following `after` always ends in a cycle.
+    const chain: NamedSpec[] = [];
+    let at: NamedSpec | undefined = start;
+    for (; at && !seen.has(at); at = byName.get([...(unsorted.get(at) ?? [])][0] ?? "")) {
       seen.add(at);
-      trail.push(at);
+      chain.push(at);
     }
-    if (!at || !trail.includes(at)) continue;
-    const cycle = trail.slice(trail.indexOf(at));
+    if (!at || !chain.includes(at)) continue;
+    const cycle = chain.slice(chain.indexOf(at));
     const names = [...cycle.slice(0, 10).map(({ name }) => name), ...(cycle.length > 10 ? ["…"] : []), at.name];
     const what = `Clusters wait for each other: ${names.join(" after ")}.`;
     for (const { document } of cycle) findings.push(document.finding(["after"], what, 'Remove one of these "after".'));
@@ -90,27 +91,27 @@ export function checkCycles(specs: Named[]): Finding[] {
 }
 
 /** Assets are never inputs, so an assets folder around a cluster's own files would hide their changes. */
-export function checkAssetDirs(specs: Named[]): Finding[] {
-  const holders = new Map<string, string>();
+export function checkAssetDirs(specs: NamedSpec[]): Finding[] {
+  const sourceByDir = new Map<string, string>();
   for (const { cluster } of specs) {
-    for (const path of cluster ? sourcesOf(cluster) : [])
-      for (const dir of pathAndAncestors(path)) holders.set(dir, path);
+    for (const path of cluster ? listSourcePaths(cluster) : [])
+      for (const dir of pathAndAncestors(path)) sourceByDir.set(dir, path);
   }
   const owners = new Map<string, string>();
   return specs.flatMap(({ name, document, cluster }) => {
     const dir = cluster?.assets.dir;
     if (dir === undefined) return [];
-    const held = holders.get(dir);
+    const source = sourceByDir.get(dir);
     const owner = memoize(owners, dir, () => name);
-    if (held === undefined && owner === name) return [];
-    const what = held
-      ? `The assets folder holds ${quote(held)}, whose changes would go unseen.`
+    if (source === undefined && owner === name) return [];
+    const what = source
+      ? `The assets folder contains ${quote(source)}, whose changes would be ignored.`
       : `The cluster ${quote(owner)} has the same assets folder.`;
     return [document.finding(["assets", "dir"], what, `Give the assets a folder of their own, as in assets/${name}.`)];
   });
 }
 
-function sourcesOf({ file, stages }: Cluster): string[] {
+function listSourcePaths({ file, stages }: Cluster): string[] {
   const named = stages.flatMap(({ engine }) => {
     switch (engine.kind) {
       case "terraform":
