@@ -1,19 +1,20 @@
-import type { Blocker, UncoveredChange, LapsedApproval } from "../model/approval.ts";
+import type { Blocker, LapsedApproval, UncoveredChange } from "../model/approval.ts";
 import { GOVERNANCE } from "../model/plan.ts";
-import { take } from "./budget.ts";
+import { findingLine } from "./finding.ts";
+import { commentFormatter, describeApprovers, type Formatter } from "./formatter.ts";
 import { bullet } from "./markdown.ts";
-import { unlockWords } from "./result.ts";
-import { approversOf, commentVoice, findingLine, type Voice } from "./voice.ts";
-import { plural, sentences, series, shortSha } from "./words.ts";
+import { joinList, joinSentences, plural, shortSha } from "./phrases.ts";
+import { takeLines } from "./size-limit.ts";
+import { explainUnlock } from "./unlock.ts";
 
-/** What is in the way, its particulars, and what to do about it. */
+/** A blocker in words: what is wrong, a list of details, and how to fix it. */
 export interface Explanation {
   what: string;
   items?: string[];
   fix?: string;
 }
 
-export function lapseLine(lapse: LapsedApproval, { code }: Voice): string {
+export function describeLapse(lapse: LapsedApproval, { code }: Formatter): string {
   const by = code(lapse.by);
   switch (lapse.why) {
     case "edits-changed":
@@ -33,14 +34,14 @@ export function lapseLine(lapse: LapsedApproval, { code }: Voice): string {
   }
 }
 
-export function unreadableTeam(team: string, { code }: Voice): Explanation {
+export function explainUnreadableTeam(team: string, { code }: Formatter): Explanation {
   return {
     what: `The token cannot read the members of ${code(team)}.`,
     fix: `Set ${code("github-token")} to a token that may read the organisation's members, or name the people instead.`,
   };
 }
 
-function differenceReason({ address, why, approved, paths = [] }: UncoveredChange, voice: Voice): string {
+function describeUncovered({ address, why, approved, paths = [] }: UncoveredChange, format: Formatter): string {
   switch (why) {
     case "not-approved":
       return "was not in the approved plan";
@@ -49,20 +50,20 @@ function differenceReason({ address, why, approved, paths = [] }: UncoveredChang
     case "other-object":
       return "is no longer the object that was approved";
     case "other-value":
-      return `differs from the approval${paths.length > 0 ? ` in ${series(paths, voice.code)}` : ""}`;
+      return `differs from the approval${paths.length > 0 ? ` in ${joinList(paths, format.code)}` : ""}`;
     case "already-used":
       return "was already applied once under this approval";
     case "tainted":
-      return `is tainted; to keep the object, ${voice.cli ? "untaint it" : `comment ${voice.command("apply", "--untaint", address)}`}`;
+      return `is tainted; to keep the object, ${format.cli ? "untaint it" : `comment ${format.command("apply", "--untaint", address)}`}`;
     case "unrecognised":
       return "is an action that Slipway does not know, so no approval can cover it";
   }
 }
 
-export function explain(blocker: Blocker, voice: Voice): Explanation {
-  const { cli, code, command, text } = voice;
+export function explainBlocker(blocker: Blocker, format: Formatter): Explanation {
+  const { cli, code, command, text } = format;
   const id = "cluster" in blocker && blocker.cluster !== GOVERNANCE ? blocker.cluster : "";
-  const cluster = "cluster" in blocker ? voice.name(blocker.cluster) : "";
+  const cluster = "cluster" in blocker ? format.name(blocker.cluster) : "";
   const approve = cli
     ? `Review it with ${command("plan", id, "--out FILE")}, then apply with --plan FILE.`
     : `Review the current plan, then comment ${command("approve", id)}.`;
@@ -70,7 +71,7 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
     case "bad-files":
       return {
         what: `Nothing can be approved or applied until ${blocker.findings.length === 1 ? "this is" : "these are"} fixed:`,
-        items: blocker.findings.map((finding) => findingLine(finding, voice)),
+        items: blocker.findings.map((finding) => findingLine(finding, format)),
       };
     case "conflict":
       return {
@@ -91,17 +92,17 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
         fix: `Fix the error, or ${cli ? "run" : "comment"} ${command("plan", id)} to try again.`,
       };
     case "objection": {
-      // A check's own output follows its first line.
-      const [what = "", ...said] = blocker.finding.what.split("\n");
+      // The lines after the first are the check's own output.
+      const [what = "", ...output] = blocker.finding.what.split("\n");
       return {
-        what: `The plan for ${cluster} failed a check. ${findingLine({ ...blocker.finding, what }, voice)}`,
-        items: said.map((line) => code(line)),
+        what: `The plan for ${cluster} failed a check. ${findingLine({ ...blocker.finding, what }, format)}`,
+        items: output.map((line) => code(line)),
       };
     }
     case "needs-approval":
       return {
-        what: `Needs ${plural(blocker.missing, "approval")} for ${cluster}, from ${approversOf(blocker.from, voice)}.`,
-        items: blocker.lapsed.map((lapse) => lapseLine(lapse, voice)),
+        what: `Needs ${plural(blocker.missing, "approval")} for ${cluster}, from ${describeApprovers(blocker.from, format)}.`,
+        items: blocker.lapsed.map((lapse) => describeLapse(lapse, format)),
         fix: cli ? "Get it approved in a pull request." : `Comment ${command("approve", id)}.`,
       };
     case "needs-allow-destroy":
@@ -124,7 +125,7 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
         fix: `They or an approver can lift it${cli ? "" : ` with ${command("unhold")}`}.`,
       };
     case "team-unreadable":
-      return unreadableTeam(blocker.team, voice);
+      return explainUnreadableTeam(blocker.team, format);
     case "needs-apply":
       return {
         what: `Waiting for ${command("apply")}: ${cluster} is applied manually.`,
@@ -132,19 +133,21 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
       };
     case "not-covered":
       return {
-        what: `Stage ${voice.name(blocker.stage)} of ${cluster} now plans ${plural(blocker.differences.length, "change")} that nobody approved.`,
-        items: blocker.differences.map((one) => `${one.action} ${code(one.address)}: ${differenceReason(one, voice)}`),
+        what: `Stage ${format.name(blocker.stage)} of ${cluster} now plans ${plural(blocker.differences.length, "change")} that nobody approved.`,
+        items: blocker.differences.map(
+          (one) => `${one.action} ${code(one.address)}: ${describeUncovered(one, format)}`,
+        ),
         fix: approve,
       };
     case "pins-changed":
       return {
-        what: `Stage ${voice.name(blocker.stage)} of ${cluster} would use different versions from those that were approved.`,
+        what: `Stage ${format.name(blocker.stage)} of ${cluster} would use different versions from those that were approved.`,
         items: blocker.pins.map(({ name, approved, now }) => `${code(name)}: ${code(approved)} → ${code(now)}`),
         fix: approve,
       };
     case "direct-push":
       return {
-        what: `Changes to ${cluster} were pushed to the default branch without a pull request: ${series(blocker.commits, (commit) => code(shortSha(commit)))}.`,
+        what: `Changes to ${cluster} were pushed to the default branch without a pull request: ${joinList(blocker.commits, (commit) => code(shortSha(commit)))}.`,
         fix: approve,
       };
     case "history-rewritten":
@@ -165,25 +168,27 @@ export function explain(blocker: Blocker, voice: Voice): Explanation {
       };
     case "elsewhere":
       return {
-        what: `The apply of ${cluster} also includes ${series(blocker.threads, (number) => `#${number}`)}, and is blocked there.`,
+        what: `The apply of ${cluster} also includes ${joinList(blocker.threads, (number) => `#${number}`)}, and is blocked there.`,
         fix: "See the last comment there. Once that is resolved, this change is applied too.",
       };
     case "waits-for":
       return {
-        what: `Waiting for ${series(blocker.after, voice.name)} to be applied before ${cluster}.`,
+        what: `Waiting for ${joinList(blocker.after, format.name)} to be applied before ${cluster}.`,
         fix: cli ? "Apply them in that order." : `To go ahead anyway, comment ${command("apply", id, "--skip-after")}.`,
       };
     case "needs-unlock":
-      return unlockWords(blocker, voice);
+      return explainUnlock(blocker, format);
   }
 }
 
-/** An explanation as Markdown, with as many particulars as fit in `room` bytes. */
-export function explanationText({ what, items = [], fix }: Explanation, room = 6000): string {
-  return [sentences(what, fix), ...take(items.map(bullet), room, (count) => `- … and ${count} more`)].join("\n");
+/** An explanation as Markdown, with as many items as fit in `maxBytes` bytes. */
+export function explanationText({ what, items = [], fix }: Explanation, maxBytes = 6000): string {
+  return [joinSentences(what, fix), ...takeLines(items.map(bullet), maxBytes, (count) => `- … and ${count} more`)].join(
+    "\n",
+  );
 }
 
-/** Markdown: one paragraph that says what to type, and then perhaps a list. */
-export function describe(blocker: Blocker, prefix: string): string {
-  return explanationText(explain(blocker, commentVoice(prefix)));
+/** A blocker as Markdown: one paragraph with the command that resolves it, then any details as a list. */
+export function describeBlocker(blocker: Blocker, prefix: string): string {
+  return explanationText(explainBlocker(blocker, commentFormatter(prefix)));
 }

@@ -1,14 +1,15 @@
 import type { ClusterGate } from "../model/approval.ts";
-import { destroys, changeKey, type Change } from "../model/change.ts";
+import { changeKey, destroys, type Change } from "../model/change.ts";
 import type { ChangeView } from "../model/view.ts";
-import { headline, isAmong, tally } from "./actions.ts";
-import { andMore, bytes, sizeOf, take } from "./budget.ts";
-import { alert, blocks, code, fence, fenced, fold, name } from "./markdown.ts";
+import { changeHeadline, isListed, summariseCounts } from "./change.ts";
+import { groupBy } from "./group-by.ts";
+import { alertBlock, codeBlock, codeSpan, detailsBlock, escapeBlockLine, escapeName, joinBlocks } from "./markdown.ts";
+import { formatCount, joinList, joinSentences, nonEmpty, plural } from "./phrases.ts";
+import { andMore, byteLength, linesByteLength, takeLines } from "./size-limit.ts";
 import { pathText } from "./value.ts";
-import { groupBy, number, plural, present, sentences, series } from "./words.ts";
 
-/** As many as can be read at a glance. The others are named in a fold below them. */
-const IN_ALERT = 8;
+/** The alert lists this many. The rest go in a collapsed block below it. */
+const MAX_IN_ALERT = 8;
 
 export interface Destruction {
   cluster: string;
@@ -17,10 +18,10 @@ export interface Destruction {
   forcedBy: NonNullable<ChangeView["forcedBy"]>;
 }
 
-/** Protected ones first, then those with a role. */
-export function destructionsOf(standings: Pick<ClusterGate, "cluster" | "record" | "protected">[]): Destruction[] {
-  const all = standings.flatMap(({ cluster, record, protected: addresses }) => {
-    const guarded = new Set(addresses);
+/** Every deletion and replacement: protected ones first, then those with a role such as cluster or data. */
+export function listDestructions(clusterGates: Pick<ClusterGate, "cluster" | "record" | "protected">[]): Destruction[] {
+  const all = clusterGates.flatMap(({ cluster, record, protected: addresses }) => {
+    const protectedSet = new Set(addresses);
     return record.plan.stages.flatMap((stage) => {
       if (stage.kind !== "planned") return [];
       const views = record.view.stages?.find((view) => view.name === stage.name)?.changes ?? [];
@@ -28,7 +29,7 @@ export function destructionsOf(standings: Pick<ClusterGate, "cluster" | "record"
       return stage.changes.filter(destroys).map((change) => ({
         cluster,
         change,
-        isProtected: isAmong(guarded, change),
+        isProtected: isListed(protectedSet, change),
         forcedBy:
           forced.get(changeKey(change)) ??
           change.attributes.filter(({ forces }) => forces).map(({ path }) => ({ path: pathText(path) })),
@@ -40,77 +41,88 @@ export function destructionsOf(standings: Pick<ClusterGate, "cluster" | "record"
   return all.sort((a, b) => weight(b) - weight(a));
 }
 
-export function causeOf({ change, forcedBy }: Destruction, quote: (value: string) => string): string {
+export function describeCause({ change, forcedBy }: Destruction, quote: (value: string) => string): string {
   const attribute = ({ path, before, after }: Destruction["forcedBy"][number]): string =>
     before === undefined || after === undefined ? quote(path) : `${quote(path)}: ${quote(before)} → ${quote(after)}`;
   if (change.remnant === "deposed") return "It is a deposed object, left over from an earlier replacement.";
   if (change.action !== "replace") return "";
-  if (forcedBy.length > 0) return `Forced by ${series(forcedBy, attribute, "and", 2)}.`;
+  if (forcedBy.length > 0) return `Forced by ${joinList(forcedBy, attribute, "and", 2)}.`;
   if (change.remnant === "tainted") return "A failed apply left it tainted.";
   if (change.cause === "request") return "The replacement was requested.";
   return change.cause === "trigger" ? `Forced by ${quote("replace_triggered_by")}.` : "";
 }
 
-export function fateOf({ action, createsFirst }: Change<unknown>): string {
+export function describeDestruction({ action, createsFirst }: Change<unknown>): string {
   if (action === "delete") return "will be destroyed";
   return createsFirst ? "will be replaced (create before destroy)" : "will be destroyed and recreated";
 }
 
-function sentence(one: Destruction): string {
+function destructionSentence(one: Destruction): string {
   const { cluster, change, isProtected } = one;
-  const guard = isProtected && `Protected${change.role ? ` (${change.role.replace("-", " ")})` : ""}.`;
-  return sentences(`**${name(cluster)}: ${code(change.address)} ${fateOf(change)}.**`, causeOf(one, code), guard);
+  const protection = isProtected && `Protected${change.role ? ` (${change.role.replace("-", " ")})` : ""}.`;
+  return joinSentences(
+    `**${escapeName(cluster)}: ${codeSpan(change.address)} ${describeDestruction(change)}.**`,
+    describeCause(one, codeSpan),
+    protection,
+  );
 }
 
-type Lister = (all: Destruction[]) => string[];
+type ListFormat = (all: Destruction[]) => string[];
 
-const withCauses: Lister = (all) =>
+const withCauses: ListFormat = (all) =>
   all.map(({ change, isProtected, forcedBy }) =>
-    headline(
+    changeHeadline(
       change,
       isProtected && "protected",
-      forcedBy.length > 0 && `forced by ${series(forcedBy, (by) => by.path)}`,
+      forcedBy.length > 0 && `forced by ${joinList(forcedBy, (by) => by.path)}`,
     ),
   );
 
-const namesAlone: Lister = (all) => all.map(({ change: { action, address } }) => headline({ action, address }));
+const addressesOnly: ListFormat = (all) =>
+  all.map(({ change: { action, address } }) => changeHeadline({ action, address }));
 
 /** The instances of one resource, and the objects of one kind in one namespace, share a line. */
-const byResource: Lister = (all) => {
+const byResource: ListFormat = (all) => {
   const family = ({ address }: Change<unknown>): string =>
     address.replace(/\[[^[\]]*\]/g, "[*]").replace(/\/[^/]*$/, "/*");
   return [...groupBy(all, ({ change }) => `${change.action} ${family(change)}`).values()].flatMap((group) => {
     const [first] = group;
-    if (!first || group.length === 1) return namesAlone(group);
-    return headline({ action: first.change.action, address: family(first.change) }, plural(group.length, "object"));
+    if (!first || group.length === 1) return addressesOnly(group);
+    return changeHeadline(
+      { action: first.change.action, address: family(first.change) },
+      plural(group.length, "object"),
+    );
   });
 };
 
-/** The fullest form of the list that fits. */
-function listOf(rest: Destruction[], room: number): string[] {
+/** Tries ever shorter formats until the list fits. */
+function longestListThatFits(rest: Destruction[], maxBytes: number): string[] {
   const clusters = [...groupBy(rest, ({ cluster }) => cluster)];
   let lines: string[] = [];
-  for (const lister of [withCauses, namesAlone, byResource]) {
-    lines = clusters.flatMap(([cluster, own]) => [`# ${cluster}`, ...lister(own)]).map(fenced);
-    if (sizeOf(lines) <= room) break;
+  for (const lister of [withCauses, addressesOnly, byResource]) {
+    lines = clusters.flatMap(([cluster, own]) => [`# ${cluster}`, ...lister(own)]).map(escapeBlockLine);
+    if (linesByteLength(lines) <= maxBytes) break;
   }
-  return take(lines, room, () => "# … more than fit here");
+  return takeLines(lines, maxBytes, () => "# … more than fit here");
 }
 
-export function destructionsText(all: Destruction[], room: number): string {
+export function destructionsText(all: Destruction[], maxBytes: number): string {
   const [only] = all;
   if (!only) return "";
-  const single = alert("CAUTION", sentence(only));
-  if (all.length === 1 && bytes(single) <= room) return single;
-  const counts = tally(all.map(({ change }) => change));
+  const single = alertBlock("CAUTION", destructionSentence(only));
+  if (all.length === 1 && byteLength(single) <= maxBytes) return single;
+  const counts = summariseCounts(all.map(({ change }) => change));
   const lead = `**${plural(all.length, "object")} will be destroyed** (${counts}):`;
-  const bullets = all.slice(0, IN_ALERT).map((one) => `- ${sentence(one)}`);
-  while (bullets.length > 0 && sizeOf(bullets) > room / 2) bullets.pop();
+  const bullets = all.slice(0, MAX_IN_ALERT).map((one) => `- ${destructionSentence(one)}`);
+  while (bullets.length > 0 && linesByteLength(bullets) > maxBytes / 2) bullets.pop();
   const rest = all.slice(bullets.length);
-  const top = alert("CAUTION", present([lead, ...bullets, rest.length > 0 && `- ${andMore(rest.length)}`]).join("\n"));
-  const lines = listOf(rest, room - bytes(top) - 120);
-  return blocks(
+  const top = alertBlock(
+    "CAUTION",
+    nonEmpty([lead, ...bullets, rest.length > 0 && `- ${andMore(rest.length)}`]).join("\n"),
+  );
+  const lines = longestListThatFits(rest, maxBytes - byteLength(top) - 120);
+  return joinBlocks(
     top,
-    lines.length > 0 && fold(`The other ${number(rest.length)} to be destroyed`, fence(lines, "diff")),
+    lines.length > 0 && detailsBlock(`The other ${formatCount(rest.length)} to be destroyed`, codeBlock(lines, "diff")),
   );
 }

@@ -1,36 +1,36 @@
 import { stripVTControlCharacters } from "node:util";
 
 /** Control characters, and those that hide or reorder their neighbours. */
-const UNSEEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
-/** Spells out every character that a reader could not see, so that nothing hides in a name or a value. */
+/** Replaces each invisible character with its escape, so that nothing hides in a name or a value. */
 export function visible(text: string): string {
-  return text.replace(UNSEEN, (char) => (char === "\t" ? "  " : `\\u{${char.codePointAt(0)?.toString(16)}}`));
+  return text.replace(INVISIBLE, (char) => (char === "\t" ? "  " : `\\u{${char.codePointAt(0)?.toString(16)}}`));
 }
 
 /** A tool's text as lines, without its colours. */
-export function linesOf(text: string): string[] {
+export function splitToolOutput(text: string): string[] {
   return stripVTControlCharacters(text)
     .split(/\r\n|[\r\n]/)
     .map(visible);
 }
 
-export function cut(text: string, max: number): string {
+export function truncate(text: string, max: number): string {
   return text.length <= max ? text : `${text.slice(0, max - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
 export function oneLine(text: string, max = 500): string {
-  const joined = linesOf(cut(text, max * 4))
+  const joined = splitToolOutput(truncate(text, max * 4))
     .map((line) => line.trim())
     .filter(Boolean)
     .join(" ");
-  return cut(joined, max);
+  return truncate(joined, max);
 }
 
 /**
- * A line that no runner takes for a command. It reads `::` after any indent, and `##[` anywhere. The mark that breaks
- * them is a visible one, because the runner compares text in a way that skips invisible characters.
+ * Stops the Actions runner from reading a line as a workflow command: `::` after any indent, or `##[` anywhere. The
+ * escape is a visible backslash, because the runner skips invisible characters when it compares text.
  */
-export function inert(line: string): string {
+export function escapeWorkflowCommands(line: string): string {
   return line.replace(/^(\s*)::/, "$1\\::").replaceAll("##[", "##\\[");
 }

@@ -1,13 +1,13 @@
 import { formatDuration } from "../lib/duration.ts";
 import type { Progress } from "../model/result.ts";
 import { oneLine } from "./plain.ts";
-import type { Voice } from "./voice.ts";
-import { number } from "./words.ts";
+import type { Formatter } from "./formatter.ts";
+import { formatCount } from "./phrases.ts";
 
 const STEPS = { init: "initialising", plan: "planning", apply: "applying", ready: "checking readiness" };
 
 /** What is happening, without the cluster's name. */
-export function progressWords(progress: Progress, { code, text }: Voice): string {
+export function describeProgress(progress: Progress, { code, text }: Formatter): string {
   switch (progress.kind) {
     case "step": {
       const attempt = progress.attempt > 1 ? `attempt ${progress.attempt} of ${progress.attempts}, ` : "";
@@ -18,7 +18,7 @@ export function progressWords(progress: Progress, { code, text }: Voice): string
     case "extended":
       return `still applying; timeout extended by ${formatDuration(progress.timeoutMs)}`;
     case "change":
-      return `${progress.state} ${code(progress.address)} (${number(progress.done)} of ${number(progress.total)} done)`;
+      return `${progress.state} ${code(progress.address)} (${formatCount(progress.done)} of ${formatCount(progress.total)} done)`;
     case "waiting":
       return `waiting: ${text(progress.reason)}`;
     case "output":

@@ -1,44 +1,44 @@
 import { COMMANDS } from "../event/commands.ts";
 import type { Refusal } from "../model/approval.ts";
-import { unreadableTeam } from "./blocker.ts";
-import { COMMENT_LIMIT, take, takeBlocks } from "./budget.ts";
-import { blocks, bullet, code, command, row } from "./markdown.ts";
-import { approveCommands } from "./next.ts";
-import { approversOf, commentVoice } from "./voice.ts";
-import { sentences, series } from "./words.ts";
+import { explainUnreadableTeam } from "./blocker.ts";
+import { COMMENT_LIMIT, takeLines, takeBlocks } from "./size-limit.ts";
+import { joinBlocks, bullet, codeSpan, commandSpan, tableRow } from "./markdown.ts";
+import { approveCommands } from "./next-step.ts";
+import { describeApprovers, commentFormatter } from "./formatter.ts";
+import { joinSentences, joinList } from "./phrases.ts";
 
 /** A command's name and arguments, whether or not they come with the prefix. */
-function bare(typed: string, prefix: string): string {
+function withoutPrefix(typed: string, prefix: string): string {
   return typed.toLowerCase().startsWith(prefix.toLowerCase()) ? typed.slice(prefix.length) : typed.replace(/^\//, "");
 }
 
-function reasonFor(refusal: Refusal, typed: string, prefix: string): string {
-  const voice = commentVoice(prefix);
-  const { command, name, text } = voice;
+function describeRefusal(refusal: Refusal, typed: string, prefix: string): string {
+  const format = commentFormatter(prefix);
+  const { command, name, text } = format;
   switch (refusal.kind) {
     case "no-write-access":
       return "Commands need write access to this repository.";
     case "edited":
       return "An edited comment does not count. Write the command in a new comment.";
     case "mistyped":
-      return `There is no such command. Did you mean ${command(bare(refusal.meant, prefix))}?`;
+      return `There is no such command. Did you mean ${command(withoutPrefix(refusal.meant, prefix))}?`;
     case "bad-usage": {
       const [verb = ""] = typed.toLowerCase().split(/\s/);
-      const usage = bare(refusal.usage, prefix);
+      const usage = withoutPrefix(refusal.usage, prefix);
       return `${text(refusal.problem)} Usage: ${usage.startsWith(verb) ? command(usage) : command(verb, usage)}`;
     }
     case "unknown-cluster":
-      return sentences(
-        `There is no cluster ${code(refusal.cluster)} here.`,
-        refusal.known.length > 0 && `Use ${series(refusal.known, code, "or", 10)}.`,
+      return joinSentences(
+        `There is no cluster ${codeSpan(refusal.cluster)} here.`,
+        refusal.known.length > 0 && `Use ${joinList(refusal.known, codeSpan, "or", 10)}.`,
       );
     case "own-change":
       return "You cannot approve your own change. Ask somebody else to review it.";
     case "not-an-approver":
-      return `You are not an approver for ${name(refusal.cluster)}. Ask ${approversOf(refusal.from, voice)}.`;
+      return `You are not an approver for ${name(refusal.cluster)}. Ask ${describeApprovers(refusal.from, format)}.`;
     case "team-unreadable": {
-      const { what, fix } = unreadableTeam(refusal.team, voice);
-      return sentences(what, fix);
+      const { what, fix } = explainUnreadableTeam(refusal.team, format);
+      return joinSentences(what, fix);
     }
     case "no-plan-shown":
       return `No plan had been posted when you commented. Wait for it, or comment ${command("plan")}, then try again.`;
@@ -51,15 +51,15 @@ function reasonFor(refusal: Refusal, typed: string, prefix: string): string {
     case "plan-just-grew":
       return `The plan gained new changes just before your comment. Read it again, then comment ${command("approve", "--plan", refusal.plan)}.`;
     case "other-plan":
-      return `You named plan ${code(refusal.named)}, but the current plan is ${code(refusal.shown)}. Read it, then comment ${command("approve", "--plan", refusal.shown)}.`;
+      return `You named plan ${codeSpan(refusal.named)}, but the current plan is ${codeSpan(refusal.shown)}. Read it, then comment ${command("approve", "--plan", refusal.shown)}.`;
     case "name-the-cluster":
       return refusal.clusters.length > 0
-        ? `Name the cluster in which objects may be destroyed: ${approveCommands([], refusal.clusters, voice).join("")}.`
+        ? `Name the cluster in which objects may be destroyed: ${approveCommands([], refusal.clusters, format).join("")}.`
         : `No change here is protected. Comment ${command("approve")}.`;
     case "needs-allow-destroy":
-      return `The plan for ${name(refusal.cluster)} has protected changes: ${series(refusal.addresses, code)}. If they are intended, comment ${command("approve", refusal.cluster, "--allow-destroy")}.`;
+      return `The plan for ${name(refusal.cluster)} has protected changes: ${joinList(refusal.addresses, codeSpan)}. If they are intended, comment ${command("approve", refusal.cluster, "--allow-destroy")}.`;
     case "not-your-hold":
-      return `Only ${series(refusal.holders, code, "or") || "the holder"} or an approver can lift this hold.`;
+      return `Only ${joinList(refusal.holders, codeSpan, "or") || "the holder"} or an approver can lift this hold.`;
     case "name-the-commit":
       return `Slipway cannot tell which commit you reviewed. If it was the latest, comment ${command("ok-to-test", refusal.head)}.`;
     case "not-merged":
@@ -71,7 +71,7 @@ function reasonFor(refusal: Refusal, typed: string, prefix: string): string {
   }
 }
 
-interface Refused {
+interface RefusedCommand {
   command: string;
   by: string;
   refusals: Refusal[];
@@ -79,22 +79,22 @@ interface Refused {
 }
 
 /** One reply to all the commands that a run refused, with every reason for each. */
-export function refusalReply(refused: Refused[], prefix: string): string {
+export function refusalReply(refused: RefusedCommand[], prefix: string): string {
   const replies = refused.map(({ command: given, by, refusals, partly }) => {
-    const typed = bare(given, prefix);
-    const lead = `**${code(prefix + typed)} from ${code(by)} was ${partly ? "only partly" : "not"} carried out.**`;
-    const reasons = [...new Set(refusals.map((refusal) => reasonFor(refusal, typed, prefix)))];
-    if (reasons.length <= 1) return sentences(lead, ...reasons);
-    return [lead, ...take(reasons.map(bullet), 20_000, (count) => `- … and ${count} more`)].join("\n");
+    const typed = withoutPrefix(given, prefix);
+    const lead = `**${codeSpan(prefix + typed)} from ${codeSpan(by)} was ${partly ? "only partly" : "not"} carried out.**`;
+    const reasons = [...new Set(refusals.map((refusal) => describeRefusal(refusal, typed, prefix)))];
+    if (reasons.length <= 1) return joinSentences(lead, ...reasons);
+    return [lead, ...takeLines(reasons.map(bullet), 20_000, (count) => `- … and ${count} more`)].join("\n");
   });
   return `${takeBlocks(replies, COMMENT_LIMIT)}\n`;
 }
 
 export function helpReply(prefix: string): string {
-  const rows = COMMANDS.map(({ name, usage, meaning }) => row([command(prefix, name, usage), meaning]));
-  return `${blocks(
+  const rows = COMMANDS.map(({ name, usage, meaning }) => tableRow([commandSpan(prefix, name, usage), meaning]));
+  return `${joinBlocks(
     "## Slipway's commands",
-    [row(["Command", "Meaning"]), "|:--|:--|", ...rows].join("\n"),
+    [tableRow(["Command", "Meaning"]), "|:--|:--|", ...rows].join("\n"),
     "Write a command on a line of its own, outside code and quotes, in a new comment. It needs write access.",
   )}\n`;
 }

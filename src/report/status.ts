@@ -1,6 +1,6 @@
 import type { LockHolder } from "../model/ledger.ts";
-import { inert, visible } from "./plain.ts";
-import { present, sentences, series, shortSha } from "./words.ts";
+import { escapeWorkflowCommands, visible } from "./plain.ts";
+import { nonEmpty, joinSentences, joinList, shortSha } from "./phrases.ts";
 
 const REASONS = {
   "never-applied": "It was never applied.",
@@ -30,36 +30,38 @@ export interface ClusterStatus {
   rescued?: string;
 }
 
-function timeOf(iso: string): string {
+function formatTime(iso: string): string {
   return `${iso.slice(0, 16).replace("T", " ")} UTC`;
 }
 
-function holderOf(holder: LockHolder): string {
+function describeHolder(holder: LockHolder): string {
   return holder.kind === "person" ? holder.name : `workflow run ${holder.run}, attempt ${holder.attempt},`;
 }
 
-function remarkOf({ state, why, threads, applied, lock, waitsFor, rescued }: ClusterStatus): string {
-  return sentences(
-    lock && `Locked by ${holderOf(lock.holder)} since ${timeOf(lock.since)}.`,
+function describeStatus({ state, why, threads, applied, lock, waitsFor, rescued }: ClusterStatus): string {
+  return joinSentences(
+    lock && `Locked by ${describeHolder(lock.holder)} since ${formatTime(lock.since)}.`,
     state === "drifted" && "It was changed outside git.",
-    why === "waits" && waitsFor ? `It is waiting for ${series(waitsFor, String)} to be applied.` : why && REASONS[why],
+    why === "waits" && waitsFor
+      ? `It is waiting for ${joinList(waitsFor, String)} to be applied.`
+      : why && REASONS[why],
     rescued && `The state was rescued to ${rescued}.`,
-    threads.length > 0 && `See ${series(threads, (number) => `#${number}`)}.`,
-    applied && `Last in sync with ${shortSha(applied.commit)} on ${timeOf(applied.at)}.`,
+    threads.length > 0 && `See ${joinList(threads, (number) => `#${number}`)}.`,
+    applied && `Last in sync with ${shortSha(applied.commit)} on ${formatTime(applied.at)}.`,
   );
 }
 
-/** One line a cluster. */
+/** One line per cluster. */
 export function statusText(clusters: ClusterStatus[]): string {
   if (clusters.length === 0) return "There is no cluster spec, and the ledger has no record.";
   const widest = (texts: string[]) => texts.reduce((most, { length }) => Math.max(most, length), 0);
   const [names, states] = [widest(clusters.map(({ name }) => name)), widest(clusters.map(({ state }) => state))];
   return clusters
     .map((one) =>
-      present([one.name.padEnd(names), one.state.padEnd(states), remarkOf(one)])
+      nonEmpty([one.name.padEnd(names), one.state.padEnd(states), describeStatus(one)])
         .join("  ")
         .trimEnd(),
     )
-    .map((line) => inert(visible(line)))
+    .map((line) => escapeWorkflowCommands(visible(line)))
     .join("\n");
 }

@@ -3,59 +3,69 @@ import type { Diagnostic } from "../model/diagnostic.ts";
 import { hasFailed, hasWork, type PlanRecord } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterResult, Progress, StageResult } from "../model/result.ts";
-import { headline } from "./actions.ts";
-import { explain } from "./blocker.ts";
-import { causeOf, destructionsOf, fateOf } from "./destructions.ts";
-import { partsOf, previewNote, summaryOf } from "./detail.ts";
-import { inert, linesOf, visible } from "./plain.ts";
-import { progressWords } from "./progress.ts";
-import * as words from "./result.ts";
-import { isNew } from "./table.ts";
-import { diagnosticLines, findingLine, placeOf, plainVoice, TERMINAL } from "./voice.ts";
-import { present, sentences, series } from "./words.ts";
+import { explainBlocker } from "./blocker.ts";
+import { changeHeadline } from "./change.ts";
+import {
+  assetsLines,
+  describePostponed,
+  resultLabel,
+  retryLines,
+  summariseChanges,
+  unconvergedHeading,
+  VOLATILE_ADVICE,
+  volatileLines,
+} from "./cluster-result.ts";
+import { describeCause, describeDestruction, listDestructions } from "./destructions.ts";
+import { diagnosticLines, findingLine, locationText } from "./finding.ts";
+import { CLI_FORMATTER, plainFormatter } from "./formatter.ts";
+import { joinList, joinSentences, nonEmpty } from "./phrases.ts";
+import { escapeWorkflowCommands, splitToolOutput, visible } from "./plain.ts";
+import { detailSections, previewNote, summarisePlan } from "./plan-details.ts";
+import { isNewCluster } from "./plan-table.ts";
+import { describeProgress } from "./progress.ts";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
-type Style = keyof typeof STYLES;
-const SIGNS: Record<string, Style> = { "+": "green", "-": "red", "!": "red", "~": "yellow", "#": "dim" };
+type TerminalStyle = keyof typeof STYLES;
+const SIGNS: Record<string, TerminalStyle> = { "+": "green", "-": "red", "!": "red", "~": "yellow", "#": "dim" };
 
-type Line = string | { text: string; style: Style | undefined };
+type TerminalLine = string | { text: string; style: TerminalStyle | undefined };
 
-/** Every line leaves through here, so that the only escapes in it are Slipway's own. */
-function print(lines: Line[], colour = false): string {
-  const paint = (line: Line): string => {
+/** All terminal output passes through here, so that it holds no escape sequences but Slipway's own colours. */
+function renderLines(lines: TerminalLine[], colour = false): string {
+  const paint = (line: TerminalLine): string => {
     const { text, style } = typeof line === "string" ? { text: line, style: undefined } : line;
-    const safe = inert(visible(text));
+    const safe = escapeWorkflowCommands(visible(text));
     return colour && style ? `\x1b[${STYLES[style]}m${safe}\x1b[0m` : safe;
   };
   return lines.map(paint).join("\n");
 }
 
-function apart(groups: Line[][]): Line[] {
+function separateGroups(groups: TerminalLine[][]): TerminalLine[] {
   return groups.filter((group) => group.length > 0).flatMap((group, index) => (index > 0 ? ["", ...group] : group));
 }
 
-function errorLines(stage: string, diagnostics: Diagnostic[]): Line[] {
+function errorLines(stage: string, diagnostics: Diagnostic[]): TerminalLine[] {
   const lines = diagnostics.flatMap(diagnosticLines).map((line) => `    ${line}`);
   return [{ text: `  Stage ${stage} failed.`, style: "red" }, ...lines];
 }
 
-function recordLines(record: PlanRecord, guarded: string[]): Line[] {
+function recordLines(record: PlanRecord, protectedAddresses: string[]): TerminalLine[] {
   const { plan } = record;
-  const parts = partsOf(record, guarded);
-  const stages = plan.stages.flatMap((stage): Line[] => {
+  const parts = detailSections(record, protectedAddresses);
+  const stages = plan.stages.flatMap((stage): TerminalLine[] => {
     if (stage.kind === "failed") return errorLines(stage.name, stage.diagnostics);
     const own = parts.filter((part) => part.stage === stage.name);
-    const lines = own.flatMap(({ title, previewAfter, isDiff, entries }): Line[] => [
+    const lines = own.flatMap(({ title, previewAfter, isDiff, entries }): TerminalLine[] => [
       previewAfter ? `  ${previewNote(previewAfter, String)}` : `  ${title} (stage ${stage.name}):`,
       ...entries
         .flatMap(({ head, body }) => [head, ...body])
         .map((line) => ({ text: `    ${line}`, style: isDiff ? SIGNS[line.charAt(0)] : undefined })),
     ]);
     if (stage.kind === "planned") return lines;
-    return [`  Stage ${stage.name} is deferred: it depends on ${series(stage.waitsFor, String)}.`, ...lines];
+    return [`  Stage ${stage.name} is deferred: it depends on ${joinList(stage.waitsFor, String)}.`, ...lines];
   });
-  const finding = (label: string, style: Style) => (one: Finding) => ({
-    text: `  ${label}: ${findingLine(one, TERMINAL)}`,
+  const finding = (label: string, style: TerminalStyle) => (one: Finding) => ({
+    text: `  ${label}: ${findingLine(one, CLI_FORMATTER)}`,
     style,
   });
   const body = [
@@ -66,51 +76,54 @@ function recordLines(record: PlanRecord, guarded: string[]): Line[] {
   return body.length > 0 ? [{ text: `Cluster ${plan.cluster}`, style: "bold" }, ...body] : [];
 }
 
-/** The diffs, and then what matters most, where the eye lands: the destructions and a line for each cluster. */
+/** The diffs come first, so that the destructions and each cluster's summary are what stays on screen. */
 export function planText(
   records: PlanRecord[],
   options: { colour: boolean; protected?: Record<string, string[]> },
 ): string {
   if (records.length === 0) return "No cluster to plan.";
-  const guarded = new Map(Object.entries(options.protected ?? {}));
-  const standings = records.map((record) => {
-    return { cluster: record.plan.cluster, record, protected: guarded.get(record.plan.cluster) ?? [] };
+  const protectedByCluster = new Map(Object.entries(options.protected ?? {}));
+  const clusterGates = records.map((record) => {
+    return { cluster: record.plan.cluster, record, protected: protectedByCluster.get(record.plan.cluster) ?? [] };
   });
-  const destructions = destructionsOf(standings).map((one): Line => {
-    const fate = `${one.cluster}: ${one.change.address} ${fateOf(one.change)}.`;
-    return { text: sentences(fate, causeOf(one, String), one.isProtected && "Needs --allow-destroy."), style: "red" };
+  const destructions = listDestructions(clusterGates).map((one): TerminalLine => {
+    const sentence = `${one.cluster}: ${one.change.address} ${describeDestruction(one.change)}.`;
+    return {
+      text: joinSentences(sentence, describeCause(one, String), one.isProtected && "Needs --allow-destroy."),
+      style: "red",
+    };
   });
-  const summaries = records.map((record): Line => {
+  const summaries = records.map((record): TerminalLine => {
     const { plan } = record;
-    const text = `${plan.cluster}: ${summaryOf(record)}${isNew(plan) ? " (NEW CLUSTER: its state is empty)" : ""}`;
+    const text = `${plan.cluster}: ${summarisePlan(record)}${isNewCluster(plan) ? " (NEW CLUSTER: its state is empty)" : ""}`;
     return { text, style: hasFailed(plan) ? "red" : hasWork(plan) ? "bold" : "green" };
   });
-  const diffs = standings.map((standing) => recordLines(standing.record, standing.protected));
-  return print(apart([...diffs, destructions, summaries]), options.colour);
+  const diffs = clusterGates.map((clusterGate) => recordLines(clusterGate.record, clusterGate.protected));
+  return renderLines(separateGroups([...diffs, destructions, summaries]), options.colour);
 }
 
 function blockerLines(blocker: Blocker, inJob = false): string[] {
-  // Only a comment can start a manual apply, also when this is read in a log.
+  // In a workflow's log, a manual apply waits for a comment, not for a CLI command.
   const {
     what,
     items = [],
     fix,
-  } = explain(blocker, inJob && blocker.kind === "needs-apply" ? plainVoice("/") : TERMINAL);
-  return present([`  ${what}`, ...items.map((item) => `    ${item}`), fix && !inJob && `  ${fix}`]);
+  } = explainBlocker(blocker, inJob && blocker.kind === "needs-apply" ? plainFormatter("/") : CLI_FORMATTER);
+  return nonEmpty([`  ${what}`, ...items.map((item) => `    ${item}`), fix && !inJob && `  ${fix}`]);
 }
 
-function stageLines(stage: StageResult): Line[] {
-  const yaml = words.volatileLines(stage);
+function stageLines(stage: StageResult): TerminalLine[] {
+  const yaml = volatileLines(stage);
   return [
-    ...words.retryLines(stage, TERMINAL).map((line) => `  ${line}`),
+    ...retryLines(stage, CLI_FORMATTER).map((line) => `  ${line}`),
     ...(stage.diagnostics.length > 0 ? errorLines(stage.name, stage.diagnostics) : []),
-    ...(stage.unconverged.length > 0 ? [`  ${words.unconvergedLead(stage, TERMINAL)}`] : []),
-    ...stage.unconverged.map((change) => `    ${headline(change)}`),
-    ...(yaml.length > 0 ? [`  ${words.VOLATILE_ADVICE}`, ...yaml.map((line) => `    ${line}`)] : []),
+    ...(stage.unconverged.length > 0 ? [`  ${unconvergedHeading(stage, CLI_FORMATTER)}`] : []),
+    ...stage.unconverged.map((change) => `    ${changeHeadline(change)}`),
+    ...(yaml.length > 0 ? [`  ${VOLATILE_ADVICE}`, ...yaml.map((line) => `    ${line}`)] : []),
   ];
 }
 
-const RESULT_STYLES: Record<ClusterResult["result"], Style> = {
+const RESULT_STYLES: Record<ClusterResult["result"], TerminalStyle> = {
   failed: "red",
   blocked: "yellow",
   postponed: "yellow",
@@ -122,16 +135,18 @@ const RESULT_STYLES: Record<ClusterResult["result"], Style> = {
 /** `inJob` is for a workflow's log, whose reader acts through comments and not through flags. */
 export function resultText(results: ClusterResult[], { colour, inJob }: { colour: boolean; inJob?: boolean }): string {
   if (results.length === 0) return "Nothing to do.";
-  const lines = results.flatMap((result): Line[] => {
-    const work = words.workOf(result);
+  const lines = results.flatMap((result): TerminalLine[] => {
+    const work = summariseChanges(result);
     const notes = [
-      ...result.findings.map((finding) => findingLine(finding, TERMINAL)),
-      ...(result.result === "postponed" ? [words.postponedLine(result, inJob ? plainVoice("/") : TERMINAL)] : []),
-      ...words.assetsLines(result.assets, TERMINAL),
+      ...result.findings.map((finding) => findingLine(finding, CLI_FORMATTER)),
+      ...(result.result === "postponed"
+        ? [describePostponed(result, inJob ? plainFormatter("/") : CLI_FORMATTER)]
+        : []),
+      ...assetsLines(result.assets, CLI_FORMATTER),
     ];
     return [
       {
-        text: `${result.name}: ${words.resultWord(result)}${work && ` (${work})`}`,
+        text: `${result.name}: ${resultLabel(result)}${work && ` (${work})`}`,
         style: RESULT_STYLES[result.result],
       },
       ...result.stages.flatMap(stageLines),
@@ -142,21 +157,22 @@ export function resultText(results: ClusterResult[], { colour, inJob }: { colour
       ...notes.map((line) => `  ${line}`),
     ];
   });
-  return print(lines, colour);
+  return renderLines(lines, colour);
 }
 
 /** `file:line: key: what`, as editors read it, with the fix below. */
 export function findingsText(findings: Finding[]): string {
   const lines = findings.flatMap(({ at, what, fix }) => {
-    const [first, ...rest] = linesOf(what);
-    const below = present([...rest, ...linesOf(fix)]).map((line) => `  ${line}`);
-    return [present([at && placeOf(at), at?.key, first]).join(": "), ...below];
+    const [first, ...rest] = splitToolOutput(what);
+    const below = nonEmpty([...rest, ...splitToolOutput(fix)]).map((line) => `  ${line}`);
+    return [nonEmpty([at && locationText(at), at?.key, first]).join(": "), ...below];
   });
-  return print(lines);
+  return renderLines(lines);
 }
 
 export function progressLine(progress: Progress): string {
-  const label = `[${present([progress.cluster, progress.stage]).join("/")}]`;
-  const lines = progress.kind === "output" ? linesOf(progress.line) : [progressWords(progress, TERMINAL)];
-  return print(lines.map((line) => `${label} ${line}`));
+  const label = `[${nonEmpty([progress.cluster, progress.stage]).join("/")}]`;
+  const lines =
+    progress.kind === "output" ? splitToolOutput(progress.line) : [describeProgress(progress, CLI_FORMATTER)];
+  return renderLines(lines.map((line) => `${label} ${line}`));
 }

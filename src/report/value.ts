@@ -1,5 +1,5 @@
 import { valueOf, type Value } from "../model/value.ts";
-import { cut } from "./plain.ts";
+import { truncate } from "./plain.ts";
 
 const INLINE_WIDTH = 80;
 const MAX_DEPTH = 24;
@@ -11,14 +11,14 @@ export function pathText(path: readonly string[]): string {
     if (/^[\w-]+$/.test(key)) return index > 0 ? `.${key}` : key;
     return index > 0 ? `[${JSON.stringify(key)}]` : JSON.stringify(key);
   };
-  return cut(path.map(step).join("") || "value", 160);
+  return truncate(path.map(step).join("") || "value", 160);
 }
 
-function entriesOf(entries: Record<string, Value>): [string, Value][] {
+function sortedEntries(entries: Record<string, Value>): [string, Value][] {
   return Object.entries(entries).sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-export function inline(value: Value, depth = 0): string {
+export function inlineValue(value: Value, depth = 0): string {
   if (depth > MAX_DEPTH) return "…";
   switch (value.kind) {
     case "known":
@@ -30,16 +30,18 @@ export function inline(value: Value, depth = 0): string {
     case "absent":
       return "null";
     case "map": {
-      const entries = entriesOf(value.entries).map(([key, item]) => `${pathText([key])} = ${inline(item, depth + 1)}`);
+      const entries = sortedEntries(value.entries).map(
+        ([key, item]) => `${pathText([key])} = ${inlineValue(item, depth + 1)}`,
+      );
       return entries.length > 0 ? `{ ${entries.join(", ")} }` : "{}";
     }
     default:
-      return `[${value.items.map((item) => inline(item, depth + 1)).join(", ")}]`;
+      return `[${value.items.map((item) => inlineValue(item, depth + 1)).join(", ")}]`;
   }
 }
 
-/** The data in a string of JSON. One with a number that parsing would round stays text, so no difference is lost. */
-function jsonIn(text: string): Value | undefined {
+/** Parses a string that holds JSON. If parsing would round a number, it stays text, so that no difference is lost. */
+function parseEmbeddedJson(text: string): Value | undefined {
   if (!/^\s*[[{]/.test(text) || /[:,[]\s*-?[\d.]{16}/.test(text)) return undefined;
   try {
     return valueOf(JSON.parse(text));
@@ -49,31 +51,33 @@ function jsonIn(text: string): Value | undefined {
 }
 
 function textLines(head: string, text: string, depth: number): string[] | undefined {
-  const json = jsonIn(text);
-  if (json) return spread(`${head}json `, json, depth + 1);
+  const json = parseEmbeddedJson(text);
+  if (json) return multilineValue(`${head}json `, json, depth + 1);
   if (!text.trimEnd().includes("\n")) return undefined;
   const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
   return [`${head}|`, ...lines.map((line) => `  ${line}`)];
 }
 
-function spread(head: string, value: Value, depth: number): string[] {
+function multilineValue(head: string, value: Value, depth: number): string[] {
   const block = (open: string, lines: string[], close: string): string[] =>
     lines.length > 0 ? [head + open, ...lines.map((line) => `  ${line}`), close] : [head + open + close];
   if (value.kind === "map") {
-    const lines = entriesOf(value.entries).flatMap(([key, item]) => valueLines(`${pathText([key])} = `, item, depth));
+    const lines = sortedEntries(value.entries).flatMap(([key, item]) =>
+      valueLines(`${pathText([key])} = `, item, depth),
+    );
     return block("{", lines, "}");
   }
-  if (!("items" in value)) return [head + inline(value)];
+  if (!("items" in value)) return [head + inlineValue(value)];
   const lines = value.items.flatMap((item) => valueLines("", item, depth));
   return block("[", lines, "]");
 }
 
-/** A value as lines that diff well: one entry a line, keys sorted, JSON laid out, and YAML or a script as it stands. */
+/** A value as lines that diff well: one entry a line, keys sorted, JSON laid out, and YAML or a script unchanged. */
 export function valueLines(head: string, value: Value, depth = 0): string[] {
   if (depth > MAX_DEPTH) return [`${head}…`];
   const asText = value.kind === "known" && typeof value.leaf === "string" && textLines(head, value.leaf, depth);
   if (asText) return asText;
-  const short = inline(value);
+  const short = inlineValue(value);
   const flat = value.kind !== "map" && short.length <= INLINE_WIDTH && !/\{|\\n/.test(short);
-  return flat ? [head + short] : spread(head, value, depth + 1);
+  return flat ? [head + short] : multilineValue(head, value, depth + 1);
 }

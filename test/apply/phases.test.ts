@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { phasesOf } from "../../src/apply/phases.ts";
 import { withRoles } from "../../src/plan/roles.ts";
-import { orderBlocks, stepsOf } from "../../src/report/order.ts";
+import { orderBlocks, listApplySteps } from "../../src/report/apply-order.ts";
 
 const TYPES = { vpc: "aws_vpc", eks: "aws_eks_cluster", ng: "aws_eks_node_group", updater: "kops_cluster_updater" };
 
@@ -74,7 +74,7 @@ test("rollout: single has no phases", () => {
 
 test("the order names stages and phases, and a name cannot break out of its label", () => {
   const plan = { stages: [planned('update eks.main, update ng.a["x"]'), { kind: "deferred", name: "addons" }] };
-  expect(stepsOf(plan)).toEqual(["infra: control plane", 'infra: ng.a["x"]', "addons, deferred"]);
+  expect(listApplySteps(plan)).toEqual(["infra: control plane", 'infra: ng.a["x"]', "addons, deferred"]);
   const [block] = orderBlocks([{ cluster: "prod", record: { plan } }]);
   expect(block).toContain(
     '```mermaid\nflowchart LR\n  s1["infra: control plane"] -->|ready| s2["infra: ng.a#91;#34;x#34;#93;"]',

@@ -3,7 +3,18 @@ import { GOVERNANCE } from "../../src/model/plan.ts";
 import { UNKNOWN, valueOf } from "../../src/model/value.ts";
 import { planComment } from "../../src/report/comment.ts";
 import { planText } from "../../src/report/terminal.ts";
-import { attribute, change, everyBlocker, gate, nodesOf, record, revision, stage, standing, waiting } from "./plans.ts";
+import {
+  attribute,
+  change,
+  everyBlocker,
+  gate,
+  nodesOf,
+  record,
+  revision,
+  stage,
+  clusterGate,
+  waiting,
+} from "./plans.ts";
 
 const comment = (given, more = {}) => planComment({ gate: given, prefix: "/", revision, stage: "open", ...more });
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -25,7 +36,7 @@ const prod = record("prod", [stage([upgrade, workers()], { pins: { tofu: "1.11.5
 const policy = (...Action) => ({ policy: JSON.stringify({ Statement: [{ Effect: "Allow", Action, Resource: "*" }] }) });
 const values = (replicas) => ({ values: [`image:\n  tag: 1.2.0\nreplicas: ${replicas}\nservice:\n  port: 80\n`] });
 const database = change("delete", "aws_db_instance.orders", {}, {}, { role: "data" });
-const busy = record(
+const everyKind = record(
   "prod",
   [
     stage(
@@ -63,9 +74,9 @@ const error = {
 const broken = (cluster) => record(cluster, [{ name: "infra", kind: "failed", diagnostics: [error] }]);
 
 const destructive = gate([
-  standing(record("dev", [stage([])]), { approvedBy: ["bob"] }),
+  clusterGate(record("dev", [stage([])]), { approvedBy: ["bob"] }),
   waiting(record("edge", [stage([bucket], { blank: true })]), { from: [[]] }),
-  waiting(busy, {
+  waiting(everyKind, {
     missing: 2,
     from: [["alice", "bob", "@acme/sre"]],
     lapsed: [{ by: "bob", why: "plan-grew", changes: 2 }],
@@ -75,13 +86,13 @@ const destructive = gate([
 ]);
 
 test.each([
-  ["waiting", gate([standing(staging, { approvedBy: ["bob"] }), waiting(prod)])],
+  ["waiting", gate([clusterGate(staging, { approvedBy: ["bob"] }), waiting(prod)])],
   ["destructive", destructive],
   [
     "approved",
-    gate([standing(staging, { approvedBy: ["bob"] }), standing(prod, { approvedBy: ["alice"], manual: true })]),
+    gate([clusterGate(staging, { approvedBy: ["bob"] }), clusterGate(prod, { approvedBy: ["alice"], manual: true })]),
   ],
-  ["failed", gate([waiting(staging), standing(broken("prod")), standing(broken("edge"))])],
+  ["failed", gate([waiting(staging), clusterGate(broken("prod")), clusterGate(broken("edge"))])],
   ["bad-files", gate([], [everyBlocker()[0]])],
   ["fork", gate([], [{ kind: "needs-ok-to-test", head: revision.head }])],
   [
@@ -101,7 +112,7 @@ test.each([
 });
 
 test("the plan in a terminal", async () => {
-  const text = planText([busy, broken("edge"), record("dev", [stage([])])], {
+  const text = planText([everyKind, broken("edge"), record("dev", [stage([])])], {
     colour: false,
     protected: { prod: [database.address] },
   });
@@ -113,7 +124,7 @@ test("no affected cluster is one line", () => {
 });
 
 test.each(["open", "merged", "issue", "preview"])("a failed plan never reads as no changes: %s", (at) => {
-  const text = comment(gate([standing(broken("prod"))]), { stage: at });
+  const text = comment(gate([clusterGate(broken("prod"))]), { stage: at });
   expect(text).toMatch(/^## Plan failed for prod/);
   expect(text).not.toMatch(/no changes|empty|\| – \|/i);
 });
@@ -127,13 +138,13 @@ test("a record with no view still names its changes and what forces them", () =>
 
 describe("over the limit", () => {
   const update = (index) => change("update", `aws_instance.größe[${index}]`, { note: "é".repeat(90) }, { note: "ü" });
-  const doomed = many(600, (index) => workers(`module.pool_${index}.aws_eks_node_group.workers`));
-  const large = gate([waiting(record("prod", [stage([...many(4400, update), ...doomed])]))]);
+  const replaced = many(600, (index) => workers(`module.pool_${index}.aws_eks_node_group.workers`));
+  const large = gate([waiting(record("prod", [stage([...many(4400, update), ...replaced])]))]);
 
   test("5,000 changes fit, and every destruction is named", () => {
     const text = comment(large);
     expect(Buffer.byteLength(text)).toBeLessThanOrEqual(65_000);
-    expect(doomed.filter(({ address }) => !text.includes(address))).toEqual([]);
+    expect(replaced.filter(({ address }) => !text.includes(address))).toEqual([]);
     expect(text).toContain("| 4,400 | **600** |");
     expect(text).toContain("`/approve prod`");
     expect(text).toContain("Shortened to fit");

@@ -2,16 +2,16 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { clusterResult } from "../../src/model/result.ts";
 import { valueOf } from "../../src/model/value.ts";
-import { describe } from "../../src/report/blocker.ts";
+import { describeBlocker } from "../../src/report/blocker.ts";
 import { planComment } from "../../src/report/comment.ts";
 import { jsonText } from "../../src/report/json.ts";
-import { code, prose, text } from "../../src/report/markdown.ts";
+import { codeSpan, escapeMessage, escapeText } from "../../src/report/markdown.ts";
 import { issueText, outcomeComment, progressComment } from "../../src/report/outcome.ts";
 import { refusalReply } from "../../src/report/reply.ts";
 import { findingsText, planText, progressLine, resultText } from "../../src/report/terminal.ts";
 import * as make from "./plans.ts";
 
-const PIECES = [
+const FRAGMENTS = [
   ..."` `` ``` ~~~ ~~ * ** _ | \\ \\| # > - + 1. 1) = : ! [ ] ( ) $ & a é 🚀 . ,".split(" "),
   ..."<b> </details> <!-- <img> &amp; [x](y) ![x](y) [^1] [!NOTE] :smile: www.example.com http://example.com".split(
     " ",
@@ -20,7 +20,7 @@ const PIECES = [
   ...["`a b`", " ", "    ", "\t", "\n", "\n\n", "\r", "\n/approve\n", "\n::error::x", "\n```\n", "\n---\n"],
   ...["\x1b[31m", "\x1b]0;x\x07", "\x9b", "\0", "\u202e", "\u200b", "\u2028", "\u00a0", "\x85"],
 ];
-const hostile = fc.array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 6 }).map((parts) => parts.join(""));
+const hostile = fc.array(fc.constantFrom(...FRAGMENTS), { minLength: 1, maxLength: 6 }).map((parts) => parts.join(""));
 const RUNS = { numRuns: Number(process.env.SLIPWAY_PROPERTY_RUNS ?? 40) };
 
 /** Every report, with `word` wherever a user's or an engine's text goes. */
@@ -43,7 +43,9 @@ function reports(word) {
     make.record(word, [make.stage([])], { files: [word] }),
     make.record("(policy)", [], { files: [word], governs: [word] }),
   ];
-  const standings = records.map((one) => make.waiting(one, { from: [[word]], approvedBy: [word], protected: [word] }));
+  const clusterGates = records.map((one) =>
+    make.waiting(one, { from: [[word]], approvedBy: [word], protected: [word] }),
+  );
   const stage = make.stageResult({
     name: word,
     changes: changes.slice(0, 2),
@@ -62,13 +64,13 @@ function reports(word) {
   ];
   return {
     markdown: [
-      planComment({ gate: make.gate(standings, blockers), prefix: "/", stage: "open" }),
-      planComment({ gate: make.gate(standings.slice(0, 1)), prefix: "/", stage: "open" }),
+      planComment({ gate: make.gate(clusterGates, blockers), prefix: "/", stage: "open" }),
+      planComment({ gate: make.gate(clusterGates.slice(0, 1)), prefix: "/", stage: "open" }),
       outcomeComment({ results, prefix: "/" }),
       progressComment({ progress }),
       refusalReply([{ command: word, by: word, refusals: make.everyRefusal(() => word) }], "/"),
       issueText({ cluster: word, prefix: "/" }).body,
-      describe(blockers[0], "/"),
+      describeBlocker(blockers[0], "/"),
     ],
     terminal: [
       planText(records, { colour: false }),
@@ -98,8 +100,8 @@ function expectInert(output) {
 test("no text changes a comment's markup, or makes a mention, a reference or a command", () => {
   const expected = reports("word").markdown.map(skeleton);
   const property = fc.property(hostile, (word) => {
-    // Text that is blank rightly leaves its place empty.
-    fc.pre(text(word) !== "");
+    // Blank text renders as nothing, so the markup may differ.
+    fc.pre(escapeText(word) !== "");
     for (const [index, markdown] of reports(word).markdown.entries()) {
       expect(skeleton(markdown)).toEqual(expected[index]);
       const texts = make.nodesOf(markdown).filter(({ type }) => type === "text");
@@ -123,7 +125,7 @@ test("prose and code keep every printable character, at the start of a line too"
     .oneof(hostile, fc.string())
     .filter((word) => /^[ -~]*[!-~][ -~]*$/.test(word) && !/::|##\[/.test(word));
   const property = fc.property(printable, (word) => {
-    for (const markdown of [text(word), code(word)]) {
+    for (const markdown of [escapeText(word), codeSpan(word)]) {
       const [, paragraph, ...leaves] = make.nodesOf(markdown);
       expect(paragraph.type).toBe("paragraph");
       expect(leaves.filter(({ type }) => type !== "text" && type !== "inlineCode")).toEqual([]);
@@ -139,7 +141,7 @@ test("prose and code keep every printable character, at the start of a line too"
 }, 300_000);
 
 test("a finding's own backticks become code, and what is inside stays text", () => {
-  expect(prose("Raise `retry.timeout`, or ask `@alice <b>` about #12.")).toBe(
+  expect(escapeMessage("Raise `retry.timeout`, or ask `@alice <b>` about #12.")).toBe(
     "Raise `retry.timeout`, or ask `@alice <b>` about `#12`.",
   );
 });

@@ -1,18 +1,18 @@
 import { expect, test } from "vitest";
-import { describe } from "../../src/report/blocker.ts";
+import { describeBlocker } from "../../src/report/blocker.ts";
 import { gateStatus, labelsOf, MANAGED_LABELS } from "../../src/report/gate.ts";
 import { helpReply, refusalReply } from "../../src/report/reply.ts";
-import { change, everyBlocker, everyRefusal, gate, record, stage, standing, waiting } from "./plans.ts";
+import { change, everyBlocker, everyRefusal, gate, record, stage, clusterGate, waiting } from "./plans.ts";
 
 const plan = (count, action = "create") =>
   record("prod", [stage(Array.from({ length: count }, (_, index) => change(action, `a.b[${index}]`)))]);
-const approved = (planned) => standing(planned, { approvedBy: ["bob"] });
+const approved = (planned) => clusterGate(planned, { approvedBy: ["bob"] });
 const failed = record("prod", [{ name: "infra", kind: "failed", diagnostics: [] }]);
 
 test.each([
   [gate([]), "success", "No cluster is affected"],
   [gate([approved(plan(1))]), "success", "Approved by bob"],
-  [gate([standing(plan(1))]), "success", "No approval needed"],
+  [gate([clusterGate(plan(1))]), "success", "No approval needed"],
   [gate([waiting(plan(1))]), "pending", "Waiting for 1 approval: prod, from alice or bob"],
   [gate([approved(failed)]), "failure", "Plan failed for prod"],
   [gate([waiting(plan(1))], [{ kind: "held", by: "carol", reason: "freeze" }]), "pending", "On hold by carol: freeze"],
@@ -47,7 +47,7 @@ test.each([
 });
 
 test("the words for every blocker", async () => {
-  const all = everyBlocker().map((blocker) => `### ${blocker.kind}\n\n${describe(blocker, "/")}\n`);
+  const all = everyBlocker().map((blocker) => `### ${blocker.kind}\n\n${describeBlocker(blocker, "/")}\n`);
   await expect(all.join("\n")).toMatchFileSnapshot("expected/blockers.md");
 });
 

@@ -36,7 +36,9 @@ const blocked = clusterResult("prod", "blocked", {
   blockers: [{ kind: "not-covered", cluster: "prod", stage: "infra", differences }],
 });
 const unconverged = [{ address: "aws_instance.a", action: "update", volatile: ["aws_instance.a.tags.DeployedAt"] }];
-const restless = clusterResult("edge", "failed", { stages: [stageResult({ changes: changes(true), unconverged })] });
+const notConverged = clusterResult("edge", "failed", {
+  stages: [stageResult({ changes: changes(true), unconverged })],
+});
 const waits = clusterResult("prod", "blocked", {
   blockers: [{ kind: "waits-for", cluster: "prod", after: ["staging"] }],
 });
@@ -46,7 +48,7 @@ test.each([
   ["applied", [applied]],
   ["failed", [clusterResult("lab", "no-changes"), postponed, failed, waits]],
   ["blocked", [blocked], "b81f02"],
-  ["not-converged", [restless]],
+  ["not-converged", [notConverged]],
 ])("the outcome comment: %s", async (name, results, plan = undefined) => {
   await expect(outcomeComment({ results, prefix: "/", url: RUN, plan })).toMatchFileSnapshot(
     `expected/outcome-${name}.md`,
@@ -113,7 +115,7 @@ test("progress shows each cluster's latest state, and no tool output", async () 
 });
 
 test("results in a terminal", async () => {
-  const text = resultText([applied, failed, blocked, restless, postponed], { colour: false });
+  const text = resultText([applied, failed, blocked, notConverged, postponed], { colour: false });
   await expect(`${text}\n`).toMatchFileSnapshot("expected/results.txt");
   expect(resultText([applied], { colour: true })).toContain("\x1b[32mprod: applied");
 });

@@ -25,24 +25,24 @@ export function stage(changes, more = {}) {
 /** As the ledger keeps it: the values are gone from the plan, and the view has been through JSON. */
 export function record(cluster, stages, { files = ["main.tf"], governs, ...more } = {}) {
   const fresh = { cluster, stages, objections: [], warnings: [], ...more };
-  const blind = (one) => ({ ...one, before: ABSENT, after: { kind: "known", leaf: "DIGEST" } });
+  const digestOnly = (one) => ({ ...one, before: ABSENT, after: { kind: "known", leaf: "DIGEST" } });
   const fingerprint = (one) => {
     if (one.kind !== "planned") return { ...one, preview: [] };
-    const changes = one.changes.map((each) => ({ ...each, attributes: each.attributes.map(blind) }));
-    return { ...one, changes, drift: [], outputs: one.outputs.map(blind) };
+    const changes = one.changes.map((each) => ({ ...each, attributes: each.attributes.map(digestOnly) }));
+    return { ...one, changes, drift: [], outputs: one.outputs.map(digestOnly) };
   };
   const view = JSON.parse(JSON.stringify(viewOf(fresh)));
   return { id: "id", plan: { ...fresh, stages: stages.map(fingerprint) }, view, edits: { files }, governs };
 }
 
-export function standing(planned, more = {}) {
+export function clusterGate(planned, more = {}) {
   const { cluster } = planned.plan;
   return { cluster, record: planned, approvedBy: [], protected: [], manual: false, blockers: [], ...more };
 }
 
 export function waiting(planned, { from = [["alice", "bob"]], missing = 1, lapsed = [], blockers = [], ...more } = {}) {
-  const owed = { kind: "needs-approval", cluster: planned.plan.cluster, missing, from, lapsed };
-  return standing(planned, { ...more, blockers: [owed, ...blockers] });
+  const needsApproval = { kind: "needs-approval", cluster: planned.plan.cluster, missing, from, lapsed };
+  return clusterGate(planned, { ...more, blockers: [needsApproval, ...blockers] });
 }
 
 export function gate(clusters, blockers = []) {

@@ -50,7 +50,7 @@ test("a long text that is rewritten shows both sides, and counts the rest", () =
   expect(lines).toEqual(expect.arrayContaining(["- old 0", "+ new 0", "+ … 4,940 more lines"]));
 });
 
-test("JSON nested without end is shown, not a crash", () => {
+test("JSON that is nested very deeply is shown, not a crash", () => {
   const deep = (depth, leaf) => `${"[".repeat(depth)}${leaf}${"]".repeat(depth)}`;
   for (const depth of [100, 50_000]) expect(diff(deep(depth, 1), deep(depth, 2)).length).toBeGreaterThan(0);
 });
@@ -62,7 +62,7 @@ test("secrets and unknowns are named, and an HMAC is not shown", () => {
   ).toEqual(["~   password = (sensitive)", '-   ip = "10.0.0.1"', "+   ip = (known after apply)"]);
 });
 
-test("the view is bounded, and spends its room on a later stage's replacement first", () => {
+test("the view is bounded, and spends its bytes on a later stage's replacement first", () => {
   const creates = numbered(5000, "a.b").map((address) => change("create", address, {}, { text: "x".repeat(500) }));
   const replace = change("replace", "last.one", { zone: "a" }, { zone: "b" }, { forcing: [["zone"]] });
   const outputs = numbered(5000, "out").map((name) => attribute(name, UNKNOWN));

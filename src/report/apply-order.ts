@@ -1,0 +1,58 @@
+import { phasesOf, type RolloutPhase } from "../apply/phases.ts";
+import type { ClusterGate } from "../model/approval.ts";
+import type { ClusterPlan } from "../model/plan.ts";
+import { joinBlocks, codeBlock, escapeName } from "./markdown.ts";
+
+const MAX_STEPS = 12;
+const MAX_DIAGRAMS = 3;
+
+function describePhase({ kind, name: group = "" }: RolloutPhase): string {
+  return {
+    "control-plane": "control plane",
+    "new-groups": "new node groups",
+    group,
+    rest: "removals and other changes",
+  }[kind];
+}
+
+/** The steps of an apply, in order: each stage that has work, or each of its phases. */
+export function listApplySteps({ stages }: ClusterPlan<unknown>): string[] {
+  const withWork = stages.filter(
+    (stage) => stage.kind === "deferred" || (stage.kind === "planned" && stage.changes.length > 0),
+  );
+  return withWork.flatMap((stage) => {
+    const phases = stage.kind === "planned" ? phasesOf(stage) : [];
+    if (phases.length === 0) return [stage.kind === "deferred" ? `${stage.name}, deferred` : stage.name];
+    return phases.map((phase) => `${withWork.length > 1 ? `${stage.name}: ` : ""}${describePhase(phase)}`);
+  });
+}
+
+/** Escapes special characters as Mermaid entities, such as `#35;`, so that none is read as syntax. */
+function escapeLabel(text: string): string {
+  const short = text.length > 60 ? `…${text.slice(-59)}` : text;
+  return short.replace(/[^\w .,:…-]/gu, (char) => `#${char.codePointAt(0)};`);
+}
+
+function drawFlowchart(all: string[]): string {
+  const steps =
+    all.length > MAX_STEPS
+      ? [...all.slice(0, MAX_STEPS - 2), `… ${all.length - MAX_STEPS + 1} more`, ...all.slice(-1)]
+      : all;
+  const nodes = steps.map((step, index) => `s${index + 1}["${escapeLabel(step)}"]`);
+  return codeBlock([`flowchart ${steps.length > 4 ? "TD" : "LR"}`, `  ${nodes.join(" -->|ready| ")}`], "mermaid");
+}
+
+/** A small diagram for each cluster whose apply has more than one step. Clusters with the same steps share a diagram. */
+export function orderBlocks(clusterGates: ClusterGate[]): string[] {
+  const orders = new Map<string, string[]>();
+  for (const { cluster, record } of clusterGates) {
+    const steps = listApplySteps(record.plan);
+    if (steps.length > 1) orders.set(drawFlowchart(steps), [...(orders.get(drawFlowchart(steps)) ?? []), cluster]);
+  }
+  return [...orders].slice(0, MAX_DIAGRAMS).map(([drawn, [first = "", ...others]]) => {
+    return joinBlocks(
+      `**Order for ${escapeName(first)}**${others.length > 0 ? ` and ${others.length} more` : ""}`,
+      drawn,
+    );
+  });
+}

@@ -1,0 +1,23 @@
+import type { Diagnostic } from "../model/diagnostic.ts";
+import type { Finding, Location } from "../model/problem.ts";
+import type { Formatter } from "./formatter.ts";
+import { joinSentences, nonEmpty } from "./phrases.ts";
+import { splitToolOutput } from "./plain.ts";
+
+export function locationText({ file, line }: Location): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+export function findingLine({ at, what, fix }: Finding, format: Formatter): string {
+  const place = at && `${format.code(locationText(at))}${at.key ? ` (${format.code(at.key)})` : ""}:`;
+  return joinSentences(place, format.prose(what), format.prose(fix));
+}
+
+/** A tool's error as it would print it. */
+export function diagnosticLines({ summary, detail, address, at, fix }: Diagnostic): string[] {
+  const place = nonEmpty([address && `with ${address}`, at && `at ${locationText(at)}`]).join(", ");
+  const [first, ...rest] = nonEmpty([summary || "Unknown error", place, detail?.trim(), fix && `Fix: ${fix}`]).flatMap(
+    splitToolOutput,
+  );
+  return [`Error: ${first}`, ...rest.map((line) => `  ${line}`.trimEnd())];
+}

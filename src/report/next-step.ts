@@ -1,0 +1,69 @@
+import type { Blocker, Gate } from "../model/approval.ts";
+import { GOVERNANCE, hasWork } from "../model/plan.ts";
+import type { Formatter } from "./formatter.ts";
+import { joinList, joinSentences, nonEmpty, plural } from "./phrases.ts";
+import { clustersBlockedBy, collectBlockers } from "./verdict.ts";
+
+/** A suggested command names at most this many clusters. */
+const MAX_NAMES = 12;
+
+/** The `/approve` commands that are still needed. `withDestroy` need `--allow-destroy`, and `plan` adds `--plan ID` to each. */
+export function approveCommands(clusters: string[], withDestroy: string[], format: Formatter, plan?: string): string[] {
+  const planFlag = plan ? ["--plan", plan] : [];
+  const rest = clusters.filter((cluster) => !withDestroy.includes(cluster));
+  const named = rest.length > 3 || rest.includes(GOVERNANCE) ? [] : rest;
+  const others = withDestroy.length > MAX_NAMES ? ` (and so on for ${withDestroy.length - MAX_NAMES} more)` : "";
+  return nonEmpty([
+    withDestroy.length > 0 &&
+      format.command("approve", ...withDestroy.slice(0, MAX_NAMES), "--allow-destroy", ...planFlag) + others,
+    rest.length > 0 && format.command("approve", ...named, ...planFlag),
+  ]);
+}
+
+function describeWhatFollows(
+  gate: Gate,
+  threadState: "open" | "merged" | "issue",
+  waiting: boolean,
+  format: Formatter,
+): string {
+  const due = gate.clusters.filter(({ record }) => hasWork(record.plan));
+  const auto = due.filter(({ manual }) => !manual).map(({ cluster }) => cluster);
+  const manual = due.filter(({ manual }) => manual).map(({ cluster }) => cluster);
+  const order = auto.length > 4 ? plural(auto.length, "cluster") : auto.map(format.name).join(", then ");
+  if (threadState !== "open") return waiting && order ? `Slipway then applies ${order}.` : "";
+  const held = gate.blockers.some(({ kind }) => kind === "held");
+  const merging = held ? "Once the hold is lifted, merging applies" : waiting ? "Merging then applies" : "That applies";
+  return joinSentences(
+    order && `${merging} ${order}.`,
+    manual.length > 0 && `After the merge, comment ${format.command("apply")} for ${joinList(manual, format.name)}.`,
+  );
+}
+
+/** The plan comment's "Next:" line. It leaves out blockers whose own text already names a command. */
+export function planNextStep(gate: Gate, threadState: "open" | "merged" | "issue", format: Formatter): string {
+  const all = collectBlockers(gate);
+  const has = (...kinds: Blocker["kind"][]): boolean => all.some(({ kind }) => kinds.includes(kind));
+  const fixStep = threadState === "open" ? "push a fix" : "merge a fix";
+  if (has("bad-files", "objection")) return `**Next:** ${fixStep}. Slipway then plans again.`;
+  if (has("plan-failed")) return `**Next:** ${fixStep}, or comment ${format.command("plan")} to try again.`;
+  if (has("conflict", "needs-ok-to-test", "not-planned")) return "";
+  const commands = nonEmpty([
+    ...approveCommands(clustersBlockedBy(all, "needs-approval"), clustersBlockedBy(all, "needs-allow-destroy"), format),
+    has("needs-lgtm") && format.command("lgtm"),
+    has("needs-apply") && format.command("apply"),
+  ]);
+  if (commands.length > 0) {
+    return joinSentences(
+      `**Next:** comment ${joinList(commands, String)}${commands.length > 1 ? ", each on its own line" : ""}.`,
+      describeWhatFollows(gate, threadState, true, format),
+    );
+  }
+  if (all.length > 0) return "";
+  if (threadState === "open")
+    return joinSentences("**Next:** merge.", describeWhatFollows(gate, threadState, false, format));
+  const manual = gate.clusters.some((one) => one.manual && hasWork(one.record.plan));
+  return joinSentences(
+    manual && `The apply starts when somebody comments ${format.command("apply")}.`,
+    "The result of the apply is posted in a separate comment.",
+  );
+}

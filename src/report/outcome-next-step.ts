@@ -1,0 +1,49 @@
+import type { Blocker } from "../model/approval.ts";
+import type { ClusterResult } from "../model/result.ts";
+import type { Formatter } from "./formatter.ts";
+import { bullet } from "./markdown.ts";
+import { approveCommands } from "./next-step.ts";
+import { capitalise, joinList, nonEmpty } from "./phrases.ts";
+import { clustersBlockedBy } from "./verdict.ts";
+
+/** Blockers that are resolved by approving the new plan. */
+export const APPROVABLE: Blocker["kind"][] = [
+  "needs-approval",
+  "not-covered",
+  "pins-changed",
+  "direct-push",
+  "history-rewritten",
+  "no-record",
+  "inputs-changed",
+];
+
+function failedOnStateLock({ stages }: ClusterResult): boolean {
+  return stages.some(({ diagnostics }) => diagnostics.some(({ summary }) => /acquiring the state lock/i.test(summary)));
+}
+
+export function outcomeNextStep(results: ClusterResult[], plan: string | undefined, format: Formatter): string {
+  const blockers = results.flatMap((result) => result.blockers);
+  const badPlans = clustersBlockedBy(blockers, "plan-failed", "objection");
+  const approvable = (...kinds: Blocker["kind"][]) =>
+    clustersBlockedBy(blockers, ...kinds).filter((cluster) => !badPlans.includes(cluster));
+  const approve = approveCommands(approvable(...APPROVABLE), approvable("needs-allow-destroy"), format, plan);
+  // A cluster that needs `/unlock` applies nothing until then, so no other command is suggested for it.
+  const needUnlock = clustersBlockedBy(blockers, "needs-unlock");
+  const others = results.filter((one) => !needUnlock.includes(one.name));
+  const has = (kind: ClusterResult["result"]): boolean =>
+    others.some((one) => one.result === kind && !badPlans.includes(one.name));
+  const unlocks = (names: string[]) => joinList(names, (cluster) => format.command("unlock", cluster));
+  const stateLocked = others.filter(failedOnStateLock).map((one) => one.name);
+  const steps = nonEmpty([
+    approve.length > 0 &&
+      `read the updated plan, then comment ${joinList(approve, String)}. The apply resumes at once.`,
+    has("failed") && `merge a fix, or comment ${format.command("retry")} to try again. What was applied stays applied.`,
+    badPlans.length > 0 && `merge a fix, or fix the cause and comment ${format.command("plan")}.`,
+    needUnlock.length > 0 && `repair the state, then comment ${unlocks(needUnlock)}. The apply resumes at once.`,
+    stateLocked.length > 0 && `if the state lock is stale, comment ${unlocks(stateLocked)} to force-unlock it.`,
+    has("postponed") && !has("failed") && `wait for the next run, or comment ${format.command("apply")}.`,
+  ]);
+  return steps.length > 1
+    ? ["**Next:**", ...steps.map((step) => bullet(capitalise(step)))].join("\n")
+    : steps.map((step) => `**Next:** ${step}`).join("");
+}
