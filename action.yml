@@ -20,23 +20,23 @@ inputs:
   assets-dir:
     description: The parent folder for assets, relative to the repository's root. By default SLIPWAY_ASSETS_DIR, else `assets` beside each spec.
   hash-key:
-    description: A secret key. With it, approval also binds to sensitive values, which are stored as HMACs.
+    description: A secret key. With it, sensitive values are stored as HMACs, and one that changes after the approval stops the apply.
   results-dir:
-    description: In a fleet, the folder for what the jobs hand to each other. By default `slipway-results` in the runner's temporary folder.
+    description: In a fleet, the folder for the files that the jobs pass to each other. By default `slipway-results` in the runner's temporary folder.
   route-digest:
     description: In modes `run` and `report`, the route job's output of this name.
   resume:
     description: In mode `route`, the output of this name from the run before.
   deadline:
-    description: Start no step after this long, such as `5h`. What is left stays due.
+    description: Start no step after this long, such as `5h`. The next run does the remaining work.
 
 outputs:
   result:
-    description: The gravest result of any cluster. One of failed, blocked, postponed, applied, changes and no-changes.
+    description: The worst result of any cluster. One of failed, blocked, postponed, applied, changes and no-changes.
   clusters:
     description: The clusters that were planned or applied, as a JSON array of names.
   has-changes:
-    description: "`true` when a plan of this run held a change."
+    description: "`true` when a plan of this run had changes."
   assets-commit:
     description: The last commit of assets that this run made, if any.
   phase:
@@ -48,9 +48,9 @@ outputs:
   matrix-3:
     description: The third wave of applies.
   route-digest:
-    description: From mode `route`, what the other jobs check the route against.
+    description: From mode `route`, the digest with which the other jobs verify its result.
   resume:
-    description: From mode `report`, what to start the workflow with again. Empty when nothing is left.
+    description: From mode `report`, the input with which to start the workflow again. Empty when nothing is left.
 
 runs:
   using: node24

@@ -36,7 +36,7 @@ resource "aws_eks_node_group" "this" {
     update = var.slipway_timeout
   }
 
-  # Nodes cannot join without a way out.
+  # Nodes cannot join without outbound internet access.
   depends_on = [aws_route.internet]
 }
 

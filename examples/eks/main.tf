@@ -30,7 +30,7 @@ variable "node_groups" {
   type = map(object({ instance_type = string, size = number }))
 }
 
-# Slipway sets this to the time that each attempt gets.
+# Slipway sets this to the timeout of each attempt.
 variable "slipway_timeout" {
   type    = string
   default = "40m"

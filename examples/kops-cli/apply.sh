@@ -5,7 +5,7 @@ if [ "$SLIPWAY_STATE" = absent ]; then
 fi
 
 kops replace --force -f cluster.yaml
-# Control plane first, then the nodes, then what is to be pruned. Only after all of that can the whole cluster be valid.
+# Control plane first, then the nodes, then pruning. The cluster can pass validation only after all three.
 kops reconcile cluster --yes
 kops export kubeconfig --admin
 kops validate cluster --wait "${SLIPWAY_TIMEOUT}s"

@@ -3,7 +3,7 @@
 work=$(mktemp -d) || exit 1
 trap 'rm -rf "$work"' EXIT
 
-# Logs carry times, which would make every plan differ from the approved one.
+# Logs have timestamps, which would make every plan differ from the approved one.
 quietly() { "$@" 2>"$work/log" || { cat "$work/log" >&2; exit 1; }; }
 
 # kOps plans from its store, and `replace` writes there at once. So the plan works on a copy.
@@ -24,7 +24,7 @@ if ! grep -q 'No changes need to be applied' "$work/update"; then
   exit 2
 fi
 
-# An interrupted rollout leaves the cloud up to date and the machines behind.
+# An interrupted rollout leaves the cloud resources up to date, but the machines still to be replaced.
 quietly kops export kubeconfig --admin >/dev/null
 quietly kops rolling-update cluster >"$work/roll"
 grep -q 'No rolling-update required' "$work/roll" && exit 0

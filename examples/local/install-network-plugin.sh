@@ -1,5 +1,5 @@
 #!/bin/sh
-# Stands in for a step that meets an API server which is not up yet: it fails once for each new control plane.
+# Simulates a step that runs before the API server is up: it fails once for each new control plane.
 tried="${TMPDIR:-/tmp}/slipway-example-$CLUSTER"
 if [ ! -e "$tried" ]; then
   touch "$tried"

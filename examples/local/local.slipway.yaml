@@ -1,4 +1,4 @@
-# A make-believe cluster that needs no cloud account and no provider.
+# A simulated cluster that needs no cloud account and no provider.
 name: local
 retry: { attempts: 3, timeout: 1m, extend: 2, backoff: 500ms }
 stages:

@@ -1,5 +1,5 @@
 terraform {
-  # The state lies beside this file, which suits the CLI. A workflow needs a backend that outlives its runner.
+  # The state is stored beside this file, which suits the CLI. A workflow needs a backend that outlives its runner.
   backend "local" {}
 }
 
@@ -11,7 +11,7 @@ variable "workers" {
   type = number
 }
 
-# Slipway sets this to the time that each attempt gets.
+# Slipway sets this to the timeout of each attempt.
 variable "slipway_timeout" {
   type    = string
   default = "60s"

@@ -21,7 +21,7 @@ variable "workers" {
   type = number
 }
 
-# Slipway sets this to the time that each attempt gets.
+# Slipway sets this to the timeout of each attempt.
 variable "slipway_timeout" {
   type    = string
   default = "20m"

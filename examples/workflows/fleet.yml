@@ -11,7 +11,7 @@ on:
       resume: { description: Leave this empty. The workflow sets it when it starts itself again. }
 permissions: {}
 jobs:
-  # Takes in commands and decides what is to be done. It runs none of the repository's code.
+  # Runs commands, and decides what to plan or apply. It runs none of the repository's code.
   route:
     runs-on: ubuntu-latest
     permissions: { contents: write, pull-requests: write, issues: write, statuses: write, actions: read }
@@ -34,7 +34,7 @@ jobs:
           path: ${{ runner.temp }}/slipway-results/slipway-route
           overwrite: true
 
-  # Runs code that nobody has approved yet, so its token only reads.
+  # Runs code that nobody has approved yet, so its token is read-only.
   plan:
     name: plan ${{ matrix.cluster }}
     needs: route
@@ -51,7 +51,7 @@ jobs:
         with:
           name: slipway-route
           path: ${{ runner.temp }}/slipway-results/slipway-route
-      # Log in to your cloud here, with a role that only reads.
+      # Log in to your cloud here, with a read-only role.
       - uses: OWNER/slipway@v1
         with:
           mode: run
@@ -123,7 +123,7 @@ jobs:
       { contents: write, pull-requests: write, issues: write, statuses: write, actions: read, id-token: write }
     steps: *apply
 
-  # Records the results and writes the one comment, also when jobs died.
+  # Records the results and writes the one comment, even when other jobs failed.
   report:
     needs: [route, plan, wave-1, wave-2, wave-3]
     if: ${{ always() && needs.route.outputs.phase }}

@@ -5,7 +5,7 @@ set -eu
 cd "${DATA_DIR:-$HOME/.local/state/slipway-laptop}"
 dir=$(pwd -P)
 
-# A pid may have gone to another program since, so its arguments must name this folder too.
+# A pid may have been reused by another program, so its arguments must name this folder too.
 running() {
   [ -f "$1.pid" ] || return 1
   pid=$(cat "$1.pid")

@@ -1,5 +1,5 @@
 terraform {
-  # The state lies beside this file, which suits the CLI. A workflow needs a backend that outlives its runner.
+  # The state is stored beside this file, which suits the CLI. A workflow needs a backend that outlives its runner.
   backend "local" {}
 
   required_providers {

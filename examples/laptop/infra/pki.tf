@@ -2,7 +2,7 @@ locals {
   valid_hours = 24 * 365
 
   leaves = {
-    # etcd and the API server both serve with it, and the API server also shows it to etcd.
+    # etcd and the API server both serve with it, and the API server also uses it as its client certificate for etcd.
     server = { group = null, addresses = ["127.0.0.1"], uses = ["server_auth", "client_auth"] }
     admin  = { group = "system:masters", addresses = null, uses = ["client_auth"] }
   }
