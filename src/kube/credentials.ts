@@ -2,17 +2,17 @@ import { resolve } from "node:path";
 import type { AttemptContext } from "../model/engine.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Shell } from "../model/shell.ts";
-import { Failure } from "./failure.ts";
-import { badKubeconfig, contentOf, type Kubeconfig } from "./kubeconfig.ts";
-import { dig, isJson, itemsAt, textAt, type Json } from "./object.ts";
+import { DiagnosticsError } from "./errors.ts";
+import { fieldAt, isJsonMap, itemsAt, textAt, type JsonMap } from "./json.ts";
+import { kubeconfigProblem, readDataOrFile, type Kubeconfig } from "./kubeconfig.ts";
 
-export interface Access {
+export interface KubeAccess {
   shell: Shell;
-  /** Gets every credential that is met. */
+  /** Every credential that is loaded is registered here for redaction. */
   secrets?: Secrets;
 }
 
-export interface Credentials {
+export interface KubeCredentials {
   headers: Record<string, string | string[]>;
   cert?: string;
   key?: string;
@@ -20,27 +20,34 @@ export interface Credentials {
   expires?: number;
 }
 
-interface Proof extends Omit<Credentials, "headers"> {
+interface TokenOrCertificate extends Omit<KubeCredentials, "headers"> {
   token?: string;
 }
 
-export async function credentialsOf(config: Kubeconfig, attempt: AttemptContext, access: Access): Promise<Credentials> {
+export async function loadKubeCredentials(
+  config: Kubeconfig,
+  attempt: AttemptContext,
+  access: KubeAccess,
+): Promise<KubeCredentials> {
   const { user } = config;
   const text = (path: string) => textAt(user.values, path);
-  const written: Proof = {
-    token: text("token") || (await contentOf(user, "tokenFile"))?.trim() || text("auth-provider.config.id-token"),
-    cert: await contentOf(user, "client-certificate"),
-    key: await contentOf(user, "client-key"),
+  const configured: TokenOrCertificate = {
+    token: text("token") || (await readDataOrFile(user, "tokenFile"))?.trim() || text("auth-provider.config.id-token"),
+    cert: await readDataOrFile(user, "client-certificate"),
+    key: await readDataOrFile(user, "client-key"),
   };
-  if (user.values["auth-provider"] && !written.token) {
-    throw badKubeconfig("The kubeconfig logs in by `auth-provider`.", "Use an `exec` plugin or a token instead.");
+  if (user.values["auth-provider"] && !configured.token) {
+    throw kubeconfigProblem(
+      "The kubeconfig uses `auth-provider`, which is not supported.",
+      "Use an `exec` plugin or a token instead.",
+    );
   }
   const { exec } = user.values;
-  const asks = isJson(exec) && !written.token && !written.key;
-  const { token, ...rest } = asks ? await runPlugin(exec, config, attempt, access) : written;
+  const usesPlugin = isJsonMap(exec) && !configured.token && !configured.key;
+  const { token, ...rest } = usesPlugin ? await runExecPlugin(exec, config, attempt, access) : configured;
   for (const secret of [token, rest.key, text("password")]) if (secret) access.secrets?.add(secret);
 
-  const headers: Credentials["headers"] = {};
+  const headers: KubeCredentials["headers"] = {};
   const basic = text("username") && Buffer.from(`${text("username")}:${text("password") ?? ""}`).toString("base64");
   if (token ?? basic) headers.authorization = token ? `Bearer ${token.trim()}` : `Basic ${basic}`;
   const impersonated = { user: user.values.as, uid: user.values["as-uid"], group: user.values["as-groups"] };
@@ -51,12 +58,12 @@ export async function credentialsOf(config: Kubeconfig, attempt: AttemptContext,
 }
 
 /** The shell leaves out the action's inputs and its token, so the plugin sees what the stage's own commands see. */
-async function runPlugin(
-  exec: Json,
+async function runExecPlugin(
+  exec: JsonMap,
   config: Kubeconfig,
   attempt: AttemptContext,
-  { shell, secrets }: Access,
-): Promise<Proof> {
+  { shell, secrets }: KubeAccess,
+): Promise<TokenOrCertificate> {
   const command = textAt(exec, "command") ?? "";
   const cluster = {
     server: config.server.href.replace(/\/$/, ""),
@@ -66,7 +73,7 @@ async function runPlugin(
     )?.extension,
   };
   const spec = { interactive: false, ...(exec.provideClusterInfo === true && { cluster }) };
-  const own = itemsAt(exec, "env").map(({ name, value }) => [String(name), String(value)] as const);
+  const pluginEnv = itemsAt(exec, "env").map(({ name, value }) => [String(name), String(value)] as const);
   const { code, stdout, stderr } = await shell.run({
     run: [
       command.includes("/") ? resolve(config.user.dir, command) : command,
@@ -75,7 +82,7 @@ async function runPlugin(
     cwd: config.user.dir,
     env: {
       ...attempt.env,
-      ...Object.fromEntries(own),
+      ...Object.fromEntries(pluginEnv),
       KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion: exec.apiVersion, kind: "ExecCredential", spec }),
     },
     signal: attempt.signal,
@@ -83,18 +90,21 @@ async function runPlugin(
   if (code !== 0) {
     const detail = stderr.trim().slice(-2000);
     const summary = `The kubeconfig's credential plugin, ${command}, failed.`;
-    throw new Failure([{ summary, detail: secrets?.redact(detail) ?? detail }]);
+    throw new DiagnosticsError([{ summary, detail: secrets?.redact(detail) ?? detail }]);
   }
 
-  const status = dig(parsed(stdout), "status");
+  const status = fieldAt(tryParseJson(stdout), "status");
   const [token, cert, key] = ["token", "clientCertificateData", "clientKeyData"].map((name) => textAt(status, name));
   if (!token && !key) {
-    throw badKubeconfig(`The credential plugin ${command} printed no credential.`, "It must print an ExecCredential.");
+    throw kubeconfigProblem(
+      `The credential plugin ${command} printed no credential.`,
+      "It must print an ExecCredential.",
+    );
   }
   return { token, cert, key, expires: Date.parse(textAt(status, "expirationTimestamp") ?? "") || undefined };
 }
 
-function parsed(text: string): unknown {
+function tryParseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

@@ -1,55 +1,56 @@
-import type { Client } from "./client.ts";
-import { groupOf, itemsAt, type Json, type Ref } from "./object.ts";
+import { memoize } from "../lib/memoize.ts";
+import type { KubeClient } from "./client.ts";
+import { itemsAt, type JsonMap } from "./json.ts";
+import { apiGroupOf, type GroupVersionKind, type ObjectRef } from "./object.ts";
 
 /** How a cluster serves a kind. */
-export interface Resource {
+export interface ApiResource {
   apiVersion: string;
   plural: string;
   namespaced: boolean;
 }
 
-type Kind = Pick<Ref, "apiVersion" | "kind">;
+/** Fetches only the API groups that are used, each once. Create a new instance to see kinds that were added since. */
+export class ApiDiscovery {
+  readonly #client: KubeClient;
+  readonly #responses = new Map<string, Promise<JsonMap | undefined>>();
 
-/** Asks only for the groups that are used, each once. Make a new one to see kinds that were added since. */
-export class Discovery {
-  readonly #client: Client;
-  readonly #answers = new Map<string, Promise<Json | undefined>>();
-
-  constructor(client: Client) {
+  constructor(client: KubeClient) {
     this.#client = client;
   }
 
-  async resource({ apiVersion, kind }: Kind): Promise<Resource | undefined> {
-    const resources = itemsAt(await this.#ask(baseOf(apiVersion)), "resources");
+  async resource({ apiVersion, kind }: GroupVersionKind): Promise<ApiResource | undefined> {
+    const resources = itemsAt(await this.#get(apiPrefix(apiVersion)), "resources");
     const found = resources.find((one) => one.kind === kind && !String(one.name).includes("/"));
     return found && { apiVersion, plural: String(found.name), namespaced: found.namespaced === true };
   }
 
-  /** In another version when that one is not served, any more or yet. */
-  async inAnyVersion(wanted: Kind): Promise<Resource | undefined> {
+  /** Falls back to another version of the group when the given one is not served. */
+  async resourceInAnyVersion(wanted: GroupVersionKind): Promise<ApiResource | undefined> {
     const exact = await this.resource(wanted);
-    const group = groupOf(wanted);
+    const group = apiGroupOf(wanted);
     if (exact ?? !group) return exact;
-    for (const { groupVersion } of itemsAt(await this.#ask(`/apis/${group}`), "versions")) {
+    for (const { groupVersion } of itemsAt(await this.#get(`/apis/${group}`), "versions")) {
       const found = await this.resource({ apiVersion: String(groupVersion), kind: wanted.kind });
       if (found) return found;
     }
     return undefined;
   }
 
-  #ask(path: string): Promise<Json | undefined> {
-    let answer = this.#answers.get(path);
-    if (!answer) this.#answers.set(path, (answer = this.#client.get(path)));
-    return answer;
+  #get(path: string): Promise<JsonMap | undefined> {
+    return memoize(this.#responses, path, () => this.#client.get(path));
   }
 }
 
-function baseOf(apiVersion: string): string {
+function apiPrefix(apiVersion: string): string {
   return `${apiVersion.includes("/") ? "/apis" : "/api"}/${apiVersion}`;
 }
 
-/** Of one object, or without a name, of its collection. */
-export function pathOf({ apiVersion, plural, namespaced }: Resource, { namespace, name }: Partial<Ref>): string {
-  const within = namespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
-  return `${baseOf(apiVersion)}${within}/${plural}${name ? `/${encodeURIComponent(name)}` : ""}`;
+/** The URL path of an object or, without a name, of its collection. */
+export function resourcePath(
+  { apiVersion, plural, namespaced }: ApiResource,
+  { namespace, name }: Partial<ObjectRef>,
+): string {
+  const namespacePath = namespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
+  return `${apiPrefix(apiVersion)}${namespacePath}/${plural}${name ? `/${encodeURIComponent(name)}` : ""}`;
 }

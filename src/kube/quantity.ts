@@ -1,14 +1,16 @@
 const POWERS_OF_TEN: Record<string, number> = { n: -9, u: -6, m: -3, "": 0, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 const POWERS_OF_1024 = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 
-/** Whether `live` is how the server writes the amount that is `declared`. It never writes a number or a fraction. */
+/**
+ * Whether `live` is the server's canonical form of the `declared` quantity, which is a string with no decimal point.
+ */
 export function sameQuantity(live: unknown, declared: unknown): boolean {
   if (typeof live !== "string" || live.includes(".")) return false;
-  const amount = nanosOf(live);
-  return amount !== undefined && amount === nanosOf(declared);
+  const amount = parseNanos(live);
+  return amount !== undefined && amount === parseNanos(declared);
 }
 
-function nanosOf(value: unknown): bigint | undefined {
+function parseNanos(value: unknown): bigint | undefined {
   if (typeof value !== "string" && typeof value !== "number") return undefined;
   const match = /^(?=\.?\d)(\d*)(?:\.(\d*))?([numkMGTPE]|[KMGTPE]i)?$/.exec(String(value));
   if (!match) return undefined;

@@ -5,10 +5,10 @@ import { checkServerIdentity, createSecureContext, type PeerCertificate } from "
 import { gunzipSync } from "node:zlib";
 import type { Env } from "../model/shell.ts";
 
-/** Longer than the API server's own limit of a minute, so that its answer is the one that is seen. */
-const SILENCE_MS = 75_000;
+/** Longer than the API server's own one-minute timeout, so that its error is the one reported. */
+const IDLE_TIMEOUT_MS = 75_000;
 
-export interface Tls {
+export interface TlsOptions {
   ca?: string;
   cert?: string;
   key?: string;
@@ -16,7 +16,7 @@ export interface Tls {
   insecure?: boolean;
 }
 
-export interface Message {
+export interface HttpRequest {
   method: string;
   path: string;
   headers?: http.OutgoingHttpHeaders;
@@ -24,19 +24,19 @@ export interface Message {
   signal?: AbortSignal;
 }
 
-export interface Answer {
+export interface HttpResponse {
   status: number;
   headers: http.IncomingHttpHeaders;
   text: string;
 }
 
 /** Connections to one server, kept alive. */
-export interface Transport {
-  send(message: Message): Promise<Answer>;
+export interface HttpTransport {
+  send(message: HttpRequest): Promise<HttpResponse>;
   close(): void;
 }
 
-export async function openTransport(server: URL, tls: Tls, proxy?: string): Promise<Transport> {
+export async function openHttpTransport(server: URL, tls: TlsOptions, proxy?: string): Promise<HttpTransport> {
   const protocol = server.protocol === "https:" ? https : http;
   const agent = proxy
     ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, { keepAlive: true })
@@ -47,7 +47,7 @@ export async function openTransport(server: URL, tls: Tls, proxy?: string): Prom
     host,
     port: server.port,
     protocol: server.protocol,
-    timeout: SILENCE_MS,
+    timeout: IDLE_TIMEOUT_MS,
     // Made once: otherwise every connection parses the certificates again.
     secureContext: createSecureContext({ ca: tls.ca, cert: tls.cert, key: tls.key }),
     // Through a proxy, an IP address would be checked as "localhost".
@@ -56,14 +56,14 @@ export async function openTransport(server: URL, tls: Tls, proxy?: string): Prom
     ...(tls.servername && { servername: tls.servername }),
   };
 
-  const send = ({ body, ...message }: Message): Promise<Answer> =>
+  const send = ({ body, ...message }: HttpRequest): Promise<HttpResponse> =>
     new Promise((resolve, reject) => {
       const request = protocol.request({ ...options, ...message }, (response) => {
-        answerOf(response).then(resolve, reject);
+        readResponse(response).then(resolve, reject);
       });
       request.on("timeout", () => request.destroy(new Error("i/o timeout")));
       request.on("error", (error: NodeJS.ErrnoException) => {
-        // The server closed an idle connection just as it was taken up again.
+        // The server closed an idle connection just as it was reused.
         if (request.reusedSocket && error.code === "ECONNRESET") resolve(send({ body, ...message }));
         else reject(error);
       });
@@ -72,7 +72,7 @@ export async function openTransport(server: URL, tls: Tls, proxy?: string): Prom
   return { send, close: () => agent.destroy() };
 }
 
-async function answerOf(response: http.IncomingMessage): Promise<Answer> {
+async function readResponse(response: http.IncomingMessage): Promise<HttpResponse> {
   const chunks: Buffer[] = [];
   await new Promise((resolve, reject) => {
     response.on("data", (chunk: Buffer) => chunks.push(chunk));

@@ -1,117 +1,119 @@
 import type { Diagnostic } from "../model/diagnostic.ts";
 import { poll } from "../retry/poll.ts";
 import { systemClock } from "../system/clock.ts";
-import type { Client } from "./client.ts";
-import { diagnosticsOf, Failure, KubeError } from "./failure.ts";
-import { listAll, readLive } from "./live.ts";
-import { addressOf, dig, isJson, textAt, typeOf, type KubeObject, type Ref } from "./object.ts";
-import { podUnreadiness, unreadiness, type Unready } from "./readiness.ts";
+import type { KubeClient } from "./client.ts";
+import { DiagnosticsError, ignoreForbidden, KubeError, toDiagnostics } from "./errors.ts";
+import { fieldAt, isJsonMap, textAt } from "./json.ts";
+import { fetchLiveObjects, listObjects } from "./live.ts";
+import { objectAddress, qualifiedKind, type KubeObject, type ObjectRef } from "./object.ts";
+import { whyNotReady, whyPodNotReady } from "./readiness.ts";
+import type { NotReady } from "./status.ts";
 
-/** Only so many objects are named, and have their pods looked at. */
-const NAMED = 20;
+/** At most this many objects are reported by name and have their pods inspected. */
+const MAX_REPORTED = 20;
 
-export interface Awaited extends Ref {
-  /** Where it differs from `addressOf`. */
+export interface AwaitedObject extends ObjectRef {
+  /** The address to report, if it differs from `objectAddress`. */
   address?: string;
-  /** It removes itself when it is done. */
+  /** It deletes itself when it finishes, so being absent counts as ready. */
   mayBeGone?: boolean;
 }
 
-interface Waiting extends Unready {
-  ref: Awaited;
+interface PendingObject extends NotReady {
+  ref: AwaitedObject;
 }
 
 /** Kinds that have no status. They are ready once they are applied. */
-const INERT = /^(?:ConfigMap|Secret|ServiceAccount|(?:Cluster)?Role(?:Binding)?|NetworkPolicy|LimitRange)$/;
+const STATUSLESS_KINDS = /^(?:ConfigMap|Secret|ServiceAccount|(?:Cluster)?Role(?:Binding)?|NetworkPolicy|LimitRange)$/;
 
 /**
- * Polls until all the objects are ready. It throws a `Failure` as soon as one has failed for good, or, of the class
- * "timeout", when the client's signal aborts.
+ * Polls until all the objects are ready. Throws a `DiagnosticsError` as soon as one has failed permanently, or with the
+ * class "timeout" when the client's signal aborts.
  */
-export async function awaitReady(client: Client, refs: Awaited[], onWaiting: (reason: string) => void): Promise<void> {
-  const all = refs.filter((ref) => !INERT.test(typeOf(ref)));
-  let waiting: Waiting[] = all.map((ref) => ({ ref, reason: "it has not been read yet" }));
-  let trouble: string | undefined;
-  let told = "";
+export async function waitUntilReady(
+  client: KubeClient,
+  refs: AwaitedObject[],
+  onWaiting: (reason: string) => void,
+): Promise<void> {
+  const all = refs.filter((ref) => !STATUSLESS_KINDS.test(qualifiedKind(ref)));
+  let waiting: PendingObject[] = all.map((ref) => ({ ref, reason: "it has not been read yet" }));
+  let lastError: string | undefined;
+  let lastReported = "";
 
-  const look = async () => {
+  const check = async () => {
     try {
-      const some = waiting.length < all.length;
-      waiting = await unreadyAmong(
+      const isSubset = waiting.length < all.length;
+      waiting = await findPending(
         client,
         waiting.map(({ ref }) => ref),
-      ).then((left) => (left.length === 0 && some ? unreadyAmong(client, all) : left));
-      trouble = undefined;
+      ).then((left) => (left.length === 0 && isSubset ? findPending(client, all) : left));
+      lastError = undefined;
     } catch (error) {
       if (client.signal.aborted) return;
-      // An API server that is being upgraded comes and goes.
-      if (!(error instanceof KubeError) || diagnosticsOf(error)[0]?.class !== "transient") throw error;
-      trouble = error.message;
+      // An API server that is being upgraded is unavailable at times.
+      if (!(error instanceof KubeError) || toDiagnostics(error)[0]?.class !== "transient") throw error;
+      lastError = error.message;
     }
     const [first] = waiting;
     const others = waiting.length > 1 ? ` (and ${waiting.length - 1} more)` : "";
-    const words = first ? `${nameOf(first.ref)}: ${trouble ?? first.reason}${others}` : told;
-    if (words !== told) onWaiting((told = words));
+    const progress = first ? `${nameOf(first.ref)}: ${lastError ?? first.reason}${others}` : lastReported;
+    if (progress !== lastReported) onWaiting((lastReported = progress));
   };
-  const settled = () => waiting.length === 0 || waiting.some(({ failed }) => failed);
-  await poll({ clock: systemClock, signal: client.signal, longestMs: 2000 }, look, settled);
+  const isOver = () => waiting.length === 0 || waiting.some(({ failed }) => failed);
+  await poll({ clock: systemClock, signal: client.signal, longestMs: 2000 }, check, isOver);
   if (waiting.length === 0) return;
 
   const broken = waiting.filter(({ failed }) => failed);
   const diagnostics = (broken.length > 0 ? broken : waiting)
-    .slice(0, NAMED)
+    .slice(0, MAX_REPORTED)
     .map(({ ref, reason, failed }): Diagnostic => ({
       summary: `${nameOf(ref)} ${failed ? "has failed" : "is not ready"}: ${reason}`,
       address: nameOf(ref),
       class: failed ? "permanent" : "timeout",
-      ...(trouble && { detail: trouble }),
+      ...(lastError && { detail: lastError }),
     }));
-  const more = broken.length > 0 ? 0 : waiting.length - NAMED;
+  const more = broken.length > 0 ? 0 : waiting.length - MAX_REPORTED;
   if (more > 0) diagnostics.push({ summary: `${more} more are not ready.`, class: "timeout" });
-  throw new Failure(diagnostics);
+  throw new DiagnosticsError(diagnostics);
 }
 
-function nameOf(ref: Awaited): string {
-  return ref.address ?? addressOf(ref);
+function nameOf(ref: AwaitedObject): string {
+  return ref.address ?? objectAddress(ref);
 }
 
-async function unreadyAmong(client: Client, refs: Awaited[]): Promise<Waiting[]> {
-  const objects = await readLive(client, refs);
+async function findPending(client: KubeClient, refs: AwaitedObject[]): Promise<PendingObject[]> {
+  const objects = await fetchLiveObjects(client, refs);
   let unreadyCount = 0;
-  const looks = refs.map(async (ref, index): Promise<Waiting[]> => {
+  const checks = refs.map(async (ref, index): Promise<PendingObject[]> => {
     const object = objects[index];
     if (!object) return ref.mayBeGone ? [] : [{ ref, reason: "it does not exist" }];
-    const unready = unreadiness(object);
-    if (!unready || (await bindsLater(client, object))) return [];
-    const pod = unreadyCount++ < NAMED ? await podTrouble(client, object) : undefined;
+    const unready = whyNotReady(object);
+    if (!unready || (await waitsForFirstConsumer(client, object))) return [];
+    const pod = unreadyCount++ < MAX_REPORTED ? await describeUnreadyPod(client, object) : undefined;
     return [{ ref, ...unready, ...(pod && { reason: `${unready.reason}; ${pod}` }) }];
   });
-  return (await Promise.all(looks)).flat();
+  return (await Promise.all(checks)).flat();
 }
 
-/** Such a claim stays pending until a pod uses it, and then that pod is what is waited for. */
-async function bindsLater(client: Client, object: KubeObject): Promise<boolean> {
+/** Such a PersistentVolumeClaim stays Pending until a pod uses it, so the wait is for that pod instead. */
+async function waitsForFirstConsumer(client: KubeClient, object: KubeObject): Promise<boolean> {
   const name = textAt(object, "spec.storageClassName");
-  if (typeOf(object) !== "PersistentVolumeClaim" || !name || textAt(object, "status.phase") !== "Pending") return false;
-  const storage = await client.get(`/apis/storage.k8s.io/v1/storageclasses/${name}`).catch(unlessForbidden);
+  if (qualifiedKind(object) !== "PersistentVolumeClaim" || !name || textAt(object, "status.phase") !== "Pending")
+    return false;
+  const storage = await client.get(`/apis/storage.k8s.io/v1/storageclasses/${name}`).catch(ignoreForbidden);
   return textAt(storage, "volumeBindingMode") === "WaitForFirstConsumer";
 }
 
-/** A workload only counts its pods. They know why. */
-async function podTrouble(client: Client, workload: KubeObject): Promise<string | undefined> {
-  const labels = dig(workload, "spec.selector.matchLabels");
-  if (!/^(?:Deployment|(?:Stateful|Daemon|Replica)Set|Job)$/.test(typeOf(workload)) || !isJson(labels))
+/** A workload's status has only counts. The reason is in its pods. */
+async function describeUnreadyPod(client: KubeClient, workload: KubeObject): Promise<string | undefined> {
+  const labels = fieldAt(workload, "spec.selector.matchLabels");
+  if (!/^(?:Deployment|(?:Stateful|Daemon|Replica)Set|Job)$/.test(qualifiedKind(workload)) || !isJsonMap(labels))
     return undefined;
   const selector = Object.entries(labels).map(([key, value]) => `${key}=${String(value)}`);
   const path = `/api/v1/namespaces/${workload.metadata.namespace}/pods`;
-  for (const pod of (await listAll(client, path, selector.join()).catch(unlessForbidden)) ?? []) {
-    const unready = !pod.metadata.deletionTimestamp && podUnreadiness(pod);
+  for (const pod of (await listObjects(client, path, selector.join()).catch(ignoreForbidden)) ?? []) {
+    const unready = !pod.metadata.deletionTimestamp && whyPodNotReady(pod);
     if (unready) return `pod ${pod.metadata.name}: ${unready.reason}`;
   }
   return undefined;
-}
-
-function unlessForbidden(error: unknown): undefined {
-  if (error instanceof KubeError && error.forbidden) return undefined;
-  throw error;
 }

@@ -1,101 +1,111 @@
 import { EVENT_ID, SCALAR_STYLE, YAMLException, getScalarValue, parseEvents, type Event } from "js-yaml";
 import { Problem } from "../model/problem.ts";
-import { isJson, type Json } from "./object.ts";
-import { plainValue } from "./scalar.ts";
+import { isJsonMap, type JsonMap } from "./json.ts";
+import { parsePlainScalar } from "./yaml-scalar.ts";
 
 const MAX_DEPTH = 200;
-const MAX_MENDED = 500;
-/** The API server takes no request above 3 MB, so aliases that expand to more values than this are never meant. */
+const MAX_REINDENTED_LINES = 500;
+/** The API server rejects requests above 3 MB, so aliases that expand to more values than this are a mistake. */
 const MAX_ALIASED_VALUES = 1_000_000;
 
-export interface Documents {
+export interface YamlDocuments {
   documents: { data: unknown; line: number }[];
   /** The line on which a mapping near the top of a document starts. */
   lineOf(mapping: object): number | undefined;
 }
 
 /** The documents of a YAML or JSON stream, as kubectl reads them. Throws a `Problem`. */
-export function readDocuments(file: string, content: Uint8Array | string): Documents {
+export function parseYamlDocuments(file: string, content: Uint8Array | string): YamlDocuments {
   const text = (typeof content === "string" ? content : decode(file, content))
     .replace(/^\uFEFF+/gm, "")
     .replace(/\r+\n|\r/g, "\n");
   const lines = new WeakMap<object, number>();
   let line = 1;
-  const documents = piecesOf(text).flatMap((piece) => {
+  const documents = splitDocuments(text).flatMap((chunk) => {
     const first = line;
-    line += breaksIn(piece, 0, piece.length);
+    line += countLineBreaks(chunk, 0, chunk.length);
     try {
-      return new Builder(file, parse(piece), first, lines).documents();
+      return new YamlDocumentBuilder(file, parse(chunk), first, lines).documents();
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       const at = { file, line: first + (error.mark?.line ?? 0) };
-      throw new Problem({ at, what: `This is not valid YAML: ${error.reason}.`, fix: fixFor(piece) });
+      throw new Problem({ at, what: `This is not valid YAML: ${error.reason}.`, fix: suggestFix(chunk) });
     }
   });
   return { documents, lineOf: (mapping) => lines.get(mapping) };
 }
 
+/** By the first byte of the byte order mark. */
+export function detectEncoding(bytes: Uint8Array): string {
+  return { 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0] ?? 0] ?? "utf-8";
+}
+
 function decode(file: string, bytes: Uint8Array): string {
-  const encoding = { 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0] ?? 0] ?? "utf-8";
+  const encoding = detectEncoding(bytes);
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
     const text = new TextDecoder(encoding).decode(bytes);
-    const line = 1 + breaksIn(text, 0, text.indexOf("\uFFFD"));
+    const line = 1 + countLineBreaks(text, 0, text.indexOf("\uFFFD"));
     throw new Problem({ at: { file, line }, what: "The file is not UTF-8 text.", fix: "Save it as UTF-8." });
   }
 }
 
-function fixFor(text: string): string {
+function suggestFix(text: string): string {
   if (/^<{7} /m.test(text)) return "Resolve the merge conflict.";
   if (/^```/m.test(text)) return "Remove the Markdown code fence.";
   if (/^ *\t/m.test(text)) return "Indent with spaces, not tabs.";
-  if (/^ *\u00a0|:\u00a0/m.test(text)) return "Replace the no-break spaces with ordinary ones.";
+  if (/^ *\u00a0|:\u00a0/m.test(text)) return "Replace the non-breaking spaces with ordinary ones.";
   if (/^\s*\{\{/m.test(text)) return "A template must be rendered first: use `render`, or a helm stage.";
   return "Check the indentation, brackets and quotes on this line and the one before it.";
 }
 
-function breaksIn(text: string, from: number, to: number): number {
+function countLineBreaks(text: string, from: number, to: number): number {
   let count = 0;
   for (let at = text.indexOf("\n", from); at >= 0 && at < to; at = text.indexOf("\n", at + 1)) count++;
   return count;
 }
 
-/** Like kubectl, it cuts at each `---` before it parses, and takes JSON objects that simply follow one another. */
-function piecesOf(text: string): string[] {
-  return jsonObjectsIn(text) ?? text.split(/(?<=\n)(?<!^%.*\n)(?=---(?:\s|$))/m);
+/** Like kubectl, splits at each `---` before parsing, and accepts concatenated JSON objects. */
+function splitDocuments(text: string): string[] {
+  return splitJsonObjects(text) ?? text.split(/(?<=\n)(?<!^%.*\n)(?=---(?:\s|$))/m);
 }
 
-function jsonObjectsIn(text: string): string[] | undefined {
+function splitJsonObjects(text: string): string[] | undefined {
   if (!/^\s*\{\s*"/.test(text) || /^---/m.test(text)) return undefined;
-  const pieces: string[] = [];
+  const chunks: string[] = [];
   let [depth, from] = [0, 0];
   for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}]/g)) {
     if (token === "{") depth++;
-    else if (token === "}" && --depth === 0) pieces.push(text.slice(from, (from = index + 1)));
+    else if (token === "}" && --depth === 0) chunks.push(text.slice(from, (from = index + 1)));
   }
-  return [...pieces, text.slice(from)];
+  return [...chunks, text.slice(from)];
 }
 
-interface Parsed {
+interface YamlEvents {
   text: string;
   events: Event[];
 }
 
 /**
- * Between brackets or quotes kubectl takes a line at any indentation, which the standard does not. Such lines are
- * indented, which changes no value. If that does not help, the first complaint is the nearest to the fault.
+ * Inside brackets or quotes kubectl accepts a line at any indentation, which the YAML standard does not. Such lines are
+ * indented, which changes no value. If parsing still fails, the first error is the nearest to the cause.
  */
-function parse(written: string): Parsed {
+function parse(written: string): YamlEvents {
   let first: YAMLException | undefined;
-  for (let [text, mended] = [written, 0]; ; mended++) {
+  for (let [text, reindented] = [written, 0]; ; reindented++) {
     try {
       return { text, events: parseEvents(text, { maxDepth: MAX_DEPTH }) };
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       first ??= error;
       const { reason, mark } = error;
-      if (reason !== "deficient indentation" || !mark || mark.position >= text.length || mended === MAX_MENDED)
+      if (
+        reason !== "deficient indentation" ||
+        !mark ||
+        mark.position >= text.length ||
+        reindented === MAX_REINDENTED_LINES
+      )
         throw first;
       const start = text.lastIndexOf("\n", mark.position - 1) + 1;
       text = text.slice(0, start) + " ".repeat(MAX_DEPTH) + text.slice(start);
@@ -103,7 +113,7 @@ function parse(written: string): Parsed {
   }
 }
 
-class Builder {
+class YamlDocumentBuilder {
   readonly #file: string;
   readonly #text: string;
   readonly #events: Event[];
@@ -114,7 +124,7 @@ class Builder {
   #line: number;
   #values = 0;
 
-  constructor(file: string, { text, events }: Parsed, line: number, lines: WeakMap<object, number>) {
+  constructor(file: string, { text, events }: YamlEvents, line: number, lines: WeakMap<object, number>) {
     this.#file = file;
     this.#text = text;
     this.#events = events;
@@ -122,15 +132,15 @@ class Builder {
     this.#lines = lines;
   }
 
-  documents(): Documents["documents"] {
+  documents(): YamlDocuments["documents"] {
     const documents = [];
     while (this.#events[this.#next++]?.type === EVENT_ID.DOCUMENT) {
-      while (!this.#closes()) documents.push({ line: this.#lineAhead(), data: this.#node(0) });
+      while (!this.#consumeEnd()) documents.push({ line: this.#lineAhead(), data: this.#node(0) });
     }
     return documents.filter(({ data }) => data !== null);
   }
 
-  #closes(): boolean {
+  #consumeEnd(): boolean {
     const event = this.#events[this.#next];
     if (event && event.type !== EVENT_ID.POP) return false;
     this.#next++;
@@ -142,12 +152,12 @@ class Builder {
     let start = 0;
     if (event && "start" in event) start = event.start;
     else if (event && "anchorStart" in event) start = "valueStart" in event ? event.valueStart : event.anchorStart;
-    this.#line += breaksIn(this.#text, this.#offset, start);
+    this.#line += countLineBreaks(this.#text, this.#offset, start);
     this.#offset = Math.max(this.#offset, start);
     return this.#line;
   }
 
-  #refuse(what: string, fix: string): never {
+  #fail(what: string, fix: string): never {
     throw new Problem({ at: { file: this.#file, line: this.#lineAhead(1) }, what, fix });
   }
 
@@ -163,10 +173,10 @@ class Builder {
       const text = getScalarValue(this.#text, event);
       const tag = event.tagStart < 0 ? "" : this.#text.slice(event.tagStart, event.tagEnd);
       const plain = tag ? /^!!(?:int|float|bool|null)$/.test(tag) : event.style === SCALAR_STYLE.PLAIN;
-      data = tag === "!!binary" ? Buffer.from(text, "base64").toString() : plain ? plainValue(text) : text;
+      data = tag === "!!binary" ? Buffer.from(text, "base64").toString() : plain ? parsePlainScalar(text) : text;
     } else if (event.type === EVENT_ID.SEQUENCE) {
       const items = [];
-      while (!this.#closes()) items.push(this.#node(depth + 1));
+      while (!this.#consumeEnd()) items.push(this.#node(depth + 1));
       data = items;
     } else data = this.#mapping(depth);
     if (anchor) this.#anchors.set(anchor, { data, values: this.#values - before });
@@ -176,25 +186,25 @@ class Builder {
   #alias(name: string): unknown {
     const { data, values } =
       this.#anchors.get(name) ??
-      this.#refuse(`The alias *${name} names no earlier anchor in its document.`, "If it is text, put it in quotes.");
+      this.#fail(`The alias *${name} names no earlier anchor in its document.`, "If it is text, put it in quotes.");
     if ((this.#values += values) > MAX_ALIASED_VALUES) {
-      this.#refuse("With its aliases written out, the document has over a million values.", "Repeat less in it.");
+      this.#fail("With its aliases expanded, the document has over a million values.", "Use fewer nested aliases.");
     }
     return data;
   }
 
-  /** Of two equal keys the later wins, also against `<<`. */
-  #mapping(depth: number): Json {
+  /** Of two equal keys the later one wins, even if it comes from a `<<` merge. */
+  #mapping(depth: number): JsonMap {
     const line = depth <= 2 ? this.#lineAhead(1) : undefined;
     const entries: [string, unknown][] = [];
-    while (!this.#closes()) {
+    while (!this.#consumeEnd()) {
       const key = this.#node(depth + 1);
-      if (typeof key === "object") this.#refuse("This cannot be a key.", "Put a value that starts with { in quotes.");
+      if (typeof key === "object") this.#fail("This cannot be a key.", "Put a value that starts with { in quotes.");
       const value = this.#node(depth + 1);
       if (key !== "<<") entries.push([(key as string | number | boolean).toString(), value]);
       else {
         const sources: unknown[] = [value].flat().reverse();
-        if (!sources.every(isJson)) this.#refuse('"<<" merges mappings only.', "Give it the alias of a mapping.");
+        if (!sources.every(isJsonMap)) this.#fail('"<<" merges mappings only.', "Give it the alias of a mapping.");
         entries.push(...sources.flatMap((source) => Object.entries(source)));
       }
     }

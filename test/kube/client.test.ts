@@ -3,7 +3,8 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { identityOf, withClient } from "../../src/kube/client.ts";
+import { withKubeClient } from "../../src/kube/client.ts";
+import { fetchClusterUid } from "../../src/kube/identity.ts";
 import { systemProbe } from "../../src/kube/probe.ts";
 import { proxyFor } from "../../src/kube/transport.ts";
 import { createSecrets } from "../../src/system/secrets.ts";
@@ -18,19 +19,19 @@ beforeAll(async () => {
 });
 afterAll(() => kube?.stop());
 
-const boundsWith = (env) => ({ timeoutMs: 60_000, signal: new AbortController().signal, env });
+const attemptWith = (env) => ({ timeoutMs: 60_000, signal: new AbortController().signal, env });
 const configFor = (user, cluster?) => kubeconfigText(kube.server, kube.tls.cert, user, cluster);
 
 /** Asks for the identity through this kubeconfig, on a machine whose own kubeconfig would work. */
-async function visit(config, files = {}) {
+async function connectWith(config, files = {}) {
   const dir = await tempDir();
   await writeFiles(dir, { config, ".kube/config": configFor({ token: kube.token }), ...files });
   const env = { PATH: process.env.PATH, HOME: dir, KUBECONFIG: kube.kubeconfig, "INPUT_HASH-KEY": "k", GH: "gh-token" };
   const access = { shell: systemShell({ env, dir, withheld: ["gh-token"] }), secrets: createSecrets() };
-  const outcome = await withClient(
-    boundsWith({ KUBECONFIG: join(dir, "config"), REGION: "north" }),
+  const outcome = await withKubeClient(
+    attemptWith({ KUBECONFIG: join(dir, "config"), REGION: "north" }),
     access,
-    identityOf,
+    fetchClusterUid,
   );
   return { ...outcome, dir, secrets: access.secrets };
 }
@@ -43,9 +44,9 @@ async function listen(server) {
 
 test("a client certificate and a token file log in, and become secrets", async () => {
   const user = { "client-certificate": "me.crt", "client-key-data": btoa(kube.tls.key) };
-  const byKey = await visit(configFor(user), { "me.crt": kube.tls.cert });
+  const byKey = await connectWith(configFor(user), { "me.crt": kube.tls.cert });
   expect([byKey.value, byKey.secrets.foundIn(kube.tls.key)]).toEqual([identity, true]);
-  const byFile = await visit(configFor({ tokenFile: "token" }), { token: `${kube.token}\n` });
+  const byFile = await connectWith(configFor({ tokenFile: "token" }), { token: `${kube.token}\n` });
   expect([byFile.value, byFile.secrets.foundIn(kube.token)]).toEqual([identity, true]);
 });
 
@@ -57,7 +58,7 @@ test("a credential plugin gets the stage's variables and none of the action's, a
     command: "./login",
     env: [{ name: "OWN", value: "1" }],
   };
-  const { value, dir, secrets } = await visit(configFor({ exec }), { login });
+  const { value, dir, secrets } = await connectWith(configFor({ exec }), { login });
   expect([value, secrets.foundIn(kube.token)]).toEqual([identity, true]);
   const seen = readFileSync(join(dir, "seen"), "utf8");
   for (const line of ["REGION=north", "OWN=1", '"interactive":false']) expect(seen).toContain(line);
@@ -87,7 +88,7 @@ test("what is wrong with a kubeconfig is named, and the machine's own is never u
     ],
   ];
   for (const [config, summary, errorClass] of cases) {
-    const [diagnostic] = (await visit(config)).diagnostics;
+    const [diagnostic] = (await connectWith(config)).diagnostics;
     expect([diagnostic.summary, diagnostic.class]).toEqual([expect.stringMatching(summary), errorClass]);
   }
 });
@@ -105,7 +106,7 @@ test("a kubeconfig's proxy is used", async () => {
     ])
       from.on("error", () => to.destroy()).pipe(to);
   });
-  const { value } = await visit(configFor({ token: kube.token }, { "proxy-url": await listen(proxy) }));
+  const { value } = await connectWith(configFor({ token: kube.token }, { "proxy-url": await listen(proxy) }));
   expect([value, asked]).toEqual([identity, [new URL(kube.server).host]]);
 });
 
@@ -121,7 +122,7 @@ test.each([
 
 test("the probe sees the cluster, its nodes and a URL", async () => {
   const probe = systemProbe(systemShell({ env: {}, dir: await tempDir() }));
-  const attempt = boundsWith({ KUBECONFIG: kube.readOnlyKubeconfig });
+  const attempt = attemptWith({ KUBECONFIG: kube.readOnlyKubeconfig });
   await kube.kubelet.node("a");
   await kube.kubelet.node("b", { ready: false, version: "v1.33.0" });
   expect((await probe.cluster(attempt)).value).toEqual({ identity, version: expect.stringMatching(/^v1\.34/) });

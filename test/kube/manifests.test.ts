@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { readManifests } from "../../src/kube/manifests.ts";
+import { parseManifests } from "../../src/kube/manifests.ts";
 import { sameQuantity } from "../../src/kube/quantity.ts";
 import { cleanEnv, startChild } from "../support/child.ts";
 import { tempDir, writeFiles } from "../support/temp.ts";
@@ -26,7 +26,7 @@ const FILES = {
   "an empty List": `apiVersion: v1\nkind: List\nitems: []\n---\n${head("a")}`,
   scalars: `${head("a")}values:\n${SCALARS.map((text) => `  - ${text}\n`).join("")}`,
   tags: `${head("a")}values: [!!str 1, !!int "2", !!binary aGk=, !other 3]\n`,
-  "keys that are no text": `${head("a")}map: {on: a, 80: b, 010: c}\n`,
+  "keys that are not strings": `${head("a")}map: {on: a, 80: b, 010: c}\n`,
   "a key twice": `${head("a")}map: {a: 1, a: 2}\n`,
   merges: `${head("a")}x: &x {a: 1, b: 1}\nz: &z {b: 2, c: 2}\nafter: {<<: [*x, *z], a: 3}\nbefore: {a: 3, <<: *x}\n`,
   "a bracket at the key's indent": `${head("a")}spec:\n  args: [\n    "a",\n    "b"\n  ]\n  map: {\n    a: 1\n  }\n`,
@@ -43,7 +43,7 @@ describe("files are read as kubectl reads them", () => {
     const { stdout, stderr } = await startChild(toolPath("kubernetes", "kubectl"), args, { cwd, env }).exited;
     expect(stderr).toBe("");
     const theirs = JSON.parse(`[${stdout.replace(/^\}\n\{/gm, "},{")}]`);
-    expect(readManifests("in.yaml", Buffer.from(FILES[name])).map(({ object }) => object)).toEqual(theirs);
+    expect(parseManifests("in.yaml", Buffer.from(FILES[name])).map(({ object }) => object)).toEqual(theirs);
   });
 });
 
@@ -56,7 +56,7 @@ test.each([
   { text: "apiVersion: v1\nkind: Pod\nmetadata: {generateName: b-}\n", line: 1, what: /no name.*generateName/ },
   { text: `kind: List\nitems:\n- ${json("a")}\n- kind: Pod\n  apiVersion: v1\n`, line: 4, what: /Pod has no name/ },
   { text: `${json("a", 2)}\n{"kind": "Pod"}`, line: 11, what: /no apiVersion/ },
-  { text: head("123"), line: 1, what: /name of this Thing is not text/ },
+  { text: head("123"), line: 1, what: /name of this Thing is not a string/ },
   { text: head("../secrets/x"), line: 1, what: /cannot be the name/ },
   { text: "- a\n- b\n", line: 1, what: /not a Kubernetes object/ },
   { text: `${head("a")}---\n${head("b")}spec:\n\tx: 1\n`, line: 11, what: /not valid YAML/ },
@@ -64,17 +64,17 @@ test.each([
   { text: `${head("a")}x: *nowhere\n`, line: 5, what: /no earlier anchor/ },
   { text: `${head("a")}a0: &a0 x\n${BOMB}\n`, line: 12, what: /over a million/ },
   { text: `${SECRET}data: {password: hunter2!}\n`, line: 1, what: /^data.password is not base64.$/ },
-  { text: SECRET.replace("Secret", "secret"), line: 1, what: /not how a Secret is named/ },
-  { text: `${SECRET}stringData: {pin: 1234}\n`, line: 1, what: /^stringData.pin is not text.$/ },
+  { text: SECRET.replace("Secret", "secret"), line: 1, what: /Secret's kind or apiVersion is misspelt/ },
+  { text: `${SECRET}stringData: {pin: 1234}\n`, line: 1, what: /^stringData.pin is not a string.$/ },
   { text: Buffer.from(`${head("a")}text: caf\xe9\n`, "latin1"), line: 5, what: /not UTF-8/ },
 ])("refused with its line: $what", ({ text, line, what }) => {
   const findings = [expect.objectContaining({ at: { file: "f", line }, what: expect.stringMatching(what) })];
-  expect(() => readManifests("f", Buffer.from(text))).toThrow(expect.objectContaining({ findings }));
+  expect(() => parseManifests("f", Buffer.from(text))).toThrow(expect.objectContaining({ findings }));
 });
 
 test("what the server wrote into an exported object is dropped, and a long integer is kept", () => {
   const text = `${head("a")}  uid: u\n  resourceVersion: "1"\nstatus: {a: 1}\nmax: 9223372036854775807\n`;
-  expect(readManifests("f", text)[0].object).toEqual({
+  expect(parseManifests("f", text)[0].object).toEqual({
     apiVersion: "example.com/v1",
     kind: "Thing",
     metadata: { name: "a" },

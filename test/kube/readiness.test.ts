@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { unreadiness } from "../../src/kube/readiness.ts";
+import { whyNotReady } from "../../src/kube/readiness.ts";
 
 const conditions = (all) => Object.entries(all).map(([type, is]) => ({ type, status: is ? "True" : "False" }));
 const of =
@@ -36,12 +36,12 @@ test.each([
   ["a control plane at its version", plane({ ...two, version: "v1.31.0", conditions: available })],
   ["an installed provider", provider({ conditions: { ProviderInstalled: true } })],
 ])("ready: %s", (_, object) => {
-  expect(unreadiness(object)).toBeUndefined();
+  expect(whyNotReady(object)).toBeUndefined();
 });
 
 test.each([
-  ["has not seen this version", deployment({ ...two, observedGeneration: 1 })],
-  ["has not seen this version", deployment()],
+  ["has not observed this generation", deployment({ ...two, observedGeneration: 1 })],
+  ["has not observed this generation", deployment()],
   ["1 old replica is still there", deployment({ ...two, replicas: 3 })],
   [
     "1 of 2 replicas are ready; Progressing is False",
@@ -66,5 +66,5 @@ test.each([
   ["still runs v1.30.0", plane({ ...two, version: "v1.30.0", conditions: available })],
   ["no condition ProviderInstalled yet", provider()],
 ])("not ready: %s", (reason, object) => {
-  expect(unreadiness(object)?.reason).toContain(reason);
+  expect(whyNotReady(object)?.reason).toContain(reason);
 });

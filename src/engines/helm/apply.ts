@@ -1,114 +1,123 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { identityOf, withClient, type Client } from "../../kube/client.ts";
-import { Discovery, pathOf } from "../../kube/discovery.ts";
-import { Failure, KubeError } from "../../kube/failure.ts";
+import { withKubeClient, type KubeClient } from "../../kube/client.ts";
+import { deleteObject } from "../../kube/delete.ts";
+import { ApiDiscovery } from "../../kube/discovery.ts";
+import { DiagnosticsError } from "../../kube/errors.ts";
+import { checkSameCluster } from "../../kube/identity.ts";
 import { failed, succeeded, type Diagnostic } from "../../model/diagnostic.ts";
 import type { ApplyReport, OnChange } from "../../model/engine.ts";
 import type { Exit } from "../../model/shell.ts";
-import { errorOf, mistake, runHelm, type Helm, type Site } from "./cli.ts";
-import type { Placed } from "./objects.ts";
-import type { SavedPlan } from "./plan.ts";
-import { readHistory } from "./release.ts";
+import { runHelm, toHelmDiagnostic, type HelmCli } from "./cli.ts";
+import { fetchReleaseHistory } from "./history.ts";
+import type { LocatedObject } from "./locate.ts";
+import type { HelmPlan } from "./plan.ts";
+import type { HelmStage } from "./stage.ts";
 
-/** Helm gives up a little before the attempt does, so that it records the failure and says what it waited for. */
-const HELM_SHARE = 0.9;
-const LAST_LOOK_MS = 30_000;
-const DONE = /^STATUS: deployed$|^release ".*" uninstalled$/m;
+/** Helm times out a little before the attempt does, so that it records the failure and says what it waited for. */
+const HELM_TIMEOUT_SHARE = 0.9;
+const HOOK_LOOKUP_TIMEOUT_MS = 30_000;
+const SUCCESS_LINE = /^STATUS: deployed$|^release ".*" uninstalled$/m;
 const KILLED: Diagnostic = {
   summary: "Helm was killed, so its release is probably left pending.",
   class: "needs-person",
   fix: "Unlock the cluster. That marks the revision as failed, and Helm runs again.",
 };
 
-export async function applyPlan(helm: Helm, plan: SavedPlan, onChange: OnChange): Promise<ApplyReport> {
+export async function applyHelmPlan(helm: HelmCli, plan: HelmPlan, onChange: OnChange): Promise<ApplyReport> {
   const { attempt, shell, context } = helm;
-  const { log, record } = pathsIn(helm);
+  const { log, addressFile } = applyFiles(helm);
   const addresses = plan.planned.changes.map(({ address }) => address);
-  for (const file of [record, `${log}.out`, `${log}.err`]) rmSync(file, { force: true });
+  for (const file of [addressFile, `${log}.out`, `${log}.err`]) rmSync(file, { force: true });
   if (!plan.command) return { outcome: succeeded(undefined), started: [], completed: [], killed: false };
 
-  const cleared = await withClient(attempt, { shell, secrets: context.secrets }, async (client) => {
-    await checkUnmoved(helm, client, plan);
-    for (const stray of plan.strays.toReversed()) await remove(client, stray);
+  const prepared = await withKubeClient(attempt, { shell, secrets: context.secrets }, async (client) => {
+    await checkPlanIsCurrent(helm, client, plan);
+    for (const leftover of plan.leftovers.toReversed()) await deleteLeftover(client, leftover);
   });
-  if (!cleared.ok) return notApplied(...cleared.diagnostics);
+  if (!prepared.ok) return failedBeforeHelm(...prepared.diagnostics);
 
-  writeFileSync(record, JSON.stringify({ version: 1, addresses }));
+  writeFileSync(addressFile, JSON.stringify({ version: 1, addresses }));
   for (const address of addresses) onChange(address, "started");
-  const timeout = `--timeout=${Math.ceil(attempt.timeoutMs * HELM_SHARE)}ms`;
+  const timeout = `--timeout=${Math.ceil(attempt.timeoutMs * HELM_TIMEOUT_SHARE)}ms`;
   const exit = await runHelm(helm, [...plan.command, timeout], { mutates: true, log });
   for (const address of addresses) onChange(address, exit.code === 0 ? "completed" : "failed");
-  const hooks = exit.code === 0 ? [] : await unfinishedHooks(helm);
+  const hooks = exit.code === 0 ? [] : await describeFailedHooks(helm);
   // A chart's notes come after these lines, and may hold a password.
-  const said = exit.stdout.split(/^NOTES:$/m)[0] ?? "";
-  for (const line of said.split("\n").filter(Boolean)) context.print(context.secrets.redact(line));
-  return reportOf(helm, addresses, exit, exit.code === null && !attempt.signal.aborted, hooks);
+  const output = exit.stdout.split(/^NOTES:$/m)[0] ?? "";
+  for (const line of output.split("\n").filter(Boolean)) context.print(context.secrets.redact(line));
+  return buildReport(helm, addresses, exit, exit.code === null && !attempt.signal.aborted, hooks);
 }
 
-/** The exit code went with the process that waited for it, so the log alone must tell. */
-export function readAftermath(site: Site): ApplyReport {
-  const { log, record } = pathsIn(site);
+/** Rebuilds the report of an apply whose parent process died. The exit code is lost, so only Helm's log can tell. */
+export function recoverHelmApply(stage: HelmStage): ApplyReport {
+  const { log, addressFile } = applyFiles(stage);
   const read = (file: string) => (existsSync(file) ? readFileSync(file, "utf8") : "");
-  if (!existsSync(record) || !existsSync(`${log}.out`))
-    return notApplied({ summary: "The run ended before Helm began." });
-  const { addresses } = JSON.parse(read(record)) as { addresses: string[] };
+  if (!existsSync(addressFile) || !existsSync(`${log}.out`))
+    return failedBeforeHelm({ summary: "The run ended before Helm began." });
+  const { addresses } = JSON.parse(read(addressFile)) as { addresses: string[] };
   const [stdout, stderr] = [read(`${log}.out`), read(`${log}.err`)];
-  const code = /^Error: /m.test(stderr) ? 1 : DONE.test(stdout) ? 0 : null;
-  // The secrets died with the other process, and Helm's error may quote one.
-  return reportOf(
-    site,
+  const code = /^Error: /m.test(stderr) ? 1 : SUCCESS_LINE.test(stdout) ? 0 : null;
+  // This process does not know the secrets to redact, and Helm's error may quote one.
+  return buildReport(
+    stage,
     addresses,
     { code, stdout, stderr: code === 1 ? "Error: Helm did not finish." : "" },
     code === null,
   );
 }
 
-export function notApplied(...diagnostics: Diagnostic[]): ApplyReport {
+export function failedBeforeHelm(...diagnostics: Diagnostic[]): ApplyReport {
   return { outcome: failed(...diagnostics), started: [], completed: [], killed: false };
 }
 
-/** A release is applied whole or not at all: the next plan may list any of its objects again. */
-function reportOf(site: Site, addresses: string[], exit: Exit, killed: boolean, hooks: string[] = []): ApplyReport {
+/** A release completes as a whole: after a failure, the next plan may list any of its objects again. */
+function buildReport(
+  stage: HelmStage,
+  addresses: string[],
+  exit: Exit,
+  killed: boolean,
+  hooks: string[] = [],
+): ApplyReport {
   if (exit.code === 0) return { outcome: succeeded(undefined), started: addresses, completed: addresses, killed };
-  const error = errorOf(site, "helm", exit);
+  const error = toHelmDiagnostic(stage, "helm", exit);
   const detail = [error.detail, ...hooks].filter(Boolean).join("\n");
   const outcome = failed(...(killed ? [KILLED] : []), { ...error, ...(detail && { detail }) });
   return { outcome, started: addresses, completed: [], killed };
 }
 
-async function checkUnmoved(helm: Helm, client: Client, { planned, position }: SavedPlan): Promise<void> {
-  if ((await identityOf(client)) !== planned.identity) {
-    throw mistake(
-      "The kubeconfig now leads to another cluster than the one that was planned.",
-      "Check `kubeconfig` and `setup`.",
-    );
-  }
-  if ((await readHistory(helm, client, helm.attempt)).position !== position) {
-    throw new Failure([{ summary: "Somebody else ran Helm on the release after it was planned.", class: "transient" }]);
+async function checkPlanIsCurrent(
+  helm: HelmCli,
+  client: KubeClient,
+  { planned, historyVersion }: HelmPlan,
+): Promise<void> {
+  await checkSameCluster(client, planned.identity);
+  if ((await fetchReleaseHistory(helm, client, helm.attempt)).historyVersion !== historyVersion) {
+    throw new DiagnosticsError([
+      { summary: "The release was changed outside Slipway after it was planned.", class: "transient" },
+    ]);
   }
 }
 
-async function remove(client: Client, { ref, live }: Placed): Promise<void> {
-  const resource = await new Discovery(client).inAnyVersion(ref);
-  if (!resource) return;
-  const body = { propagationPolicy: "Background", preconditions: { uid: live?.metadata.uid } };
-  await client.call("DELETE", pathOf(resource, ref), { body, mutates: true }).catch((error: unknown) => {
-    if (!(error instanceof KubeError && error.status === 404)) throw error;
-  });
+async function deleteLeftover(client: KubeClient, { ref, live }: LocatedObject): Promise<void> {
+  const resource = await new ApiDiscovery(client).resourceInAnyVersion(ref);
+  if (resource) await deleteObject(client, resource, ref, live?.metadata.uid);
 }
 
-/** Helm 3 does not say which hook it waited for. Reading the revision also adds the secrets that its render made up. */
-async function unfinishedHooks(helm: Helm): Promise<string[]> {
-  const attempt = { ...helm.attempt, signal: AbortSignal.timeout(LAST_LOOK_MS) };
+/**
+ * Helm 3 does not say which hook it waited for. Reading the revision also registers the secrets that its render
+ * generated.
+ */
+async function describeFailedHooks(helm: HelmCli): Promise<string[]> {
+  const attempt = { ...helm.attempt, signal: AbortSignal.timeout(HOOK_LOOKUP_TIMEOUT_MS) };
   const access = { shell: helm.shell, secrets: helm.context.secrets };
-  const history = await withClient(attempt, access, (client) => readHistory(helm, client, attempt));
+  const history = await withKubeClient(attempt, access, (client) => fetchReleaseHistory(helm, client, attempt));
   const hooks = (history.ok && history.value.last?.json.hooks) || [];
   return hooks
     .filter(({ last_run: run }) => run?.phase === "Failed" || run?.phase === "Running")
     .map(({ kind, name }) => `The hook ${kind}/${name} did not succeed.`);
 }
 
-function pathsIn({ context: { scratch } }: Site) {
-  return { log: join(scratch, "apply"), record: join(scratch, "apply-expected.json") };
+function applyFiles({ context: { scratch } }: HelmStage) {
+  return { log: join(scratch, "apply"), addressFile: join(scratch, "apply-expected.json") };
 }

@@ -1,58 +1,49 @@
 import { join } from "node:path";
 import semver from "semver";
-import { Failure } from "../../kube/failure.ts";
-import type { HelmSettings } from "../../model/cluster.ts";
+import { DiagnosticsError, permanentError } from "../../kube/errors.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
-import type { StageContext, AttemptContext } from "../../model/engine.ts";
-import type { Command, Exit, Shell } from "../../model/shell.ts";
+import type { AttemptContext } from "../../model/engine.ts";
+import type { Command, Exit } from "../../model/shell.ts";
+import type { HelmStage } from "./stage.ts";
 
-/** The first with `--dry-run=server` and `--labels`. */
-const OLDEST = "3.13.0";
-/** Each would lead Helm to another cluster, user or namespace than the kubeconfig's, or make it print values. */
-const DIVERSIONS = /^HELM_(?:KUBE.*|NAMESPACE|DEBUG)$/;
-const INSTALL_IT = `Put Helm ${OLDEST} or newer on PATH. In a workflow, azure/setup-helm does that.`;
+/** The first version with `--dry-run=server` and `--labels`. */
+const MIN_HELM_VERSION = "3.13.0";
+/** Each would override the kubeconfig's cluster, user or namespace, or make Helm print values. */
+const UNSAFE_VARIABLES = /^HELM_(?:KUBE.*|NAMESPACE|DEBUG)$/;
+const INSTALL_FIX = `Put Helm ${MIN_HELM_VERSION} or newer on PATH. In a workflow, azure/setup-helm does that.`;
 
-export interface Site {
-  context: StageContext;
-  settings: HelmSettings;
-  shell: Shell;
-}
-
-/** Helm, for one try. */
-export interface Helm extends Site {
+/** A stage with the Helm binary that it uses, for one attempt. */
+export interface HelmCli extends HelmStage {
   attempt: AttemptContext;
   version: string;
   major: number;
-  /** Where the user's own `helm repo add` and `helm registry login` keep what they were given. */
-  own: { repositories: string; registries: string };
+  /** The files in which the user's `helm repo add` and `helm registry login` store their settings and credentials. */
+  userConfig: { repositories: string; registries: string };
 }
 
-export function mistake(summary: string, fix: string, file?: string): Failure {
-  return new Failure([{ summary, fix, class: "permanent", ...(file ? { at: { file } } : {}) }]);
-}
-
-export async function findHelm(site: Site, attempt: AttemptContext): Promise<Helm> {
-  const { shell, context } = site;
-  if (!(await shell.which("helm", attempt.env))) throw mistake("The program helm was not found.", INSTALL_IT);
-  const ask = async (...args: string[]) => {
+export async function findHelm(stage: HelmStage, attempt: AttemptContext): Promise<HelmCli> {
+  const { shell, context } = stage;
+  if (!(await shell.which("helm", attempt.env))) throw permanentError("The program helm was not found.", INSTALL_FIX);
+  const query = async (...args: string[]) => {
     const exit = await shell.run({
       run: ["helm", ...args],
       cwd: context.scratch,
       env: attempt.env,
       signal: attempt.signal,
     });
-    if (exit.code !== 0) throw new Failure([errorOf(site, `helm ${args[0]}`, exit)]);
+    if (exit.code !== 0) throw new DiagnosticsError([toHelmDiagnostic(stage, `helm ${args[0]}`, exit)]);
     return exit.stdout;
   };
-  const [said, variables] = await Promise.all([ask("version", "--template", "{{.Version}}"), ask("env")]);
-  const version = semver.coerce(said);
-  if (!version || semver.lt(version, OLDEST)) throw mistake(`Helm ${said.trim()} is not supported.`, INSTALL_IT);
+  const [versionText, variables] = await Promise.all([query("version", "--template", "{{.Version}}"), query("env")]);
+  const version = semver.coerce(versionText);
+  if (!version || semver.lt(version, MIN_HELM_VERSION))
+    throw permanentError(`Helm ${versionText.trim()} is not supported.`, INSTALL_FIX);
   const path = (name: string) => new RegExp(`^${name}="(.*)"$`, "m").exec(variables)?.[1] ?? "";
-  const own = { repositories: path("HELM_REPOSITORY_CONFIG"), registries: path("HELM_REGISTRY_CONFIG") };
-  return { ...site, attempt, version: version.version, major: version.major, own };
+  const userConfig = { repositories: path("HELM_REPOSITORY_CONFIG"), registries: path("HELM_REGISTRY_CONFIG") };
+  return { ...stage, attempt, version: version.version, major: version.major, userConfig };
 }
 
-export function privatePaths({ context: { scratch } }: Site) {
+export function privateHelmPaths({ context: { scratch } }: HelmStage) {
   const [cache, config] = [join(scratch, "helm-cache"), join(scratch, "helm-config")];
   return {
     HELM_CACHE_HOME: cache,
@@ -64,27 +55,27 @@ export function privatePaths({ context: { scratch } }: Site) {
   };
 }
 
-export function runHelm(helm: Helm, args: string[], options: Pick<Command, "mutates" | "log"> = {}): Promise<Exit> {
+export function runHelm(helm: HelmCli, args: string[], options: Pick<Command, "mutates" | "log"> = {}): Promise<Exit> {
   const { shell, attempt, context } = helm;
-  const diverting = Object.keys({ ...shell.env, ...attempt.env }).filter((name) => DIVERSIONS.test(name));
+  const unsafe = Object.keys({ ...shell.env, ...attempt.env }).filter((name) => UNSAFE_VARIABLES.test(name));
   const env = {
     ...attempt.env,
-    ...Object.fromEntries(diverting.map((name) => [name, undefined])),
-    ...privatePaths(helm),
-    HELM_REGISTRY_CONFIG: helm.own.registries,
+    ...Object.fromEntries(unsafe.map((name) => [name, undefined])),
+    ...privateHelmPaths(helm),
+    HELM_REGISTRY_CONFIG: helm.userConfig.registries,
   };
   return shell.run({ run: ["helm", ...args], cwd: context.scratch, env, signal: attempt.signal, ...options });
 }
 
-/** What a command that must succeed wrote to stdout. */
-export async function helmSays(helm: Helm, args: string[]): Promise<string> {
+/** Returns the command's stdout. */
+export async function runHelmOrThrow(helm: HelmCli, args: string[]): Promise<string> {
   const exit = await runHelm(helm, args);
-  if (exit.code !== 0) throw new Failure([errorOf(helm, `helm ${args[0]}`, exit)]);
+  if (exit.code !== 0) throw new DiagnosticsError([toHelmDiagnostic(helm, `helm ${args[0]}`, exit)]);
   return exit.stdout;
 }
 
 /** Stdout is never quoted: it may hold rendered Secrets. */
-export function errorOf({ context }: Site, command: string, { code, stderr }: Exit): Diagnostic {
+export function toHelmDiagnostic({ context }: HelmStage, command: string, { code, stderr }: Exit): Diagnostic {
   const text = context.secrets.redact(stderr).replaceAll(`${context.scratch}/`, "");
   const [summary, ...rest] = text
     .slice(Math.max(0, text.search(/^Error: /m)))

@@ -1,147 +1,152 @@
-import { creationOf, fieldsOf } from "../../kube/changes.ts";
-import { identityOf, type Client } from "../../kube/client.ts";
-import { Discovery } from "../../kube/discovery.ts";
-import { KubeError } from "../../kube/failure.ts";
-import { definedBy, typeOf, type KubeObject } from "../../kube/object.ts";
-import { project } from "../../kube/projection.ts";
+import { buildObjectCreation } from "../../kube/changes.ts";
+import type { KubeClient } from "../../kube/client.ts";
+import { ApiDiscovery } from "../../kube/discovery.ts";
+import { KubeError, permanentError } from "../../kube/errors.ts";
+import { fetchClusterUid } from "../../kube/identity.ts";
+import { kindDefinedBy, qualifiedKind, type KubeObject } from "../../kube/object.ts";
 import type { Change } from "../../model/change.ts";
 import type { PlannedStage } from "../../model/plan.ts";
-import { mistake, type Helm, type Site } from "./cli.ts";
-import { holds, unknownPaths } from "./compare.ts";
+import type { HelmCli } from "./cli.ts";
+import { CHART_LABEL, fetchReleaseHistory, isReleaseStuck, stuckReleaseError, type ReleaseHistory } from "./history.ts";
 import {
-  creation,
-  isKept,
-  isOwned,
-  needOf,
-  placer,
-  removal,
-  steadied,
-  wantedOf,
-  type Need,
-  type Place,
-  type Placed,
-  type Wanted,
-} from "./objects.ts";
-import { NOTHING, type Piece, type Rendering } from "./pieces.ts";
-import { hooksOf, releaseNeed, releaseTarget } from "./release-change.ts";
-import { CHART_LABEL, isStuck, readHistory, stuck, stuckWords, type History } from "./release.ts";
-import { releaseArgs, renderAgainst, renderWithNoCluster, type Inputs, type Renders } from "./render.ts";
-import { isMark } from "./values.ts";
+  belongsToRelease,
+  createObjectLocator,
+  hasKeepPolicy,
+  type LocatedObject,
+  type ObjectLocator,
+} from "./locate.ts";
+import { crdNotes, historyNotes, NO_LOOKUP_NOTE, volatileNotes } from "./notes.ts";
+import { diffObject, diffRemovedObjects, planCreation, planRemoval, type ObjectDiff } from "./object-diff.ts";
+import { diffRelease, listHooksRunBy, releaseTarget } from "./release-diff.ts";
+import { releaseArgs, renderForCluster, renderOffline, type ReleaseInputs, type RenderPair } from "./render.ts";
+import { EMPTY_RENDER, type RenderedChart } from "./rendered-objects.ts";
+import type { HelmStage } from "./stage.ts";
+import { isSecretLabel } from "./values.ts";
+import { listVolatilePaths, toDesiredObjects, type DesiredObject } from "./volatile.ts";
 
-const NAMED_PATHS = 10;
-const BLIND =
-  "The chart uses kinds that the cluster lacks, so it was rendered with no cluster: `lookup` found nothing.";
-
-export interface SavedPlan {
+export interface HelmPlan {
   planned: PlannedStage;
-  /** Helm's arguments. Nothing when there is nothing to do. */
+  /** Helm's arguments. Undefined when there is nothing to do. */
   command?: string[];
-  position: string;
-  /** What a failed revision made and Helm would never remove. */
-  strays: Placed[];
-  /** What the release has once the plan is applied. */
-  rendering: Rendering;
+  historyVersion: string;
+  /** Objects that a failed revision created, and that Helm would never delete. */
+  leftovers: LocatedObject[];
+  /** The release's objects once the plan is applied. */
+  rendering: RenderedChart;
 }
 
-/** `followsChanges`: an earlier stage may yet bring kinds that the cluster lacks. */
-export async function planRelease(inputs: Inputs, client: Client, followsChanges: boolean): Promise<SavedPlan> {
+/** `followsChanges`: an earlier stage has unapplied changes, which may add kinds that the cluster lacks. */
+export async function planRelease(
+  inputs: ReleaseInputs,
+  client: KubeClient,
+  followsChanges: boolean,
+): Promise<HelmPlan> {
   const { helm, chart, values } = inputs;
   const { secrets } = helm.context;
   const [identity, history] = await Promise.all([
-    identityOf(client),
-    readHistory(helm, client, helm.attempt, values.marks),
+    fetchClusterUid(client),
+    fetchReleaseHistory(helm, client, helm.attempt, values.secretLabels),
   ]);
   const { base, last } = history;
-  if (last && isStuck(last) && helm.context.phase === "apply") throw stuck(helm, last);
+  if (last && isReleaseStuck(last) && helm.context.phase === "apply") throw stuckReleaseError(helm, last);
 
-  const renders = await renderAgainst(inputs, client, history);
-  const unserved = await unservedKinds(client, renders, Boolean(base));
+  const renders = await renderForCluster(inputs, client, history);
+  const unserved = await findUnservedKinds(client, renders, Boolean(base));
   if (unserved && !followsChanges) {
     const fix = "Install its CRD in an earlier stage, or check the chart against this version of Kubernetes.";
-    throw mistake(`The cluster does not serve ${unserved}.`, fix);
+    throw permanentError(`The cluster does not serve ${unserved}.`, fix);
   }
-  const place = placer(helm, client, [...renders.crds, ...renders.wanted.objects]);
-  const placed = await place(renders.wanted.objects);
-  const wanted = wantedOf(placed, renders.again.objects, secrets);
-  const deployed = new Map((await place(base?.rendering.objects ?? [])).map((one) => [one.address, one]));
+  const locate = createObjectLocator(helm, client, [...renders.crds, ...renders.desired.objects]);
+  const located = await locate(renders.desired.objects);
+  const desired = toDesiredObjects(located, renders.second.objects, secrets);
+  const deployed = new Map((await locate(base?.rendering.objects ?? [])).map((one) => [one.address, one]));
   const serverSide = helm.major >= 4 && (!base || last?.json.apply_method === "ssa");
-  const manner = { secrets, serverSide, resuming: last?.status !== "deployed" };
-  const crds = await place(renders.crds);
-  const namespace = base ? [] : await missingNamespace(helm, client, wanted);
-  const strays = await straysOf(helm, place, history, [...placed, ...deployed.values()]);
+  const diffOptions = { secrets, serverSide, resuming: last?.status !== "deployed" };
+  const crds = await locate(renders.crds);
+  const namespace = base ? [] : await planNamespace(helm, client, desired);
+  const leftovers = await findLeftovers(helm, locate, history, [...located, ...deployed.values()]);
 
-  const release = releaseNeed(inputs, renders, history);
-  const needs: Need[] = [
+  const release = diffRelease(inputs, renders, history);
+  const diffs: ObjectDiff[] = [
     release,
-    ...wanted.map((one) => needOf(one, deployed.get(one.address), manner)),
-    ...removals(deployed, placed, wanted, renders),
+    ...desired.map((one) => diffObject(one, deployed.get(one.address), diffOptions)),
+    ...diffRemovedObjects(deployed, located, desired, renders),
   ];
-  const volatile = volatileIn(wanted, renders, helm);
-  // An edit inside a value that differs on every render shows in no comparison.
+  const volatile = listVolatilePaths(desired, renders, helm);
+  // An edit to a value that differs on every render shows in no diff, so compare the chart's digest.
   const hiddenEdit = volatile.length > 0 && (base?.labels[CHART_LABEL] ?? chart.digest) !== chart.digest;
-  const due = hiddenEdit || needs.some(({ pressing }) => pressing);
+  const runsHelm = hiddenEdit || diffs.some(({ forcesUpgrade }) => forcesUpgrade);
   const newCrds = base
     ? []
-    : crds.filter(({ live }) => !live).map(({ address, object }) => creationOf(address, object, secrets));
-  const changes = due
-    ? [...needs.flatMap(({ change }) => change ?? []), ...namespace, ...newCrds, ...strays.flatMap(removal)]
+    : crds.filter(({ live }) => !live).map(({ address, object }) => buildObjectCreation(address, object, secrets));
+  const changes = runsHelm
+    ? [...diffs.flatMap(({ change }) => change ?? []), ...namespace, ...newCrds, ...leftovers.flatMap(planRemoval)]
     : [];
 
-  // `upgrade --install` would take a failed first install for an upgrade, and skip its install hooks.
+  // `upgrade --install` would treat a failed first install as an upgrade, and skip its install hooks.
   const command = [
     ...(base ? ["upgrade", "--reset-values"] : ["install", "--replace"]),
     ...releaseArgs(inputs),
-    `--labels=${labelsOf(inputs, history).join()}`,
+    `--labels=${buildReleaseLabels(inputs, history).join()}`,
     ...(namespace.length > 0 ? ["--create-namespace"] : []),
-    // The plan shows what somebody else's edit is changed back from.
+    // Forcing is safe, because the plan shows each outside edit that it reverts.
     ...(serverSide ? ["--force-conflicts"] : []),
   ];
   const notes = [
     ...historyNotes(helm, history),
-    ...(due ? volatileNotes(volatile) : []),
+    ...(runsHelm ? volatileNotes(volatile) : []),
     ...(base ? crdNotes(crds, helm) : []),
     ...(unserved
       ? [`The cluster does not serve ${unserved} yet. Unless an earlier stage adds that, the apply fails.`]
       : []),
-    ...(renders.blind ? [BLIND] : []),
+    ...(renders.withoutLookup ? [NO_LOOKUP_NOTE] : []),
   ];
   const planned: PlannedStage = {
     kind: "planned",
     changes,
-    drift: needs.flatMap(({ drift }) => drift ?? []),
+    drift: diffs.flatMap(({ drift }) => drift ?? []),
     outputs: [],
-    hooks: due ? hooksOf(renders.wanted.hooks, base ? "upgrade" : "install") : [],
+    hooks: runsHelm ? listHooksRunBy(renders.desired.hooks, base ? "upgrade" : "install") : [],
     notes,
     pins: { helm: helm.version, ...chart.pins },
     identity,
-    addresses: [release.change.address, ...wanted.map(({ address }) => address)],
+    addresses: [release.change.address, ...desired.map(({ address }) => address)],
     blank: !last,
   };
-  const rendering = due || !base ? renders.wanted : base.rendering;
-  return { planned, command: due ? command : undefined, position: history.position, strays, rendering };
+  const rendering = runsHelm || !base ? renders.desired : base.rendering;
+  return {
+    planned,
+    command: runsHelm ? command : undefined,
+    historyVersion: history.historyVersion,
+    leftovers,
+    rendering,
+  };
 }
 
-/** It needs neither the chart nor its values: the release's own record says what goes. */
-export async function planUninstall(helm: Helm, client: Client): Promise<SavedPlan> {
-  const [identity, history] = await Promise.all([identityOf(client), readHistory(helm, client, helm.attempt)]);
-  const { last, base, position } = history;
-  const waits = last && isStuck(last) && last.status !== "uninstalling";
-  if (waits && helm.context.phase === "apply") throw stuck(helm, last);
-  const place = placer(helm, client);
-  const objects = await place(last?.rendering.objects ?? []);
-  // Helm removes what the last revision lists, also where that one failed.
-  const strays = await straysOf(helm, place, { last: base, base: last, position }, objects);
+/** Needs neither the chart nor its values: Helm's record of the release lists what is deleted. */
+export async function planUninstall(helm: HelmCli, client: KubeClient): Promise<HelmPlan> {
+  const [identity, history] = await Promise.all([
+    fetchClusterUid(client),
+    fetchReleaseHistory(helm, client, helm.attempt),
+  ]);
+  const { last, base, historyVersion } = history;
+  const needsUnlock = last && isReleaseStuck(last) && last.status !== "uninstalling";
+  if (needsUnlock && helm.context.phase === "apply") throw stuckReleaseError(helm, last);
+  const locate = createObjectLocator(helm, client);
+  const objects = await locate(last?.rendering.objects ?? []);
+  // Helm deletes what the last revision lists, even if that revision failed.
+  const leftovers = await findLeftovers(helm, locate, { last: base, base: last, historyVersion }, objects);
   const release: Change[] = last ? [{ ...releaseTarget(helm), action: "delete", attributes: [] }] : [];
-  const changes = [...release, ...[...objects, ...strays].flatMap(removal)];
+  const changes = [...release, ...[...objects, ...leftovers].flatMap(planRemoval)];
   const planned: PlannedStage = {
     kind: "planned",
     changes,
     drift: [],
     outputs: [],
-    hooks: hooksOf(last?.rendering.hooks ?? [], "delete"),
+    hooks: listHooksRunBy(last?.rendering.hooks ?? [], "delete"),
     notes: [
-      ...(waits ? historyNotes(helm, history) : []),
-      ...(last ? ["Helm leaves the namespace, and the CRDs of the chart's folder crds/, in place."] : []),
+      ...(needsUnlock ? historyNotes(helm, history) : []),
+      ...(last ? ["Helm leaves the namespace, and the CRDs from the chart's crds/ folder, in place."] : []),
     ],
     pins: { helm: helm.version },
     identity,
@@ -149,102 +154,68 @@ export async function planUninstall(helm: Helm, client: Client): Promise<SavedPl
     blank: !last,
   };
   const command = ["uninstall", helm.settings.release, `--namespace=${helm.settings.namespace}`, "--wait"];
-  return { planned, command: last && command, position, strays, rendering: NOTHING };
+  return { planned, command: last && command, historyVersion, leftovers, rendering: EMPTY_RENDER };
 }
 
-export async function previewRelease(inputs: Inputs): Promise<Pick<PlannedStage, "changes" | "pins">> {
+export async function previewRelease(inputs: ReleaseInputs): Promise<Pick<PlannedStage, "changes" | "pins">> {
   const { helm, chart } = inputs;
-  const renders = await renderWithNoCluster(inputs);
-  const pieces = ({ objects }: Rendering) => [...renders.crds, ...objects];
-  const placed = await placer(helm, undefined, pieces(renders.wanted))(pieces(renders.wanted));
-  const objects = wantedOf(placed, pieces(renders.again), helm.context.secrets).map(creation);
-  const { change } = releaseNeed(inputs, renders, { position: "" });
+  const renders = await renderOffline(inputs);
+  const withCrds = ({ objects }: RenderedChart) => [...renders.crds, ...objects];
+  const located = await createObjectLocator(helm, undefined, withCrds(renders.desired))(withCrds(renders.desired));
+  const objects = toDesiredObjects(located, withCrds(renders.second), helm.context.secrets).map(planCreation);
+  const { change } = diffRelease(inputs, renders, { historyVersion: "" });
   return { changes: [change, ...objects], pins: { helm: helm.version, ...chart.pins } };
 }
 
-/** An upgrade keeps the labels of the revision before it, but for those that it sets to null. */
-function labelsOf({ chart, values }: Inputs, { base, last }: History): string[] {
-  const gone = Object.keys((base && last?.labels) ?? {}).filter((name) => isMark(name) && !values.marks.includes(name));
+/** An upgrade inherits the previous revision's labels, except those that it sets to null. */
+function buildReleaseLabels({ chart, values }: ReleaseInputs, { base, last }: ReleaseHistory): string[] {
+  const gone = Object.keys((base && last?.labels) ?? {}).filter(
+    (name) => isSecretLabel(name) && !values.secretLabels.includes(name),
+  );
   return [
     `${CHART_LABEL}=${chart.digest}`,
-    ...values.marks.map((mark) => `${mark}=true`),
-    ...gone.map((mark) => `${mark}=null`),
+    ...values.secretLabels.map((label) => `${label}=true`),
+    ...gone.map((label) => `${label}=null`),
   ];
 }
 
-/** Neither an object that only an install renders, nor the forerunner of a renamed one, calls for an upgrade. */
-function removals(deployed: Map<string, Placed>, placed: Placed[], wanted: Wanted[], { again }: Renders): Need[] {
-  const kept = new Set(placed.map(({ address }) => address));
-  const renamed = new Set(wanted.filter(({ fleeting }) => fleeting).map(({ slot }) => slot));
-  const installed = new Set(again.objects.map(({ slot, object }) => `${slot} ${object.metadata.name}`));
-  const expected = ({ slot, object }: Piece) => renamed.has(slot) || installed.has(`${slot} ${object.metadata.name}`);
-  const sameName = (old: Placed) =>
-    placed.some(({ object, slot }) => slot === old.slot && object.metadata.name === old.object.metadata.name);
-  return [...deployed.values()]
-    .filter(({ address }) => !kept.has(address))
-    .flatMap((old) => removal(old).map((change) => ({ change, pressing: !expected(old) || sameName(old) })));
-}
-
-/** The objects of `last` that exist, and are not among those that Helm will look at. */
-async function straysOf(site: Site, place: Place, { last, base }: History, known: Placed[]): Promise<Placed[]> {
+/** The objects of `last` that exist, and are not among the `known` ones that Helm will handle. */
+async function findLeftovers(
+  stage: HelmStage,
+  locate: ObjectLocator,
+  { last, base }: ReleaseHistory,
+  known: LocatedObject[],
+): Promise<LocatedObject[]> {
   if (!last || last === base) return [];
   const addresses = new Set(known.map(({ address }) => address));
-  const objects = await place(last.rendering.objects);
-  return objects.filter((one) => !addresses.has(one.address) && isOwned(one, site) && !isKept(one));
+  const objects = await locate(last.rendering.objects);
+  return objects.filter((one) => !addresses.has(one.address) && belongsToRelease(one, stage) && !hasKeepPolicy(one));
 }
 
-async function missingNamespace({ settings, context }: Site, client: Client, wanted: Wanted[]): Promise<Change[]> {
+async function planNamespace(
+  { settings, context }: HelmStage,
+  client: KubeClient,
+  desired: DesiredObject[],
+): Promise<Change[]> {
   const address = `Namespace/${settings.namespace}`;
   const object: KubeObject = { apiVersion: "v1", kind: "Namespace", metadata: { name: settings.namespace } };
   const exists = await client.get(`/api/v1/namespaces/${settings.namespace}`).catch((error: unknown) => {
-    // A user whose rights lie inside the namespace may not read it.
+    // A user whose permissions are limited to the namespace may not be allowed to get it.
     if (error instanceof KubeError && error.forbidden) return true;
     throw error;
   });
-  return exists || wanted.some((one) => one.address === address) ? [] : [creationOf(address, object, context.secrets)];
-}
-
-function volatileIn(wanted: Wanted[], renders: Renders, { context }: Site): string[] {
-  const hooks = steadied(renders.wanted.hooks, renders.again.hooks, context.secrets);
-  return [
-    ...wanted.flatMap(({ address, fields, fleeting }) => (fleeting ? [address] : unknownPaths(fields, [address]))),
-    ...hooks.flatMap(({ slot, fields }) => unknownPaths(fields, [slot])),
-  ];
-}
-
-function volatileNotes(paths: string[]): string[] {
-  if (paths.length === 0) return [];
-  const more = paths.length > NAMED_PATHS ? ` and ${paths.length - NAMED_PATHS} more` : "";
-  const named = paths.slice(0, NAMED_PATHS).join(", ");
-  return [
-    `These differ from one render to the next, so they are not compared, and Helm sets them anew: ${named}${more}.`,
-  ];
-}
-
-function historyNotes(site: Site, { last }: History): string[] {
-  if (!last || last.status === "deployed") return [];
-  if (isStuck(last)) return [`${stuckWords(site, last)} If it stays so, the apply will wait to be unlocked.`];
-  return [`Revision ${last.number} of the release is ${last.status}, so Helm runs again.`];
-}
-
-function crdNotes(crds: Placed[], { context: { secrets } }: Site): string[] {
-  const behind = crds.filter(({ ref, object, live }) => {
-    return !live || !holds(fieldsOf(ref, object, secrets), fieldsOf(ref, project(live, object, ""), secrets), true);
-  });
-  if (behind.length === 0) return [];
-  const names = behind.map(({ ref }) => ref.name).join(", ");
-  return [
-    `Helm never upgrades a chart's folder crds/, and the cluster's differ: ${names}. Apply them in a manifests stage.`,
-  ];
+  return exists || desired.some((one) => one.address === address)
+    ? []
+    : [buildObjectCreation(address, object, context.secrets)];
 }
 
 /** Helm installs the folder `crds/` first, but only in an install. */
-async function unservedKinds(client: Client, { wanted, crds }: Renders, upgrade: boolean): Promise<string> {
-  const discovery = new Discovery(client);
-  const coming = new Set(upgrade ? [] : crds.map(({ object }) => definedBy(object)));
+async function findUnservedKinds(client: KubeClient, { desired, crds }: RenderPair, upgrade: boolean): Promise<string> {
+  const discovery = new ApiDiscovery(client);
+  const coming = new Set(upgrade ? [] : crds.map(({ object }) => kindDefinedBy(object)));
   const missing = new Set<string>();
-  for (const { object } of wanted.objects) {
-    if (!coming.has(typeOf(object)) && !(await discovery.resource(object)))
+  for (const { object } of desired.objects) {
+    if (!coming.has(qualifiedKind(object)) && !(await discovery.resource(object)))
       missing.add(`${object.kind} (${object.apiVersion})`);
   }
   return [...missing].join(", ");

@@ -1,118 +1,136 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isJson, type Json } from "../../kube/object.ts";
-import { readDocuments } from "../../kube/yaml.ts";
+import { permanentError } from "../../kube/errors.ts";
+import { isJsonMap, type JsonMap } from "../../kube/json.ts";
+import { detectEncoding, parseYamlDocuments } from "../../kube/yaml.ts";
 import { digestOf } from "../../lib/digest.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { mapOf, valueOf, type Value } from "../../model/value.ts";
-import { mistake, type Site } from "./cli.ts";
+import type { HelmStage } from "./stage.ts";
 
-const MARK = "secret.slipway/";
+const SECRET_LABEL_PREFIX = "secret.slipway/";
 
 /** The spec's `values`, with its `secretValues` on top. */
-export interface Values {
+export interface ReleaseValues {
   /** Helm's flags for private copies, so that `setup` cannot change them between the plan and the apply. */
   flags: string[];
-  merged: Json;
-  /** The `markOf` of each path that `secretValues` sets. */
-  marks: string[];
+  merged: JsonMap;
+  /** The `secretLabelFor` of each path that `secretValues` sets. */
+  secretLabels: string[];
 }
 
 /**
- * A label on the release for each path that held a secret. When a value has left `secretValues`, only that tells a
- * later plan not to show what it was.
+ * The release gets a label for each path that holds a secret. Once a value is removed from `secretValues`, only this
+ * label tells a later plan to redact its old value.
  */
-export function markOf(path: string[]): string {
-  return `${MARK}${Buffer.from(digestOf(path), "base64url").toString("hex").slice(0, 12)}`;
+export function secretLabelFor(path: string[]): string {
+  return `${SECRET_LABEL_PREFIX}${Buffer.from(digestOf(path), "base64url").toString("hex").slice(0, 12)}`;
 }
 
-export function isMark(label: string): boolean {
-  return label.startsWith(MARK);
+export function isSecretLabel(label: string): boolean {
+  return label.startsWith(SECRET_LABEL_PREFIX);
 }
 
-/** Adds every secret value to the context's secrets. */
-export function readValues(site: Site): Values {
-  const { context, settings } = site;
-  const secret = settings.secretValues.map((file) => readOne(site, file, true));
-  const marks = secret.flatMap(({ data }) => learnValues(data, () => true, context.secrets));
-  const files = [...settings.values.map((file) => readOne(site, file, false)), ...secret];
+/** Also registers every secret value for redaction. */
+export function readReleaseValues(stage: HelmStage): ReleaseValues {
+  const { context, settings } = stage;
+  const secret = settings.secretValues.map((file) => readValuesFile(stage, file, true));
+  const secretLabels = secret.flatMap(({ data }) => registerSecretValues(data, () => true, context.secrets));
+  const files = [...settings.values.map((file) => readValuesFile(stage, file, false)), ...secret];
   const flags = files.map(({ text }, index) => {
     writeFileSync(join(context.scratch, `values-${index}.yaml`), text, { mode: 0o600 });
     return `--values=values-${index}.yaml`;
   });
-  return { flags, merged: files.map(({ data }) => data).reduce(merge, {}), marks: [...new Set(marks)] };
+  return { flags, merged: files.map(({ data }) => data).reduce(merge, {}), secretLabels: [...new Set(secretLabels)] };
 }
 
-function readOne({ context }: Site, file: string, secret: boolean): { text: string; data: Json } {
+function readValuesFile({ context }: HelmStage, file: string, secret: boolean): { text: string; data: JsonMap } {
   const path = join(context.root, file);
   if (!existsSync(path)) {
-    throw mistake(
+    throw permanentError(
       `The values file ${file} does not exist.`,
       "Commit it, or have `setup` write it.",
       context.cluster.file,
     );
   }
   const bytes = readFileSync(path);
-  const documents = documentsIn(file, bytes, secret);
+  const documents = parseValuesFile(file, bytes, secret);
   const [data = {}] = documents;
-  if (!isJson(data)) throw mistake(`${file} is not a mapping of values.`, "Write `KEY: VALUE` lines.", file);
+  if (!isJsonMap(data)) throw permanentError(`${file} is not a mapping of values.`, "Write `KEY: VALUE` lines.", file);
   if (documents.length > 1) {
-    throw mistake(`${file} has several documents, which Helm 3 and 4 read differently.`, "Give each a file.", file);
+    throw permanentError(
+      `${file} has several documents, which Helm 3 and 4 read differently.`,
+      "Put each document in its own file.",
+      file,
+    );
   }
-  if (isJson(data.sops) && "mac" in data.sops) {
-    throw mistake(`${file} is still encrypted.`, "Decrypt it in `setup`, and list the result in `secretValues`.", file);
+  if (isJsonMap(data.sops) && "mac" in data.sops) {
+    throw permanentError(
+      `${file} is still encrypted.`,
+      "Decrypt it in `setup`, and list the result in `secretValues`.",
+      file,
+    );
   }
   // Helm 4 cannot read UTF-16, which is what PowerShell writes.
-  return { text: new TextDecoder({ 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0] ?? 0]).decode(bytes), data };
+  return { text: new TextDecoder(detectEncoding(bytes)).decode(bytes), data };
 }
 
-function documentsIn(file: string, text: Uint8Array, secret: boolean): unknown[] {
+function parseValuesFile(file: string, text: Uint8Array, secret: boolean): unknown[] {
   try {
-    return readDocuments(file, text).documents.map(({ data }) => data);
+    return parseYamlDocuments(file, text).documents.map(({ data }) => data);
   } catch (error) {
     if (!secret || !(error instanceof Problem)) throw error;
-    // The parser's words may quote a value.
+    // The parser's message may quote a value.
     throw new Problem(error.findings.map((finding) => ({ ...finding, what: "This is not valid YAML." })));
   }
 }
 
-function merge(under: Json, over: Json): Json {
-  const entries = Object.entries(over).map(([key, value]) => {
-    const old = under[key];
-    return [key, isJson(old) && isJson(value) ? merge(old, value) : value] as const;
+function merge(base: JsonMap, override: JsonMap): JsonMap {
+  const entries = Object.entries(override).map(([key, value]) => {
+    const old = base[key];
+    return [key, isJsonMap(old) && isJsonMap(value) ? merge(old, value) : value] as const;
   });
-  return { ...under, ...Object.fromEntries(entries) };
+  return { ...base, ...Object.fromEntries(entries) };
 }
 
-/** Adds the values whose marks `isSecret` accepts, and gives those marks. A list counts as one value. */
-export function learnValues(values: Json, isSecret: (mark: string) => boolean, secrets: Secrets): string[] {
+/** Registers the values whose labels `isSecret` accepts, and returns those labels. A list counts as one value. */
+export function registerSecretValues(
+  values: JsonMap,
+  isSecret: (label: string) => boolean,
+  secrets: Secrets,
+): string[] {
   const add = (data: unknown): void => {
     if (typeof data === "object") Object.values(data ?? {}).forEach(add);
     else if (typeof data !== "boolean") secrets.add((data as string | number | bigint).toString());
   };
-  const visit = (data: unknown, path: string[]): string[] => {
-    if (isJson(data)) return Object.entries(data).flatMap(([key, item]) => visit(item, [...path, key]));
-    if (!isSecret(markOf(path))) return [];
+  const walk = (data: unknown, path: string[]): string[] => {
+    if (isJsonMap(data)) return Object.entries(data).flatMap(([key, item]) => walk(item, [...path, key]));
+    if (!isSecret(secretLabelFor(path))) return [];
     add(data);
-    return [markOf(path)];
+    return [secretLabelFor(path)];
   };
-  return visit(values, []);
+  return walk(values, []);
 }
 
-/** Values for a plan. Those that `hides` picks are sealed, however short they are. */
-export function shownValues(
+/** The values as a plan shows them. Those at a secret path become HMACs, however short they are. */
+export function redactReleaseValues(
   data: unknown,
-  hides: (path: string[]) => boolean,
+  isSecretPath: (path: string[]) => boolean,
   secrets: Secrets,
   path: string[] = [],
 ): Value {
-  if (isJson(data)) {
-    return mapOf(Object.entries(data).map(([key, item]) => [key, shownValues(item, hides, secrets, [...path, key])]));
+  if (isJsonMap(data)) {
+    return mapOf(
+      Object.entries(data).map(([key, item]) => [
+        key,
+        redactReleaseValues(item, isSecretPath, secrets, [...path, key]),
+      ]),
+    );
   }
   // Helm stores every number as a double.
   const stored = JSON.parse(
     JSON.stringify(data, (_, one: unknown) => (typeof one === "bigint" ? Number(one) : one)),
   ) as unknown;
-  return stored !== null && hides(path) ? { kind: "secret", hmac: secrets.hmac(stored) } : valueOf(stored);
+  return stored !== null && isSecretPath(path) ? { kind: "secret", hmac: secrets.hmac(stored) } : valueOf(stored);
 }

@@ -1,149 +1,172 @@
 import pLimit from "p-limit";
-import { CONCURRENCY, identityOf, unhurried } from "../../kube/client.ts";
-import { diagnosticsOf, Failure } from "../../kube/failure.ts";
-import { addressOf, definedBy, type KubeObject } from "../../kube/object.ts";
-import { awaitReady } from "../../kube/wait.ts";
+import { ignoringAbort, MAX_CONCURRENT_REQUESTS } from "../../kube/client.ts";
+import { DiagnosticsError, toDiagnostics } from "../../kube/errors.ts";
+import { checkSameCluster } from "../../kube/identity.ts";
+import { kindDefinedBy, objectAddress, type KubeObject } from "../../kube/object.ts";
+import { waitUntilReady } from "../../kube/wait.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
-import { Problem } from "../../model/problem.ts";
 import { systemClock } from "../../system/clock.ts";
-import type { Declared } from "./declared.ts";
-import { CREATING, deleteInventory, markOf, REPLACING, writeInventory, type Entry } from "./inventory.ts";
-import { GATES_WAVE, inWaves, waveOf } from "./order.ts";
-import type { SavedPlan } from "./plan.ts";
-import type { Visit } from "./site.ts";
-import { compare, expires, settledAs, type Step } from "./step.ts";
-import type { Trail } from "./trail.ts";
-import { capped, explain } from "./validate.ts";
-import { awaitGone, put, remove } from "./write.ts";
+import type { ApplyLog } from "./apply-log.ts";
+import { diffAgainstLive, digestApplied, isSelfDeletingJob } from "./diff.ts";
+import { explainObjectError, limitDiagnostics } from "./errors.ts";
+import { CREATING, deleteInventory, REPLACING, shortUid, writeInventory, type InventoryEntry } from "./inventory.ts";
+import type { DeclaredObject } from "./locate.ts";
+import type { ObjectOperation } from "./operation.ts";
+import type { ManifestsPlan } from "./plan.ts";
+import type { ConnectedStage } from "./stage.ts";
+import { applyWaveOf, groupIntoWaves, WEBHOOK_WAVE } from "./waves.ts";
+import { applyObject, requestDeletion, waitUntilGone } from "./write.ts";
 
-/** API servers take up a new webhook a moment after it is stored, and nothing tells when. */
+/** API servers start calling a new webhook shortly after it is stored, and give no sign of when. */
 const WEBHOOK_LAG_MS = 1000;
 
-interface Job extends Visit {
-  entries: Map<string, Entry>;
-  trail: Trail;
+interface RunningApply extends ConnectedStage {
+  entries: Map<string, InventoryEntry>;
+  log: ApplyLog;
   /** Changes that are complete only once the inventory is stored. */
-  onPaper: string[];
+  inventoryOnly: string[];
 }
 
-/** Carries out a plan. At the first failure or an abort it starts nothing more, and lets what is under way end. */
-export async function applyPlan(visit: Visit, plan: SavedPlan, trail: Trail): Promise<void> {
-  const { client } = visit;
+/** At the first failure or an abort, starts nothing more and lets the requests in flight finish. */
+export async function applyManifestsPlan(stage: ConnectedStage, plan: ManifestsPlan, log: ApplyLog): Promise<void> {
+  const { client } = stage;
   const { own } = plan.inventories;
-  if ((await identityOf(client)) !== plan.planned.identity) {
-    const what = "The kubeconfig now leads to another cluster than the one that was planned. Nothing was written.";
-    throw new Problem({ what, fix: "Check `kubeconfig` and `setup` in the cluster's spec." });
-  }
+  await checkSameCluster(client, plan.planned.identity);
   if (plan.planned.changes.length === 0) return;
-  const job: Job = { ...visit, entries: own.entries, trail, onPaper: [] };
-  await announce(job, plan);
+  const apply: RunningApply = { ...stage, entries: own.entries, log, inventoryOnly: [] };
+  await recordIntent(apply, plan);
 
   const diagnostics: Diagnostic[] = [];
-  const note = (error: unknown) => void diagnostics.push(...diagnosticsOf(error));
-  await carryOut(job, plan.steps).catch(note);
+  const collect = (error: unknown) => void diagnostics.push(...toDiagnostics(error));
+  await runOperations(apply, plan.operations).catch(collect);
   const emptied = plan.request.destroy && own.entries.size === 0;
   await (emptied ? deleteInventory(client, own) : writeInventory(client, own)).then(
-    () => job.onPaper.forEach((address) => trail.mark(address, "completed")),
-    note,
+    () => apply.inventoryOnly.forEach((address) => log.mark(address, "completed")),
+    collect,
   );
-  if (diagnostics.length > 0) throw new Failure(diagnostics);
+  if (diagnostics.length > 0) throw new DiagnosticsError(diagnostics);
 }
 
-/** Lists the objects in the inventory before they are touched, so that no death of this process can orphan one. */
-async function announce(job: Job, { steps, inventories: { own, former }, rename }: SavedPlan): Promise<void> {
-  stopIfAborted(job);
+/** Adds the objects to the inventory before they are written, so that a crash cannot orphan one. */
+async function recordIntent(
+  apply: RunningApply,
+  { operations, inventories: { own, former }, rename }: ManifestsPlan,
+): Promise<void> {
+  stopIfAborted(apply);
   let changed = false;
-  for (const { change, key, ref, live } of steps) {
-    const marks = { create: CREATING, replace: REPLACING, update: live && markOf(live) };
-    const uid = change.action in marks ? marks[change.action as keyof typeof marks] : undefined;
-    if (uid === undefined || job.entries.get(key)?.uid === uid) continue;
-    job.entries.set(key, { ref, uid });
+  for (const { change, key, ref, live } of operations) {
+    const uids = { create: CREATING, replace: REPLACING, update: live && shortUid(live) };
+    const uid = change.action in uids ? uids[change.action as keyof typeof uids] : undefined;
+    if (uid === undefined || apply.entries.get(key)?.uid === uid) continue;
+    apply.entries.set(key, { ref, uid });
     changed = true;
   }
-  if (rename) job.trail.mark(rename.address, "started");
-  if (changed || rename) await writeInventory(job.client, own);
-  if (former) await deleteInventory(job.client, former);
-  if (rename) job.trail.mark(rename.address, "completed");
+  if (rename) apply.log.mark(rename.address, "started");
+  if (changed || rename) await writeInventory(apply.client, own);
+  if (former) await deleteInventory(apply.client, former);
+  if (rename) apply.log.mark(rename.address, "completed");
 }
 
-async function carryOut(job: Job, steps: Step[]): Promise<void> {
-  const waves = inWaves(steps.filter(({ declared }) => declared));
+async function runOperations(apply: RunningApply, operations: ObjectOperation[]): Promise<void> {
+  const waves = groupIntoWaves(operations.filter(({ declared }) => declared));
   for (const wave of waves) {
-    await each(job, wave, (step) => step.declared && applyOne(job, step, step.declared));
-    if (wave !== waves.at(-1)) await takeEffect(job, wave);
+    await runConcurrently(
+      apply,
+      wave,
+      (operation) => operation.declared && runApplyOperation(apply, operation, operation.declared),
+    );
+    if (wave !== waves.at(-1)) await waitForWave(apply, wave);
   }
 
-  const having = (action: string) => steps.filter(({ change }) => change.action === action);
-  await each(job, having("forget"), ({ key, change }) => {
-    job.entries.delete(key);
-    job.onPaper.push(change.address);
+  const withAction = (action: string) => operations.filter(({ change }) => change.action === action);
+  await runConcurrently(apply, withAction("forget"), ({ key, change }) => {
+    apply.entries.delete(key);
+    apply.inventoryOnly.push(change.address);
     return undefined;
   });
-  for (const wave of inWaves(having("delete")).reverse()) await deleteWave(job, wave);
+  for (const wave of groupIntoWaves(withAction("delete")).reverse()) await deleteWave(apply, wave);
 }
 
-async function applyOne(job: Job, step: Step, declared: Declared): Promise<void> {
-  const { action, address } = step.change;
+async function runApplyOperation(
+  apply: RunningApply,
+  operation: ObjectOperation,
+  declared: DeclaredObject,
+): Promise<void> {
+  const { action, address } = operation.change;
   if (action === "replace") {
-    await remove(job, step);
-    await awaitGone(job, [step], () => undefined);
+    await requestDeletion(apply, operation);
+    await waitUntilGone(apply, [operation], () => undefined);
   }
-  const object = await put(job, step, declared);
-  const ref = { ...step.ref, namespace: object.metadata.namespace };
-  job.entries.delete(step.key);
-  job.entries.set(addressOf(ref), { ref, uid: markOf(object), settled: settledFor(job, declared, object) });
-  if (action === "import") job.onPaper.push(address);
-  else job.trail.mark(address, "completed");
+  const object = await applyObject(apply, operation, declared);
+  const ref = { ...operation.ref, namespace: object.metadata.namespace };
+  apply.entries.delete(operation.key);
+  apply.entries.set(objectAddress(ref), {
+    ref,
+    uid: shortUid(object),
+    appliedDigest: digestIfRewritten(apply, declared, object),
+  });
+  if (action === "import") apply.inventoryOnly.push(address);
+  else apply.log.mark(address, "completed");
 }
 
-function settledFor({ context }: Job, { object }: Declared, applied: KubeObject): string | undefined {
-  if (expires(object)) return settledAs(object);
-  const { seen, attributes } = compare(object, applied, context.secrets);
-  return attributes.length > 0 ? settledAs(object, seen) : undefined;
+function digestIfRewritten(
+  { context }: RunningApply,
+  { object }: DeclaredObject,
+  applied: KubeObject,
+): string | undefined {
+  if (isSelfDeletingJob(object)) return digestApplied(object);
+  const { projected, attributes } = diffAgainstLive(object, applied, context.secrets);
+  return attributes.length > 0 ? digestApplied(object, projected) : undefined;
 }
 
-async function takeEffect({ client, context }: Job, wave: Step[]): Promise<void> {
-  const definitions = wave.filter(({ declared }) => declared && definedBy(declared.object)).map(({ ref }) => ref);
-  await awaitReady(client, definitions, (reason) => context.print(`Waiting for ${reason}`));
-  if (wave.some(({ ref }) => waveOf(ref) === GATES_WAVE)) await systemClock.sleep(WEBHOOK_LAG_MS, client.signal);
+async function waitForWave({ client, context }: RunningApply, wave: ObjectOperation[]): Promise<void> {
+  const definitions = wave.filter(({ declared }) => declared && kindDefinedBy(declared.object)).map(({ ref }) => ref);
+  await waitUntilReady(client, definitions, (reason) => context.print(`Waiting for ${reason}`));
+  if (wave.some(({ ref }) => applyWaveOf(ref) === WEBHOOK_WAVE)) await systemClock.sleep(WEBHOOK_LAG_MS, client.signal);
 }
 
-async function deleteWave(job: Job, wave: Step[]): Promise<void> {
-  const asked: Step[] = [];
-  const onGone = ({ key, change }: Step) => {
-    job.entries.delete(key);
-    job.trail.mark(change.address, "completed");
+async function deleteWave(apply: RunningApply, wave: ObjectOperation[]): Promise<void> {
+  const requested: ObjectOperation[] = [];
+  const onGone = ({ key, change }: ObjectOperation) => {
+    apply.entries.delete(key);
+    apply.log.mark(change.address, "completed");
   };
   try {
-    await each(job, wave, (step) => remove(job, step).then(() => void asked.push(step)));
+    await runConcurrently(apply, wave, (operation) =>
+      requestDeletion(apply, operation).then(() => void requested.push(operation)),
+    );
   } catch (error) {
-    const once = { ...job, client: { ...unhurried(job.client), signal: AbortSignal.abort() } };
-    await awaitGone(once, asked, onGone).catch(diagnosticsOf);
+    const singleCheck = { ...apply, client: { ...ignoringAbort(apply.client), signal: AbortSignal.abort() } };
+    await waitUntilGone(singleCheck, requested, onGone).catch(toDiagnostics);
     throw error;
   }
-  await awaitGone(job, asked, onGone);
+  await waitUntilGone(apply, requested, onGone);
 }
 
-/** Starts the steps side by side, and throws when all that were started have ended, unless every one was done. */
-async function each(job: Job, steps: Step[], act: (step: Step) => Promise<void> | undefined): Promise<void> {
+/** Runs the operations concurrently. After a failure or an abort, throws once those already started have ended. */
+async function runConcurrently(
+  apply: RunningApply,
+  operations: ObjectOperation[],
+  act: (operation: ObjectOperation) => Promise<void> | undefined,
+): Promise<void> {
   const diagnostics: Diagnostic[] = [];
   let started = 0;
-  await pLimit(CONCURRENCY).map(steps, async (step) => {
-    if (diagnostics.length > 0 || job.client.signal.aborted) return;
+  await pLimit(MAX_CONCURRENT_REQUESTS).map(operations, async (operation) => {
+    if (diagnostics.length > 0 || apply.client.signal.aborted) return;
     started++;
-    job.trail.mark(step.change.address, "started");
+    apply.log.mark(operation.change.address, "started");
     try {
-      await act(step);
+      await act(operation);
     } catch (error) {
-      job.trail.mark(step.change.address, "failed");
-      diagnostics.push(...explain(error, step));
+      apply.log.mark(operation.change.address, "failed");
+      diagnostics.push(...explainObjectError(error, operation));
     }
   });
-  if (diagnostics.length > 0) throw new Failure(capped(diagnostics));
-  if (started < steps.length) stopIfAborted(job);
+  if (diagnostics.length > 0) throw new DiagnosticsError(limitDiagnostics(diagnostics));
+  if (started < operations.length) stopIfAborted(apply);
 }
 
-function stopIfAborted({ client }: Job): void {
+function stopIfAborted({ client }: RunningApply): void {
   if (client.signal.aborted)
-    throw new Failure([{ summary: "The apply was stopped before its end.", class: "timeout" }]);
+    throw new DiagnosticsError([{ summary: "The apply was stopped before it finished.", class: "timeout" }]);
 }

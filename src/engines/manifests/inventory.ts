@@ -1,12 +1,14 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import * as z from "zod";
-import type { Client } from "../../kube/client.ts";
-import { Failure, KubeError } from "../../kube/failure.ts";
-import { listAll } from "../../kube/live.ts";
-import { addressOf, textAt, type KubeObject, type Ref } from "../../kube/object.ts";
+import type { KubeClient } from "../../kube/client.ts";
+import { DiagnosticsError, KubeError } from "../../kube/errors.ts";
+import { textAt } from "../../kube/json.ts";
+import { listObjects } from "../../kube/live.ts";
+import { objectAddress, type KubeObject, type ObjectRef } from "../../kube/object.ts";
 import { digestOf } from "../../lib/digest.ts";
 import type { StageContext } from "../../model/engine.ts";
 import { Problem } from "../../model/problem.ts";
+import { hasOurFieldManager } from "./server-side-apply.ts";
 
 const FORMAT = 1;
 const LABEL = "slipway/inventory";
@@ -19,27 +21,27 @@ const PLAIN_BYTES = 256 * 1024;
 export const CREATING = "creating";
 export const REPLACING = "replacing";
 
-export interface Entry {
-  ref: Ref;
-  /** From `markOf`, or `CREATING` or `REPLACING`. */
+export interface InventoryEntry {
+  ref: ObjectRef;
+  /** A `shortUid`, or `CREATING` or `REPLACING`. */
   uid: string;
-  /** See `settledAs`. */
-  settled?: string;
+  /** See `digestApplied`. */
+  appliedDigest?: string;
 }
 
-/** What one stage has applied, by `addressOf`. Only what is listed here is ever pruned. */
+/** The objects that one stage has applied, by `objectAddress`. Only what is listed here is ever pruned. */
 export interface Inventory {
   name: string;
   cluster: string;
   stage: string;
-  entries: Map<string, Entry>;
-  /** The ConfigMap as it was read or last written. Nothing when there is none yet. */
+  entries: Map<string, InventoryEntry>;
+  /** The ConfigMap as it was read or last written. Undefined when there is none yet. */
   stored?: KubeObject;
 }
 
 export interface Inventories {
   own: Inventory;
-  /** The stage's under the cluster's former name. Its entries are among `own`'s. */
+  /** The stage's inventory under the cluster's former name. Its entries are merged into `own`. */
   former?: Inventory;
   others: Inventory[];
 }
@@ -47,15 +49,15 @@ export interface Inventories {
 const ROWS = z.array(z.tuple([z.string(), z.string(), z.string(), z.string(), z.string(), z.string().optional()]));
 
 /** Enough of a uid to tell an object from a later one of the same name. */
-export function markOf(object: KubeObject): string {
+export function shortUid(object: KubeObject): string {
   return object.metadata.uid?.slice(0, 8) ?? "";
 }
 
-export function addressOfInventory({ name }: Inventory): string {
-  return addressOf({ apiVersion: "v1", kind: "ConfigMap", namespace: NAMESPACE, name });
+export function inventoryAddress({ name }: Inventory): string {
+  return objectAddress({ apiVersion: "v1", kind: "ConfigMap", namespace: NAMESPACE, name });
 }
 
-function nameOf(cluster: string, stage: string): string {
+function inventoryName(cluster: string, stage: string): string {
   const plain = (text: string) =>
     text
       .toLowerCase()
@@ -65,10 +67,10 @@ function nameOf(cluster: string, stage: string): string {
   return `slipway-${plain(cluster)}-${plain(stage)}-${unique}`;
 }
 
-export async function readInventories(client: Client, { cluster, stage }: StageContext): Promise<Inventories> {
-  const all = (await listAll(client, PATH, LABEL)).map(parse);
-  const name = nameOf(cluster.name, stage.name);
-  const formerName = cluster.renamedFrom && nameOf(cluster.renamedFrom, stage.name);
+export async function fetchInventories(client: KubeClient, { cluster, stage }: StageContext): Promise<Inventories> {
+  const all = (await listObjects(client, PATH, LABEL)).map(parseInventory);
+  const name = inventoryName(cluster.name, stage.name);
+  const formerName = cluster.renamedFrom && inventoryName(cluster.renamedFrom, stage.name);
   const [current, former] = [name, formerName].map((wanted) => all.find((one) => one.name === wanted));
   const entries = new Map([...(former?.entries ?? []), ...(current?.entries ?? [])]);
   return {
@@ -78,7 +80,7 @@ export async function readInventories(client: Client, { cluster, stage }: StageC
   };
 }
 
-function parse(stored: KubeObject): Inventory {
+function parseInventory(stored: KubeObject): Inventory {
   const { name } = stored.metadata;
   const [format, cluster, stage] = ["format", "cluster", "stage"].map((key) => textAt(stored, `data.${key}`));
   const subject = `The inventory ${name}, a ConfigMap in ${NAMESPACE},`;
@@ -86,19 +88,19 @@ function parse(stored: KubeObject): Inventory {
     const what = `${subject} has format ${format}, and this version of Slipway reads format ${FORMAT}.`;
     throw new Problem({ what, fix: "Use a newer version of Slipway." });
   }
-  const rows = ROWS.safeParse(rowsIn(stored)).data;
+  const rows = ROWS.safeParse(decodeRows(stored)).data;
   if (!rows || format !== String(FORMAT) || !cluster || !stage) {
-    const fix = "Restore it, or delete it: its stage then takes its objects over again, and prunes nothing.";
+    const fix = "Restore it, or delete it: its stage then imports its objects again, and prunes nothing.";
     throw new Problem({ what: `${subject} is damaged.`, fix });
   }
-  const entries = rows.map(([apiVersion, kind, namespace, name, uid, settled]) => {
+  const entries = rows.map(([apiVersion, kind, namespace, name, uid, appliedDigest]) => {
     const ref = { apiVersion, kind, namespace: namespace || undefined, name };
-    return [addressOf(ref), { ref, uid, settled }] as const;
+    return [objectAddress(ref), { ref, uid, appliedDigest }] as const;
   });
   return { name, cluster, stage, entries: new Map(entries), stored };
 }
 
-function rowsIn(stored: KubeObject): unknown {
+function decodeRows(stored: KubeObject): unknown {
   const packed = textAt(stored, "binaryData.objects");
   try {
     return JSON.parse(
@@ -110,10 +112,17 @@ function rowsIn(stored: KubeObject): unknown {
 }
 
 /** Fails if anybody has written it since it was read. */
-export async function writeInventory(client: Client, inventory: Inventory): Promise<void> {
+export async function writeInventory(client: KubeClient, inventory: Inventory): Promise<void> {
   const { name, cluster, stage, entries, stored } = inventory;
-  const rows = [...entries.values()].map(({ ref, uid, settled }) =>
-    JSON.stringify([ref.apiVersion, ref.kind, ref.namespace ?? "", ref.name, uid, ...(settled ? [settled] : [])]),
+  const rows = [...entries.values()].map(({ ref, uid, appliedDigest }) =>
+    JSON.stringify([
+      ref.apiVersion,
+      ref.kind,
+      ref.namespace ?? "",
+      ref.name,
+      uid,
+      ...(appliedDigest ? [appliedDigest] : []),
+    ]),
   );
   const objects = `[\n${rows.sort().join(",\n")}\n]\n`;
   const plain = objects.length <= PLAIN_BYTES;
@@ -125,19 +134,26 @@ export async function writeInventory(client: Client, inventory: Inventory): Prom
     ...(!plain && { binaryData: { objects: gzipSync(objects).toString("base64") } }),
   };
   const [method, path] = stored ? ["PUT", `${PATH}/${name}`] : ["POST", PATH];
-  inventory.stored = await client.call<KubeObject>(method, path, { body, mutates: true }).catch(raced);
+  inventory.stored = await client.call<KubeObject>(method, path, { body, mutates: true }).catch(rethrowAsConflict);
 }
 
-export async function deleteInventory(client: Client, inventory: Inventory): Promise<void> {
+export async function deleteInventory(client: KubeClient, inventory: Inventory): Promise<void> {
   if (!inventory.stored) return;
   const body = { preconditions: { resourceVersion: inventory.stored.metadata.resourceVersion } };
-  await client.call("DELETE", `${PATH}/${inventory.name}`, { body, mutates: true }).catch(raced);
+  await client.call("DELETE", `${PATH}/${inventory.name}`, { body, mutates: true }).catch(rethrowAsConflict);
   inventory.stored = undefined;
 }
 
-function raced(error: unknown): never {
+function rethrowAsConflict(error: unknown): never {
   if (!(error instanceof KubeError) || ![404, 409].includes(error.status)) throw error;
-  throw new Failure([
+  throw new DiagnosticsError([
     { summary: "The stage's inventory was changed by somebody else since the plan.", class: "transient" },
   ]);
+}
+
+/** Whether `live` is the object that the entry records. One that was recreated under the same name is not ours. */
+export function isTrackedObject({ uid }: InventoryEntry, live: KubeObject): boolean {
+  if (uid !== CREATING && uid !== REPLACING) return uid === shortUid(live);
+  // An object that declares no field, such as a bare Namespace, has no record of who applied it.
+  return hasOurFieldManager(live) || (live.metadata.managedFields ?? []).length === 0;
 }

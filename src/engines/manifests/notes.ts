@@ -1,75 +1,57 @@
-import { changeOf } from "../../kube/changes.ts";
-import type { Change } from "../../model/change.ts";
+import { abbreviateList } from "../../kube/messages.ts";
+import { memoize } from "../../lib/memoize.ts";
+import { isInInventory } from "./drift.ts";
 import type { Inventory } from "./inventory.ts";
-import { isOurs } from "./prune.ts";
-import { touches, type Checked } from "./validate.ts";
+import type { AnnotatedOperation } from "./operation.ts";
 
-const NAMED = 5;
 const MAX_NOTES = 10;
 
-export interface Remarked extends Checked {
-  /** Why it is let go and not deleted. */
-  kept?: string;
-  /** Another cluster's stage, which applies it too. */
-  sharedWith?: string;
-}
-
-function some(names: string[]): string {
-  const more = names.length - NAMED;
-  return names.slice(0, NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
-/** One line for each remark, with the objects that it is made of. */
-function grouped(steps: Remarked[], remarkOn: (step: Remarked) => string | false | undefined): string[] {
+/** One line for each distinct note, listing the objects that it applies to. */
+function groupByNote(
+  operations: AnnotatedOperation[],
+  noteFor: (operation: AnnotatedOperation) => string | false | undefined,
+): string[] {
   const groups = new Map<string, string[]>();
-  for (const step of steps) {
-    const remark = remarkOn(step);
-    if (remark)
-      groups
-        .set(remark, groups.get(remark) ?? [])
-        .get(remark)
-        ?.push(step.change.address);
+  for (const operation of operations) {
+    const note = noteFor(operation);
+    if (note) memoize(groups, note, (): string[] => []).push(operation.change.address);
   }
-  return fewOf([...groups].map(([remark, addresses]) => `${remark}: ${some(addresses)}.`));
+  return limitNotes([...groups].map(([note, addresses]) => `${note}: ${abbreviateList(addresses)}.`));
 }
 
-function fewOf(notes: string[]): string[] {
+function limitNotes(notes: string[]): string[] {
   const more = notes.length - MAX_NOTES;
   return more > 0 ? [...notes.slice(0, MAX_NOTES), `There are ${more} more like these.`] : notes;
 }
 
-function isKnown({ key, live }: Remarked, { entries }: Inventory): boolean {
-  const entry = entries.get(key);
-  return entry !== undefined && live !== undefined && isOurs(entry, live);
-}
-
-export function notesOn(steps: Remarked[], inventory: Inventory, warnings: Set<string>): string[] {
-  const conflicts = steps.flatMap(({ change, conflicts = [] }) => {
+export function buildPlanNotes(
+  operations: AnnotatedOperation[],
+  inventory: Inventory,
+  warnings: Set<string>,
+): string[] {
+  const conflicts = operations.flatMap(({ change, conflicts = [] }) => {
     if (conflicts.length === 0) return [];
-    const fields = some([...new Set(conflicts.map(({ field }) => field.replace(/^\./, "")))]);
-    const managers = some([...new Set(conflicts.map(({ manager }) => manager))]);
-    return `${change.address} takes ${fields} from ${managers}. If that is to keep control, leave it out of the manifest.`;
+    const fields = abbreviateList([...new Set(conflicts.map(({ field }) => field.replace(/^\./, "")))]);
+    const managers = abbreviateList([...new Set(conflicts.map(({ manager }) => manager))]);
+    return `${change.address} takes over ${fields} from ${managers}. To leave a field to its current manager, remove it from the manifest.`;
   });
-  const adopts = (step: Remarked) => step.change.action === "update" && !isKnown(step, inventory);
+  const adopts = (operation: AnnotatedOperation) =>
+    operation.change.action === "update" && !isInInventory(operation, inventory);
   return [
-    ...grouped(steps, ({ unvalidated }) => unvalidated && `Not server-validated, because ${unvalidated}`),
-    ...fewOf(conflicts),
-    ...grouped(steps, (step) => adopts(step) && "Already in the cluster, and from now on managed by this stage"),
-    ...grouped(steps, ({ sharedWith }) => sharedWith && `Also applied by ${sharedWith}, which may change it back`),
-    ...grouped(steps, ({ kept }) => kept && `Left in the cluster, because ${kept}`),
-    ...fewOf([...warnings].sort().map((warning) => `The API server warns: ${warning}`)),
+    ...groupByNote(
+      operations,
+      ({ notValidatedBecause }) => notValidatedBecause && `Not server-validated, because ${notValidatedBecause}`,
+    ),
+    ...limitNotes(conflicts),
+    ...groupByNote(
+      operations,
+      (operation) => adopts(operation) && "Already in the cluster, and from now on managed by this stage",
+    ),
+    ...groupByNote(
+      operations,
+      ({ sharedWith }) => sharedWith && `Also applied by ${sharedWith}, which may change it back`,
+    ),
+    ...groupByNote(operations, ({ kept }) => kept && `Left in the cluster, because ${kept}`),
+    ...limitNotes([...warnings].sort().map((warning) => `The API server warns: ${warning}`)),
   ];
-}
-
-/** What somebody else did to objects that the stage had applied: deleted them, or took fields from it. */
-export function driftIn(steps: Remarked[], inventory: Inventory, wasApplied: (key: string) => boolean): Change[] {
-  return steps.flatMap((step) => {
-    const { change, key, ref, live, conflicts = [] } = step;
-    const target = { address: change.address, ref, live };
-    if (change.action === "create") return !live && wasApplied(key) ? [changeOf(target, "delete")] : [];
-    const fields = isKnown(step, inventory) ? conflicts.map(({ field }) => field) : [];
-    const taken = fields.length > 0 ? change.attributes.filter((attribute) => touches(attribute, fields)) : [];
-    const undone = taken.map((attribute) => ({ ...attribute, before: attribute.after, after: attribute.before }));
-    return undone.length > 0 ? [changeOf(target, "update", undone)] : [];
-  });
 }

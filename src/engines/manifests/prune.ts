@@ -1,59 +1,59 @@
-import { changeOf } from "../../kube/changes.ts";
-import { definedBy, typeOf, type KubeObject, type Ref } from "../../kube/object.ts";
-import { CREATING, markOf, REPLACING, type Entry } from "./inventory.ts";
-import type { Claim } from "./neighbours.ts";
-import { isManaged, type Step } from "./step.ts";
+import { buildObjectChange } from "../../kube/changes.ts";
+import { kindDefinedBy, qualifiedKind, type KubeObject, type ObjectRef } from "../../kube/object.ts";
+import type { ObjectOperation } from "./operation.ts";
+import type { OtherStageUse } from "./other-stages.ts";
 
-const KEEP: Record<string, RegExp> = {
+const KEEP_ANNOTATIONS: Record<string, RegExp> = {
   "slipway/prune": /^disabled$/,
   "kustomize.toolkit.fluxcd.io/prune": /^disabled$/,
   "argocd.argoproj.io/sync-options": /\b(?:Prune|Delete)=false\b/,
   "helm.sh/resource-policy": /^keep$/,
 };
-const PERMANENT = /^Namespace\/(?:default|kube-system|kube-public|kube-node-lease)$/;
+const SYSTEM_NAMESPACES = /^Namespace\/(?:default|kube-system|kube-public|kube-node-lease)$/;
 
 /** An object in the inventory that is no longer declared, and still exists. */
-export interface Stale {
+export interface StaleObject {
   key: string;
-  ref: Ref;
+  ref: ObjectRef;
   live: KubeObject;
 }
 
-/** A later object of the same name is somebody else's. */
-export function isOurs({ uid }: Entry, live: KubeObject): boolean {
-  if (uid !== CREATING && uid !== REPLACING) return uid === markOf(live);
-  // An object that declares no field, such as a bare Namespace, has no record of who applied it.
-  return isManaged(live) || (live.metadata.managedFields ?? []).length === 0;
-}
-
-/** Each stale object is deleted, or let go for a reason. `staying` is what this stage still declares. */
-export function removals(
-  stale: Stale[],
-  { staying, claims, prune }: { staying: Ref[]; claims: Map<string, Claim>; prune: boolean },
-): (Step & { kept?: string })[] {
-  const reasons = new Map(stale.map((one) => [one, prune ? reasonToKeep(one, claims) : "`prune` is off"]));
+/**
+ * Deletes each stale object, or forgets it if there is a reason to keep it. `staying` is what this stage still
+ * declares.
+ */
+export function planPruning(
+  stale: StaleObject[],
+  { staying, otherUses, prune }: { staying: ObjectRef[]; otherUses: Map<string, OtherStageUse>; prune: boolean },
+): (ObjectOperation & { kept?: string })[] {
+  const reasons = new Map(stale.map((one) => [one, prune ? reasonToKeep(one, otherUses) : "`prune` is off"]));
   const kept = stale.filter((one) => reasons.get(one));
-  const survivors = [...staying, ...[...claims.values(), ...kept].map(({ ref }) => ref)];
-  const [namespaces, types] = [new Set(survivors.map((ref) => ref.namespace)), new Set(survivors.map(typeOf))];
+  const survivors = [...staying, ...[...otherUses.values(), ...kept].map(({ ref }) => ref)];
+  const [namespaces, types] = [new Set(survivors.map((ref) => ref.namespace)), new Set(survivors.map(qualifiedKind))];
 
   return stale.map((one) => {
     const { key, ref, live } = one;
-    const holds = typeOf(ref) === "Namespace" ? namespaces.has(ref.name) : types.has(definedBy(live) ?? "");
-    const reason = reasons.get(one) ?? (holds ? "objects that stay would be deleted with it" : undefined);
-    return { ...one, change: changeOf({ address: key, ref, live }, reason ? "forget" : "delete"), kept: reason };
+    const containsSurvivors =
+      qualifiedKind(ref) === "Namespace" ? namespaces.has(ref.name) : types.has(kindDefinedBy(live) ?? "");
+    const reason = reasons.get(one) ?? (containsSurvivors ? "objects that stay would be deleted with it" : undefined);
+    return {
+      ...one,
+      change: buildObjectChange({ address: key, ref, live }, reason ? "forget" : "delete"),
+      kept: reason,
+    };
   });
 }
 
-function reasonToKeep({ key, live }: Stale, claims: Map<string, Claim>): string | undefined {
-  const claim = claims.get(key);
-  if (claim) return `${claim.by} has it`;
-  if (PERMANENT.test(key)) return "Kubernetes needs it";
+function reasonToKeep({ key, live }: StaleObject, otherUses: Map<string, OtherStageUse>): string | undefined {
+  const use = otherUses.get(key);
+  if (use) return `${use.by} uses it`;
+  if (SYSTEM_NAMESPACES.test(key)) return "Kubernetes needs it";
   const annotations = live.metadata.annotations ?? {};
-  const keeping = Object.entries(KEEP).find(([name, value]) => value.test(annotations[name] ?? ""));
-  if (keeping) return `the annotation ${keeping[0]} says so`;
+  const keeping = Object.entries(KEEP_ANNOTATIONS).find(([name, value]) => value.test(annotations[name] ?? ""));
+  if (keeping) return `its annotation ${keeping[0]} prevents pruning`;
   const release = annotations["meta.helm.sh/release-name"];
   // Helm leaves its annotations behind when a stage takes an object over, so they count only if it wrote last.
-  return release && lastWriterOf(live) === "helm" ? `the Helm release ${release} has it` : undefined;
+  return release && lastWriterOf(live) === "helm" ? `the Helm release ${release} owns it` : undefined;
 }
 
 function lastWriterOf(live: KubeObject): string | undefined {

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { allows, newest, stableRange } from "../../../src/engines/helm/versions.ts";
+import { allowsVersion, newestAllowed, toStableRange } from "../../../src/engines/helm/versions.ts";
 import { classifyAll } from "../../../src/retry/classify.ts";
 import { chartFiles, configMap, startCharts } from "../../support/charts.ts";
 import { actionsOf, HELMS, must, openRelease } from "./stage.ts";
@@ -33,13 +33,13 @@ test.each([
   ["v1.9.0", "1.9.0"],
   ["^3", undefined],
 ])("%s resolves to %s", (wanted, version) => {
-  expect(newest(wanted, VERSIONS)).toBe(version);
+  expect(newestAllowed(wanted, VERSIONS)).toBe(version);
 });
 
 test("versions with a v are versions, and a word is none", () => {
-  expect(newest("latest", ["v1.9.0", "v1.10.0", "nightly"])).toBe("v1.10.0");
-  expect(stableRange(">=2.0.0-0, !=2.0.1")).toBe(">=2.0.0 !=2.0.1");
-  expect(() => allows("stable", "1.0.0")).toThrow("not a chart version");
+  expect(newestAllowed("latest", ["v1.9.0", "v1.10.0", "nightly"])).toBe("v1.10.0");
+  expect(toStableRange(">=2.0.0-0, !=2.0.1")).toBe(">=2.0.0 !=2.0.1");
+  expect(() => allowsVersion("stable", "1.0.0")).toThrow("not a chart version");
 });
 
 describe.each(HELMS)("with %s", (group) => {

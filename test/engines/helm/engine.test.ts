@@ -330,7 +330,7 @@ test("ready names what it waits for, and takes an expired Job as done", async ()
   must(await again.engine.ready(again.attempt, () => {}));
 });
 
-test("nothing is written when the kubeconfig leads to another cluster than at the plan", async () => {
+test("nothing is written when the kubeconfig points to another cluster than at the plan", async () => {
   const other = await startKube();
   try {
     const release = await openRelease("helm4", kube, chart({ settings: configMap("settings", "a: b") }));

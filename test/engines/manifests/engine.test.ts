@@ -32,7 +32,7 @@ const inventoryOf = async ({ cluster }) =>
 const failureOf = async (stage, request?) => (await stage.tryPlan(request)).diagnostics;
 
 describe("plans", () => {
-  test("a namespace, a definition and what needs them come in one change", async () => {
+  test("a Namespace, a CRD and the objects that need them are applied in one change", async () => {
     const [stage] = await openSpec(kube);
     await stage.declare(
       custom("Widget", "w", { size: "1" }, { namespace: "shop" }),
@@ -52,7 +52,7 @@ describe("plans", () => {
     ]);
     expect(stage.uncovered(preview, planned)).toEqual([]);
     expect(planned.notes.join()).toMatch(
-      /Not server-validated, because the namespace comes.*ConfigMap\/shop\/settings/,
+      /Not server-validated, because the namespace is created.*ConfigMap\/shop\/settings/,
     );
     expect(planned.blank).toBe(true);
     expect(planned.identity).toBe((await kube.get("/api/v1/namespaces/kube-system")).metadata.uid);
@@ -62,7 +62,7 @@ describe("plans", () => {
     await stage.declare(namespace("shop"), definition("Widget", { fields: ["size"] }), widget);
     expect(await failureOf(stage)).toMatchObject([{ summary: like(/color: field not declared/), class: "permanent" }]);
     const grown = await stage.ship(namespace("shop"), definition("Widget", { fields: ["size", "color"] }), widget);
-    expect(grown.notes.join()).toContain("the kind's definition changes");
+    expect(grown.notes.join()).toContain("this change updates its CRD");
     expect((await kube.get("/apis/example.com/v1/namespaces/shop/widgets/w")).spec.color).toBe("red");
   });
 
@@ -112,7 +112,7 @@ describe("plans", () => {
     await kube.patch(`${MAPS}/edited`, { data: { a: "by hand" } });
     await kube.remove(`${MAPS}/lost`);
     const planned = await stage.ship(configMap("edited", { a: "1", b: "2" }), configMap("lost", { a: "1" }));
-    expect(planned.notes).toEqual([expect.stringContaining("ConfigMap/default/edited takes data.a from by-hand")]);
+    expect(planned.notes).toEqual([expect.stringContaining("ConfigMap/default/edited takes over data.a from by-hand")]);
     expect(planned.drift.map((one) => [one.action, one.address, pathsOf(one)])).toEqual([
       ["update", "ConfigMap/default/edited", ["data.a"]],
       ["delete", "ConfigMap/default/lost", []],
@@ -156,7 +156,7 @@ describe("plans", () => {
     expect((await failureOf(stage))[0].summary).toContain('Invalid value: "***!"');
   });
 
-  test("what an earlier stage brings is excused only while that stage has changes, and keeps its address", async () => {
+  test("what an earlier stage may create skips validation only while that stage has changes, and keeps its address", async () => {
     const [operator, stage] = await openSpec(kube, ["operator", "addons"]);
     await operator.declare(definition("Gadget"), namespace("later"));
     await stage.declare(custom("Gadget", "g", { a: 1 }), configMap("c", { a: "1" }, { namespace: "later" }));
@@ -206,7 +206,7 @@ describe("plans", () => {
 });
 
 describe("pruning", () => {
-  test("only what the stage applied is deleted, and a kept object is let go", async () => {
+  test("only what the stage applied is deleted, and a kept object is forgotten", async () => {
     const [stage] = await openSpec(kube);
     const labels = { app: "same" };
     await kube.apply(configMap("foreign", {}, { labels }));
@@ -342,7 +342,7 @@ describe("applies", () => {
     expect(await failureOf(stage)).toMatchObject([{ summary: like(/denied the request/), class: "permanent" }]);
   });
 
-  test("a field that a webhook rewrites is no lasting change", async () => {
+  test("a field that a webhook rewrites is not planned again", async () => {
     const [stage] = await openSpec(kube);
     const [port] = await freePorts(1);
     const patch = btoa(JSON.stringify([{ op: "replace", path: "/spec/image", value: "mirror/app" }]));

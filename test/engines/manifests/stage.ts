@@ -62,7 +62,7 @@ async function openStage(kube, place) {
     plan: async (own?) => must(await stage.tryPlan(own)),
     readOnlyPlan: async () => must(await open("plan").plan(request(), attempt(undefined, kube.readOnlyKubeconfig))),
     apply: (onChange = () => {}, signal?) => engine.apply(attempt(signal), onChange),
-    /** Plans and applies, and checks that nothing is left, also to read-only eyes. Gives the plan. */
+    /** Plans and applies, and checks that nothing is left, also in a read-only plan. Returns the first plan. */
     async converge(own?) {
       const planned = await stage.plan(own);
       must((await stage.apply()).outcome);

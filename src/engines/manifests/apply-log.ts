@@ -3,18 +3,18 @@ import { join } from "node:path";
 import { failed, succeeded } from "../../model/diagnostic.ts";
 import type { ApplyReport, OnChange } from "../../model/engine.ts";
 
-const fileIn = (scratch: string) => join(scratch, "apply.log");
+const logPath = (scratch: string) => join(scratch, "apply.log");
 
-/** How far an apply has come. It is also written down as it goes, for the post step, should this process die. */
-export class Trail {
+/** The progress of an apply. It is also appended to a file, for the post step to read if this process dies. */
+export class ApplyLog {
   readonly started: string[] = [];
   readonly completed: string[] = [];
   readonly #file: string;
   readonly #onChange: OnChange;
 
   constructor(scratch: string, onChange: OnChange) {
-    forgetTrail(scratch);
-    this.#file = fileIn(scratch);
+    clearApplyLog(scratch);
+    this.#file = logPath(scratch);
     this.#onChange = onChange;
   }
 
@@ -29,17 +29,17 @@ export class Trail {
   }
 }
 
-export function forgetTrail(scratch: string): void {
-  rmSync(fileIn(scratch), { force: true });
+export function clearApplyLog(scratch: string): void {
+  rmSync(logPath(scratch), { force: true });
 }
 
-/** Nothing is ever `killed`: the inventory is written first, so a dead apply leaves no object that it does not know. */
-export function readTrail(scratch: string): ApplyReport {
-  const lines = existsSync(fileIn(scratch)) ? readFileSync(fileIn(scratch), "utf8").split("\n").slice(0, -1) : [];
-  const marked = (state: string) =>
+/** Never reports `killed`: the inventory is written first, so an interrupted apply leaves no untracked object. */
+export function readApplyLog(scratch: string): ApplyReport {
+  const lines = existsSync(logPath(scratch)) ? readFileSync(logPath(scratch), "utf8").split("\n").slice(0, -1) : [];
+  const addressesIn = (state: string) =>
     lines.filter((line) => line.startsWith(state)).map((line) => line.slice(state.length));
   const outcome = lines.includes("finished")
     ? succeeded(undefined)
     : failed({ summary: "The apply ended before it was finished.", class: "transient" });
-  return { outcome, started: marked("started "), completed: marked("completed "), killed: false };
+  return { outcome, started: addressesIn("started "), completed: addressesIn("completed "), killed: false };
 }

@@ -9,7 +9,7 @@ const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO][0-7]+|0[bB][01]+|0[0-7]*|[1-9]\
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/;
 
 /** What an unquoted scalar means to kubectl. An integer that a double cannot hold is a bigint. */
-export function plainValue(text: string): unknown {
+export function parsePlainScalar(text: string): unknown {
   if (text.length <= 5 && WORDS.has(text)) return WORDS.get(text);
   if (!/^[-+.\d]/.test(text)) return text;
   const bare = text.replaceAll("_", "");

@@ -1,35 +1,36 @@
 import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
 import type { AttemptContext } from "../model/engine.ts";
-import type { ClusterNode, ClusterInfo } from "../model/probe.ts";
+import type { ClusterInfo, ClusterNode } from "../model/probe.ts";
 import type { Shell } from "../model/shell.ts";
-import { identityOf, withClient } from "./client.ts";
-import { listAll } from "./live.ts";
-import { itemsAt, textAt } from "./object.ts";
-import { said } from "./readiness.ts";
-import { openTransport, proxyFor, type Answer } from "./transport.ts";
+import { withKubeClient } from "./client.ts";
+import { fetchClusterUid } from "./identity.ts";
+import { itemsAt, textAt } from "./json.ts";
+import { listObjects } from "./live.ts";
+import { describeCondition } from "./status.ts";
+import { openHttpTransport, proxyFor, type HttpResponse } from "./transport.ts";
 
 const MAX_REDIRECTS = 5;
 
-export function lookAtCluster(attempt: AttemptContext, shell: Shell): Promise<Outcome<ClusterInfo>> {
-  return withClient(attempt, { shell }, async (client) => ({
-    identity: await identityOf(client),
+export function fetchClusterInfo(attempt: AttemptContext, shell: Shell): Promise<Outcome<ClusterInfo>> {
+  return withKubeClient(attempt, { shell }, async (client) => ({
+    identity: await fetchClusterUid(client),
     version: textAt(await client.call("GET", "/version"), "gitVersion") ?? "",
   }));
 }
 
-export function lookAtNodes(attempt: AttemptContext, shell: Shell): Promise<Outcome<ClusterNode[]>> {
-  return withClient(attempt, { shell }, async (client) =>
-    (await listAll(client, "/api/v1/nodes")).map((node): ClusterNode => {
+export function fetchClusterNodes(attempt: AttemptContext, shell: Shell): Promise<Outcome<ClusterNode[]>> {
+  return withKubeClient(attempt, { shell }, async (client) =>
+    (await listObjects(client, "/api/v1/nodes")).map((node): ClusterNode => {
       const condition = itemsAt(node, "status.conditions").find(({ type }) => type === "Ready");
       const ready = condition?.status === "True";
       const version = textAt(node, "status.nodeInfo.kubeletVersion");
-      const reason = condition ? said(condition) : "its kubelet has not reported yet";
+      const reason = condition ? describeCondition(condition) : "its kubelet has not reported yet";
       return { name: node.metadata.name, ready, ...(!ready && { reason }), ...(version && { version }) };
     }),
   );
 }
 
-export async function lookAtUrl(url: string, attempt: AttemptContext, shell: Shell): Promise<Outcome<void>> {
+export async function probeUrl(url: string, attempt: AttemptContext, shell: Shell): Promise<Outcome<void>> {
   let shown = "The URL";
   try {
     let target = new URL(url);
@@ -48,8 +49,8 @@ export async function lookAtUrl(url: string, attempt: AttemptContext, shell: She
   }
 }
 
-async function fetchOnce(url: URL, { env, signal }: AttemptContext, shell: Shell): Promise<Answer> {
-  const transport = await openTransport(url, {}, proxyFor(url, { ...shell.env, ...env }));
+async function fetchOnce(url: URL, { env, signal }: AttemptContext, shell: Shell): Promise<HttpResponse> {
+  const transport = await openHttpTransport(url, {}, proxyFor(url, { ...shell.env, ...env }));
   const login = url.username && Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
   const headers = { "user-agent": "slipway", ...(login && { authorization: `Basic ${login}` }) };
   try {

@@ -1,0 +1,100 @@
+import { buildObjectChange, comparableFields } from "../../kube/changes.ts";
+import { isBuiltIn, type KubeObject } from "../../kube/object.ts";
+import { projectOntoDeclared } from "../../kube/projection.ts";
+import { attributesBetween, type Change } from "../../model/change.ts";
+import type { Secrets } from "../../model/secrets.ts";
+import { ABSENT, type Value } from "../../model/value.ts";
+import { differsInKnownFields, liveSatisfies, overlayLive } from "./compare.ts";
+import { hasKeepPolicy, type LocatedObject } from "./locate.ts";
+import type { RenderPair } from "./render.ts";
+import { isJobWithTtl, type RenderedObject } from "./rendered-objects.ts";
+import type { DesiredObject } from "./volatile.ts";
+
+/** How one object differs. Unless it `forcesUpgrade`, its change is made only when another one causes an upgrade. */
+export interface ObjectDiff {
+  change?: Change;
+  drift?: Change;
+  forcesUpgrade: boolean;
+}
+
+export function planCreation({ address, ref, fields }: DesiredObject): Change {
+  return buildObjectChange({ address, ref }, "create", attributesBetween(ABSENT, fields));
+}
+
+/** Helm does not delete an object with `helm.sh/resource-policy: keep`. It only stops managing it. */
+export function planRemoval(located: LocatedObject): Change[] {
+  if (!located.live) return [];
+  return [buildObjectChange(located, hasKeepPolicy(located) ? "forget" : "delete")];
+}
+
+export interface ObjectDiffOptions {
+  secrets: Secrets;
+  /** Helm applies this release server-side. */
+  serverSide: boolean;
+  /** The last upgrade failed, so some objects may be upgraded already. */
+  resuming: boolean;
+}
+
+/** A three-way diff of the desired object, the one in the deployed revision, and the live one. */
+export function diffObject(
+  desired: DesiredObject,
+  deployed: RenderedObject | undefined,
+  { secrets, serverSide, resuming }: ObjectDiffOptions,
+): ObjectDiff {
+  const { ref, live, fields } = desired;
+  if (!deployed) return { change: planCreation(desired), forcesUpgrade: !desired.inOneRenderOnly };
+  const before = comparableFields(ref, deployed.object, secrets);
+  const edited = differsInKnownFields(before, fields) || deployed.object.apiVersion !== desired.object.apiVersion;
+  if (!live && isJobWithTtl(desired)) return { change: planCreation(desired), forcesUpgrade: edited };
+  if (!live) return { change: planCreation(desired), drift: buildObjectChange(desired, "delete"), forcesUpgrade: true };
+
+  const liveFields = (declared: KubeObject) => comparableFields(ref, projectOntoDeclared(live, declared, ""), secrets);
+  // A live object can have every desired field and still have one that is to be removed.
+  const removalsDone = () =>
+    !liveSatisfies(before, liveFields(deployed.object), true) || liveSatisfies(before, fields, true);
+  if (resuming && liveSatisfies(fields, liveFields(desired.object), serverSide) && removalsDone())
+    return { forcesUpgrade: false };
+
+  // An object that is read in another version cannot be compared with what was declared.
+  const current =
+    live.apiVersion === deployed.object.apiVersion
+      ? overlayLive(before, liveFields(deployed.object), serverSide)
+      : before;
+  // Client-side, Helm patches a custom resource without reading its live state, so it does not revert drift there.
+  const revertsDrift = serverSide || (isBuiltIn(ref) && !/^(?:CustomResourceDefinition|APIService)$/.test(ref.kind));
+  const update = (from: Value, to: Value) => {
+    const attributes = attributesBetween(from, to);
+    return attributes.length > 0 ? buildObjectChange(desired, "update", attributes) : undefined;
+  };
+  return {
+    change: update(revertsDrift ? current : before, fields),
+    drift: resuming ? undefined : update(before, current),
+    forcesUpgrade: edited || (revertsDrift && differsInKnownFields(current, fields)),
+  };
+}
+
+/**
+ * Deployed objects that are not rendered any more. One that only an install renders does not force an upgrade, nor does
+ * one whose name differs on every render.
+ */
+export function diffRemovedObjects(
+  deployed: Map<string, LocatedObject>,
+  located: LocatedObject[],
+  desired: DesiredObject[],
+  { second }: RenderPair,
+): ObjectDiff[] {
+  const kept = new Set(located.map(({ address }) => address));
+  const renamed = new Set(
+    desired.filter(({ inOneRenderOnly }) => inOneRenderOnly).map(({ templateKey }) => templateKey),
+  );
+  const installed = new Set(second.objects.map(({ templateKey, object }) => `${templateKey} ${object.metadata.name}`));
+  const expected = ({ templateKey, object }: RenderedObject) =>
+    renamed.has(templateKey) || installed.has(`${templateKey} ${object.metadata.name}`);
+  const sameName = (old: LocatedObject) =>
+    located.some(
+      ({ object, templateKey }) => templateKey === old.templateKey && object.metadata.name === old.object.metadata.name,
+    );
+  return [...deployed.values()]
+    .filter(({ address }) => !kept.has(address))
+    .flatMap((old) => planRemoval(old).map((change) => ({ change, forcesUpgrade: !expected(old) || sameName(old) })));
+}

@@ -1,0 +1,52 @@
+import { comparableFields } from "../../kube/changes.ts";
+import { numberAt, type JsonMap } from "../../kube/json.ts";
+import { qualifiedKind, type KubeObject } from "../../kube/object.ts";
+import { projectOntoDeclared } from "../../kube/projection.ts";
+import { digestOf } from "../../lib/digest.ts";
+import { attributesBetween, type Attribute } from "../../model/change.ts";
+import type { Secrets } from "../../model/secrets.ts";
+import { sameValue } from "../../model/value.ts";
+import { FIELD_MANAGER } from "./server-side-apply.ts";
+
+/**
+ * How a live object differs from the declared one, in the declared fields and in those that were declared before. It
+ * needs no dry run, so a plan says the same whoever makes it, and whatever the server can validate just then.
+ */
+export function diffAgainstLive(
+  object: KubeObject,
+  live: KubeObject,
+  secrets: Secrets,
+): { projected: JsonMap; attributes: Attribute[] } {
+  const projected = projectOntoDeclared(live, object, FIELD_MANAGER);
+  return {
+    projected,
+    attributes: attributesBetween(
+      comparableFields(object, projected, secrets),
+      comparableFields(object, object, secrets),
+    ),
+  };
+}
+
+/**
+ * An object may differ from its manifest right after an apply: the server drops a `false`, or a webhook rewrites an
+ * image. The inventory keeps this digest of both, and while it matches, the difference is not planned as a change.
+ */
+export function digestApplied(object: KubeObject, projected?: JsonMap): string | undefined {
+  return qualifiedKind(object) === "Secret" ? undefined : digestOf([object, projected]).slice(0, 12);
+}
+
+/** Kubernetes deletes such a Job after it finishes, so its absence is no reason to run it again. */
+export function isSelfDeletingJob(object: KubeObject): boolean {
+  return qualifiedKind(object) === "Job" && numberAt(object, "spec.ttlSecondsAfterFinished") !== undefined;
+}
+
+/** Whether an attribute that changes lies within one of the server's field paths, or holds one. */
+export function touchesFields({ path, before, after }: Attribute, fields: string[]): boolean {
+  const index = path.findIndex((key) => /^\d+$/.test(key));
+  const own = `${path.slice(0, index < 0 ? undefined : index).join(".")}.`;
+  const overlaps = (field: string) => {
+    const other = `${field.replace(/^\.|\[.*/g, "")}.`;
+    return own.startsWith(other) || other.startsWith(own);
+  };
+  return !sameValue(before, after) && fields.some(overlaps);
+}

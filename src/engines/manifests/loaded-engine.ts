@@ -1,0 +1,128 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { dump } from "js-yaml";
+import { buildObjectCreation, registerSecretData } from "../../kube/changes.ts";
+import { withKubeClient } from "../../kube/client.ts";
+import { ApiDiscovery } from "../../kube/discovery.ts";
+import { catchAsOutcome } from "../../kube/errors.ts";
+import { NO_SAVED_PLAN, OPENED_FOR_PLANNING } from "../../kube/messages.ts";
+import { qualifiedKind } from "../../kube/object.ts";
+import { waitUntilReady } from "../../kube/wait.ts";
+import { canonical } from "../../lib/digest.ts";
+import { failed, type Outcome } from "../../model/diagnostic.ts";
+import type { ApplyReport, AttemptContext, OnChange, StagePlanRequest } from "../../model/engine.ts";
+import type { PlannedStage } from "../../model/plan.ts";
+import { ApplyLog, clearApplyLog, readApplyLog } from "./apply-log.ts";
+import { applyManifestsPlan } from "./apply.ts";
+import { isSelfDeletingJob } from "./diff.ts";
+import { locateManifests } from "./locate.ts";
+import { planManifests, type ManifestsPlan } from "./plan.ts";
+import { readStageManifests, type SourceManifest } from "./source.ts";
+import type { ConnectedStage, ManifestsStage } from "./stage.ts";
+
+/** The part of the engine that is loaded on first use. Between calls it keeps only the last plan. */
+export class LoadedManifestsEngine {
+  readonly #stage: ManifestsStage;
+  #lastPlan?: ManifestsPlan;
+  #applied = false;
+
+  constructor(stage: ManifestsStage) {
+    this.#stage = stage;
+  }
+
+  async plan(request: StagePlanRequest, attempt: AttemptContext): Promise<Outcome<PlannedStage>> {
+    this.#lastPlan = undefined;
+    this.#applied = false;
+    clearApplyLog(this.#stage.context.scratch);
+    return this.#connect(attempt, async (stage) => {
+      this.#lastPlan = await planManifests(stage, request.destroy ? [] : await this.#readManifests(attempt), request);
+      return this.#lastPlan.planned;
+    });
+  }
+
+  preview(attempt: AttemptContext): Promise<Outcome<Pick<PlannedStage, "changes" | "pins">>> {
+    const { secrets } = this.#stage.context;
+    return catchAsOutcome(async () => {
+      const declared = await locateManifests(await this.#readManifests(attempt));
+      return {
+        changes: declared.map(({ address, object }) => buildObjectCreation(address, object, secrets)),
+        pins: {},
+      };
+    }, secrets);
+  }
+
+  async planFile(): Promise<string> {
+    if (!this.#lastPlan) throw new Error(NO_SAVED_PLAN);
+    const changes = this.#lastPlan.operations.map(({ change: { address, action }, live, declared }) => ({
+      address,
+      action,
+      before: live ? { ...live, metadata: { ...live.metadata, managedFields: undefined } } : null,
+      after: declared?.object ?? null,
+    }));
+    const objects = this.#lastPlan.declared.map(({ object }) => object);
+    const file = join(this.#stage.context.scratch, "plan.json");
+    await writeFile(file, canonical({ format: 1, engine: "manifests", changes, objects }), { mode: 0o600 });
+    return file;
+  }
+
+  async apply(attempt: AttemptContext, onChange: OnChange): Promise<ApplyReport> {
+    const { phase, scratch } = this.#stage.context;
+    const plan = this.#applied ? undefined : this.#lastPlan;
+    const log = new ApplyLog(scratch, onChange);
+    this.#applied = true;
+    let outcome: Outcome<void>;
+    if (phase !== "apply") outcome = failed({ summary: OPENED_FOR_PLANNING });
+    else if (!plan) outcome = failed({ summary: NO_SAVED_PLAN });
+    else outcome = await this.#connect(attempt, (stage) => applyManifestsPlan(stage, plan, log));
+    if (outcome.ok) log.finish();
+    return { outcome, started: log.started, completed: log.completed, killed: false };
+  }
+
+  recoverApply(): ApplyReport {
+    return readApplyLog(this.#stage.context.scratch);
+  }
+
+  async ready(attempt: AttemptContext, onWaiting: (reason: string) => void): Promise<Outcome<void>> {
+    if (!this.#lastPlan) return failed({ summary: NO_SAVED_PLAN });
+    const { declared, request } = this.#lastPlan;
+    const only = request.only && new Set(request.only);
+    const awaited = declared
+      .filter(({ address }) => only?.has(address) ?? true)
+      .map(({ ref, address, object }) => ({ ...ref, address, mayBeGone: isSelfDeletingJob(object) }));
+    const { secrets } = this.#stage.context;
+    return this.#connect(attempt, ({ client }) =>
+      waitUntilReady(client, awaited, (why) => onWaiting(secrets.redact(why))),
+    );
+  }
+
+  /**
+   * Secrets, and objects that repeat a secret, go in a file of their own, so that the rest can be committed
+   * unencrypted.
+   */
+  rendered(): { path: string; content: string; sensitive: boolean }[] {
+    const { secrets } = this.#stage.context;
+    const documents = (this.#lastPlan?.declared ?? []).map(({ object }) => {
+      const json = canonical(object);
+      const sensitive = qualifiedKind(object) === "Secret" || secrets.foundIn(json);
+      return { sensitive, text: dump(JSON.parse(json), { lineWidth: -1 }) };
+    });
+    return [false, true].flatMap((sensitive) => {
+      const texts = documents.filter((one) => one.sensitive === sensitive).map(({ text }) => text);
+      const path = sensitive ? "secrets.yaml" : "manifests.yaml";
+      return texts.length > 0 ? [{ path, content: texts.join("---\n"), sensitive }] : [];
+    });
+  }
+
+  async #readManifests(attempt: AttemptContext): Promise<SourceManifest[]> {
+    const manifests = await readStageManifests(this.#stage, attempt);
+    for (const { object } of manifests) registerSecretData(object, this.#stage.context.secrets);
+    return manifests;
+  }
+
+  #connect<T>(attempt: AttemptContext, act: (stage: ConnectedStage) => Promise<T>): Promise<Outcome<T>> {
+    const { shell, context } = this.#stage;
+    return withKubeClient(attempt, { shell, secrets: context.secrets }, (client) =>
+      act({ ...this.#stage, attempt, client, discovery: new ApiDiscovery(client) }),
+    );
+  }
+}
