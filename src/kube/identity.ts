@@ -2,7 +2,7 @@ import type { KubeClient } from "./client.ts";
 import { KubeError, permanentError } from "./errors.ts";
 import { textAt } from "./json.ts";
 
-/** The uid of kube-system, which tells one cluster from another. */
+/** A cluster's identity is the uid of its kube-system namespace. */
 export async function fetchClusterUid(client: KubeClient): Promise<string> {
   const uid = textAt(await client.get("/api/v1/namespaces/kube-system"), "metadata.uid");
   if (uid) return uid;

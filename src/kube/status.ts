@@ -20,18 +20,20 @@ export function findCondition(
   path = "status.conditions",
 ): JsonMap | undefined {
   return itemsAt(object, path).find(
-    (entry) => entry.type === type && (status === undefined || entry.status === status),
+    (condition) => condition.type === type && (status === undefined || condition.status === status),
   );
 }
 
 /** A condition as text: its type, status, reason and message. */
-export function describeCondition(entry: JsonMap): string {
-  const parts = [textAt(entry, "reason"), textAt(entry, "message")?.replace(/\s+/g, " ").trim()].filter(Boolean);
-  return [`${textAt(entry, "type")} is ${textAt(entry, "status")}`, ...parts].join(": ");
+export function describeCondition(condition: JsonMap): string {
+  const parts = [textAt(condition, "reason"), textAt(condition, "message")?.replace(/\s+/g, " ").trim()].filter(
+    Boolean,
+  );
+  return [`${textAt(condition, "type")} is ${textAt(condition, "status")}`, ...parts].join(": ");
 }
 
-export function blockedBy(entry: JsonMap | undefined, failed = false): NotReady | undefined {
-  return entry && { reason: describeCondition(entry), ...(failed && { failed }) };
+export function blockedBy(condition: JsonMap | undefined, failed = false): NotReady | undefined {
+  return condition && { reason: describeCondition(condition), ...(failed && { failed }) };
 }
 
 export function requireCondition(object: KubeObject, type: string): NotReady | undefined {
@@ -40,8 +42,8 @@ export function requireCondition(object: KubeObject, type: string): NotReady | u
   return requireCurrent(object, found) ?? (found.status === "True" ? undefined : blockedBy(found));
 }
 
-function requireCurrent(object: KubeObject, entry: JsonMap): NotReady | undefined {
-  return (numberAt(entry, "observedGeneration") ?? Infinity) < (object.metadata.generation ?? 0)
+function requireCurrent(object: KubeObject, condition: JsonMap): NotReady | undefined {
+  return (numberAt(condition, "observedGeneration") ?? Infinity) < (object.metadata.generation ?? 0)
     ? NOT_OBSERVED
     : undefined;
 }

@@ -28,28 +28,28 @@ export function loadHelmEngine(stage: HelmStage): LoadedHelmEngine {
   let chart: FetchedChart | undefined;
   let lastPlan: HelmPlan | undefined;
 
-  const connected = <T>(attempt: AttemptContext, act: (client: KubeClient) => Promise<T>) =>
+  const connect = <T>(attempt: AttemptContext, act: (client: KubeClient) => Promise<T>) =>
     withKubeClient(attempt, { shell, secrets }, act);
-  const helmFor = async (attempt: AttemptContext): Promise<HelmCli> => ({
+  const getHelm = async (attempt: AttemptContext): Promise<HelmCli> => ({
     ...(cli ??= await findHelm(stage, attempt)),
     attempt,
   });
-  const inputsFor = async (attempt: AttemptContext): Promise<ReleaseInputs> => {
+  const loadInputs = async (attempt: AttemptContext): Promise<ReleaseInputs> => {
     const values = readReleaseValues(stage);
-    const helm = await helmFor(attempt);
+    const helm = await getHelm(attempt);
     return { helm, values, chart: (chart ??= await fetchChart(helm)) };
   };
 
   return {
-    init: (attempt) => catchAsOutcome(async () => void (await helmFor(attempt)), secrets),
-    preview: (attempt) => catchAsOutcome(async () => previewRelease(await inputsFor(attempt)), secrets),
+    init: (attempt) => catchAsOutcome(async () => void (await getHelm(attempt)), secrets),
+    preview: (attempt) => catchAsOutcome(async () => previewRelease(await loadInputs(attempt)), secrets),
 
     plan({ destroy, replace, followsChanges }, attempt) {
       lastPlan = undefined;
-      return connected(attempt, async (client) => {
+      return connect(attempt, async (client) => {
         const plan = destroy
-          ? await planUninstall(await helmFor(attempt), client)
-          : await planRelease(await inputsFor(attempt), client, Boolean(followsChanges));
+          ? await planUninstall(await getHelm(attempt), client)
+          : await planRelease(await loadInputs(attempt), client, Boolean(followsChanges));
         const requested = replace.find((address) => plan.planned.addresses?.includes(address));
         if (requested)
           throw permanentError(
@@ -68,10 +68,10 @@ export function loadHelmEngine(stage: HelmStage): LoadedHelmEngine {
         : failedBeforeHelm({ summary: NO_SAVED_PLAN });
     },
     recoverApply: () => Promise.resolve(recoverHelmApply(stage)),
-    ready: (attempt, onWaiting) => connected(attempt, (client) => waitForRelease(stage, client, attempt, onWaiting)),
+    ready: (attempt, onWaiting) => connect(attempt, (client) => waitForRelease(stage, client, attempt, onWaiting)),
 
     unlock: (attempt) =>
-      connected(attempt, async (client) => {
+      connect(attempt, async (client) => {
         const revision = (await fetchReleaseHistory(stage, client, attempt)).last;
         if (revision && isReleaseStuck(revision)) await markRevisionFailed(stage, client, attempt, revision);
       }),

@@ -89,7 +89,7 @@ export async function planRelease(
     ...releaseArgs(inputs),
     `--labels=${buildReleaseLabels(inputs, history).join()}`,
     ...(namespace.length > 0 ? ["--create-namespace"] : []),
-    // Forcing is safe, because the plan shows each outside edit that it reverts.
+    // This reverts outside edits. The plan shows the values that it overwrites.
     ...(serverSide ? ["--force-conflicts"] : []),
   ];
   const notes = [
@@ -212,10 +212,10 @@ async function planNamespace(
 /** Helm installs the folder `crds/` first, but only in an install. */
 async function findUnservedKinds(client: KubeClient, { desired, crds }: RenderPair, upgrade: boolean): Promise<string> {
   const discovery = new ApiDiscovery(client);
-  const coming = new Set(upgrade ? [] : crds.map(({ object }) => kindDefinedBy(object)));
+  const incoming = new Set(upgrade ? [] : crds.map(({ object }) => kindDefinedBy(object)));
   const missing = new Set<string>();
   for (const { object } of desired.objects) {
-    if (!coming.has(qualifiedKind(object)) && !(await discovery.resource(object)))
+    if (!incoming.has(qualifiedKind(object)) && !(await discovery.resource(object)))
       missing.add(`${object.kind} (${object.apiVersion})`);
   }
   return [...missing].join(", ");

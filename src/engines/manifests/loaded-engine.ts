@@ -95,10 +95,7 @@ export class LoadedManifestsEngine {
     );
   }
 
-  /**
-   * Secrets, and objects that repeat a secret, go in a file of their own, so that the rest can be committed
-   * unencrypted.
-   */
+  /** Secrets, and objects that repeat one, get a file of their own, so that the rest can be committed unencrypted. */
   rendered(): { path: string; content: string; sensitive: boolean }[] {
     const { secrets } = this.#stage.context;
     const documents = (this.#lastPlan?.declared ?? []).map(({ object }) => {
