@@ -74,7 +74,7 @@ export async function openRelease(group, kube, files, settings = {}) {
 export function beyond(approved, fresh) {
   const plan = { stages: [{ name: "app", kind: "planned", changes: approved.prints }] };
   return findUncovered("app", fresh.prints, {
-    grants: [{ plan, seq: 0, source: "#1" }],
+    approvedPlans: [{ plan, seq: 0, source: "#1" }],
     journal: [],
     isProtected: () => false,
   });

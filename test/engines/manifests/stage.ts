@@ -75,8 +75,8 @@ async function openStage(kube, place) {
     /** What the gate would refuse of a fresh plan, given an approved one. */
     uncovered(approved, fresh) {
       const plan = { stages: [{ name: "s", kind: "planned", changes: prints(approved) }] };
-      const authority = { grants: [{ plan, seq: 0, source: "#1" }], journal: [], isProtected: () => false };
-      return findUncovered("s", prints(fresh), authority);
+      const coverage = { approvedPlans: [{ plan, seq: 0, source: "#1" }], journal: [], isProtected: () => false };
+      return findUncovered("s", prints(fresh), coverage);
     },
   };
   return stage;
