@@ -13,5 +13,5 @@ if (!pinned && !findProgram("tofu", "terraform")) {
 }
 
 await setUp(installDependencies(), installTools(["openapi", ...(pinned ? ENGINE : [])]));
-const env = pinned ? {} : { SLIPWAY_ENGINE_ON_PATH: "1" };
+const env = { SLIPWAY_OWN_NODE: "1", ...(!pinned && { SLIPWAY_ENGINE_ON_PATH: "1" }) };
 process.exitCode = await run("tsx", ["test/demo/run.ts", ...process.argv.slice(2)], env);

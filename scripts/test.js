@@ -4,22 +4,34 @@ import { fail, installDependencies, root, run, setUp } from "./setup.js";
 import { groups } from "./tools/groups.js";
 import { installTools } from "./tools/install.js";
 
-await setUp(installDependencies(), installTools(Object.keys(groups)));
-
 const selection = process.argv.slice(2);
-if (selection.length > 0) process.exit(await run("vitest", ["run", ...selection]));
+if (selection.length > 0) {
+  // Each test installs the tools that it asks for.
+  await setUp(installDependencies());
+  process.exit(await run("vitest", ["run", ...selection]));
+}
+
+// The tools are downloaded while the steps that need none run.
+const toolProblems = installTools(Object.keys(groups)).then(
+  () => [],
+  (error) => [error.message],
+);
+await setUp(installDependencies().catch((error) => toolProblems.then(() => Promise.reject(error))));
 
 const steps = {
   lint: () => run("eslint", ["."]),
   format: () => run("prettier", ["--check", "--log-level", "warn", "."]),
   types: () => run("tsc", []),
-  "dist/": async () => {
-    const problems = await checkDist(root);
-    for (const problem of problems) console.error(problem);
-    return problems.length;
-  },
-  tests: () => run("vitest", ["run"]),
+  "dist/": async () => printProblems(await checkDist(root)),
+  "unit tests": () => run("vitest", ["run", "--project", "unit"]),
+  tools: async () => printProblems(await toolProblems),
+  "integration tests": () => run("vitest", ["run", "--project", "integration"]),
 };
+
+function printProblems(problems) {
+  for (const problem of problems) console.error(problem);
+  return problems.length;
+}
 
 // A failed step does not stop the rest, so that one run shows all that is wrong.
 const failed = [];

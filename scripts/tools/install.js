@@ -1,4 +1,5 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { installConda } from "./conda.js";
 import { cacheDir, groupDir, groups, isInstalled, readyMark } from "./groups.js";
 import { withLock } from "./lock.js";
@@ -12,10 +13,14 @@ export async function installTools(names) {
   mkdirSync(cacheDir, { recursive: true });
   const fromConda = missing.filter((name) => groups[name].conda);
   const fromNpm = missing.filter((name) => groups[name].openapi);
-  await Promise.all([installEach(fromConda, installConda), installEach(fromNpm, installOpenapi)]);
+  await Promise.all([installEach(fromConda, installCondaAlone), installEach(fromNpm, installOpenapi)]);
 }
 
-/** One at a time, since a conda client's package cache is shared. */
+/** One at a time across processes, since a conda client's package cache is shared. */
+function installCondaAlone(dir, group) {
+  return withLock(join(cacheDir, "conda.lock"), () => installConda(dir, group));
+}
+
 async function installEach(names, install) {
   for (const name of names) {
     const dir = groupDir(name);

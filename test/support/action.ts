@@ -2,7 +2,6 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { load } from "js-yaml";
-import { isInstalled } from "../../scripts/tools/groups.js";
 import { actionDir } from "./bundle.ts";
 import { type Child, cleanEnv, type Env, type Exit, startChild } from "./child.ts";
 import type { GitHub, GitHubEvent } from "./github/index.ts";
@@ -153,7 +152,7 @@ async function startStep(script: string, { workspace }: Machine, env: Env) {
   return { ...child, result };
 }
 
-/** The runner's Node, which every test run installs. The demo does without, to start sooner. */
+/** The runner's Node, which the demo does without, to start sooner. */
 export function runnerNode(): string {
-  return isInstalled("node24") ? toolPath("node24", "node") : process.execPath;
+  return process.env.SLIPWAY_OWN_NODE ? process.execPath : toolPath("node24", "node");
 }

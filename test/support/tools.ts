@@ -1,5 +1,7 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { root } from "../../scripts/setup.js";
 import { cliConfig } from "../../scripts/tools/conda.js";
 import { groupDir, groups, isInstalled } from "../../scripts/tools/groups.js";
 import { tempRoot } from "./temp.ts";
@@ -34,11 +36,18 @@ export function toolPath(group: ToolGroup, program: string): string {
   return path;
 }
 
+/** Why a group could not be installed, so that each of its tests fails without another try. */
+const installErrors = new Map<ToolGroup, string>();
+
+/** Installs the group if it is missing. That blocks, because tests ask for tools from synchronous code. */
 export function toolDir(group: ToolGroup): string {
-  if (!isInstalled(group)) {
-    throw new Error(`The tool group "${group}" is not installed. Run: node scripts/tools.js ${group}`);
+  if (!isInstalled(group) && !installErrors.has(group)) {
+    const installer = join(root, "scripts", "tools.js");
+    const { status, stderr, error } = spawnSync(process.execPath, [installer, group], { encoding: "utf8" });
+    if (status !== 0) installErrors.set(group, error?.message ?? stderr);
   }
-  return groupDir(group);
+  if (isInstalled(group)) return groupDir(group);
+  throw new Error(`The tool group "${group}" could not be installed.\n${installErrors.get(group)}`);
 }
 
 function configWithNoProviders(): string {

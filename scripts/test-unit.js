@@ -1,0 +1,5 @@
+// npm run test:unit: the tests that need no tool and no network. With arguments, only those that they select.
+import { installDependencies, run, setUp } from "./setup.js";
+
+await setUp(installDependencies());
+process.exitCode = await run("vitest", ["run", "--project", "unit", ...process.argv.slice(2)]);
