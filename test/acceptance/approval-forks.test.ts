@@ -36,21 +36,6 @@ test("no code of a fork runs before /ok-to-test, and a later commit needs anothe
   expect((await run(github.merge(number))).outputs.result).toBe("applied");
 });
 
-test("a commit that a fork pushes between /ok-to-test and its run is not planned", async () => {
-  const world = await startReview();
-  const { github, run } = world;
-  const mark = join(world.dir, "ran");
-  const opened = github.openPull(world.clusterFiles({ a: "1" }), { by: "olga", fork: true });
-  await run(github.asTarget(opened));
-
-  github.advance(60);
-  const vouch = github.comment(opened.number, "bob", "/ok-to-test");
-  github.pushToPull(opened.number, world.clusterFiles({ a: "1" }, { spec: marking(mark) }));
-  await run(vouch);
-  expect(github.reactions(vouch.id)).toEqual(["confused"]);
-  expect([world.gate(opened.number), existsSync(mark)]).toEqual(["pending", false]);
-});
-
 test("Dependabot's pull request is planned by /plan, and a rule for its author lets it apply unreviewed", async () => {
   const world = await startReview(policyOf({ authors: ["dependabot[bot]"], approvals: 0 }));
   const { github, run } = world;

@@ -1,49 +1,6 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { marking, startReview } from "../support/review.ts";
+import { startReview } from "../support/review.ts";
 import { root } from "../support/world.ts";
-
-test("an approval survives a README push and a rebase, and dies when the plan or the edits grow", async () => {
-  const world = await startReview();
-  const { github, run, say } = world;
-  const [marks, outside] = ["marks", "outside"].map((name) => join(world.dir, name));
-  writeFileSync(outside, "old");
-  const resources = { a: { body: `input = file("${outside}")` } };
-  const number = await world.approved(world.clusterFiles(resources, { spec: marking(marks) }));
-  const planned = readFileSync(marks, "utf8");
-
-  await run(github.pushToPull(number, { "README.md": "New.\n", "prod/README.md": "New.\n" }));
-  expect(world.gate(number)).toBe("success");
-  github.push({ "NOTES.md": "Meanwhile.\n" });
-  await run(github.updatePull(number, { method: "rebase" }));
-  expect(world.gate(number)).toBe("success");
-  expect(readFileSync(marks, "utf8")).toBe(planned);
-
-  writeFileSync(outside, "new");
-  await say(number, "alice", "/plan");
-  expect(world.gate(number)).toBe("pending");
-  expect(world.planComment(number)).toMatch(
-    /The plan has (1 change that `bob` did not approve|changed since `bob` approved it)/,
-  );
-  await say(number, "bob", "/approve");
-  expect(world.gate(number)).toBe("success");
-
-  await run(github.pushToPull(number, { "prod/main.tf": root(resources, "# Only a comment.\n") }));
-  expect(world.gate(number)).toBe("pending");
-  expect(github.labels(number)).not.toContain("approved");
-});
-
-test("an approval dies when the base makes an input of another file that the pull request edits", async () => {
-  const world = await startReview();
-  const { github, run } = world;
-  github.push(world.clusterFiles({ a: "1" }));
-  const number = await world.approved({ "prod/main.tf": root({ a: "2" }), "scripts/hook.sh": "echo unread\n" });
-
-  github.push(world.clusterFiles({ a: "1" }, { spec: { watch: ["../scripts/**"] } }));
-  await run(github.updatePull(number));
-  expect(world.planComment(number)).toContain("files have changed since `bob` approved it");
-});
 
 test("approved pull requests that edit one file apply with no second approval, and so does a revert", async () => {
   const world = await startReview();

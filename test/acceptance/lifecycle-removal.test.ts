@@ -38,28 +38,6 @@ test("a torn-down cluster, created again under its name, gets a new assets folde
   expect(github.file(`${fresh}/outputs.json`)).toContain(world.state().cp.id);
 });
 
-test("a deleted spec blocks the gate until the cluster is abandoned, which destroys nothing", async () => {
-  const world = await startModel();
-  const { github } = world;
-  await world.ship(world.model(SMALL));
-  const state = readFileSync(world.stateFile(), "utf8");
-
-  const early = await world.propose({ [SPEC]: null });
-  expect(early.comment).toMatch(/absent[^]*abandoned/);
-  await world.say(early.number, "bob", "/approve prod --allow-destroy");
-  expect(github.gate(early.number).state).toBe("failure");
-
-  const letGo = await world.open(world.model(SMALL, { spec: { state: "abandoned" } }));
-  expect(github.gate(letGo).state).toBe("pending");
-  await world.say(letGo, "bob", "/approve");
-  expect((await world.run(github.merge(letGo))).code).toBe(0);
-
-  const late = await world.open({ [SPEC]: null });
-  expect(github.gate(late).state).toBe("success");
-  expect((await world.run(github.merge(late))).code).toBe(0);
-  expect(readFileSync(world.stateFile(), "utf8")).toBe(state);
-});
-
 test("a stage is removed by `state: absent`, never by deleting it, and stages are torn down in reverse", async () => {
   const world = await startModel();
   const { github } = world;

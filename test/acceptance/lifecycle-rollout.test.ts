@@ -138,18 +138,3 @@ test("a group ahead of its control plane is refused; an unknown version and an i
   expect(vague.comment).toMatch(/terraform_data\.ng_\*.* matches nothing/);
   expect(world.github.gate(vague.number).state).toBe("pending");
 });
-
-test("re-running the pull request that added a group does not bring it back", async () => {
-  const world = await startModel();
-  const { github } = world;
-  await world.ship(world.model(all("1.30", "ng_a")));
-  const number = await world.approved(world.model(all("1.30", "ng_a", "ng_x")));
-  const added = github.merge(number);
-  const { run } = await world.run(added);
-  expect(world.running()).toContain("ng_x");
-  await world.ship(world.model(all("1.30", "ng_a")));
-
-  expect((await world.run(added, { rerun: run })).outputs.result).toBe("no-changes");
-  await world.say(number, "bob", "/approve\n/apply");
-  expect(world.running()).toBe("cp 1.30, ng_a 1.30");
-});

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { exampleFiles } from "../support/example.ts";
@@ -90,36 +90,6 @@ test.each(["merge", "squash", "rebase"])("a %s merge of several commits onto a m
   expect(world.inputs()).toEqual({ a: "2" });
 });
 
-test("a replayed push does nothing", async () => {
-  const world = await startWorld();
-  const { github } = world;
-  const first = github.merge(await world.approved(world.clusterFiles({ a: "1", b: "1" })));
-  await world.run(first);
-  await world.ship({ "prod/main.tf": root({ a: "2" }) });
-  const snapshot = () => [readFileSync(world.stateFile(), "utf8"), github.tip(), github.tip("slipway/ledger")];
-  const before = snapshot();
-
-  const { code, outputs } = await world.run(first);
-  expect({ code, result: outputs.result }).toEqual({ code: 0, result: "no-changes" });
-  expect(snapshot()).toEqual(before);
-  expect(world.inputs()).toEqual({ a: "2" });
-});
-
-test("a merged change that nobody approved is not applied, until /approve resumes it", async () => {
-  const world = await startWorld();
-  await world.ship(world.clusterFiles({ a: "1" }));
-  const number = await world.open({ "prod/main.tf": root({ a: "2" }) });
-
-  const { code, outputs } = await world.run(world.github.merge(number));
-  expect({ code, result: outputs.result }).toEqual({ code: 1, result: "blocked" });
-  expect(world.lastComment(number)).toContain("/approve");
-  await world.say(number, "alice", "/apply");
-  expect(world.inputs()).toEqual({ a: "1" });
-
-  expect((await world.say(number, "bob", "/approve")).outputs.result).toBe("applied");
-  expect(world.inputs()).toEqual({ a: "2" });
-});
-
 test("a plan that changed after its approval stops, says what differs, and resumes on /approve", async () => {
   const world = await startWorld();
   const outside = join(world.dir, "outside.txt");
@@ -150,22 +120,6 @@ test("a retry is checked like the first attempt", async () => {
 
   expect((await world.run(world.github.merge(number))).outputs.result).toBe("blocked");
   expect(Object.keys(world.state())).toEqual(["first"]);
-});
-
-test("/plan plans again, /help lists the commands, and /apply waits for the merge", async () => {
-  const world = await startWorld();
-  const outside = join(world.dir, "outside.txt");
-  writeFileSync(outside, "old");
-  const number = await world.open(world.clusterFiles({ a: { body: `input = file("${outside}")` } }));
-  writeFileSync(outside, "new");
-
-  await world.say(number, "alice", "/plan");
-  expect(world.planComment(number)).toContain('"new"');
-  await world.say(number, "alice", "/help");
-  expect(world.lastComment(number)).toContain("/ok-to-test");
-  await world.say(number, "bob", "/approve\n/apply");
-  expect(world.lastComment(number)).toMatch(/\/apply.*not carried out/);
-  expect(world.state()).toEqual({});
 });
 
 test.each(["Looks good to me.", "> /approve", "```\n/approve\n```", "/usr/bin is on PATH", "/cc @carol"])(

@@ -36,19 +36,6 @@ test("a merge whose pull request GitHub names only later is not taken for a dire
   expect(github.issues()).toEqual([]);
 });
 
-test("when GitHub names it only after the run, the next run applies it and closes the issue", async () => {
-  const { merged, run, github, clusterFiles, inputs } = await startVoyage();
-  const push = await merged(clusterFiles({ a: "1" }));
-  github.delayPullOf(Infinity);
-  expect((await run(push)).outputs.result).toBe("blocked");
-  expect(inputs()).toEqual({});
-  github.clearFaults();
-
-  const { log } = await run(github.push({ "NOTES.md": "Unrelated.\n" }));
-  expect(inputs(), log).toEqual({ a: "1" });
-  expect(github.issues()).toMatchObject([{ open: false }]);
-});
-
 test("when the ledger cannot be written at the end of an apply, the result is written with the unlock", async () => {
   const { merged, caughtAt, run, github, steps, step, clusterFiles, record } = await startVoyage();
   const push = await merged(clusterFiles({ a: step("a") }));

@@ -17,6 +17,8 @@ type Resources = Map<string, Resource>;
 export class Cloud {
   /** Each use of an engine, in order. */
   readonly calls: { call: "plan" | "apply"; cluster: string; stage: string; phase: string }[] = [];
+  /** What `file("PATH")` reads, by path. It lies outside git, so it changes a plan with no commit. */
+  readonly outside = new Map<string, string>();
   /** By the state's path, so a cluster that is renamed keeps what it has. */
   private readonly states = new Map<string, Resources>();
   private readonly failures: { call: string; address?: string; error: Diagnostic }[] = [];
@@ -55,7 +57,7 @@ export class Cloud {
         const failure = this.takeFailure("plan");
         if (failure) return failed(failure);
         const live = this.states.get(path);
-        wanted = destroy ? new Map() : declaredIn(files, dir);
+        wanted = destroy ? new Map() : declaredIn(files, dir, this.outside);
         changes = [...new Set([...(live?.keys() ?? []), ...wanted.keys()])]
           .filter((address) => only?.includes(address) ?? true)
           .sort()
@@ -96,15 +98,16 @@ export class Cloud {
   }
 }
 
-/** Reads only what `root` writes: resources whose attributes are JSON, each on its own line. */
-function declaredIn(files: Files, dir: string): Resources {
+/** Reads only what `root` writes: resources whose attributes are JSON or `file("PATH")`, each on its own line. */
+function declaredIn(files: Files, dir: string, outside: Map<string, string>): Resources {
+  const evaluate = (text: string) => (text.startsWith("file(") ? outside.get(text.slice(6, -2)) : JSON.parse(text));
   const isInDir = (path: string) => path.endsWith(".tf") && posix.dirname(path) === dir;
   const text = Object.entries(files).flatMap(([path, content]) => (isInDir(path) ? content : []));
   const blocks = [...text.join("\n").matchAll(/^resource "(\w+)" "(\w+)" \{\n(.*?)^\}/gms)];
   return new Map(
     blocks.map(([, type, name, body]) => {
       const lines = [...body.matchAll(/^ *(\w+) = (.*)$/gm)].filter(([, key]) => ATTRIBUTES.includes(key));
-      return [`${type}.${name}`, Object.fromEntries(lines.map(([, key, json]) => [key, JSON.parse(json)]))];
+      return [`${type}.${name}`, Object.fromEntries(lines.map(([, key, text]) => [key, evaluate(text)]))];
     }),
   );
 }

@@ -57,8 +57,11 @@ export class StoryGitHub {
     return this.pullEvent(number);
   }
 
-  merge(number: number, { method = "merge", by = "alice" } = {}): StoryEvent {
-    return { ...this.enqueue([number], { method }).land(by), number };
+  /** For `namedAfter` seconds, GitHub does not say which pull request the commit came from. */
+  merge(number: number, { method = "merge", by = "alice", namedAfter = 0 } = {}): StoryEvent {
+    const event = this.enqueue([number], { method }).land(by);
+    this.state.thread(number).landed.knownAt += namedAfter * SECOND;
+    return { ...event, number };
   }
 
   /** Gives the last pull request's merge group, whose `land` merges the whole batch in one push. */

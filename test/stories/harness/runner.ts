@@ -24,8 +24,9 @@ export class StoryRunner {
   readonly cloud = new Cloud();
   /** The `setup` and `checks` commands that were run. None is really run: `false` fails, and all others succeed. */
   readonly commands: string[] = [];
+  /** How many runs have started, which is also the last one's ID. */
+  runs = 0;
   private readonly running = new Set<number>();
-  private runs = 0;
   private draining?: Promise<void>;
 
   hasEnded({ run }: RunId): boolean {

@@ -16,7 +16,7 @@ export function policyOf(...rules) {
 
 /**
  * `NAME/cluster.slipway.yaml` and `NAME/main.tf`. `spec`, `stage` and `terraform` add keys at their levels, so
- * `spec: { name: "live", previousNames: ["prod"] }` renames the cluster and keeps its folder and its state.
+ * `spec: { name: "live", renamedFrom: "prod" }` renames the cluster and keeps its folder and its state.
  */
 export function clusterFiles(resources, { name = "prod", spec = {}, stage = {}, terraform = {}, more = "" } = {}) {
   const stages = [{ name: "infra", terraform: { backendConfig: { path: statePath(name) }, ...terraform }, ...stage }];
@@ -34,12 +34,17 @@ export function startStory(files = {}) {
   git.main.push(git.add([], { "README.md": "# Infra\n", ...files }));
   runner.github.writers.clear();
   for (const login of ["alice", "bob", "carol", "dave"]) github.setUser(login, "write");
+  const { storage } = runner.ledger;
+  const { write } = storage;
+  let ledgerWrites = 0;
+  storage.write = (records) => (ledgerWrites++, write(records));
 
   /** `overrides` replaces parts of the `ActionContext`, such as `only` for the `clusters` input. */
   const run = async (event: StoryEvent, overrides = {}) => {
     const from = scheduler.trace.length;
+    const id = { run: runner.runs + 1, attempt: 1 };
     const report = startsNoRun(event) ? NOTHING : await runner.run(event, reconcile, overrides);
-    return { ...report, ...outcomeOf(report), log: scheduler.trace.slice(from).join("\n") };
+    return { ...report, ...outcomeOf(report), run: id, log: scheduler.trace.slice(from).join("\n") };
   };
   const expectOk = (ran) => {
     if (ran.code !== 0) throw new Error(`The run failed:\n${ran.summary.join("\n")}\n${ran.log}`);
@@ -80,7 +85,8 @@ export function startStory(files = {}) {
     gate: (number) => github.gate(number)?.state,
     planComment: (number) => github.botComments(number).find((body) => body.includes("<!-- slipway:plan -->")),
     lastComment: (number) => github.botComments(number).at(-1),
-    record: (cluster = "prod") => runner.ledger.storage.snapshot().cluster(cluster),
+    record: (cluster = "prod") => storage.snapshot().cluster(cluster),
+    ledgerWrites: () => ledgerWrites,
     /** Each resource's attributes, by name. `name` is the one that `clusterFiles` was given. */
     state: (name?) => cloud.state(statePath(name)),
     /** Each resource's `input`, by name. */
