@@ -36,9 +36,11 @@ export function fail(message) {
   process.exit(1);
 }
 
+export const programPath = (program) => join(root, "node_modules", ".bin", program);
+
 /** Runs a dependency's program in the project's root, and gives its exit code. */
 export function run(program, args, env = {}) {
-  const child = spawn(join(root, "node_modules", ".bin", program), args, {
+  const child = spawn(programPath(program), args, {
     cwd: root,
     stdio: "inherit",
     env: { ...process.env, ...env },

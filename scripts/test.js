@@ -1,8 +1,9 @@
 // npm test: sets itself up, then runs every check and every test. With arguments, only the tests that they select.
 import { checkDist } from "./check-dist.js";
-import { fail, installDependencies, root, run, setUp } from "./setup.js";
+import { fail, installDependencies, programPath, root, run, setUp } from "./setup.js";
 import { groups } from "./tools/groups.js";
 import { installTools } from "./tools/install.js";
+import { runQuietly } from "./tools/programs.js";
 
 const selection = process.argv.slice(2);
 if (selection.length > 0) {
@@ -12,21 +13,28 @@ if (selection.length > 0) {
 }
 
 // The tools are downloaded while the steps that need none run.
-const toolProblems = installTools(Object.keys(groups)).then(
-  () => [],
-  (error) => [error.message],
-);
+const toolProblems = problemsOf(installTools(Object.keys(groups)));
 await setUp(installDependencies().catch((error) => toolProblems.then(() => Promise.reject(error))));
 
+// It is the slowest check by far, so it runs beside the others.
+const lintProblems = problemsOf(runQuietly(programPath("eslint"), ["."], { cwd: root }));
+
 const steps = {
-  lint: () => run("eslint", ["."]),
   format: () => run("prettier", ["--check", "--log-level", "warn", "."]),
   types: () => run("tsc", []),
   "dist/": async () => printProblems(await checkDist(root)),
+  lint: async () => printProblems(await lintProblems),
   "unit tests": () => run("vitest", ["run", "--project", "unit"]),
   tools: async () => printProblems(await toolProblems),
   "integration tests": () => run("vitest", ["run", "--project", "integration"]),
 };
+
+function problemsOf(work) {
+  return work.then(
+    () => [],
+    (error) => [error.message],
+  );
+}
 
 function printProblems(problems) {
   for (const problem of problems) console.error(problem);

@@ -5,13 +5,13 @@ import { runCli } from "../support/cli.ts";
 import { exampleFiles } from "../support/example.ts";
 import { git, localRepo } from "../support/git.ts";
 import { writeFiles } from "../support/temp.ts";
-import { root, startGround } from "../support/world.ts";
+import { root, startStateDir } from "../support/world.ts";
 
 async function setUp(resources = { a: "1" }, options) {
-  const ground = await startGround();
-  const dir = await localRepo(ground.clusterFiles(resources, options));
+  const states = await startStateDir();
+  const dir = await localRepo(states.clusterFiles(resources, options));
   const cli = (line, more) => runCli(dir, line.split(" "), more);
-  return { ...ground, repo: dir, cli, file: join(ground.dir, "saved.plan") };
+  return { ...states, repo: dir, cli, file: join(states.dir, "saved.plan") };
 }
 
 test("validate and list read the working tree", async () => {

@@ -6,7 +6,7 @@ import { runCli } from "../support/cli.ts";
 import { localRepo } from "../support/git.ts";
 import { startKube } from "../support/kube.ts";
 import { writeFiles } from "../support/temp.ts";
-import { root, startGround, startWorld } from "../support/world.ts";
+import { root, startStateDir, startWorld } from "../support/world.ts";
 
 const json = ({ stdout }) => JSON.parse(stdout).clusters[0];
 const said = ({ stages }) => stages.flatMap(({ diagnostics }) => diagnostics.map(({ summary }) => summary));
@@ -40,10 +40,10 @@ test("a stage that needs an unknown output is deferred, and its approval covers 
 });
 
 test("an error never defers, and an output that does not exist is named", async () => {
-  const ground = await startGround();
+  const states = await startStateDir();
   const stage = (name, more) => ({
     name,
-    terraform: { dir: name, backendConfig: { path: ground.stateFile(name) }, ...more },
+    terraform: { dir: name, backendConfig: { path: states.stateFile(name) }, ...more },
   });
   const repo = await localRepo({
     "prod.slipway.yaml": JSON.stringify({
@@ -60,14 +60,14 @@ test("an error never defers, and an output that does not exist is named", async 
 });
 
 test("http and command checks are polled, and a wait that runs out says what for", async () => {
-  const ground = await startGround();
+  const states = await startStateDir();
   let asked = 0;
   const server = createServer((_, response) => response.writeHead(++asked < 3 ? 503 : 200).end());
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => server.close());
-  const flag = join(ground.dir, "flag");
+  const flag = join(states.dir, "flag");
   const ready = [{ http: `http://127.0.0.1:${server.address().port}/healthz` }, { command: `cat ${flag}` }];
-  const files = (retry) => ground.clusterFiles({ a: "1" }, { stage: { ready, retry } });
+  const files = (retry) => states.clusterFiles({ a: "1" }, { stage: { ready, retry } });
   const repo = await localRepo(files({ timeout: "15s", attempts: 1 }));
 
   const failed = await runCli(repo, ["apply", "--yes", "--json"]);
@@ -86,12 +86,12 @@ test("each way to name a kubeconfig reaches the cluster, and the ambient one is 
   onTestFinished(() => kube.stop());
   await kube.kubelet.node("one", { ready: true });
   await kube.kubelet.node("two", { ready: false });
-  const ground = await startGround();
+  const states = await startStateDir();
   const text = readFileSync(kube.kubeconfig, "utf8");
   const more = `output "kubeconfig" {\n  value = file("${kube.kubeconfig}")\n  sensitive = true\n}`;
   const repo = await localRepo({ "prod/own.yaml": text });
   const apply = async (kubeconfig, ready, retry) => {
-    await writeFiles(repo, ground.clusterFiles({ a: "1" }, { spec: { kubeconfig }, stage: { ready, retry }, more }));
+    await writeFiles(repo, states.clusterFiles({ a: "1" }, { spec: { kubeconfig }, stage: { ready, retry }, more }));
     return runCli(repo, ["apply", "--yes", "--json"], { env: { KUBECONFIG: kube.kubeconfig, AS_TEXT: text } });
   };
 

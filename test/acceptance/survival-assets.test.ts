@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BREAK } from "../support/steps.ts";
-import { startVoyage } from "../support/survival.ts";
+import { startScriptedWorld } from "../support/scripted-world.ts";
 import { root } from "../support/world.ts";
 import { ageKey } from "../assets/fixtures.ts";
 
@@ -12,7 +12,8 @@ const output = (value) => `output "size" { value = "${value}" }`;
 
 test("files and outputs are committed onto a tip that moved, secrets only encrypted, and escapes not at all", async () => {
   const key = await ageKey();
-  const { merged, caughtAt, run, github, steps, step, clusterFiles, dir, lastComment } = await startVoyage();
+  const { merged, startUntilStep, run, github, steps, step, clusterFiles, dir, lastComment } =
+    await startScriptedWorld();
   const [password, outside] = ["correct-horse-battery", join(dir, "outside.txt")];
   writeFileSync(outside, "not the repository's");
   const more = `${output(3)}\nvariable "password" { sensitive = true }
@@ -29,7 +30,7 @@ test("files and outputs are committed onto a tip that moved, secrets only encryp
     `mkdir generated; cd generated; echo hosts > inventory.ini; echo "pw $TF_VAR_password" > app.conf
      ln -s ${outside} link; head -c 11000000 /dev/zero > huge.bin`,
   );
-  const running = await caughtAt("b", push);
+  const running = await startUntilStep("b", push);
   github.push({ "NOTES.md": "During the apply.\n" });
   steps.open();
   const { code, log, outputs } = await running.finish();
@@ -55,7 +56,9 @@ test("files and outputs are committed onto a tip that moved, secrets only encryp
 });
 
 test("a failed apply keeps its assets on assets.branch, in the folder that its retry uses too", async () => {
-  const { land, say, github, steps, step, clusterFiles } = await startVoyage({ env: { SLIPWAY_ASSETS_DIR: "kept" } });
+  const { land, say, github, steps, step, clusterFiles } = await startScriptedWorld({
+    env: { SLIPWAY_ASSETS_DIR: "kept" },
+  });
   const spec = { assets: { branch: "cluster-assets", files: ["*.log"] } };
   steps.next("a", `echo first > one.log; ${BREAK}`, "echo second > two.log");
   const { number, code } = await land(clusterFiles({ a: step("a") }, { spec }));
@@ -73,7 +76,7 @@ test("a failed apply keeps its assets on assets.branch, in the folder that its r
 
 test("a protected branch gets one pull request, which later applies update and whose merge applies nothing", async () => {
   const settings = { inputs: { "assets-dir": "from-input" }, env: { SLIPWAY_ASSETS_DIR: "from-env" } };
-  const { land, run, github, clusterFiles, lastComment } = await startVoyage(settings);
+  const { land, run, github, clusterFiles, lastComment } = await startScriptedWorld(settings);
   github.protect("main");
   const { number, code, log } = await land(clusterFiles({ a: "1" }, { more: output(1) }));
   expect(code, log).toBe(0);
@@ -89,7 +92,7 @@ test("a protected branch gets one pull request, which later applies update and w
 });
 
 test("a folder outside the repository is refused before anything is applied", async () => {
-  const { land, clusterFiles, inputs } = await startVoyage();
+  const { land, clusterFiles, inputs } = await startScriptedWorld();
   const { code, log } = await land(clusterFiles({ a: "1" }), { inputs: { "assets-dir": "../elsewhere" } });
   expect(code).toBe(1);
   expect(log).toContain("../elsewhere");

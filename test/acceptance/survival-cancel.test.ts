@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { cleanEnv, startChild } from "../support/child.ts";
 import { startMoto } from "../support/moto.ts";
 import { isRunning, loseRunner, WAIT } from "../support/steps.ts";
-import { startVoyage, startWorkshop } from "../support/survival.ts";
+import { startScriptedWorld, startScriptedCli } from "../support/scripted-world.ts";
 import { tempDir } from "../support/temp.ts";
 import { ageKey } from "../assets/fixtures.ts";
 
@@ -21,11 +21,12 @@ test.each([
   { how: "SIGINT, SIGTERM and SIGKILL", signals: ["SIGINT", "SIGTERM", "SIGKILL"] },
   { how: "SIGKILL alone", signals: ["SIGKILL"] },
 ])("after $how the state is saved, the assets are kept, and the next run finishes", async ({ signals }) => {
-  const { merged, caughtAt, run, github, steps, step, clusterFiles, state, record, lastComment } = await startVoyage();
+  const { merged, startUntilStep, run, github, steps, step, clusterFiles, state, record, lastComment } =
+    await startScriptedWorld();
   const spec = { assets: { dir: "assets", files: ["made.txt"] } };
   const push = await merged(clusterFiles({ a: step("a"), slow: step("slow", after("a")) }, { spec }));
   steps.next("a", "echo early > made.txt");
-  const running = await caughtAt("slow", push);
+  const running = await startUntilStep("slow", push);
   for (const signal of signals) running.signal(signal);
 
   const { code, log } = await running.finish();
@@ -43,9 +44,9 @@ test.each([
 });
 
 test("an apply that ends after its step was killed is recorded by the post step, and not repeated", async () => {
-  const { merged, caughtAt, run, steps, step, clusterFiles, record } = await startVoyage();
+  const { merged, startUntilStep, run, steps, step, clusterFiles, record } = await startScriptedWorld();
   const push = await merged(clusterFiles({ a: step("a") }));
-  const running = await caughtAt("a", push);
+  const running = await startUntilStep("a", push);
   running.signal("SIGKILL");
   await running.exited;
   steps.open();
@@ -59,7 +60,7 @@ test("an apply that ends after its step was killed is recorded by the post step,
 });
 
 test("a password that a cancelled apply made is not committed in clear", async () => {
-  const { merged, caughtAt, github, step, clusterFiles } = await startVoyage();
+  const { merged, startUntilStep, github, step, clusterFiles } = await startScriptedWorld();
   const more = `resource "random_password" "db" { length = 24 }
     resource "local_file" "db" {
       filename = "db.txt"
@@ -67,14 +68,14 @@ test("a password that a cancelled apply made is not committed in clear", async (
     }`;
   const spec = { assets: { dir: "assets", files: ["db.txt"] } };
   const push = await merged(clusterFiles({ slow: step("slow", "depends_on = [local_file.db]") }, { spec, more }));
-  const running = await caughtAt("slow", push);
+  const running = await startUntilStep("slow", push);
   running.signal("SIGINT");
   expect((await running.finish()).log).toMatch(/Left out as sensitive: \S*db\.txt/);
   expect(github.paths().filter((path) => path.includes("db.txt"))).toEqual([]);
 });
 
 test("Ctrl-C in a terminal saves the state, and the next apply goes on from there", async () => {
-  const { write, start, apply, steps, step } = await startWorkshop();
+  const { write, start, apply, steps, step } = await startScriptedCli();
   await write({ a: step("a"), slow: step("slow", after("a")) });
   steps.next("slow", WAIT);
   const running = await start();
@@ -89,10 +90,11 @@ test("a lost runner needs a person, and /unlock also clears the lock in S3", asy
   const moto = await startMoto();
   onTestFinished(moto.stop);
   await moto.makeBucket("states");
-  const { merged, caughtAt, run, say, steps, step, clusterFiles, lastComment, clone } = await startVoyage();
+  const { merged, startUntilStep, run, say, steps, step, clusterFiles, lastComment, clone } =
+    await startScriptedWorld();
   const terraform = { backendConfig: moto.backendConfig("states", "prod") };
   const push = await merged(withBackend(clusterFiles({ a: step("a") }, { terraform }), "s3"));
-  const running = await caughtAt("a", push);
+  const running = await startUntilStep("a", push);
   await loseRunner(running, running.engine);
   expect(await moto.keys("states")).toContain("prod.tflock");
 
@@ -130,7 +132,7 @@ async function tofu(cwd, ...args) {
 
 test("state that its backend refuses is rescued encrypted, and never retried over", async () => {
   const [backend, key] = await Promise.all([startBackend(), ageKey()]);
-  const { land, say, github, steps, step, clusterFiles, lastComment, record } = await startVoyage();
+  const { land, say, github, steps, step, clusterFiles, lastComment, record } = await startScriptedWorld();
   const { address } = backend;
   const options = { terraform: { backendConfig: { address } }, spec: { assets: { encryptTo: [key.recipient] } } };
   const { number, code, log } = await land(withBackend(clusterFiles({ a: step("a") }, options), "http"));
@@ -158,7 +160,7 @@ test("state that its backend refuses is rescued encrypted, and never retried ove
 
 test("with no encryptTo, the comment and the log say that the state was not rescued", async () => {
   const { address } = await startBackend();
-  const { land, github, clusterFiles, lastComment } = await startVoyage();
+  const { land, github, clusterFiles, lastComment } = await startScriptedWorld();
   const { number, log } = await land(
     withBackend(clusterFiles({ a: "1" }, { terraform: { backendConfig: { address } } }), "http"),
   );
@@ -169,7 +171,7 @@ test("with no encryptTo, the comment and the log say that the state was not resc
 
 test("the CLI does not apply over unsaved state until errored.tfstate is dealt with", async () => {
   const backend = await startBackend();
-  const { write, apply, repo, steps, step } = await startWorkshop();
+  const { write, apply, repo, steps, step } = await startScriptedCli();
   await write({ a: step("a") }, { terraform: { backendConfig: { address: backend.address } } });
   const [main, errored] = ["main.tf", "errored.tfstate"].map((name) => join(repo, "prod", name));
   writeFileSync(main, readFileSync(main, "utf8").replace('"local"', '"http"'));

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { loseRunner } from "../support/steps.ts";
-import { startVoyage } from "../support/survival.ts";
+import { startScriptedWorld } from "../support/scripted-world.ts";
 
 const kindsOf = (bodies) => bodies.map((body) => /<!-- slipway:(\w+)/.exec(body)[1]);
 
 test.each(["lost-reply", 503, "rate-limit"])(
   "with %s on every kind of write, the change is applied once and each comment is made once",
   async (fault) => {
-    const { open, run, github, steps, step, clusterFiles, record } = await startVoyage();
+    const { open, run, github, steps, step, clusterFiles, record } = await startScriptedWorld();
     const stumble = (...operations) => operations.forEach((on) => github.fail({ on, with: fault }));
     const git = fault === "rate-limit" ? [] : ["git/push", "git/fetch"];
     stumble("issues/create-comment", "repos/create-commit-status", ...git);
@@ -28,7 +28,7 @@ test.each(["lost-reply", 503, "rate-limit"])(
 );
 
 test("a merge whose pull request GitHub names only later is not taken for a direct push", async () => {
-  const { merged, run, github, clusterFiles, inputs } = await startVoyage();
+  const { merged, run, github, clusterFiles, inputs } = await startScriptedWorld();
   const push = await merged(clusterFiles({ a: "1" }));
   github.delayPullOf(2);
   expect((await run(push)).outputs.result).toBe("applied");
@@ -37,9 +37,9 @@ test("a merge whose pull request GitHub names only later is not taken for a dire
 });
 
 test("when the ledger cannot be written at the end of an apply, the result is written with the unlock", async () => {
-  const { merged, caughtAt, run, github, steps, step, clusterFiles, record } = await startVoyage();
+  const { merged, startUntilStep, run, github, steps, step, clusterFiles, record } = await startScriptedWorld();
   const push = await merged(clusterFiles({ a: step("a") }));
-  const running = await caughtAt("a", push);
+  const running = await startUntilStep("a", push);
   github.fail({ on: "git/push", with: 403 });
   steps.open();
   expect((await running.finish()).code).toBe(1);
@@ -51,9 +51,9 @@ test("when the ledger cannot be written at the end of an apply, the result is wr
 });
 
 test("a long apply shows its progress in a comment, which is gone even if the runner is lost", async () => {
-  const { merged, caughtAt, run, github, step, clusterFiles, lastComment } = await startVoyage();
+  const { merged, startUntilStep, run, github, step, clusterFiles, lastComment } = await startScriptedWorld();
   const push = await merged(clusterFiles({ slow: step("slow") }));
-  const running = await caughtAt("slow", push);
+  const running = await startUntilStep("slow", push);
   await expect
     .poll(() => lastComment(push.number), { interval: 250 })
     .toMatch(/Applying…[^]*started `terraform_data\.slow`/);

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { startVoyage, startWorkshop } from "../support/survival.ts";
+import { startScriptedWorld, startScriptedCli } from "../support/scripted-world.ts";
 import { writeFiles } from "../support/temp.ts";
 import { root } from "../support/world.ts";
 
 const LEDGER = "slipway/ledger";
 
 test("a force-push that takes an applied change back asks on a cluster issue", async () => {
-  const { land, run, say, github, clusterFiles, inputs } = await startVoyage();
+  const { land, run, say, github, clusterFiles, inputs } = await startScriptedWorld();
   await land(clusterFiles({ a: "1" }));
   const earlier = github.tip();
   await land({ "prod/main.tf": root({ a: "1", b: "2" }) });
@@ -22,7 +22,7 @@ test("a force-push that takes an applied change back asks on a cluster issue", a
 });
 
 test("a force-push that leaves the inputs as they were applied asks nobody", async () => {
-  const { land, run, github, clusterFiles, inputs } = await startVoyage();
+  const { land, run, github, clusterFiles, inputs } = await startScriptedWorld();
   const [start, files] = [github.tip(), clusterFiles({ a: "1" })];
   await land(files);
   expect((await run(github.push(files, { onto: start, message: "Squash the history" }))).code).toBe(0);
@@ -32,7 +32,7 @@ test("a force-push that leaves the inputs as they were applied asks nobody", asy
 });
 
 test("after the ledger is deleted, a cluster that matches is adopted, and lost approvals are asked for again", async () => {
-  const { land, merged, run, say, github, clusterFiles, inputs, record } = await startVoyage();
+  const { land, merged, run, say, github, clusterFiles, inputs, record } = await startScriptedWorld();
   await land(clusterFiles({ a: "1" }));
   github.deleteBranch(LEDGER);
   expect((await run(github.push({ "NOTES.md": "Unrelated.\n" }))).code).toBe(0);
@@ -48,7 +48,7 @@ test("after the ledger is deleted, a cluster that matches is adopted, and lost a
 });
 
 test("a damaged or newer record stops its own cluster, and is not overwritten", async () => {
-  const { land, merged, run, github, clusterFiles, inputs, record, clone } = await startVoyage();
+  const { land, merged, run, github, clusterFiles, inputs, record, clone } = await startScriptedWorld();
   const both = (value) => ({ ...clusterFiles({ a: value }), ...clusterFiles({ a: value }, { name: "staging" }) });
   await land(both("1"));
   const push = await merged(both("2"));
@@ -74,7 +74,7 @@ test("a damaged or newer record stops its own cluster, and is not overwritten", 
 });
 
 test("--break-glass is needed beside a ledger, is recorded, and voids open approvals", async () => {
-  const { land, approved, run, github, clusterFiles, inputs, clone, record } = await startVoyage();
+  const { land, approved, run, github, clusterFiles, inputs, clone, record } = await startScriptedWorld();
   await land(clusterFiles({ a: "1" }));
   const open = await approved({ "prod/more.tf": 'resource "terraform_data" "b" {}' });
   const { dir, cli, status } = await clone();
@@ -94,7 +94,7 @@ test("--break-glass is needed beside a ledger, is recorded, and voids open appro
 });
 
 test("declining the plan of --break-glass leaves a cluster that needs a person as it was", async () => {
-  const { land, github, clusterFiles, clone, record } = await startVoyage();
+  const { land, github, clusterFiles, clone, record } = await startScriptedWorld();
   await land(clusterFiles({ a: "1" }));
   const needsPerson = { why: "killed" };
   github.push({ "clusters/prod.json": JSON.stringify({ ...record(), needsPerson }) }, { branch: LEDGER });
@@ -105,7 +105,7 @@ test("declining the plan of --break-glass leaves a cluster that needs a person a
 });
 
 test("with no remote, status reads the clone's own records", async () => {
-  const { write, apply, cli } = await startWorkshop();
+  const { write, apply, cli } = await startScriptedCli();
   await write({ a: "1" });
   expect(await cli("status")).toMatchObject({ code: 0, stdout: "prod  due  It was never applied.\n" });
   await apply();

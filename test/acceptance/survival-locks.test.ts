@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { BREAK } from "../support/steps.ts";
-import { startVoyage } from "../support/survival.ts";
+import { startScriptedWorld } from "../support/scripted-world.ts";
 import { root } from "../support/world.ts";
 
 /** Two stages with a root each. */
@@ -14,7 +14,7 @@ function twoStages({ stateFile, step }) {
 }
 
 test("a failed cluster stays parked, until /retry or new inputs", async () => {
-  const { land, run, say, github, steps, step, clusterFiles, lastComment, clone, inputs } = await startVoyage();
+  const { land, run, say, github, steps, step, clusterFiles, lastComment, clone, inputs } = await startScriptedWorld();
   steps.next("a", BREAK, BREAK);
   const { number, code } = await land(clusterFiles({ a: step("a") }));
   expect(code).toBe(1);
@@ -37,9 +37,10 @@ test("a failed cluster stays parked, until /retry or new inputs", async () => {
 });
 
 test("a run that finds the lock held succeeds, and the holder takes its work over", async () => {
-  const { merged, caughtAt, run, say, steps, step, clusterFiles, inputs, lastComment, clone } = await startVoyage();
+  const { merged, startUntilStep, run, say, steps, step, clusterFiles, inputs, lastComment, clone } =
+    await startScriptedWorld();
   const first = await merged(clusterFiles({ a: step("a") }));
-  const holder = await caughtAt("a", first);
+  const holder = await startUntilStep("a", first);
   const second = await merged({ "prod/more.tf": 'resource "terraform_data" "b" { input = "2" }' });
 
   const { code, outputs, log } = await run(second);
@@ -58,10 +59,10 @@ test("a run that finds the lock held succeeds, and the holder takes its work ove
 });
 
 test("a dead run's lock is taken over once GitHub says that the run has ended, and not before", async () => {
-  const { merged, caughtAt, run, github, steps, clusterFiles, inputs, record } = await startVoyage();
+  const { merged, startUntilStep, run, github, steps, clusterFiles, inputs, record } = await startScriptedWorld();
   const push = await merged(clusterFiles({ a: "1" }, { spec: { setup: steps.command("$SLIPWAY_PHASE") } }));
   const doomed = github.startRun(push);
-  const running = await caughtAt("apply", push, { run: doomed });
+  const running = await startUntilStep("apply", push, { run: doomed });
   running.signal("SIGKILL");
   await running.finish({ post: false });
   steps.open();
@@ -84,10 +85,10 @@ test.each([
   { stop: "/hold the pager is ringing", said: "the pager is ringing", resume: "/unhold" },
   { stop: "/approve cancel", said: "/approve", resume: "/approve" },
 ])("$stop during an apply stops it before the next stage", async ({ stop, said, resume }) => {
-  const voyage = await startVoyage();
-  const { merged, caughtAt, github, steps, say, state, lastComment } = voyage;
-  const push = await merged(twoStages(voyage));
-  const running = await caughtAt("a", push);
+  const world = await startScriptedWorld();
+  const { merged, startUntilStep, github, steps, say, state, lastComment } = world;
+  const push = await merged(twoStages(world));
+  const running = await startUntilStep("a", push);
   github.comment(push.number, "bob", stop);
   steps.open();
 
@@ -101,7 +102,7 @@ test.each([
 });
 
 test("past the deadline no step starts, and the next run does the rest", async () => {
-  const { merged, run, clusterFiles, inputs } = await startVoyage();
+  const { merged, run, clusterFiles, inputs } = await startScriptedWorld();
   const push = await merged(clusterFiles({ a: "1" }));
   const { code, outputs, log } = await run(push, { inputs: { deadline: "1ms" } });
   expect({ code, result: outputs.result }).toEqual({ code: 0, result: "postponed" });

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { cliConfig } from "../../scripts/tools/conda.js";
 import { BREAK, FLAKE } from "../support/steps.ts";
-import { startVoyage, startWorkshop } from "../support/survival.ts";
+import { startScriptedWorld, startScriptedCli } from "../support/scripted-world.ts";
 import { toolDir } from "../support/tools.ts";
 
 describe.each(["opentofu", "terraform"])("with %s, a retry finishes", (engine) => {
   test("its own taint, and an unknown that became known", async () => {
-    const { write, apply, steps, step, state } = await startWorkshop(engine);
+    const { write, apply, steps, step, state } = await startScriptedCli(engine);
     await write({ a: step("a"), b: step("b", "input = terraform_data.a.id") });
     steps.next("b", FLAKE);
     const { result, stderr } = await apply();
@@ -18,7 +18,7 @@ describe.each(["opentofu", "terraform"])("with %s, a retry finishes", (engine) =
   });
 
   test("a replacement whose old object is gone, and one that left a deposed object", async () => {
-    const { write, apply, steps, step, state, stateFile } = await startWorkshop(engine);
+    const { write, apply, steps, step, state, stateFile } = await startScriptedCli(engine);
     const early = "lifecycle { create_before_destroy = true }";
     const resources = (version) => ({
       gate: step("gate", `triggers_replace = ${version}`),
@@ -42,7 +42,7 @@ describe.each(["opentofu", "terraform"])("with %s, a retry finishes", (engine) =
   });
 
   test("a replacement whose trigger the failed attempt used up, once", async () => {
-    const { write, apply, steps, step, state } = await startWorkshop(engine);
+    const { write, apply, steps, step, state } = await startScriptedCli(engine);
     const resources = (version) => ({
       trigger: `${version}`,
       gate: step(
@@ -72,7 +72,7 @@ describe.each(["opentofu", "terraform"])("with %s, a retry finishes", (engine) =
 });
 
 test("a protected object that an attempt left tainted is not destroyed by the retry, and --untaint keeps it", async () => {
-  const { land, say, steps, step, state, clusterFiles, lastComment, inputs } = await startVoyage();
+  const { land, say, steps, step, state, clusterFiles, lastComment, inputs } = await startScriptedWorld();
   steps.next("cluster", FLAKE);
   const { number, outputs, log } = await land(
     clusterFiles(
@@ -91,7 +91,7 @@ test("a protected object that an attempt left tainted is not destroyed by the re
 });
 
 test("a change that was carried out is not made again under the same approval", async () => {
-  const { land, say, steps, step, clusterFiles, stateFile, lastComment } = await startVoyage();
+  const { land, say, steps, step, clusterFiles, stateFile, lastComment } = await startScriptedWorld();
   steps.next("b", BREAK);
   const { number } = await land(clusterFiles({ a: step("a"), b: step("b", "depends_on = [terraform_data.a]") }));
   const stored = JSON.parse(readFileSync(stateFile(), "utf8"));
@@ -106,7 +106,7 @@ test("a change that was carried out is not made again under the same approval", 
 });
 
 test("a provider release that comes out after the approval is not used", async () => {
-  const { merged, run, dir, github, clusterFiles, state } = await startVoyage();
+  const { merged, run, dir, github, clusterFiles, state } = await startScriptedWorld();
   const place = (version) => `registry.opentofu.org/hashicorp/null/${version}`;
   const real = toolDir("providers");
   const binary = readdirSync(real, { recursive: true }).find(

@@ -3,13 +3,13 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BREAK, FLAKE, WAIT } from "../support/steps.ts";
-import { startVoyage, startWorkshop } from "../support/survival.ts";
+import { startScriptedWorld, startScriptedCli } from "../support/scripted-world.ts";
 
 const retry = (settings) => ({ spec: { retry: { backoff: "10ms", ...settings } } });
 const outcomes = (tries) => tries.map(({ outcome }) => outcome);
 
 test("each attempt's longer time reaches scripts and the variable slipway_timeout, and setup runs again", async () => {
-  const { write, apply, steps, state } = await startWorkshop();
+  const { write, apply, steps, state } = await startScriptedCli();
   const told = `provisioner "local-exec" { command = "SLIPWAY_TIMEOUT=\${trimsuffix(var.slipway_timeout, "s")}; ${steps.command("variable")}" }`;
   await write(
     { a: { body: `${told}\n  ${steps.provisioner("a")}` } },
@@ -33,7 +33,7 @@ test("each attempt's longer time reaches scripts and the variable slipway_timeou
 });
 
 test("a slow apply is given more time, and is not restarted", async () => {
-  const { write, start, steps, step, state } = await startWorkshop();
+  const { write, start, steps, step, state } = await startScriptedCli();
   await write({ a: step("a") }, retry({ attempts: 12, timeout: "1s" }));
   steps.next("a", WAIT);
   const running = await start();
@@ -49,7 +49,7 @@ test("a slow apply is given more time, and is not restarted", async () => {
 });
 
 test("only after the last attempt is an apply interrupted, and what it finished is saved", async () => {
-  const { write, apply, steps, step, inputs } = await startWorkshop();
+  const { write, apply, steps, step, inputs } = await startScriptedCli();
   await write(
     { first: "1", slow: step("slow", "depends_on = [terraform_data.first]") },
     retry({ attempts: 3, timeout: "1s", extend: 3 }),
@@ -69,7 +69,7 @@ test("only after the last attempt is an apply interrupted, and what it finished 
 });
 
 test("a plan that hangs is stopped at its deadline, and tried again with a longer one", async () => {
-  const { write, start, inputs } = await startWorkshop();
+  const { write, start, inputs } = await startScriptedCli();
   let asked = 0;
   // The first read of this state is never answered.
   const server = createServer(
@@ -94,7 +94,7 @@ test.each([
   { rule: "retry.never keeps a passing fault from it", a: FLAKE, never: ["reset by"], tried: ["permanent"] },
   { rule: "one lasting error among passing ones stops the retry", a: FLAKE, b: BREAK, tried: ["permanent"] },
 ])("$rule", async ({ a, b = ":", on = [], never = [], tried }) => {
-  const { write, apply, steps, step } = await startWorkshop();
+  const { write, apply, steps, step } = await startScriptedCli();
   await write({ a: step("a"), b: step("b") }, retry({ on, never }));
   steps.next("a", a);
   steps.next("b", b);
@@ -104,7 +104,7 @@ test.each([
 });
 
 test("a missing variable fails at once, with no prompt", async () => {
-  const { write, apply } = await startWorkshop();
+  const { write, apply } = await startScriptedCli();
   await write({ a: { body: "input = var.size" } }, { more: 'variable "size" {}' });
   const { code, stages, stderr } = await apply();
   expect(code).toBe(1);
@@ -113,7 +113,7 @@ test("a missing variable fails at once, with no prompt", async () => {
 });
 
 test("a value that never settles is not converged, and the lines that it names accept it", async () => {
-  const { write, apply, state } = await startWorkshop();
+  const { write, apply, state } = await startScriptedCli();
   const resources = { a: { body: "input = { size = 1, at = timestamp() }" } };
   await write(resources);
   const restless = await apply();
@@ -129,7 +129,7 @@ test("a value that never settles is not converged, and the lines that it names a
 });
 
 test("a volatile value may differ between the approval and the apply", async () => {
-  const { merged, run, clusterFiles, dir, inputs } = await startVoyage();
+  const { merged, run, clusterFiles, dir, inputs } = await startScriptedWorld();
   const stamp = join(dir, "stamp");
   writeFileSync(stamp, "planned");
   const push = await merged(

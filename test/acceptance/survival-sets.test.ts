@@ -1,13 +1,13 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startMoto } from "../support/moto.ts";
 import { FLAKE } from "../support/steps.ts";
-import { startWorkshop } from "../support/survival.ts";
+import { startScriptedCli } from "../support/scripted-world.ts";
 
 // None of the small providers has a set.
 test("a set whose items move once an unknown is known is still covered", { timeout: 900_000 }, async () => {
   const moto = await startMoto();
   onTestFinished(moto.stop);
-  const { write, apply, steps, step, state } = await startWorkshop("opentofu", { providers: "aws", env: moto.env });
+  const { write, apply, steps, step, state } = await startScriptedCli("opentofu", { providers: "aws", env: moto.env });
   const more = `provider "aws" {
     skip_credentials_validation = true
     skip_metadata_api_check     = true

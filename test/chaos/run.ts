@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { play, type Played } from "./play.ts";
+import { runSeed, type SeedResult } from "./seed.ts";
 
 const text = { type: "string" } as const;
 const { values } = parseArgs({ options: { runs: text, from: text, seed: text, jobs: text } });
@@ -17,21 +17,21 @@ if (![wanted, first, jobs].every((number) => Number.isInteger(number) && number 
 }
 
 const began = Date.now();
-const all: Played[] = [];
-const total = (count: (played: Played) => number) => all.reduce((sum, played) => sum + count(played), 0);
+const all: SeedResult[] = [];
+const total = (count: (result: SeedResult) => number) => all.reduce((sum, result) => sum + count(result), 0);
 let next = first;
 
 async function work(): Promise<void> {
   while (values.seed ? next === first : total(({ faults }) => faults.length) < wanted) {
     const seed = next++;
-    const played = await play(seed);
-    all.push(played);
-    const verdict = played.violations.length > 0 ? "FAILED" : "ok";
-    console.log(`Seed ${seed}: ${verdict}, ${played.runs} runs, ${played.faults.length} with a fault`);
-    if (played.violations.length === 0) continue;
+    const result = await runSeed(seed);
+    all.push(result);
+    const verdict = result.violations.length > 0 ? "FAILED" : "ok";
+    console.log(`Seed ${seed}: ${verdict}, ${result.runs} runs, ${result.faults.length} with a fault`);
+    if (result.violations.length === 0) continue;
     const file = join(tmpdir(), `slipway-chaos-${seed}.log`);
-    writeFileSync(file, played.story.join("\n"));
-    console.log([...played.violations, `The whole story is in ${file}`].map((line) => `  ${line}`).join("\n"));
+    writeFileSync(file, result.trace.join("\n"));
+    console.log([...result.violations, `The whole trace is in ${file}`].map((line) => `  ${line}`).join("\n"));
   }
 }
 
@@ -41,11 +41,11 @@ function tally(names: string[]): string {
 }
 
 await Promise.all(Array.from({ length: jobs }, work));
-const violations = total((played) => played.violations.length);
+const violations = total((result) => result.violations.length);
 console.log(`
 Seeds ${first} to ${next - 1}: ${total(({ runs }) => runs)} runs in ${Math.round((Date.now() - began) / 1000)} s
 Runs in which a fault struck: ${total(({ faults }) => faults.length)}${tally(all.flatMap(({ faults }) => faults))}
-Creations and destructions checked: ${total(({ deeds }) => deeds)}
+Creations and destructions checked: ${total(({ changes }) => changes)}
 Commands that a parked cluster asked for: ${total(({ commands }) => commands.length)}${tally(all.flatMap(({ commands }) => commands))}
 Violations: ${violations}`);
 process.exitCode = violations > 0 ? 1 : 0;

@@ -14,7 +14,7 @@ export const ROLES = {
 
 export async function startModel(options) {
   const world = await startWorld(options);
-  const looks = join(world.dir, "looks");
+  const observations = join(world.dir, "observed");
   return {
     ...world,
     /**
@@ -30,8 +30,8 @@ export async function startModel(options) {
       }
       const state = own.terraform?.backendConfig?.path ?? world.stateFile(own.name);
       const exist = Object.keys(versions).map((name) => `grep -q '"${name}"' ${state}`);
-      const look = `{ tr -d '\\n' < ${state}; echo; } >> ${looks}`;
-      const ready = [look, [...exist, `{ ${check}; }`].join(" && ")].map((command) => ({ command }));
+      const observe = `{ tr -d '\\n' < ${state}; echo; } >> ${observations}`;
+      const ready = [observe, [...exist, `{ ${check}; }`].join(" && ")].map((command) => ({ command }));
       return world.clusterFiles(resources, {
         ...own,
         stage: { ready, retry: { attempts: 1, timeout: "2m" }, ...own.stage },
@@ -42,8 +42,10 @@ export async function startModel(options) {
     running: (cluster) => versionsIn(readFileSync(world.stateFile(cluster), "utf8")),
     /** Each different cluster that the check has seen since the last call. */
     takeSeen() {
-      const seen = existsSync(looks) ? readFileSync(looks, "utf8").split("\n").filter(Boolean).map(versionsIn) : [];
-      rmSync(looks, { force: true });
+      const seen = existsSync(observations)
+        ? readFileSync(observations, "utf8").split("\n").filter(Boolean).map(versionsIn)
+        : [];
+      rmSync(observations, { force: true });
       return seen.filter((one, index) => one !== seen[index - 1]);
     },
     /** Opens a pull request whose plan may fail, and gives its run and its comment. */
@@ -53,13 +55,7 @@ export async function startModel(options) {
       return { ...ran, number: event.number, comment: world.planComment(event.number) };
     },
     /** Like `ship`, for a change that is protected. */
-    async shipDestroying(changes, cluster = "prod") {
-      const number = await world.open(changes);
-      await world.say(number, "bob", `/approve ${cluster} --allow-destroy`);
-      const ran = await world.run(world.github.merge(number));
-      if (ran.code !== 0) throw new Error(`The run failed:\n${ran.log}`);
-      return { number, ...ran };
-    },
+    shipDestroying: (changes, cluster = "prod") => world.ship(changes, `/approve ${cluster} --allow-destroy`),
     assetFolders: () => [...new Set(world.github.paths().flatMap((path) => /^.*assets\/[^/]+/.exec(path) ?? []))],
   };
 }

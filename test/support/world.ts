@@ -16,7 +16,7 @@ export function stateAt(path) {
 }
 
 /** A folder for what must outlive a run: states, and the marks that test scripts leave. */
-export async function startGround() {
+export async function startStateDir() {
   const dir = await tempDir();
   const stateFile = (cluster = "prod") => join(dir, `${cluster}.tfstate`);
   return {
@@ -47,7 +47,7 @@ export async function startWorld({ files = {}, inputs = {}, env = {}, tools, ...
     return ran;
   };
   const world = {
-    ...(await startGround()),
+    ...(await startStateDir()),
     github,
     run,
     /** Comments a minute later, so that no plan has only just grown, and runs the action for it. */
@@ -67,10 +67,17 @@ export async function startWorld({ files = {}, inputs = {}, env = {}, tools, ...
       expectOk(await world.say(number, "bob", "/approve"));
       return number;
     },
+    /** Plans, approves and merges. Gives the push, whose run also takes in the approval, which saves a run. */
+    async merged(changes, command = "/approve") {
+      const number = await world.open(changes);
+      github.advance(60);
+      github.comment(number, "bob", command);
+      return github.merge(number);
+    },
     /** From pull request to converged cluster. */
-    async ship(changes) {
-      const number = await world.approved(changes);
-      return { number, ...expectOk(await run(github.merge(number))) };
+    async ship(changes, command?) {
+      const push = await world.merged(changes, command);
+      return { number: push.number, ...expectOk(await run(push)) };
     },
     planComment: (number) => github.botComments(number).find((body) => body.includes("<!-- slipway:plan -->")),
     lastComment: (number) => github.botComments(number).at(-1),

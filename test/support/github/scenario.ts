@@ -3,7 +3,7 @@ import * as events from "./events.ts";
 import type { GitHubEvent } from "./events.ts";
 import { markMerged, type MergeMethod, prepareMerge } from "./merges.ts";
 import * as shape from "./shapes.ts";
-import { Site } from "./site.ts";
+import { GitHubAdmin } from "./admin.ts";
 import type { PullThread, Review } from "./state.ts";
 
 const SOMEONE = "alice";
@@ -28,7 +28,7 @@ interface PullOptions extends CommitOptions {
 }
 
 /** What people do on GitHub. Each action gives the event that GitHub would deliver for it. */
-export class GitHub extends Site {
+export class GitHub extends GitHubAdmin {
   /** A new branch starts from the default branch. */
   push(files: TreeFiles, options: CommitOptions & { branch?: string } = {}): GitHubEvent {
     const { branch = this.defaultBranch, by = SOMEONE } = options;

@@ -7,7 +7,7 @@ import { ACTIONS_BOT, type Comment, type Permission, type Run, type State, type 
 import { throwViolations } from "./violations.ts";
 
 /** The stand-in as its administrator sees it: addresses, settings, faults, and all that it holds. */
-export class Site {
+export class GitHubAdmin {
   readonly owner: string;
   readonly repo: string;
   readonly defaultBranch: string;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { violationsIn } from "./witness.ts";
+import { findViolations } from "./oracle.ts";
 
 const SOUND = "approved v1, merged a v1, started 1, create a v1 1 1, made a v1 1";
 
@@ -13,7 +13,7 @@ test.each([
   [`${SOUND}, started 2, create a v1 2 2`, "Applied twice"],
   ["approved v1, merged a v1, started 1, create a v1 1 2", "A writer without the lock"],
   ["approved v1, merged a v1, merged a gone2, started 1, create a v1 1 1", "Something removed came back"],
-])("the chaos run's judge reads %j as: %s", (log, verdict) => {
-  const found = violationsIn(log.split(", ").map((line) => line.split(" ")));
+])("the chaos run's oracle reads %j as: %s", (log, verdict) => {
+  const found = findViolations(log.split(", ").map((line) => line.split(" ")));
   expect(found.map((text) => text.split(":")[0])).toEqual(verdict ? [verdict] : []);
 });

@@ -1,4 +1,4 @@
-// The settings that the tests of retries, cancellation, the ledger and assets share.
+// The worlds that the tests of retries, cancellation, the ledger and assets share.
 import { expect } from "vitest";
 import { startAction } from "./action.ts";
 import { startChild } from "./child.ts";
@@ -6,31 +6,25 @@ import { runCli, startCli } from "./cli.ts";
 import { GIT_ENV, localRepo } from "./git.ts";
 import { scriptedSteps, WAIT } from "./steps.ts";
 import { tempDir, writeFiles } from "./temp.ts";
-import { startGround, startWorld } from "./world.ts";
+import { startStateDir, startWorld } from "./world.ts";
 
-/** A world with scripted steps, and short cuts that spend no run on taking in an approval. */
-export async function startVoyage(options = {}) {
+/** A world with scripted steps, whose behaviour a test decides. */
+export async function startScriptedWorld(options = {}) {
   const world = await startWorld(options);
   const { github } = world;
   const steps = scriptedSteps(world.dir);
-  const voyage = {
+  return {
     ...world,
     steps,
     /** A resource whose creation runs the step of the same name. */
     step: (name, more = "") => ({ body: `${more}\n  ${steps.provisioner(name)}` }),
-    /** Plans, approves and merges. Gives the push, which has not been run. */
-    async merged(changes, command = "/approve") {
-      const number = await world.open(changes);
-      github.advance(60);
-      github.comment(number, "bob", command);
-      return github.merge(number);
-    },
+    /** Like `ship`, for a run that may fail. */
     async land(changes, own?) {
-      const push = await voyage.merged(changes);
+      const push = await world.merged(changes);
       return { number: push.number, ...(await world.run(push, own)) };
     },
     /** Starts a run, and returns once the step `name` is waiting inside the engine. */
-    async caughtAt(name, event, own = {}) {
+    async startUntilStep(name, event, own = {}) {
       steps.next(name, WAIT);
       const running = await startAction(github, event, { tools: options.tools, ...own });
       const engine = await steps.reached(running);
@@ -47,13 +41,12 @@ export async function startVoyage(options = {}) {
       return { dir, cli, status: async () => JSON.parse((await cli("status --json")).stdout).clusters[0] };
     },
   };
-  return voyage;
 }
 
 /** The same with no GitHub: a local repository, and the CLI. */
-export async function startWorkshop(engine = "opentofu", { providers = "providers", env = {} } = {}) {
-  const ground = await startGround();
-  const steps = scriptedSteps(ground.dir);
+export async function startScriptedCli(engine = "opentofu", { providers = "providers", env = {} } = {}) {
+  const states = await startStateDir();
+  const steps = scriptedSteps(states.dir);
   const repo = await localRepo();
   const tools = [engine, providers];
   const parsed = ({ code, stdout, stderr }) => {
@@ -66,14 +59,14 @@ export async function startWorkshop(engine = "opentofu", { providers = "provider
     return { ...child, result: child.exited.then(parsed) };
   };
   return {
-    ...ground,
+    ...states,
     repo,
     steps,
     start,
     step: (name, more = "") => ({ body: `${more}\n  ${steps.provisioner(name)}` }),
     write(resources, options = {}) {
       const terraform = { binary: engine === "opentofu" ? "tofu" : "terraform", ...options.terraform };
-      return writeFiles(repo, ground.clusterFiles(resources, { ...options, terraform }));
+      return writeFiles(repo, states.clusterFiles(resources, { ...options, terraform }));
     },
     cli: (line) => runCli(repo, line.split(" "), { tools, env }),
     apply: async (...flags) => (await start(...flags)).result,
