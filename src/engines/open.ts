@@ -8,9 +8,15 @@ import { terraformEngine } from "./terraform/engine.ts";
 export function enginesOn(shell: Shell): OpenEngine {
   return (context) => {
     const { engine } = context.stage;
-    if (engine.kind === "terraform") return terraformEngine(context, engine, shell);
-    if (engine.kind === "manifests") return manifestsEngine(context, engine, shell);
-    if (engine.kind === "helm") return helmEngine(context, engine, shell);
-    return scriptEngine(context, engine, shell);
+    switch (engine.kind) {
+      case "terraform":
+        return terraformEngine(context, engine, shell);
+      case "manifests":
+        return manifestsEngine(context, engine, shell);
+      case "helm":
+        return helmEngine(context, engine, shell);
+      case "script":
+        return scriptEngine(context, engine, shell);
+    }
   };
 }

@@ -4,10 +4,10 @@ import type { Cluster } from "../model/cluster.ts";
 import { pathsBetween, type Tree } from "../model/repo.ts";
 import { readClusters } from "../spec/discover.ts";
 import { readLayout } from "../spec/layout.ts";
-import { Filter } from "./filter.ts";
-import { namedByCluster, namedByStage } from "./named.ts";
-import { ANY, CLUSTER, WORKSPACE } from "./reference.ts";
-import { Scan, type Found, type Visit } from "./scan.ts";
+import { describeEnginePaths } from "./engine-paths.ts";
+import { scanClusterSpec, scanStageSpec } from "./scan-spec.ts";
+import type { ScanContext } from "./scan-task.ts";
+import { createScanContext, findReachableFiles } from "./scan.ts";
 
 export interface InputFiles {
   /** Sorted. */
@@ -17,72 +17,47 @@ export interface InputFiles {
 
 interface TreeScan {
   all: Cluster[];
-  scan: Scan;
+  scan: ScanContext;
   inputs: WeakMap<Cluster, Promise<InputFiles>>;
 }
 
-/** Clusters surveyed at once: enough for their reads to be made together, few enough to keep memory flat. */
+/** Clusters scanned at once: enough to batch their reads, few enough to bound the memory. */
 const BATCH = 200;
 
 const treeScans = new WeakMap<Tree, TreeScan>();
 
-/** The files of `tree` that bear on a cluster. `all` tells other clusters' files and assets from its own. */
+/** The files of `tree` that affect a cluster. `all` is needed to leave out other clusters' settings and assets. */
 export async function inputsOf(tree: Tree, cluster: Cluster, all: Cluster[]): Promise<InputFiles> {
   const layout = await readLayout(tree);
   const clusters = all.length > 0 ? all : [cluster];
   let treeScan = treeScans.get(tree);
   if (!treeScan || !isSameList(treeScan.all, clusters)) {
-    treeScan = { all: clusters, scan: new Scan(layout, new Filter(layout, clusters)), inputs: new WeakMap() };
+    treeScan = { all: clusters, scan: createScanContext(layout, clusters), inputs: new WeakMap() };
     treeScans.set(tree, treeScan);
   }
   const { scan, inputs } = treeScan;
-  return memoizeAsync(inputs, cluster, () => collect(scan, cluster));
+  return memoizeAsync(inputs, cluster, () => collectInputs(scan, cluster));
 }
 
 function isSameList(a: Cluster[], b: Cluster[]): boolean {
   return a === b || (a.length === b.length && a.every((cluster, index) => cluster === b[index]));
 }
 
-async function collect(scan: Scan, cluster: Cluster): Promise<InputFiles> {
+async function collectInputs(scan: ScanContext, cluster: Cluster): Promise<InputFiles> {
   const reached = await Promise.all([
-    close(scan, namedByCluster(scan, cluster), cluster.name, ANY),
+    findReachableFiles(scan, scanClusterSpec(scan, cluster), { cluster: cluster.name }),
     ...cluster.stages.map((stage) => {
-      const workspace = stage.engine.kind === "terraform" ? stage.engine.workspace : undefined;
-      return close(scan, namedByStage(scan, cluster, stage), cluster.name, workspace ?? ANY);
+      const { workspace } = describeEnginePaths(stage.engine);
+      return findReachableFiles(scan, scanStageSpec(scan, cluster, stage), { cluster: cluster.name, workspace });
     }),
   ]);
   const ignored = cluster.ignore.map((glob) => scan.filter.matcher(glob));
-  const kept = reached.flat(2).filter((path) => !ignored.some((matches) => matches(path)));
+  const kept = reached.flat().filter((path) => !ignored.some((matches) => matches(path)));
   const spec = scan.layout.resolve(cluster.file);
   const entries = scan.layout.tree.files;
   const files = [...new Set([...kept, ...spec.links, spec.path])].filter((path) => entries.has(path)).sort();
   const listed = files.map((path) => `${path}\0${entries.get(path)?.id}\0${entries.get(path)?.kind}`);
   return { files, digest: digestOf(listed.join("\0")) };
-}
-
-/** Everything that `start` leads to, level by level, so that the reads of one level are made together. */
-async function close(scan: Scan, start: Found, cluster: string, workspace: string): Promise<string[][]> {
-  const files: string[][] = [];
-  const seen = new Set<string>();
-  for (let level = [start]; level.length > 0;) {
-    const pending: Promise<Found>[] = [];
-    for (const found of level) {
-      files.push(found.files);
-      for (const visit of found.next.map((next) => fillIn(next, cluster, workspace))) {
-        const key = JSON.stringify(visit);
-        if (!seen.has(key)) pending.push(scan.visit(key, visit));
-        seen.add(key);
-      }
-    }
-    level = await Promise.all(pending);
-  }
-  return files;
-}
-
-function fillIn(visit: Visit, cluster: string, workspace: string): Visit {
-  if (visit.to !== "reference") return visit;
-  const path = visit.reference.path.replaceAll(CLUSTER, cluster).replaceAll(WORKSPACE, () => workspace);
-  return { ...visit, reference: { ...visit.reference, path } };
 }
 
 /**

@@ -1,4 +1,5 @@
 import { digestOf, type Digest } from "../lib/digest.ts";
+import { memoize } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { GOVERNANCE, type Edits } from "../model/plan.ts";
 import { pathsBetween, type Repo, type Tree } from "../model/repo.ts";
@@ -13,7 +14,7 @@ export interface ClusterInputs {
   digest: Digest;
 }
 
-const byName = new WeakMap<Cluster[], Map<string, Cluster>>();
+const clustersByName = new WeakMap<Cluster[], Map<string, Cluster>>();
 
 /** A cluster's inputs in a tree. Those of `GOVERNANCE` are the policy, OWNERS and CODEOWNERS. */
 export async function readInputs(tree: Tree, name: string): Promise<ClusterInputs> {
@@ -22,8 +23,8 @@ export async function readInputs(tree: Tree, name: string): Promise<ClusterInput
     return { files, digest: digestOf(files.map((path) => [path, contentOf(tree, path)])) };
   }
   const { clusters } = await readClusters(tree);
-  if (!byName.has(clusters)) byName.set(clusters, new Map(clusters.map((cluster) => [cluster.name, cluster])));
-  const cluster = byName.get(clusters)?.get(name);
+  const index = memoize(clustersByName, clusters, () => new Map(clusters.map((cluster) => [cluster.name, cluster])));
+  const cluster = index.get(name);
   return cluster ? { cluster, ...(await inputsOf(tree, cluster, clusters)) } : { files: [], digest: digestOf(null) };
 }
 

@@ -4,6 +4,7 @@ import type { Cluster } from "../model/cluster.ts";
 import { isGovernanceFile } from "../spec/governance.ts";
 import type { Layout } from "../spec/layout.ts";
 import { inDefaultAssets, isSpecFile, isTerraformSource, pathAndAncestors } from "../spec/paths.ts";
+import { describeEnginePaths } from "./engine-paths.ts";
 import { baseOf, globMatcher } from "./globs.ts";
 
 /** What a folder is read as. A "data" folder is one that Terraform reads whole, as `archive_file` does. */
@@ -23,7 +24,7 @@ export class Filter {
   readonly #layout: Layout;
   readonly #assetDirs = new Set<string>();
   /** Files that some cluster names as its own settings. */
-  readonly #claimed = new Set<string>();
+  readonly #settingsFiles = new Set<string>();
   readonly #generatedFiles = new Set<string>();
   readonly #generatedGlobs = new Map<string, Set<string>>();
   readonly #matchers = new Map<string, (path: string) => boolean>();
@@ -35,10 +36,9 @@ export class Filter {
       for (const glob of assets.files) memoize(this.#generatedGlobs, baseOf(glob), () => new Set()).add(glob);
       if (kubeconfig && "file" in kubeconfig) this.#generatedFiles.add(kubeconfig.file);
       for (const { engine } of stages) {
-        if (engine.kind === "helm") for (const path of engine.secretValues) this.#generatedFiles.add(path);
-        const own = engine.kind === "terraform" ? [...engine.varFiles, ...engine.backendConfig.files] : [];
-        for (const path of engine.kind === "helm" ? [...engine.values, ...engine.secretValues] : own)
-          this.#claimed.add(path);
+        const { settingsFiles, generatedFiles } = describeEnginePaths(engine);
+        for (const path of settingsFiles) this.#settingsFiles.add(path);
+        for (const path of generatedFiles) this.#generatedFiles.add(path);
       }
     }
   }
@@ -54,29 +54,30 @@ export class Filter {
     );
   }
 
-  /** A file that something names. An untracked one may be what the last run wrote, so it must be certain to be read. */
-  admits(path: string, read: boolean): boolean {
+  /** For a file that something names. An untracked one may be output of the last run, so it counts only if `isRead`. */
+  admits(path: string, isRead: boolean): boolean {
     if (this.isAsset(path)) return false;
     if (!this.#layout.tree.files.get(path)?.untracked) return true;
-    return read && !STATE.test(path) && !BY_PRODUCT.test(path) && !this.#isGenerated(path);
+    return isRead && !STATE.test(path) && !BY_PRODUCT.test(path) && !this.#isGenerated(path);
   }
 
-  /** A file that a pattern happens to match. */
-  admitsMatch(path: string, read: boolean): boolean {
-    return !isSpecFile(path) && !isGovernanceFile(path) && !STATE.test(path) && this.admits(path, read);
+  /** For a file that a pattern matches. */
+  admitsMatch(path: string, isRead: boolean): boolean {
+    return !isSpecFile(path) && !isGovernanceFile(path) && !STATE.test(path) && this.admits(path, isRead);
   }
 
-  /** A file that merely lies in a folder. `top` says that it is directly in the folder that was named. */
-  admitsIn(kind: FolderKind, path: string, top: boolean): boolean {
+  /** For a file that is only found in a folder. `isTop` says that it is directly in the folder that was named. */
+  admitsIn(kind: FolderKind, path: string, isTop: boolean): boolean {
     const name = posix.basename(path);
     if (kind === "data") return this.admitsMatch(path, false);
     if (/\.md$/i.test(name)) return false;
     if (kind === "manifests") return this.admitsMatch(path, /\.(?:ya?ml|json)$/.test(name));
-    if (kind === "terraform" && top && (isTerraformSource(name) || isLoadedVarFile(name))) {
+    if (kind === "terraform" && isTop && (isTerraformSource(name) || isLoadedVarFile(name))) {
       return this.admitsMatch(path, true);
     }
-    // Unclaimed var files are left out too, or giving one a spec would change every other cluster of its root.
-    if (VAR_FILE.test(name) || (this.#claimed.has(path) && !(kind === "chart" && name === "values.yaml"))) return false;
+    // Var files that no spec names are left out too, or adding a spec for one would affect every cluster of its root.
+    if (VAR_FILE.test(name) || (this.#settingsFiles.has(path) && !(kind === "chart" && name === "values.yaml")))
+      return false;
     if (kind === "chart") return this.admitsMatch(path, !name.endsWith(".tgz"));
     return this.admitsMatch(path, false);
   }

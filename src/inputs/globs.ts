@@ -25,7 +25,7 @@ export interface Match {
 /** What `matches` accepts, of the files that the fixed start of `glob` leads to. It looks through symlinks. */
 export function search(layout: Layout, glob: string, matches: (path: string) => boolean): Match[] {
   const base = baseOf(glob);
-  // Thousands of `prod-*.yaml` in one folder must not each try every name in it.
+  // Thousands of `prod-*.yaml` in one folder must not each be matched against every name in it.
   const lead = /^[\w.-]*/.exec(glob.split("/")[base === "." ? 0 : base.split("/").length] ?? "")?.[0] ?? "";
   const followed = new Set<string>();
   const walk = (written: string, seenAs: string, passed: string[]): Match[] => {

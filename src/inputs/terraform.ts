@@ -1,7 +1,7 @@
 import { decodeText } from "../lib/text.ts";
 import { commandReferences } from "./commands.ts";
-import { literalsOf, type Literal } from "./hcl.ts";
 import { ANY, HERE, MAX_PATH, ROOT, distinct, isExplicit, widen, type Reference } from "./reference.ts";
+import { findStringsInCode, findStringsInTemplate, type StringLiteral } from "./string-literals.ts";
 
 export interface TerraformFile {
   /** Local modules, relative to the file's folder. */
@@ -16,14 +16,9 @@ const COMMAND = /\b(?:command|program|inline|args|interpreter) ?=/;
 
 /** What a file of Terraform source, a var file or a template refers to. */
 export function parseTerraform(file: string, bytes: Uint8Array): TerraformFile {
-  const source = decodeText(bytes);
-  const isTemplate = !/\.(?:tf|tofu|tfvars|json|hcl|tfbackend)$/.test(file);
-  const literals = file.endsWith(".json")
-    ? jsonLiterals(source)
-    : literalsOf(isTemplate ? source : inlineJoins(source), isTemplate ? "template" : "code");
   const modules: string[] = [];
   const references: Reference[][] = [];
-  for (const literal of joinFilesets(isTemplate ? literals.slice(0, -1) : literals)) {
+  for (const literal of joinFilesets(findStrings(file, decodeText(bytes)))) {
     if (/\bsource ?=$/.test(literal.before) && /^\.\.?(?:[/\\]|$)/.test(literal.text)) {
       modules.push(widen(literal.text.replaceAll("\\", "/")));
     }
@@ -32,9 +27,18 @@ export function parseTerraform(file: string, bytes: Uint8Array): TerraformFile {
   return { modules, references: distinct(references.flat()) };
 }
 
-/** Rewrites `join("/", [path.module, "..", "x"])` as the one string that it makes. */
+function findStrings(file: string, source: string): StringLiteral[] {
+  if (file.endsWith(".json")) return findStringsInJson(source);
+  const isCode = /\.(?:tf|tofu|tfvars|hcl|tfbackend)$/.test(file);
+  return isCode ? findStringsInCode(inlineJoins(source)) : findStringsInTemplate(source).nested;
+}
+
+/**
+ * Rewrites `join("/", [path.module, "..", "x"])` as the string that it makes, for the lexer to read. Matching more or
+ * fewer calls here would change some clusters' inputs, and so make them due.
+ */
 function inlineJoins(source: string): string {
-  return source.replace(/\bjoin\(\s*"\/"\s*,\s*\[([^[\]()]{1,500})\]\s*,?\s*\)/g, (whole, items: string) => {
+  return source.replace(/\bjoin\(\s*"\/"\s*,\s*\[([^[\]()]{1,500})\]\s*(?:,\s*)?\)/g, (whole, items: string) => {
     const parts = items.split(",").map((item) => item.trim());
     if (!parts.every((part) => /^(?:"[^"]*"|[\w.-]*)$/.test(part))) return whole;
     const steps = parts.filter(Boolean).map((part) => (part.startsWith('"') ? part.slice(1, -1) : `\${${part}}`));
@@ -42,17 +46,17 @@ function inlineJoins(source: string): string {
   });
 }
 
-function jsonLiterals(source: string): Literal[] {
+/** In Terraform's JSON syntax every string is a template, and the key `//` marks a comment. */
+function findStringsInJson(source: string): StringLiteral[] {
   return [...source.matchAll(/(?:"([\w/]+)"\s*:\s*)?"((?:[^"\\\n]|\\.)*)"/g)].flatMap(([, key, escaped = ""]) => {
-    const literals = literalsOf(escaped.replace(/\\(["/\\])/g, "$1"), "template");
-    const whole = literals.pop();
-    return whole && key !== "//" ? [...literals, { text: whole.text, before: `${key} =` }] : [];
+    const { text, nested } = findStringsInTemplate(escaped.replace(/\\(["/\\])/g, "$1"));
+    return key === "//" ? [] : [...nested, { text, before: `${key} =` }];
   });
 }
 
 /** `fileset(FOLDER, PATTERN)` reads what matches, not the whole folder. */
-function joinFilesets(literals: Literal[]): Literal[] {
-  const joined: Literal[] = [];
+function joinFilesets(literals: StringLiteral[]): StringLiteral[] {
+  const joined: StringLiteral[] = [];
   for (const literal of literals) {
     const last = joined.at(-1);
     const base = /\bfileset ?\( ?path\.(module|root|cwd) ?,$/.exec(literal.before)?.[1];
@@ -65,7 +69,7 @@ function joinFilesets(literals: Literal[]): Literal[] {
 }
 
 /** Any string may reach `file()` through a local or a variable, so each that looks like a path is tried. */
-function referencesIn({ text, before }: Literal): Reference[] {
+function referencesIn({ text, before }: StringLiteral): Reference[] {
   if (PROSE.test(before)) return [];
   const read = READS.test(before) || READ_ATTRIBUTE.test(before);
   const formatted = /\bformat ?\($/.test(before) ? text.replace(/^%[sv](?=\/)/, HERE).replace(/%[svd]/g, ANY) : text;

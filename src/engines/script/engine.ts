@@ -71,7 +71,7 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
       if (!only || only.includes(ADDRESS)) {
         const { code, stdout, stderr } = await run({ run: `exec 2>&1; ${settings.plan}` }, destroy, attempt);
         const lines = linesOf(`${stdout}\n${stderr}`, context);
-        // What a command says once it was interrupted is no plan, whatever its exit code.
+        // The output of an interrupted command is not a plan, whatever its exit code.
         if (attempt.signal.aborted) return failed(failure("plan", null, lines));
         if (code === HAS_CHANGES && !crashed(lines)) changes = [changeOf(lines, destroy)];
         else if (code !== 0) return failed(failure("plan", code, lines));

@@ -28,7 +28,7 @@ function escaped(text: string): string {
 const SHELL_FAULTS =
   /^\S+: (?:-c: )?(?:line )?\d+: (?:\S+: )?(?:syntax error|unexpected EOF|bad substitution|illegal (?:option|number)|cannot (?:open|create)|can't (?:cd|open)|parameter not set)/i;
 
-/** A shell that trips over its own script exits with 2, and so does a Go program that panics. Neither is a plan. */
+/** A shell exits with 2 on an error in its script, and so does a Go program that panics. Neither means "has changes". */
 export function crashed(lines: string[]): boolean {
   if (lines.slice(-2).some((line) => SHELL_FAULTS.test(line))) return true;
   return lines.some((line) => line.startsWith("panic: ")) && lines.some((line) => /^goroutine \d+ \[/.test(line));

@@ -64,7 +64,7 @@ function callFor(cli: Cli, { moves }: SavedPlan, attempt: AttemptContext): Call 
   };
 }
 
-/** The exit code went with the process that waited for it, so the log alone must tell. */
+/** For the post step. The exit code was lost with the process that waited for it, so only the log shows what happened. */
 export function readAftermath(site: Site): ApplyReport {
   const { log, record } = applyPaths(site);
   const stdout = readText(`${log}.out`);
@@ -105,7 +105,7 @@ function reportOf(site: Site, expected: Expected[], progress: Progress, exit: Ex
   };
 }
 
-/** Exit code 1 with a panic is a provider's, which the engine lived to report. */
+/** A panic with exit code 1 is a provider's: the engine itself survived, and reported it. */
 function gaveUp({ code, stdout, stderr }: Exit): boolean {
   return (stdout + stderr).includes("Two interrupts received") || (code !== 1 && CRASHED.test(stderr));
 }
@@ -117,7 +117,7 @@ function unsavedStateOf({ dir }: Site, { stdout, stderr }: Exit): Uint8Array | u
   return (stdout + stderr).includes("errored.tfstate") ? readBytes(join(dir, "errored.tfstate")) : undefined;
 }
 
-/** An error or an asset may hold a secret that this very apply has made, so an interrupted one is read back too. */
+/** An error or an asset may hold a secret that this apply created, so the state is read even after an interruption. */
 async function learnNewSecrets(cli: Cli, attempt: AttemptContext): Promise<void> {
   const signal = attempt.signal.aborted ? AbortSignal.timeout(READ_BACK_MS) : attempt.signal;
   const shown = await runCli(cli, { command: ["show"], args: ["-json"] }, { ...attempt, signal });

@@ -7,9 +7,8 @@ import type { AttemptContext } from "../../model/engine.ts";
 import type { Pins } from "../../model/plan.ts";
 import type { Command, Shell } from "../../model/shell.ts";
 import { readText } from "./files.ts";
-import { installed, releaseOf } from "./releases.ts";
-
-export type BinaryName = "tofu" | "terraform";
+import { installed } from "./install-release.ts";
+import { releaseOf, type BinaryName } from "./releases.ts";
 
 export interface Binary {
   name: BinaryName;
@@ -30,7 +29,7 @@ export interface Choice {
 interface Wanted {
   names: BinaryName[];
   version?: string;
-  /** Who asks for the version. */
+  /** What asks for the version, for an error message. */
   by?: string;
 }
 
@@ -62,13 +61,13 @@ export async function chooseBinary(choice: Choice, shell: Shell, attempt: Attemp
   }
   if (attempt.signal.aborted) return failed({ summary: "The search for the engine was interrupted." });
 
-  // The two share version numbers, so a version alone does not say which to download.
+  // OpenTofu and Terraform share version numbers, so a version alone does not say which to download.
   const name = names.length === 1 ? names[0] : others[0]?.name;
   const release = name && version !== undefined ? releaseOf(name, version, shell.env) : undefined;
   const got = release && (await installed(release, { env: shell.env, signal: attempt.signal, print: choice.print }));
   if (release && got?.ok) return succeeded({ name: release.name, path: got.value });
   if (got?.ok === false && (by !== PINNED || got.diagnostics[0]?.class !== "permanent")) return got;
-  // The fresh plan then reports another version than the approved one, and is put before the approvers.
+  // The fresh plan then reports another version than the approved one, and needs approval again.
   if (by === PINNED)
     return chooseBinary({ ...choice, pins: {}, settings: { ...choice.settings, binary: names[0] } }, shell, attempt);
   return missing(wanted, others);
@@ -95,7 +94,7 @@ function missing({ names, version, by }: Wanted, others: Other[]): Outcome<never
 
 /**
  * What a spec must say for another machine to run the engine that this one does. It is empty when a version file says
- * it already, and nothing when this machine has no such engine.
+ * it already, and undefined when this machine has no such engine.
  */
 export async function engineInUse(
   place: Pick<Choice, "root" | "dir" | "lock">,
@@ -155,11 +154,11 @@ async function allOnPath(name: string, path: string, shell: Shell): Promise<stri
   return [...new Set(found.filter((file) => file !== undefined))];
 }
 
-/** An engine is far larger than this, and a version manager's shim of the same name far smaller. */
+/** A real binary is far larger than this, and a version manager's shim of the same name far smaller. */
 const ENGINE_BYTES = 50 * 1024 * 1024;
 const versions = new Map<string, string>();
 
-/** A shim makes its own choice in each stage's folder, so it is asked there. An engine itself is asked once. */
+/** A shim may choose another version in each folder, so only a real binary's answer is cached. */
 async function versionOf(path: string, cwd: string, shell: Shell, { env, signal }: Pick<Command, "env" | "signal">) {
   const real = realpathSync(path);
   const { size, mtimeMs } = statSync(real);

@@ -17,7 +17,7 @@ export interface Site extends Place {
   dataDir: string;
 }
 
-/** How to run the engine in a site. */
+/** How to run `tofu` or `terraform` for a stage. */
 export interface Cli {
   site: Site;
   binary: Binary;
@@ -42,7 +42,7 @@ export interface Call extends Pick<Command, "env" | "mutates" | "log"> {
 export const NOT_RUN: Exit = { code: null, stdout: "", stderr: "" };
 /** By the time of such an event, the engine has read its lock file. */
 const UNDER_WAY = /^(?:refresh|apply|action)_start$/;
-/** The first two may quote secrets that are not known yet, and the third is what the report shows better. */
+/** Diagnostics and outputs may quote secrets that are not known yet. The report shows planned changes better. */
 const UNPRINTED = new Set(["diagnostic", "outputs", "planned_change"]);
 
 export async function runCli(cli: Cli, call: Call, attempt: AttemptContext): Promise<Exit> {
@@ -80,7 +80,7 @@ export function failure(cli: Cli, command: string, exit: Exit): Outcome<never> {
   return failed(...failureOf(`${cli.binary.name} ${command}`, exit, cli.site));
 }
 
-/** Half of the time, so that a wait in vain ends with the engine's own words, before the deadline. */
+/** Half of the attempt's time, so that a lock that stays held ends in the engine's own error, before the deadline. */
 export function lockTimeout({ timeoutMs }: AttemptContext): string {
   return `-lock-timeout=${Math.ceil(timeoutMs / 2000)}s`;
 }
@@ -110,7 +110,7 @@ function environment({ site, workspace }: Cli, { env, timeoutMs }: AttemptContex
   };
 }
 
-/** An ID is left out: some are the very secret that their resource has just made. */
+/** IDs are left out: for some resources, the ID is the secret that was just generated. */
 function print({ context, secrets }: Site, message: string): void {
   for (const line of secrets.redact(message.replace(/ \[(?:id|name)=.*\]$/s, "")).split("\n")) {
     if (line.trim()) context.print(line);

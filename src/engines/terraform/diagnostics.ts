@@ -23,6 +23,7 @@ export interface Event {
   state?: unknown;
 }
 
+/** What is needed to make a message's paths relative, and to redact it. */
 export interface Place {
   root: string;
   dir: string;
@@ -73,7 +74,7 @@ export function errorsIn({ stdout, stderr }: Pick<Exit, "stdout" | "stderr">, pl
   return [...new Map(all.map((diagnostic) => [JSON.stringify(diagnostic), diagnostic])).values()];
 }
 
-/** Why a command failed. There is always a reason. */
+/** Why a command failed. Never empty. */
 export function failureOf(command: string, exit: Exit, place: Place): Diagnostic[] {
   const errors = errorsIn(exit, place);
   if (errors.length > 0) return errors;

@@ -47,11 +47,11 @@ function fixFor({ name, version, setting }: Release): string {
 /** Through the proxy that `https_proxy` names, if any. */
 async function get(release: Release, file: string, signal: AbortSignal): Promise<Outcome<Buffer>> {
   const url = new URL(`${release.folder}/${file}`);
-  const fail = (why: string, passing: boolean) =>
+  const fail = (why: string, isTransient: boolean) =>
     failed({
       // Not the whole URL, which may hold a mirror's password.
       summary: `${file} could not be downloaded from ${url.host}: ${why}.`,
-      class: passing ? "transient" : "permanent",
+      class: isTransient ? "transient" : "permanent",
       fix: fixFor(release),
     });
   const login = url.username && Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");

@@ -25,12 +25,12 @@ import { declarationsIn, learnVariables } from "./variables.ts";
 import { backendRecord, enterWorkspace } from "./workspace.ts";
 
 export interface Initialised extends Cli {
-  /** Of providers and modules. */
+  /** The versions of providers and modules. */
   pins: Pins;
 }
 
 const CREDENTIAL = /secret|password|token|access_key|credentials$|encryption_key|customer_key|conn_str/;
-/** What backends say that have no default workspace. */
+/** The errors of backends that have no default workspace. */
 const NEEDS_WORKSPACE = /default workspace not supported|selected workspace|No existing workspaces|TF_WORKSPACE/i;
 const PLAIN_LOCAL_BACKEND = {
   version: 3,
@@ -122,7 +122,7 @@ async function runInit(cli: Cli, lock: "read-only" | "writable" | "private", att
     if (cache?.unchecked && exit.code === 0) noteWhole(cache);
     return exit;
   };
-  // Two engines that fill one cache at once break it.
+  // Two `init` commands that write to one cache at the same time corrupt it.
   const endTurn = cache ? await takeTurn(cache.dir, attempt.signal) : () => {};
   if (!endTurn) return NOT_RUN;
   try {

@@ -21,8 +21,8 @@ export function modulePins(dataDir: string): Pins {
 }
 
 /**
- * No lock file covers modules, but `init` keeps an installed one that the configuration allows. So each that came
- * in another version than its pin is swapped for the pinned one, and `init` has the last word.
+ * No lock file covers modules, but `init` keeps an installed one that the configuration allows. So each module that
+ * was installed in another version than its pin is replaced by the pinned one, and `init` runs again to check it.
  */
 export async function holdModules(cli: Cli, init: () => Promise<Exit>, attempt: AttemptContext): Promise<Exit> {
   const { dataDir, context } = cli.site;
@@ -43,7 +43,7 @@ export async function holdModules(cli: Cli, init: () => Promise<Exit>, attempt: 
     writeJson(join(cwd, "main.tf.json"), { module: { pinned: { source: stray.Source, version: pinOf(stray) } } });
     const got = await runCli(cli, { command: ["get"], variables: false, cwd, env: { TF_DATA_DIR } }, attempt);
     const pinned = installedIn(TF_DATA_DIR).find(({ Key }) => Key === "pinned");
-    // A version that the registry lacks is the pin of a module that stood under this name before.
+    // If the registry lacks the version, the pin is of another module that had this name before.
     if (!pinned && /Unresolvable module version constraint/.test(got.stderr)) continue;
     if (!pinned) return { ...got, code: got.code || 1 };
     const others = installed.filter(({ Key }) => Key !== stray.Key && !Key.startsWith(`${stray.Key}.`));

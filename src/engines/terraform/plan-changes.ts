@@ -114,7 +114,7 @@ function attributesOf(action: Action, { change }: ResourceChangeJson, before: Va
   });
 }
 
-/** A secret is left out, because this digest is stored, and could be guessed at. */
+/** Secrets are left out: this digest is stored, and would let somebody test guesses. */
 function objectOf(before: Value): string | undefined {
   const parts = IDENTIFYING.flatMap((path) => {
     const value = valueAt(before, path);

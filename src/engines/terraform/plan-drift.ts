@@ -4,7 +4,7 @@ import { readChanges, type ChangeReader } from "./plan-changes.ts";
 import type { PlanJson } from "./plan-format.ts";
 import type { ManagedObject } from "./plan-objects.ts";
 
-/** What was changed outside git and bears on the plan. `dead` objects are listed as gone. */
+/** What was changed outside git and affects the plan. `dead` objects are listed as gone. */
 export function driftOf(plan: PlanJson, changes: Change[], dead: ManagedObject[], reader: ChangeReader): Change[] {
   const deletions = dead.map((one) => ({ ...one, change: { ...one.change, actions: ["delete"], after: null } }));
   const gone = new Set(dead.map(({ address }) => address));
@@ -34,7 +34,7 @@ function onlyFilledIn(before: Value, after: Value, blankSeals: Set<string | unde
 
 /**
  * Whether the plan undoes a drifted attribute, or reads it for another change. The rest is not in git at all: computed
- * values, and those under `ignore_changes`. A plan that only refreshes has no changes to judge by.
+ * values, and those under `ignore_changes`. A plan that only refreshes has no changes to compare with.
  */
 function bearingOn(plan: PlanJson, changes: Change[]): (address: string, attribute: Attribute) => boolean {
   const planned = new Set(plan.resource_changes?.map(({ address }) => address));

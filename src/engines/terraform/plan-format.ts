@@ -2,7 +2,8 @@ import { Problem } from "../../model/problem.ts";
 import { isRecord, memberOf, parseExact } from "./json.ts";
 import { PLAN_BYTES, tooLarge } from "./plan-size.ts";
 
-/* The parts of `terraform show -json` that are read. A mark mirrors its value, with `true` where it applies. */
+/* The parts of `terraform show -json` that are read. A `*_sensitive` or `*_unknown` field (a mark) has the shape of its
+   value, with `true` where it applies. */
 
 export interface ChangeJson {
   actions: string[];

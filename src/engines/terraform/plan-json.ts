@@ -27,7 +27,7 @@ export interface PlanSource {
   roles?: NamedRoles;
   /** When false, a dead object is only noted, and does not count as gone. */
   recreateGone?: boolean;
-  /** It is a plan that only refreshes, made for its moves, which such a plan lists as drift. */
+  /** The plan is refresh-only, and was made for its moves, which such a plan lists as drift. */
   movesOnly?: boolean;
 }
 
@@ -39,7 +39,7 @@ export interface ReadPlan {
   lingering: string[];
 }
 
-/** Any `terraform show -json` plan, in the words that all engines share. */
+/** Any `terraform show -json` plan, in the form that all engines share. */
 export function readPlanJson(text: string, source: PlanSource): PlannedStage {
   return readPlan(text, source).planned;
 }
@@ -52,7 +52,7 @@ export function readPlan(text: string, source: PlanSource): ReadPlan {
   if (plan.errored) {
     throw new Problem({
       what: `${name} is of a plan that failed (it is marked "errored"), so its changes are incomplete.`,
-      fix: "Mend the error that the plan printed, and plan again.",
+      fix: "Fix the error that the plan printed, and plan again.",
     });
   }
   const managed = resourcesIn(plan.prior_state?.values).filter(isManaged);

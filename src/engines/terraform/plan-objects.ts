@@ -7,11 +7,11 @@ export interface ManagedObject {
   address: string;
   type: string;
   change: ChangeJson;
-  /** A targeted plan passed it by, so it was not refreshed. */
+  /** A targeted plan left it out, so it was not refreshed. */
   skipped?: boolean;
 }
 
-/** Types that still read back once they are gone: the attribute that tells, and the names of its values. */
+/** Types that the provider still returns after deletion: the attribute that shows it, and the names of its values. */
 const TOMBSTONES = new Map<string, [string, Record<string, string>]>([
   ["opennebula_virtual_machine", ["state", { 6: "DONE" }]],
   ["opennebula_virtual_router_instance", ["state", { 6: "DONE" }]],
@@ -45,7 +45,7 @@ export function tombstoneOf({ type, change }: ManagedObject): string | undefined
   return attribute && (memberOf(names, String(memberOf(change.before, attribute))) as string | undefined);
 }
 
-/** For types that tell a role only together with an attribute. What was a control plane stays protected as one. */
+/** For types whose role depends on an attribute. Both sides count, so what was a control plane stays protected. */
 export function roleOf({ type, change }: ResourceChangeJson): Role | undefined {
   const both = (attribute: string) => [change.before, change.after].flatMap((side) => memberOf(side, attribute) ?? []);
   if (type === "kops_instance_group") {

@@ -2,7 +2,7 @@ import type { Secrets } from "../../model/secrets.ts";
 import { memberOf } from "./json.ts";
 import { resourcesIn, type ConfigModuleJson, type PlanJson, type ValuesJson } from "./plan-format.ts";
 
-/** Learns every value that the plan marks anywhere, because its copies carry no mark. */
+/** Registers every value that the plan marks as sensitive anywhere, because copies of it carry no mark. */
 export function learnFromPlan(plan: PlanJson, secrets: Secrets): void {
   const root = plan.configuration?.root_module;
   for (const [name, variable] of Object.entries(root?.variables ?? {})) {
@@ -25,7 +25,7 @@ export function learnFromState(values: ValuesJson | undefined, secrets: Secrets)
   for (const resource of resourcesIn(values)) learnMarked(resource.values, resource.sensitive_values, secrets);
 }
 
-/** Learns every leaf of some JSON data. */
+/** Registers every leaf of some JSON data as a secret. */
 export function learn(data: unknown, secrets: Secrets): void {
   if (typeof data === "string" || typeof data === "number" || typeof data === "bigint") secrets.add(String(data));
   else if (typeof data === "object" && data !== null) for (const item of Object.values(data)) learn(item, secrets);

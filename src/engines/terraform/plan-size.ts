@@ -1,6 +1,6 @@
 import { Problem } from "../../model/problem.ts";
 
-/** Of a plan as JSON. Reading one takes several times its size in memory. */
+/** The limit for a plan as JSON. Reading one takes several times its size in memory. */
 export const PLAN_BYTES = 256 * 1024 * 1024;
 
 export function tooLarge(name: string): Problem {

@@ -5,14 +5,14 @@ import { isRecord, memberOf } from "./json.ts";
 
 export interface ValueReader {
   secrets: Secrets;
-  /** Takes out of a text the paths that differ from run to run. */
+  /** Replaces the paths that differ from run to run with fixed names. */
   portable: (text: string) => string;
 }
 
 export interface Marked {
   data: unknown;
   unknown?: unknown;
-  /** The marks of both sides of a change: what is secret on one is hidden on the other. */
+  /** The marks of both sides of a change: what is secret on one is redacted on the other. */
   sensitive: unknown[];
 }
 
@@ -43,7 +43,7 @@ function build(marked: Marked, reader: ValueReader): Value {
   const { data, unknown, sensitive } = marked;
   if (unknown === true) return UNKNOWN;
   if (sensitive.includes(true)) {
-    // The seal of a half-known value could never match the whole one.
+    // The HMAC of a partly known value could never match that of the whole value.
     if (marksAny(unknown)) return UNKNOWN;
     if (data === null || data === undefined) return ABSENT;
     return { kind: "secret", hmac: reader.secrets.hmac(typeof data === "string" ? reader.portable(data) : data) };

@@ -11,9 +11,9 @@ interface Row {
   role: Role;
   /** The attribute that asks for a version. */
   asks: string;
-  /** The one that tells what runs, where that is another. */
+  /** The attribute that reports the running version, where that is another one. */
   runs?: string;
-  /** What is asked for is only the least version. */
+  /** The wanted version is only a minimum. */
   floor?: boolean;
   /** A block of inline node pools, and their attribute. */
   pools?: [string, string];
@@ -114,7 +114,7 @@ function holdsVersion(type: string, { before, after }: Sides, path: string[]): b
   if (path.join() === "version") {
     return type !== "helm_release" && values.some((value) => /^v?1\.\d\d(?!\d)/.test(textAt(value, []) ?? ""));
   }
-  // Every part of an unknown is unknown, so one tells nothing of which attribute is meant while the old object does.
+  // Every path into an unknown `input` is unknown, so only the old object shows which attribute holds the version.
   const isOpaque = path.length > 1 && childOf(after, "input").kind === "unknown" && before.kind !== "absent";
   return values.slice(0, isOpaque ? 1 : 2).some(({ kind }) => kind !== "absent");
 }
@@ -130,7 +130,7 @@ function versionAt(object: Value, path: string[]): string | null | undefined {
   return VERSION.test(text) ? text : null;
 }
 
-/** A number does not count: 1.30 has become 1.3 by now. */
+/** A number does not count, since 1.30 is parsed as 1.3. */
 function textAt(object: Value, path: string[]): string | undefined {
   const value = valueAt(object, path);
   return value.kind === "known" && typeof value.leaf === "string" ? value.leaf : undefined;

@@ -20,7 +20,7 @@ import { backendOf } from "./workspace.ts";
 export interface SavedPlan {
   planned: PlannedStage;
   expected: Expected[];
-  /** The plan holds nothing but moves, and these are the targets that take in all of them. */
+  /** The plan holds nothing but moves, and these are the targets that include all of them. */
   moves?: string[];
 }
 
@@ -49,7 +49,7 @@ export async function makePlan(
   if (!made.ok) return made;
 
   const { planned, read, version, moves } = made.value;
-  // Nobody has to ask for these again: every plan finds them for as long as they are dead.
+  // No user requested these replacements: every plan finds them again for as long as the objects are dead.
   for (const change of planned.changes) if (dead.includes(change.address)) delete change.cause;
   planned.pins = { ...(version ? { [cli.binary.name]: version } : {}), ...cli.pins };
   const identity = planned.blank ? undefined : lineageOf(readFileSync(planPaths(site).binary));
@@ -87,8 +87,8 @@ async function planAndRead(
 }
 
 /**
- * It takes no lock even before an apply: the apply takes it, and refuses a plan that has gone stale. Targeting a moved
- * object would bring its other changes along, so where moves stand in the way of `only`, they are planned alone.
+ * A plan never takes the state lock: the apply takes it, and rejects a stale plan. Targeting a moved object would
+ * include its other changes, so when pending moves block `only`, they are planned on their own.
  */
 async function runPlan(
   cli: Initialised,
@@ -114,7 +114,7 @@ export function timeoutVariable(timeoutMs: number): Env {
   return { TF_VAR_slipway_timeout: `${Math.ceil(timeoutMs / 1000)}s` };
 }
 
-/** A targeted plan must take in both ends of every pending move. The engine's error lists them. */
+/** A targeted plan must include both ends of every pending move. The engine's error lists them. */
 function excludedMoves(stdout: string): string[] {
   return eventsIn(stdout)
     .flatMap(({ diagnostic }) => (diagnostic?.summary.startsWith("Moved resource instances") ? [diagnostic] : []))

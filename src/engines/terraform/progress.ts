@@ -4,7 +4,7 @@ import type { Event } from "./diagnostics.ts";
 import { memberOf } from "./json.ts";
 import type { ReadChange } from "./plan-changes.ts";
 
-/** A planned change, as the engine's events will tell of it. */
+/** A planned change, in the terms of the engine's events. It is written to a file for the post step. */
 export interface Expected {
   key: string;
   address: string;
@@ -44,7 +44,7 @@ export class Progress {
   readonly started = new Set<string>();
   readonly completed = new Set<string>();
   private readonly steps = new Map<string, Step[]>();
-  /** By address: how many of its running steps have ended well. */
+  /** By address: how many of its running steps have succeeded. */
   private readonly ended = new Map<string, number>();
   private readonly onChange: OnChange | undefined;
 

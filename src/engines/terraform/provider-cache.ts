@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { parseHcl, readAttribute } from "../../lib/hcl/items.ts";
 import type { Env } from "../../model/shell.ts";
 import { readJson, readText, writeJson } from "./files.ts";
 import { cacheHome } from "./releases.ts";
@@ -11,13 +12,13 @@ const WHOLE = "whole.json";
 
 export interface ProviderCache {
   dir: string;
-  /** No lock file checks what is in it, so Slipway notes which packages arrived whole. */
+  /** No lock file checks what is in it, so Slipway records which packages were downloaded completely. */
   unchecked: boolean;
 }
 
 /**
  * Where `init` keeps providers, so that each is downloaded once. A root with a lock file uses the user's cache, or
- * else Slipway's. One with none gets a cache apart, which holds only what an engine has downloaded and verified.
+ * else Slipway's. One with none gets a separate cache, which holds only what an engine has downloaded and verified.
  */
 export function providerCache(env: Env, locked: boolean): ProviderCache | undefined {
   const home = env.HOME ?? homedir();
@@ -26,9 +27,8 @@ export function providerCache(env: Env, locked: boolean): ProviderCache | undefi
     : [join(home, ".tofurc"), join(home, ".terraformrc")];
   const config = configs.map((file) => readText(file) ?? "").join("\n");
   // One in the CLI configuration cannot be switched off from here.
-  const configured = /^\s*plugin_cache_dir\s*=\s*"(.+)"/m
-    .exec(config)?.[1]
-    ?.replace(/\$\{?(\w+)\}?/g, (_all, name: string) => env[name] ?? "");
+  const [setting] = readAttribute(parseHcl(config), "plugin_cache_dir");
+  const configured = setting ? setting.replace(/\$\{?(\w+)\}?/g, (_all, name: string) => env[name] ?? "") : undefined;
   const isLocal = config.includes("filesystem_mirror");
   const own = isLocal ? undefined : join(cacheHome(env), locked ? "providers" : "unlocked-providers");
   const dir = locked ? env.TF_PLUGIN_CACHE_DIR || configured || own : (own ?? configured);
@@ -42,20 +42,20 @@ export function providerCache(env: Env, locked: boolean): ProviderCache | undefi
 }
 
 export function cacheVariables(cache: ProviderCache | undefined): Record<string, string | undefined> {
-  // Or the engine would download a provider again, over a copy that another stage may be running. The lock file
+  // Without this, the engine would download a provider again, over a copy that another stage may be running. The lock file
   // that this "breaks" is the stage's private one.
   const trusting = cache?.unchecked ? { TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE: "1" } : {};
   return { TF_PLUGIN_CACHE_DIR: cache?.dir, ...trusting };
 }
 
-/** Before an `init`, in its turn: what one that failed or was killed left behind may be half written. */
+/** Call it before `init`, with the cache locked. An `init` that failed or was killed may have left half a package. */
 export function dropPartial({ dir }: ProviderCache): void {
   const noted = readJson(join(dir, WHOLE));
   const whole = new Set(Array.isArray(noted) ? noted : []);
   for (const path of packagesIn(dir)) if (!whole.has(path)) rmSync(join(dir, path), { recursive: true, force: true });
 }
 
-/** After an `init` that succeeded, in its turn. */
+/** Call it after an `init` that succeeded, with the cache locked. */
 export function noteWhole({ dir }: ProviderCache): void {
   renameSync(writeJson(join(dir, `${WHOLE}.part`), packagesIn(dir)), join(dir, WHOLE));
 }

@@ -4,7 +4,7 @@ import { digestOf, type Digest } from "../../lib/digest.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { memberOf } from "./json.ts";
 
-/** A backend as `init` has noted it, with what else decides where its state lies. */
+/** A backend as `init` recorded it, with what else decides where its state lies. */
 export interface Backend {
   type: string;
   config: unknown;
@@ -25,7 +25,7 @@ interface Settings {
 
 const CREDENTIAL = /token|secret|passw|^sig|api_?key|auth/i;
 
-/** Each gives the object that holds the state, so a workspace and the key that it stands for come out the same. */
+/** Each gives the object that holds the state, so a workspace and the key that it maps to give the same result. */
 const LOCATORS: Record<string, (settings: Settings) => unknown> = {
   s3({ get, workspace, named }) {
     const endpoint = get("endpoints.s3", "endpoint", "AWS_ENDPOINT_URL_S3", "AWS_S3_ENDPOINT", "AWS_ENDPOINT_URL");
@@ -66,7 +66,7 @@ const LOCATORS: Record<string, (settings: Settings) => unknown> = {
   oci: inBucket,
 };
 
-/** Free of credentials and of the checkout's path. Nothing for a backend whose settings do not tell. */
+/** It holds no credential and no path of the checkout. Nothing when the backend's settings do not locate the state. */
 export function stateAt(backend: Backend): Digest | undefined {
   const type = backend.type === "cloud" ? "remote" : backend.type;
   if (type === "local") return digestOf([type, localState(backend).shown]);
@@ -74,7 +74,7 @@ export function stateAt(backend: Backend): Digest | undefined {
   return location ? digestOf([type, location]) : undefined;
 }
 
-/** Why a stage cannot be run in a checkout that is thrown away. */
+/** An error when the state is a file in the checkout, where a disposable checkout would lose it. */
 export function diesWithCheckout(backend: Backend, spec: string): Diagnostic | undefined {
   const state = backend.type === "local" ? localState(backend) : undefined;
   if (!state?.withCheckout) return undefined;

@@ -27,7 +27,7 @@ export async function untaint(cli: Cli, address: string, attempt: AttemptContext
   return done ? succeeded(undefined) : failure(cli, "untaint", exit);
 }
 
-/** Only a refusal tells a lock's ID, so this asks for the lock with a command that would then do nothing. */
+/** Only a lock error gives the lock's ID, so this requests the lock with a command that would then do nothing. */
 export async function unlock(cli: Cli, attempt: AttemptContext): Promise<Outcome<void>> {
   const args = ["-allow-missing", "-lock-timeout=0s", "slipway_lock_probe.none"];
   const probe = await runCli(cli, { command: ["untaint"], args, mutates: true }, attempt);

@@ -8,9 +8,9 @@ import { isAlive } from "../../system/processes.ts";
 const POLL_MS = 15;
 
 export interface Turn {
-  /** Users that give the same text go together. With none, a user goes alone. */
+  /** Callers in this process that give the same key share the lock. Without a key, it is exclusive. */
   sharedAs?: string;
-  /** Run for the first of those that go together, and after the last. */
+  /** Run when the first of those that share the lock gets it, and when the last releases it. */
   begin?: () => void;
   end?: () => void;
 }
@@ -18,7 +18,7 @@ export interface Turn {
 const current = new Map<string, Turn & { users: number }>();
 
 /**
- * Waits for a turn at a folder, among this user's processes. Returns the function that ends it, which may be called
+ * Locks a folder against this user's other processes. Returns the function that releases it, which may be called
  * twice, or nothing when `signal` aborts first.
  */
 export async function takeTurn(
@@ -69,7 +69,7 @@ function tryClaim(claim: string): boolean {
     const pid = Number(readlinkSync(claim));
     if (pid === process.pid || !isAlive({ pid })) rmSync(claim);
   } catch {
-    // Its holder has just let go.
+    // Its holder has just released it.
   }
   return false;
 }

@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { blockLabelOf, parseBlockBody, parseHcl, readLiterals } from "../../lib/hcl/items.ts";
+import { lexHcl } from "../../lib/hcl/lexer.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { readJson, readText } from "./files.ts";
-import { bodyOf, itemsIn, labelOf, literalsOf, tokensOf } from "./hcl.ts";
 import { isRecord, memberOf } from "./json.ts";
 import { learn } from "./plan-secrets.ts";
 
@@ -21,21 +22,21 @@ interface Variable {
   is(flag: string): boolean;
 }
 
-/** Read from the files, since a plan that fails tells nothing, and its errors may quote a secret. */
+/** Read from the files, since a failed plan may give no JSON, and its errors may quote a secret. */
 export function declarationsIn(dir: string): Declarations {
   const variables: Variable[] = [];
   let encrypted = false;
   for (const name of readdirSync(dir)) {
     if (/\.(?:tf|tofu)\.json$/.test(name)) variables.push(...jsonVariables(readJson(join(dir, name))));
     if (!/\.(?:tf|tofu)$/.test(name)) continue;
-    for (const block of itemsIn(readText(join(dir, name)) ?? "")) {
-      if (block.name === "terraform") encrypted ||= bodyOf(block).some((item) => item.name === "encryption");
+    for (const block of parseHcl(readText(join(dir, name)) ?? "")) {
+      if (block.name === "terraform") encrypted ||= parseBlockBody(block).some((item) => item.name === "encryption");
       if (block.name !== "variable") continue;
-      const body = new Map(bodyOf(block).map((item) => [item.name, item.tokens]));
+      const body = new Map(parseBlockBody(block).map((item) => [item.name, item.tokens]));
       variables.push({
-        name: labelOf(block),
-        fallback: literalsOf(body.get("default") ?? []),
-        is: (flag) => /^"?true"?$/.test(body.get(flag)?.[1] ?? ""),
+        name: blockLabelOf(block),
+        fallback: readLiterals(body.get("default") ?? []),
+        is: (flag) => /^"?true"?$/.test(body.get(flag)?.[1]?.text ?? ""),
       });
     }
   }
@@ -52,21 +53,21 @@ export interface VariableSources {
   env: Record<string, string | undefined>;
 }
 
-/** Learns each value that any source gives to a secret variable, whichever of them wins. */
+/** Registers as a secret each value that any source gives to a secret variable, whichever of them wins. */
 export function learnVariables({ secret }: Declarations, { dir, files, env }: VariableSources, secrets: Secrets): void {
   if (secret.length === 0) return;
   const automatic = readdirSync(dir).filter((name) => /(?:^terraform|\.auto)\.tfvars(?:\.json)?$/.test(name));
   const given = [...automatic.map((name) => join(dir, name)), ...files].map(valuesIn);
   for (const { name, fallback } of secret) {
     const text = env[`TF_VAR_${name}`] ?? "";
-    const parts = /^\s*[[{]/.test(text) ? literalsOf(tokensOf(text)) : [];
+    const parts = /^\s*[[{]/.test(text) ? readLiterals(lexHcl(text)) : [];
     learn([fallback, text, parts, given.map((values) => memberOf(values, name))], secrets);
   }
 }
 
 function valuesIn(file: string): unknown {
   if (file.endsWith(".json")) return readJson(file);
-  return Object.fromEntries(itemsIn(readText(file) ?? "").map(({ name, tokens }) => [name, literalsOf(tokens)]));
+  return Object.fromEntries(parseHcl(readText(file) ?? "").map(({ name, tokens }) => [name, readLiterals(tokens)]));
 }
 
 function jsonVariables(config: unknown): Variable[] {

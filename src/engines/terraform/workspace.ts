@@ -7,7 +7,7 @@ import { readJson, writeJson } from "./files.ts";
 import { isRecord, memberOf } from "./json.ts";
 import type { Backend } from "./state-location.ts";
 
-/** Where `init` notes the backend that the other commands use. */
+/** Where `init` records the backend that the other commands use. */
 export function backendRecord({ dataDir }: Site): string {
   return join(dataDir, "terraform.tfstate");
 }
@@ -21,7 +21,7 @@ export function backendOf({ site, workspace }: Cli, attempt: AttemptContext): Ba
   return { type, config: memberOf(backend, "config"), workspace, env, root: site.root, dir: site.dir };
 }
 
-/** Sees to it that the workspace exists, or in phase `plan` that it can be planned without being made. */
+/** Creates a missing workspace. In phase `plan`, it only arranges for it to be planned without being created. */
 export async function enterWorkspace(cli: Cli, attempt: AttemptContext): Promise<Outcome<void>> {
   const { site, workspace } = cli;
   const record = readJson(backendRecord(site));

@@ -7,16 +7,16 @@ import { decodeText } from "../../lib/text.ts";
 import type { Tree } from "../../model/repo.ts";
 import { readLayout, type Layout } from "../../spec/layout.ts";
 import { fromRoot, inDefaultAssets, isTerraformSource, pathAndAncestors } from "../../spec/paths.ts";
+import { readStateSettings, type StateSettings } from "./state-settings.ts";
 
-export interface Root {
+/** A root module: a folder that Terraform is run in. */
+export interface Root extends StateSettings {
   dir: string;
-  backend: "none" | "partial" | "whole";
-  usesWorkspaces: boolean;
   /** Var files and backend settings that the engine does not load by itself. */
   settings: string[];
 }
 
-/** A kustomization that is no other's base, or a chart that is no other's part. */
+/** A kustomization that is not a base of another, or a chart that is not a subchart. */
 export interface Unit {
   kind: "kustomization" | "chart";
   dir: string;
@@ -25,7 +25,6 @@ export interface Unit {
 const COPIES = /(?:^|\/)(?:\.terraform|\.terragrunt-cache|node_modules|vendor)\//;
 const SAMPLES = /(?:^|\/)_?(?:examples?|tests?\/fixtures|fixtures|testdata|templates?)(?:\/|$)/;
 const MODULES = /(?:^|\/)_?modules?(?:\/|$)/;
-const BACKEND = /^[^#/\n]*\b(?:backend\s+"?\w+"?|cloud)\s*\{(\s*\})?|^\s*"(?:backend|cloud)"\s*:\s*[[{]/m;
 const SETTINGS = /\.(?:tfvars(?:\.json)?|tfbackend)$|backend[^/]*(?:\/[^/]+)?\.(?:hcl|conf|config)$/;
 const SAMPLE_FILE = /(?:^|[/._-])(?:example|sample|template)s?[._-][^/]*$/;
 
@@ -37,23 +36,21 @@ export async function findStages(tree: Tree): Promise<{ roots: Root[]; units: Un
 }
 
 async function rootsIn(layout: Layout, paths: string[]): Promise<Root[]> {
-  const sources = new Map<string, string[]>();
+  const sources = new Map<string, StateSettings[]>();
   const called = new Set<string>();
   for (const { path, bytes } of await contentsOf(layout, paths.filter(isTerraformSource))) {
     const dir = posix.dirname(path);
-    memoize(sources, dir, () => []).push(decodeText(bytes).replace(/^\s*\/\*[^]*?\*\//gm, ""));
-    // An example calls the root above it as a module, which makes that no less of a root.
+    memoize(sources, dir, () => []).push(readStateSettings(path, decodeText(bytes)));
+    // An example calls the root above it as a module, but that is still a root.
     if (SAMPLES.test(dir) || /(?:^|\/)tests?(?:\/|$)/.test(dir)) continue;
     for (const source of parseTerraform(path, bytes).modules) called.add(layout.resolve(`${dir}/${source}`).path);
   }
 
   const roots = new Map<string, Root>();
-  for (const [dir, texts] of sources) {
-    const text = texts.join("\n");
-    const block = BACKEND.exec(text);
-    if (SAMPLES.test(dir) || (!block && (called.has(dir) || MODULES.test(dir)))) continue;
-    const backend = !block ? "none" : block[1] ? "partial" : "whole";
-    const usesWorkspaces = /\b(?:(?:terraform|tofu)\.workspace|workspace_key_prefix)\b/.test(text);
+  for (const [dir, files] of sources) {
+    const backend = files.find((file) => file.backend !== "none")?.backend ?? "none";
+    if (SAMPLES.test(dir) || (backend === "none" && (called.has(dir) || MODULES.test(dir)))) continue;
+    const usesWorkspaces = files.some((file) => file.usesWorkspaces);
     roots.set(dir, { dir, backend, usesWorkspaces, settings: [] });
   }
 
@@ -61,7 +58,7 @@ async function rootsIn(layout: Layout, paths: string[]): Promise<Root[]> {
   for (const path of paths.filter((one) => SETTINGS.test(one) && !SAMPLE_FILE.test(one) && !SAMPLES.test(one))) {
     const holder = pathAndAncestors(posix.dirname(path)).find((dir) => sources.has(dir));
     if (holder === posix.dirname(path) && isLoadedVarFile(path)) continue;
-    // Files that lie outside every root can only be told to be a root's when there is just the one.
+    // A file outside every root can be assigned only when there is a single root.
     (holder === undefined ? (other ? undefined : only) : roots.get(holder))?.settings.push(path);
   }
   return [...roots.values()];

@@ -13,7 +13,7 @@ type Engine = Pick<TerraformSettings, "binary" | "version">;
 
 /** What the clone knows beyond the files that git sees. */
 export interface Clone {
-  /** Names a cluster whose root is the repository's. */
+  /** The name for a cluster whose root is the top of the repository. */
   name: string;
   workspaces(dir: string): Promise<Workspaces>;
   /** What a spec must say for the action to run the same engine. Nothing when there is none here. */
@@ -64,14 +64,21 @@ export async function proposeSpecs(tree: Tree, clone: Clone): Promise<Proposal> 
 }
 
 function foldersOf({ stages }: Cluster): string[] {
-  return stages.flatMap(({ engine }) => {
-    if (engine.kind === "terraform") return engine.dir;
-    if (engine.kind === "helm") return "dir" in engine.chart ? engine.chart.dir : [];
-    return engine.kind === "manifests" && "path" in engine.source ? engine.source.path : [];
+  return stages.flatMap(({ engine }): string[] => {
+    switch (engine.kind) {
+      case "terraform":
+        return [engine.dir];
+      case "helm":
+        return "dir" in engine.chart ? [engine.chart.dir] : [];
+      case "manifests":
+        return "path" in engine.source ? [engine.source.path] : [];
+      case "script":
+        return [];
+    }
   });
 }
 
-/** The shortest end of each one's path that is no other's. */
+/** Names each cluster after the shortest unique suffix of its path. */
 function namesFor(drafts: { dir: string; label?: string }[], repository: string, existing: Cluster[]): string[] {
   const words = drafts.map(({ dir, label }) => {
     const folders = dir.split("/").filter((part) => !/^(?:\.|terraform|tofu|tf)$/.test(part));
@@ -137,7 +144,7 @@ function unitStage({ kind, dir }: Unit, name: string): string[] {
 }
 
 const KUBERNETES =
-  "Each spec takes its kubeconfig from a variable of its own: set it, or say another way. Check each chart's release and namespace.";
+  "Each spec takes its kubeconfig from a variable of its own: set it, or change `kubeconfig`. Check each chart's release and namespace.";
 
 function noteOnUnit({ kind, dir }: Unit): string {
   const key = kind === "chart" ? "helm" : "manifests";
@@ -153,15 +160,15 @@ function notesOn(
   const notes = [
     root.backend === "none" &&
       "has no backend, so its state is on this machine. The CLI can use it; the action needs a remote backend.",
-    root.backend === "partial" &&
+    root.backend === "empty" &&
       variants.some(({ backendFiles }) => backendFiles.length === 0) &&
       "has an empty backend block. Put what you pass to `init` under `backendConfig`.",
-    guessed && "is taken to have a workspace for each var file, of the same name. Compare `workspace list`.",
+    guessed && "is assumed to have a workspace for each var file, of the same name. Compare `workspace list`.",
     root.usesWorkspaces &&
       !variants.some(({ workspace }) => workspace) &&
       "uses workspaces. Write a spec with `workspace` for each.",
     outside && "is given var files from outside its folder. Check that they are its own.",
-    !engine && "has no engine here to take a version from. State `binary` and `version`, and Slipway downloads it.",
+    !engine && "has no tofu or terraform on this machine to take a version from. Set `binary` and `version`, and Slipway downloads it.",
   ];
   return notes.flatMap((note) => (note ? `${root.dir === "." ? "The root" : root.dir} ${note}` : []));
 }

@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import { memoize } from "../../lib/memoize.ts";
 import type { Root } from "./find-stages.ts";
 
-/** One of the clusters that a root makes. */
+/** One of the clusters that share a root. */
 export interface Variant {
-  /** Nothing when the root makes just the one, and no file names it. */
+  /** Nothing when the root has one cluster, and no file names it. */
   label?: string;
   workspace?: string;
   varFiles: string[];
@@ -18,7 +18,7 @@ export interface Workspaces {
   selected?: string;
 }
 
-/** Words of a path that say what a file is, or that it is everyone's, and not whose it is. */
+/** Words of a path that say what kind of file it is, or that it is shared, and so name no cluster. */
 const PLAIN =
   /^(?:terraform|tofu|tf|auto|tfvars|vars?|variables|values|inputs|json|hcl|conf|configs?|backends?|tfbackend|envs?|environments?|clusters?|workspaces?|s3|gcs|azurerm|common|shared|globals?|defaults?|base|secrets?|)$/i;
 
@@ -51,7 +51,7 @@ export function variantsOf(root: Root, { local, selected }: Workspaces): { varia
     lone.workspace = [...known][0];
   } else for (const name of known) group(name).workspace = name;
 
-  // Clusters of one root that have no backend settings of their own can only be apart by workspace.
+  // Clusters of one root that have no backend settings of their own can only differ by workspace.
   const unplaced = [...groups.values()].filter((one) => !one.workspace && one.backendFiles.length === 0);
   const guessed = unplaced.length > 0 && (groups.size > 1 || root.usesWorkspaces);
   if (guessed) for (const one of unplaced) one.workspace = one.label;

@@ -1,0 +1,92 @@
+import { posix } from "node:path";
+import type { Layout } from "../spec/layout.ts";
+import { isTerraformSource, isWithin } from "../spec/paths.ts";
+import { KUSTOMIZATIONS } from "./kubernetes.ts";
+import { ANY, CLUSTER, HERE, ROOT, WORKSPACE, type Reference } from "./reference.ts";
+import type { ReferenceOrigin, ScanContext, ScanResult, ScanTask } from "./scan-task.ts";
+
+const SCRIPT = /\.(?:sh|bash|zsh|py|rb|ps1|[cm]?js)$/;
+const TEMPLATE = /\.(?:tftpl|tpl|tmpl)$/;
+
+/** Resolves a path. The symlinks on the way, and the submodule that it may lie in, are added as inputs. */
+export function resolveAndAddLinks({ layout, filter }: ScanContext, result: ScanResult, path: string) {
+  const target = layout.resolve(path);
+  const passed = target.kind === "submodule" ? [...target.links, target.path] : target.links;
+  result.files.push(...passed.filter((link) => filter.admits(link, true)));
+  return target;
+}
+
+/** The task for a folder that is a kustomization or a chart. Nothing for any other. */
+export function detectKubernetesPackage(layout: Layout, dir: string): ScanTask | undefined {
+  const names = layout.names(dir);
+  if (KUSTOMIZATIONS.some((name) => names.has(name))) return { type: "kustomization", dir };
+  return names.has("Chart.yaml") ? { type: "chart", dir } : undefined;
+}
+
+export function followReferences(
+  scan: ScanContext,
+  result: ScanResult,
+  references: Reference[],
+  origin: ReferenceOrigin,
+): void {
+  for (const reference of references) followReference(scan, result, reference, origin);
+}
+
+/** Adds the file that a reference names, or a task for the folder or the pattern that it names. */
+export function followReference(
+  scan: ScanContext,
+  result: ScanResult,
+  reference: Reference,
+  origin: ReferenceOrigin,
+): void {
+  const { path, read } = reference;
+  if (path.includes(WORKSPACE) || path.includes(CLUSTER)) {
+    result.next.push({ type: "reference", reference, origin });
+    return;
+  }
+  const anchor = path.startsWith(HERE) ? origin.dir : path.startsWith(ROOT) ? origin.cwd : undefined;
+  // The text does not always show which folder a plain path is relative to, so both are tried.
+  for (const base of anchor ? [anchor] : new Set([origin.cwd, origin.dir])) {
+    const rest = anchor ? path.slice(1) : path;
+    if (!rest.includes(ANY)) followPath(scan, result, `${base}/${rest}`, reference, origin);
+    else if (/(?:^|\/)\*$/.test(rest) && rest.indexOf(ANY) === rest.length - 1) {
+      followPath(scan, result, `${base}/${rest.slice(0, -1)}`, { ...reference, folder: true }, origin);
+    } else {
+      result.next.push({ type: "pattern", pattern: posix.join(base, rest), read: read && origin.reader !== "command" });
+    }
+  }
+}
+
+function followPath(
+  scan: ScanContext,
+  result: ScanResult,
+  written: string,
+  { read, folder }: Reference,
+  origin: ReferenceOrigin,
+): void {
+  const { kind, path } = resolveAndAddLinks(scan, result, written);
+  const folderTask = kind === "folder" && folder && chooseFolderTask(scan.layout, path, origin);
+  if (folderTask) result.next.push(folderTask);
+  if (kind !== "file") return;
+  const isScript = SCRIPT.test(path) || scan.layout.tree.files.get(path)?.kind === "executable";
+  if (!scan.filter.admits(path, read || isScript)) return;
+  result.files.push(path);
+  const { reader, dir, cwd } = origin;
+  if (reader === "terraform" && TEMPLATE.test(path)) {
+    result.next.push({ type: "var-file-or-template", file: path, dir, cwd });
+  } else if (reader !== "kubernetes" && isScript) {
+    result.next.push({ type: "script", file: path, dir: posix.dirname(path), cwd });
+  }
+}
+
+function chooseFolderTask(layout: Layout, dir: string, origin: ReferenceOrigin): ScanTask | undefined {
+  const kubernetesPackage = detectKubernetesPackage(layout, dir);
+  if (kubernetesPackage) return kubernetesPackage;
+  const isAncestor = isWithin(origin.dir, dir) || isWithin(origin.cwd, dir);
+  const isModule = layout.holds(dir, isTerraformSource);
+  // A command names a folder above it to build other paths, as in `ROOT=$(dirname "$0")/..`, not to read all of it.
+  if (isAncestor && origin.reader === "command") return undefined;
+  if (isModule && origin.reader === "command") return { type: "module", dir, cwd: dir };
+  if (origin.reader !== "terraform") return { type: "folder", dir, kind: "manifests" };
+  return { type: "folder", dir, kind: isAncestor || isModule ? "terraform" : "data" };
+}

@@ -1,0 +1,91 @@
+import { posix } from "node:path";
+import type { Cluster, Stage, TerraformSettings, VarValue } from "../model/cluster.ts";
+import { pathAndAncestors } from "../spec/paths.ts";
+import { commandReferences } from "./commands.ts";
+import { describeEnginePaths } from "./engine-paths.ts";
+import { detectKubernetesPackage, followReferences, resolveAndAddLinks } from "./follow-reference.ts";
+import { KUSTOMIZATIONS } from "./kubernetes.ts";
+import { isExplicit, type Reference } from "./reference.ts";
+import type { ScanContext, ScanResult, ScanTask } from "./scan-task.ts";
+
+/** Where the search starts: what a spec names outside its stages. */
+export function scanClusterSpec(scan: ScanContext, cluster: Cluster): ScanResult {
+  const result: ScanResult = { files: [], next: cluster.watch.map((glob) => ({ type: "glob", glob })) };
+  const { setup, kubeconfig, dir } = cluster;
+  if (setup) addCommand(scan, result, setup, dir);
+  if (kubeconfig && "command" in kubeconfig) addCommand(scan, result, kubeconfig.command, dir);
+  if (kubeconfig && "file" in kubeconfig) addFile(scan, result, kubeconfig.file);
+  return result;
+}
+
+/** What one stage of a spec names. */
+export function scanStageSpec(scan: ScanContext, cluster: Cluster, { engine, ready }: Stage): ScanResult {
+  const result: ScanResult = { files: [], next: [] };
+  for (const check of ready) if ("command" in check) addCommand(scan, result, check.command, cluster.dir);
+  switch (engine.kind) {
+    case "terraform":
+      addTerraformStage(scan, result, engine);
+      break;
+    case "helm":
+      if ("dir" in engine.chart) addKubernetesPath(scan, result, engine.chart.dir);
+      for (const path of [...engine.values, ...engine.secretValues]) addFile(scan, result, path);
+      break;
+    case "manifests":
+      if ("path" in engine.source) addKubernetesPath(scan, result, engine.source.path);
+      else addCommand(scan, result, engine.source.render, cluster.dir);
+      break;
+    case "script":
+      for (const command of [engine.plan, engine.apply]) addCommand(scan, result, command, cluster.dir);
+      break;
+    default:
+      engine satisfies never;
+  }
+  // The environment may name files too, as in `TF_CLI_ARGS_plan: -var-file=../common.tfvars`.
+  const cwd = describeEnginePaths(engine).cwd ?? cluster.dir;
+  const paths = Object.values(cluster.env).flatMap((value) => commandReferences(value).map(({ path }) => path));
+  followReferences(scan, result, paths.map(toPossibleReference), { reader: "command", dir: cluster.dir, cwd });
+  return result;
+}
+
+function addCommand(scan: ScanContext, result: ScanResult, command: string, dir: string): void {
+  followReferences(scan, result, commandReferences(command), { reader: "command", dir, cwd: dir });
+}
+
+/** Returns the file's real path, when it is an input. */
+function addFile(scan: ScanContext, result: ScanResult, written: string): string | undefined {
+  const { kind, path } = resolveAndAddLinks(scan, result, written);
+  if (kind !== "file" || !scan.filter.admits(path, true)) return undefined;
+  result.files.push(path);
+  return path;
+}
+
+function addKubernetesPath(scan: ScanContext, result: ScanResult, written: string): void {
+  const isKustomization = KUSTOMIZATIONS.includes(posix.basename(written));
+  const { kind, path } = resolveAndAddLinks(scan, result, isKustomization ? posix.dirname(written) : written);
+  if (kind !== "folder") addFile(scan, result, written);
+  else result.next.push(detectKubernetesPackage(scan.layout, path) ?? { type: "folder", dir: path, kind: "manifests" });
+}
+
+function addTerraformStage(scan: ScanContext, result: ScanResult, settings: TerraformSettings): void {
+  const { dir, binary, version, vars, varFiles, backendConfig } = settings;
+  const { kind, path: cwd } = resolveAndAddLinks(scan, result, dir);
+  if (kind === "folder") result.next.push({ type: "module", dir: cwd, cwd });
+  for (const written of backendConfig.files) addFile(scan, result, written);
+  for (const written of varFiles) {
+    const file = addFile(scan, result, written);
+    if (file) result.next.push({ type: "var-file-or-template", file, dir: cwd, cwd });
+  }
+  const paths = listStrings(vars).filter((text) => !/^\/|[\n*]/.test(text));
+  followReferences(scan, result, paths.map(toPossibleReference), { reader: "terraform", dir: cwd, cwd });
+  if (version && binary) return;
+  result.next.push(...pathAndAncestors(dir).map((above): ScanTask => ({ type: "version-files", dir: above })));
+}
+
+/** For a value that may or may not be a path. */
+function toPossibleReference(path: string): Reference {
+  return { path, read: false, folder: isExplicit(path) };
+}
+
+function listStrings(value: VarValue): string[] {
+  return typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(listStrings);
+}

@@ -1,0 +1,41 @@
+import type { Layout } from "../spec/layout.ts";
+import type { Filter, FolderKind } from "./filter.ts";
+import type { Reference } from "./reference.ts";
+import type { TerraformFile } from "./terraform.ts";
+
+/** One step in the search for inputs. It runs once for a tree, however many clusters lead to it. */
+export type ScanTask =
+  | { type: "folder"; dir: string; kind: FolderKind; nested?: true }
+  | { type: "module"; dir: string; cwd: string }
+  | { type: "kustomization" | "chart" | "version-files"; dir: string }
+  | { type: "script" | "var-file-or-template"; file: string; dir: string; cwd: string }
+  | { type: "glob"; glob: string }
+  | { type: "pattern"; pattern: string; read: boolean }
+  /** Its path needs a cluster's name or workspace, which is filled in before the task runs. */
+  | { type: "reference"; reference: Reference; origin: ReferenceOrigin };
+
+/** Where a reference was found. */
+export interface ReferenceOrigin {
+  /** What would open the path. */
+  reader: "terraform" | "command" | "kubernetes";
+  /** The folder of the file that holds the reference. */
+  dir: string;
+  /** The folder that the reader runs in. */
+  cwd: string;
+}
+
+/** The input files that a task found, and the tasks that it leads to. */
+export interface ScanResult {
+  files: string[];
+  next: ScanTask[];
+}
+
+/** What all the tasks of one tree share. */
+export interface ScanContext {
+  layout: Layout;
+  filter: Filter;
+  /** By task, as JSON. */
+  results: Map<string, Promise<ScanResult>>;
+  /** By folder. */
+  modules: Map<string, Promise<TerraformFile>>;
+}

@@ -1,0 +1,77 @@
+import { posix } from "node:path";
+import { memoizeAsync } from "../lib/memoize.ts";
+import { decodeText } from "../lib/text.ts";
+import { memoizeByBlob } from "../spec/parse-cache.ts";
+import { childPath, isTerraformSource } from "../spec/paths.ts";
+import { isLoadedVarFile } from "./filter.ts";
+import { followReferences, resolveAndAddLinks } from "./follow-reference.ts";
+import { ANY, distinct, WORKSPACE } from "./reference.ts";
+import { matchAndAddLinks, parseExistingFiles } from "./scan-files.ts";
+import type { ScanContext, ScanResult } from "./scan-task.ts";
+import { parseTerraform, type TerraformFile } from "./terraform.ts";
+
+const VERSION_FILES = [".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml"];
+
+const readTerraform = memoizeByBlob(parseTerraform);
+const namesTerraform = memoizeByBlob(
+  (file, bytes) => file.endsWith("-version") || /terraform|opentofu/.test(decodeText(bytes)),
+);
+
+/** `cwd` is the root that calls the module. */
+export async function scanModule(
+  scan: ScanContext,
+  result: ScanResult,
+  { dir, cwd }: { dir: string; cwd: string },
+): Promise<void> {
+  const { modules, references } = await readModule(scan, dir);
+  result.next.push({ type: "folder", dir, kind: "terraform" });
+  for (const source of modules) {
+    for (const path of resolveModuleSource(scan, result, `${dir}/${source}`)) {
+      result.next.push({ type: "module", dir: path, cwd });
+    }
+  }
+  followReferences(scan, result, references, { reader: "terraform", dir, cwd });
+}
+
+export async function scanVarFileOrTemplate(
+  scan: ScanContext,
+  result: ScanResult,
+  { file, dir, cwd }: { file: string; dir: string; cwd: string },
+): Promise<void> {
+  const { references } = await readTerraform(scan.layout, file, file);
+  followReferences(scan, result, references, { reader: "terraform", dir, cwd });
+}
+
+/** Adds a folder's files that choose a version of Terraform or OpenTofu. */
+export async function scanVersionFiles(scan: ScanContext, result: ScanResult, dir: string): Promise<void> {
+  for (const name of VERSION_FILES.filter((known) => scan.layout.names(dir).has(known))) {
+    const { kind, path } = resolveAndAddLinks(scan, result, childPath(dir, name));
+    if (kind !== "file" || !scan.filter.admits(path, true)) continue;
+    if (await namesTerraform(scan.layout, name, path)) result.files.push(path);
+  }
+}
+
+function readModule({ layout, modules: cache }: ScanContext, dir: string): Promise<TerraformFile> {
+  return memoizeAsync(cache, dir, async () => {
+    const names = [...layout.names(dir)].filter((name) => isTerraformSource(name) || isLoadedVarFile(name));
+    const paths = names.map((name) => childPath(dir, name));
+    const files = await parseExistingFiles(layout, paths, readTerraform);
+    const modules = new Set(files.flatMap((file) => file.modules));
+    // A module's `source` is relative only to its caller, so it is not tried as an ordinary path too.
+    const references = files
+      .flatMap((file) => file.references)
+      .filter(({ path }) => !modules.has(path) || layout.resolve(`${dir}/${path}`).kind !== "folder");
+    return { modules: [...modules], references: distinct(references) };
+  });
+}
+
+/** OpenTofu allows a variable in a module's source, so one source may match several folders. */
+function resolveModuleSource(scan: ScanContext, result: ScanResult, source: string): string[] {
+  const pattern = posix.normalize(source.replaceAll(WORKSPACE, ANY)).replace(/\/$/, "");
+  if (!pattern.includes(ANY)) {
+    const { kind, path } = resolveAndAddLinks(scan, result, source);
+    return kind === "folder" ? [path] : [];
+  }
+  const sources = matchAndAddLinks(scan, result, `${pattern}/*`).filter(isTerraformSource);
+  return [...new Set(sources.map((path) => posix.dirname(path)))];
+}
