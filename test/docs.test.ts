@@ -9,7 +9,7 @@ import { gfm } from "micromark-extension-gfm";
 import { describe, expect, test } from "vitest";
 import { SCHEMAS_DIR, schemas } from "../scripts/schemas.ts";
 import { INPUTS, OUTPUTS } from "../src/action/inputs.ts";
-import { PLAN_BYTES } from "../src/engines/terraform/plan-size.ts";
+import { MAX_PLAN_BYTES } from "../src/engines/terraform/plan-size.ts";
 import { RESULT_BYTES } from "../src/flows/fleet/artifacts.ts";
 import { clusterSchema } from "../src/spec/cluster-schema.ts";
 import { LIMITS } from "../src/spec/limits.ts";
@@ -142,7 +142,7 @@ test.each(PAGES)("the links of %s lead somewhere", (page) => {
 
 test("the manual names every input and output, and states the limits that the code has", () => {
   for (const name of [...INPUTS, ...OUTPUTS]) expect(read("docs/action.md")).toContain(`\`${name}\``);
-  const sizes = [LIMITS.yamlBytes, LIMITS.codeownersBytes, LIMITS.expandedCharacters, PLAN_BYTES, RESULT_BYTES];
+  const sizes = [LIMITS.yamlBytes, LIMITS.codeownersBytes, LIMITS.expandedCharacters, MAX_PLAN_BYTES, RESULT_BYTES];
   const counts = [LIMITS.depth, LIMITS.values, LIMITS.clusters, LIMITS.stages, LIMITS.attempts, LIMITS.nameLength];
   for (const bytes of sizes) expect(read("docs/limits.md")).toContain(` ${bytes / 2 ** 20} MiB`);
   for (const count of counts)

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { enginesOn } from "../engines/open.ts";
+import { createEngineOpener } from "../engines/open.ts";
 import { parseTrigger, type Trigger } from "../event/trigger.ts";
 import type { ActionContext } from "../flows/action-context.ts";
 import { createOriginFinder } from "../flows/default-branch/commit-origins.ts";
@@ -36,7 +36,7 @@ export async function createActionContext(
     shell,
     disk: systemDisk,
     clock,
-    openEngine: enginesOn(shell),
+    openEngine: createEngineOpener(shell),
     probe: systemProbe(shell),
     newSecrets() {
       const secrets = createSecrets({ hashKey });

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { enginesOn } from "../engines/open.ts";
+import { createEngineOpener } from "../engines/open.ts";
 import { readConfiguration, type CliContext } from "../flows/local/cli-context.ts";
 import { systemProbe } from "../kube/probe.ts";
 import { branchLedger } from "../ledger/branch.ts";
@@ -50,7 +50,7 @@ export async function withWorkspace<T>(work: (place: Workspace) => Promise<T>): 
     shell,
     disk: systemDisk,
     clock,
-    openEngine: enginesOn(shell),
+    openEngine: createEngineOpener(shell),
     probe: systemProbe(shell),
     newSecrets: () => createSecrets({ hashKey }),
     scratch: join(temp, "scratch"),

@@ -3,11 +3,11 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import fleetWorkflow from "#workflows/fleet.yml";
 import oneJobWorkflow from "#workflows/slipway.yml";
-import { engineInUse } from "../engines/terraform/binary.ts";
-import { readText } from "../engines/terraform/files.ts";
-import { repositoryLock } from "../engines/terraform/lock-file.ts";
-import { proposeSpecs, type Proposal } from "../flows/init/propose-specs.ts";
-import type { Workspaces } from "../flows/init/variants.ts";
+import { detectInstalledEngine } from "../engines/terraform/binary.ts";
+import { readTextIfExists } from "../engines/terraform/files.ts";
+import { readRepositoryLockFile } from "../engines/terraform/lock-file.ts";
+import { proposeSpecs, type SpecProposal } from "../flows/init/propose-specs.ts";
+import type { LocalWorkspaces } from "../flows/init/root-variants.ts";
 import { Problem } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
 import { visible } from "../report/plain.ts";
@@ -82,14 +82,15 @@ export async function init({ fleet, action = PLACEHOLDER, dryRun }: InitFlags): 
   return 0;
 }
 
-async function propose(root: string, tree: Tree): Promise<Proposal> {
+async function propose(root: string, tree: Tree): Promise<SpecProposal> {
   const temp = mkdtempSync(join(tmpdir(), "slipway-"));
   const shell = systemShell({ env: process.env, dir: temp, withheld: [] });
   try {
     return await proposeSpecs(tree, {
       name: basename(root),
       workspaces: (dir) => Promise.resolve(workspacesIn(join(root, dir))),
-      engine: (dir) => engineInUse({ root, dir: join(root, dir), lock: repositoryLock(join(root, dir)) }, shell),
+      engine: (dir) =>
+        detectInstalledEngine({ root, dir: join(root, dir), lock: readRepositoryLockFile(join(root, dir)) }, shell),
     });
   } finally {
     rmSync(temp, { recursive: true, force: true });
@@ -97,11 +98,11 @@ async function propose(root: string, tree: Tree): Promise<Proposal> {
 }
 
 /** From the engine's own files, which git ignores. No backend is asked. */
-function workspacesIn(dir: string): Workspaces {
+function workspacesIn(dir: string): LocalWorkspaces {
   const folder = join(dir, "terraform.tfstate.d");
-  const hasState = (at: string) => /"resources":\s*\[\s*\{/.test(readText(join(at, "terraform.tfstate")) ?? "");
+  const hasState = (at: string) => /"resources":\s*\[\s*\{/.test(readTextIfExists(join(at, "terraform.tfstate")) ?? "");
   const named = existsSync(folder) ? readdirSync(folder).filter((name) => hasState(join(folder, name))) : [];
-  const selected = readText(join(dir, ".terraform", "environment"))?.trim();
+  const selected = readTextIfExists(join(dir, ".terraform", "environment"))?.trim();
   return { local: [...(hasState(dir) ? ["default"] : []), ...named], selected };
 }
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as z from "zod";
-import { PLAN_BYTES, tooLarge } from "../engines/terraform/plan-size.ts";
+import { MAX_PLAN_BYTES, planTooLarge } from "../engines/terraform/plan-size.ts";
 import type { SavedClusterPlan } from "../flows/local/apply.ts";
 import { clusterPlan } from "../ledger/schema.ts";
 import { Problem } from "../model/problem.ts";
@@ -35,7 +35,7 @@ export async function writePlanFile(file: string, records: SavedClusterPlan[]): 
 
 export async function readNamed(file: string, fix: string): Promise<Uint8Array> {
   const size = (await stat(file).catch(() => undefined))?.size ?? 0;
-  if (size > PLAN_BYTES) throw tooLarge(file);
+  if (size > MAX_PLAN_BYTES) throw planTooLarge(file);
   return readFile(file).catch((error: NodeJS.ErrnoException) => {
     const why = error.code === "ENOENT" ? "does not exist" : `could not be read (${error.code ?? error.message})`;
     throw new Problem({ what: `${file} ${why}.`, fix });

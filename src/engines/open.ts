@@ -5,7 +5,7 @@ import { manifestsEngine } from "./manifests/engine.ts";
 import { scriptEngine } from "./script/engine.ts";
 import { terraformEngine } from "./terraform/engine.ts";
 
-export function enginesOn(shell: Shell): OpenEngine {
+export function createEngineOpener(shell: Shell): OpenEngine {
   return (context) => {
     const { engine } = context.stage;
     switch (engine.kind) {

@@ -22,12 +22,12 @@ interface TreeScan {
 }
 
 /** Clusters scanned at once: enough to batch their reads, few enough to bound the memory. */
-const BATCH = 200;
+const BATCH_SIZE = 200;
 
 const treeScans = new WeakMap<Tree, TreeScan>();
 
 /** The files of `tree` that affect a cluster. `all` is needed to leave out other clusters' settings and assets. */
-export async function inputsOf(tree: Tree, cluster: Cluster, all: Cluster[]): Promise<InputFiles> {
+export async function findInputFiles(tree: Tree, cluster: Cluster, all: Cluster[]): Promise<InputFiles> {
   const layout = await readLayout(tree);
   const clusters = all.length > 0 ? all : [cluster];
   let treeScan = treeScans.get(tree);
@@ -67,7 +67,7 @@ async function collectInputs(scan: ScanContext, cluster: Cluster): Promise<Input
 export async function affectedBetween(before: Tree, after: Tree): Promise<{ cluster: string; files: string[] }[]> {
   const changed = new Set(pathsBetween(before, after));
   if (changed.size === 0) return [];
-  const [old, fresh] = await Promise.all([inputsByName(before), inputsByName(after)]);
+  const [old, fresh] = await Promise.all([findAllInputFiles(before), findAllInputFiles(after)]);
   return [...new Set([...fresh.keys(), ...old.keys()])].flatMap((cluster) => {
     const [was, is] = [old.get(cluster), fresh.get(cluster)];
     if (was?.digest === is?.digest) return [];
@@ -78,12 +78,12 @@ export async function affectedBetween(before: Tree, after: Tree): Promise<{ clus
   });
 }
 
-async function inputsByName(tree: Tree): Promise<Map<string, InputFiles>> {
+async function findAllInputFiles(tree: Tree): Promise<Map<string, InputFiles>> {
   const { clusters } = await readClusters(tree);
   const byName = new Map<string, InputFiles>();
-  for (let start = 0; start < clusters.length; start += BATCH) {
-    const batch = clusters.slice(start, start + BATCH);
-    const named = batch.map(async (cluster) => [cluster.name, await inputsOf(tree, cluster, clusters)] as const);
+  for (let start = 0; start < clusters.length; start += BATCH_SIZE) {
+    const batch = clusters.slice(start, start + BATCH_SIZE);
+    const named = batch.map(async (cluster) => [cluster.name, await findInputFiles(tree, cluster, clusters)] as const);
     for (const [name, inputs] of await Promise.all(named)) byName.set(name, inputs);
   }
   return byName;

@@ -5,7 +5,7 @@ import { isGovernanceFile } from "../spec/governance.ts";
 import type { Layout } from "../spec/layout.ts";
 import { inDefaultAssets, isSpecFile, isTerraformSource, pathAndAncestors } from "../spec/paths.ts";
 import { describeEnginePaths } from "./engine-paths.ts";
-import { baseOf, globMatcher } from "./globs.ts";
+import { globBaseOf, globMatcher } from "./globs.ts";
 
 /** What a folder is read as. A "data" folder is one that Terraform reads whole, as `archive_file` does. */
 export type FolderKind = "terraform" | "kustomization" | "chart" | "manifests" | "data";
@@ -15,12 +15,12 @@ const BY_PRODUCT =
   /(?:^|[/.])(?:tfplan|plan)(?:\.(?:json|out|bin))?$|(?:^|\/)(?:\.terraform\.lock\.hcl|Chart\.lock|requirements\.lock)$/;
 const VAR_FILE = /\.(?:tfvars(?:\.json)?|tfbackend)$/;
 
-export function isLoadedVarFile(path: string): boolean {
+export function isAutoLoadedVarFile(path: string): boolean {
   return /(?:(?:^|\/)terraform|\.auto)\.tfvars(?:\.json)?$/.test(path);
 }
 
 /** Decides, for a whole tree, which files count once a folder or a reference leads to them. */
-export class Filter {
+export class InputFilter {
   readonly #layout: Layout;
   readonly #assetDirs = new Set<string>();
   /** Files that some cluster names as its own settings. */
@@ -33,7 +33,7 @@ export class Filter {
     this.#layout = layout;
     for (const { assets, kubeconfig, stages } of clusters) {
       if (assets.dir) this.#assetDirs.add(assets.dir);
-      for (const glob of assets.files) memoize(this.#generatedGlobs, baseOf(glob), () => new Set()).add(glob);
+      for (const glob of assets.files) memoize(this.#generatedGlobs, globBaseOf(glob), () => new Set()).add(glob);
       if (kubeconfig && "file" in kubeconfig) this.#generatedFiles.add(kubeconfig.file);
       for (const { engine } of stages) {
         const { settingsFiles, generatedFiles } = describeEnginePaths(engine);
@@ -55,31 +55,31 @@ export class Filter {
   }
 
   /** For a file that something names. An untracked one may be output of the last run, so it counts only if `isRead`. */
-  admits(path: string, isRead: boolean): boolean {
+  includesNamed(path: string, isRead: boolean): boolean {
     if (this.isAsset(path)) return false;
     if (!this.#layout.tree.files.get(path)?.untracked) return true;
     return isRead && !STATE.test(path) && !BY_PRODUCT.test(path) && !this.#isGenerated(path);
   }
 
   /** For a file that a pattern matches. */
-  admitsMatch(path: string, isRead: boolean): boolean {
-    return !isSpecFile(path) && !isGovernanceFile(path) && !STATE.test(path) && this.admits(path, isRead);
+  includesMatched(path: string, isRead: boolean): boolean {
+    return !isSpecFile(path) && !isGovernanceFile(path) && !STATE.test(path) && this.includesNamed(path, isRead);
   }
 
   /** For a file that is only found in a folder. `isTop` says that it is directly in the folder that was named. */
-  admitsIn(kind: FolderKind, path: string, isTop: boolean): boolean {
+  includesInFolder(kind: FolderKind, path: string, isTop: boolean): boolean {
     const name = posix.basename(path);
-    if (kind === "data") return this.admitsMatch(path, false);
+    if (kind === "data") return this.includesMatched(path, false);
     if (/\.md$/i.test(name)) return false;
-    if (kind === "manifests") return this.admitsMatch(path, /\.(?:ya?ml|json)$/.test(name));
-    if (kind === "terraform" && isTop && (isTerraformSource(name) || isLoadedVarFile(name))) {
-      return this.admitsMatch(path, true);
+    if (kind === "manifests") return this.includesMatched(path, /\.(?:ya?ml|json)$/.test(name));
+    if (kind === "terraform" && isTop && (isTerraformSource(name) || isAutoLoadedVarFile(name))) {
+      return this.includesMatched(path, true);
     }
     // Var files that no spec names are left out too, or adding a spec for one would affect every cluster of its root.
     if (VAR_FILE.test(name) || (this.#settingsFiles.has(path) && !(kind === "chart" && name === "values.yaml")))
       return false;
-    if (kind === "chart") return this.admitsMatch(path, !name.endsWith(".tgz"));
-    return this.admitsMatch(path, false);
+    if (kind === "chart") return this.includesMatched(path, !name.endsWith(".tgz"));
+    return this.includesMatched(path, false);
   }
 
   #isGenerated(path: string): boolean {

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Layout } from "../spec/layout.ts";
 import { isTerraformSource, isWithin } from "../spec/paths.ts";
-import { KUSTOMIZATIONS } from "./kubernetes.ts";
-import { ANY, CLUSTER, HERE, ROOT, WORKSPACE, type Reference } from "./reference.ts";
+import { KUSTOMIZATION_FILES } from "./kubernetes-references.ts";
+import { WILDCARD, CLUSTER_NAME, OWN_DIR, WORKING_DIR, WORKSPACE_NAME, type PathReference } from "./reference.ts";
 import type { ReferenceOrigin, ScanContext, ScanResult, ScanTask } from "./scan-task.ts";
 
 const SCRIPT = /\.(?:sh|bash|zsh|py|rb|ps1|[cm]?js)$/;
@@ -12,21 +12,21 @@ const TEMPLATE = /\.(?:tftpl|tpl|tmpl)$/;
 export function resolveAndAddLinks({ layout, filter }: ScanContext, result: ScanResult, path: string) {
   const target = layout.resolve(path);
   const passed = target.kind === "submodule" ? [...target.links, target.path] : target.links;
-  result.files.push(...passed.filter((link) => filter.admits(link, true)));
+  result.files.push(...passed.filter((link) => filter.includesNamed(link, true)));
   return target;
 }
 
 /** The task for a folder that is a kustomization or a chart. Nothing for any other. */
 export function detectKubernetesPackage(layout: Layout, dir: string): ScanTask | undefined {
   const names = layout.names(dir);
-  if (KUSTOMIZATIONS.some((name) => names.has(name))) return { type: "kustomization", dir };
+  if (KUSTOMIZATION_FILES.some((name) => names.has(name))) return { type: "kustomization", dir };
   return names.has("Chart.yaml") ? { type: "chart", dir } : undefined;
 }
 
 export function followReferences(
   scan: ScanContext,
   result: ScanResult,
-  references: Reference[],
+  references: PathReference[],
   origin: ReferenceOrigin,
 ): void {
   for (const reference of references) followReference(scan, result, reference, origin);
@@ -36,23 +36,27 @@ export function followReferences(
 export function followReference(
   scan: ScanContext,
   result: ScanResult,
-  reference: Reference,
+  reference: PathReference,
   origin: ReferenceOrigin,
 ): void {
-  const { path, read } = reference;
-  if (path.includes(WORKSPACE) || path.includes(CLUSTER)) {
+  const { path, isRead } = reference;
+  if (path.includes(WORKSPACE_NAME) || path.includes(CLUSTER_NAME)) {
     result.next.push({ type: "reference", reference, origin });
     return;
   }
-  const anchor = path.startsWith(HERE) ? origin.dir : path.startsWith(ROOT) ? origin.cwd : undefined;
+  const anchor = path.startsWith(OWN_DIR) ? origin.dir : path.startsWith(WORKING_DIR) ? origin.cwd : undefined;
   // The text does not always show which folder a plain path is relative to, so both are tried.
   for (const base of anchor ? [anchor] : new Set([origin.cwd, origin.dir])) {
     const rest = anchor ? path.slice(1) : path;
-    if (!rest.includes(ANY)) followPath(scan, result, `${base}/${rest}`, reference, origin);
-    else if (/(?:^|\/)\*$/.test(rest) && rest.indexOf(ANY) === rest.length - 1) {
-      followPath(scan, result, `${base}/${rest.slice(0, -1)}`, { ...reference, folder: true }, origin);
+    if (!rest.includes(WILDCARD)) followPath(scan, result, `${base}/${rest}`, reference, origin);
+    else if (/(?:^|\/)\*$/.test(rest) && rest.indexOf(WILDCARD) === rest.length - 1) {
+      followPath(scan, result, `${base}/${rest.slice(0, -1)}`, { ...reference, mayBeFolder: true }, origin);
     } else {
-      result.next.push({ type: "pattern", pattern: posix.join(base, rest), read: read && origin.reader !== "command" });
+      result.next.push({
+        type: "pattern",
+        pattern: posix.join(base, rest),
+        isRead: isRead && origin.reader !== "command",
+      });
     }
   }
 }
@@ -61,15 +65,15 @@ function followPath(
   scan: ScanContext,
   result: ScanResult,
   written: string,
-  { read, folder }: Reference,
+  { isRead, mayBeFolder }: PathReference,
   origin: ReferenceOrigin,
 ): void {
   const { kind, path } = resolveAndAddLinks(scan, result, written);
-  const folderTask = kind === "folder" && folder && chooseFolderTask(scan.layout, path, origin);
+  const folderTask = kind === "folder" && mayBeFolder && chooseFolderTask(scan.layout, path, origin);
   if (folderTask) result.next.push(folderTask);
   if (kind !== "file") return;
   const isScript = SCRIPT.test(path) || scan.layout.tree.files.get(path)?.kind === "executable";
-  if (!scan.filter.admits(path, read || isScript)) return;
+  if (!scan.filter.includesNamed(path, isRead || isScript)) return;
   result.files.push(path);
   const { reader, dir, cwd } = origin;
   if (reader === "terraform" && TEMPLATE.test(path)) {

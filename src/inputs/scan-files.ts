@@ -3,8 +3,8 @@ import type { Layout } from "../spec/layout.ts";
 import { childPath, escapeGlob, isTerraformSource } from "../spec/paths.ts";
 import type { FolderKind } from "./filter.ts";
 import { detectKubernetesPackage, resolveAndAddLinks } from "./follow-reference.ts";
-import { search } from "./globs.ts";
-import { ANY } from "./reference.ts";
+import { findGlobMatches } from "./globs.ts";
+import { WILDCARD } from "./reference.ts";
 import type { ScanContext, ScanResult } from "./scan-task.ts";
 
 /** Adds the files in and below a folder. `isTop` is false for a subfolder of the one that was named. */
@@ -14,9 +14,9 @@ export function scanFolder(scan: ScanContext, result: ScanResult, dir: string, k
     const entry = childPath(dir, name);
     const target = layout.resolve(entry);
     if (target.kind !== "folder") {
-      if (!filter.admitsIn(kind, entry, isTop)) continue;
+      if (!filter.includesInFolder(kind, entry, isTop)) continue;
       resolveAndAddLinks(scan, result, entry);
-      if (target.kind === "file" && (target.path === entry || filter.admits(target.path, true)))
+      if (target.kind === "file" && (target.path === entry || filter.includesNamed(target.path, true)))
         result.files.push(target.path);
     } else if (!isIndependent(layout, target.path, kind) && !filter.isAsset(`${entry}/`)) {
       resolveAndAddLinks(scan, result, entry);
@@ -38,23 +38,23 @@ function isIndependent(layout: Layout, dir: string, kind: FolderKind): boolean {
 
 /** For a glob under a spec's `watch`. */
 export function scanGlob({ layout, filter }: ScanContext, result: ScanResult, glob: string): void {
-  for (const { path, links } of search(layout, glob, filter.matcher(glob))) {
-    result.files.push(...[path, ...links].filter((file) => filter.admits(file, true)));
+  for (const { path, links } of findGlobMatches(layout, glob, filter.matcher(glob))) {
+    result.files.push(...[path, ...links].filter((file) => filter.includesNamed(file, true)));
   }
 }
 
 /** For a reference that has wildcards. */
 export function scanPattern(scan: ScanContext, result: ScanResult, pattern: string, isRead: boolean): void {
   for (const path of matchAndAddLinks(scan, result, pattern)) {
-    if (scan.filter.admitsMatch(path, isRead)) result.files.push(path);
+    if (scan.filter.includesMatched(path, isRead)) result.files.push(path);
   }
 }
 
 /** The files that match a pattern. The symlinks on the way to them are added as inputs. */
 export function matchAndAddLinks({ layout, filter }: ScanContext, result: ScanResult, pattern: string): string[] {
-  const glob = escapeGlob(pattern.slice(0, pattern.indexOf(ANY))) + ANY;
-  const matches = search(layout, glob, (path) => matchesPattern(pattern, path));
-  for (const { links } of matches) result.files.push(...links.filter((link) => filter.admits(link, true)));
+  const glob = escapeGlob(pattern.slice(0, pattern.indexOf(WILDCARD))) + WILDCARD;
+  const matches = findGlobMatches(layout, glob, (path) => matchesPattern(pattern, path));
+  for (const { links } of matches) result.files.push(...links.filter((link) => filter.includesNamed(link, true)));
   return matches.map(({ path }) => path);
 }
 

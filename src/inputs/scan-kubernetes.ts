@@ -1,7 +1,13 @@
 import { memoizeByBlob } from "../spec/parse-cache.ts";
 import { childPath } from "../spec/paths.ts";
 import { followReferences, resolveAndAddLinks } from "./follow-reference.ts";
-import { CHART_FILES, KUSTOMIZATIONS, parseChart, parseChartTemplate, parseKustomization } from "./kubernetes.ts";
+import {
+  CHART_FILES,
+  KUSTOMIZATION_FILES,
+  parseChart,
+  parseChartTemplate,
+  parseKustomization,
+} from "./kubernetes-references.ts";
 import { parseExistingFiles } from "./scan-files.ts";
 import type { ScanContext, ScanResult } from "./scan-task.ts";
 
@@ -11,8 +17,8 @@ const readChartTemplate = memoizeByBlob(parseChartTemplate);
 
 export async function scanKustomization(scan: ScanContext, result: ScanResult, dir: string): Promise<void> {
   result.next.push({ type: "folder", dir, kind: "kustomization" });
-  const ownFiles = KUSTOMIZATIONS.map((path) => ({ path, read: true, folder: false }));
-  const paths = KUSTOMIZATIONS.map((name) => childPath(dir, name));
+  const ownFiles = KUSTOMIZATION_FILES.map((path) => ({ path, isRead: true, mayBeFolder: false }));
+  const paths = KUSTOMIZATION_FILES.map((name) => childPath(dir, name));
   const references = await parseExistingFiles(scan.layout, paths, readKustomization);
   followReferences(scan, result, [ownFiles, ...references].flat(), { reader: "kubernetes", dir, cwd: dir });
 }

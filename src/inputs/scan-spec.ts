@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import type { Cluster, Stage, TerraformSettings, VarValue } from "../model/cluster.ts";
 import { pathAndAncestors } from "../spec/paths.ts";
-import { commandReferences } from "./commands.ts";
+import { findCommandReferences } from "./command-references.ts";
 import { describeEnginePaths } from "./engine-paths.ts";
 import { detectKubernetesPackage, followReferences, resolveAndAddLinks } from "./follow-reference.ts";
-import { KUSTOMIZATIONS } from "./kubernetes.ts";
-import { isExplicit, type Reference } from "./reference.ts";
+import { KUSTOMIZATION_FILES } from "./kubernetes-references.ts";
+import { isExplicitPath, type PathReference } from "./reference.ts";
 import type { ScanContext, ScanResult, ScanTask } from "./scan-task.ts";
 
 /** Where the search starts: what a spec names outside its stages. */
@@ -42,25 +42,25 @@ export function scanStageSpec(scan: ScanContext, cluster: Cluster, { engine, rea
   }
   // The environment may name files too, as in `TF_CLI_ARGS_plan: -var-file=../common.tfvars`.
   const cwd = describeEnginePaths(engine).cwd ?? cluster.dir;
-  const paths = Object.values(cluster.env).flatMap((value) => commandReferences(value).map(({ path }) => path));
+  const paths = Object.values(cluster.env).flatMap((value) => findCommandReferences(value).map(({ path }) => path));
   followReferences(scan, result, paths.map(toPossibleReference), { reader: "command", dir: cluster.dir, cwd });
   return result;
 }
 
 function addCommand(scan: ScanContext, result: ScanResult, command: string, dir: string): void {
-  followReferences(scan, result, commandReferences(command), { reader: "command", dir, cwd: dir });
+  followReferences(scan, result, findCommandReferences(command), { reader: "command", dir, cwd: dir });
 }
 
 /** Returns the file's real path, when it is an input. */
 function addFile(scan: ScanContext, result: ScanResult, written: string): string | undefined {
   const { kind, path } = resolveAndAddLinks(scan, result, written);
-  if (kind !== "file" || !scan.filter.admits(path, true)) return undefined;
+  if (kind !== "file" || !scan.filter.includesNamed(path, true)) return undefined;
   result.files.push(path);
   return path;
 }
 
 function addKubernetesPath(scan: ScanContext, result: ScanResult, written: string): void {
-  const isKustomization = KUSTOMIZATIONS.includes(posix.basename(written));
+  const isKustomization = KUSTOMIZATION_FILES.includes(posix.basename(written));
   const { kind, path } = resolveAndAddLinks(scan, result, isKustomization ? posix.dirname(written) : written);
   if (kind !== "folder") addFile(scan, result, written);
   else result.next.push(detectKubernetesPackage(scan.layout, path) ?? { type: "folder", dir: path, kind: "manifests" });
@@ -82,8 +82,8 @@ function addTerraformStage(scan: ScanContext, result: ScanResult, settings: Terr
 }
 
 /** For a value that may or may not be a path. */
-function toPossibleReference(path: string): Reference {
-  return { path, read: false, folder: isExplicit(path) };
+function toPossibleReference(path: string): PathReference {
+  return { path, isRead: false, mayBeFolder: isExplicitPath(path) };
 }
 
 function listStrings(value: VarValue): string[] {

@@ -1,7 +1,7 @@
 import type { Layout } from "../spec/layout.ts";
-import type { Filter, FolderKind } from "./filter.ts";
-import type { Reference } from "./reference.ts";
-import type { TerraformFile } from "./terraform.ts";
+import type { InputFilter, FolderKind } from "./filter.ts";
+import type { PathReference } from "./reference.ts";
+import type { TerraformReferences } from "./terraform-references.ts";
 
 /** One step in the search for inputs. It runs once for a tree, however many clusters lead to it. */
 export type ScanTask =
@@ -10,9 +10,9 @@ export type ScanTask =
   | { type: "kustomization" | "chart" | "version-files"; dir: string }
   | { type: "script" | "var-file-or-template"; file: string; dir: string; cwd: string }
   | { type: "glob"; glob: string }
-  | { type: "pattern"; pattern: string; read: boolean }
+  | { type: "pattern"; pattern: string; isRead: boolean }
   /** Its path needs a cluster's name or workspace, which is filled in before the task runs. */
-  | { type: "reference"; reference: Reference; origin: ReferenceOrigin };
+  | { type: "reference"; reference: PathReference; origin: ReferenceOrigin };
 
 /** Where a reference was found. */
 export interface ReferenceOrigin {
@@ -33,9 +33,9 @@ export interface ScanResult {
 /** What all the tasks of one tree share. */
 export interface ScanContext {
   layout: Layout;
-  filter: Filter;
+  filter: InputFilter;
   /** By task, as JSON. */
   results: Map<string, Promise<ScanResult>>;
   /** By folder. */
-  modules: Map<string, Promise<TerraformFile>>;
+  modules: Map<string, Promise<TerraformReferences>>;
 }

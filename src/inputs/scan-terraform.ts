@@ -3,16 +3,16 @@ import { memoizeAsync } from "../lib/memoize.ts";
 import { decodeText } from "../lib/text.ts";
 import { memoizeByBlob } from "../spec/parse-cache.ts";
 import { childPath, isTerraformSource } from "../spec/paths.ts";
-import { isLoadedVarFile } from "./filter.ts";
+import { isAutoLoadedVarFile } from "./filter.ts";
 import { followReferences, resolveAndAddLinks } from "./follow-reference.ts";
-import { ANY, distinct, WORKSPACE } from "./reference.ts";
+import { WILDCARD, dedupeReferences, WORKSPACE_NAME } from "./reference.ts";
 import { matchAndAddLinks, parseExistingFiles } from "./scan-files.ts";
 import type { ScanContext, ScanResult } from "./scan-task.ts";
-import { parseTerraform, type TerraformFile } from "./terraform.ts";
+import { findTerraformReferences, type TerraformReferences } from "./terraform-references.ts";
 
 const VERSION_FILES = [".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml"];
 
-const readTerraform = memoizeByBlob(parseTerraform);
+const readTerraform = memoizeByBlob(findTerraformReferences);
 const namesTerraform = memoizeByBlob(
   (file, bytes) => file.endsWith("-version") || /terraform|opentofu/.test(decodeText(bytes)),
 );
@@ -46,14 +46,14 @@ export async function scanVarFileOrTemplate(
 export async function scanVersionFiles(scan: ScanContext, result: ScanResult, dir: string): Promise<void> {
   for (const name of VERSION_FILES.filter((known) => scan.layout.names(dir).has(known))) {
     const { kind, path } = resolveAndAddLinks(scan, result, childPath(dir, name));
-    if (kind !== "file" || !scan.filter.admits(path, true)) continue;
+    if (kind !== "file" || !scan.filter.includesNamed(path, true)) continue;
     if (await namesTerraform(scan.layout, name, path)) result.files.push(path);
   }
 }
 
-function readModule({ layout, modules: cache }: ScanContext, dir: string): Promise<TerraformFile> {
+function readModule({ layout, modules: cache }: ScanContext, dir: string): Promise<TerraformReferences> {
   return memoizeAsync(cache, dir, async () => {
-    const names = [...layout.names(dir)].filter((name) => isTerraformSource(name) || isLoadedVarFile(name));
+    const names = [...layout.names(dir)].filter((name) => isTerraformSource(name) || isAutoLoadedVarFile(name));
     const paths = names.map((name) => childPath(dir, name));
     const files = await parseExistingFiles(layout, paths, readTerraform);
     const modules = new Set(files.flatMap((file) => file.modules));
@@ -61,14 +61,14 @@ function readModule({ layout, modules: cache }: ScanContext, dir: string): Promi
     const references = files
       .flatMap((file) => file.references)
       .filter(({ path }) => !modules.has(path) || layout.resolve(`${dir}/${path}`).kind !== "folder");
-    return { modules: [...modules], references: distinct(references) };
+    return { modules: [...modules], references: dedupeReferences(references) };
   });
 }
 
 /** OpenTofu allows a variable in a module's source, so one source may match several folders. */
 function resolveModuleSource(scan: ScanContext, result: ScanResult, source: string): string[] {
-  const pattern = posix.normalize(source.replaceAll(WORKSPACE, ANY)).replace(/\/$/, "");
-  if (!pattern.includes(ANY)) {
+  const pattern = posix.normalize(source.replaceAll(WORKSPACE_NAME, WILDCARD)).replace(/\/$/, "");
+  if (!pattern.includes(WILDCARD)) {
     const { kind, path } = resolveAndAddLinks(scan, result, source);
     return kind === "folder" ? [path] : [];
   }

@@ -1,23 +1,23 @@
 import { memoizeAsync } from "../lib/memoize.ts";
 import { decodeText } from "../lib/text.ts";
 import type { Cluster } from "../model/cluster.ts";
-import { memoizeByBlob } from "../spec/parse-cache.ts";
 import type { Layout } from "../spec/layout.ts";
-import { commandReferences } from "./commands.ts";
-import { Filter } from "./filter.ts";
+import { memoizeByBlob } from "../spec/parse-cache.ts";
+import { findCommandReferences } from "./command-references.ts";
+import { InputFilter } from "./filter.ts";
 import { followReference, followReferences } from "./follow-reference.ts";
-import { ANY, CLUSTER, WORKSPACE } from "./reference.ts";
+import { CLUSTER_NAME, WILDCARD, WORKSPACE_NAME } from "./reference.ts";
 import { scanFolder, scanGlob, scanPattern } from "./scan-files.ts";
 import { scanChart, scanKustomization } from "./scan-kubernetes.ts";
 import type { ScanContext, ScanResult, ScanTask } from "./scan-task.ts";
 import { scanModule, scanVarFileOrTemplate, scanVersionFiles } from "./scan-terraform.ts";
 
 const readScript = memoizeByBlob((_file, bytes) =>
-  bytes.length > 1024 * 1024 || bytes.includes(0) ? [] : commandReferences(decodeText(bytes)),
+  bytes.length > 1024 * 1024 || bytes.includes(0) ? [] : findCommandReferences(decodeText(bytes)),
 );
 
 export function createScanContext(layout: Layout, clusters: Cluster[]): ScanContext {
-  return { layout, filter: new Filter(layout, clusters), results: new Map(), modules: new Map() };
+  return { layout, filter: new InputFilter(layout, clusters), results: new Map(), modules: new Map() };
 }
 
 /** Every file that `start` leads to. It goes breadth first, so that the reads of one level are batched. */
@@ -32,7 +32,9 @@ export async function findReachableFiles(
     const pending: Promise<ScanResult>[] = [];
     for (const result of level) {
       files.push(result.files);
-      for (const task of result.next.map((next) => fillPlaceholders(next, names.cluster, names.workspace ?? ANY))) {
+      for (const task of result.next.map((next) =>
+        fillPlaceholders(next, names.cluster, names.workspace ?? WILDCARD),
+      )) {
         const key = JSON.stringify(task);
         if (!seen.has(key)) pending.push(runOnce(scan, key, task));
         seen.add(key);
@@ -45,7 +47,7 @@ export async function findReachableFiles(
 
 function fillPlaceholders(task: ScanTask, cluster: string, workspace: string): ScanTask {
   if (task.type !== "reference") return task;
-  const path = task.reference.path.replaceAll(CLUSTER, cluster).replaceAll(WORKSPACE, () => workspace);
+  const path = task.reference.path.replaceAll(CLUSTER_NAME, cluster).replaceAll(WORKSPACE_NAME, () => workspace);
   return { ...task, reference: { ...task.reference, path } };
 }
 
@@ -64,7 +66,7 @@ async function runTask(scan: ScanContext, result: ScanResult, task: ScanTask): P
     case "glob":
       return scanGlob(scan, result, task.glob);
     case "pattern":
-      return scanPattern(scan, result, task.pattern, task.read);
+      return scanPattern(scan, result, task.pattern, task.isRead);
     case "reference":
       return followReference(scan, result, task.reference, task.origin);
     case "script": {

@@ -1,5 +1,5 @@
 import { lexHcl, lexHclTemplate, type HclTemplatePart, type HclToken } from "../lib/hcl/lexer.ts";
-import { ANY, HERE, ROOT, WORKSPACE } from "./reference.ts";
+import { WILDCARD, OWN_DIR, WORKING_DIR, WORKSPACE_NAME } from "./reference.ts";
 
 /** A quoted string or a heredoc, with each interpolation replaced by a placeholder. */
 export interface StringLiteral {
@@ -52,9 +52,9 @@ function choosePlaceholder(expression: string): string {
   const [, call, inner] = /^(abspath|dirname)\((.{1,200})\)$/.exec(expression) ?? [];
   if (inner !== undefined) {
     const path = choosePlaceholder(inner);
-    return call === "dirname" && path !== ANY ? `${path}/..` : path;
+    return call === "dirname" && path !== WILDCARD ? `${path}/..` : path;
   }
-  if (expression === "path.module") return HERE;
-  if (expression === "path.root" || expression === "path.cwd") return ROOT;
-  return /^(?:terraform|tofu)\.workspace$/.test(expression) ? WORKSPACE : ANY;
+  if (expression === "path.module") return OWN_DIR;
+  if (expression === "path.root" || expression === "path.cwd") return WORKING_DIR;
+  return /^(?:terraform|tofu)\.workspace$/.test(expression) ? WORKSPACE_NAME : WILDCARD;
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { affectedBetween, inputsOf } from "../../src/inputs/cluster-inputs.ts";
+import { affectedBetween, findInputFiles } from "../../src/inputs/cluster-inputs.ts";
 import { readClusters } from "../../src/spec/discover.ts";
 import { memoryTree } from "../support/memory-tree.ts";
 
@@ -15,7 +15,7 @@ async function check(files, yes, no = [], untracked = []) {
   const { clusters, findings } = await readClusters(tree);
   expect(findings).toEqual([]);
   const cluster = clusters.find(({ name }) => name === "prod");
-  expect((await inputsOf(tree, cluster, clusters)).files).toEqual([cluster.file, ...yes].sort());
+  expect((await findInputFiles(tree, cluster, clusters)).files).toEqual([cluster.file, ...yes].sort());
 }
 
 describe("Terraform", () => {
@@ -155,7 +155,7 @@ describe("the spec", () => {
       ...empty([`${dir}/tf/main.tf`, `${dir}/tf/a.png`, `${dir}/a.txt`]),
     });
     const { clusters } = await readClusters(tree);
-    const { files } = await inputsOf(tree, clusters[0], clusters);
+    const { files } = await findInputFiles(tree, clusters[0], clusters);
     expect(files).toEqual(["a.slipway.yaml", "a.txt", "tf/main.tf"].map((name) => `${dir}/${name}`));
   });
 

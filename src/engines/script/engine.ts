@@ -8,13 +8,13 @@ import type { ApplyReport, Engine, StageContext, AttemptContext } from "../../mo
 import type { PlannedStage } from "../../model/plan.ts";
 import type { Command, Shell } from "../../model/shell.ts";
 import { ABSENT, valueOf } from "../../model/value.ts";
-import { crashed, linesOf } from "./output.ts";
+import { looksLikeCrash, normalizeOutput } from "./output.ts";
 
 const ADDRESS = "script";
 const TAIL_LINES = 30;
 const HAS_CHANGES = 2;
 const KILLED_CODE = 137;
-const SILENT = "The plan command reports changes, and printed nothing.";
+const NO_OUTPUT = "The plan command reports changes, and printed nothing.";
 const FIXES: Record<number, string> = {
   126: "Make the script executable, with chmod +x, and commit that.",
   127: "Install the program, or correct its path. Commands run in the spec's folder.",
@@ -29,7 +29,7 @@ const KILLED: Diagnostic = {
 export function scriptEngine(context: StageContext, settings: ScriptSettings, shell: Shell): Engine {
   const log = join(context.scratch, "apply");
   const codeFile = `${log}.code`;
-  let last: { destroy: boolean; changes: Change[] } | undefined;
+  let lastPlan: { destroy: boolean; changes: Change[] } | undefined;
 
   const run = (command: Pick<Command, "run" | "mutates" | "log">, destroy: boolean, attempt: AttemptContext) =>
     shell.run({
@@ -44,18 +44,18 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
       onLine: (line) => context.print(context.secrets.redact(stripVTControlCharacters(line))),
     });
 
-  const failure = (step: "plan" | "apply", code: number | null, lines: string[]): Diagnostic => ({
+  const describeFailure = (step: "plan" | "apply", code: number | null, lines: string[]): Diagnostic => ({
     summary: `The ${step} command ${code === null ? "was stopped" : `exited with code ${code}`}`,
     detail: lines.slice(-TAIL_LINES).join("\n"),
     at: { file: context.cluster.file, key: `script.${step}` },
     ...(code !== null && FIXES[code] ? { fix: FIXES[code] } : {}),
   });
 
-  const reportOf = (code: number | null, output: string, killed: boolean): ApplyReport => ({
+  const buildApplyReport = (code: number | null, output: string, killed: boolean): ApplyReport => ({
     outcome:
       code === 0
         ? succeeded(undefined)
-        : failed(...(killed ? [KILLED] : []), failure("apply", code, linesOf(output, context))),
+        : failed(...(killed ? [KILLED] : []), describeFailure("apply", code, normalizeOutput(output, context))),
     started: [ADDRESS],
     completed: code === 0 ? [ADDRESS] : [],
     killed,
@@ -66,46 +66,50 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
     outputs: () => Promise.resolve(succeeded({})),
 
     async plan({ destroy, only }, attempt) {
-      last = undefined;
+      lastPlan = undefined;
       let changes: Change[] = [];
       if (!only || only.includes(ADDRESS)) {
         const { code, stdout, stderr } = await run({ run: `exec 2>&1; ${settings.plan}` }, destroy, attempt);
-        const lines = linesOf(`${stdout}\n${stderr}`, context);
+        const lines = normalizeOutput(`${stdout}\n${stderr}`, context);
         // The output of an interrupted command is not a plan, whatever its exit code.
-        if (attempt.signal.aborted) return failed(failure("plan", null, lines));
-        if (code === HAS_CHANGES && !crashed(lines)) changes = [changeOf(lines, destroy)];
-        else if (code !== 0) return failed(failure("plan", code, lines));
+        if (attempt.signal.aborted) return failed(describeFailure("plan", null, lines));
+        if (code === HAS_CHANGES && !looksLikeCrash(lines)) changes = [buildChange(lines, destroy)];
+        else if (code !== 0) return failed(describeFailure("plan", code, lines));
       }
-      last = { destroy, changes };
-      return succeeded(plannedWith(changes));
+      lastPlan = { destroy, changes };
+      return succeeded(buildPlan(changes));
     },
 
     async apply(attempt, onChange) {
       if (context.phase !== "apply") return notApplied("A stage that was opened for planning cannot be applied.");
-      if (!last) return notApplied("There is no plan to work from: the last one failed, or none was made.");
-      if (last.changes.length === 0)
+      if (!lastPlan) return notApplied("There is no plan to work from: the last one failed, or none was made.");
+      if (lastPlan.changes.length === 0)
         return { outcome: succeeded(undefined), started: [], completed: [], killed: false };
       if (attempt.signal.aborted) return notApplied("The run ended before the apply command began.");
       rmSync(codeFile, { force: true });
       onChange(ADDRESS, "started");
-      const command = { run: recordingExit(settings.apply, codeFile), mutates: true, log };
-      const { code, stdout, stderr } = await run(command, last.destroy, attempt);
+      const command = { run: withExitCodeFile(settings.apply, codeFile), mutates: true, log };
+      const { code, stdout, stderr } = await run(command, lastPlan.destroy, attempt);
       onChange(ADDRESS, code === 0 ? "completed" : "failed");
-      return reportOf(code, `${stdout}\n${stderr}`, code === KILLED_CODE || (code === null && !attempt.signal.aborted));
+      return buildApplyReport(
+        code,
+        `${stdout}\n${stderr}`,
+        code === KILLED_CODE || (code === null && !attempt.signal.aborted),
+      );
     },
 
     recoverApply() {
-      const output = textIn(`${log}.out`);
+      const output = readIfExists(`${log}.out`);
       if (output === undefined) return Promise.resolve(notApplied("The run ended before the apply command began."));
-      const written = textIn(codeFile)?.trim();
+      const written = readIfExists(codeFile)?.trim();
       const code = written ? Number(written) : null;
-      return Promise.resolve(reportOf(code, output, code === null || code === KILLED_CODE));
+      return Promise.resolve(buildApplyReport(code, output, code === null || code === KILLED_CODE));
     },
   };
 }
 
-function changeOf(lines: string[], destroy: boolean): Change {
-  const after = valueOf(lines.length > 0 ? lines : [SILENT]);
+function buildChange(lines: string[], destroy: boolean): Change {
+  const after = valueOf(lines.length > 0 ? lines : [NO_OUTPUT]);
   return {
     address: ADDRESS,
     type: ADDRESS,
@@ -114,21 +118,21 @@ function changeOf(lines: string[], destroy: boolean): Change {
   };
 }
 
-function plannedWith(changes: Change[]): PlannedStage {
+function buildPlan(changes: Change[]): PlannedStage {
   const nothingElse = { drift: [], outputs: [], hooks: [], notes: [], pins: {}, blank: false };
   return { kind: "planned", changes, addresses: [ADDRESS], ...nothingElse };
 }
 
 /** The exit code goes to a file as well, since the process that waits for it may be gone by then. */
-function recordingExit(command: string, file: string): string {
-  return `trap : INT; /bin/sh -c ${quoted(command)} 2>&1; code=$?; echo $code > ${quoted(file)}; exit $code`;
+function withExitCodeFile(command: string, file: string): string {
+  return `trap : INT; /bin/sh -c ${shellQuote(command)} 2>&1; code=$?; echo $code > ${shellQuote(file)}; exit $code`;
 }
 
-function quoted(text: string): string {
+function shellQuote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-function textIn(file: string): string | undefined {
+function readIfExists(file: string): string | undefined {
   return existsSync(file) ? readFileSync(file, "utf8") : undefined;
 }
 

@@ -13,7 +13,7 @@ interface DiagnosticJson {
 }
 
 /** A line of `-json` output. */
-export interface Event {
+export interface TerraformEvent {
   "@message"?: string;
   type?: string;
   diagnostic?: DiagnosticJson;
@@ -24,13 +24,13 @@ export interface Event {
 }
 
 /** What is needed to make a message's paths relative, and to redact it. */
-export interface Place {
+export interface DiagnosticContext {
   root: string;
   dir: string;
   secrets: Secrets;
 }
 
-const ADVICE: ({ when: RegExp } & Pick<Diagnostic, "class" | "fix">)[] = [
+const KNOWN_ERRORS: ({ when: RegExp } & Pick<Diagnostic, "class" | "fix">)[] = [
   {
     when: /^No value for required variable/,
     class: "permanent",
@@ -53,7 +53,7 @@ const ADVICE: ({ when: RegExp } & Pick<Diagnostic, "class" | "fix">)[] = [
   },
 ];
 
-export function eventOf(line: string): Event | undefined {
+export function parseTerraformEvent(line: string): TerraformEvent | undefined {
   if (!line.startsWith("{")) return undefined;
   try {
     const event: unknown = JSON.parse(line);
@@ -63,36 +63,43 @@ export function eventOf(line: string): Event | undefined {
   }
 }
 
-export function eventsIn(stdout: string): Event[] {
-  return stdout.split("\n").flatMap((line) => eventOf(line) ?? []);
+export function parseTerraformEvents(stdout: string): TerraformEvent[] {
+  return stdout.split("\n").flatMap((line) => parseTerraformEvent(line) ?? []);
 }
 
 /** The errors that a command reported, as events or as text. */
-export function errorsIn({ stdout, stderr }: Pick<Exit, "stdout" | "stderr">, place: Place): Diagnostic[] {
-  const reported = eventsIn(stdout).flatMap(({ diagnostic }) => (diagnostic?.severity === "error" ? [diagnostic] : []));
-  const all = [...reported, ...errorsInText(place.secrets.redact(stderr))].map((error) => diagnosticOf(error, place));
+export function parseTerraformErrors(
+  { stdout, stderr }: Pick<Exit, "stdout" | "stderr">,
+  context: DiagnosticContext,
+): Diagnostic[] {
+  const reported = parseTerraformEvents(stdout).flatMap(({ diagnostic }) =>
+    diagnostic?.severity === "error" ? [diagnostic] : [],
+  );
+  const all = [...reported, ...parseTextErrors(context.secrets.redact(stderr))].map((error) =>
+    toDiagnostic(error, context),
+  );
   return [...new Map(all.map((diagnostic) => [JSON.stringify(diagnostic), diagnostic])).values()];
 }
 
 /** Why a command failed. Never empty. */
-export function failureOf(command: string, exit: Exit, place: Place): Diagnostic[] {
-  const errors = errorsIn(exit, place);
+export function explainCommandFailure(command: string, exit: Exit, context: DiagnosticContext): Diagnostic[] {
+  const errors = parseTerraformErrors(exit, context);
   if (errors.length > 0) return errors;
   const how = exit.code === null ? "was stopped before it finished" : `failed with exit code ${exit.code}`;
-  const detail = place.secrets.redact(exit.stderr).trim().slice(0, 4000);
-  return [advised({ summary: `${command} ${how}.`, ...(detail ? { detail } : {}) })];
+  const detail = context.secrets.redact(exit.stderr).trim().slice(0, 4000);
+  return [withKnownFix({ summary: `${command} ${how}.`, ...(detail ? { detail } : {}) })];
 }
 
 /** Warnings that mean a value is silently not in use. */
-export function notesIn(stdout: string, { secrets }: Place): string[] {
-  return eventsIn(stdout).flatMap(({ diagnostic }) => {
+export function findUndeclaredVariableNotes(stdout: string, { secrets }: DiagnosticContext): string[] {
+  return parseTerraformEvents(stdout).flatMap(({ diagnostic }) => {
     const name = /does not declare a variable named ("[^"]+")/.exec(diagnostic?.detail ?? "")?.[1];
     return name ? [secrets.redact(`The variable ${name} is given a value, but the root does not declare it.`)] : [];
   });
 }
 
 /** Commands other than plan and apply have no `-json` in many versions. Their source excerpts are left out. */
-function errorsInText(text: string): DiagnosticJson[] {
+function parseTextErrors(text: string): DiagnosticJson[] {
   const blocks = text.replace(/^[│╷╵] ?/gm, "").split(/^(?=(?:Error|Warning): )/m);
   return blocks
     .filter((block) => block.startsWith("Error: "))
@@ -108,7 +115,10 @@ function errorsInText(text: string): DiagnosticJson[] {
     });
 }
 
-function diagnosticOf({ summary, detail, address, range }: DiagnosticJson, { root, dir, secrets }: Place): Diagnostic {
+function toDiagnostic(
+  { summary, detail, address, range }: DiagnosticJson,
+  { root, dir, secrets }: DiagnosticContext,
+): Diagnostic {
   const clean = (text: string) =>
     secrets
       .redact(text)
@@ -121,11 +131,11 @@ function diagnosticOf({ summary, detail, address, range }: DiagnosticJson, { roo
     const path = relative(root, resolve(dir, range.filename)).split(sep);
     if (path[0] !== "..") diagnostic.at = { file: path.join("/"), line: range.start?.line };
   }
-  return advised(diagnostic);
+  return withKnownFix(diagnostic);
 }
 
-function advised(diagnostic: Diagnostic): Diagnostic {
+function withKnownFix(diagnostic: Diagnostic): Diagnostic {
   const text = `${diagnostic.summary} ${diagnostic.detail ?? ""}`;
-  const advice = ADVICE.find(({ when }) => when.test(text));
-  return advice ? { ...diagnostic, class: advice.class, fix: advice.fix } : diagnostic;
+  const known = KNOWN_ERRORS.find(({ when }) => when.test(text));
+  return known ? { ...diagnostic, class: known.class, fix: known.fix } : diagnostic;
 }

@@ -3,61 +3,62 @@ import { addAbortSignal } from "node:stream";
 import { HttpClient } from "@actions/http-client";
 import { unzipSync } from "fflate";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
-import type { Release } from "./releases.ts";
+import type { EngineRelease } from "./releases.ts";
 
 /** A release is about a tenth of this. */
-const MOST_BYTES = 400 * 1024 * 1024;
+const MAX_BYTES = 400 * 1024 * 1024;
 
 /** The release's program, from an archive that has the checksum which its publisher lists. */
-export async function download(release: Release, signal: AbortSignal): Promise<Outcome<Uint8Array>> {
+export async function downloadRelease(release: EngineRelease, signal: AbortSignal): Promise<Outcome<Uint8Array>> {
   const { name, archive, folder, setting } = release;
-  const refuse = (summary: string) => failed({ summary, class: "permanent", fix: fixFor(release) });
-  if (!/^https?:\/\//.test(folder) || !URL.canParse(folder)) return refuse(`${setting} is neither a URL nor "off".`);
+  const permanentError = (summary: string) => failed({ summary, class: "permanent", fix: suggestFix(release) });
+  if (!/^https?:\/\//.test(folder) || !URL.canParse(folder))
+    return permanentError(`${setting} is neither a URL nor "off".`);
 
-  const sums = await get(release, release.sums, signal);
+  const sums = await fetchReleaseFile(release, release.sums, signal);
   if (!sums.ok) return sums;
   const listed = sums.value
     .toString()
     .split("\n")
     .map((line) => line.trim().split(/\s+\*?/));
   const [sum] = listed.find(([, file]) => file === archive) ?? [];
-  if (!sum) return refuse(`${release.sums} does not list ${archive}.`);
+  if (!sum) return permanentError(`${release.sums} does not list ${archive}.`);
 
-  const zip = await get(release, archive, signal);
+  const zip = await fetchReleaseFile(release, archive, signal);
   if (!zip.ok) return zip;
   if (createHash("sha256").update(zip.value).digest("hex") !== sum.toLowerCase()) {
-    return refuse(`${archive} does not have the checksum that ${release.sums} lists, so it was not installed.`);
+    return permanentError(`${archive} does not have the checksum that ${release.sums} lists, so it was not installed.`);
   }
-  const program = unpacked(zip.value, name);
-  return program ? succeeded(program) : refuse(`${archive} holds no program named ${name}.`);
+  const program = unzipProgram(zip.value, name);
+  return program ? succeeded(program) : permanentError(`${archive} holds no program named ${name}.`);
 }
 
-function unpacked(zip: Uint8Array, name: string): Uint8Array | undefined {
+function unzipProgram(zip: Uint8Array, name: string): Uint8Array | undefined {
   try {
-    return unzipSync(zip, { filter: (file) => file.name === name && file.originalSize <= MOST_BYTES })[name];
+    return unzipSync(zip, { filter: (file) => file.name === name && file.originalSize <= MAX_BYTES })[name];
   } catch {
     return undefined;
   }
 }
 
-function fixFor({ name, version, setting }: Release): string {
+function suggestFix({ name, version, setting }: EngineRelease): string {
   return `Check the version, install ${name} ${version} before Slipway runs, or set ${setting} to a mirror that has it.`;
 }
 
 /** Through the proxy that `https_proxy` names, if any. */
-async function get(release: Release, file: string, signal: AbortSignal): Promise<Outcome<Buffer>> {
+async function fetchReleaseFile(release: EngineRelease, file: string, signal: AbortSignal): Promise<Outcome<Buffer>> {
   const url = new URL(`${release.folder}/${file}`);
   const fail = (why: string, isTransient: boolean) =>
     failed({
       // Not the whole URL, which may hold a mirror's password.
       summary: `${file} could not be downloaded from ${url.host}: ${why}.`,
       class: isTransient ? "transient" : "permanent",
-      fix: fixFor(release),
+      fix: suggestFix(release),
     });
   const login = url.username && Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
   const client = new HttpClient("slipway", [], { keepAlive: true });
-  const hangUp = () => client.dispose();
-  signal.addEventListener("abort", hangUp);
+  const disconnect = () => client.dispose();
+  signal.addEventListener("abort", disconnect);
   try {
     signal.throwIfAborted();
     const { message } = await client.get(url.href, login ? { authorization: `Basic ${login}` } : {});
@@ -66,14 +67,14 @@ async function get(release: Release, file: string, signal: AbortSignal): Promise
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of addAbortSignal(signal, message) as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > MOST_BYTES) return fail("it is larger than any release", false);
+      if ((size += chunk.length) > MAX_BYTES) return fail("it is larger than any release", false);
       chunks.push(chunk);
     }
     return succeeded(Buffer.concat(chunks));
   } catch (error) {
     return fail(error instanceof Error ? error.message : String(error), true);
   } finally {
-    signal.removeEventListener("abort", hangUp);
-    hangUp();
+    signal.removeEventListener("abort", disconnect);
+    disconnect();
   }
 }

@@ -2,84 +2,85 @@ import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { TerraformSettings } from "../../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
-import type { Engine, StageContext, AttemptContext } from "../../model/engine.ts";
+import type { AttemptContext, Engine, StageContext } from "../../model/engine.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Shell } from "../../model/shell.ts";
-import { applyPlan, notApplied, readAftermath } from "./apply.ts";
-import { failure, runCli, type Site } from "./cli.ts";
-import { initialise, type Initialised } from "./init.ts";
-import { makePlan, planPaths, type SavedPlan } from "./plan.ts";
-import { markSets, type SchemasJson } from "./sets.ts";
-import { readOutputs, unlock, untaint } from "./state.ts";
-import { tidyWorkspace } from "./workspace.ts";
+import { applyTerraformPlan, failedBeforeTerraform, recoverTerraformApply } from "./apply.ts";
+import { commandFailed, runTerraform, type TerraformStage } from "./cli.ts";
+import { initialiseTerraform, type InitialisedCli } from "./init.ts";
+import { markSets, type SchemasJson } from "./plan-sets.ts";
+import { planPaths, planTerraform, type TerraformPlan } from "./plan.ts";
+import { forceUnlockState, readOutputs, untaint } from "./state-commands.ts";
+import { removeEmptyWorkspaceDirs } from "./workspace.ts";
 
 const NO_PLAN = "There is no plan to work from: the last one failed, or none was made.";
 
 /** OpenTofu or Terraform. Any call initialises the stage first, if `init` has not. */
 export function terraformEngine(context: StageContext, settings: TerraformSettings, shell: Shell): Engine {
-  const site = () => siteOf(context, settings, shell);
-  let cli: Initialised | undefined;
-  let last: SavedPlan | undefined;
+  const stage = () => resolveStage(context, settings, shell);
+  let cli: InitialisedCli | undefined;
+  let lastPlan: TerraformPlan | undefined;
   let schemas: SchemasJson | undefined;
 
-  async function using<T>(
+  async function withCli<T>(
     attempt: AttemptContext,
-    act: (cli: Initialised) => Outcome<T> | Promise<Outcome<T>>,
+    run: (cli: InitialisedCli) => Outcome<T> | Promise<Outcome<T>>,
   ): Promise<Outcome<T>> {
     try {
       if (!cli) {
-        const made = await initialise(site(), attempt);
-        if (!made.ok) return made;
-        cli = made.value;
+        const result = await initialiseTerraform(stage(), attempt);
+        if (!result.ok) return result;
+        cli = result.value;
       }
-      return await act(cli);
+      return await run(cli);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       return failed(
         ...error.findings.map(({ what, ...rest }) => ({ summary: what, class: "permanent" as const, ...rest })),
       );
     } finally {
-      if (cli) tidyWorkspace(cli);
+      if (cli) removeEmptyWorkspaceDirs(cli);
     }
   }
 
   return {
     init(attempt) {
       cli = undefined;
-      return using(attempt, () => succeeded(undefined));
+      return withCli(attempt, () => succeeded(undefined));
     },
     plan(request, attempt) {
-      last = undefined;
-      return using(attempt, async (cli) => {
-        const made = await makePlan(cli, request, attempt);
-        if (!made.ok) return made;
-        last = made.value;
-        return succeeded(last.planned);
+      lastPlan = undefined;
+      return withCli(attempt, async (cli) => {
+        const result = await planTerraform(cli, request, attempt);
+        if (!result.ok) return result;
+        lastPlan = result.value;
+        return succeeded(lastPlan.planned);
       });
     },
     withSets: (attempt) =>
-      using(attempt, async (cli) => {
-        if (!last) return failed({ summary: NO_PLAN });
+      withCli(attempt, async (cli) => {
+        if (!lastPlan) return failed({ summary: NO_PLAN });
         if (!schemas) {
-          const exit = await runCli(cli, { command: ["providers", "schema"], args: ["-json"] }, attempt);
-          if (exit.code !== 0) return failure(cli, "providers schema", exit);
+          const exit = await runTerraform(cli, { command: ["providers", "schema"], args: ["-json"] }, attempt);
+          if (exit.code !== 0) return commandFailed(cli, "providers schema", exit);
           schemas = JSON.parse(exit.stdout) as SchemasJson;
         }
-        return succeeded(markSets(last.planned.changes, schemas));
+        return succeeded(markSets(lastPlan.planned.changes, schemas));
       }),
-    planFile: () => (last ? Promise.resolve(planPaths(site()).json) : Promise.reject(new Error(NO_PLAN))),
+    planFile: () => (lastPlan ? Promise.resolve(planPaths(stage()).json) : Promise.reject(new Error(NO_PLAN))),
     async apply(attempt, onChange) {
-      if (context.phase !== "apply") return notApplied("A stage that was opened for planning cannot be applied.");
-      return cli && last ? applyPlan(cli, last, attempt, onChange) : notApplied(NO_PLAN);
+      if (context.phase !== "apply")
+        return failedBeforeTerraform("A stage that was opened for planning cannot be applied.");
+      return cli && lastPlan ? applyTerraformPlan(cli, lastPlan, attempt, onChange) : failedBeforeTerraform(NO_PLAN);
     },
-    recoverApply: () => Promise.resolve().then(() => readAftermath(site())),
-    outputs: (attempt) => using(attempt, (cli) => readOutputs(cli, attempt)),
-    untaint: (address, attempt) => using(attempt, (cli) => untaint(cli, address, attempt)),
-    unlock: (attempt) => using(attempt, (cli) => unlock(cli, attempt)),
+    recoverApply: () => Promise.resolve().then(() => recoverTerraformApply(stage())),
+    outputs: (attempt) => withCli(attempt, (cli) => readOutputs(cli, attempt)),
+    untaint: (address, attempt) => withCli(attempt, (cli) => untaint(cli, address, attempt)),
+    unlock: (attempt) => withCli(attempt, (cli) => forceUnlockState(cli, attempt)),
   };
 }
 
-function siteOf(context: StageContext, settings: TerraformSettings, shell: Shell): Site {
+function resolveStage(context: StageContext, settings: TerraformSettings, shell: Shell): TerraformStage {
   const root = realpathSync(context.root);
   if (!statSync(join(root, settings.dir), { throwIfNoEntry: false })?.isDirectory()) {
     throw new Problem({

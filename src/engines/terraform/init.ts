@@ -5,26 +5,39 @@ import type { AttemptContext } from "../../model/engine.ts";
 import type { Pins } from "../../model/plan.ts";
 import type { Exit } from "../../model/shell.ts";
 import { chooseBinary } from "./binary.ts";
-import { failure, NOT_RUN, runCli, varFiles, varsFile, type Cli, type Site } from "./cli.ts";
-import { writeJson } from "./files.ts";
 import {
-  completeLock,
-  isIncomplete,
-  lockFor,
-  pinsStillAllowed,
-  providerPins,
-  putLock,
-  repositoryLock,
-  takeLock,
+  commandFailed,
+  listVarFiles,
+  NOT_RUN,
+  runTerraform,
+  specVarsPath,
+  type TerraformCli,
+  type TerraformStage,
+} from "./cli.ts";
+import { writePrivateJson } from "./files.ts";
+import { lockFolder } from "./folder-lock.ts";
+import {
+  dropRejectedPins,
+  parseProviderPins,
+  prepareLockFileForCompletion,
+  readRepositoryLockFile,
+  removePrivateLockFile,
+  renderLockFile,
+  reportsIncompleteLockFile,
+  writePrivateLockFile,
 } from "./lock-file.ts";
-import { holdModules, modulePins } from "./modules.ts";
-import { learn } from "./plan-secrets.ts";
-import { cacheVariables, dropPartial, noteWhole, providerCache } from "./provider-cache.ts";
-import { takeTurn } from "./turns.ts";
-import { declarationsIn, learnVariables } from "./variables.ts";
-import { backendRecord, enterWorkspace } from "./workspace.ts";
+import { initWithPinnedModules, readModulePins } from "./module-pins.ts";
+import {
+  cacheVariables,
+  chooseProviderCache,
+  recordCompletePackages,
+  removePartialPackages,
+} from "./provider-cache.ts";
+import { registerSecretLeaves } from "./register-secrets.ts";
+import { readVariableDeclarations, registerVariableSecrets } from "./variables.ts";
+import { backendRecordPath, prepareWorkspace } from "./workspace.ts";
 
-export interface Initialised extends Cli {
+export interface InitialisedCli extends TerraformCli {
   /** The versions of providers and modules. */
   pins: Pins;
 }
@@ -37,94 +50,110 @@ const PLAIN_LOCAL_BACKEND = {
   backend: { type: "local", config: { path: null, workspace_dir: null }, hash: 0 },
 };
 
-export async function initialise(site: Site, attempt: AttemptContext): Promise<Outcome<Initialised>> {
-  const { settings, root, dir, shell, context } = site;
-  const declarations = declarationsIn(dir);
-  writeJson(varsFile(site), settings.vars);
-  learnVariables(declarations, { dir, files: varFiles(site), env: { ...shell.env, ...attempt.env } }, site.secrets);
-  mkdirSync(site.dataDir, { recursive: true, mode: 0o700 });
+export async function initialiseTerraform(
+  stage: TerraformStage,
+  attempt: AttemptContext,
+): Promise<Outcome<InitialisedCli>> {
+  const { settings, root, dir, shell, context } = stage;
+  const declarations = readVariableDeclarations(dir);
+  writePrivateJson(specVarsPath(stage), settings.vars);
+  registerVariableSecrets(
+    declarations,
+    { dir, files: listVarFiles(stage), env: { ...shell.env, ...attempt.env } },
+    stage.secrets,
+  );
+  mkdirSync(stage.dataDir, { recursive: true, mode: 0o700 });
   const workspace = settings.workspace ?? attempt.env.TF_WORKSPACE ?? "default";
 
   // Another stage's `init` may be writing its private lock file in this folder.
-  const endTurn = await takeTurn(dir, attempt.signal);
-  if (!endTurn) return failed({ summary: `Interrupted while waiting for another stage's init in ${settings.dir}.` });
-  let cli: Initialised;
+  const unlock = await lockFolder(dir, attempt.signal);
+  if (!unlock) return failed({ summary: `Interrupted while waiting for another stage's init in ${settings.dir}.` });
+  let cli: InitialisedCli;
   try {
-    const lock = repositoryLock(dir);
+    const lock = readRepositoryLockFile(dir);
     // A disposable checkout's own lock file may be rewritten.
-    if (lock !== undefined && !context.disposable) endTurn();
+    if (lock !== undefined && !context.disposable) unlock();
     const binary = await chooseBinary(
       { settings, root, dir, lock, pins: context.pins, print: (line) => context.print(line) },
       shell,
       attempt,
     );
     if (!binary.ok) return binary;
-    const bare: Cli = { site, binary: binary.value, declarations, workspace };
-    const { exit, privateLock } = await install(bare, lock, attempt);
-    if (exit.code !== 0) return failure(bare, "init", exit);
-    const providers = providerPins(privateLock ?? repositoryLock(dir) ?? "");
-    cli = { ...bare, pins: { ...providers, ...modulePins(site.dataDir) } };
-    if (Object.keys(providers).length > 0) cli.privateLock = privateLock;
+    const bare: TerraformCli = { stage, binary: binary.value, declarations, workspace };
+    const { exit, privateLockFile } = await installDependencies(bare, lock, attempt);
+    if (exit.code !== 0) return commandFailed(bare, "init", exit);
+    const providers = parseProviderPins(privateLockFile ?? readRepositoryLockFile(dir) ?? "");
+    cli = { ...bare, pins: { ...providers, ...readModulePins(stage.dataDir) } };
+    if (Object.keys(providers).length > 0) cli.privateLockFile = privateLockFile;
   } finally {
-    endTurn();
+    unlock();
   }
-  const entered = await enterWorkspace(cli, attempt);
+  const entered = await prepareWorkspace(cli, attempt);
   return entered.ok ? succeeded(cli) : entered;
 }
 
-async function install(
-  cli: Cli,
+async function installDependencies(
+  cli: TerraformCli,
   lock: string | undefined,
   attempt: AttemptContext,
-): Promise<{ exit: Exit; privateLock?: string }> {
-  const { dir, context } = cli.site;
-  if (lock !== undefined) return { exit: await holdModules(cli, () => initLocked(cli, lock, attempt), attempt) };
-  let privateLock = "";
+): Promise<{ exit: Exit; privateLockFile?: string }> {
+  const { dir, context } = cli.stage;
+  if (lock !== undefined)
+    return { exit: await initWithPinnedModules(cli, () => initWithRepositoryLockFile(cli, lock, attempt), attempt) };
+  let privateLockFile = "";
   const init = (pins: Pins) => {
-    putLock(dir, lockFor(pins));
-    return runInit(cli, "private", attempt).finally(() => (privateLock = takeLock(dir)));
+    writePrivateLockFile(dir, renderLockFile(pins));
+    return runInit(cli, "private", attempt).finally(() => (privateLockFile = removePrivateLockFile(dir)));
   };
-  const exit = await holdModules(cli, () => withPins(context.pins, init), attempt);
-  return { exit, privateLock };
+  const exit = await initWithPinnedModules(cli, () => initWithAllowedPins(context.pins, init), attempt);
+  return { exit, privateLockFile };
 }
 
 /** In a checkout that is thrown away, a lock file that lacks a provider or this platform is completed. */
-async function initLocked(cli: Cli, lock: string, attempt: AttemptContext): Promise<Exit> {
-  const { dir, context } = cli.site;
+async function initWithRepositoryLockFile(cli: TerraformCli, lock: string, attempt: AttemptContext): Promise<Exit> {
+  const { dir, context } = cli.stage;
   const exit = await runInit(cli, "read-only", attempt);
-  if (!context.disposable || !isIncomplete(exit)) return exit;
+  if (!context.disposable || !reportsIncompleteLockFile(exit)) return exit;
   context.print(
     "The dependency lock file is not complete for this machine. Its versions hold, and it is completed for this run alone.",
   );
-  return withPins(context.pins, (pins) => {
-    completeLock(dir, lock, pins, exit.stderr);
+  return initWithAllowedPins(context.pins, (pins) => {
+    prepareLockFileForCompletion(dir, lock, pins, exit.stderr);
     return runInit(cli, "writable", attempt);
   });
 }
 
 /** Tries again without the pins that the configuration rules out. */
-async function withPins(pins: Pins, init: (pins: Pins) => Promise<Exit>): Promise<Exit> {
+async function initWithAllowedPins(pins: Pins, init: (pins: Pins) => Promise<Exit>): Promise<Exit> {
   const exit = await init(pins);
-  const allowed = pinsStillAllowed(pins, exit.stderr);
-  return Object.keys(allowed).length < Object.keys(pins).length ? withPins(allowed, init) : exit;
+  const allowed = dropRejectedPins(pins, exit.stderr);
+  return Object.keys(allowed).length < Object.keys(pins).length ? initWithAllowedPins(allowed, init) : exit;
 }
 
-async function runInit(cli: Cli, lock: "read-only" | "writable" | "private", attempt: AttemptContext): Promise<Exit> {
-  const { site } = cli;
-  const cache = providerCache({ ...site.shell.env, ...attempt.env }, lock !== "private");
-  const args = ["-input=false", ...(lock === "read-only" ? ["-lockfile=readonly"] : []), ...backendConfig(site)];
+async function runInit(
+  cli: TerraformCli,
+  lock: "read-only" | "writable" | "private",
+  attempt: AttemptContext,
+): Promise<Exit> {
+  const { stage } = cli;
+  const cache = chooseProviderCache({ ...stage.shell.env, ...attempt.env }, lock !== "private");
+  const args = [
+    "-input=false",
+    ...(lock === "read-only" ? ["-lockfile=readonly"] : []),
+    ...prepareBackendConfigFlags(stage),
+  ];
   const run = async (TF_WORKSPACE: string | undefined, record?: unknown) => {
-    for (const file of [backendRecord(site), join(site.dataDir, "environment")]) rmSync(file, { force: true });
-    if (record) writeJson(backendRecord(site), record);
-    if (cache?.unchecked) dropPartial(cache);
+    for (const file of [backendRecordPath(stage), join(stage.dataDir, "environment")]) rmSync(file, { force: true });
+    if (record) writePrivateJson(backendRecordPath(stage), record);
+    if (cache?.unchecked) removePartialPackages(cache);
     const env = { ...cacheVariables(cache), TF_WORKSPACE };
-    const exit = await runCli(cli, { command: ["init"], args, env, prints: true }, attempt);
-    if (cache?.unchecked && exit.code === 0) noteWhole(cache);
+    const exit = await runTerraform(cli, { command: ["init"], args, env, prints: true }, attempt);
+    if (cache?.unchecked && exit.code === 0) recordCompletePackages(cache);
     return exit;
   };
   // Two `init` commands that write to one cache at the same time corrupt it.
-  const endTurn = cache ? await takeTurn(cache.dir, attempt.signal) : () => {};
-  if (!endTurn) return NOT_RUN;
+  const unlock = cache ? await lockFolder(cache.dir, attempt.signal) : () => {};
+  if (!unlock) return NOT_RUN;
   try {
     // In the default workspace, because `init` in one that does not exist would create it.
     const exit = await run(undefined);
@@ -135,14 +164,14 @@ async function runInit(cli: Cli, lock: "read-only" | "writable" | "private", att
     const again = await run(undefined, PLAIN_LOCAL_BACKEND);
     return again.code === 0 ? again : exit;
   } finally {
-    endTurn();
+    unlock();
   }
 }
 
-function backendConfig({ settings, root, scratch, secrets }: Site): string[] {
+function prepareBackendConfigFlags({ settings, root, scratch, secrets }: TerraformStage): string[] {
   const { values, files } = settings.backendConfig;
-  for (const [key, value] of Object.entries(values)) if (CREDENTIAL.test(key)) learn(value, secrets);
+  for (const [key, value] of Object.entries(values)) if (CREDENTIAL.test(key)) registerSecretLeaves(value, secrets);
   const paths = files.map((file) => join(root, file));
-  if (Object.keys(values).length > 0) paths.push(writeJson(join(scratch, "backend.json"), values));
+  if (Object.keys(values).length > 0) paths.push(writePrivateJson(join(scratch, "backend.json"), values));
   return paths.map((path) => `-backend-config=${path}`);
 }

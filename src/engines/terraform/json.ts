@@ -2,7 +2,7 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const BIG = "\u0000integer";
 
 /** `JSON.parse`, except that an integer which a double cannot hold is passed to `big` as digits. */
-export function parseExact(text: string, big: (digits: string) => unknown = BigInt): unknown {
+export function parseJsonExact(text: string, big: (digits: string) => unknown = BigInt): unknown {
   if (!/[:,[]\s*-?\d{16}/.test(text)) return JSON.parse(text);
   const marked = text.replace(STRING_OR_NUMBER, (token) =>
     /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token)) ? JSON.stringify({ [BIG]: token }) : token,

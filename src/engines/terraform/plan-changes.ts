@@ -4,7 +4,7 @@ import { attributesBetween, changeKey, type Action, type Attribute, type Change 
 import { ABSENT, valueAt, type Value } from "../../model/value.ts";
 import { memberOf } from "./json.ts";
 import type { InvocationJson, ResourceChangeJson } from "./plan-format.ts";
-import { roleOf } from "./plan-objects.ts";
+import { inferRoleFromAttributes } from "./plan-objects.ts";
 import { readObject, type ValueReader } from "./plan-values.ts";
 
 export interface ChangeReader extends ValueReader {
@@ -15,7 +15,7 @@ export interface ChangeReader extends ValueReader {
 }
 
 /** A change, with the entry that it was read from. */
-export interface ReadChange {
+export interface ChangeWithSource {
   change: Change;
   source: ResourceChangeJson;
 }
@@ -35,7 +35,7 @@ const CAUSES = new Map<string | undefined, Change["cause"]>([
   ["replace_by_request", "request"],
 ]);
 /** An `id` alone is often just the name, which a replacement keeps. */
-const IDENTIFYING = [
+const IDENTITY_PATHS = [
   "id",
   "arn",
   "uid",
@@ -48,10 +48,10 @@ const IDENTIFYING = [
 ].map((path) => path.split("."));
 const LOCAL_FILES = new Set(["local_file", "local_sensitive_file"]);
 
-export function readChanges(entries: ResourceChangeJson[], reader: ChangeReader): ReadChange[] {
+export function readChanges(entries: ResourceChangeJson[], reader: ChangeReader): ChangeWithSource[] {
   const keys = new Set<string>();
   return entries.flatMap((source) => {
-    const action = actionOf(source);
+    const action = readAction(source);
     if (!action) return [];
     const change = readChange(source, action, reader);
     if (source.deposed && (!change.object || keys.has(changeKey(change)))) change.object = digestOf(source.deposed);
@@ -72,7 +72,7 @@ export function readInvocations(entries: InvocationJson[], reader: ValueReader):
   });
 }
 
-function actionOf({ mode, address, previous_address, change }: ResourceChangeJson): Action | undefined {
+function readAction({ mode, address, previous_address, change }: ResourceChangeJson): Action | undefined {
   if (mode === "data" || mode === "ephemeral") return undefined;
   const actions = change.actions.join();
   if (actions === "read" && mode === undefined) return undefined;
@@ -86,10 +86,10 @@ function readChange(source: ResourceChangeJson, action: Action, reader: ChangeRe
   const { address, previous_address, action_reason, change: json } = source;
   const sensitive = [json.before_sensitive, json.after_sensitive];
   const before = readObject({ data: json.before, sensitive }, reader);
-  const attributes = attributesOf(action, source, before, reader);
+  const attributes = readAttributes(action, source, before, reader);
   const change: Change = { address, type: source.type ?? "", action, attributes };
 
-  const object = objectOf(before);
+  const object = digestObjectIdentity(before);
   if (object) change.object = object;
   if (source.deposed) change.remnant = "deposed";
   else if (action_reason === "replace_because_tainted" || reader.tainted.has(address)) change.remnant = "tainted";
@@ -98,13 +98,18 @@ function readChange(source: ResourceChangeJson, action: Action, reader: ChangeRe
   if (action === "replace" && json.actions[0] === "create") change.createsFirst = true;
   if (previous_address && previous_address !== address) change.movedFrom = previous_address;
   if (json.importing) change.importing = reader.secrets.redact(json.importing.id ?? canonical(json.importing.identity));
-  if (isLocal(source, reader)) change.local = true;
-  const role = roleOf(source);
+  if (isFileInCheckout(source, reader)) change.local = true;
+  const role = inferRoleFromAttributes(source);
   if (role) change.role = role;
   return change;
 }
 
-function attributesOf(action: Action, { change }: ResourceChangeJson, before: Value, reader: ValueReader): Attribute[] {
+function readAttributes(
+  action: Action,
+  { change }: ResourceChangeJson,
+  before: Value,
+  reader: ValueReader,
+): Attribute[] {
   if (action === "delete" || action === "forget" || action === "move" || action === "import") return [];
   const sensitive = [change.before_sensitive, change.after_sensitive];
   const after = readObject({ data: change.after, unknown: change.after_unknown, sensitive }, reader);
@@ -115,15 +120,15 @@ function attributesOf(action: Action, { change }: ResourceChangeJson, before: Va
 }
 
 /** Secrets are left out: this digest is stored, and would let somebody test guesses. */
-function objectOf(before: Value): string | undefined {
-  const parts = IDENTIFYING.flatMap((path) => {
+function digestObjectIdentity(before: Value): string | undefined {
+  const parts = IDENTITY_PATHS.flatMap((path) => {
     const value = valueAt(before, path);
     return value.kind === "known" && value.leaf !== "" ? [[path, value.leaf]] : [];
   });
   return parts.length > 0 ? digestOf(parts) : undefined;
 }
 
-function isLocal({ type = "", change }: ResourceChangeJson, { root, dir }: ChangeReader): boolean {
+function isFileInCheckout({ type = "", change }: ResourceChangeJson, { root, dir }: ChangeReader): boolean {
   const file = memberOf(change.after ?? change.before, "filename");
   if (!LOCAL_FILES.has(type) || typeof file !== "string") return false;
   if (root === undefined && isAbsolute(file)) return false;

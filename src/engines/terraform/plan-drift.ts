@@ -5,16 +5,16 @@ import type { PlanJson } from "./plan-format.ts";
 import type { ManagedObject } from "./plan-objects.ts";
 
 /** What was changed outside git and affects the plan. `dead` objects are listed as gone. */
-export function driftOf(plan: PlanJson, changes: Change[], dead: ManagedObject[], reader: ChangeReader): Change[] {
+export function readDrift(plan: PlanJson, changes: Change[], dead: ManagedObject[], reader: ChangeReader): Change[] {
   const deletions = dead.map((one) => ({ ...one, change: { ...one.change, actions: ["delete"], after: null } }));
   const gone = new Set(dead.map(({ address }) => address));
   const entries = (plan.resource_drift ?? []).filter(({ address }) => !gone.has(address));
-  const bears = bearingOn(plan, changes);
-  const blankSeals = new Set(["", [], {}].map((value) => reader.secrets.hmac(value)));
+  const isRelevant = createRelevanceTest(plan, changes);
+  const emptyHmacs = new Set(["", [], {}].map((value) => reader.secrets.hmac(value)));
 
   return readChanges([...entries, ...deletions], reader).flatMap(({ change }) => {
     const attributes = change.attributes.filter(
-      (one) => !onlyFilledIn(one.before, one.after, blankSeals) && bears(change.address, one),
+      (one) => !onlyFilledIn(one.before, one.after, emptyHmacs) && isRelevant(change.address, one),
     );
     const idle = change.action === "move" || (change.action === "update" && attributes.length === 0);
     return idle ? [] : [{ ...change, attributes }];
@@ -22,27 +22,27 @@ export function driftOf(plan: PlanJson, changes: Change[], dead: ManagedObject[]
 }
 
 /** Providers turn a null into an empty value, a zero or `false` on their first refresh. Nobody changed anything there. */
-function onlyFilledIn(before: Value, after: Value, blankSeals: Set<string | undefined>): boolean {
+function onlyFilledIn(before: Value, after: Value, emptyHmacs: Set<string | undefined>): boolean {
   const isEmpty = (value: Value) =>
-    value.kind === "known" ? value.leaf === "" : value.kind !== "secret" || blankSeals.has(value.hmac);
+    value.kind === "known" ? value.leaf === "" : value.kind !== "secret" || emptyHmacs.has(value.hmac);
   if (before.kind === "absent" && after.kind === "known") return !after.leaf;
   const keys = [...new Set([...keysOf(before), ...keysOf(after)])];
   if (keys.length === 0) return sameValue(before, after) || (isEmpty(before) && isEmpty(after));
   if ([before, after].some((side) => !isEmpty(side))) return false;
-  return keys.every((key) => onlyFilledIn(childOf(before, key), childOf(after, key), blankSeals));
+  return keys.every((key) => onlyFilledIn(childOf(before, key), childOf(after, key), emptyHmacs));
 }
 
 /**
  * Whether the plan undoes a drifted attribute, or reads it for another change. The rest is not in git at all: computed
  * values, and those under `ignore_changes`. A plan that only refreshes has no changes to compare with.
  */
-function bearingOn(plan: PlanJson, changes: Change[]): (address: string, attribute: Attribute) => boolean {
+function createRelevanceTest(plan: PlanJson, changes: Change[]): (address: string, attribute: Attribute) => boolean {
   const planned = new Set(plan.resource_changes?.map(({ address }) => address));
   const undone = changes.flatMap(({ address, attributes }) =>
     attributes.filter(({ before, after }) => !sameValue(before, after)).map(({ path }) => `${address} ${path[0]}`),
   );
   const read = (plan.relevant_attributes ?? []).map(({ resource, attribute }) => `${resource} ${attribute?.[0] ?? ""}`);
-  const bearing = new Set([...undone, ...read]);
+  const relevant = new Set([...undone, ...read]);
   return (address, { path }) =>
-    !planned.has(address) || bearing.has(`${address} ${path[0]}`) || bearing.has(`${address} `);
+    !planned.has(address) || relevant.has(`${address} ${path[0]}`) || relevant.has(`${address} `);
 }

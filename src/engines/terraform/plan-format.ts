@@ -1,6 +1,6 @@
 import { Problem } from "../../model/problem.ts";
-import { isRecord, memberOf, parseExact } from "./json.ts";
-import { PLAN_BYTES, tooLarge } from "./plan-size.ts";
+import { isRecord, memberOf, parseJsonExact } from "./json.ts";
+import { MAX_PLAN_BYTES, planTooLarge } from "./plan-size.ts";
 
 /* The parts of `terraform show -json` that are read. A `*_sensitive` or `*_unknown` field (a mark) has the shape of its
    value, with `true` where it applies. */
@@ -79,57 +79,58 @@ export interface PlanJson {
   deferred_changes?: unknown[];
 }
 
-const MAKE_ONE = "Make one with `terraform plan -out=plan.bin`, then `terraform show -json plan.bin > plan.json`.";
+const HOW_TO_MAKE_PLAN =
+  "Make one with `terraform plan -out=plan.bin`, then `terraform show -json plan.bin > plan.json`.";
 const PLAN_KEYS = ["planned_values", "resource_changes", "output_changes", "action_invocations", "errored"];
 
 /** No message quotes the text, which may hold secrets. */
-export function parsePlan(text: string, name: string): PlanJson {
-  if (text.length > PLAN_BYTES) throw tooLarge(name);
-  const refuse = (what: string, fix = MAKE_ONE) => new Problem({ what: `${name} ${what}`, fix });
+export function parsePlanJson(text: string, name: string): PlanJson {
+  if (text.length > MAX_PLAN_BYTES) throw planTooLarge(name);
+  const problem = (what: string, fix = HOW_TO_MAKE_PLAN) => new Problem({ what: `${name} ${what}`, fix });
   const trimmed = text.trim();
   let data: unknown;
   try {
-    data = parseExact(trimmed);
+    data = parseJsonExact(trimmed);
   } catch {
-    throw refuse(whyNotJson(trimmed));
+    throw problem(explainInvalidJson(trimmed));
   }
-  if (!isRecord(data)) throw refuse("is not a plan.");
+  if (!isRecord(data)) throw problem("is not a plan.");
   const version = data.format_version;
   if (typeof version === "string" && !/^[01](?:\.|$)/.test(version)) {
     const what = `has plan format ${version.slice(0, 20)}, and only versions 0.x and 1.x are understood.`;
-    throw refuse(what, "Upgrade Slipway, or plan with an older engine.");
+    throw problem(what, "Upgrade Slipway, or plan with an older engine.");
   }
   if (typeof version !== "string" || !PLAN_KEYS.some((key) => key in data)) {
     const isState =
       "lineage" in data || (version !== undefined && ("values" in data || Object.keys(data).length === 1));
-    throw refuse(isState ? "is a state, not a plan." : "is not a plan.");
+    throw problem(isState ? "is a state, not a plan." : "is not a plan.");
   }
-  const damaged = damagedPart(data);
-  if (damaged) throw refuse(`is damaged: its ${damaged} cannot be read.`);
+  const damaged = findDamagedKey(data);
+  if (damaged) throw problem(`is damaged: its ${damaged} cannot be read.`);
   return data as unknown as PlanJson;
 }
 
-export function resourcesIn(values: ValuesJson | undefined): StateResourceJson[] {
+export function listStateResources(values: ValuesJson | undefined): StateResourceJson[] {
   const within = (module?: StateModuleJson): StateResourceJson[] =>
     (module?.resources ?? []).concat((module?.child_modules ?? []).flatMap(within));
   return within(values?.root_module);
 }
 
-function whyNotJson(text: string): string {
+function explainInvalidJson(text: string): string {
   if (text === "") return "is empty.";
   if (text.startsWith("PK")) return "is a binary plan file, not its JSON.";
   if (text.startsWith('{"@level"')) return "is the log of `plan -json`, not a plan.";
   return text.startsWith("{") ? "is cut short or damaged: it is not valid JSON." : "is not a plan: it is not JSON.";
 }
 
-function damagedPart(plan: Record<string, unknown>): string | undefined {
+function findDamagedKey(plan: Record<string, unknown>): string | undefined {
   const hasAddress = (entry: unknown) => typeof memberOf(entry, "address") === "string";
   const hasActions = (change: unknown) => Array.isArray(memberOf(change, "actions"));
   const isChange = (entry: unknown) => hasAddress(entry) && hasActions(memberOf(entry, "change"));
   const lists = { resource_changes: isChange, resource_drift: isChange, action_invocations: hasAddress };
-  for (const [key, isSound] of Object.entries(lists)) {
+  for (const [key, isValid] of Object.entries(lists)) {
     const list = plan[key] ?? [];
-    if (!Array.isArray(list) || !list.every(isSound)) return key;
+    if (!Array.isArray(list) || !list.every(isValid)) return key;
   }
   const outputs = plan.output_changes ?? {};
   return isRecord(outputs) && Object.values(outputs).every(hasActions) ? undefined : "output_changes";

@@ -2,21 +2,21 @@ import type { Attribute, Change } from "../../model/change.ts";
 import type { PlannedStage } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
-import { readChanges, readInvocations, type ChangeReader, type ReadChange } from "./plan-changes.ts";
-import { driftOf } from "./plan-drift.ts";
+import { readChanges, readInvocations, type ChangeReader, type ChangeWithSource } from "./plan-changes.ts";
+import { readDrift } from "./plan-drift.ts";
 import {
-  parsePlan,
-  resourcesIn,
+  listStateResources,
+  parsePlanJson,
   type ConfigModuleJson,
   type PlanJson,
   type ResourceChangeJson,
 } from "./plan-format.ts";
-import { isManaged, objectsIn, tombstoneOf, type ManagedObject } from "./plan-objects.ts";
-import { learnFromPlan } from "./plan-secrets.ts";
-import { portablePaths, readValue, type ValueReader } from "./plan-values.ts";
-import { versionsOf, type NamedRoles } from "./plan-versions.ts";
+import { deadStateOf, isManagedResource, listManagedObjects, type ManagedObject } from "./plan-objects.ts";
+import { createPathNormalizer, readValue, type ValueReader } from "./plan-values.ts";
+import { readKubernetesVersions, type NamedRoles } from "./plan-versions.ts";
+import { registerPlanSecrets } from "./register-secrets.ts";
 
-export interface PlanSource {
+export interface PlanJsonOptions {
   secrets: Secrets;
   /** What to call the plan in an error. */
   name: string;
@@ -31,69 +31,79 @@ export interface PlanSource {
   movesOnly?: boolean;
 }
 
-export interface ReadPlan {
+export interface PlanDetails {
   planned: PlannedStage;
-  read: ReadChange[];
+  resourceChanges: ChangeWithSource[];
   version?: string;
   /** Addresses of objects that count as gone, but that the plan would leave in place. */
-  lingering: string[];
+  deadAddresses: string[];
 }
 
 /** Any `terraform show -json` plan, in the form that all engines share. */
-export function readPlanJson(text: string, source: PlanSource): PlannedStage {
-  return readPlan(text, source).planned;
+export function readPlanJson(text: string, source: PlanJsonOptions): PlannedStage {
+  return readPlanDetails(text, source).planned;
 }
 
 /** The same, with what only the engine needs. */
-export function readPlan(text: string, source: PlanSource): ReadPlan {
+export function readPlanDetails(text: string, source: PlanJsonOptions): PlanDetails {
   const { secrets, name, root, dir, dataDir, roles = {}, recreateGone = true } = source;
-  const plan = parsePlan(text, name);
-  learnFromPlan(plan, secrets);
+  const plan = parsePlanJson(text, name);
+  registerPlanSecrets(plan, secrets);
   if (plan.errored) {
     throw new Problem({
       what: `${name} is of a plan that failed (it is marked "errored"), so its changes are incomplete.`,
       fix: "Fix the error that the plan printed, and plan again.",
     });
   }
-  const managed = resourcesIn(plan.prior_state?.values).filter(isManaged);
+  const managed = listStateResources(plan.prior_state?.values).filter(isManagedResource);
   const reader: ChangeReader = {
     secrets,
     root,
     dir,
-    portable: portablePaths({ ".terraform": dataDir, "<checkout>": root }),
+    normalizePaths: createPathNormalizer({ ".terraform": dataDir, "<checkout>": root }),
     tainted: new Set(managed.filter((item) => item.tainted && !item.deposed_key).map((item) => item.address)),
   };
-  const read = readChanges(source.movesOnly ? movesIn(plan) : (plan.resource_changes ?? []), reader);
-  const changes = read.map(({ change }) => change).concat(readInvocations(plan.action_invocations ?? [], reader));
-  const objects = objectsIn(plan);
-  const dead = objects.filter((object) => !object.skipped && tombstoneOf(object));
+  const resourceChanges = readChanges(
+    source.movesOnly ? readMovesFromDrift(plan) : (plan.resource_changes ?? []),
+    reader,
+  );
+  const changes = resourceChanges
+    .map(({ change }) => change)
+    .concat(readInvocations(plan.action_invocations ?? [], reader));
+  const objects = listManagedObjects(plan);
+  const dead = objects.filter((object) => !object.skipped && deadStateOf(object));
   const gone = recreateGone ? dead : [];
   const planned: PlannedStage = {
     kind: "planned",
     changes,
-    drift: driftOf(plan, changes, gone, reader),
-    outputs: outputsOf(plan, reader),
-    hooks: hooksOf(plan, changes),
-    notes: [...notesOf(plan, read), ...dead.map((object) => deathNote(object, recreateGone))],
+    drift: readDrift(plan, changes, gone, reader),
+    outputs: readOutputChanges(plan, reader),
+    hooks: listProvisioners(plan, changes),
+    notes: [...buildNotes(plan, resourceChanges), ...dead.map((object) => describeDeadObject(object, recreateGone))],
     pins: {},
     addresses: objects.map(({ address }) => address),
-    versions: versionsOf(objects, roles, reader),
+    versions: readKubernetesVersions(objects, roles, reader),
     blank: isBlank(plan, managed.length),
   };
-  const lingering = gone.filter(({ change }) => change.actions.every((one) => one === "no-op" || one === "update"));
-  return { planned, read, version: plan.terraform_version, lingering: lingering.map(({ address }) => address) };
+  const leftInPlace = gone.filter(({ change }) => change.actions.every((one) => one === "no-op" || one === "update"));
+  return {
+    planned,
+    resourceChanges,
+    version: plan.terraform_version,
+    deadAddresses: leftInPlace.map(({ address }) => address),
+  };
 }
 
-function movesIn({ resource_drift = [] }: PlanJson): ResourceChangeJson[] {
+function readMovesFromDrift({ resource_drift = [] }: PlanJson): ResourceChangeJson[] {
   return resource_drift.map((entry) => {
     const before = entry.change.after ?? entry.change.before;
     return { ...entry, change: { ...entry.change, actions: ["no-op"], before } };
   });
 }
 
-function deathNote(object: ManagedObject, isGone: boolean): string {
+function describeDeadObject(object: ManagedObject, isGone: boolean): string {
   const so = isGone ? "so it counts as gone" : "and is left so, because recreateGone is false";
-  return `${object.address} reads back in the state ${tombstoneOf(object)}, ${so}.`;
+  return `${object.address} reads back in the state ${deadStateOf(object)}, ${so}.`;
 }
 
 /** The prior state is the refreshed one: it lacks what has vanished, and has what is only now imported. */
@@ -102,7 +112,7 @@ function isBlank(plan: PlanJson, inPriorState: number): boolean {
   return inPriorState === 0 && !entries.some(({ mode, change }) => mode !== "data" && change.before);
 }
 
-function outputsOf(plan: PlanJson, reader: ValueReader): Attribute[] {
+function readOutputChanges(plan: PlanJson, reader: ValueReader): Attribute[] {
   return Object.entries(plan.output_changes ?? {}).flatMap(([name, change]) => {
     if (change.actions.join() === "no-op") return [];
     const declared = [plan.planned_values, plan.prior_state?.values].map(
@@ -116,7 +126,7 @@ function outputsOf(plan: PlanJson, reader: ValueReader): Attribute[] {
 }
 
 /** The plan does not say whether a provisioner runs at creation or at destruction, so both count. */
-function hooksOf(plan: PlanJson, changes: Change[]): string[] {
+function listProvisioners(plan: PlanJson, changes: Change[]): string[] {
   const touched = new Set(
     changes
       .filter(({ action }) => action === "create" || action === "replace" || action === "delete")
@@ -133,8 +143,8 @@ function hooksOf(plan: PlanJson, changes: Change[]): string[] {
   return [...new Set(within(plan.configuration?.root_module, ""))];
 }
 
-function notesOf(plan: PlanJson, read: ReadChange[]): string[] {
-  const notes = read.flatMap(({ change, source }) => {
+function buildNotes(plan: PlanJson, resourceChanges: ChangeWithSource[]): string[] {
+  const notes = resourceChanges.flatMap(({ change, source }) => {
     const { actions } = source.change;
     if (change.action === "unrecognised") return `${change.address} has the unknown action "${actions.join(", ")}".`;
     const kept = change.action === "replace" && actions.includes("forget");

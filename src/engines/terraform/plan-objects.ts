@@ -1,6 +1,6 @@
 import type { Role } from "../../model/change.ts";
 import { isRecord, memberOf } from "./json.ts";
-import { resourcesIn, type ChangeJson, type PlanJson, type ResourceChangeJson } from "./plan-format.ts";
+import { listStateResources, type ChangeJson, type PlanJson, type ResourceChangeJson } from "./plan-format.ts";
 
 /** An object that exists or is planned, changed or not. */
 export interface ManagedObject {
@@ -12,27 +12,27 @@ export interface ManagedObject {
 }
 
 /** Types that the provider still returns after deletion: the attribute that shows it, and the names of its values. */
-const TOMBSTONES = new Map<string, [string, Record<string, string>]>([
+const DEAD_STATES = new Map<string, [string, Record<string, string>]>([
   ["opennebula_virtual_machine", ["state", { 6: "DONE" }]],
   ["opennebula_virtual_router_instance", ["state", { 6: "DONE" }]],
   ["opennebula_service", ["state", { 5: "DONE" }]],
   ["aws_instance", ["instance_state", { terminated: "terminated", "shutting-down": "shutting-down" }]],
 ]);
 
-export function isManaged({ mode }: { mode?: string }): boolean {
+export function isManagedResource({ mode }: { mode?: string }): boolean {
   return mode !== "data" && mode !== "ephemeral";
 }
 
 /** Deposed objects are left out: each shares its address with its successor. */
-export function objectsIn(plan: PlanJson): ManagedObject[] {
+export function listManagedObjects(plan: PlanJson): ManagedObject[] {
   const objects = new Map<string, ManagedObject>();
   for (const entry of plan.resource_changes ?? []) {
     const { address, type = "", change } = entry;
-    if (isManaged(entry) && !entry.deposed) objects.set(address, { address, type, change });
+    if (isManagedResource(entry) && !entry.deposed) objects.set(address, { address, type, change });
   }
-  for (const item of resourcesIn(plan.prior_state?.values)) {
+  for (const item of listStateResources(plan.prior_state?.values)) {
     const { address, type = "", values, sensitive_values: marks } = item;
-    if (!isManaged(item) || item.deposed_key || objects.has(address)) continue;
+    if (!isManagedResource(item) || item.deposed_key || objects.has(address)) continue;
     const change = { actions: ["no-op"], before: values, after: values, before_sensitive: marks };
     objects.set(address, { address, type, change, skipped: true });
   }
@@ -40,17 +40,17 @@ export function objectsIn(plan: PlanJson): ManagedObject[] {
 }
 
 /** The name of the state that a dead object is in. */
-export function tombstoneOf({ type, change }: ManagedObject): string | undefined {
-  const [attribute, names] = TOMBSTONES.get(type) ?? [];
+export function deadStateOf({ type, change }: ManagedObject): string | undefined {
+  const [attribute, names] = DEAD_STATES.get(type) ?? [];
   return attribute && (memberOf(names, String(memberOf(change.before, attribute))) as string | undefined);
 }
 
 /** For types whose role depends on an attribute. Both sides count, so what was a control plane stays protected. */
-export function roleOf({ type, change }: ResourceChangeJson): Role | undefined {
+export function inferRoleFromAttributes({ type, change }: ResourceChangeJson): Role | undefined {
   const both = (attribute: string) => [change.before, change.after].flatMap((side) => memberOf(side, attribute) ?? []);
   if (type === "kops_instance_group") {
-    const leads = both("role").some((role) => /^(?:master|control-?plane|apiserver)$/i.test(role as string));
-    return leads ? "control-plane" : "node-group";
+    const isControlPlane = both("role").some((role) => /^(?:master|control-?plane|apiserver)$/i.test(role as string));
+    return isControlPlane ? "control-plane" : "node-group";
   }
   if (type !== "aws_autoscaling_group" && type !== "aws_ebs_volume") return undefined;
   const tags = [...both("tag"), ...both("tags")].filter(isRecord);

@@ -6,10 +6,10 @@ import { isRecord, memberOf } from "./json.ts";
 export interface ValueReader {
   secrets: Secrets;
   /** Replaces the paths that differ from run to run with fixed names. */
-  portable: (text: string) => string;
+  normalizePaths: (text: string) => string;
 }
 
-export interface Marked {
+export interface MarkedJson {
   data: unknown;
   unknown?: unknown;
   /** The marks of both sides of a change: what is secret on one is redacted on the other. */
@@ -17,18 +17,18 @@ export interface Marked {
 }
 
 /** An output's value. */
-export function readValue(marked: Marked, reader: ValueReader): Value {
-  return redactValue(build(marked, reader), reader.secrets);
+export function readValue(marked: MarkedJson, reader: ValueReader): Value {
+  return redactValue(buildValue(marked, reader), reader.secrets);
 }
 
 /** A resource's object. It stays a map, so that each attribute can be compared, whatever is secret. */
-export function readObject(marked: Marked, reader: ValueReader): Value {
+export function readObject(marked: MarkedJson, reader: ValueReader): Value {
   if (!isRecord(marked.data) && !isRecord(marked.unknown)) return ABSENT;
   const object = buildMap(marked, reader);
   return object.kind === "map" ? mapChildren(object, (child) => redactValue(child, reader.secrets)) : object;
 }
 
-export function portablePaths(names: Record<string, string | undefined>): (text: string) => string {
+export function createPathNormalizer(names: Record<string, string | undefined>): (text: string) => string {
   const rules = Object.entries(names).flatMap(([name, path]) => {
     const folder = path?.replace(/\/+$/, "");
     if (!folder) return [];
@@ -39,30 +39,33 @@ export function portablePaths(names: Record<string, string | undefined>): (text:
     rules.reduce((text, rule) => (text.includes(rule.folder) ? text.replace(rule.pattern, rule.name) : text), text);
 }
 
-function build(marked: Marked, reader: ValueReader): Value {
+function buildValue(marked: MarkedJson, reader: ValueReader): Value {
   const { data, unknown, sensitive } = marked;
   if (unknown === true) return UNKNOWN;
   if (sensitive.includes(true)) {
     // The HMAC of a partly known value could never match that of the whole value.
-    if (marksAny(unknown)) return UNKNOWN;
+    if (hasAnyMark(unknown)) return UNKNOWN;
     if (data === null || data === undefined) return ABSENT;
-    return { kind: "secret", hmac: reader.secrets.hmac(typeof data === "string" ? reader.portable(data) : data) };
+    return { kind: "secret", hmac: reader.secrets.hmac(typeof data === "string" ? reader.normalizePaths(data) : data) };
   }
-  if (Array.isArray(data) || (Array.isArray(unknown) && marksAny(unknown))) {
+  if (Array.isArray(data) || (Array.isArray(unknown) && hasAnyMark(unknown))) {
     const length = Math.max(...[data, unknown].map((list) => (Array.isArray(list) ? list.length : 0)));
-    return { kind: "list", items: Array.from({ length }, (_, index) => build(childOf(marked, index), reader)) };
+    return {
+      kind: "list",
+      items: Array.from({ length }, (_, index) => buildValue(markedChildOf(marked, index), reader)),
+    };
   }
-  if (isRecord(data) || marksAny(unknown)) return buildMap(marked, reader);
+  if (isRecord(data) || hasAnyMark(unknown)) return buildMap(marked, reader);
   if (data === null || data === undefined) return ABSENT;
-  return { kind: "known", leaf: typeof data === "string" ? reader.portable(data) : (data as Scalar) };
+  return { kind: "known", leaf: typeof data === "string" ? reader.normalizePaths(data) : (data as Scalar) };
 }
 
-function buildMap(marked: Marked, reader: ValueReader): Value {
+function buildMap(marked: MarkedJson, reader: ValueReader): Value {
   const keys = new Set([marked.data, marked.unknown].flatMap((part) => (isRecord(part) ? Object.keys(part) : [])));
-  return mapOf([...keys].map((key) => [key, build(childOf(marked, key), reader)]));
+  return mapOf([...keys].map((key) => [key, buildValue(markedChildOf(marked, key), reader)]));
 }
 
-function childOf({ data, unknown, sensitive }: Marked, key: string | number): Marked {
+function markedChildOf({ data, unknown, sensitive }: MarkedJson, key: string | number): MarkedJson {
   return {
     data: memberOf(data, key),
     unknown: memberOf(unknown, key),
@@ -70,6 +73,6 @@ function childOf({ data, unknown, sensitive }: Marked, key: string | number): Ma
   };
 }
 
-function marksAny(marks: unknown): boolean {
-  return marks === true || (typeof marks === "object" && marks !== null && Object.values(marks).some(marksAny));
+function hasAnyMark(marks: unknown): boolean {
+  return marks === true || (typeof marks === "object" && marks !== null && Object.values(marks).some(hasAnyMark));
 }

@@ -7,50 +7,54 @@ import { readObject, type ValueReader } from "./plan-values.ts";
 
 export type NamedRoles = Partial<Record<Role, string[]>>;
 
-interface Row {
+interface VersionAttributes {
   role: Role;
   /** The attribute that asks for a version. */
-  asks: string;
+  wantedAttribute: string;
   /** The attribute that reports the running version, where that is another one. */
-  runs?: string;
+  liveAttribute?: string;
   /** The wanted version is only a minimum. */
-  floor?: boolean;
+  isMinimum?: boolean;
   /** A block of inline node pools, and their attribute. */
   pools?: [string, string];
 }
 
-const TYPES = new Map<string, Row>(
+const VERSIONED_TYPES = new Map<string, VersionAttributes>(
   Object.entries({
-    aws_eks_cluster: { role: "cluster", asks: "version" },
-    aws_eks_node_group: { role: "node-group", asks: "version" },
+    aws_eks_cluster: { role: "cluster", wantedAttribute: "version" },
+    aws_eks_node_group: { role: "node-group", wantedAttribute: "version" },
     google_container_cluster: {
-      ...{ role: "cluster", asks: "min_master_version", runs: "master_version", floor: true },
+      ...{ role: "cluster", wantedAttribute: "min_master_version", liveAttribute: "master_version", isMinimum: true },
       pools: ["node_pool", "version"],
     },
-    google_container_node_pool: { role: "node-group", asks: "version" },
+    google_container_node_pool: { role: "node-group", wantedAttribute: "version" },
     azurerm_kubernetes_cluster: {
-      ...{ role: "cluster", asks: "kubernetes_version", runs: "current_kubernetes_version" },
+      ...{ role: "cluster", wantedAttribute: "kubernetes_version", liveAttribute: "current_kubernetes_version" },
       pools: ["default_node_pool", "orchestrator_version"],
     },
-    azurerm_kubernetes_cluster_node_pool: { role: "node-group", asks: "orchestrator_version" },
-    digitalocean_kubernetes_cluster: { role: "cluster", asks: "version" },
-    kops_cluster: { role: "cluster", asks: "kubernetes_version" },
-    talos_cluster: { role: "cluster", asks: "kubernetes_version" },
-  } satisfies Record<string, Row>),
+    azurerm_kubernetes_cluster_node_pool: { role: "node-group", wantedAttribute: "orchestrator_version" },
+    digitalocean_kubernetes_cluster: { role: "cluster", wantedAttribute: "version" },
+    kops_cluster: { role: "cluster", wantedAttribute: "kubernetes_version" },
+    talos_cluster: { role: "cluster", wantedAttribute: "kubernetes_version" },
+  } satisfies Record<string, VersionAttributes>),
 );
 const VERSIONED_ROLES: Role[] = ["cluster", "control-plane", "node-group"];
 const NAMED_PATHS = [["kubernetes_version"], ["input", "kubernetes_version"], ["input", "version"], ["version"]];
 const VERSION = /^v?(\d+)\.(\d+)(?:$|[.+-])/;
 
 /** One object before and after the plan. A side is absent when the object does not exist then. */
-interface Sides {
+interface BeforeAndAfter {
   before: Value;
   after: Value;
 }
 
 /** The Kubernetes versions of a plan's objects, changed or not. */
-export function versionsOf(objects: ManagedObject[], roles: NamedRoles, reader: ValueReader): VersionedObject[] {
-  const sides = ({ change }: ManagedObject): Sides => {
+export function readKubernetesVersions(
+  objects: ManagedObject[],
+  roles: NamedRoles,
+  reader: ValueReader,
+): VersionedObject[] {
+  const sides = ({ change }: ManagedObject): BeforeAndAfter => {
     const sensitive = [change.before_sensitive, change.after_sensitive];
     return {
       before: readObject({ data: change.before, sensitive }, reader),
@@ -65,12 +69,17 @@ export function versionsOf(objects: ManagedObject[], roles: NamedRoles, reader: 
 
   return objects.flatMap((object): VersionedObject[] => {
     const { address, type } = object;
-    const row = TYPES.get(type);
-    if (row) {
+    const attributes = VERSIONED_TYPES.get(type);
+    if (attributes) {
       const both = sides(object);
-      const pools = poolsOf(both, row).filter(({ name }) => !separateNames.has(name));
+      const pools = readInlinePools(both, attributes).filter(({ name }) => !separateNames.has(name));
       return [
-        { address, type, role: row.role, ...ofRow(both, row, object.change.actions.includes("create")) },
+        {
+          address,
+          type,
+          role: attributes.role,
+          ...readKnownTypeVersions(both, attributes, object.change.actions.includes("create")),
+        },
         ...pools.map(({ suffix, versions }): VersionedObject => {
           return { address: address + suffix, type, role: "node-group", ...versions };
         }),
@@ -84,16 +93,21 @@ export function versionsOf(objects: ManagedObject[], roles: NamedRoles, reader: 
   });
 }
 
-function ofRow(sides: Sides, { asks, runs, floor }: Row, isNew: boolean): Pick<VersionedObject, "live" | "wanted"> {
-  const asked = versionsAt(sides, [asks]);
-  const live = (runs && versionAt(sides.before, [runs])) || asked.live;
-  if (isNew || asked.wanted === undefined || childOf(sides.after, asks).kind === "unknown") return { ...asked, live };
-  const unchanged = textAt(sides.before, [asks]) === textAt(sides.after, [asks]);
-  const met = floor && live && asked.wanted && minorOf(asked.wanted) <= minorOf(live);
+function readKnownTypeVersions(
+  sides: BeforeAndAfter,
+  { wantedAttribute, liveAttribute, isMinimum }: VersionAttributes,
+  isNew: boolean,
+): Pick<VersionedObject, "live" | "wanted"> {
+  const asked = versionsAt(sides, [wantedAttribute]);
+  const live = (liveAttribute && versionAt(sides.before, [liveAttribute])) || asked.live;
+  if (isNew || asked.wanted === undefined || childOf(sides.after, wantedAttribute).kind === "unknown")
+    return { ...asked, live };
+  const unchanged = textAt(sides.before, [wantedAttribute]) === textAt(sides.after, [wantedAttribute]);
+  const met = isMinimum && live && asked.wanted && minorOf(asked.wanted) <= minorOf(live);
   return { live, wanted: unchanged || met ? live : asked.wanted };
 }
 
-function poolsOf(sides: Sides, { pools }: Row) {
+function readInlinePools(sides: BeforeAndAfter, { pools }: VersionAttributes) {
   if (!pools) return [];
   const [block, attribute] = pools;
   const byName = (side: Value) => {
@@ -109,7 +123,7 @@ function poolsOf(sides: Sides, { pools }: Row) {
 }
 
 /** A pattern often names a whole module, where a bare `version` may be that of a chart or a parameter. */
-function holdsVersion(type: string, { before, after }: Sides, path: string[]): boolean {
+function holdsVersion(type: string, { before, after }: BeforeAndAfter, path: string[]): boolean {
   const values = [before, after].map((side) => valueAt(side, path));
   if (path.join() === "version") {
     return type !== "helm_release" && values.some((value) => /^v?1\.\d\d(?!\d)/.test(textAt(value, []) ?? ""));
@@ -119,7 +133,7 @@ function holdsVersion(type: string, { before, after }: Sides, path: string[]): b
   return values.slice(0, isOpaque ? 1 : 2).some(({ kind }) => kind !== "absent");
 }
 
-function versionsAt({ before, after }: Sides, path: string[]): Pick<VersionedObject, "live" | "wanted"> {
+function versionsAt({ before, after }: BeforeAndAfter, path: string[]): Pick<VersionedObject, "live" | "wanted"> {
   return { live: versionAt(before, path), wanted: versionAt(after, path) };
 }
 

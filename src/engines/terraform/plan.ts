@@ -1,88 +1,101 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
-import type { StagePlanRequest, AttemptContext } from "../../model/engine.ts";
+import type { AttemptContext, StagePlanRequest } from "../../model/engine.ts";
 import type { PlannedStage } from "../../model/plan.ts";
 import type { Env, Exit } from "../../model/shell.ts";
-import { failure, runCli, varFiles, varsFile, type Site } from "./cli.ts";
-import { eventsIn, notesIn } from "./diagnostics.ts";
-import { writeJson } from "./files.ts";
-import type { Initialised } from "./init.ts";
-import { lineageOf } from "./lineage.ts";
-import { parsePlan } from "./plan-format.ts";
-import { readPlan, type ReadPlan } from "./plan-json.ts";
-import { learnFromPlan } from "./plan-secrets.ts";
-import { expectedOf, type Expected } from "./progress.ts";
-import { diesWithCheckout, stateAt } from "./state-location.ts";
-import { learnVariables } from "./variables.ts";
-import { backendOf } from "./workspace.ts";
+import { listExpectedChanges, type ExpectedChange } from "./apply-progress.ts";
+import { commandFailed, listVarFiles, runTerraform, specVarsPath, type TerraformStage } from "./cli.ts";
+import { findUndeclaredVariableNotes, parseTerraformEvents } from "./diagnostics.ts";
+import { writePrivateJson } from "./files.ts";
+import type { InitialisedCli } from "./init.ts";
+import { parsePlanJson } from "./plan-format.ts";
+import { readPlanDetails, type PlanDetails } from "./plan-json.ts";
+import { registerPlanSecrets } from "./register-secrets.ts";
+import { readStateLineage } from "./state-lineage.ts";
+import { checkStateOutlivesCheckout, digestStateLocation } from "./state-location.ts";
+import { registerVariableSecrets } from "./variables.ts";
+import { readBackend } from "./workspace.ts";
 
-export interface SavedPlan {
+export interface TerraformPlan {
   planned: PlannedStage;
-  expected: Expected[];
+  expected: ExpectedChange[];
   /** The plan holds nothing but moves, and these are the targets that include all of them. */
   moves?: string[];
 }
 
-export function planPaths({ scratch }: Site) {
+export function planPaths({ scratch }: TerraformStage) {
   return { binary: join(scratch, "plan.bin"), json: join(scratch, "plan.json") };
 }
 
-export async function makePlan(
-  cli: Initialised,
+export async function planTerraform(
+  cli: InitialisedCli,
   request: StagePlanRequest,
   attempt: AttemptContext,
-): Promise<Outcome<SavedPlan>> {
-  const { site } = cli;
-  const { context, dir, secrets } = site;
+): Promise<Outcome<TerraformPlan>> {
+  const { stage } = cli;
+  const { context, dir, secrets } = stage;
   if (request.only?.length === 0)
     return failed({ summary: "A plan of no addresses was asked for.", class: "permanent" });
-  const backend = backendOf(cli, attempt);
-  const doomed = context.disposable && diesWithCheckout(backend, context.cluster.file);
-  if (doomed) return failed(doomed);
-  writeJson(varsFile(site), { ...site.settings.vars, ...request.vars });
-  learnVariables(cli.declarations, { dir, files: varFiles(site), env: { ...site.shell.env, ...attempt.env } }, secrets);
+  const backend = readBackend(cli, attempt);
+  const stateWouldBeLost = context.disposable && checkStateOutlivesCheckout(backend, context.cluster.file);
+  if (stateWouldBeLost) return failed(stateWouldBeLost);
+  writePrivateJson(specVarsPath(stage), { ...stage.settings.vars, ...request.vars });
+  registerVariableSecrets(
+    cli.declarations,
+    { dir, files: listVarFiles(stage), env: { ...stage.shell.env, ...attempt.env } },
+    secrets,
+  );
 
-  let made = await planAndRead(cli, request, attempt);
-  const dead = made.ok ? made.value.lingering : [];
-  if (dead.length > 0) made = await planAndRead(cli, { ...request, replace: [...request.replace, ...dead] }, attempt);
-  if (!made.ok) return made;
+  let result = await planAndRead(cli, request, attempt);
+  const dead = result.ok ? result.value.deadAddresses : [];
+  if (dead.length > 0) result = await planAndRead(cli, { ...request, replace: [...request.replace, ...dead] }, attempt);
+  if (!result.ok) return result;
 
-  const { planned, read, version, moves } = made.value;
+  const { planned, resourceChanges, version, moves } = result.value;
   // No user requested these replacements: every plan finds them again for as long as the objects are dead.
   for (const change of planned.changes) if (dead.includes(change.address)) delete change.cause;
   planned.pins = { ...(version ? { [cli.binary.name]: version } : {}), ...cli.pins };
-  const identity = planned.blank ? undefined : lineageOf(readFileSync(planPaths(site).binary));
+  const identity = planned.blank ? undefined : readStateLineage(readFileSync(planPaths(stage).binary));
   if (identity) planned.identity = identity;
-  const location = stateAt(backend);
+  const location = digestStateLocation(backend);
   if (location) planned.stateAt = location;
-  return succeeded({ planned, expected: expectedOf(read, planned.changes), moves });
+  return succeeded({ planned, expected: listExpectedChanges(resourceChanges, planned.changes), moves });
 }
 
 async function planAndRead(
-  cli: Initialised,
+  cli: InitialisedCli,
   request: StagePlanRequest,
   attempt: AttemptContext,
-): Promise<Outcome<ReadPlan & Pick<SavedPlan, "moves">>> {
-  const { site } = cli;
-  const { root, dir, dataDir, secrets } = site;
-  const paths = planPaths(site);
+): Promise<Outcome<PlanDetails & Pick<TerraformPlan, "moves">>> {
+  const { stage } = cli;
+  const { root, dir, dataDir, secrets } = stage;
+  const paths = planPaths(stage);
   rmSync(paths.binary, { force: true });
   const { exit, moves } = await runPlan(cli, request, attempt);
-  if (!existsSync(paths.binary)) return failure(cli, "plan", exit);
+  if (!existsSync(paths.binary)) return commandFailed(cli, "plan", exit);
   // A plan that failed often leaves a file too, and its errors may quote the secrets in it.
-  const shown = await runCli(cli, { command: ["show"], args: ["-json", paths.binary] }, attempt);
+  const shown = await runTerraform(cli, { command: ["show"], args: ["-json", paths.binary] }, attempt);
   const name = `The output of ${cli.binary.name} show`;
   if (exit.code !== 0) {
-    if (shown.code === 0) learnFromPlan(parsePlan(shown.stdout, name), secrets);
-    return failure(cli, "plan", exit);
+    if (shown.code === 0) registerPlanSecrets(parsePlanJson(shown.stdout, name), secrets);
+    return commandFailed(cli, "plan", exit);
   }
-  if (shown.code !== 0) return failure(cli, "show", shown);
+  if (shown.code !== 0) return commandFailed(cli, "show", shown);
   writeFileSync(paths.json, shown.stdout, { mode: 0o600 });
 
-  const { roles, recreateGone } = site.settings;
-  const plan = readPlan(shown.stdout, { secrets, name, root, dir, dataDir, roles, recreateGone, movesOnly: !!moves });
-  plan.planned.notes.push(...notesIn(exit.stdout, site));
+  const { roles, recreateGone } = stage.settings;
+  const plan = readPlanDetails(shown.stdout, {
+    secrets,
+    name,
+    root,
+    dir,
+    dataDir,
+    roles,
+    recreateGone,
+    movesOnly: !!moves,
+  });
+  plan.planned.notes.push(...findUndeclaredVariableNotes(exit.stdout, stage));
   return succeeded({ ...plan, moves });
 }
 
@@ -91,19 +104,19 @@ async function planAndRead(
  * include its other changes, so when pending moves block `only`, they are planned on their own.
  */
 async function runPlan(
-  cli: Initialised,
+  cli: InitialisedCli,
   request: StagePlanRequest,
   attempt: AttemptContext,
 ): Promise<{ exit: Exit; moves?: string[] }> {
   const run = (mode: string[], targets: string[]) => {
-    const args = ["-json", "-input=false", "-lock=false", `-out=${planPaths(cli.site).binary}`, ...mode];
+    const args = ["-json", "-input=false", "-lock=false", `-out=${planPaths(cli.stage).binary}`, ...mode];
     args.push(...targets.map((address) => `-target=${address}`));
     const env = timeoutVariable(request.applyTimeoutMs);
-    return runCli(cli, { command: ["plan"], args, env, variables: true, prints: true }, attempt);
+    return runTerraform(cli, { command: ["plan"], args, env, variables: true, prints: true }, attempt);
   };
   const mode = request.destroy ? ["-destroy"] : request.replace.map((address) => `-replace=${address}`);
   const exit = await run(mode, request.only ?? []);
-  const excluded = request.only && exit.code !== 0 ? excludedMoves(exit.stdout) : [];
+  const excluded = request.only && exit.code !== 0 ? parseExcludedMoves(exit.stdout) : [];
   if (excluded.length === 0) return { exit };
   const moves = [...(request.only ?? []), ...excluded];
   return { exit: await run(["-refresh-only"], moves), moves };
@@ -115,8 +128,8 @@ export function timeoutVariable(timeoutMs: number): Env {
 }
 
 /** A targeted plan must include both ends of every pending move. The engine's error lists them. */
-function excludedMoves(stdout: string): string[] {
-  return eventsIn(stdout)
+function parseExcludedMoves(stdout: string): string[] {
+  return parseTerraformEvents(stdout)
     .flatMap(({ diagnostic }) => (diagnostic?.summary.startsWith("Moved resource instances") ? [diagnostic] : []))
     .flatMap(({ detail = "" }) => [...detail.matchAll(/^\s*-target="(.+)"$/gm)])
     .map(([, address = ""]) => address.replace(/\\(["\\])/g, "$1"));

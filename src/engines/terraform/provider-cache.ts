@@ -3,12 +3,12 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { parseHcl, readAttribute } from "../../lib/hcl/items.ts";
 import type { Env } from "../../model/shell.ts";
-import { readJson, readText, writeJson } from "./files.ts";
+import { readJsonIfValid, readTextIfExists, writePrivateJson } from "./files.ts";
 import { cacheHome } from "./releases.ts";
 
 /** HOST/NAMESPACE/TYPE/VERSION/PLATFORM */
 const PACKAGE_DEPTH = 5;
-const WHOLE = "whole.json";
+const COMPLETE_LIST = "whole.json";
 
 export interface ProviderCache {
   dir: string;
@@ -20,12 +20,12 @@ export interface ProviderCache {
  * Where `init` keeps providers, so that each is downloaded once. A root with a lock file uses the user's cache, or
  * else Slipway's. One with none gets a separate cache, which holds only what an engine has downloaded and verified.
  */
-export function providerCache(env: Env, locked: boolean): ProviderCache | undefined {
+export function chooseProviderCache(env: Env, locked: boolean): ProviderCache | undefined {
   const home = env.HOME ?? homedir();
   const configs = env.TF_CLI_CONFIG_FILE
     ? [env.TF_CLI_CONFIG_FILE]
     : [join(home, ".tofurc"), join(home, ".terraformrc")];
-  const config = configs.map((file) => readText(file) ?? "").join("\n");
+  const config = configs.map((file) => readTextIfExists(file) ?? "").join("\n");
   // One in the CLI configuration cannot be switched off from here.
   const [setting] = readAttribute(parseHcl(config), "plugin_cache_dir");
   const configured = setting ? setting.replace(/\$\{?(\w+)\}?/g, (_all, name: string) => env[name] ?? "") : undefined;
@@ -49,19 +49,19 @@ export function cacheVariables(cache: ProviderCache | undefined): Record<string,
 }
 
 /** Call it before `init`, with the cache locked. An `init` that failed or was killed may have left half a package. */
-export function dropPartial({ dir }: ProviderCache): void {
-  const noted = readJson(join(dir, WHOLE));
+export function removePartialPackages({ dir }: ProviderCache): void {
+  const noted = readJsonIfValid(join(dir, COMPLETE_LIST));
   const whole = new Set(Array.isArray(noted) ? noted : []);
-  for (const path of packagesIn(dir)) if (!whole.has(path)) rmSync(join(dir, path), { recursive: true, force: true });
+  for (const path of listPackages(dir)) if (!whole.has(path)) rmSync(join(dir, path), { recursive: true, force: true });
 }
 
 /** Call it after an `init` that succeeded, with the cache locked. */
-export function noteWhole({ dir }: ProviderCache): void {
-  renameSync(writeJson(join(dir, `${WHOLE}.part`), packagesIn(dir)), join(dir, WHOLE));
+export function recordCompletePackages({ dir }: ProviderCache): void {
+  renameSync(writePrivateJson(join(dir, `${COMPLETE_LIST}.part`), listPackages(dir)), join(dir, COMPLETE_LIST));
 }
 
-function packagesIn(dir: string, depth = PACKAGE_DEPTH): string[] {
+function listPackages(dir: string, depth = PACKAGE_DEPTH): string[] {
   const names = readdirSync(dir, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? entry.name : []));
   if (depth === 1) return names;
-  return names.flatMap((name) => packagesIn(join(dir, name), depth - 1).map((path) => `${name}/${path}`));
+  return names.flatMap((name) => listPackages(join(dir, name), depth - 1).map((path) => `${name}/${path}`));
 }

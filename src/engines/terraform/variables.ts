@@ -3,39 +3,39 @@ import { join } from "node:path";
 import { blockLabelOf, parseBlockBody, parseHcl, readLiterals } from "../../lib/hcl/items.ts";
 import { lexHcl } from "../../lib/hcl/lexer.ts";
 import type { Secrets } from "../../model/secrets.ts";
-import { readJson, readText } from "./files.ts";
+import { readJsonIfValid, readTextIfExists } from "./files.ts";
 import { isRecord, memberOf } from "./json.ts";
-import { learn } from "./plan-secrets.ts";
+import { registerSecretLeaves } from "./register-secrets.ts";
 
-export interface Declarations {
+export interface VariableDeclarations {
   /** The sensitive and the ephemeral variables, with the leaves of their defaults. */
-  secret: { name: string; fallback: unknown }[];
+  secret: { name: string; defaultValue: unknown }[];
   /** A saved plan lacks ephemeral values, and cannot be decrypted without those that make its key. */
   neededAtApply: boolean;
   /** Terraform wants `const` variables in every command. */
   hasConstants: boolean;
 }
 
-interface Variable {
+interface DeclaredVariable {
   name: string;
-  fallback: unknown;
+  defaultValue: unknown;
   is(flag: string): boolean;
 }
 
 /** Read from the files, since a failed plan may give no JSON, and its errors may quote a secret. */
-export function declarationsIn(dir: string): Declarations {
-  const variables: Variable[] = [];
+export function readVariableDeclarations(dir: string): VariableDeclarations {
+  const variables: DeclaredVariable[] = [];
   let encrypted = false;
   for (const name of readdirSync(dir)) {
-    if (/\.(?:tf|tofu)\.json$/.test(name)) variables.push(...jsonVariables(readJson(join(dir, name))));
+    if (/\.(?:tf|tofu)\.json$/.test(name)) variables.push(...readJsonVariables(readJsonIfValid(join(dir, name))));
     if (!/\.(?:tf|tofu)$/.test(name)) continue;
-    for (const block of parseHcl(readText(join(dir, name)) ?? "")) {
+    for (const block of parseHcl(readTextIfExists(join(dir, name)) ?? "")) {
       if (block.name === "terraform") encrypted ||= parseBlockBody(block).some((item) => item.name === "encryption");
       if (block.name !== "variable") continue;
       const body = new Map(parseBlockBody(block).map((item) => [item.name, item.tokens]));
       variables.push({
         name: blockLabelOf(block),
-        fallback: readLiterals(body.get("default") ?? []),
+        defaultValue: readLiterals(body.get("default") ?? []),
         is: (flag) => /^"?true"?$/.test(body.get(flag)?.[1]?.text ?? ""),
       });
     }
@@ -54,29 +54,35 @@ export interface VariableSources {
 }
 
 /** Registers as a secret each value that any source gives to a secret variable, whichever of them wins. */
-export function learnVariables({ secret }: Declarations, { dir, files, env }: VariableSources, secrets: Secrets): void {
+export function registerVariableSecrets(
+  { secret }: VariableDeclarations,
+  { dir, files, env }: VariableSources,
+  secrets: Secrets,
+): void {
   if (secret.length === 0) return;
   const automatic = readdirSync(dir).filter((name) => /(?:^terraform|\.auto)\.tfvars(?:\.json)?$/.test(name));
-  const given = [...automatic.map((name) => join(dir, name)), ...files].map(valuesIn);
-  for (const { name, fallback } of secret) {
+  const given = [...automatic.map((name) => join(dir, name)), ...files].map(readVarFile);
+  for (const { name, defaultValue } of secret) {
     const text = env[`TF_VAR_${name}`] ?? "";
     const parts = /^\s*[[{]/.test(text) ? readLiterals(lexHcl(text)) : [];
-    learn([fallback, text, parts, given.map((values) => memberOf(values, name))], secrets);
+    registerSecretLeaves([defaultValue, text, parts, given.map((values) => memberOf(values, name))], secrets);
   }
 }
 
-function valuesIn(file: string): unknown {
-  if (file.endsWith(".json")) return readJson(file);
-  return Object.fromEntries(parseHcl(readText(file) ?? "").map(({ name, tokens }) => [name, readLiterals(tokens)]));
+function readVarFile(file: string): unknown {
+  if (file.endsWith(".json")) return readJsonIfValid(file);
+  return Object.fromEntries(
+    parseHcl(readTextIfExists(file) ?? "").map(({ name, tokens }) => [name, readLiterals(tokens)]),
+  );
 }
 
-function jsonVariables(config: unknown): Variable[] {
+function readJsonVariables(config: unknown): DeclaredVariable[] {
   return [memberOf(config, "variable")]
     .flat()
     .filter(isRecord)
     .flatMap((blocks) => Object.entries(blocks))
     .map(([name, bodies]) => {
       const [body] = [bodies].flat();
-      return { name, fallback: memberOf(body, "default"), is: (flag) => memberOf(body, flag) === true };
+      return { name, defaultValue: memberOf(body, "default"), is: (flag) => memberOf(body, flag) === true };
     });
 }

@@ -6,64 +6,64 @@ import { clusterSchema } from "../../spec/cluster-schema.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { LIMITS } from "../../spec/limits.ts";
 import { childPath, isWithin } from "../../spec/paths.ts";
-import { findStages, type Root, type Unit } from "./find-stages.ts";
-import { variantsOf, type Variant, type Workspaces } from "./variants.ts";
+import { findStages, type TerraformRoot, type KubernetesPackage } from "./find-stages.ts";
+import { findRootVariants, type RootVariant, type LocalWorkspaces } from "./root-variants.ts";
 
-type Engine = Pick<TerraformSettings, "binary" | "version">;
+type EngineVersion = Pick<TerraformSettings, "binary" | "version">;
 
 /** What the clone knows beyond the files that git sees. */
-export interface Clone {
+export interface LocalClone {
   /** The name for a cluster whose root is the top of the repository. */
   name: string;
-  workspaces(dir: string): Promise<Workspaces>;
+  workspaces(dir: string): Promise<LocalWorkspaces>;
   /** What a spec must say for the action to run the same engine. Nothing when there is none here. */
-  engine(dir: string): Promise<Engine | undefined>;
+  engine(dir: string): Promise<EngineVersion | undefined>;
 }
 
-export interface Proposal {
+export interface SpecProposal {
   specs: { path: string; text: string }[];
   /** What only the user can settle. */
   notes: string[];
 }
 
 /** Specs for what no spec names yet. */
-export async function proposeSpecs(tree: Tree, clone: Clone): Promise<Proposal> {
+export async function proposeSpecs(tree: Tree, clone: LocalClone): Promise<SpecProposal> {
   const { clusters, findings } = await readClusters(tree);
   // A spec that cannot be read may name any of them, and two specs must never share a state.
   if (findings.length > 0) throw new Problem(findings);
   const found = await findStages(tree);
-  const named = new Set(clusters.flatMap(foldersOf));
-  const units = found.units.filter(({ dir }) => !named.has(dir));
-  const proposal: Proposal = { specs: [], notes: [] };
+  const named = new Set(clusters.flatMap(listStageFolders));
+  const packages = found.packages.filter(({ dir }) => !named.has(dir));
+  const proposal: SpecProposal = { specs: [], notes: [] };
   const drafts: { dir: string; label?: string; body: (name: string) => string[] }[] = [];
 
   for (const root of found.roots.filter(({ dir }) => !named.has(dir))) {
     const [engine, workspaces] = await Promise.all([clone.engine(root.dir), clone.workspaces(root.dir)]);
-    const { variants, guessed } = variantsOf(root, workspaces);
-    proposal.notes.push(...notesOn(root, variants, { guessed, engine }));
+    const { variants, guessed } = findRootVariants(root, workspaces);
+    proposal.notes.push(...listRootNotes(root, variants, { guessed, engine }));
     for (const variant of variants) {
-      drafts.push({ dir: root.dir, label: variant.label, body: () => terraformStage(root, variant, engine) });
+      drafts.push({ dir: root.dir, label: variant.label, body: () => renderTerraformStage(root, variant, engine) });
     }
   }
   // Beside Terraform, nothing says which cluster they are for, or that Terraform does not install them itself.
-  if (found.roots.length > 0) proposal.notes.push(...units.map(noteOnUnit));
+  if (found.roots.length > 0) proposal.notes.push(...packages.map(describeUnusedPackage));
   else {
-    drafts.push(...units.map((unit) => ({ dir: unit.dir, body: (name: string) => unitStage(unit, name) })));
-    if (units.length > 0) proposal.notes.push(KUBERNETES);
+    drafts.push(...packages.map((one) => ({ dir: one.dir, body: (name: string) => renderKubernetesStage(one, name) })));
+    if (packages.length > 0) proposal.notes.push(KUBERNETES_NOTE);
   }
 
-  const names = namesFor(drafts, clone.name, clusters);
+  const names = chooseClusterNames(drafts, clone.name, clusters);
   drafts.forEach(({ dir, body }, index) => {
     const name = names[index] ?? "";
     // A spec inside a chart would be packed with it.
     const home = found.roots.length > 0 ? dir : ".";
-    const text = [`name: ${scalar(name)}`, ...body(name), ""].join("\n");
+    const text = [`name: ${yamlScalar(name)}`, ...body(name), ""].join("\n");
     proposal.specs.push({ path: childPath(home, `${name}.slipway.yaml`), text });
   });
   return proposal;
 }
 
-function foldersOf({ stages }: Cluster): string[] {
+function listStageFolders({ stages }: Cluster): string[] {
   return stages.flatMap(({ engine }): string[] => {
     switch (engine.kind) {
       case "terraform":
@@ -79,12 +79,16 @@ function foldersOf({ stages }: Cluster): string[] {
 }
 
 /** Names each cluster after the shortest unique suffix of its path. */
-function namesFor(drafts: { dir: string; label?: string }[], repository: string, existing: Cluster[]): string[] {
+function chooseClusterNames(
+  drafts: { dir: string; label?: string }[],
+  repository: string,
+  existing: Cluster[],
+): string[] {
   const words = drafts.map(({ dir, label }) => {
     const folders = dir.split("/").filter((part) => !/^(?:\.|terraform|tofu|tf)$/.test(part));
     return [repository, ...folders, ...(label ? [label] : [])];
   });
-  const ending = (parts: string[], length: number) => tidy(parts.slice(-length).join("-"));
+  const ending = (parts: string[], length: number) => slugify(parts.slice(-length).join("-"));
   const uses = new Map<string, number>();
   for (const parts of words) {
     for (const name of new Set(parts.map((_, at) => ending(parts, at + 1)))) uses.set(name, (uses.get(name) ?? 0) + 1);
@@ -96,13 +100,13 @@ function namesFor(drafts: { dir: string; label?: string }[], repository: string,
   return words.map((parts) => {
     const endings = parts.map((_, at) => ending(parts, at + 1));
     let name = endings.find((one) => uses.get(one) === 1 && isFree(one)) ?? endings.at(-1) ?? "";
-    for (let number = 2; !isFree(name); number++) name = tidy(`${endings[0] || "cluster"}-${number}`);
+    for (let number = 2; !isFree(name); number++) name = slugify(`${endings[0] || "cluster"}-${number}`);
     taken.add(name);
     return name;
   });
 }
 
-function tidy(text: string): string {
+function slugify(text: string): string {
   const name = text
     .toLowerCase()
     .replace(/[^a-z\d_]+/g, "-")
@@ -110,17 +114,21 @@ function tidy(text: string): string {
   return name.replace(/^[-_]+|-+$/g, "");
 }
 
-function scalar(text: string): string {
+function yamlScalar(text: string): string {
   return /^[\w./][\w./-]*$/.test(text) && !/^null$/i.test(text) ? text : JSON.stringify(text);
 }
 
-function terraformStage({ dir }: Root, { workspace, varFiles, backendFiles }: Variant, engine: Engine = {}): string[] {
+function renderTerraformStage(
+  { dir }: TerraformRoot,
+  { workspace, varFiles, backendFiles }: RootVariant,
+  engine: EngineVersion = {},
+): string[] {
   const list = (paths: string[]) =>
-    paths.length > 0 && `[${paths.map((path) => scalar(posix.relative(dir, path))).join(", ")}]`;
+    paths.length > 0 && `[${paths.map((path) => yamlScalar(posix.relative(dir, path))).join(", ")}]`;
   const settings = {
     dir: ".",
     ...engine,
-    workspace: workspace && scalar(workspace),
+    workspace: workspace && yamlScalar(workspace),
     varFiles: list(varFiles),
     backendConfig: list(backendFiles),
   };
@@ -128,12 +136,12 @@ function terraformStage({ dir }: Root, { workspace, varFiles, backendFiles }: Va
   return ["stages:", "  - name: infra", "    terraform:", ...lines];
 }
 
-function unitStage({ kind, dir }: Unit, name: string): string[] {
-  const release = tidy(posix.basename(dir)).replaceAll("_", "-").slice(0, 53) || name;
+function renderKubernetesStage({ kind, dir }: KubernetesPackage, name: string): string[] {
+  const release = slugify(posix.basename(dir)).replaceAll("_", "-").slice(0, 53) || name;
   const engine =
     kind === "chart"
-      ? `helm: { chart: ${scalar(`./${dir}`)}, release: ${scalar(release)}, namespace: default }`
-      : `manifests: { path: ${scalar(dir)} }`;
+      ? `helm: { chart: ${yamlScalar(`./${dir}`)}, release: ${yamlScalar(release)}, namespace: default }`
+      : `manifests: { path: ${yamlScalar(dir)} }`;
   const variable = `KUBECONFIG_${name.toUpperCase().replaceAll("-", "_")}`;
   return [
     `kubeconfig: { env: ${variable} }`,
@@ -143,20 +151,20 @@ function unitStage({ kind, dir }: Unit, name: string): string[] {
   ];
 }
 
-const KUBERNETES =
+const KUBERNETES_NOTE =
   "Each spec takes its kubeconfig from a variable of its own: set it, or change `kubeconfig`. Check each chart's release and namespace.";
 
-function noteOnUnit({ kind, dir }: Unit): string {
+function describeUnusedPackage({ kind, dir }: KubernetesPackage): string {
   const key = kind === "chart" ? "helm" : "manifests";
   return `${dir} is a ${kind}. To have it applied, add a \`${key}\` stage and a \`kubeconfig\` to its cluster's spec.`;
 }
 
-function notesOn(
-  root: Root,
-  variants: Variant[],
-  { guessed, engine }: { guessed: boolean; engine?: Engine },
+function listRootNotes(
+  root: TerraformRoot,
+  variants: RootVariant[],
+  { guessed, engine }: { guessed: boolean; engine?: EngineVersion },
 ): string[] {
-  const outside = root.settings.some((path) => !isWithin(path, root.dir));
+  const outside = root.settingsFiles.some((path) => !isWithin(path, root.dir));
   const notes = [
     root.backend === "none" &&
       "has no backend, so its state is on this machine. The CLI can use it; the action needs a remote backend.",
@@ -168,7 +176,8 @@ function notesOn(
       !variants.some(({ workspace }) => workspace) &&
       "uses workspaces. Write a spec with `workspace` for each.",
     outside && "is given var files from outside its folder. Check that they are its own.",
-    !engine && "has no tofu or terraform on this machine to take a version from. Set `binary` and `version`, and Slipway downloads it.",
+    !engine &&
+      "has no tofu or terraform on this machine to take a version from. Set `binary` and `version`, and Slipway downloads it.",
   ];
   return notes.flatMap((note) => (note ? `${root.dir === "." ? "The root" : root.dir} ${note}` : []));
 }

@@ -5,7 +5,6 @@ import { createServer } from "node:https";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { releaseOf } from "../../../src/engines/terraform/releases.ts";
 import { tempDir } from "../../support/temp.ts";
 import { toolDir, toolPath } from "../../support/tools.ts";
 import { BINARIES, checkout, openStage, serve } from "./stage.ts";
@@ -14,18 +13,6 @@ const VERSIONS = { tofu: "1.11.5", terraform: "1.15.5" };
 const PLATFORM = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}`;
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 const hostOf = (binary) => (binary === "tofu" ? "registry.opentofu.org" : "registry.terraform.io");
-
-test("the official releases are where their publishers put them, and only an exact version is one", () => {
-  const urlOf = (...args) => `${releaseOf(...args).folder}/${releaseOf(...args).archive}`;
-  expect(urlOf("tofu", "v1.9.0", {})).toBe(
-    `https://github.com/opentofu/opentofu/releases/download/v1.9.0/tofu_1.9.0_${PLATFORM}.zip`,
-  );
-  expect(urlOf("terraform", "1.9.0-rc1", {})).toBe(
-    `https://releases.hashicorp.com/terraform/1.9.0-rc1/terraform_1.9.0-rc1_${PLATFORM}.zip`,
-  );
-  for (const version of ["1.9", "~> 1.9.0", "1.9.0/../../x"]) expect(releaseOf("tofu", version, {})).toBeUndefined();
-  expect(releaseOf("tofu", "1.9.0", { SLIPWAY_TOFU_MIRROR: "off" })).toBeUndefined();
-});
 
 /** A machine with no engine, and a mirror laid out like the official releases, which redirects as GitHub's do. */
 async function bareMachine(name, program = Buffer.from(`#!/bin/sh\nexec ${realPath(name)} "$@"\n`)) {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readPlanJson } from "../../../src/engines/terraform/plan-json.ts";
-import { markSets } from "../../../src/engines/terraform/sets.ts";
+import { markSets } from "../../../src/engines/terraform/plan-sets.ts";
 import { changeKey } from "../../../src/model/change.ts";
 import { UNKNOWN, valueOf } from "../../../src/model/value.ts";
 import { createSecrets } from "../../../src/system/secrets.ts";

@@ -1,7 +1,7 @@
 // Of these providers only AWS's runs here. The other plans are built to the attributes that each one publishes.
 import { describe, expect, test } from "vitest";
-import { readPlan } from "../../../src/engines/terraform/plan-json.ts";
-import { stateAt } from "../../../src/engines/terraform/state-location.ts";
+import { readPlanDetails } from "../../../src/engines/terraform/plan-json.ts";
+import { digestStateLocation } from "../../../src/engines/terraform/state-location.ts";
 import { createSecrets } from "../../../src/system/secrets.ts";
 
 function entry(type, before, after = before, more = {}) {
@@ -14,7 +14,7 @@ function entry(type, before, after = before, more = {}) {
   };
 }
 const read = (resource_changes, { roles, ...rest } = {}) =>
-  readPlan(JSON.stringify({ format_version: "1.2", resource_changes, ...rest }), {
+  readPlanDetails(JSON.stringify({ format_version: "1.2", resource_changes, ...rest }), {
     ...{ secrets: createSecrets({}), name: "plan", roles },
   });
 const versions = (entries, roles) =>
@@ -126,10 +126,10 @@ test.each([
   ["aws_instance", { instance_state: "terminated" }, true],
   ["aws_instance", { instance_state: "stopped" }, false],
 ])("%s with %j is gone: %s", (type, object, gone) => {
-  const { planned, lingering } = read([entry(type, object)]);
-  expect(lingering).toEqual(gone ? [`${type}.x`] : []);
+  const { planned, deadAddresses } = read([entry(type, object)]);
+  expect(deadAddresses).toEqual(gone ? [`${type}.x`] : []);
   expect(planned.drift.map(({ action }) => action)).toEqual(gone ? ["delete"] : []);
-  expect(read([entry(type, object, null)]).lingering).toEqual([]);
+  expect(read([entry(type, object, null)]).deadAddresses).toEqual([]);
 });
 
 describe("drift", () => {
@@ -161,7 +161,7 @@ describe("drift", () => {
 
 describe("the state's location", () => {
   const of = ([type, config, workspace = "default", env = {}, root = "/ci/a"]) =>
-    stateAt({ type, config, workspace, env, root, dir: `${root}/infra` });
+    digestStateLocation({ type, config, workspace, env, root, dir: `${root}/infra` });
 
   test.each([
     [

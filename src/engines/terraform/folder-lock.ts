@@ -7,47 +7,49 @@ import { isAlive } from "../../system/processes.ts";
 
 const POLL_MS = 15;
 
-export interface Turn {
+export interface FolderLockOptions {
   /** Callers in this process that give the same key share the lock. Without a key, it is exclusive. */
-  sharedAs?: string;
+  shareKey?: string;
   /** Run when the first of those that share the lock gets it, and when the last releases it. */
-  begin?: () => void;
-  end?: () => void;
+  onAcquire?: () => void;
+  onRelease?: () => void;
 }
 
-const current = new Map<string, Turn & { users: number }>();
+const heldLocks = new Map<string, FolderLockOptions & { holders: number }>();
 
 /**
  * Locks a folder against this user's other processes. Returns the function that releases it, which may be called
  * twice, or nothing when `signal` aborts first.
  */
-export async function takeTurn(
+export async function lockFolder(
   folder: string,
   signal: AbortSignal,
-  turn: Turn = {},
+  options: FolderLockOptions = {},
 ): Promise<(() => void) | undefined> {
-  const claim = join(tmpdir(), `slipway-turn-${digestOf([folder, process.getuid?.()])}`);
+  const lockPath = join(tmpdir(), `slipway-turn-${digestOf([folder, process.getuid?.()])}`);
   for (; !signal.aborted; await sleep(POLL_MS)) {
-    const held = current.get(folder);
-    const mayGo = held ? turn.sharedAs !== undefined && held.sharedAs === turn.sharedAs : tryClaim(claim);
-    if (!mayGo) continue;
-    const group = held ?? { ...turn, users: 0 };
-    current.set(folder, group);
-    group.users++;
-    let over = false;
+    const held = heldLocks.get(folder);
+    const acquired = held
+      ? options.shareKey !== undefined && held.shareKey === options.shareKey
+      : tryCreateLock(lockPath);
+    if (!acquired) continue;
+    const group = held ?? { ...options, holders: 0 };
+    heldLocks.set(folder, group);
+    group.holders++;
+    let released = false;
     const release = () => {
-      if (over) return;
-      over = true;
-      if (--group.users > 0) return;
-      current.delete(folder);
+      if (released) return;
+      released = true;
+      if (--group.holders > 0) return;
+      heldLocks.delete(folder);
       try {
-        group.end?.();
+        group.onRelease?.();
       } finally {
-        rmSync(claim, { force: true });
+        rmSync(lockPath, { force: true });
       }
     };
     try {
-      if (!held) turn.begin?.();
+      if (!held) options.onAcquire?.();
     } catch (error) {
       release();
       throw error;
@@ -58,16 +60,16 @@ export async function takeTurn(
 }
 
 /** A symlink is made in one step, together with its content: the holder's pid. */
-function tryClaim(claim: string): boolean {
+function tryCreateLock(lockPath: string): boolean {
   try {
-    symlinkSync(String(process.pid), claim);
+    symlinkSync(String(process.pid), lockPath);
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
   }
   try {
-    const pid = Number(readlinkSync(claim));
-    if (pid === process.pid || !isAlive({ pid })) rmSync(claim);
+    const pid = Number(readlinkSync(lockPath));
+    if (pid === process.pid || !isAlive({ pid })) rmSync(lockPath);
   } catch {
     // Its holder has just released it.
   }

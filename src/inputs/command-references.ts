@@ -1,4 +1,13 @@
-import { ANY, CLUSTER, HERE, MAX_PATH, distinct, isExplicit, widen, type Reference } from "./reference.ts";
+import {
+  WILDCARD,
+  CLUSTER_NAME,
+  OWN_DIR,
+  MAX_PATH,
+  dedupeReferences,
+  isExplicitPath,
+  widenGlob,
+  type PathReference,
+} from "./reference.ts";
 
 const OWN_FOLDER = [
   /\$\(\s*cd\s[^()\n]*\$\(\s*dirname\s[^()\n]*\)"?([\w./-]*)[^()\n]*pwd[^()\n]*\)/g,
@@ -10,34 +19,39 @@ const WRITES = /^(?:>+|-o|--out|--output|tee)$/;
 const TAKES_FOLDER = /^(?:cd|pushd|build|kustomize|-[fkC]|--filename|--chart|-chdir)$/;
 
 /** The paths that a shell command or a script may name. Nothing is run, so a variable stands for anything. */
-export function commandReferences(command: string): Reference[] {
+export function findCommandReferences(command: string): PathReference[] {
   let text = command.replace(/(?:^|[ \t])#.*/gm, "").replaceAll("\\\n", " ");
-  for (const form of OWN_FOLDER) text = text.replace(form, `${HERE}$1`);
+  for (const form of OWN_FOLDER) text = text.replace(form, `${OWN_DIR}$1`);
   text = text
-    .replace(/\$SLIPWAY_CLUSTER\b|\$\{SLIPWAY_CLUSTER\}/g, CLUSTER)
+    .replace(/\$SLIPWAY_CLUSTER\b|\$\{SLIPWAY_CLUSTER\}/g, CLUSTER_NAME)
     .replace(/\$PWD\b|\$\{PWD\}|\$\(pwd\)/g, ".")
-    .replace(/\$\w+|\$\{[^{}\n]*\}/g, ANY);
+    .replace(/\$\w+|\$\{[^{}\n]*\}/g, WILDCARD);
 
-  const references: Reference[] = [];
+  const references: PathReference[] = [];
   let previous = "";
   let entered: string | undefined;
-  for (const word of wordsOf(text).filter(({ length }) => length < MAX_PATH)) {
-    const path = widen(word.replace(/^\*\/(?=[^*])/, `${HERE}/`));
-    const found = { path, read: !WRITES.test(previous), folder: TAKES_FOLDER.test(previous) || path.includes("/") };
+  for (const word of splitWords(text).filter(({ length }) => length < MAX_PATH)) {
+    const path = widenGlob(word.replace(/^\*\/(?=[^*])/, `${OWN_DIR}/`));
+    const found = {
+      path,
+      isRead: !WRITES.test(previous),
+      mayBeFolder: TAKES_FOLDER.test(previous) || path.includes("/"),
+    };
     // A pattern needs more than wildcards, or `$DIR/$FILE` would name everything.
-    const vague = path.includes(ANY) && (path.startsWith(ANY) || !(isExplicit(path) || path.includes("/")));
+    const vague =
+      path.includes(WILDCARD) && (path.startsWith(WILDCARD) || !(isExplicitPath(path) || path.includes("/")));
     if (/^(?:cd|pushd)$/.test(previous) && !vague) entered = path;
     else if (!vague && !/^[/>-]/.test(path)) {
       references.push(found);
-      if (entered && !path.startsWith(HERE)) references.push({ ...found, path: `${entered}/${path}` });
+      if (entered && !path.startsWith(OWN_DIR)) references.push({ ...found, path: `${entered}/${path}` });
     }
     previous = word;
   }
-  return distinct(references);
+  return dedupeReferences(references);
 }
 
 /** Quoted text is given whole, as a path with spaces, and again in parts, as the command of `sh -c`. */
-function wordsOf(text: string): string[] {
+function splitWords(text: string): string[] {
   return (text.match(WORD) ?? []).flatMap((raw) => {
     const word = raw.replace(/\\(.)|["']/g, "$1");
     const parts = word.split(/[\s=;&|()[\]]+|^@|file:\/\//).filter(Boolean);

@@ -1,11 +1,11 @@
 import { changeKey, type Change } from "../../model/change.ts";
 import type { OnChange } from "../../model/engine.ts";
-import type { Event } from "./diagnostics.ts";
+import type { TerraformEvent } from "./diagnostics.ts";
 import { memberOf } from "./json.ts";
-import type { ReadChange } from "./plan-changes.ts";
+import type { ChangeWithSource } from "./plan-changes.ts";
 
 /** A planned change, in the terms of the engine's events. It is written to a file for the post step. */
-export interface Expected {
+export interface ExpectedChange {
   key: string;
   address: string;
   /** The operations that make it up. A move, an import and a forget have none. */
@@ -16,14 +16,14 @@ export interface Expected {
   id?: string;
 }
 
-interface Step {
-  change: Expected;
+interface ApplyOperation {
+  change: ExpectedChange;
   action: string;
   state: "waiting" | "running" | "done";
 }
 
-export function expectedOf(read: ReadChange[], changes: Change[]): Expected[] {
-  const resources = read.map(({ change, source }): Expected => {
+export function listExpectedChanges(resourceChanges: ChangeWithSource[], changes: Change[]): ExpectedChange[] {
+  const resources = resourceChanges.map(({ change, source }): ExpectedChange => {
     const id = memberOf(source.change.before, "id");
     return {
       key: changeKey(change),
@@ -40,23 +40,23 @@ export function expectedOf(read: ReadChange[], changes: Change[]): Expected[] {
 }
 
 /** Follows an apply's events. A change is completed only when each of its steps is known to be. */
-export class Progress {
+export class ApplyProgressTracker {
   readonly started = new Set<string>();
   readonly completed = new Set<string>();
-  private readonly steps = new Map<string, Step[]>();
+  private readonly steps = new Map<string, ApplyOperation[]>();
   /** By address: how many of its running steps have succeeded. */
   private readonly ended = new Map<string, number>();
   private readonly onChange: OnChange | undefined;
 
-  constructor(expected: Expected[], onChange?: OnChange) {
+  constructor(expected: ExpectedChange[], onChange?: OnChange) {
     this.onChange = onChange;
     for (const change of expected) {
-      const steps = change.steps.map((action): Step => ({ change, action, state: "waiting" }));
+      const steps = change.steps.map((action): ApplyOperation => ({ change, action, state: "waiting" }));
       this.steps.set(change.address, [...(this.steps.get(change.address) ?? []), ...steps]);
     }
   }
 
-  take({ type = "", hook }: Event): void {
+  handleEvent({ type = "", hook }: TerraformEvent): void {
     const [, kind, moment] = /^(apply|action)_(start|complete|errored)$/.exec(type) ?? [];
     const address = typeof hook?.action === "object" ? hook.action.addr : hook?.resource?.addr;
     const steps = this.steps.get(address ?? "");
@@ -67,20 +67,20 @@ export class Progress {
     else this.onChange?.(address, "failed");
   }
 
-  complete(change: Expected): void {
+  complete(change: ExpectedChange): void {
     if (this.completed.has(change.key)) return;
     this.begin(change);
     this.completed.add(change.key);
     this.onChange?.(change.address, "completed");
   }
 
-  private begin(change: Expected): void {
+  private begin(change: ExpectedChange): void {
     if (this.started.has(change.key)) return;
     this.started.add(change.key);
     this.onChange?.(change.address, "started");
   }
 
-  private start(steps: Step[], action: string, id: string | undefined): void {
+  private start(steps: ApplyOperation[], action: string, id: string | undefined): void {
     const waiting = steps.filter((step) => step.state === "waiting");
     const alike = waiting.filter((step) => step.action === action);
     // Some versions call a step of a replacement by the name of the whole.
@@ -92,7 +92,7 @@ export class Progress {
   }
 
   /** The event does not say which of an address's objects it is about, so steps that overlap end together. */
-  private end(address: string, steps: Step[]): void {
+  private end(address: string, steps: ApplyOperation[]): void {
     const running = steps.filter((step) => step.state === "running");
     const ended = (this.ended.get(address) ?? 0) + 1;
     this.ended.set(address, ended < running.length ? ended : 0);

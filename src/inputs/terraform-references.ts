@@ -1,12 +1,21 @@
 import { decodeText } from "../lib/text.ts";
-import { commandReferences } from "./commands.ts";
-import { ANY, HERE, MAX_PATH, ROOT, distinct, isExplicit, widen, type Reference } from "./reference.ts";
+import { findCommandReferences } from "./command-references.ts";
+import {
+  WILDCARD,
+  OWN_DIR,
+  MAX_PATH,
+  WORKING_DIR,
+  dedupeReferences,
+  isExplicitPath,
+  widenGlob,
+  type PathReference,
+} from "./reference.ts";
 import { findStringsInCode, findStringsInTemplate, type StringLiteral } from "./string-literals.ts";
 
-export interface TerraformFile {
+export interface TerraformReferences {
   /** Local modules, relative to the file's folder. */
   modules: string[];
-  references: Reference[];
+  references: PathReference[];
 }
 
 const READS = /\b(?:file|templatefile|fileexists|fileset|filebase64\w*|filemd5|filesha\d+) ?\((?: ?\w+ ?\()*$/;
@@ -15,16 +24,16 @@ const PROSE = /\b(?:description|error_message) ?=$/;
 const COMMAND = /\b(?:command|program|inline|args|interpreter) ?=/;
 
 /** What a file of Terraform source, a var file or a template refers to. */
-export function parseTerraform(file: string, bytes: Uint8Array): TerraformFile {
+export function findTerraformReferences(file: string, bytes: Uint8Array): TerraformReferences {
   const modules: string[] = [];
-  const references: Reference[][] = [];
+  const references: PathReference[][] = [];
   for (const literal of joinFilesets(findStrings(file, decodeText(bytes)))) {
     if (/\bsource ?=$/.test(literal.before) && /^\.\.?(?:[/\\]|$)/.test(literal.text)) {
-      modules.push(widen(literal.text.replaceAll("\\", "/")));
+      modules.push(widenGlob(literal.text.replaceAll("\\", "/")));
     }
-    references.push(referencesIn(literal));
+    references.push(findReferencesInString(literal));
   }
-  return { modules, references: distinct(references.flat()) };
+  return { modules, references: dedupeReferences(references.flat()) };
 }
 
 function findStrings(file: string, source: string): StringLiteral[] {
@@ -60,7 +69,7 @@ function joinFilesets(literals: StringLiteral[]): StringLiteral[] {
   for (const literal of literals) {
     const last = joined.at(-1);
     const base = /\bfileset ?\( ?path\.(module|root|cwd) ?,$/.exec(literal.before)?.[1];
-    if (base) joined.push({ text: `${base === "module" ? HERE : ROOT}/${literal.text}`, before: "file(" });
+    if (base) joined.push({ text: `${base === "module" ? OWN_DIR : WORKING_DIR}/${literal.text}`, before: "file(" });
     else if (last && /\bfileset ?\($/.test(last.before) && literal.before === ",") {
       joined[joined.length - 1] = { text: `${last.text}/${literal.text}`, before: "file(" };
     } else joined.push(literal);
@@ -69,23 +78,26 @@ function joinFilesets(literals: StringLiteral[]): StringLiteral[] {
 }
 
 /** Any string may reach `file()` through a local or a variable, so each that looks like a path is tried. */
-function referencesIn({ text, before }: StringLiteral): Reference[] {
+function findReferencesInString({ text, before }: StringLiteral): PathReference[] {
   if (PROSE.test(before)) return [];
-  const read = READS.test(before) || READ_ATTRIBUTE.test(before);
-  const formatted = /\bformat ?\($/.test(before) ? text.replace(/^%[sv](?=\/)/, HERE).replace(/%[svd]/g, ANY) : text;
+  const isRead = READS.test(before) || READ_ATTRIBUTE.test(before);
+  const formatted = /\bformat ?\($/.test(before)
+    ? text.replace(/^%[sv](?=\/)/, OWN_DIR).replace(/%[svd]/g, WILDCARD)
+    : text;
   // `${local.dir}/../x` is most likely beside this module.
-  const path = formatted.replace(/^\*(?=\/\.\.\/)/, HERE);
-  const found: Reference[] = [];
+  const path = formatted.replace(/^\*(?=\/\.\.\/)/, OWN_DIR);
+  const found: PathReference[] = [];
   if (path.length < MAX_PATH && !/^\/|\n|:\/\//.test(path)) {
-    const explicit = isExplicit(path);
-    if (explicit || READS.test(before)) found.push({ path: widen(path), read, folder: true });
-    else if (!path.includes(ANY) && (read || /[^.]\.|\w\/./.test(path))) found.push({ path, read, folder: read });
+    const explicit = isExplicitPath(path);
+    if (explicit || READS.test(before)) found.push({ path: widenGlob(path), isRead, mayBeFolder: true });
+    else if (!path.includes(WILDCARD) && (isRead || /[^.]\.|\w\/./.test(path)))
+      found.push({ path, isRead, mayBeFolder: isRead });
   }
   if (/\s/.test(text) || COMMAND.test(before)) {
-    const words = commandReferences(text).filter(
-      (word) => isExplicit(word.path) || /^[^*]*\w[./][^*]+$/.test(word.path),
+    const words = findCommandReferences(text).filter(
+      (word) => isExplicitPath(word.path) || /^[^*]*\w[./][^*]+$/.test(word.path),
     );
-    found.push(...words.map((word) => ({ path: word.path, read: false, folder: isExplicit(word.path) })));
+    found.push(...words.map((word) => ({ path: word.path, isRead: false, mayBeFolder: isExplicitPath(word.path) })));
   }
   return found;
 }

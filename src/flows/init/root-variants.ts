@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { memoize } from "../../lib/memoize.ts";
-import type { Root } from "./find-stages.ts";
+import type { TerraformRoot } from "./find-stages.ts";
 
 /** One of the clusters that share a root. */
-export interface Variant {
+export interface RootVariant {
   /** Nothing when the root has one cluster, and no file names it. */
   label?: string;
   workspace?: string;
@@ -12,23 +12,23 @@ export interface Variant {
 }
 
 /** What this clone shows of a root's workspaces. */
-export interface Workspaces {
+export interface LocalWorkspaces {
   /** Those with state on this machine, `default` included. */
   local: string[];
   selected?: string;
 }
 
 /** Words of a path that say what kind of file it is, or that it is shared, and so name no cluster. */
-const PLAIN =
+const GENERIC_WORD =
   /^(?:terraform|tofu|tf|auto|tfvars|vars?|variables|values|inputs|json|hcl|conf|configs?|backends?|tfbackend|envs?|environments?|clusters?|workspaces?|s3|gcs|azurerm|common|shared|globals?|defaults?|base|secrets?|)$/i;
 
-function labelOf(dir: string, path: string): string {
+function deriveLabel(dir: string, path: string): string {
   const parts = posix.relative(dir, path).split("/");
   const words = parts.flatMap((part) => part.split("."));
   const bare = words.map((word) =>
     word.replace(/^backend[-_]|[-_]backend$/i, "").replace(/^backend[-_]configs?$|^configs?$/, ""),
   );
-  return bare.filter((word) => !PLAIN.test(word)).join("-");
+  return bare.filter((word) => !GENERIC_WORD.test(word)).join("-");
 }
 
 function isBackendFile(dir: string, path: string): boolean {
@@ -36,11 +36,14 @@ function isBackendFile(dir: string, path: string): boolean {
 }
 
 /** Tells a root's clusters apart by its var files, its backend settings and its workspaces. */
-export function variantsOf(root: Root, { local, selected }: Workspaces): { variants: Variant[]; guessed: boolean } {
-  const groups = new Map<string, Variant>();
+export function findRootVariants(
+  root: TerraformRoot,
+  { local, selected }: LocalWorkspaces,
+): { variants: RootVariant[]; guessed: boolean } {
+  const groups = new Map<string, RootVariant>();
   const group = (label: string) => memoize(groups, label, () => ({ label, varFiles: [], backendFiles: [] }));
-  for (const path of root.settings) {
-    group(labelOf(root.dir, path))[isBackendFile(root.dir, path) ? "backendFiles" : "varFiles"].push(path);
+  for (const path of root.settingsFiles) {
+    group(deriveLabel(root.dir, path))[isBackendFile(root.dir, path) ? "backendFiles" : "varFiles"].push(path);
   }
   const shared = group("");
   groups.delete("");

@@ -3,16 +3,16 @@ import { inflateRawSync } from "node:zlib";
 const END_OF_DIRECTORY = Buffer.from("PK\x05\x06", "latin1");
 
 /** The lineage of the state that a plan file was made from, which its JSON omits. An encrypted plan gives none. */
-export function lineageOf(planFile: Buffer): string | undefined {
+export function readStateLineage(planFile: Buffer): string | undefined {
   try {
-    const head = zipEntry(planFile, "tfstate")?.toString("utf8", 0, 1024) ?? "";
+    const head = readZipEntry(planFile, "tfstate")?.toString("utf8", 0, 1024) ?? "";
     return /"lineage":\s*"([^"]+)"/.exec(head)?.[1];
   } catch {
     return undefined;
   }
 }
 
-function zipEntry(zip: Buffer, name: string): Buffer | undefined {
+function readZipEntry(zip: Buffer, name: string): Buffer | undefined {
   const end = zip.lastIndexOf(END_OF_DIRECTORY);
   if (end < 0) return undefined;
   for (let entry = zip.readUInt32LE(end + 16); entry < end;) {
