@@ -3,7 +3,7 @@ import { isIgnorableComment, type PrefilterEvent } from "./event/prefilter.ts";
 // An `import` of node:fs would load its streams, which costs more than the rest of this file.
 const { readFileSync } = process.getBuiltinModule("node:fs");
 
-function glimpse(): PrefilterEvent {
+function readEvent(): PrefilterEvent {
   try {
     return JSON.parse(readFileSync(process.env.GITHUB_EVENT_PATH ?? "", "utf8")) as PrefilterEvent;
   } catch {
@@ -12,4 +12,4 @@ function glimpse(): PrefilterEvent {
   }
 }
 
-if (!isIgnorableComment(process.env.GITHUB_EVENT_NAME, glimpse())) await (await import("./action/main.ts")).main();
+if (!isIgnorableComment(process.env.GITHUB_EVENT_NAME, readEvent())) await (await import("./action/main.ts")).main();

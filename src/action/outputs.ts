@@ -1,18 +1,9 @@
 import type { FleetReport } from "../flows/fleet/modes.ts";
 import { resumeText } from "../flows/fleet/resume.ts";
+import { summariseRun } from "../flows/run-totals.ts";
 import { runner } from "../github/runner.ts";
-import type { ClusterResult } from "../model/result.ts";
 import { findingsText, resultText } from "../report/terminal.ts";
 import type { OUTPUTS } from "./inputs.ts";
-
-/** The first of these that any cluster has is the run's. */
-const RESULTS = ["failed", "blocked", "postponed", "applied", "changes"] as const;
-
-/** Waiting for `/apply` is how `apply: manual` is meant to go, and a lock's holder takes the work over. */
-function fails({ result, blockers, postponed }: ClusterResult): boolean {
-  if (result === "blocked") return blockers.some(({ kind }) => kind !== "needs-apply");
-  return result === "failed" || postponed?.why === "cancelled";
-}
 
 /** The entries of one wave, for `strategy.matrix.include`. */
 function matrixOf(dispatch: FleetReport["dispatch"], wave: number): string {
@@ -30,12 +21,12 @@ export function finishStep({ results, findings, summary, dispatch, resume }: Fle
   for (const finding of findings) runner.annotate(finding);
   runner.summarise(summary);
 
-  const has = (kind: ClusterResult["result"]) => results.some(({ result }) => result === kind);
+  const { result, failed } = summariseRun({ results, findings });
   const changes = results.some(
     ({ result, stages }) => result === "changes" || stages.some((one) => one.changes.length > 0),
   );
   const outputs: Record<(typeof OUTPUTS)[number], string> = {
-    result: findings.length > 0 ? "failed" : (RESULTS.find(has) ?? "no-changes"),
+    result,
     clusters: JSON.stringify(results.map(({ name }) => name)),
     "has-changes": String(changes),
     phase: dispatch?.phase ?? "",
@@ -47,5 +38,5 @@ export function finishStep({ results, findings, summary, dispatch, resume }: Fle
     "assets-commit": results.findLast(({ assets }) => assets?.commit)?.assets?.commit ?? "",
   };
   for (const [name, value] of Object.entries(outputs)) runner.output(name, value);
-  if (findings.length > 0 || results.some(fails)) process.exitCode = 1;
+  if (failed) process.exitCode = 1;
 }

@@ -1,13 +1,14 @@
 import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
 import { changeKey } from "../model/change.ts";
+import { needsCluster } from "../model/engine-traits.ts";
 import type { ApplyReport } from "../model/engine.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { Env } from "../model/shell.ts";
-import { isKubernetes } from "../model/stage-order.ts";
-import { redactAddress } from "../plan/fingerprint.ts";
-import type { StageRun } from "../plan/stage-run.ts";
-import { beginApply, endApply } from "../state/journal.ts";
-import { forgetClusterIdentity, recordStage } from "../state/stages.ts";
+import type { StageRun } from "../plan/cluster-run.ts";
+import { redactAddress } from "../plan/redact.ts";
+import { beginApply, endApply, noteOwedReplacements } from "../state/journal.ts";
+import { markUnsavedState } from "../state/lock.ts";
+import { enterStage, forgetClusterIdentity, recordStage } from "../state/stages.ts";
 import type { ApplyState } from "./apply-state.ts";
 import { applyStep, type ApplyAttempt } from "./apply-step.ts";
 import type { FreshPlan } from "./fresh-plan.ts";
@@ -36,21 +37,11 @@ export async function applyAndRecord(
   const { stage, host, clusterRun } = run;
   const inPart = new Set(part.fingerprints.map(changeKey));
   // A phase may apply the trigger of a replacement that it leaves out, after which no plan shows that any more.
-  const deferred = whole.fingerprints.filter((change) => change.cause && !inPart.has(changeKey(change)));
+  const leftOut = whole.fingerprints.filter((change) => change.cause && !inPart.has(changeKey(change)));
   const inFlight = { stage: stage.name, sources: sourcesOf(authorization), changes: part.fingerprints };
   await applyState.clusterLock.update(`Apply ${clusterRun.cluster.name}, stage ${stage.name}`, (known) => {
-    const owed = endApply(
-      { ...known, inFlight: { ...inFlight, changes: deferred } },
-      { ok: false, started: [], completed: [], killed: false },
-    );
-    const firstAppliedAs = known.firstAppliedAs ?? { name: clusterRun.cluster.name, dir: clusterRun.cluster.dir };
-    return {
-      record: {
-        ...beginApply(recordStage(owed, stage, whole.planned), inFlight, host.clock.now()),
-        firstAppliedAs,
-        phase,
-      },
-    };
+    const record = recordStage(noteOwedReplacements(known, { ...inFlight, changes: leftOut }), stage, whole.planned);
+    return { record: beginApply(enterStage(record, clusterRun.cluster, phase), inFlight, host.clock.now()) };
   });
   applyState.applied = true;
   applyState.reached.set(stage.name, whole.planned);
@@ -81,12 +72,12 @@ export async function recordApply(run: StageRun, applyState: ApplyState, report:
       (ok || started.has(changeKey(change))),
   );
   // The plan before this apply no longer tells which cluster it is.
-  if (rebuilt && !isKubernetes(stage)) {
-    for (const other of clusterRun.stages) if (isKubernetes(other.stage)) applyState.reached.delete(other.stage.name);
+  if (rebuilt && !needsCluster(stage)) {
+    for (const other of clusterRun.stages) if (needsCluster(other.stage)) applyState.reached.delete(other.stage.name);
   }
   if (report.unsavedState) applyState.unsaved = { stage: stage.name, state: report.unsavedState };
   await clusterLock.update(`Record the apply of ${subject.cluster}, stage ${stage.name}`, (known) => {
-    const record = endApply(rebuilt && !isKubernetes(stage) ? forgetClusterIdentity(known) : known, progressed);
-    return { record: report.unsavedState ? { ...record, needsUnlock: { why: "unsaved-state" } } : record };
+    const record = endApply(rebuilt && !needsCluster(stage) ? forgetClusterIdentity(known) : known, progressed);
+    return { record: report.unsavedState ? markUnsavedState(record) : record };
   });
 }

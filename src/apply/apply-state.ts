@@ -2,7 +2,7 @@ import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import type { PlannedStage } from "../model/plan.ts";
-import type { StageRun } from "../plan/stage-run.ts";
+import type { StageRun } from "../plan/cluster-run.ts";
 import { classifyAll } from "../retry/classify.ts";
 import type { StateUse } from "../safety/declared-states.ts";
 import type { ClusterLock } from "./cluster-lock.ts";

@@ -1,8 +1,8 @@
 import type { Attempt } from "../model/diagnostic.ts";
 import type { ApplyReport } from "../model/engine.ts";
 import type { Env } from "../model/shell.ts";
-import { redactAddress } from "../plan/fingerprint.ts";
-import type { StageRun } from "../plan/stage-run.ts";
+import type { StageRun } from "../plan/cluster-run.ts";
+import { redactAddress } from "../plan/redact.ts";
 import { failedAttempt, timeoutDiagnostic } from "../retry/attempts.ts";
 import { within } from "../retry/deadline.ts";
 import { timeoutOf } from "../retry/schedule.ts";

@@ -1,13 +1,9 @@
 import pLimit from "p-limit";
-import {
-  newClusterRecord,
-  type LedgerSnapshot,
-  type ClusterRecord,
-  type Ledger,
-  type Lock,
-  type LedgerWrite,
-} from "../model/ledger.ts";
+import type { ClusterRecord, Ledger, LedgerSnapshot, LedgerWrite, Lock } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
+import { newClusterRecord, startAt } from "../state/cluster.ts";
+import { retractApply } from "../state/journal.ts";
+import { takeOver, unlock } from "../state/lock.ts";
 
 /** The right to change one cluster and its record, which one process has at a time. */
 export interface ClusterLock {
@@ -40,7 +36,7 @@ export async function acquireLock(
   const record = await ledger.update(`Lock ${name}`, (snapshot) => {
     const known = snapshot.cluster(name) ?? newClusterRecord(name);
     if (known.lock && known.lock.token !== over) return { result: known };
-    const locked = { ...known, since: known.since ?? since, lock };
+    const locked = takeOver(startAt(known, since), lock);
     return { write: { clusters: [locked] }, result: locked };
   });
   return record.lock && record.lock.token !== lock.token ? record.lock : resumeLock(ledger, record);
@@ -52,26 +48,26 @@ export function resumeLock(ledger: Ledger, locked: ClusterRecord): ClusterLock {
   const inTurn = pLimit(1);
   let current = locked;
   /** Edits made during an apply, its result above all, whose write failed. */
-  let owed: RecordChange[] = [];
+  let unwritten: RecordChange[] = [];
 
-  /** Mends what a failed write left, which would otherwise read as a hard kill. */
-  const mended = (known: ClusterRecord, snapshot: LedgerSnapshot): ClusterRecord => {
+  /** Repairs what a failed write left, which would otherwise read as a hard kill. */
+  const repair = (known: ClusterRecord, snapshot: LedgerSnapshot): ClusterRecord => {
     if (!known.inFlight) return known;
     // An apply starts only once its note is confirmed, so this one never did.
-    if (!current.inFlight) return { ...known, inFlight: undefined };
-    return owed.reduce((record, edit) => edit(record, snapshot).record, known);
+    if (!current.inFlight) return retractApply(known);
+    return unwritten.reduce((record, edit) => edit(record, snapshot).record, known);
   };
   const write = async (message: string, change: RecordChange): Promise<void> => {
     try {
       current = await ledger.update(message, (snapshot) => {
         const known = snapshot.cluster(name);
         if (!known?.lock || known.lock.token !== lock?.token) throw lost(name);
-        const { record, threads } = change(mended(known, snapshot), snapshot);
+        const { record, threads } = change(repair(known, snapshot), snapshot);
         return { write: { clusters: [record], threads }, result: record };
       });
-      owed = [];
+      unwritten = [];
     } catch (error) {
-      if (current.inFlight) owed.push(change);
+      if (current.inFlight) unwritten.push(change);
       throw error;
     }
   };
@@ -84,7 +80,7 @@ export function resumeLock(ledger: Ledger, locked: ClusterRecord): ClusterLock {
     release: (message, change = (record) => ({ record })) =>
       update(message, (known, snapshot) => {
         const { record, threads } = change(known, snapshot);
-        return { record: { ...record, lock: undefined }, threads };
+        return { record: unlock(record), threads };
       }),
   };
 }

@@ -1,17 +1,18 @@
 import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
-import { isProtected } from "../gate/protected.ts";
 import { canonical } from "../lib/digest.ts";
-import type { Blocker } from "../model/approval.ts";
+import { objectionBlockers, type Blocker } from "../model/approval.ts";
 import { succeeded, type Outcome } from "../model/diagnostic.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
-import type { StageRun } from "../plan/stage-run.ts";
+import type { StageRun } from "../plan/cluster-run.ts";
 import { backOff, Interrupted, throwIfInterrupted } from "../retry/attempts.ts";
 import { timeoutOf } from "../retry/schedule.ts";
+import { checkStageSafety } from "../safety/check-safety.ts";
 import { forgetStage } from "../state/stages.ts";
 import { applyAndRecord, sourcesOf } from "./apply-plan.ts";
 import { failStage, type AuthorizedApply, type StageOutcome, type StageStop } from "./apply-state.ts";
-import { coverageBlockers, safetyBlockers } from "./blockers.ts";
+import { coverageBlockers } from "./check-coverage.ts";
 import { owedReplacements, planAgain, type FreshPlan } from "./fresh-plan.ts";
+import { listChanges } from "./list-changes.ts";
 import { nextPhase } from "./phases.ts";
 import { checksBetweenPhases, waitForStage } from "./ready.ts";
 import { checkConverged } from "./unconverged.ts";
@@ -59,13 +60,18 @@ async function advance(run: StageRun, applyState: AuthorizedApply, at: Position)
   const idle =
     whole.planned.outputs.length === 0 &&
     whole.fingerprints.every(({ volatile }) => volatile && authorization.approvedPlans.length === 0);
-  if (!idle) list(run, whole, authorization);
+  if (!idle) listChanges(run, whole.fingerprints, authorization);
   const stop =
     checkConverged(
       run,
       whole.fingerprints.filter((_, index) => at.applied?.includes(whole.planned.changes[index]?.address ?? "")),
     ) ??
-    blocked(await safetyBlockers(run, whole.planned, clusterLock.record, applyState.stateUses)) ??
+    blocked(
+      objectionBlockers(
+        run.subject.cluster,
+        await checkStageSafety(run, whole.planned, clusterLock.record, applyState.stateUses),
+      ),
+    ) ??
     (idle ? undefined : blocked(await coverageBlockers(run, whole, authorization, clusterLock.record)));
   if (stop) return stop;
   if (idle) return finish(run, applyState, { whole });
@@ -191,19 +197,4 @@ async function prepare(
     run.invalidate();
   }
   return kept.length > 0 ? plan() : fresh;
-}
-
-/** A retry's plan is a remainder, so an object keeps the action that it was first listed with. */
-function list(
-  { result, stage }: StageRun,
-  { fingerprints }: FreshPlan,
-  { protection, approvedPlans }: ApplyAuthorization,
-): void {
-  const known = new Set(result.changes.map(({ address }) => address));
-  for (const change of fingerprints.filter(({ address }) => !known.has(address))) {
-    result.changes.push({ address: change.address, action: change.action, protected: isProtected(change, protection) });
-  }
-  result.deferred = approvedPlans.some(({ plan }) =>
-    plan.stages.some(({ name, kind }) => name === stage.name && kind === "deferred"),
-  );
 }

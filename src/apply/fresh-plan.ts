@@ -4,9 +4,10 @@ import type { Change } from "../model/change.ts";
 import { succeeded, type Outcome } from "../model/diagnostic.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { PlannedStage } from "../model/plan.ts";
-import { fingerprint, redactChange } from "../plan/fingerprint.ts";
+import type { StageRun } from "../plan/cluster-run.ts";
+import { fingerprint } from "../plan/fingerprint.ts";
 import { planStage } from "../plan/plan-stages.ts";
-import type { StageRun } from "../plan/stage-run.ts";
+import { redactChange } from "../plan/redact.ts";
 
 export interface FreshPlan {
   planned: PlannedStage;

@@ -1,12 +1,9 @@
 import type { ReadyCheck } from "../model/cluster.ts";
 import { failed, succeeded, type Diagnostic, type Outcome } from "../model/diagnostic.ts";
 import type { AttemptContext } from "../model/engine.ts";
-import type { ClusterNode } from "../model/probe.ts";
-import type { ClusterRun } from "../plan/cluster-run.ts";
-import type { StageRun } from "../plan/stage-run.ts";
+import type { ClusterRun, StageRun } from "../plan/cluster-run.ts";
+import { describeUnready, listNodes } from "../plan/nodes.ts";
 import { poll } from "../retry/poll.ts";
-
-const NAMED_NODES = 5;
 
 /** Waits for the stage's own objects, and then for each check. A wait that runs out says what it was waiting for. */
 export async function waitForStage(run: StageRun, checks: ReadyCheck[]): Promise<Outcome<void>> {
@@ -55,17 +52,6 @@ export async function checksBetweenPhases(run: StageRun, laterCreates: boolean):
     return succeeded(checks);
   });
   return relaxed.ok ? relaxed.value : stage.ready;
-}
-
-export async function listNodes(clusterRun: ClusterRun, attempt: AttemptContext): Promise<Outcome<ClusterNode[]>> {
-  const reached = await clusterRun.loadKubeconfig(attempt);
-  return reached.ok ? clusterRun.host.probe.nodes(attempt) : reached;
-}
-
-export function describeUnready(nodes: ClusterNode[]): string {
-  const unready = nodes.filter(({ ready }) => !ready);
-  const named = unready.slice(0, NAMED_NODES).map(({ name, reason }) => (reason ? `${name} (${reason})` : name));
-  return named.join(", ") + (unready.length > NAMED_NODES ? ` and ${unready.length - NAMED_NODES} more` : "");
 }
 
 function nameOf(check: ReadyCheck): string {

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { writeAssets } from "../assets/write.ts";
-import { applyLocally, type LocalApproval } from "../flows/local/apply.ts";
+import { applyLocally } from "../flows/local/apply.ts";
+import type { LocalApproval } from "../flows/local/approval.ts";
 import { selectClusters } from "../flows/local/cli-context.ts";
 import { digestOf } from "../lib/digest.ts";
 import type { Lock } from "../model/ledger.ts";
@@ -33,8 +34,8 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
     const shared = await openRemoteLedger(repo);
     if (shared && !flags.breakGlass) {
       throw new Problem({
-        what: "Pull requests run these clusters: the remote has a ledger, so nothing was applied.",
-        fix: "Open a pull request. In an emergency add --break-glass, which is recorded and voids open approvals.",
+        what: "These clusters are applied from pull requests.",
+        fix: "To apply from here, add `--break-glass`. That is recorded in the ledger, and voids open approvals.",
       });
     }
 
@@ -65,7 +66,7 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
       head: (await repo.mergeBase("HEAD").catch(() => undefined)) ?? "",
       assetStore: {
         parent: process.env.SLIPWAY_ASSETS_DIR || undefined,
-        keep: (request) => writeAssets({ ...request, disk: host.disk, root }),
+        save: (request) => writeAssets({ ...request, disk: host.disk, root }),
       },
     }).finally(() => prompt.close());
 

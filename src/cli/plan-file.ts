@@ -3,8 +3,8 @@ import { readFile, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as z from "zod";
 import { MAX_PLAN_BYTES, planTooLarge } from "../engines/terraform/plan-size.ts";
-import type { SavedClusterPlan } from "../flows/local/apply.ts";
-import { clusterPlan } from "../ledger/schema.ts";
+import type { SavedClusterPlan } from "../flows/local/approval.ts";
+import { clusterPlanSchema } from "../model/plan.ts";
 import { Problem } from "../model/problem.ts";
 import { systemDisk } from "../system/disk.ts";
 
@@ -13,7 +13,7 @@ const PLAN_FILE_VERSION = 1;
 const header = z.object({ slipwayPlan: z.number().int().positive() });
 const body = z.object({
   id: z.string(),
-  plans: z.array(z.object({ plan: clusterPlan, inputs: z.string(), seq: z.number().int().nonnegative() })),
+  plans: z.array(z.object({ plan: clusterPlanSchema, inputs: z.string(), seq: z.number().int().nonnegative() })),
 });
 
 export interface PlanFile {

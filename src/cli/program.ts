@@ -67,7 +67,7 @@ export async function main(args: string[]): Promise<number> {
     .addOption(new Option("--markdown", "print the pull request comment").conflicts("json"))
     .option("--detailed-exitcode", "exit with 2 when there are changes")
     .option("--replace <address>", "replace this object; may be given more than once", more)
-    .option("--upgrade", "resolve floating versions anew")
+    .option("--upgrade", "re-resolve version ranges")
     .action(run((names: string[], flags: PlanFlags) => plan(names, flags)));
   program
     .command("apply")

@@ -1,9 +1,10 @@
 import { basename } from "node:path";
 import { readPlanJson } from "../engines/terraform/plan-json.ts";
-import { resultOfPlan } from "../flows/cluster/plan-cluster.ts";
+import { resultOfPlan } from "../flows/cluster/plan-result.ts";
 import { localPlanRecord } from "../flows/local/plan.ts";
 import { decodeText } from "../lib/text.ts";
-import { fingerprintPlan, redactPlan } from "../plan/fingerprint.ts";
+import { fingerprintPlan } from "../plan/fingerprint.ts";
+import { redactPlan } from "../plan/redact.ts";
 import { withRoles } from "../plan/roles.ts";
 import { jsonText, resultJson } from "../report/json.ts";
 import { viewOf } from "../report/view.ts";

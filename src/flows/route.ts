@@ -1,68 +1,71 @@
 import type { Trigger } from "../event/trigger.ts";
 import type { PullRequest } from "../model/forge.ts";
 import { JUST_READ_MS } from "../model/ledger.ts";
-import { GOVERNANCE } from "../model/plan.ts";
+import { GOVERNANCE } from "../model/plan-record.ts";
 import { plansOf } from "../model/thread.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { routeDue } from "./default-branch/route-due.ts";
 import { needsPlan, routePull } from "./pull-request/route-pull.ts";
 import { processCommands } from "./threads/process-commands.ts";
-import { pullRef, threadRecord } from "./threads/review-context.ts";
-import { routing, type Routing, type ThreadRef } from "./work.ts";
+import { issueRef, pullRef, threadRecord } from "./threads/review-context.ts";
+import { newRouting, type Routing, type ThreadRef } from "./work.ts";
 
-/** Takes in what was said, and decides what this run is to do. It runs none of the repository's code. */
+/** Runs pending commands, and decides what this run is to do. It runs none of the repository's code. */
 export async function route(context: ActionContext, trigger: Trigger): Promise<Routing> {
-  if (trigger.kind === "nothing") return routing({ note: trigger.why });
-  if (trigger.kind === "push" || trigger.kind === "sweep")
-    return routeDue(context, await fetchTip(context), { everywhere: true, drift: trigger.kind === "sweep" });
-
-  const heard = trigger.kind === "comment" ? { comment: trigger.comment, edited: trigger.edited } : undefined;
-  const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await context.forge.pull(trigger.number);
-  if (pull && pull.baseBranch !== context.branch) return routing({ note: `Slipway acts on ${context.branch} alone.` });
-  if (pull && pull.state !== "open" && trigger.kind === "pull") return routing({ note: `It is ${pull.state}.` });
-  const [tip] = await Promise.all([fetchTip(context), context.ledger.read()]);
-  const threadRef = pull ? await seatOfPull(context, pull, tip) : await seatOfIssue(context, trigger.number, tip);
-  if (!threadRef) return routing({ note: "It is no cluster issue." });
-  if (trigger.kind === "review") return routing({ threadRefs: [threadRef] });
-  if (trigger.kind === "queue") return routing({ threadRefs: [threadRef], queued: trigger.commit });
-
-  await processCommands(context, threadRef, tip, heard);
-  if (threadRef.state === "closed") return routing();
-  if (!pull || pull.state === "merged") {
-    return { ...(await routeDue(context, tip, { thread: threadRef.number })), threadRefs: [threadRef] };
+  const { forge, ledger, branch } = context;
+  if (trigger.kind === "nothing") return newRouting({ note: trigger.why });
+  if (trigger.kind === "push" || trigger.kind === "sweep") {
+    return routeDue(context, await fetchTip(context), { allThreads: true, drift: trigger.kind === "sweep" });
   }
 
-  const snapshot = await context.ledger.read(JUST_READ_MS);
+  const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await forge.pull(trigger.number);
+  if (pull && pull.baseBranch !== branch) return newRouting({ note: `Slipway acts only on ${branch}.` });
+  if (pull && pull.state !== "open" && trigger.kind === "pull") return newRouting({ note: `It is ${pull.state}.` });
+  const [tip] = await Promise.all([fetchTip(context), ledger.read()]);
+  const threadRef = pull ? await resolvePull(context, pull, tip) : await resolveIssue(context, trigger.number, tip);
+  if (!threadRef) return newRouting({ note: "It is not a cluster issue." });
+  const threadRefs = [threadRef];
+  if (trigger.kind === "review") return newRouting({ threadRefs });
+  if (trigger.kind === "queue") return newRouting({ threadRefs, queued: trigger.commit });
+
+  const eventComment = trigger.kind === "comment" ? { comment: trigger.comment, edited: trigger.edited } : undefined;
+  await processCommands(context, threadRef, tip, eventComment);
+  if (threadRef.state === "closed") return newRouting();
+  if (!pull || pull.state === "merged")
+    return { ...(await routeDue(context, tip, { thread: threadRef.number })), threadRefs };
+
+  const snapshot = await ledger.read(JUST_READ_MS);
   if (trigger.kind === "comment" && !needsPlan(pull, threadRecord(threadRef, snapshot), snapshot))
-    return routing({ threadRefs: [threadRef] });
-  const { draft, work } = await routePull(context, pull, threadRef, snapshot);
+    return newRouting({ threadRefs });
+  const { next, work } = await routePull(context, pull, threadRef, snapshot);
   // This also finds out that a token is read-only before any engine runs.
   if (work.length > 0)
-    await context.forge.setStatus(pull.head, { state: "pending", description: "Planning", url: context.url });
-  return routing({ work, pull: draft, threadRefs: [threadRef] });
+    await forge.setStatus(pull.head, { state: "pending", description: "Planning", url: context.url });
+  return newRouting({ work, pull: next, threadRefs });
 }
 
-/** A merged pull request is judged by the policy as it was just before its merge. */
-async function seatOfPull(context: ActionContext, pull: PullRequest, tip: string): Promise<ThreadRef> {
+/** A merged pull request is under the policy as it was just before its merge. */
+async function resolvePull(context: ActionContext, pull: PullRequest, tip: string): Promise<ThreadRef> {
   if (pull.state !== "merged") return pullRef(pull, tip);
   const snapshot = await context.ledger.read(JUST_READ_MS);
   const thread = threadRecord(pullRef(pull, tip), snapshot);
   for (const { plan } of plansOf(thread).filter((record) => record.plan.cluster !== GOVERNANCE)) {
-    const { mergedPulls: landings } = await context.origins.find(plan.cluster, tip, snapshot);
-    const landing = landings.find((one) => one.pull.number === pull.number);
-    if (landing) return pullRef(pull, landing.base);
+    const { mergedPulls } = await context.origins.find(plan.cluster, tip, snapshot);
+    const merged = mergedPulls.find((one) => one.pull.number === pull.number);
+    if (merged) return pullRef(pull, merged.base);
   }
-  return pullRef(pull, await stillThere(context, thread.policyAt, tip));
+  return pullRef(pull, await commitOrTip(context, thread.policyAt, tip));
 }
 
-async function seatOfIssue(context: ActionContext, number: number, tip: string): Promise<ThreadRef | undefined> {
+async function resolveIssue(context: ActionContext, number: number, tip: string): Promise<ThreadRef | undefined> {
   const thread = (await context.ledger.read(JUST_READ_MS)).thread(number);
   if (!thread) return undefined;
-  const state = (await context.forge.issue(number)).open ? "merged" : "closed";
-  const policyAt = await stillThere(context, thread.policyAt, tip);
-  return { number, kind: "issue", authors: thread.authors, state, labels: [], policyAt };
+  const { open } = await context.forge.issue(number);
+  const threadRef = issueRef(number, thread.authors, await commitOrTip(context, thread.policyAt, tip));
+  return open ? threadRef : { ...threadRef, state: "closed" };
 }
 
-async function stillThere({ repo }: ActionContext, commit: string | undefined, tip: string): Promise<string> {
+/** A force-push may have taken the commit away. */
+async function commitOrTip({ repo }: ActionContext, commit: string | undefined, tip: string): Promise<string> {
   return commit !== undefined && (await repo.fetchCommit(commit)) ? commit : tip;
 }

@@ -1,16 +1,25 @@
 import { canonical } from "../lib/digest.ts";
+import { distinctBy } from "../lib/distinct.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterResult } from "../model/result.ts";
-import type { RunReport } from "./report.ts";
 
-/** What the rounds of a run have come to. */
+/** What a run, or one round of it, came to. */
+export interface RunReport {
+  results: ClusterResult[];
+  /** Broken files, and failures that belong to no cluster. */
+  findings: Finding[];
+  /** Markdown, for the job summary. */
+  summary: string[];
+}
+
+/** What the rounds of a run have come to so far. */
 export interface RunTotals {
   results: Map<string, ClusterResult>;
   findings: Finding[];
   summary: string[];
-  /** Still due, but trying again at once would only repeat what happened. */
+  /** Clusters that are still due, but for which trying again at once would only repeat what happened. */
   skip: Set<string>;
-  /** Their new plan needed nobody, and they have had the one second go that this earns. */
+  /** Clusters already retried once in this run. */
   resumed: Set<string>;
 }
 
@@ -21,7 +30,7 @@ export function newTotals({ skip = [], resumed = [] }: { skip?: string[]; resume
 export function addToTotals(totals: RunTotals, { results, findings, summary }: RunReport): void {
   totals.summary.push(...summary);
   // Each round finds the same broken files again.
-  totals.findings = [...new Map([...totals.findings, ...findings].map((one) => [canonical(one), one])).values()];
+  totals.findings = distinctBy([...totals.findings, ...findings], canonical);
   for (const result of results) {
     const addsNothing = result.result === "no-changes" || result.postponed?.why === "locked";
     if (!addsNothing || totals.results.get(result.name)?.result !== "applied") totals.results.set(result.name, result);
@@ -31,4 +40,23 @@ export function addToTotals(totals: RunTotals, { results, findings, summary }: R
 
 export function totalReport({ results, findings, summary }: RunTotals): RunReport {
   return { results: [...results.values()], findings, summary };
+}
+
+/** The first of these that any cluster has is the run's. */
+const RESULTS = ["failed", "blocked", "postponed", "applied", "changes"] as const;
+
+/** The run's `result` output, and whether its job fails. */
+export function summariseRun({ results, findings }: Omit<RunReport, "summary">): {
+  result: ClusterResult["result"];
+  failed: boolean;
+} {
+  if (findings.length > 0) return { result: "failed", failed: true };
+  const worst = RESULTS.find((kind) => results.some(({ result }) => result === kind));
+  return { result: worst ?? "no-changes", failed: results.some(failsJob) };
+}
+
+/** Waiting for `/apply` is how `apply: manual` is meant to go, and a lock's holder takes the work over. */
+function failsJob({ result, blockers, postponed }: ClusterResult): boolean {
+  if (result === "blocked") return blockers.some(({ kind }) => kind !== "needs-apply");
+  return result === "failed" || postponed?.why === "cancelled";
 }

@@ -1,44 +1,36 @@
-import type { Protection } from "../gate/protected.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { PullRequest } from "../model/forge.ts";
-import type { Edits, Pins, PlanRecord } from "../model/plan.ts";
+import type { Edits, PlanMetadata } from "../model/plan-record.ts";
+import type { PlanData } from "../model/plan.ts";
+import type { Environments } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterResult } from "../model/result.ts";
 import type { Revision, ThreadRecord } from "../model/thread.ts";
-import type { RecordedIdentity } from "../state/identity.ts";
-import type { PlanData } from "./cluster/plan-cluster.ts";
+import type { PlanRequest } from "./cluster/plan-request.ts";
 
-/* A run is route, then run for each piece of work, then report. They are joined by this plain JSON, with no secret. */
+/* A run routes, does each piece of work, and reports. The three are joined by this plain JSON, with no secret. */
 
-/** A thread as GitHub has it now. An open cluster issue counts as "merged". */
+/** A pull request or cluster issue as GitHub has it now. An open cluster issue counts as "merged". */
 export interface ThreadRef {
   number: number;
   kind: ThreadRecord["kind"];
   authors: string[];
   state: PullRequest["state"];
   head?: string;
+  mergedAt?: number;
   labels: string[];
-  /** The commit whose policy and owners judge it. */
+  /** The commit whose policy and owners apply to it. */
   policyAt: string;
 }
 
-export interface PlanJob {
+/** A plan of a commit, for a runner. */
+export interface PlanJob extends PlanRequest {
   /** The tree to plan: `base`, or `head` merged into it. */
   base: string;
   head?: string;
-  replace: string[];
-  pins: Record<string, Pins>;
-  protection: Protection;
-  known: RecordedIdentity;
-  /** Also look for nodes that are no longer ready. */
-  nodes?: boolean;
-  checks: string[];
   /** The commit that the checks are run from. */
   checksAt: string;
 }
-
-/** What a plan's record holds beside the plan. */
-export type PlanMetadata = Omit<PlanRecord, "id" | "plan" | "view">;
 
 /** An open pull request's next revision. */
 export interface NextRevision {
@@ -46,68 +38,104 @@ export interface NextRevision {
   revision: Omit<Revision, "id" | "plans">;
   /** The time of the `/plan` that it answers. */
   request?: number;
-  /** One with `drafted` needs no engine. */
+  /** One that has `planData` already needs no engine. */
   entries: { cluster: string; metadata: PlanMetadata; planData?: PlanData }[];
 }
 
-/** A due cluster that needs a person, and where to ask. */
+/** A thread that a new plan is posted on. One with no `threadRef` is the cluster issue, which does not exist yet. */
+export interface ApprovalTarget {
+  threadRef?: ThreadRef;
+  authors: string[];
+  policyAt?: string;
+  edits: Edits;
+  /** The time of the `/plan` that it answers. */
+  request?: number;
+}
+
+/** A cluster on the default branch that cannot be applied without a person, and where to ask for one. */
 export interface ApprovalRequest {
   tip: string;
   since?: string;
   blockers: Blocker[];
-  /** The threads that answer for its unapplied commits. */
+  /** The threads behind its unapplied commits. */
   threadRefs: ThreadRef[];
   resumeCounts: Record<string, number>;
-  /** Where a new plan is posted. One with no seat is the cluster issue, which may not exist yet. */
-  targets: { threadRef?: ThreadRef; authors: string[]; policyAt?: string; edits: Edits; request?: number }[];
+  targets: ApprovalTarget[];
   metadata: Omit<PlanMetadata, "edits">;
-  /** The commit at which the cluster had last converged. If that changes, the question is out of date. */
+  /** The commit at which the cluster had last converged. If that changes, the request is out of date. */
   convergedAt?: string;
-  /** It has never been applied, so an empty plan is all that it takes. */
+  /** It has never been applied, so an empty plan is enough to record it as converged. */
   adopt: boolean;
-  /** Nothing is due. It is only a question if the plan shows changes that were made outside git. */
+  /** Nothing is due. Approval is asked for only if the plan shows changes that were made outside git. */
   drift?: boolean;
   startedAt: number;
 }
 
-export type Work = { cluster: string; environment?: string; wave: number } & (
-  { phase: "plan"; job: PlanJob; approvalRequest?: ApprovalRequest } | { phase: "apply"; since?: string }
-);
+interface ClusterWork {
+  cluster: string;
+  /** The GitHub environment that it must run in. */
+  environment?: string;
+  /** Its place in the order of `after`. */
+  wave: number;
+}
+
+export interface PlanWork extends ClusterWork {
+  phase: "plan";
+  job: PlanJob;
+  /** The environment that the apply of this plan will need. */
+  applyEnvironment?: string;
+  approvalRequest?: ApprovalRequest;
+}
+
+export interface ApplyWork extends ClusterWork {
+  phase: "apply";
+  since?: string;
+}
+
+export type Work = PlanWork | ApplyWork;
 
 export interface WorkResult {
   result: ClusterResult;
-  /** Where its outcome is told. */
+  /** Where its outcome is posted. */
   threadRefs: ThreadRef[];
-  /** Threads that are told the outcome too, although they answer for none of it. */
+  /** Threads that get the outcome too, although none of its commits are theirs. */
   alsoNotify?: number[];
   /** The threads on which somebody must act. Without any, a command on any of its threads will do. */
   waitingOn?: number[];
-  /** Threads that have a new plan to show, and no outcome. */
+  /** Threads that get a new plan, and no outcome. */
   showPlanOn?: ThreadRef[];
   planData?: PlanData;
   approvalRequest?: ApprovalRequest;
-  /** The cluster issue, which has served its purpose. */
+  /** The cluster issue, when it is no longer needed. */
   closeIssue?: number;
 }
 
+export type ResultWithRequest = WorkResult & { approvalRequest: ApprovalRequest };
+
 export interface Routing {
   work: Work[];
-  /** Clusters whose result needed no engine. */
+  /** Of clusters that needed no engine. */
   results: WorkResult[];
   pull?: NextRevision;
   /** Threads whose comment, status and labels are brought up to date. */
   threadRefs: ThreadRef[];
-  /** A merge group, which gets its pull request's status. */
+  /** A merge group's commit, which gets its pull request's status. */
   queued?: string;
   findings: Finding[];
-  /** Due work was looked for, and more may have come up by the time that it is done. */
+  /** It looked for due clusters, and more may be due by the time that its work is done. */
   looksAgain: boolean;
   /** Why there is nothing to do. */
   note?: string;
 }
 
-export function routing(parts: Partial<Routing> = {}): Routing {
+export function newRouting(parts: Partial<Routing> = {}): Routing {
   return { work: [], results: [], threadRefs: [], findings: [], looksAgain: false, ...parts };
 }
 
-export type ResultWithRequest = WorkResult & { approvalRequest: ApprovalRequest };
+export function numbersOf(threadRefs: ThreadRef[]): number[] {
+  return threadRefs.map(({ number }) => number);
+}
+
+export function toPlanWork(cluster: string, job: PlanJob, { environment, planEnvironment }: Environments): PlanWork {
+  return { cluster, phase: "plan", environment: planEnvironment, applyEnvironment: environment, wave: 0, job };
+}

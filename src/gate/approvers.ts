@@ -1,89 +1,83 @@
-import { changesOf, GOVERNANCE, type PlanRecord } from "../model/plan.ts";
-import type { Governance, Rules } from "../model/policy.ts";
+import { distinctBy } from "../lib/distinct.ts";
+import { GOVERNANCE, type PlanRecord } from "../model/plan-record.ts";
+import type { ApprovalRule, Governance, RulesInForce } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
-import { rulesFor } from "../spec/rules.ts";
-import { findProtected } from "./protected.ts";
+import { rulesInForce } from "../spec/rules.ts";
 
-/** The rules that a thread is judged by, and what GitHub says about the people in it. */
+/** The policy and owners that apply to a thread, and what GitHub says about the people in it. */
 export interface ApproverContext {
   governance: Governance;
   /** What is wrong with the policy, OWNERS or CODEOWNERS. Any of it shuts the gate. */
   findings: Finding[];
   /** Those who were asked about and have write access. */
   writers: ReadonlySet<string>;
-  /** Everyone with write access. It is asked for only when an author approves. */
+  /** Everyone with write access. It is fetched only when an author approves. */
   allWriters?: string[];
   teams: ReadonlyMap<string, string[] | "unreadable">;
   now: number;
 }
 
-/** Each group owes one approval, and all together `rules.approvals`. An empty group is anyone with write access. */
+/** Each group owes one approval, and all together `rule.approvals`. An empty group is anyone with write access. */
 export interface ApprovalRequirement {
-  rules: Rules;
+  rule: ApprovalRule;
   groups: string[][];
 }
 
-type Subject = Pick<PlanRecord, "edits" | "spec" | "governs" | "guarded"> & { plan: { cluster: string } };
+type PlanSubject = Pick<PlanRecord, "edits" | "spec" | "governs" | "guarded"> & { plan: { cluster: string } };
 
-/** A change to the policy answers to the rules of every cluster that it touches, a renaming to those of the old name. */
-export function approvalRequirements(
-  subject: Subject,
+/** An edit to the policy is under the rules of every cluster that it touches, and a rename under those of both names. */
+export function rulesForPlan(
+  { plan, governs = [] }: PlanSubject,
   authors: string[],
-  { policy, ownersOf }: Governance,
-): ApprovalRequirement[] {
-  const requirement = (cluster: string | undefined, files: string[]): ApprovalRequirement => {
-    const rules = rulesFor(policy, cluster, authors);
-    if (rules.approvers) return { rules, groups: [rules.approvers] };
-    const fallback = subject.spec === undefined ? [] : ownersOf(subject.spec).approvers;
-    const owned = files.map((file) => ownersOf(file).approvers).map((own) => (own.length > 0 ? own : fallback));
-    const named = [...new Map(owned.map((group) => [[...group].sort().join(), group])).values()].filter(
-      (group) => group.length > 0,
-    );
-    return { rules, groups: named.length > 0 ? named : [fallback] };
-  };
-  const { files } = subject.edits;
-  const { cluster: own } = subject.plan;
-  const all = [...files, ...(subject.guarded ?? [])];
-  return [own === GOVERNANCE ? undefined : own, ...(subject.governs ?? [])].map((cluster) => requirement(cluster, all));
+  { policy }: Governance,
+): RulesInForce {
+  return rulesInForce(policy, { names: [plan.cluster === GOVERNANCE ? undefined : plan.cluster, ...governs], authors });
 }
 
-/** The changes that need `--allow-destroy` under any of the demands. */
-export function protectedUnder(
-  requirements: ApprovalRequirement[],
-  { plan }: PlanRecord,
-): ReturnType<typeof findProtected> {
-  const limits = requirements.flatMap(({ rules }) => rules.maxDeletes ?? []);
-  const protect = requirements.flatMap(({ rules }) => rules.protect);
-  return findProtected(changesOf(plan), { protect, maxDeletes: limits.length > 0 ? Math.min(...limits) : undefined });
+export function approvalRequirements(
+  subject: PlanSubject,
+  authors: string[],
+  governance: Governance,
+): ApprovalRequirement[] {
+  return rulesForPlan(subject, authors, governance).approvalRules.map((rule) => ({
+    rule,
+    groups: rule.approvers ? [rule.approvers] : ownerGroups(subject, governance),
+  }));
+}
+
+/** The distinct sets of owners of the edited files. The spec's owners stand in for a file that has none. */
+function ownerGroups({ edits, guarded = [], spec }: PlanSubject, { ownersOf }: Governance): string[][] {
+  const fallback = spec === undefined ? [] : ownersOf(spec).approvers;
+  const owners = [...edits.files, ...guarded].map((file) => ownersOf(file).approvers);
+  const groups = owners.map((group) => (group.length > 0 ? group : fallback)).filter((group) => group.length > 0);
+  return groups.length > 0 ? distinctBy(groups, (group) => [...group].sort().join()) : [fallback];
 }
 
 export function teamsIn(requirements: ApprovalRequirement[]): string[] {
   return [...new Set(requirements.flatMap(({ groups }) => groups.flat().filter(isTeam)))];
 }
 
-export function unreadableTeams(groups: string[][], approverContext: ApproverContext): string[] {
-  return [...new Set(groups.flat())].filter((name) => isTeam(name) && !Array.isArray(approverContext.teams.get(name)));
+export function unreadableTeams(groups: string[][], { teams }: ApproverContext): string[] {
+  return [...new Set(groups.flat())].filter((name) => isTeam(name) && !Array.isArray(teams.get(name)));
 }
 
-export function isInGroup(login: string, group: string[], approverContext: ApproverContext): boolean {
-  return (
-    approverContext.writers.has(login) && (group.length === 0 || membersOf(group, approverContext).includes(login))
-  );
+export function isInGroup(login: string, group: string[], context: ApproverContext): boolean {
+  return context.writers.has(login) && (group.length === 0 || membersOf(group, context).includes(login));
 }
 
 /** The author counts only with `selfApproval`, or where nobody else could approve. */
 export function countsAsApprover(
   login: string,
   group: string[],
-  { rules }: ApprovalRequirement,
+  { rule }: ApprovalRequirement,
   authors: string[],
-  approverContext: ApproverContext,
+  context: ApproverContext,
 ): boolean {
-  if (!isInGroup(login, group, approverContext)) return false;
-  if (!authors.includes(login) || rules.selfApproval) return true;
-  if (!approverContext.allWriters || unreadableTeams([group], approverContext).length > 0) return false;
-  const members = membersOf(group, approverContext);
-  const possible = approverContext.allWriters.filter((writer) => group.length === 0 || members.includes(writer));
+  if (!isInGroup(login, group, context)) return false;
+  if (!authors.includes(login) || rule.selfApproval) return true;
+  if (!context.allWriters || unreadableTeams([group], context).length > 0) return false;
+  const members = membersOf(group, context);
+  const possible = context.allWriters.filter((writer) => group.length === 0 || members.includes(writer));
   return possible.every((writer) => authors.includes(writer));
 }
 
@@ -91,16 +85,16 @@ export function mayApprove(
   login: string,
   requirements: ApprovalRequirement[],
   authors: string[],
-  approverContext: ApproverContext,
+  context: ApproverContext,
 ): boolean {
   return requirements.some((requirement) =>
-    requirement.groups.some((group) => countsAsApprover(login, group, requirement, authors, approverContext)),
+    requirement.groups.some((group) => countsAsApprover(login, group, requirement, authors, context)),
   );
 }
 
-function membersOf(group: string[], approverContext: ApproverContext): string[] {
+function membersOf(group: string[], { teams }: ApproverContext): string[] {
   return group.flatMap((name) => {
-    const members = isTeam(name) ? approverContext.teams.get(name) : [name];
+    const members = isTeam(name) ? teams.get(name) : [name];
     return Array.isArray(members) ? members : [];
   });
 }

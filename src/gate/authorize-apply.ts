@@ -1,9 +1,13 @@
+import { canonical } from "../lib/digest.ts";
+import { distinctBy } from "../lib/distinct.ts";
 import type { ApprovedPlan, Blocker } from "../model/approval.ts";
-import type { Edits } from "../model/plan.ts";
-import type { Rules } from "../model/policy.ts";
-import { rulesFor } from "../spec/rules.ts";
-import { evaluateCluster, hasLgtm, holdBlockers, isVoid, toApprovedPlan, type ReviewContext } from "./gate.ts";
-import type { Protection } from "./protected.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { Protection, RulesInForce } from "../model/policy.ts";
+import { latestPlan } from "../model/thread.ts";
+import { namesOf, needsReview, rulesInForce, strictestProtection } from "../spec/rules.ts";
+import { coversChange, findApplyRequests, type ThreadApplyRequest, type WaitingChange } from "./apply-requests.ts";
+import { hasLgtm, isVoid, toApprovedPlan, type ReviewContext } from "./approvals.ts";
+import { evaluateCluster, holdBlockers } from "./gate.ts";
 
 /** What an apply may do now. With any blocker it may do nothing. */
 export interface ApplyAuthorization {
@@ -14,78 +18,85 @@ export interface ApplyAuthorization {
   untaint: string[];
 }
 
-/** A merged pull request, or the cluster issue, with the edits that it answers for. */
-export interface ApprovalSource extends ReviewContext {
-  edits: Edits;
-  /** Its commits are among the unapplied ones. Otherwise it may grant, but need not. */
+/** A merged pull request, or the cluster issue, whose approvals may authorize an apply. */
+export interface ApprovalSource extends ReviewContext, WaitingChange {
+  /** Its commits are among the unapplied ones. Otherwise its approvals count, but are not needed. */
   required: boolean;
 }
 
-export interface Judgement extends ApplyAuthorization {
+/** An authorization that comes from threads. */
+export interface ThreadAuthorization extends ApplyAuthorization {
   /** Threads whose commits nobody has approved. */
   unapproved: number[];
   skipAfter: boolean;
 }
 
-/** `current` is the cluster's rules at the tip, whose protection counts beside each thread's own. */
-export function authorizeApply(cluster: string, approvalSources: ApprovalSource[], current: Rules): Judgement {
-  const judgement: Judgement = {
-    approvedPlans: [],
-    blockers: [],
-    protection: { protect: [...current.protect], maxDeletes: current.maxDeletes },
-    untaint: [],
-    unapproved: [],
-    skipAfter: false,
-  };
-  for (const backing of approvalSources) {
-    const { thread, approverContext, required } = backing;
-    const rules = rulesFor(approverContext.governance.policy, cluster, thread.authors);
-    const { approvedPlans, owed } = grantsOf(cluster, backing, rules);
-    const request = Object.hasOwn(thread.requests.apply, cluster) ? thread.requests.apply[cluster] : undefined;
-    judgement.approvedPlans.push(...approvedPlans);
-    judgement.protection.protect.push(...rules.protect);
-    judgement.untaint.push(...(request?.untaint ?? []));
-    judgement.skipAfter ||= request?.skipAfter ?? false;
-    judgement.blockers.push(...holdBlockers(thread));
-    if (!required && approvedPlans.length === 0) continue;
+/** Each source is under the policy from before its merge. What the tip's policy protects is protected too. */
+export function authorizeApply(
+  cluster: Pick<Cluster, "name" | "renamedFrom">,
+  sources: ApprovalSource[],
+  tipProtection: Protection,
+): ThreadAuthorization {
+  const { name } = cluster;
+  const requests = findApplyRequests(name, sources);
+  const approvedPlans: ApprovedPlan[] = [];
+  const protections = [tipProtection];
+  const blockers: Blocker[] = [];
+  const unapproved: number[] = [];
+  for (const source of sources) {
+    const { thread, approverContext, required } = source;
+    // A later commit may have dropped the `renamedFrom` that this thread was planned with.
+    const names = [...namesOf(cluster), ...(latestPlan(thread, name)?.governs ?? [])];
+    const rules = rulesInForce(approverContext.governance.policy, { names, authors: thread.authors });
+    const { approved, lacking } = findApprovedPlans(name, source, rules);
+    approvedPlans.push(...approved);
+    protections.push(rules);
+    blockers.push(...holdBlockers(thread));
+    if (!required && approved.length === 0) continue;
 
-    if (owed.length > 0) judgement.unapproved.push(thread.number);
-    judgement.blockers.push(...owed);
-    if (rules.requireLgtm && !hasLgtm(backing)) judgement.blockers.push({ kind: "needs-lgtm" });
-    if (rules.apply === "manual" && !request) judgement.blockers.push({ kind: "needs-apply", cluster });
+    if (lacking.length > 0) unapproved.push(thread.number);
+    blockers.push(...lacking);
+    if (rules.requireLgtm && !hasLgtm(source)) blockers.push({ kind: "needs-lgtm" });
+    if (rules.apply === "manual" && !requests.some((request) => coversChange(request, source))) {
+      blockers.push({ kind: "needs-apply", cluster: name });
+    }
   }
-  // One `/apply` starts the cluster's apply, however many pull requests wait for it.
-  const started = approvalSources.some(({ thread }) => Object.hasOwn(thread.requests.apply, cluster));
-  const distinct = new Map(judgement.blockers.map((blocker) => [JSON.stringify(blocker), blocker]));
-  return { ...judgement, blockers: [...distinct.values()].filter(({ kind }) => !started || kind !== "needs-apply") };
+  const coversAll = (request: ThreadApplyRequest) =>
+    sources.every((source) => !source.required || coversChange(request, source));
+  return {
+    approvedPlans,
+    blockers: distinctBy(blockers, canonical),
+    protection: strictestProtection(protections),
+    untaint: requests.flatMap(({ untaint }) => untaint),
+    unapproved,
+    skipAfter: requests.some((request) => request.skipAfter && coversAll(request)),
+  };
 }
 
-/** Every plan of these very edits that has all it needs. One is enough to vouch for the thread's commits. */
-function grantsOf(
+/** Every fully approved plan of the source's very edits. One is enough for its commits to count as approved. */
+function findApprovedPlans(
   cluster: string,
-  backing: ApprovalSource,
-  rules: Rules,
-): { approvedPlans: ApprovedPlan[]; owed: Blocker[] } {
-  const { thread, approverContext, edits, snapshot } = backing;
-  if (approverContext.findings.length > 0)
-    return { approvedPlans: [], owed: [{ kind: "bad-files", findings: approverContext.findings }] };
+  source: ApprovalSource,
+  rules: RulesInForce,
+): { approved: ApprovedPlan[]; lacking: Blocker[] } {
+  const { thread, approverContext, edits, snapshot } = source;
+  const { findings } = approverContext;
+  if (findings.length > 0) return { approved: [], lacking: [{ kind: "bad-files", findings }] };
   const ids = [...thread.approvals.map(({ plan }) => plan), ...thread.revisions.flatMap(({ plans }) => plans)];
-  const standings = [...new Set(ids.reverse())]
+  const gates = [...new Set(ids.reverse())]
     .reverse()
     .flatMap((id) => thread.plans[id] ?? [])
     .filter((record) => record.plan.cluster === cluster && record.edits.token === edits.token)
     .filter((record) => !isVoid(record, snapshot))
-    .map((record) => evaluateCluster(record, backing));
-  const last = standings.at(-1);
-  // What a check says of the newest plan stands, whatever it said of an older one.
-  const objections = last?.blockers.filter(({ kind }) => kind === "objection") ?? [];
-  if (objections.length > 0) return { approvedPlans: [], owed: objections };
-  const approvedPlans = standings
+    .map((record) => evaluateCluster(record, source));
+  const newest = gates.at(-1);
+  // A check that fails on the newest plan blocks, even if it passed on an older one.
+  const objections = newest?.blockers.filter(({ kind }) => kind === "objection") ?? [];
+  if (objections.length > 0) return { approved: [], lacking: objections };
+  const approved = gates
     .filter(({ blockers }) => blockers.length === 0)
     .map(({ record }) => toApprovedPlan(thread, record));
-  const unreviewed = rules.approvals === 0 && rules.checks.length === 0 && thread.kind === "pull" && !last;
-  return {
-    approvedPlans,
-    owed: approvedPlans.length > 0 || unreviewed ? [] : (last?.blockers ?? [{ kind: "not-planned" }]),
-  };
+  const needsNoPlan = !needsReview(rules) && rules.checks.length === 0 && thread.kind === "pull" && !newest;
+  if (approved.length > 0 || needsNoPlan) return { approved, lacking: [] };
+  return { approved, lacking: newest?.blockers ?? [{ kind: "not-planned" }] };
 }

@@ -1,8 +1,6 @@
 import { matchesAny } from "../lib/pattern.ts";
 import { destroys, type Change } from "../model/change.ts";
-import type { Rules } from "../model/policy.ts";
-
-export type Protection = Pick<Rules, "protect" | "maxDeletes">;
+import type { Protection } from "../model/policy.ts";
 
 export function isProtected(change: Change<unknown>, { protect }: Protection): boolean {
   if (!destroys(change)) return false;

@@ -1,7 +1,7 @@
 import { digestOf, type Digest } from "../lib/digest.ts";
 import { memoize } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
-import { GOVERNANCE, type Edits } from "../model/plan.ts";
+import { GOVERNANCE, type Edits } from "../model/plan-record.ts";
 import { pathsBetween, type Repo, type Tree } from "../model/repo.ts";
 import { readClusters } from "../spec/discover.ts";
 import { isGovernanceFile } from "../spec/governance.ts";

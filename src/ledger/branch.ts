@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import pLimit from "p-limit";
+import { unlessThrown } from "../lib/unless-thrown.ts";
 import type { Ledger, LedgerSnapshot, LedgerWrite } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
 import { openStore, writeCommit, type GitStore } from "../system/git/store.ts";
@@ -65,8 +66,9 @@ export function branchLedger(options: RemoteOptions): Ledger {
       return { files: filesToWrite(snapshot, write), result };
     };
     // The last reading may be old, so only a decision that a push confirms can rest on it.
-    let reading = last;
-    let decision = reading && unlessThrown(decideOn, reading);
+    const cached = last;
+    let reading = cached;
+    let decision = cached && unlessThrown(() => decideOn(cached));
     if (!reading || !decision?.files.size) {
       const fresh = await readFresh();
       if (fresh !== reading || !decision) decision = decideOn(fresh);
@@ -114,14 +116,6 @@ async function readSnapshot(
       return texts.get(id);
     },
   });
-}
-
-function unlessThrown<A, T>(attempt: (argument: A) => T, argument: A): T | undefined {
-  try {
-    return attempt(argument);
-  } catch {
-    return undefined;
-  }
 }
 
 function protectedLedger(reason: string): Problem {

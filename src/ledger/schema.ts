@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { attributeSchema, changeSchema } from "../model/change.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
+import { pinsSchema, planDataSchema } from "../model/plan.ts";
 import { Problem } from "../model/problem.ts";
 import type { ThreadRecord } from "../model/thread.ts";
 import { CLUSTER_FIELDS, fromStoredNames, THREAD_FIELDS, toStoredNames, type FieldNames } from "./field-names.ts";
@@ -16,16 +18,7 @@ const count = z.number().int().nonnegative();
 const time = z.number();
 const byName = <T extends z.ZodType>(item: T) => z.record(text, item);
 
-const value: z.ZodType = z.lazy(() =>
-  z.discriminatedUnion("kind", [
-    z.object({ kind: z.literal("known"), leaf: z.union([text, z.number(), z.boolean()]) }),
-    z.object({ kind: z.enum(["unknown", "absent", "secret"]) }),
-    z.object({ kind: z.enum(["list", "set"]), items: z.array(value) }),
-    z.object({ kind: z.literal("map"), entries: byName(value) }),
-  ]),
-);
-const attributes = z.array(z.object({ path: texts, before: value, after: value }));
-const changes = z.array(z.object({ address: text, action: text, object: text.optional(), attributes }));
+const attributes = z.array(attributeSchema);
 
 const holder = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("run"), run: count, attempt: count }),
@@ -37,12 +30,12 @@ const cluster = z.object({
   since: text.optional(),
   converged: z.object({ commit: text, inputs: text, at: time }).optional(),
   unfinished: z.boolean().optional(),
-  inFlight: z.object({ stage: text, sources: texts, changes }).optional(),
+  inFlight: z.object({ stage: text, sources: texts, changes: z.array(changeSchema) }).optional(),
   parked: z.object({ why: text, inputs: text, nudges: byName(count) }).optional(),
   needsPerson: z.object({ why: text }).optional(),
   lock: z.object({ holder, token: text, since: time }).optional(),
   threads: z.array(count),
-  pins: byName(byName(text)),
+  pins: byName(pinsSchema),
   identity: byName(text),
   firstApplyAt: time.optional(),
   sealedAssets: byName(text),
@@ -53,21 +46,7 @@ const cluster = z.object({
   voidBefore: count.optional(),
 });
 
-const stagePlan = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("planned"), name: text, changes, outputs: attributes, pins: byName(text) }),
-  z.object({ kind: z.literal("deferred"), name: text, waitsFor: texts, pins: byName(text) }),
-  z.object({ kind: z.literal("failed"), name: text }),
-]);
-
-export const clusterPlan = z.object({ cluster: text, stages: z.array(stagePlan), objections: z.array(z.unknown()) });
-
-const planRecord = z.object({
-  id: text,
-  plan: clusterPlan,
-  inputs: text,
-  seq: count,
-  edits: z.object({ token: text }),
-});
+const planRecord = planDataSchema.extend({ id: text, inputs: text, seq: count, edits: z.object({ token: text }) });
 
 const thread = z.object({
   number: count,
@@ -81,7 +60,7 @@ const thread = z.object({
   lgtms: z.array(z.object({ by: text, edits: text })),
   holds: z.array(z.object({ by: text })),
   vouched: texts,
-  requests: z.object({ replace: byName(texts), apply: byName(z.object({ by: text })) }),
+  requests: z.object({ replace: byName(texts), apply: byName(z.object({ by: text, at: time.optional() })) }),
   nudges: count,
   seenComments: z.array(count),
   seenReviews: byName(text),
@@ -132,7 +111,7 @@ export function decode<R, Key>(format: Format<R, Key>, key: Key, stored: string,
   const damaged = (why: string) =>
     new Problem({
       what: `${file} is damaged: ${why}.`,
-      fix: "Restore its last good version, or mend it by hand. Slipway does not overwrite it.",
+      fix: "Restore its last good version, or fix it by hand. Slipway does not overwrite it.",
     });
   let data: unknown;
   try {

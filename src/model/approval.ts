@@ -1,6 +1,7 @@
 import type { Digest } from "../lib/digest.ts";
 import type { Action } from "./change.ts";
-import type { ClusterPlan, PlanRecord } from "./plan.ts";
+import type { PlanRecord } from "./plan-record.ts";
+import type { ClusterPlan } from "./plan.ts";
 import type { Finding } from "./problem.ts";
 
 /** A plan that was approved. */
@@ -34,6 +35,8 @@ export interface UncoveredChange {
 export interface LapsedApproval {
   by: string;
   why: "edits-changed" | "plan-grew" | "expired" | "no-rights" | "voided";
+  /** For "plan-grew": how many changes the approval does not cover. Missing when only a version moved. */
+  changes?: number;
 }
 
 /** Why a gate is shut or an apply stopped. The words for each are in `report/`. */
@@ -68,6 +71,10 @@ export type Blocker =
   | { kind: "elsewhere"; cluster: string; threads: number[] }
   | { kind: "waits-for"; cluster: string; after: string[] }
   | { kind: "needs-unlock"; cluster: string; why: "killed" | "unsaved-state" | "tool"; rescued?: string };
+
+export function objectionBlockers(cluster: string, objections: Finding[]): Blocker[] {
+  return objections.map((finding) => ({ kind: "objection", cluster, finding }));
+}
 
 /** Where one cluster's plan stands with its reviewers. */
 export interface ClusterGate {

@@ -1,4 +1,5 @@
-import { childOf, keysOf, sameValue, type Scalar, type Value } from "./value.ts";
+import * as z from "zod";
+import { childOf, fingerprintSchema, keysOf, sameValue, type Scalar, type Value } from "./value.ts";
 
 export const ACTIONS = [
   "create",
@@ -16,38 +17,52 @@ export type Action = (typeof ACTIONS)[number];
 export const ROLES = ["cluster", "control-plane", "node-group", "network", "data"] as const;
 export type Role = (typeof ROLES)[number];
 
-export interface Attribute<L = Scalar> {
-  path: string[];
+export const attributeSchema = z.object({
+  path: z.array(z.string()),
+  before: fingerprintSchema,
+  after: fingerprintSchema,
+  /** Changing it is what forces the replacement. */
+  forces: z.boolean(),
+});
+
+export interface Attribute<L = Scalar> extends Omit<z.infer<typeof attributeSchema>, "before" | "after"> {
   before: Value<L>;
   after: Value<L>;
-  /** Changing it is what forces the replacement. */
-  forces: boolean;
 }
 
-/** One object's change, in the same words for every engine. The ledger holds `Change<Digest>`. */
-export interface Change<L = Scalar> {
-  address: string;
+export const changeSchema = z.object({
+  address: z.string(),
   /** The resource type, or the Kubernetes kind. */
-  type: string;
-  action: Action;
+  type: z.string(),
+  action: z.enum(ACTIONS),
   /** A digest of what identifies the object that exists now: id, arn and creation time, or uid. */
-  object?: string;
+  object: z.string().optional(),
   /** Left by an apply that failed. A deposed object shares its address with the one that succeeds it. */
-  remnant?: "tainted" | "deposed";
+  remnant: z.enum(["tainted", "deposed"]).optional(),
   /** Why a replacement that no attribute forces is planned. Such a one can vanish from the next plan. */
-  cause?: "trigger" | "request";
+  cause: z.enum(["trigger", "request"]).optional(),
   /** The replacement is created before the old object is destroyed. */
-  createsFirst?: boolean;
-  movedFrom?: string;
+  createsFirst: z.boolean().optional(),
+  movedFrom: z.string().optional(),
   /** The ID of the object that is imported. */
-  importing?: string;
+  importing: z.string().optional(),
   /** A file inside the checkout, which every fresh checkout therefore lacks. */
-  local?: boolean;
-  role?: Role;
+  local: z.boolean().optional(),
+  role: z.enum(ROLES).optional(),
   /** In a fingerprint: nothing differs but `volatile` paths ("own"), or what such differences cause ("caused"). */
-  volatile?: "own" | "caused";
+  volatile: z.enum(["own", "caused"]).optional(),
   /** An update lists what differs. A create or a replace lists the whole new object. A delete lists nothing. */
+  attributes: z.array(attributeSchema),
+});
+
+/** One object's change, in the same words for every engine. The ledger holds `Change<Digest>`. */
+export interface Change<L = Scalar> extends Omit<z.infer<typeof changeSchema>, "attributes"> {
   attributes: Attribute<L>[];
+}
+
+/** The change is the lines that a plan command printed, and not an object with attributes. */
+export function isScriptOutput({ type }: Pick<Change<unknown>, "type">): boolean {
+  return type === "script";
 }
 
 /** Unique within a stage's plan, which an address is not. */

@@ -1,17 +1,20 @@
-import type { Location } from "./problem.ts";
+import * as z from "zod";
+import { locationSchema } from "./problem.ts";
 
-export type ErrorClass = "transient" | "timeout" | "permanent" | "needs-person";
+const errorClassSchema = z.enum(["transient", "timeout", "permanent", "needs-person"]);
+export type ErrorClass = z.infer<typeof errorClassSchema>;
 
 /** One error from a tool. Its text is already free of the secrets known when it was made. */
-export interface Diagnostic {
-  summary: string;
-  detail?: string;
-  address?: string;
-  at?: Location;
+export const diagnosticSchema = z.object({
+  summary: z.string(),
+  detail: z.string().optional(),
+  address: z.string().optional(),
+  at: locationSchema.optional(),
   /** Set only by a source that knows better than the text tells. */
-  class?: ErrorClass;
-  fix?: string;
-}
+  class: errorClassSchema.optional(),
+  fix: z.string().optional(),
+});
+export type Diagnostic = z.infer<typeof diagnosticSchema>;
 
 export type Outcome<T> = { ok: true; value: T } | { ok: false; diagnostics: Diagnostic[] };
 
@@ -23,12 +26,12 @@ export function failed(...diagnostics: Diagnostic[]): Outcome<never> {
   return { ok: false, diagnostics };
 }
 
-export type Step = "init" | "plan" | "apply" | "ready";
-
-export interface Attempt {
-  step: Step;
-  timeoutMs: number;
+export const attemptSchema = z.object({
+  step: z.enum(["init", "plan", "apply", "ready"]),
+  timeoutMs: z.number(),
   /** "extended": the time ran out on an apply, which went on with the next attempt's. */
-  outcome: "ok" | "transient" | "permanent" | "timeout" | "extended";
-  cause?: string;
-}
+  outcome: z.enum(["ok", "transient", "permanent", "timeout", "extended"]),
+  cause: z.string().optional(),
+});
+export type Attempt = z.infer<typeof attemptSchema>;
+export type Step = Attempt["step"];

@@ -42,7 +42,7 @@ export interface InFlight {
 
 export interface Parked {
   why: "blocked" | "failed";
-  /** Other inputs free it, and so does a thread whose `nudges` has moved on from the count here. */
+  /** Other inputs free it, and so does a thread whose `resumeCount` has passed the one here. */
   inputs: Digest;
   resumeCounts: Record<string, number>;
   /** It is also freed when these clusters, which it comes `after`, have converged. */
@@ -51,12 +51,19 @@ export interface Parked {
   unreportedBy?: RunId;
 }
 
+export interface Convergence {
+  commit: string;
+  inputs: Digest;
+  at: number;
+}
+
+/** Only the transitions in `state/` build or change one. */
 export interface ClusterRecord {
   name: string;
   /** Commits after this one are not yet applied. Without one, the cluster starts at the triggering push. */
   since?: string;
   /** When the cluster last matched git. */
-  converged?: { commit: string; inputs: Digest; at: number };
+  converged?: Convergence;
   /** Something was applied since then. */
   unfinished?: boolean;
   inFlight?: InFlight;
@@ -93,10 +100,6 @@ export interface ClusterRecord {
   journal: JournalEntry[];
   /** Plans made before this `seq` approve nothing: somebody broke the glass since. */
   voidBefore?: number;
-}
-
-export function newClusterRecord(name: string): ClusterRecord {
-  return { name, threads: [], pins: {}, identity: {}, encryptedAssets: {}, seq: 0, journal: [] };
 }
 
 /** The ledger at one moment. Reading a damaged record, or one of a newer version, throws a `Problem`. */

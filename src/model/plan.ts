@@ -1,104 +1,107 @@
+import * as z from "zod";
 import type { Digest } from "../lib/digest.ts";
-import type { Attribute, Change, Role } from "./change.ts";
-import type { Diagnostic } from "./diagnostic.ts";
-import type { Finding } from "./problem.ts";
+import { attributeSchema, changeSchema, type Attribute, type Change, type Role } from "./change.ts";
+import { diagnosticSchema } from "./diagnostic.ts";
+import { findingSchema, type Finding } from "./problem.ts";
 import type { Scalar } from "./value.ts";
-import type { ClusterView } from "./view.ts";
+import { clusterViewSchema, type ClusterView } from "./view.ts";
+
+/*
+ * The one definition of a plan's shape. The schemas describe a plan of fingerprints, as the ledger, a plan file and a
+ * fleet's artifacts store it. The types are derived from them, and `L` lets a fresh plan hold real values instead.
+ */
 
 /** Versions by name: `tofu`, `provider registry.opentofu.org/hashicorp/aws`, `module vpc`, `chart podinfo`. */
-export type Pins = Record<string, string>;
+export const pinsSchema = z.record(z.string(), z.string());
+export type Pins = z.infer<typeof pinsSchema>;
 
+/** An object that has a Kubernetes version. */
 export interface VersionedObject {
   address: string;
   type: string;
   role?: Role;
-  /** As it runs now, and as it will after the apply. Nothing when the object does not exist then; null when unknown. */
+  /** As it runs now, and as it will after the apply. Missing when the object does not exist then; null when unknown. */
   live?: string | null;
   wanted?: string | null;
 }
 
-export interface PlannedStage<L = Scalar> {
-  kind: "planned";
-  changes: Change<L>[];
+const plannedStageSchema = z.object({
+  kind: z.literal("planned"),
+  changes: z.array(changeSchema),
   /** What was changed outside git. */
-  drift: Change<L>[];
+  drift: z.array(changeSchema),
   /** The outputs that change, each with its name as the path. */
-  outputs: Attribute<L>[];
+  outputs: z.array(attributeSchema),
   /** Code that runs during the apply and shows in no diff: provisioners, Helm hooks. */
-  hooks: string[];
-  /** What a reviewer should know about the plan's fidelity. */
-  notes: string[];
-  pins: Pins;
+  hooks: z.array(z.string()),
+  /** What a reviewer should know about the plan's accuracy. */
+  notes: z.array(z.string()),
+  pins: pinsSchema,
   /** What tells this state or cluster from another: a lineage, a uid. */
-  identity?: string;
-  /** A digest of where the state is kept: backend, key and workspace. Two stages with one are refused. */
-  stateAt?: Digest;
-  /** Every address that the stage manages, or will. It is not stored. */
-  addresses?: string[];
-  /** The objects that have a Kubernetes version, changed or not. They are not stored. */
-  versions?: VersionedObject[];
+  identity: z.string().optional(),
+  /** A digest of where the state is kept: backend, key and workspace. Two stages that share one are refused. */
+  stateAt: z.string().optional(),
   /** Its control plane and node groups are rolled out in order. */
-  phased?: boolean;
+  phased: z.boolean().optional(),
   /** The stage manages nothing yet. */
-  blank: boolean;
+  blank: z.boolean(),
+});
+
+export interface PlannedStage<L = Scalar> extends Omit<
+  z.infer<typeof plannedStageSchema>,
+  "changes" | "drift" | "outputs"
+> {
+  changes: Change<L>[];
+  drift: Change<L>[];
+  outputs: Attribute<L>[];
+  /** Every address that the stage manages, or will. Never stored. */
+  addresses?: string[];
+  /** Changed or not. Never stored. */
+  versions?: VersionedObject[];
 }
 
-export interface DeferredStage<L = Scalar> {
-  kind: "deferred";
+const deferredStageSchema = z.object({
+  kind: z.literal("deferred"),
   /** As `STAGE.OUTPUT`, or a stage's name. */
-  waitsFor: string[];
-  /** What can be rendered without them. It is shown, and binds nothing. */
+  waitsFor: z.array(z.string()),
+  /** What can be rendered without them. It is shown, and an approval is not bound to it. */
+  preview: z.array(changeSchema),
+  pins: pinsSchema,
+});
+
+export interface DeferredStage<L = Scalar> extends Omit<z.infer<typeof deferredStageSchema>, "preview"> {
   preview: Change<L>[];
-  pins: Pins;
 }
+
+const failedStageSchema = z.object({ kind: z.literal("failed"), diagnostics: z.array(diagnosticSchema) });
 
 /** "deferred" and "failed" can never be read as an empty plan. */
-export type StagePlan<L = Scalar> = PlannedStage<L> | DeferredStage<L> | { kind: "failed"; diagnostics: Diagnostic[] };
+export type StagePlan<L = Scalar> = PlannedStage<L> | DeferredStage<L> | z.infer<typeof failedStageSchema>;
 
-export interface ClusterPlan<L = Scalar> {
-  cluster: string;
+const named = { name: z.string() };
+
+export const clusterPlanSchema = z.object({
+  cluster: z.string(),
   /** In the order in which they are applied. */
+  stages: z.array(
+    z.discriminatedUnion("kind", [
+      plannedStageSchema.extend(named),
+      deferredStageSchema.extend(named),
+      failedStageSchema.extend(named),
+    ]),
+  ),
+  /** Findings that block the plan whoever approves it, such as a policy check that fails. */
+  objections: z.array(findingSchema),
+  warnings: z.array(findingSchema),
+});
+
+export interface ClusterPlan<L = Scalar> extends Omit<z.infer<typeof clusterPlanSchema>, "stages"> {
   stages: (StagePlan<L> & { name: string })[];
-  /** What stops the plan whoever approves it, such as a policy check that fails. */
-  objections: Finding[];
-  warnings: Finding[];
 }
 
-/** Stands in a cluster's place for a pull request's edits to the policy, OWNERS and CODEOWNERS. */
-export const GOVERNANCE = "(policy)";
-
-/** A cluster's plan as the ledger keeps it. */
-export interface PlanRecord {
-  id: Digest;
-  plan: ClusterPlan<Digest>;
-  view: ClusterView;
-  /** The cluster's inputs in the tree that was planned. */
-  inputs: Digest;
-  /** The length of the cluster's journal when planning began. */
-  seq: number;
-  edits: Edits;
-  /** The cluster's spec. Its owners answer for edited files that have none. */
-  spec?: string;
-  /** The policy's `checks` that it was put through. */
-  checks?: string[];
-  /** For `GOVERNANCE`: the clusters whose rules the edits touch. */
-  governs?: string[];
-  /** For `GOVERNANCE`: the specs of those clusters, and of clusters whose owners the edits change. */
-  guarded?: string[];
-}
-
-/** What a pull request itself does to a cluster's inputs. */
-export interface Edits {
-  /** Equal in two plans only when the edits are the same, across rebases too. */
-  token: Digest;
-  /** Of each edited file's content before and after. */
-  digest: Digest;
-  /** Of the files that the edits make into inputs without touching them. */
-  adopted?: Digest;
-  /** The commit that holds them. */
-  head: string;
-  files: string[];
-}
+/** A plan that may be stored and shown: plain JSON, with no secret. */
+export const planDataSchema = z.object({ plan: clusterPlanSchema, view: clusterViewSchema });
+export type PlanData = { plan: ClusterPlan<Digest>; view: ClusterView };
 
 export function changesOf<L>(plan: ClusterPlan<L>): Change<L>[] {
   return plan.stages.flatMap((stage) => (stage.kind === "planned" ? stage.changes : []));
@@ -111,4 +114,10 @@ export function hasFailed(plan: ClusterPlan<unknown>): boolean {
 /** Whether applying it would do anything. */
 export function hasWork(plan: ClusterPlan<unknown>): boolean {
   return plan.stages.some((stage) => stage.kind !== "planned" || stage.changes.length + stage.outputs.length > 0);
+}
+
+/** Adds those that the plan does not have yet. */
+export function withObjections<L>(plan: ClusterPlan<L>, objections: Finding[] = []): ClusterPlan<L> {
+  const added = objections.filter(({ what }) => plan.objections.every((known) => known.what !== what));
+  return added.length === 0 ? plan : { ...plan, objections: [...plan.objections, ...added] };
 }

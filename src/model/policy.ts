@@ -1,4 +1,4 @@
-/** What the policy's rules come to for one cluster and one author. */
+/** The values that a rule of the policy can set, with their defaults filled in. */
 export interface Rules {
   /** Lower-case logins, and teams as `@org/team`. When missing: OWNERS, else CODEOWNERS, else any writer. */
   approvers?: string[];
@@ -12,6 +12,16 @@ export interface Rules {
   checks: string[];
   environment?: string;
   planEnvironment?: string;
+}
+
+export type ApprovalRule = Pick<Rules, "approvers" | "approvals" | "selfApproval">;
+export type Environments = Pick<Rules, "environment" | "planEnvironment">;
+export type Protection = Pick<Rules, "protect" | "maxDeletes">;
+
+/** What the policy comes to for a change, under all the names of its cluster. `rulesInForce` works it out. */
+export interface RulesInForce extends Omit<Rules, keyof ApprovalRule> {
+  /** One for each name. All must be met. */
+  approvalRules: ApprovalRule[];
 }
 
 export interface Rule extends Partial<Rules> {

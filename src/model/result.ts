@@ -51,6 +51,11 @@ export function clusterResult(name: string, result: ClusterResult["result"], mor
   return { name, result, stages: [], blockers: [], findings: [], ...more } satisfies ClusterResult;
 }
 
+/** Another process holds the cluster's lock, so its work stays due. */
+export function lockedResult(name: string, holder: LockHolder): ClusterResult {
+  return clusterResult(name, "postponed", { postponed: { why: "locked", holder } });
+}
+
 /** The cluster is as its spec says, whether or not anything had to be applied. */
 export function hasConverged({ result }: ClusterResult): boolean {
   return result === "applied" || result === "no-changes";

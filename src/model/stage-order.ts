@@ -13,8 +13,3 @@ export function stagesInOrder(cluster: Cluster): Stage[] {
     ...stages.filter(({ state }) => state === "absent").reverse(),
   ];
 }
-
-/** It writes to the cluster's API server, and cannot be planned without one. */
-export function isKubernetes({ engine }: Pick<Stage, "engine">): boolean {
-  return engine.kind === "helm" || engine.kind === "manifests";
-}

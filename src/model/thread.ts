@@ -1,5 +1,5 @@
 import type { Digest } from "../lib/digest.ts";
-import type { PlanRecord } from "./plan.ts";
+import type { PlanRecord } from "./plan-record.ts";
 import type { Finding } from "./problem.ts";
 
 /** One state of a thread's plan comment: a plan for each affected cluster, or the reason that there is none. */
@@ -36,16 +36,25 @@ export interface Hold {
   at: number;
 }
 
+/** `/apply` */
+export interface ApplyRequest {
+  by: string;
+  /** By GitHub's clock. Older ledgers lack it. */
+  at?: number;
+  skipAfter: boolean;
+  untaint: string[];
+}
+
 /** What commands asked for, and no run has done yet. */
 export interface Requests {
   plan?: { at: number; clusters: string[]; upgrade: boolean };
   /** Addresses by cluster. They stay in each plan until they are carried out. */
   replace: Record<string, string[]>;
   /** By cluster. */
-  apply: Record<string, { by: string; skipAfter: boolean; untaint: string[] }>;
+  apply: Record<string, ApplyRequest>;
 }
 
-/** A pull request, or the cluster issue that stands in for one. */
+/** A pull request, or the cluster issue that stands in for one. Only the transitions in `state/` build or change one. */
 export interface ThreadRecord {
   number: number;
   kind: "pull" | "issue";
@@ -76,26 +85,6 @@ export interface ThreadRecord {
   seenReviews: Record<string, string>;
 }
 
-export function newThreadRecord(number: number, kind: ThreadRecord["kind"], authors: string[]): ThreadRecord {
-  return {
-    number,
-    kind,
-    authors,
-    revisions: [],
-    plans: {},
-    commentTexts: [],
-    shown: [],
-    approvals: [],
-    lgtms: [],
-    holds: [],
-    trustedCommits: [],
-    requests: { replace: {}, apply: {} },
-    resumeCount: 0,
-    seenComments: [],
-    seenReviews: {},
-  };
-}
-
 /** A revision's plans; by default the current one's. */
 export function plansOf(thread: ThreadRecord, revision = thread.revisions.at(-1)): PlanRecord[] {
   return (revision?.plans ?? []).flatMap((id) => thread.plans[id] ?? []);
@@ -103,4 +92,22 @@ export function plansOf(thread: ThreadRecord, revision = thread.revisions.at(-1)
 
 export function planFor(thread: ThreadRecord, cluster: string, revision?: Revision): PlanRecord | undefined {
   return plansOf(thread, revision).find(({ plan }) => plan.cluster === cluster);
+}
+
+/** The thread's newest plan of a cluster, also from before a conflict or a commit that was not planned. */
+export function latestPlan(thread: ThreadRecord, cluster: string): PlanRecord | undefined {
+  return thread.revisions.flatMap((revision) => planFor(thread, cluster, revision) ?? []).at(-1);
+}
+
+/** The `/plan` that waits for this cluster, if any. */
+export function planRequestFor({ requests: { plan } }: ThreadRecord, cluster: string): Requests["plan"] {
+  return plan && (plan.clusters.length === 0 || plan.clusters.includes(cluster)) ? plan : undefined;
+}
+
+export function applyRequestFor({ requests: { apply } }: ThreadRecord, cluster: string): ApplyRequest | undefined {
+  return Object.hasOwn(apply, cluster) ? apply[cluster] : undefined;
+}
+
+export function replacementsFor({ requests: { replace } }: ThreadRecord, cluster: string): string[] {
+  return (Object.hasOwn(replace, cluster) ? replace[cluster] : undefined) ?? [];
 }

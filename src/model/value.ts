@@ -1,3 +1,4 @@
+import * as z from "zod";
 import type { Digest } from "../lib/digest.ts";
 
 /** An integer that a double cannot hold is a bigint. */
@@ -11,6 +12,17 @@ export type Value<L = Scalar> =
   | { kind: "secret"; hmac?: Digest }
   | { kind: "list" | "set"; items: Value<L>[] }
   | { kind: "map"; entries: Record<string, Value<L>> };
+
+export const fingerprintSchema: z.ZodType<Value<Digest>> = z.lazy(() =>
+  z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("known"), leaf: z.string() }),
+    z.object({ kind: z.literal("unknown") }),
+    z.object({ kind: z.literal("absent") }),
+    z.object({ kind: z.literal("secret"), hmac: z.string().optional() }),
+    z.object({ kind: z.enum(["list", "set"]), items: z.array(fingerprintSchema) }),
+    z.object({ kind: z.literal("map"), entries: z.record(z.string(), fingerprintSchema) }),
+  ]),
+);
 
 export const ABSENT = { kind: "absent" } as const;
 export const UNKNOWN = { kind: "unknown" } as const;

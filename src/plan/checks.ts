@@ -3,7 +3,7 @@ import type { Finding } from "../model/problem.ts";
 import { Interrupted } from "../retry/attempts.ts";
 import { within } from "../retry/deadline.ts";
 import { timeoutOf } from "../retry/schedule.ts";
-import type { StageRun } from "./stage-run.ts";
+import type { StageRun } from "./cluster-run.ts";
 
 const TAIL_LINES = 40;
 

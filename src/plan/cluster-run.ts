@@ -1,18 +1,13 @@
-import type { Cluster } from "../model/cluster.ts";
-import { succeeded, type Outcome } from "../model/diagnostic.ts";
-import type { AttemptContext, Phase } from "../model/engine.ts";
+import type { Cluster, Stage } from "../model/cluster.ts";
+import type { Outcome, Step } from "../model/diagnostic.ts";
+import type { AttemptContext, Engine, Output, Phase, StagePlanRequest } from "../model/engine.ts";
 import type { Host } from "../model/host.ts";
-import type { Pins } from "../model/plan.ts";
+import type { Pins, PlannedStage } from "../model/plan.ts";
+import type { StageResult } from "../model/result.ts";
 import type { Secrets } from "../model/secrets.ts";
 import type { Env } from "../model/shell.ts";
-import { stagesInOrder } from "../model/stage-order.ts";
+import type { RetryContext } from "../retry/attempts.ts";
 import type { RecordedIdentity } from "../state/identity.ts";
-import { fetchKubeconfig, kubeconfigPath } from "./kubeconfig.ts";
-import { runSetup } from "./setup.ts";
-import { openStageRun, type StageRun } from "./stage-run.ts";
-
-/** What `setup` exported is used for this long at most, so that short-lived credentials are fresh. */
-const FRESH_MS = 60_000;
 
 export interface ClusterRunOptions {
   host: Host;
@@ -50,58 +45,29 @@ export function scratchDir({
   return `${host.scratch}/${phase}/${cluster.name}`;
 }
 
-export async function openClusterRun(place: ClusterRunOptions): Promise<ClusterRun> {
-  const { host, cluster, phase } = place;
-  let exported: { env: Env; at: number } | undefined;
-  let reachedAt = -Infinity;
-  const clusterRun: ClusterRun = {
-    ...place,
-    secrets: host.newSecrets(),
-    scratch: scratchDir(place),
-    stages: [],
-    async env(timeoutMs, signal) {
-      const own = {
-        SLIPWAY_CLUSTER: cluster.name,
-        SLIPWAY_PHASE: phase,
-        KUBECONFIG: kubeconfigPath(clusterRun),
-        SLIPWAY_TIMEOUT: String(Math.ceil(timeoutMs / 1000)),
-      };
-      if (cluster.setup !== undefined && (!exported || host.clock.now() - exported.at > FRESH_MS)) {
-        const ran = await runSetup(clusterRun, cluster.setup, { ...cluster.env, ...own }, signal);
-        if (!ran.ok) return ran;
-        exported = { env: ran.value, at: host.clock.now() };
-      }
-      const { KUBECONFIG = own.KUBECONFIG } = cluster.kubeconfig ? {} : clusterRun.specEnv();
-      return succeeded({ ...clusterRun.specEnv(), ...own, KUBECONFIG });
-    },
-    specEnv: () => ({ ...cluster.env, ...exported?.env }),
-    async loadKubeconfig(attempt) {
-      if (host.clock.now() - reachedAt <= FRESH_MS) return succeeded(undefined);
-      const fetched = await fetchKubeconfig(clusterRun, attempt);
-      if (fetched.ok) reachedAt = host.clock.now();
-      return fetched;
-    },
-    expireCredentials() {
-      exported = undefined;
-      reachedAt = -Infinity;
-    },
-    print: (line, stage) =>
-      host.onProgress({ kind: "output", cluster: cluster.name, stage, line: clusterRun.secrets.redact(line) }),
-  };
-  await host.disk.makeDir(clusterRun.scratch);
-  await host.disk.write(kubeconfigPath(clusterRun), "");
-  for (const stage of stagesInOrder(cluster)) clusterRun.stages.push(await openStageRun(clusterRun, stage));
-  return clusterRun;
-}
+export type StepAction<T> = (attempt: AttemptContext) => Promise<Outcome<T>>;
 
-/** Opens a site for one piece of work, and removes its plan files and credentials afterwards. */
-export async function withClusterRun<T>(
-  place: ClusterRunOptions,
-  work: (clusterRun: ClusterRun) => Promise<T>,
-): Promise<T> {
-  try {
-    return await work(await openClusterRun(place));
-  } finally {
-    await place.host.disk.remove(scratchDir(place));
-  }
+/** A stage's engine, with the steps that change nothing tried until they work. */
+export interface StageRun extends RetryContext {
+  clusterRun: ClusterRun;
+  /** With the state that it is to reach, also where only its cluster says so. */
+  stage: Stage;
+  engine: Engine;
+  /** Filled in as the work goes, so that it is whole however the work ends. */
+  result: StageResult;
+  /** The engine's last plan, until something is applied. */
+  lastPlan?: { request: StagePlanRequest; planned: PlannedStage };
+  /** The engine's last plan of the whole stage, whatever was applied since. */
+  wholePlan?: PlannedStage;
+  step<T>(step: Step, act: StepAction<T>): Promise<Outcome<T>>;
+  /** A step that the report lists only when it goes wrong. It runs `init` first where that is still owed. */
+  quietStep<T>(act: StepAction<T>): Promise<Outcome<T>>;
+  /** The same request twice, with nothing applied between, is planned once. */
+  plan(request: StagePlanRequest): Promise<Outcome<PlannedStage>>;
+  preview(): Promise<Outcome<Pick<PlannedStage, "changes" | "pins">>>;
+  outputs(): Promise<Outcome<Record<string, Output>>>;
+  /** Whether the kubeconfig can be had now. */
+  hasKubeconfig(): Promise<boolean>;
+  /** To be called when an apply has run, or time has passed. */
+  invalidate(): void;
 }

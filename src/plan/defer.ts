@@ -1,18 +1,18 @@
-import type { Change } from "../model/change.ts";
+import { isScriptOutput, type Change } from "../model/change.ts";
 import type { OutputRef } from "../model/cluster.ts";
+import { needsCluster, traitsOf } from "../model/engine-traits.ts";
 import type { ClusterPlan } from "../model/plan.ts";
-import { isKubernetes } from "../model/stage-order.ts";
 import { clusterIdentity } from "../state/identity.ts";
+import type { StageRun } from "./cluster-run.ts";
 import { getsKubeconfig } from "./kubeconfig.ts";
 import { varsFrom } from "./stage-outputs.ts";
-import type { StageRun } from "./stage-run.ts";
 
 type Earlier = ClusterPlan["stages"];
 
 /** The kubeconfig's output, for a stage that cannot be planned without the cluster. */
 function kubeconfigNeed({ clusterRun, stage }: StageRun): OutputRef[] {
   const source = clusterRun.cluster.kubeconfig;
-  return source && "output" in source && stage.engine.kind !== "terraform" && getsKubeconfig(clusterRun, stage)
+  return source && "output" in source && traitsOf(stage).plansAgainstCluster && getsKubeconfig(clusterRun, stage)
     ? [source.output]
     : [];
 }
@@ -47,9 +47,9 @@ export async function waitsFor(run: StageRun, earlier: Earlier): Promise<string[
 async function stagesCreatingCluster(run: StageRun, earlier: Earlier): Promise<string[]> {
   const { clusterRun, stage } = run;
   const source = clusterRun.cluster.kubeconfig;
-  if (!source || stage.engine.kind === "terraform") return [];
+  if (!source || !traitsOf(stage).plansAgainstCluster) return [];
   const outside = earlier.filter(({ name }) =>
-    clusterRun.stages.some((one) => one.stage.name === name && !isKubernetes(one.stage)),
+    clusterRun.stages.some((one) => one.stage.name === name && !needsCluster(one.stage)),
   );
   const founding = outside.filter((plan) => plan.kind === "planned" && plan.changes.some(createsCluster));
   if (founding.length > 0) return founding.map(({ name }) => name);
@@ -60,7 +60,7 @@ async function stagesCreatingCluster(run: StageRun, earlier: Earlier): Promise<s
     (plan) =>
       plan.kind === "deferred" ||
       (plan.kind === "planned" &&
-        plan.changes.some(({ type, local }) => plan.blank || local === true || type === "script")),
+        plan.changes.some((change) => plan.blank || change.local === true || isScriptOutput(change))),
   );
   return pending.length > 0 && !(await run.hasKubeconfig()) ? pending.map(({ name }) => name) : [];
 }

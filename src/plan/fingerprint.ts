@@ -1,58 +1,13 @@
 import { digestOf, type Digest } from "../lib/digest.ts";
 import type { Attribute, Change } from "../model/change.ts";
 import type { Cluster } from "../model/cluster.ts";
-import type { Diagnostic } from "../model/diagnostic.ts";
 import type { ClusterPlan, StagePlan } from "../model/plan.ts";
-import type { Finding } from "../model/problem.ts";
-import { redactAttribute, redactChangeValues } from "../model/redact.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { childOf, keysOf, mapChildren, UNKNOWN, type Scalar, type Value } from "../model/value.ts";
 import { withoutVolatile } from "./volatile.ts";
 
 /** Stands for the HMAC of a secret that an update leaves as it is, where there is no `hash-key`. */
 export const UNCHANGED = "unchanged";
-
-/** A plan with all that was found to be secret, also by a later stage, taken out. It may be shown. */
-export function redactPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
-  const hide = (changes: Change[]) => changes.map((change) => redactChange(change, secrets));
-  const redact = (lines: string[]) => lines.map((line) => secrets.redact(line));
-  const stages = plan.stages.map((stage) => {
-    if (stage.kind === "failed") return { ...stage, diagnostics: redactDiagnostics(stage.diagnostics, secrets) };
-    if (stage.kind === "deferred") return { ...stage, preview: hide(stage.preview) };
-    return {
-      ...stage,
-      changes: hide(stage.changes),
-      drift: hide(stage.drift),
-      outputs: stage.outputs.map((output) => ({ ...redactAttribute(output, secrets), path: output.path })),
-      hooks: redact(stage.hooks),
-      notes: redact(stage.notes),
-    };
-  });
-  const findings = (all: Finding[]) => all.map((finding) => ({ ...finding, what: secrets.redact(finding.what) }));
-  return { ...plan, stages, objections: findings(plan.objections), warnings: findings(plan.warnings) };
-}
-
-export function redactChange(change: Change, secrets: Secrets): Change {
-  return {
-    ...redactChangeValues(change, secrets),
-    address: redactAddress(change.address, secrets),
-    ...(change.movedFrom === undefined ? {} : { movedFrom: redactAddress(change.movedFrom, secrets) }),
-  };
-}
-
-/** Only an instance's key can hold a value. The rest of an address is written in the repository. */
-export function redactAddress(address: string, secrets: Secrets): string {
-  return address.replace(/\["(?:[^"\\]|\\.)*"\]/g, (key) => secrets.redact(key));
-}
-
-export function redactDiagnostics(diagnostics: Diagnostic[], secrets: Secrets): Diagnostic[] {
-  return diagnostics.map(({ summary, detail, address, ...rest }) => ({
-    ...rest,
-    summary: secrets.redact(summary),
-    ...(detail === undefined ? {} : { detail: secrets.redact(detail) }),
-    ...(address === undefined ? {} : { address: redactAddress(address, secrets) }),
-  }));
-}
 
 /** What the ledger and a plan file keep of a concealed plan: enough to compare, and no value. */
 export function fingerprintPlan(

@@ -1,7 +1,7 @@
 import type { KubeconfigSource, Stage } from "../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
+import { needsCluster, traitsOf } from "../model/engine-traits.ts";
 import type { AttemptContext } from "../model/engine.ts";
-import { isKubernetes } from "../model/stage-order.ts";
 import type { ClusterRun } from "./cluster-run.ts";
 import { readOutput } from "./stage-outputs.ts";
 
@@ -14,11 +14,11 @@ export function kubeconfigPath({ scratch }: Pick<ClusterRun, "scratch">): string
 /** Whether a stage is given the cluster's kubeconfig, if there is one yet. No stage is given what it makes itself. */
 export function getsKubeconfig({ cluster }: Pick<ClusterRun, "cluster">, stage: Stage): boolean {
   const { kubeconfig, stages } = cluster;
-  if (isKubernetes(stage)) return true;
+  if (needsCluster(stage)) return true;
   if (!kubeconfig) return false;
   const indexOf = (name: string) => stages.findIndex((one) => one.name === name);
   if ("output" in kubeconfig) return indexOf(stage.name) > indexOf(kubeconfig.output.stage);
-  return stage.engine.kind === "script" || "env" in kubeconfig || indexOf(stage.name) > 0;
+  return traitsOf(stage).plansAgainstCluster || "env" in kubeconfig || indexOf(stage.name) > 0;
 }
 
 /** Puts the kubeconfig that the spec names into the cluster's own file. The ambient one is never read unasked. */

@@ -1,14 +1,14 @@
 import { matchesPattern } from "../lib/pattern.ts";
 import { succeeded, type Outcome } from "../model/diagnostic.ts";
+import { ownsState, traitsOf } from "../model/engine-traits.ts";
 import type { StagePlanRequest } from "../model/engine.ts";
 import type { ClusterPlan, PlannedStage, StagePlan } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import { timeoutOf } from "../retry/schedule.ts";
 import { runChecks, type Checks } from "./checks.ts";
-import type { ClusterRun } from "./cluster-run.ts";
+import type { ClusterRun, StageRun } from "./cluster-run.ts";
 import { outputsNeeded, waitsFor } from "./defer.ts";
 import { readVarsFrom } from "./stage-outputs.ts";
-import type { StageRun } from "./stage-run.ts";
 
 export interface PlanOptions {
   /** Addresses to replace, in whichever stage has them. */
@@ -78,7 +78,7 @@ function nothing(note: string): PlannedStage {
 async function isGone(run: StageRun): Promise<boolean> {
   const { clusterRun, stage } = run;
   if (clusterRun.recorded.gone.includes(stage.name)) return true;
-  if (Object.hasOwn(clusterRun.recorded.identity, stage.name) || stage.engine.kind === "terraform") return false;
+  if (Object.hasOwn(clusterRun.recorded.identity, stage.name) || ownsState(stage)) return false;
   for (const { stage: name } of outputsNeeded(run)) {
     const outputs = await clusterRun.stages
       .find((one) => one.stage.name === name && one.stage.state === "absent")
@@ -89,8 +89,8 @@ async function isGone(run: StageRun): Promise<boolean> {
 }
 
 function idleRoles({ clusterRun, stage }: StageRun, { addresses }: PlannedStage): Finding[] {
-  if (stage.engine.kind !== "terraform" || stage.state !== "present" || !addresses) return [];
-  return Object.entries(stage.engine.roles).flatMap(([role, patterns]) =>
+  if (stage.state !== "present" || !addresses) return [];
+  return Object.entries(traitsOf(stage).roles).flatMap(([role, patterns]) =>
     patterns
       .filter((pattern) => !addresses.some((address) => matchesPattern(pattern, address)))
       .map((pattern) => ({

@@ -1,6 +1,7 @@
 import { matchesAny } from "../lib/pattern.ts";
 import { ROLES, type Change, type Role } from "../model/change.ts";
 import type { Stage } from "../model/cluster.ts";
+import { traitsOf } from "../model/engine-traits.ts";
 
 /** Resource types and Kubernetes kinds. `opennebula_cluster` is missing on purpose: it is no Kubernetes cluster. */
 const TYPES: Record<Role, string> = {
@@ -36,7 +37,7 @@ export function withRoles<T extends Pick<Change, "address" | "type" | "role">>(
   changes: T[],
   stage?: Pick<Stage, "engine">,
 ): T[] {
-  const named = stage?.engine.kind === "terraform" ? stage.engine.roles : {};
+  const named = stage ? traitsOf(stage).roles : {};
   return changes.map((change) => {
     const known = change.role ?? BY_TYPE.get(change.type);
     const given = ROLES.find((role) => matchesAny(named[role] ?? [], change.address));

@@ -1,10 +1,11 @@
 import type { OutputRef, Stage } from "../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
+import { traitsOf } from "../model/engine-traits.ts";
 import type { Output } from "../model/engine.ts";
 import type { ClusterRun } from "./cluster-run.ts";
 
-export function varsFrom({ engine }: Stage): [string, OutputRef][] {
-  return engine.kind === "terraform" ? Object.entries(engine.varsFrom) : [];
+export function varsFrom(stage: Stage): [string, OutputRef][] {
+  return Object.entries(traitsOf(stage).varsFrom);
 }
 
 export async function readOutput(clusterRun: ClusterRun, { stage, output }: OutputRef): Promise<Outcome<Output>> {

@@ -1,5 +1,5 @@
 import type { Blocker, LapsedApproval, UncoveredChange } from "../model/approval.ts";
-import { GOVERNANCE } from "../model/plan.ts";
+import { GOVERNANCE } from "../model/plan-record.ts";
 import { findingLine } from "./finding.ts";
 import { commentFormatter, describeApprovers, type Formatter } from "./formatter.ts";
 import { bullet } from "./markdown.ts";

@@ -1,5 +1,6 @@
 import type { ClusterGate, Gate } from "../model/approval.ts";
-import { changesOf, GOVERNANCE, hasWork } from "../model/plan.ts";
+import { GOVERNANCE } from "../model/plan-record.ts";
+import { changesOf, hasWork } from "../model/plan.ts";
 import { orderBlocks } from "./apply-order.ts";
 import { summariseCounts } from "./change.ts";
 import { destructionsText, listDestructions } from "./destructions.ts";

@@ -1,7 +1,7 @@
-import { GOVERNANCE } from "../model/plan.ts";
-import * as markdown from "./markdown.ts";
+import { GOVERNANCE } from "../model/plan-record.ts";
 import { joinList, nonEmpty } from "./phrases.ts";
 import { oneLine, truncate, visible } from "./plain.ts";
+import * as markdown from "./markdown.ts";
 
 /** Formats and escapes the parts of a message, as Markdown for a comment or as plain text for a terminal. */
 export interface Formatter {

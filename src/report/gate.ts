@@ -1,6 +1,7 @@
 import type { Blocker, Gate } from "../model/approval.ts";
 import { destroys } from "../model/change.ts";
-import { changesOf, GOVERNANCE, hasFailed } from "../model/plan.ts";
+import { GOVERNANCE } from "../model/plan-record.ts";
+import { changesOf, hasFailed } from "../model/plan.ts";
 import { plainFormatter } from "./formatter.ts";
 import { truncate } from "./plain.ts";
 import { collectBlockers, gateVerdict, isApproved, type GateVerdict } from "./verdict.ts";

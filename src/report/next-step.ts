@@ -1,5 +1,6 @@
 import type { Blocker, Gate } from "../model/approval.ts";
-import { GOVERNANCE, hasWork } from "../model/plan.ts";
+import { GOVERNANCE } from "../model/plan-record.ts";
+import { hasWork } from "../model/plan.ts";
 import type { Formatter } from "./formatter.ts";
 import { joinList, joinSentences, nonEmpty, plural } from "./phrases.ts";
 import { clustersBlockedBy, collectBlockers } from "./verdict.ts";

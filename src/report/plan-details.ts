@@ -1,12 +1,13 @@
 import { changeKey } from "../model/change.ts";
-import { changesOf, hasFailed, type ClusterPlan, type PlanRecord } from "../model/plan.ts";
+import type { PlanRecord } from "../model/plan-record.ts";
+import { changesOf, hasFailed, type ClusterPlan } from "../model/plan.ts";
 import type { StageView } from "../model/view.ts";
 import { changeHeadline, isListed, riskiestFirst, summariseCounts } from "./change.ts";
-import { andMore, byteLength, shareBytes, linesByteLength, takeLines, type SizedWriter } from "./size-limit.ts";
-import { joinBlocks, codeBlock, escapeBlockLine, detailsBlock, htmlName, escapeName } from "./markdown.ts";
+import { codeBlock, detailsBlock, escapeBlockLine, escapeName, htmlName, joinBlocks } from "./markdown.ts";
+import { joinList, nonEmpty, plural } from "./phrases.ts";
 import { oneLine } from "./plain.ts";
+import { andMore, byteLength, linesByteLength, shareBytes, takeLines, type SizedWriter } from "./size-limit.ts";
 import { pathText } from "./value.ts";
-import { plural, nonEmpty, joinList } from "./phrases.ts";
 
 /** A headline and its attribute lines. The attribute lines are dropped first when space is short. */
 export interface DetailEntry {

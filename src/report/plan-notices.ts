@@ -1,6 +1,7 @@
 import type { Blocker, ClusterGate } from "../model/approval.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
-import { GOVERNANCE, hasWork } from "../model/plan.ts";
+import { GOVERNANCE } from "../model/plan-record.ts";
+import { hasWork } from "../model/plan.ts";
 import { describeLapse, explainBlocker, explanationText } from "./blocker.ts";
 import { diagnosticLines, findingLine } from "./finding.ts";
 import type { Formatter } from "./formatter.ts";

@@ -1,11 +1,12 @@
 import type { Blocker, ClusterGate } from "../model/approval.ts";
 import type { Action } from "../model/change.ts";
-import { changesOf, GOVERNANCE, hasFailed, hasWork, type ClusterPlan } from "../model/plan.ts";
+import { GOVERNANCE } from "../model/plan-record.ts";
+import { changesOf, hasFailed, hasWork, type ClusterPlan } from "../model/plan.ts";
 import { countAction } from "./change.ts";
-import { andMore, linesByteLength, takeLines } from "./size-limit.ts";
-import { escapeName, tableRow } from "./markdown.ts";
 import { describeApprovers, type Formatter } from "./formatter.ts";
-import { capitalise, formatCount, nonEmpty, joinList } from "./phrases.ts";
+import { escapeName, tableRow } from "./markdown.ts";
+import { capitalise, formatCount, joinList, nonEmpty } from "./phrases.ts";
+import { andMore, linesByteLength, takeLines } from "./size-limit.ts";
 
 const COLUMNS: Record<string, Action[]> = {
   Add: ["create"],

@@ -1,6 +1,7 @@
 import type { Blocker } from "../model/approval.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
-import { hasFailed, hasWork, type PlanRecord } from "../model/plan.ts";
+import type { PlanRecord } from "../model/plan-record.ts";
+import { hasFailed, hasWork } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterResult, Progress, StageResult } from "../model/result.ts";
 import { explainBlocker } from "./blocker.ts";

@@ -1,6 +1,58 @@
 import { canonical } from "../lib/digest.ts";
 import { matchesAny } from "../lib/pattern.ts";
-import type { Policy, Rule, Rules } from "../model/policy.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { Environments, Policy, Protection, Rule, Rules, RulesInForce } from "../model/policy.ts";
+
+/** What selects rules. An `undefined` name stands for the policy itself, which only rules without `clusters` select. */
+export interface RuleSubject {
+  /** The cluster's name, and then its former ones. */
+  names: (string | undefined)[];
+  authors: string[];
+}
+
+/**
+ * The one place where the policy is turned into rules: for the gate, the apply, a fleet's environments and the CLI.
+ * Among a cluster's names the stricter value wins, or a rename would be a way around the rules.
+ */
+export function rulesInForce(policy: Policy, { names, authors }: RuleSubject): RulesInForce {
+  const all = [...new Set(names)].map((name) => rulesFor(policy, name, authors));
+  return {
+    approvalRules: all.map(({ approvers, approvals, selfApproval }) => ({ approvers, approvals, selfApproval })),
+    requireLgtm: all.some(({ requireLgtm }) => requireLgtm),
+    approvalMaxAgeMs: lowest(all.map(({ approvalMaxAgeMs }) => approvalMaxAgeMs)),
+    apply: all.some(({ apply }) => apply === "manual") ? "manual" : "auto",
+    ...strictestProtection(all),
+    checks: [...new Set(all.flatMap(({ checks }) => checks))],
+    ...firstEnvironments(all),
+  };
+}
+
+export function namesOf({ name, renamedFrom }: Pick<Cluster, "name" | "renamedFrom">): string[] {
+  return renamedFrom === undefined ? [name] : [name, renamedFrom];
+}
+
+export function needsReview({ approvalRules }: RulesInForce): boolean {
+  return approvalRules.some(({ approvals }) => approvals > 0);
+}
+
+export function strictestProtection(all: Protection[]): Protection {
+  return {
+    protect: [...new Set(all.flatMap(({ protect }) => protect))],
+    maxDeletes: lowest(all.map(({ maxDeletes }) => maxDeletes)),
+  };
+}
+
+export function firstEnvironments(all: Environments[]): Environments {
+  return {
+    environment: all.find(({ environment }) => environment)?.environment,
+    planEnvironment: all.find(({ planEnvironment }) => planEnvironment)?.planEnvironment,
+  };
+}
+
+function lowest(limits: (number | undefined)[]): number | undefined {
+  const set = limits.filter((limit) => limit !== undefined);
+  return set.length > 0 ? Math.min(...set) : undefined;
+}
 
 /** Later values win, but `protect` and `checks` add up. With no cluster, only the rules without `clusters` apply. */
 export function rulesFor(policy: Policy, cluster: string | undefined, authors: string[]): Rules {

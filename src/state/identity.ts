@@ -30,3 +30,8 @@ export function findRecord({ name, renamedFrom }: Pick<Cluster, "name" | "rename
 export function clusterIdentity({ identity }: Pick<RecordedIdentity, "identity">): string | undefined {
   return Object.values(identity).find((one) => one.startsWith(KUBERNETES_IDENTITY));
 }
+
+/** The record that a renamed cluster still has under its old name. */
+export function findFormerRecord(cluster: Cluster, snapshot: LedgerSnapshot): ClusterRecord | undefined {
+  return snapshot.cluster(cluster.name) ? undefined : findRecord(cluster, snapshot);
+}

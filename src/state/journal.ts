@@ -3,8 +3,7 @@ import { changeKey, type Change } from "../model/change.ts";
 import type { ApplyReport } from "../model/engine.ts";
 import type { ClusterRecord, InFlight, JournalEntry } from "../model/ledger.ts";
 
-/** Once a cluster has converged, older entries only serve approvals that are still open. */
-const KEPT_ENTRIES = 500;
+/* The transitions of a cluster's journal, which says what was applied under which approval. */
 
 /** Written before an apply starts, so that whoever finds it later knows that something may have happened. */
 export function beginApply(record: ClusterRecord, inFlight: InFlight, now: number): ClusterRecord {
@@ -12,6 +11,19 @@ export function beginApply(record: ClusterRecord, inFlight: InFlight, now: numbe
     change.action === "update" ? change : { ...change, attributes: [] },
   );
   return { ...record, inFlight: { ...inFlight, changes }, unfinished: true, firstApplyAt: record.firstApplyAt ?? now };
+}
+
+/** The write of `beginApply` reached the ledger but was never confirmed, so that apply did not start. */
+export function retractApply(record: ClusterRecord): ClusterRecord {
+  return { ...record, inFlight: undefined };
+}
+
+/**
+ * Notes the triggered or requested replacements that a phase leaves out. The phase may apply their trigger, after
+ * which no plan shows them any more.
+ */
+export function noteOwedReplacements(record: ClusterRecord, owed: InFlight): ClusterRecord {
+  return endApply({ ...record, inFlight: owed }, { ok: false, started: [], completed: [], killed: false });
 }
 
 export type ApplyProgress = Pick<ApplyReport, "started" | "completed" | "killed"> & { ok: boolean };
@@ -43,17 +55,6 @@ export function abandonApply(record: ClusterRecord): ClusterRecord {
 
 function entryOf({ address, action, object, remnant, attributes }: Change<Digest>, done: boolean) {
   return { address, action, object, ...(remnant === "deposed" ? { deposed: true } : {}), done, attributes };
-}
-
-export function converged(record: ClusterRecord, state: NonNullable<ClusterRecord["converged"]>): ClusterRecord {
-  return {
-    ...record,
-    converged: state,
-    unfinished: undefined,
-    parked: undefined,
-    threads: [],
-    journal: record.journal.slice(-KEPT_ENTRIES),
-  };
 }
 
 /** A plan from before this point may have been carried out, and the journal no longer tells. */

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { canonical, digestOf } from "../lib/digest.ts";
 import type { Comment } from "../model/forge.ts";
-import type { PlanRecord } from "../model/plan.ts";
+import type { PlanRecord } from "../model/plan-record.ts";
 import type { Revision, ThreadRecord } from "../model/thread.ts";
 
 /** Enough for an approval that was typed while newer plans came in. Older ones live in the ledger's history. */
 const KEPT_REVISIONS = 5;
-const KEPT_DRAFTS = 20;
+const KEPT_TEXTS = 20;
 const KEPT_SHOWN = 20;
 
 /** In `ThreadRecord.shown`, stands for a text that was not Slipway's. */
@@ -36,6 +36,27 @@ export function addRevision(
   return { ...thread, revisions, plans: Object.fromEntries(all.map((record) => [record.id, record])) };
 }
 
+/** What is recorded on a thread together with its new plans. */
+export interface RevisionContext {
+  policyAt: string | undefined;
+  /** The time of the `/plan` that the plans answer. A newer `/plan` stays pending. */
+  request?: number;
+  /** On a cluster issue: further pushers. */
+  authors?: string[];
+}
+
+export function recordPlans(
+  thread: ThreadRecord,
+  revision: Omit<Revision, "id" | "plans">,
+  records: PlanRecord[],
+  { policyAt, request, authors = [] }: RevisionContext,
+): ThreadRecord {
+  const { plan } = thread.requests;
+  const requests = { ...thread.requests, plan: plan?.at === request ? undefined : plan };
+  const updated = { ...thread, requests, policyAt, authors: [...new Set([...thread.authors, ...authors])] };
+  return addRevision(updated, revision, records);
+}
+
 /** GitHub may trim a body and change its line ends. */
 export function textDigest(body: string): string {
   return digestOf(body.replace(/\r\n/g, "\n").trim());
@@ -44,14 +65,20 @@ export function textDigest(body: string): string {
 /** Notes a text before it is written, so that any run can tell Slipway's own words from an edit by hand. */
 export function addCommentText(thread: ThreadRecord, body: string, revision: string): ThreadRecord {
   const text = textDigest(body);
-  const others = thread.commentTexts.filter((draft) => draft.text !== text);
-  return { ...thread, commentTexts: [...others, { text, revision }].slice(-KEPT_DRAFTS) };
+  const others = thread.commentTexts.filter((known) => known.text !== text);
+  return { ...thread, commentTexts: [...others, { text, revision }].slice(-KEPT_TEXTS) };
 }
 
 /** The revision that a comment shows, unless its text is not Slipway's. */
 export function revisionIn(thread: ThreadRecord, comment: Comment): string | undefined {
   const text = textDigest(comment.body);
-  return thread.commentTexts.find((draft) => draft.text === text)?.revision;
+  return thread.commentTexts.find((known) => known.text === text)?.revision;
+}
+
+/** The plan comment, also when the run that wrote it died before it could record its ID. A person's copy is none. */
+export function findPlanComment(comments: Comment[], thread: ThreadRecord): Comment | undefined {
+  const recorded = comments.find(({ id }) => id === thread.comment);
+  return recorded ?? comments.find((comment) => comment.bot && revisionIn(thread, comment) !== undefined);
 }
 
 /** Records what the plan comment was seen to show, and from when by GitHub's clock. */
@@ -60,6 +87,10 @@ export function markShown(thread: ThreadRecord, comment: Comment): ThreadRecord 
   const last = thread.shown.at(-1);
   if (last?.revision === revision || (last?.at ?? 0) > comment.updatedAt) return thread;
   return { ...thread, shown: [...thread.shown, { revision, at: comment.updatedAt }].slice(-KEPT_SHOWN) };
+}
+
+export function setPlanComment(thread: ThreadRecord, comment: Comment): ThreadRecord {
+  return { ...markShown(thread, comment), comment: comment.id };
 }
 
 /** Whether the plan comment held somebody else's text at that time, even if it has been put right since. */

@@ -1,10 +1,10 @@
 import type { Cluster, Stage } from "../model/cluster.ts";
+import { ownsState } from "../model/engine-traits.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { PlannedStage } from "../model/plan.ts";
-import { stagesInOrder } from "../model/stage-order.ts";
-import { identityToRecord } from "../safety/identity.ts";
 import { KUBERNETES_IDENTITY } from "./identity.ts";
-import { converged } from "./journal.ts";
+
+/* The transitions of what a cluster's record holds for each stage. */
 
 function withEntry<T>(all: Record<string, T> = {}, key: string, value: T | undefined): Record<string, T> {
   return Object.fromEntries([
@@ -13,7 +13,7 @@ function withEntry<T>(all: Record<string, T> = {}, key: string, value: T | undef
   ]);
 }
 
-/** Records what a stage's plan showed of it: which state or cluster it is, and its versions. */
+/** Records what a plan of the whole stage showed: which state or cluster it is, and its versions. */
 export function recordStage(record: ClusterRecord, stage: Stage, planned: PlannedStage<unknown>): ClusterRecord {
   if (stage.state !== "present") return record;
   return {
@@ -25,7 +25,13 @@ export function recordStage(record: ClusterRecord, stage: Stage, planned: Planne
   };
 }
 
-/** A stage that was torn down or abandoned. */
+/** A state that manages something but has no lineage is recorded as "", so that its going empty is still noticed. */
+function identityToRecord({ identity, blank }: PlannedStage<unknown>, stage: Stage): string | undefined {
+  if (!ownsState(stage)) return identity;
+  return blank ? undefined : (identity ?? "");
+}
+
+/** The stage was torn down or abandoned. */
 export function forgetStage(record: ClusterRecord, { name, state }: Stage): ClusterRecord {
   const others = (record.gone ?? []).filter((one) => one !== name);
   return {
@@ -39,32 +45,15 @@ export function forgetStage(record: ClusterRecord, { name, state }: Stage): Clus
 
 /** An approved replacement made a new cluster, whose identity the next Kubernetes stage records. */
 export function forgetClusterIdentity(record: ClusterRecord): ClusterRecord {
-  return {
-    ...record,
-    identity: Object.fromEntries(
-      Object.entries(record.identity).filter(([, one]) => !one.startsWith(KUBERNETES_IDENTITY)),
-    ),
-  };
+  const others = Object.entries(record.identity).filter(([, identity]) => !identity.startsWith(KUBERNETES_IDENTITY));
+  return { ...record, identity: Object.fromEntries(others) };
 }
 
-/** The record of a cluster that matches its spec. One that is gone or let go of leaves nothing for a namesake. */
-export function settled(
-  known: ClusterRecord,
-  cluster: Cluster,
-  state: NonNullable<ClusterRecord["converged"]>,
+/** A stage is about to be applied: whole, or one `phase` of its rollout. The first apply names the assets folder. */
+export function enterStage(
+  record: ClusterRecord,
+  { name, dir }: Cluster,
+  phase: ClusterRecord["phase"],
 ): ClusterRecord {
-  const stages = stagesInOrder(cluster);
-  const current = <T>(all: Record<string, T> = {}) =>
-    Object.fromEntries(Object.entries(all).filter(([key]) => stages.some(({ name }) => name === key)));
-  const record = {
-    ...converged(known, state),
-    identity: current(known.identity),
-    states: current(known.states),
-    pins: current(known.pins),
-    gone: known.gone?.filter((gone) => stages.some(({ name }) => name === gone)),
-    drifted: undefined,
-    phase: undefined,
-  };
-  if (cluster.state === "present") return { ...record, retired: undefined };
-  return { ...record, retired: true, firstApplyAt: undefined, firstAppliedAs: undefined, encryptedAssets: {} };
+  return { ...record, firstAppliedAs: record.firstAppliedAs ?? { name, dir }, phase };
 }

@@ -1,30 +1,48 @@
 import type { Digest } from "../lib/digest.ts";
-import type { LedgerSnapshot, ClusterRecord } from "../model/ledger.ts";
+import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
+
+export type ClusterState = "new" | "locked" | "needs-unlock" | "drifted" | "parked" | "unfinished" | "converged";
+
+/** The state that a record is in. Whether a converged or parked cluster is due also depends on git: see `isDue`. */
+export function stateOf(record: ClusterRecord | undefined): ClusterState {
+  if (!record) return "new";
+  if (record.lock) return "locked";
+  if (record.needsUnlock || record.inFlight) return "needs-unlock";
+  if (record.parked) return record.drifted ? "drifted" : "parked";
+  if (record.unfinished) return "unfinished";
+  return record.converged ? "converged" : "new";
+}
 
 /** The cluster matches these inputs, as far as the ledger knows. */
 export function isConverged(record: ClusterRecord | undefined, inputs: Digest): boolean {
   return record?.converged?.inputs === inputs && !record.unfinished && !record.inFlight;
 }
 
+export function wasEverApplied({ converged, firstApplyAt, retired }: ClusterRecord): boolean {
+  return converged !== undefined || firstApplyAt !== undefined || retired === true;
+}
+
 export function readResumeCounts(threads: number[], snapshot: LedgerSnapshot): Record<string, number> {
   return Object.fromEntries(threads.map((number) => [number, snapshot.thread(number)?.resumeCount ?? 0]));
 }
 
-/** Somebody asked a parked cluster to try again. */
+/** A command has asked a parked cluster to try again. */
 export function wasAskedToResume({ parked }: ClusterRecord, snapshot: LedgerSnapshot): boolean {
   return Object.entries(parked?.resumeCounts ?? {}).some(([number, count]) => {
     return (snapshot.thread(Number(number))?.resumeCount ?? 0) > count;
   });
 }
 
-/** `moves` says whether another cluster has converged, or is about to be tried. */
+/** `isOutOfTheWay` says whether a cluster that this one comes `after` has converged, or is about to be applied. */
 export function isDue(
   record: ClusterRecord | undefined,
   inputs: Digest,
   snapshot: LedgerSnapshot,
-  moves: (cluster: string) => boolean,
+  isOutOfTheWay: (cluster: string) => boolean,
 ): boolean {
   if (!record?.parked) return !isConverged(record, inputs);
   const { parked } = record;
-  return parked.inputs !== inputs || wasAskedToResume(record, snapshot) || (parked.waitsFor?.every(moves) ?? false);
+  return (
+    parked.inputs !== inputs || wasAskedToResume(record, snapshot) || (parked.waitsFor?.every(isOutOfTheWay) ?? false)
+  );
 }

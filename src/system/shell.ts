@@ -6,7 +6,7 @@ import { access, stat } from "node:fs/promises";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { Problem } from "../model/problem.ts";
 import type { Command, Env, Exit, Shell } from "../model/shell.ts";
-import { removeChildRecord, recordChild, stopChild } from "./children.ts";
+import { recordChild, removeChildRecord, stopChild, stopOrphanedChildren } from "./children.ts";
 import { OutputFile } from "./output-file.ts";
 
 export { stopOrphanedChildren } from "./children.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { GOVERNANCE } from "../../src/model/plan.ts";
+import { GOVERNANCE } from "../../src/model/plan-record.ts";
 import { planned, recordOf } from "./conversation.ts";
 
 const two = { "a.tf": ["bob"], "b.tf": ["carol"] };

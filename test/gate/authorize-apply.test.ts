@@ -9,8 +9,8 @@ function merged(rules = [], ...said) {
 }
 
 function judged(...talks) {
-  const approvalSources = talks.map((talk) => ({ edits: { token: "edits" }, required: true, ...talk }));
-  const { approvedPlans, blockers } = authorizeApply("prod", approvalSources, { protect: [] });
+  const approvalSources = talks.map((talk) => ({ edits: { token: "edits" }, required: true, mergedAt: 0, ...talk }));
+  const { approvedPlans, blockers } = authorizeApply({ name: "prod" }, approvalSources, { protect: [] });
   return [approvedPlans.length, ...blockers.map(({ kind }) => kind)];
 }
 
@@ -19,6 +19,7 @@ function replanned(talk, ...record) {
   return talk;
 }
 
+const another = (talk) => ({ ...talk, thread: { ...talk.thread, number: 8 } });
 const manual = [{ apply: "manual" }];
 const approved = () => merged([], "/approve");
 
@@ -31,7 +32,22 @@ test.each([
   ["requireLgtm", [merged([{ requireLgtm: true }], "/approve")], [1, "needs-lgtm"]],
   ["apply: manual", [merged(manual, "/approve")], [1, "needs-apply"]],
   ["/apply approves nothing", [merged(manual, "/apply")], [0, "needs-approval"]],
-  ["one /apply starts all", [merged(manual, "/approve"), merged(manual, "/approve", "/apply")], [2]],
+  ["one /apply starts all", [another(merged(manual, "/approve")), merged(manual, "/approve", "/apply")], [2]],
+  [
+    "but not one that was merged after it",
+    [merged(manual, "/approve", "/apply"), { ...another(merged(manual, "/approve")), mergedAt: Infinity }],
+    [2, "needs-apply"],
+  ],
+  [
+    "nor one whose time of merge is not known",
+    [merged(manual, "/approve", "/apply"), { ...another(merged(manual, "/approve")), mergedAt: undefined }],
+    [2, "needs-apply"],
+  ],
+  [
+    "an /apply from before the merge",
+    [{ ...merged(manual, "/approve", "/apply"), mergedAt: Infinity }],
+    [1, "needs-apply"],
+  ],
   ["a later, larger plan is not granted", [replanned(approved(), ["create a", "create b"])], [1]],
   [
     "a check that fails on the newest plan outweighs an older pass",

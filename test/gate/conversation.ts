@@ -1,8 +1,8 @@
 import { findPendingCommands, runPendingCommands } from "../../src/gate/commands/pending-commands.ts";
 import { evaluateGate } from "../../src/gate/gate.ts";
 import { blockersOf } from "../../src/model/approval.ts";
-import { newThreadRecord } from "../../src/model/thread.ts";
 import { addCommentText, addRevision, markShown, newPlanRecord } from "../../src/state/revisions.ts";
+import { newThreadRecord } from "../../src/state/thread.ts";
 
 const WRITERS = ["alice", "bob", "carol", "dave"];
 
@@ -36,7 +36,7 @@ export function conversation({ rules = [], owners = {}, teams = {}, writers = WR
       teams: new Map(Object.entries(teams)),
       now: 0,
     },
-    snapshot: { cluster: () => undefined },
+    snapshot: { cluster: () => undefined, clusterNames: () => [] },
     ...{ state: "open", head: "a".repeat(40), tampered: false, clusters: [], running: [], prefix: "/", ...own },
     wait: (seconds) => (talk.approverContext.now += seconds * 1000),
     plan(records = [recordOf()], more = {}) {
@@ -57,12 +57,12 @@ export function conversation({ rules = [], owners = {}, teams = {}, writers = WR
     },
     /** Gives the kinds of the refusals. */
     hear({ comments = [], reviews = [], heard }) {
-      const { thread, verdicts } = runPendingCommands(
+      const { thread, receipts } = runPendingCommands(
         findPendingCommands(talk.thread, { comments, reviews, eventComment: heard }, "/"),
         talk,
       );
       talk.thread = thread;
-      return verdicts.flatMap(({ refused }) => refused.flatMap(({ refusals }) => refusals.map(({ kind }) => kind)));
+      return receipts.flatMap(({ refused }) => refused.flatMap(({ refusals }) => refusals.map(({ kind }) => kind)));
     },
     say: (author, body, after) => talk.hear({ comments: [talk.comment(author, body, after)] }),
     review: (author, state, review = ++id) =>

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { ABSENT, valueOf } from "../../src/model/value.ts";
-import { redactPlan, fingerprintPlan } from "../../src/plan/fingerprint.ts";
+import { fingerprintPlan } from "../../src/plan/fingerprint.ts";
+import { redactPlan } from "../../src/plan/redact.ts";
 import { createSecrets } from "../../src/system/secrets.ts";
 import { changeFrom, grantFor, printsOf, Secret, stageOf } from "../support/changes.ts";
 

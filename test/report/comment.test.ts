@@ -1,18 +1,18 @@
 import { describe, expect, test } from "vitest";
-import { GOVERNANCE } from "../../src/model/plan.ts";
+import { GOVERNANCE } from "../../src/model/plan-record.ts";
 import { UNKNOWN, valueOf } from "../../src/model/value.ts";
 import { planComment } from "../../src/report/comment.ts";
 import { planText } from "../../src/report/terminal.ts";
 import {
   attribute,
   change,
+  clusterGate,
   everyBlocker,
   gate,
   nodesOf,
   record,
   revision,
   stage,
-  clusterGate,
   waiting,
 } from "./plans.ts";
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { findDeclaredStateUses } from "../../src/safety/declared-states.ts";
-import { checkIdentity, findSharedStates } from "../../src/safety/identity.ts";
+import { checkIdentity } from "../../src/safety/identity.ts";
+import { findSharedStates } from "../../src/safety/shared-state.ts";
 import { memoryTree } from "../support/memory-tree.ts";
 
 const cluster = { name: "prod", file: "prod.slipway.yaml" };

@@ -3,7 +3,7 @@ import type { ActionContext } from "../../src/flows/action-context.ts";
 import { createOriginFinder } from "../../src/flows/default-branch/commit-origins.ts";
 import { runPostStep } from "../../src/flows/default-branch/post-step.ts";
 import { reconcile } from "../../src/flows/reconcile.ts";
-import type { RunReport } from "../../src/flows/report.ts";
+import type { RunReport } from "../../src/flows/run-totals.ts";
 import type { Clock } from "../../src/model/clock.ts";
 import type { Disk } from "../../src/model/disk.ts";
 import type { ApplyReport } from "../../src/model/engine.ts";

@@ -1,5 +1,5 @@
 import { readInputs } from "../../src/inputs/edits.ts";
-import { newClusterRecord } from "../../src/model/ledger.ts";
+import { newClusterRecord } from "../../src/state/cluster.ts";
 import { Cloud, fileOf, PHASED, PLAIN, textOf, type Move } from "./cloud.ts";
 import { Git, type Files } from "./git.ts";
 import { GitHub } from "./github.ts";

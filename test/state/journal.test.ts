@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { changeKey } from "../../src/model/change.ts";
-import { newClusterRecord } from "../../src/model/ledger.ts";
-import { abandonApply, beginApply, converged, endApply, oldestKnownSeq } from "../../src/state/journal.ts";
+import { catchUp, converge, newClusterRecord } from "../../src/state/cluster.ts";
+import { abandonApply, beginApply, endApply, oldestKnownSeq } from "../../src/state/journal.ts";
 import { journalOf, printsOf } from "../support/changes.ts";
 
 const changes = printsOf([
@@ -53,9 +53,9 @@ test("an apply is journalled once, however often it is ended", () => {
 
 test("converging frees the cluster, and keeps the newest entries", () => {
   const journal = journalOf(Array.from({ length: 600 }, () => ({})));
-  const parked = { why: "failed", inputs: "i", nudges: {} };
+  const parked = { why: "failed", inputs: "i", resumeCounts: {} };
   const before = { ...newClusterRecord("prod"), seq: 600, journal, parked, unfinished: true, threads: [7] };
-  const after = converged(before, { commit: "c", inputs: "i", at: 0 });
+  const after = catchUp(converge(before, { state: "present", stages: [] }, { commit: "c", inputs: "i", at: 0 }), "c");
   expect(after).toMatchObject({ seq: 600, parked: undefined, unfinished: undefined, threads: [] });
   expect([before, after, { ...after, journal: [] }].map(oldestKnownSeq)).toEqual([0, 100, 600]);
 });

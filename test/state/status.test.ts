@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { newClusterRecord } from "../../src/model/ledger.ts";
-import { newThreadRecord } from "../../src/model/thread.ts";
+import { newClusterRecord } from "../../src/state/cluster.ts";
 import { isDue, readResumeCounts } from "../../src/state/status.ts";
+import { newThreadRecord } from "../../src/state/thread.ts";
 
 const snapshot = {
   thread: (number) => (number === 7 ? { ...newThreadRecord(7, "pull", []), resumeCount: 2 } : undefined),

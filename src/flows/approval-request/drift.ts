@@ -1,76 +1,53 @@
+import type { Change } from "../../model/change.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import { hasFailed, type ClusterPlan } from "../../model/plan.ts";
+import { UNREADY_NODES } from "../../plan/nodes.ts";
+import { clearDrift } from "../../state/cluster.ts";
+import { stateOf } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
-import { UNREADY_NODES } from "../cluster/plan-cluster.ts";
-import { threadRefsOf, type PendingChanges } from "../default-branch/pending-changes.ts";
-import type { ResultWithRequest, Work, WorkResult } from "../work.ts";
+import type { PendingChanges } from "../default-branch/pending-changes.ts";
+import { toPlanWork, type PlanWork, type ResultWithRequest, type WorkResult } from "../work.ts";
 import { buildApprovalRequest, isStale } from "./build-request.ts";
 
-/** It matches git as far as the ledger knows, and nothing but an earlier drift holds it up. */
-export function mayHaveDrifted({ lock, parked, drifted, retired, needsUnlock }: ClusterRecord): boolean {
-  return !lock && !retired && !needsUnlock && (!parked || (drifted === true && parked.why === "blocked"));
+/** As far as the ledger knows it matches git, and nothing but an earlier drift holds it up. */
+export function mayHaveDrifted(record: ClusterRecord): boolean {
+  const state = stateOf(record);
+  return !record.retired && (state === "converged" || (state === "drifted" && record.parked?.why === "blocked"));
 }
 
 /** A plan of a cluster that should have no changes, for its cluster issue. */
-export async function driftWork(
+export async function buildDriftCheck(
   context: ActionContext,
-  survey: PendingChanges,
+  pending: PendingChanges,
   snapshot: LedgerSnapshot,
-): Promise<Work> {
-  const { cluster, rules, issue } = survey;
-  const unapproved = threadRefsOf(survey).map(({ number }) => number);
-  const { approvalRequest, job } = await buildApprovalRequest(
-    context,
-    survey,
-    { blockers: [], unapproved, protection: rules },
-    snapshot,
-  );
-  const target = approvalRequest.targets.find(({ threadRef }) => threadRef?.kind === "issue") ?? {
-    authors: [],
-    edits: issue.edits,
-  };
-  return {
-    cluster: cluster.name,
-    phase: "plan",
-    environment: rules.planEnvironment,
-    wave: 0,
-    job: { ...job, checks: rules.checks, nodes: true },
-    approvalRequest: {
-      ...approvalRequest,
-      metadata: { ...approvalRequest.metadata, checks: rules.checks },
-      targets: [target],
-      drift: true,
-    },
-  };
+): Promise<PlanWork> {
+  const { cluster, rules } = pending;
+  const reason = { blockers: [], unapproved: [], protection: rules, drift: true };
+  const { approvalRequest, job } = await buildApprovalRequest(context, pending, reason, snapshot);
+  return { ...toPlanWork(cluster.name, job, rules), approvalRequest };
 }
 
-/**
- * Nothing would change. Volatile differences do not count, nor do files that every fresh checkout lacks.
- */
+/** Nothing would change. Volatile differences do not count, nor do files that every fresh checkout lacks. */
 export function isClean({ stages, objections }: ClusterPlan<unknown>): boolean {
-  const idle = stages.every(
-    (stage) =>
-      stage.kind === "planned" &&
-      stage.changes.every(({ volatile, local }) => volatile !== undefined || local === true),
-  );
-  return idle && objections.length === 0;
+  const isIdle = (change: Change<unknown>) => change.volatile !== undefined || change.local === true;
+  return objections.length === 0 && stages.every((stage) => stage.kind === "planned" && stage.changes.every(isIdle));
 }
 
 export function hasDrifted(plan: ClusterPlan<unknown>): boolean {
   return !hasFailed(plan) && (!isClean(plan) || plan.warnings.some(({ at }) => at?.key === UNREADY_NODES));
 }
 
-/** The drift is gone by other means, so its issue closes. */
-export function clearDrift(context: ActionContext, done: ResultWithRequest): Promise<WorkResult> {
-  const result = { ...done.result, result: "no-changes" as const };
-  return context.ledger.update<WorkResult>(`${result.name} has not drifted`, (snapshot) => {
+/** The cluster has no drift, or no longer, so its issue closes. */
+export function recordNoDrift(
+  { ledger }: ActionContext,
+  { result: planned, approvalRequest }: ResultWithRequest,
+): Promise<WorkResult> {
+  const result = { ...planned, result: "no-changes" as const };
+  return ledger.update<WorkResult>(`${result.name} has not drifted`, (snapshot) => {
     const record = snapshot.cluster(result.name);
-    if (!record?.drifted || isStale(record, done.approvalRequest)) return { result: { result, threadRefs: [] } };
-    const cleared = { ...record, drifted: undefined, parked: undefined, issue: undefined, threads: [] };
-    const also = record.issue === undefined ? [] : [record.issue];
-    return {
-      write: { clusters: [cleared] },
-      result: { result, threadRefs: [], alsoNotify: also, closeIssue: record.issue },
-    };
+    const cleared = record && !isStale(record, approvalRequest) ? clearDrift(record) : record;
+    if (!record || !cleared || cleared === record) return { result: { result, threadRefs: [] } };
+    const alsoNotify = record.issue === undefined ? [] : [record.issue];
+    return { write: { clusters: [cleared] }, result: { result, threadRefs: [], alsoNotify, closeIssue: record.issue } };
   });
 }

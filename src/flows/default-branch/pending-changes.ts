@@ -1,31 +1,31 @@
-import { authorizeApply, type ApprovalSource, type Judgement } from "../../gate/authorize-apply.ts";
-import { hasLgtm } from "../../gate/gate.ts";
 import { findEdits, readInputs } from "../../inputs/edits.ts";
 import { digestOf, type Digest } from "../../lib/digest.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
-import type { Edits } from "../../model/plan.ts";
-import type { Rules } from "../../model/policy.ts";
-import { isConverged } from "../../state/status.ts";
+import type { Edits } from "../../model/plan-record.ts";
+import type { RulesInForce } from "../../model/policy.ts";
+import { latestPlan } from "../../model/thread.ts";
+import { firstEnvironments, strictestProtection } from "../../spec/rules.ts";
 import type { ActionContext } from "../action-context.ts";
-import { latestPlan, rulesOver } from "../pull-request/route-pull.ts";
-import { fetchGovernance, fetchReviewContext, pullRef, threadRecord } from "../threads/review-context.ts";
-import type { ThreadRef } from "../work.ts";
-import type { CommitOrigins } from "./commit-origins.ts";
+import { fetchGovernance, fetchRules } from "../fetch-policy.ts";
+import { issueRef, pullRef, threadRecord } from "../threads/review-context.ts";
+import type { ApprovalTarget, ThreadRef } from "../work.ts";
+import type { CommitOrigins, MergedPull } from "./commit-origins.ts";
 import { findPushers } from "./pushers.ts";
 
-/** Who answers for what a cluster has not caught up with. */
+/** The pull requests and direct pushes behind a cluster's unapplied commits. */
 export interface PendingChanges {
   cluster: Cluster;
   tip: string;
   inputs: Digest;
   since?: string;
-  /** At the tip. */
-  rules: Rules;
+  /** Under the tip's policy, for all the authors together. */
+  rules: RulesInForce;
+  /** Oldest first. */
   pulls: { threadRef: ThreadRef; edits: Edits }[];
-  /** The cluster issue answers for all that no pull request does. `cause` is set when there is any such thing. */
-  issue: { threadRef?: ThreadRef; authors: string[]; policyAt?: string; edits: Edits; cause?: Blocker };
+  /** The cluster issue stands for all that has no pull request. `cause` is set when there is any such thing. */
+  issue: Omit<ApprovalTarget, "request"> & { cause?: Blocker };
 }
 
 export function threadRefsOf({ pulls, issue }: PendingChanges): ThreadRef[] {
@@ -41,52 +41,67 @@ export async function findPendingChanges(
   const { name } = cluster;
   const record = snapshot.cluster(name);
   const { digest: inputs, files } = await readInputs(await context.repo.tree(tip), name);
-  const arrivals = await context.origins.find(name, tip, snapshot);
-  const strays = arrivals.directCommits.map(({ id }) => id);
+  const origins = await context.origins.find(name, tip, snapshot);
   const pulls: PendingChanges["pulls"] = [];
-  const merged: string[] = [];
-  for (const landing of arrivals.mergedPulls) {
-    // Under a broken policy nobody could ever approve it, so the cluster issue asks under today's.
-    const broken = (await fetchGovernance(context, landing.base)).findings.length > 0;
-    if (broken || (await renamesUnapplied(context, cluster, landing.base, record))) {
-      strays.push(landing.result);
-      merged.push(landing.pull.author);
-    } else {
-      const threadRef = pullRef(landing.pull, landing.base);
+  const forIssue: MergedPull[] = [];
+  for (const merged of origins.mergedPulls) {
+    // Under a broken policy nobody could ever approve it, so the cluster issue asks under the tip's.
+    const hadBrokenPolicy = (await fetchGovernance(context, merged.base)).findings.length > 0;
+    if (hadBrokenPolicy || (await renamesUnapplied(context, cluster, merged.base, record))) forIssue.push(merged);
+    else {
+      const threadRef = pullRef(merged.pull, merged.base);
       const previous = latestPlan(threadRecord(threadRef, snapshot), name)?.edits;
-      pulls.push({ threadRef, edits: await findEdits(context.repo, name, landing, previous) });
+      pulls.push({ threadRef, edits: await findEdits(context.repo, name, merged, previous) });
     }
   }
 
+  const commits = [...origins.directCommits.map(({ id }) => id), ...forIssue.map(({ result }) => result)];
   let cause: Blocker | undefined;
-  if (arrivals.rewritten) cause = { kind: "history-rewritten", cluster: name };
-  else if (strays.length > 0) cause = { kind: "direct-push", cluster: name, commits: strays };
+  if (origins.rewritten) cause = { kind: "history-rewritten", cluster: name };
+  else if (commits.length > 0) cause = { kind: "direct-push", cluster: name, commits };
   else if (!record?.converged && pulls.length === 0) cause = { kind: "no-record", cluster: name };
-  const token = digestOf([strays, cause && cause.kind !== "direct-push" ? inputs : null]);
-  const touched = new Set(arrivals.directCommits.flatMap(({ paths }) => paths));
+  const token = digestOf([commits, cause && cause.kind !== "direct-push" ? inputs : null]);
+  const touched = new Set(origins.directCommits.flatMap(({ paths }) => paths));
   const edits = { token, digest: token, head: tip, files: files.filter((file) => touched.has(file)) };
-  const asked = record?.issue === undefined ? undefined : snapshot.thread(record.issue);
+  const openIssue = record?.issue === undefined ? undefined : snapshot.thread(record.issue);
   // The issue that already asks about these very commits knows who pushed them.
-  const known = asked && latestPlan(asked, name)?.edits.token === token ? asked.authors : undefined;
-  const pushers = known ?? (cause && cause.kind !== "no-record" ? await findPushers(context, arrivals, tip) : []);
-  const authors = [...new Set([...pushers, ...merged])];
-  const policyAt = await policyBefore(context, arrivals);
-  const number = record?.issue;
-  const threadRef: ThreadRef | undefined =
-    number === undefined
-      ? undefined
-      : { number, kind: "issue", authors, state: "merged", labels: [], policyAt: policyAt ?? tip };
+  const knownPushers = openIssue && latestPlan(openIssue, name)?.edits.token === token ? openIssue.authors : undefined;
+  const pushers = knownPushers ?? (cause && cause.kind !== "no-record" ? await findPushers(context, origins, tip) : []);
+  const authors = [...new Set([...pushers, ...forIssue.map(({ pull }) => pull.author)])];
+  const policyAt = await findPolicyBefore(context, origins);
+  const threadRef = record?.issue === undefined ? undefined : issueRef(record.issue, authors, policyAt ?? tip);
 
-  const rules = rulesOver((await fetchGovernance(context, tip)).governance.policy, cluster, []);
+  const authorsOfEach = [...pulls.map((pull) => pull.threadRef.authors), ...(cause ? [authors] : [])];
+  const rules = await fetchTipRules(context, cluster, tip, authorsOfEach);
   return {
     cluster,
     tip,
     inputs,
-    since: arrivals.since,
+    since: origins.since,
     rules,
     pulls,
     issue: { threadRef, authors, policyAt, edits, cause },
   };
+}
+
+/**
+ * One job applies all the changes, so it has one environment: that of the rules which match all their authors, else
+ * the first that any one change has.
+ */
+async function fetchTipRules(
+  context: ActionContext,
+  cluster: Cluster,
+  tip: string,
+  authorsOfEach: string[][],
+): Promise<RulesInForce> {
+  // A change whose author is not known matches no rule with `authors`.
+  const everyone = authorsOfEach.some((authors) => authors.length === 0) ? [] : authorsOfEach.flat();
+  const together = await fetchRules(context, tip, cluster, everyone);
+  const all = [
+    together,
+    ...(await Promise.all(authorsOfEach.map((authors) => fetchRules(context, tip, cluster, authors)))),
+  ];
+  return { ...together, ...strictestProtection(all), ...firstEnvironments(all) };
 }
 
 /** Commits under the old name that were never applied would otherwise come along with a rename, unseen. */
@@ -102,62 +117,11 @@ async function renamesUnapplied(
 }
 
 /** A direct push cannot loosen its own gate either. */
-async function policyBefore(
+async function findPolicyBefore(
   context: ActionContext,
-  { directCommits: strays, rewritten, since }: CommitOrigins,
+  { directCommits, rewritten, since }: CommitOrigins,
 ): Promise<string | undefined> {
-  const before = rewritten ? since : strays[0]?.parents[0];
+  const before = rewritten ? since : directCommits[0]?.parents[0];
   if (before === undefined || !(await context.repo.fetchCommit(before))) return undefined;
   return (await fetchGovernance(context, before)).findings.length === 0 ? before : undefined;
-}
-
-/** What the ledger allows for a surveyed cluster now. */
-export async function judged(
-  context: ActionContext,
-  { cluster, tip, rules, pulls, issue }: PendingChanges,
-  snapshot: LedgerSnapshot,
-): Promise<Judgement> {
-  const { name } = cluster;
-  const approvalSources: ApprovalSource[] = [];
-  for (const { threadRef, edits } of pulls)
-    approvalSources.push({ ...(await fetchReviewContext(context, threadRef, snapshot)), edits, required: true });
-  if (issue.threadRef) {
-    approvalSources.push({
-      ...(await fetchReviewContext(context, issue.threadRef, snapshot)),
-      edits: issue.edits,
-      required: issue.cause !== undefined,
-    });
-  }
-  const judgement = authorizeApply(name, approvalSources, rules);
-
-  const blockers = [...judgement.blockers];
-  if (issue.cause && (!issue.threadRef || judgement.unapproved.includes(issue.threadRef.number)))
-    blockers.unshift(issue.cause);
-  const needsUnlock = snapshot.cluster(name)?.needsUnlock;
-  if (needsUnlock) blockers.push({ kind: "needs-unlock", cluster: name, ...needsUnlock });
-  const after = judgement.skipAfter ? [] : await unsettled(context, cluster.after, tip, snapshot);
-  if (after.length > 0) blockers.push({ kind: "waits-for", cluster: name, after });
-  return { ...judgement, blockers };
-}
-
-async function unsettled(
-  { repo }: ActionContext,
-  names: string[],
-  tip: string,
-  snapshot: LedgerSnapshot,
-): Promise<string[]> {
-  const tree = await repo.tree(tip);
-  const inputs = await Promise.all(names.map((name) => readInputs(tree, name)));
-  return names.filter((name, index) => !isConverged(snapshot.cluster(name), inputs[index]?.digest ?? ""));
-}
-
-/** The threads on which a hold must be lifted, or an `/lgtm` given. */
-export async function holding(context: ActionContext, threadRefs: ThreadRef[], blockers: Blocker[]): Promise<number[]> {
-  const has = (kind: Blocker["kind"]) => blockers.some((blocker) => blocker.kind === kind);
-  if (threadRefs.length < 2 || !(has("held") || has("needs-lgtm"))) return [];
-  const snapshot = await context.ledger.read();
-  const hearings = await Promise.all(threadRefs.map((threadRef) => fetchReviewContext(context, threadRef, snapshot)));
-  return hearings
-    .filter((one) => one.thread.holds.length > 0 || (has("needs-lgtm") && !hasLgtm(one)))
-    .map(({ thread }) => thread.number);
 }

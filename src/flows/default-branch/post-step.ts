@@ -1,120 +1,123 @@
 import { recordApply } from "../../apply/apply-plan.ts";
+import type { ApplyState } from "../../apply/apply-state.ts";
 import { resumeLock, type ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
 import { planAgain } from "../../apply/fresh-plan.ts";
+import { listChanges } from "../../apply/list-changes.ts";
 import { readInputs } from "../../inputs/edits.ts";
-import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
-import { clusterResult, type ClusterResult } from "../../model/result.ts";
-import { withClusterRun } from "../../plan/cluster-run.ts";
+import { unlessThrown } from "../../lib/unless-thrown.ts";
+import type { Blocker } from "../../model/approval.ts";
+import type { ClusterRecord } from "../../model/ledger.ts";
+import { clusterResult } from "../../model/result.ts";
+import type { ClusterRun } from "../../plan/cluster-run.ts";
+import { withClusterRun } from "../../plan/open-cluster.ts";
 import { recordedIdentity } from "../../state/identity.ts";
 import { abandonApply } from "../../state/journal.ts";
+import { threadsToNotify } from "../../state/lock.ts";
 import type { ActionContext } from "../action-context.ts";
-import { concluded, newApplyState, type Applied } from "../cluster/apply-cluster.ts";
-import { reportResults, type RunReport } from "../report.ts";
+import { completeApply, newApplyState, type ApplyOutcome } from "../cluster/apply-cluster.ts";
+import { workAndUnlock } from "../cluster/under-lock.ts";
+import { finishRound } from "../finish-round.ts";
+import type { RunReport } from "../run-totals.ts";
 import { clearProgress } from "../threads/progress-comment.ts";
-import { routing, type WorkResult } from "../work.ts";
-import { keeperOf, notePath, type Note } from "./run-apply.ts";
-import { threadsOf } from "./stale-locks.ts";
+import { newRouting, type WorkResult } from "../work.ts";
+import { readRecoveryNote, type RecoveryNote } from "./recovery-note.ts";
+import { commitStore } from "./run-apply.ts";
 
 /**
- * The post step, once the engines of the dead main step have ended: it journals what they did, keeps the assets and
+ * The post step, once the engines of the dead main step have ended: it journals what they did, saves the assets and
  * unlocks. What is left stays due.
  */
 export async function runPostStep(context: ActionContext): Promise<RunReport> {
-  const finished = await Promise.all(
-    lockedBy(context.job, await context.ledger.read()).map(async (record): Promise<WorkResult> => {
-      const { name } = record;
-      const threads = threadsOf(record);
-      const clusterLock = resumeLock(context.ledger, record);
-      const { result, learnt } = await salvage(context, clusterLock).catch((error: unknown) => ({
-        result: resultOfError(name, error),
-        learnt: {},
-      }));
-      await clusterLock.release(`Unlock ${name}: cancelled`, (known) => ({
-        record: abandonApply({ ...known, ...learnt, threads }),
-      }));
-      for (const thread of record.threads) {
-        await clearProgress(context, thread, ({ job }) => job === context.job).catch(() => undefined);
-      }
-      return { result: withMark(result, clusterLock.record), threadRefs: [], alsoNotify: threads };
-    }),
-  );
-  return reportResults(context, routing(), finished);
+  const snapshot = await context.ledger.read();
+  // A record that cannot be read was not locked by this job.
+  const records = snapshot.clusterNames().flatMap((name) => unlessThrown(() => snapshot.cluster(name)) ?? []);
+  const locked = records.filter(({ lock }) => lock?.token === context.job);
+  return finishRound(context, newRouting(), await Promise.all(locked.map((record) => recoverCluster(context, record))));
 }
 
-/** Also when the salvage failed, people must hear that the cluster needs one of them. */
-function withMark(result: ClusterResult, { name, needsUnlock }: ClusterRecord): ClusterResult {
-  if (!needsUnlock) return result;
-  return { ...result, blockers: [{ kind: "needs-unlock", cluster: name, ...needsUnlock }] };
-}
-
-function lockedBy(job: string, snapshot: LedgerSnapshot): ClusterRecord[] {
-  return snapshot.clusterNames().flatMap((name) => {
-    try {
-      const record = snapshot.cluster(name);
-      return record?.lock?.token === job ? [record] : [];
-    } catch {
-      // A record that cannot be read was not locked by this job.
-      return [];
-    }
+async function recoverCluster(context: ActionContext, record: ClusterRecord): Promise<WorkResult> {
+  const { name } = record;
+  const threads = threadsToNotify(record);
+  const clusterLock = resumeLock(context.ledger, record);
+  const { result } = await workAndUnlock(clusterLock, async () => {
+    const outcome = await recoverApply(context, clusterLock).catch((error: unknown) => ({
+      result: resultOfError(name, error),
+    }));
+    return { ...outcome, threads };
   });
+  for (const thread of record.threads)
+    await clearProgress(context, thread, ({ job }) => job === context.job).catch(() => undefined);
+  // Also when the recovery failed, people must hear that the cluster needs one of them.
+  const { needsUnlock } = clusterLock.record;
+  const blockers: Blocker[] = needsUnlock ? [{ kind: "needs-unlock", cluster: name, ...needsUnlock }] : result.blockers;
+  return { result: { ...result, blockers }, threadRefs: [], alsoNotify: threads };
 }
 
-async function salvage(context: ActionContext, clusterLock: ClusterLock): Promise<Applied> {
+async function recoverApply(context: ActionContext, clusterLock: ClusterLock): Promise<ApplyOutcome> {
   const { host, repo } = context;
-  const { name, inFlight, unfinished, needsUnlock } = clusterLock.record;
-  const cancelled = clusterResult(name, "postponed", { postponed: { why: "cancelled" } });
-  const stored = await host.disk.read(notePath(context, name));
-  if (!stored || !unfinished) return { result: cancelled, learnt: {} };
-  const note = JSON.parse(new TextDecoder().decode(stored)) as Note;
-  const { root, commit } = note;
-  const { cluster } = await readInputs(await repo.tree(commit), name);
-  if (!cluster) return { result: cancelled, learnt: {} };
+  const { record } = clusterLock;
+  const cancelled = clusterResult(record.name, "postponed", { postponed: { why: "cancelled" } });
+  const note = await readRecoveryNote(host, record.name);
+  if (!note || !record.unfinished) return { result: cancelled };
+  const { root, commit, pins } = note;
+  const { cluster } = await readInputs(await repo.tree(commit), record.name);
+  if (!cluster) return { result: cancelled };
 
   return withClusterRun(
-    { host, cluster, root, phase: "apply", pins: note.pins, recorded: recordedIdentity(clusterLock.record) },
+    { host, cluster, root, phase: "apply", pins, recorded: recordedIdentity(record) },
     async (clusterRun) => {
       const applyState = { ...newApplyState(clusterLock), applied: true };
-      const flying = clusterRun.stages.find(({ stage }) => stage.name === inFlight?.stage);
-      const report = await flying?.engine.recoverApply?.();
-      if (flying && report) {
-        flying.result.changes = (inFlight?.changes ?? []).map(({ address, action }) => ({
-          address,
-          action,
-          protected: false,
-        }));
-        await recordApply(flying, applyState, report);
-      } else if (inFlight)
-        await clusterLock.update(`Record the end of ${name}`, (record) => ({ record: abandonApply(record) }));
-
-      // The main step may have died between recording the apply and rescuing its state.
-      for (const run of needsUnlock?.why === "unsaved-state" && !needsUnlock.rescued ? clusterRun.stages : []) {
-        const state = (await run.engine.recoverApply?.())?.unsavedState;
-        if (state) applyState.unsaved = { stage: run.stage.name, state };
-      }
-
-      // The secrets died with the main step. Planning the stages that it reached finds them again.
-      const last = inFlight?.stage ?? clusterLock.record.journal.at(-1)?.stage;
-      let sealAll = false;
-      for (const run of clusterRun.stages.slice(
-        0,
-        clusterRun.stages.findIndex(({ stage }) => stage.name === last) + 1,
-      )) {
-        const fresh = applyState.unsaved ? undefined : await planAgain(run, 1).catch(() => undefined);
-        if (fresh?.ok) applyState.reached.set(run.stage.name, fresh.value.planned);
-        else sealAll = true;
-      }
+      await journalInterruptedApply(clusterRun, applyState, note);
+      const lastStage = record.inFlight?.stage ?? clusterLock.record.journal.at(-1)?.stage;
+      const knowsSecrets = await findSecretsAgain(clusterRun, applyState, lastStage);
       const stages = clusterRun.stages.map(({ result }) => ({ ...result, attempts: [] }));
-      const assetStore = { ...keeperOf(context, commit), sealAll };
-      const { result, learnt } = await concluded(clusterRun, applyState, { ...cancelled, stages, commit }, assetStore);
-      // These plans were not held against an approval, so their versions and identities must not pass for applied ones.
-      return {
-        result,
-        learnt: {
-          encryptedAssets: learnt.encryptedAssets ?? clusterLock.record.encryptedAssets,
-          needsUnlock: learnt.needsUnlock,
-        },
-      };
+      const assetStore = { ...commitStore(context, commit), allSensitive: !knowsSecrets };
+      const { result, facts } = await completeApply(
+        clusterRun,
+        applyState,
+        { ...cancelled, stages, commit },
+        assetStore,
+      );
+      // These plans were not checked against an approval, so their versions and identities must not pass for applied ones.
+      return { result, facts: { ...facts, stages: [] } };
     },
   );
+}
+
+async function journalInterruptedApply(
+  { stages }: ClusterRun,
+  applyState: ApplyState,
+  note: RecoveryNote,
+): Promise<void> {
+  const { clusterLock } = applyState;
+  const { name, inFlight, needsUnlock } = clusterLock.record;
+  const interrupted = stages.find(({ stage }) => stage.name === inFlight?.stage);
+  const report = await interrupted?.engine.recoverApply?.();
+  if (inFlight && interrupted && report) {
+    listChanges(interrupted, inFlight.changes, note);
+    await recordApply(interrupted, applyState, report);
+  } else if (inFlight)
+    await clusterLock.update(`Record the end of ${name}`, (record) => ({ record: abandonApply(record) }));
+
+  // The main step may have died between recording the apply and rescuing its state.
+  for (const run of needsUnlock?.why === "unsaved-state" && !needsUnlock.rescued ? stages : []) {
+    const state = (await run.engine.recoverApply?.())?.unsavedState;
+    if (state) applyState.unsaved = { stage: run.stage.name, state };
+  }
+}
+
+/** The known secrets died with the main step. Planning the stages that it reached finds them again, if that works. */
+async function findSecretsAgain(
+  { stages }: ClusterRun,
+  applyState: ApplyState,
+  lastStage: string | undefined,
+): Promise<boolean> {
+  let foundAll = true;
+  for (const run of stages.slice(0, stages.findIndex(({ stage }) => stage.name === lastStage) + 1)) {
+    const fresh = applyState.unsaved ? undefined : await planAgain(run, 1).catch(() => undefined);
+    if (fresh?.ok) applyState.reached.set(run.stage.name, fresh.value.planned);
+    else foundAll = false;
+  }
+  return foundAll;
 }

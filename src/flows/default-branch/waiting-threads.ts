@@ -1,9 +1,12 @@
+import { hasLgtm } from "../../gate/approvals.ts";
 import { readInputs } from "../../inputs/edits.ts";
+import type { Blocker } from "../../model/approval.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
-import type { Work } from "../work.ts";
+import { fetchReviewContext } from "../threads/review-context.ts";
+import { numbersOf, type ThreadRef, type Work } from "../work.ts";
 import { findPendingChanges, threadRefsOf } from "./pending-changes.ts";
 
-/** The threads that wait for each of these applies, to be told when one never gives a result of its own. */
+/** By cluster: the threads that wait for its apply, to be told if that never gives a result of its own. */
 export async function findWaitingThreads(context: ActionContext, all: Work[]): Promise<Record<string, number[]>> {
   const applies = all.filter(({ phase }) => phase === "apply");
   if (applies.length === 0) return {};
@@ -11,8 +14,25 @@ export async function findWaitingThreads(context: ActionContext, all: Work[]): P
   const threads: [string, number[]][] = [];
   for (const { cluster: name } of applies) {
     const { cluster } = await readInputs(await context.repo.tree(tip), name);
-    const threadRefs = cluster ? threadRefsOf(await findPendingChanges(context, cluster, tip, snapshot)) : [];
-    threads.push([name, threadRefs.map(({ number }) => number)]);
+    threads.push([
+      name,
+      cluster ? numbersOf(threadRefsOf(await findPendingChanges(context, cluster, tip, snapshot))) : [],
+    ]);
   }
   return Object.fromEntries(threads);
+}
+
+/** Of several threads, those on which a hold must be lifted or an `/lgtm` given. */
+export async function findBlockingThreads(
+  context: ActionContext,
+  threadRefs: ThreadRef[],
+  blockers: Blocker[],
+): Promise<number[]> {
+  const has = (kind: Blocker["kind"]) => blockers.some((blocker) => blocker.kind === kind);
+  if (threadRefs.length < 2 || !(has("held") || has("needs-lgtm"))) return [];
+  const snapshot = await context.ledger.read();
+  const all = await Promise.all(threadRefs.map((threadRef) => fetchReviewContext(context, threadRef, snapshot)));
+  return all
+    .filter((one) => one.thread.holds.length > 0 || (has("needs-lgtm") && !hasLgtm(one)))
+    .map(({ thread }) => thread.number);
 }

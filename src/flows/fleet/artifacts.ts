@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { digestOf, type Digest } from "../../lib/digest.ts";
+import { attemptSchema } from "../../model/diagnostic.ts";
+import { planDataSchema, type PlanData } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
 import { clusterResult } from "../../model/result.ts";
 import type { ActionContext } from "../action-context.ts";
-import { resultOfPlan, type PlanData } from "../cluster/plan-cluster.ts";
-import { attemptsSchema, draftedSchema } from "../fleet-plan-schema.ts";
-import { planWorkResult, type PlanWork } from "../reconcile.ts";
-import type { Routing, Work, WorkResult } from "../work.ts";
+import { resultOfPlan } from "../cluster/plan-result.ts";
+import { planWorkResult } from "../run-work.ts";
+import type { PlanWork, Routing, Work, WorkResult } from "../work.ts";
 import type { FleetJob } from "./matrix.ts";
 import type { Resume } from "./resume.ts";
 
@@ -84,7 +85,7 @@ const envelope = z.object({
   body: z.unknown(),
 });
 const planBody = z.union([
-  z.object({ planData: draftedSchema, attempts: attemptsSchema }),
+  z.object({ planData: planDataSchema, attempts: z.record(z.string(), z.array(attemptSchema)) }),
   z.object({ postponed: z.object({ why: z.enum(["deadline", "cancelled"]) }) }),
 ]);
 

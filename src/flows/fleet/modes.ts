@@ -1,16 +1,17 @@
 import pLimit from "p-limit";
 import type { Trigger } from "../../event/trigger.ts";
 import type { Digest } from "../../lib/digest.ts";
-import { newClusterRecord } from "../../model/ledger.ts";
 import { Problem } from "../../model/problem.ts";
+import { newClusterRecord, startAt } from "../../state/cluster.ts";
 import { fetchTip, isSelected, type ActionContext } from "../action-context.ts";
 import { routeDue } from "../default-branch/route-due.ts";
 import { clearDeadRuns } from "../default-branch/stale-locks.ts";
 import { findWaitingThreads } from "../default-branch/waiting-threads.ts";
-import { failedWork, ROUNDS, runWork } from "../reconcile.ts";
-import { reportResults, type RunReport } from "../report.ts";
+import { finishRound } from "../finish-round.ts";
+import { MAX_ROUNDS } from "../reconcile.ts";
 import { route } from "../route.ts";
-import { addToTotals, newTotals, totalReport, type RunTotals } from "../run-totals.ts";
+import { addToTotals, newTotals, totalReport, type RunReport, type RunTotals } from "../run-totals.ts";
+import { failedWork, runWork } from "../run-work.ts";
 import type { Routing, Work, WorkResult } from "../work.ts";
 import { readResult, readRoute, writeResult, writeRoute, type ArtifactDir } from "./artifacts.ts";
 import { assignJobs, MATRIX_JOBS, type FleetJob } from "./matrix.ts";
@@ -70,7 +71,7 @@ async function noteStarts({ ledger }: ActionContext, all: Work[]): Promise<void>
   await ledger.update("Note where new clusters start", (snapshot) => {
     const fresh = starts.filter(({ name }) => !snapshot.cluster(name));
     return {
-      write: { clusters: fresh.map(({ name, since }) => ({ ...newClusterRecord(name), since })) },
+      write: { clusters: fresh.map(({ name, since }) => startAt(newClusterRecord(name), since)) },
       result: undefined,
     };
   });
@@ -84,7 +85,7 @@ function restOf(left: Work[], pull: number | undefined): Resume["plans"] {
 
 async function routeRest(context: ActionContext, { plans, skip }: Resume): Promise<Routing> {
   const skipped = new Set(skip);
-  if (!plans) return routeDue(context, await fetchTip(context), { skip: skipped, everywhere: true });
+  if (!plans) return routeDue(context, await fetchTip(context), { skip: skipped, allThreads: true });
   const { pull: number, from } = plans;
   const routed = await route(
     context,
@@ -100,8 +101,8 @@ async function routeRest(context: ActionContext, { plans, skip }: Resume): Promi
 async function untilWork(context: ActionContext, first: Routing, totals: RunTotals): Promise<Routing | undefined> {
   let routed = first;
   for (let round = 1; routed.work.length === 0; round++) {
-    addToTotals(totals, await reportResults(context, routed, [], totals.resumed));
-    if (!routed.looksAgain || routed.results.length === 0 || round >= ROUNDS) return undefined;
+    addToTotals(totals, await finishRound(context, routed, [], totals.resumed));
+    if (!routed.looksAgain || routed.results.length === 0 || round >= MAX_ROUNDS) return undefined;
     routed = await routeDue(context, await fetchTip(context), { skip: totals.skip });
   }
   return routed;
@@ -151,7 +152,7 @@ export async function reportFleet(context: ActionContext, handover: ArtifactDir)
   }
 
   const totals = newTotals(resume);
-  addToTotals(totals, await reportResults(context, routed, finished, totals.resumed));
+  addToTotals(totals, await finishRound(context, routed, finished, totals.resumed));
   const lookAgain = async () =>
     untilWork(context, await routeDue(context, await fetchTip(context), { skip: totals.skip }), totals);
   const more = unfinished || (routed.looksAgain && (await lookAgain()) !== undefined);

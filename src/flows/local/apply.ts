@@ -1,34 +1,26 @@
-import { acquireLock, type ClusterLock } from "../../apply/cluster-lock.ts";
+import type { ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
-import { carryOutRename, formerRecord } from "../../apply/rename.ts";
-import type { ApplyAuthorization } from "../../gate/authorize-apply.ts";
-import { carryOverPins, mergePins, pinsOf } from "../../gate/coverage/pins.ts";
-import { findProtected } from "../../gate/protected.ts";
 import { readInputs } from "../../inputs/edits.ts";
 import type { Digest } from "../../lib/digest.ts";
-import type { ApprovedPlan, Blocker } from "../../model/approval.ts";
+import type { Blocker } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import { traitsOf } from "../../model/engine-traits.ts";
 import type { ClusterRecord, Lock } from "../../model/ledger.ts";
-import { changesOf, hasFailed, hasWork, type PlanRecord } from "../../model/plan.ts";
-import { Problem } from "../../model/problem.ts";
-import { clusterResult, hasConverged, type ClusterResult } from "../../model/result.ts";
-import { withClusterRun, type ClusterRun } from "../../plan/cluster-run.ts";
-import { othersClaims } from "../../safety/shared-state.ts";
-import { rulesFor } from "../../spec/rules.ts";
-import { recordedIdentity } from "../../state/identity.ts";
-import { abandonApply, oldestKnownSeq } from "../../state/journal.ts";
-import { settled } from "../../state/stages.ts";
-import { applyCluster, type Applied, type AssetStore } from "../cluster/apply-cluster.ts";
-import { resultOfPlan } from "../cluster/plan-cluster.ts";
+import { clusterResult, hasConverged, lockedResult, type ClusterResult } from "../../model/result.ts";
+import type { ClusterRun } from "../../plan/cluster-run.ts";
+import { withClusterRun } from "../../plan/open-cluster.ts";
+import { findOtherStateUses } from "../../safety/shared-state.ts";
+import { voidApprovals } from "../../state/cluster.ts";
+import { findFormerRecord, recordedIdentity } from "../../state/identity.ts";
+import { clearNeedsUnlock } from "../../state/lock.ts";
+import { applyCluster, pinsToApply, type ApplyOutcome } from "../cluster/apply-cluster.ts";
+import { attemptsByStage } from "../cluster/plan-cluster.ts";
+import { resultOfPlan } from "../cluster/plan-result.ts";
+import type { AssetStore } from "../cluster/save-assets.ts";
+import { carryOutRename, withClusterLock } from "../cluster/under-lock.ts";
+import { approveByFile, approveByFirstPlan, findLocalBlockers, type LocalApproval } from "./approval.ts";
 import type { CliContext } from "./cli-context.ts";
-import { planHere, type LocalPlan } from "./plan.ts";
-
-export type SavedClusterPlan = Pick<PlanRecord, "plan" | "inputs" | "seq">;
-
-/** A plan file, or whoever is shown the first plan. `unattended` is `--yes`. */
-export type LocalApproval =
-  | { kind: "file"; id: string; plans: SavedClusterPlan[] }
-  | { kind: "first-plan"; unattended: boolean; confirm(plan: LocalPlan): Promise<boolean> };
+import { localRules } from "./plan.ts";
 
 export interface LocalApplyOptions {
   consent: LocalApproval;
@@ -46,7 +38,7 @@ export interface LocalApplyOptions {
 export async function applyLocally(
   context: CliContext,
   clusters: Cluster[],
-  applying: LocalApplyOptions,
+  options: LocalApplyOptions,
 ): Promise<ClusterResult[]> {
   const results: ClusterResult[] = [];
   for (const cluster of clusters) {
@@ -56,154 +48,93 @@ export async function applyLocally(
       .map((one) => one.name);
     if (after.length > 0)
       results.push(clusterResult(name, "blocked", { blockers: [{ kind: "waits-for", cluster: name, after }] }));
-    else results.push(await applyOne(context, cluster, applying).catch((error: unknown) => resultOfError(name, error)));
+    else
+      results.push(await lockAndApply(context, cluster, options).catch((error: unknown) => resultOfError(name, error)));
   }
   return results;
 }
 
-async function applyOne(context: CliContext, cluster: Cluster, applying: LocalApplyOptions): Promise<ClusterResult> {
-  const { host, ledger, root } = context;
+async function lockAndApply(context: CliContext, cluster: Cluster, options: LocalApplyOptions): Promise<ClusterResult> {
+  const { host, ledger, tree } = context;
   const { name } = cluster;
-  const { consent, lock } = applying;
-  if (formerRecord(cluster, await ledger.read())) await carryOutRename(ledger, cluster);
-  const snapshot = await ledger.read();
-  const former = formerRecord(cluster, snapshot)?.lock;
-  if (former) return clusterResult(name, "postponed", { postponed: { why: "locked", holder: former.holder } });
-  const held = snapshot.cluster(name)?.lock;
-  const clusterLock = await acquireLock(ledger, {
-    name,
-    lock,
-    over: held && applying.isDead(held) ? held.token : undefined,
+  const formerHolder = findFormerRecord(cluster, await ledger.read()) && (await carryOutRename(ledger, cluster));
+  if (formerHolder) return lockedResult(name, formerHolder);
+  const held = (await ledger.read()).cluster(name)?.lock;
+  const over = held && options.isDead(held) ? held.token : undefined;
+  const outcome = await withClusterLock(ledger, { name, lock: options.lock, over }, async (clusterLock) => {
+    const { digest: inputs } = await readInputs(tree, name);
+    const applied = await approveAndApply(context, cluster, clusterLock, inputs, options);
+    return { ...applied, target: { cluster, commit: options.head, inputs, at: host.clock.now() } };
   });
-  if ("holder" in clusterLock)
-    return clusterResult(name, "postponed", { postponed: { why: "locked", holder: clusterLock.holder } });
-
-  const { digest: inputs } = await readInputs(context.tree, name);
-  let applied: Applied | undefined;
-  try {
-    if (clusterLock.record.inFlight)
-      await clusterLock.update(`Take over ${name}`, (record) => ({ record: abandonApply(record) }));
-    const saved = consent.kind === "file" ? consent.plans.find(({ plan }) => plan.cluster === name) : undefined;
-    const pins = mergePins(carryOverPins(clusterLock.record.pins), saved ? pinsOf(saved.plan) : {});
-    applied = await withClusterRun(
-      { host, cluster, root, phase: "apply", pins, recorded: recordedIdentity(clusterLock.record) },
-      async (clusterRun) => {
-        const approvedPlan =
-          consent.kind === "file"
-            ? fromFile(consent.id, saved, inputs, clusterLock.record)
-            : await fromFirstPlan(context, clusterRun, clusterLock, applying);
-        return "source" in approvedPlan
-          ? carryOut(context, clusterRun, clusterLock, approvedPlan, applying)
-          : { result: approvedPlan, learnt: {} };
-      },
-    );
-    return applied.result;
-  } finally {
-    const state = { commit: applying.head, inputs, at: host.clock.now() };
-    await clusterLock.release(`Unlock ${name}`, (known) => {
-      const record = { ...known, ...applied?.learnt };
-      if (!applied || !hasConverged(applied.result)) return { record };
-      return { record: { ...settled(record, cluster, state), threads: record.threads } };
-    });
-  }
+  return "lockedBy" in outcome ? lockedResult(name, outcome.lockedBy) : outcome.ending.result;
 }
 
-function fromFile(
-  id: string,
-  saved: SavedClusterPlan | undefined,
+function approveAndApply(
+  context: CliContext,
+  cluster: Cluster,
+  clusterLock: ClusterLock,
   inputs: Digest,
-  record: ClusterRecord,
-): ApprovedPlan | ClusterResult {
-  const { name: cluster, journal, seq } = record;
-  const blocked = (blocker: Blocker) => clusterResult(cluster, "blocked", { blockers: [blocker] });
-  if (!saved) return blocked({ kind: "not-confirmed", cluster });
-  if (hasFailed(saved.plan)) return blocked({ kind: "plan-failed", cluster });
-  if (saved.inputs !== inputs) return blocked({ kind: "inputs-changed", cluster });
-  if (saved.seq < oldestKnownSeq(record)) {
-    throw new Problem({
-      what: `So much was applied to ${cluster} since the plan file was made that Slipway cannot tell whether it was used.`,
-      fix: "Plan again.",
-    });
-  }
-  // A file from another machine counted in another journal.
-  const used = journal.find(({ sources }) => sources.includes(id));
-  return { source: id, plan: saved.plan, seq: Math.min(saved.seq, used ? used.seq - 1 : seq) };
-}
-
-async function fromFirstPlan(
-  context: CliContext,
-  clusterRun: ClusterRun,
-  clusterLock: ClusterLock,
-  applying: LocalApplyOptions,
-): Promise<ApprovedPlan | ClusterResult> {
-  const { consent, lock } = applying;
-  const planned = await planHere(context, clusterRun, clusterLock.record.seq);
-  const { result, record } = planned;
-  if (result.result === "failed" || consent.kind === "file") return result;
-  const approvedPlan = { source: lock.token, plan: record.plan, seq: record.seq };
-  const refused = refusals(context, approvedPlan, applying);
-  const shown = consent.confirm({ ...planned, result: refused.length > 0 ? { ...result, result: "blocked" } : result });
-  if (!(await shown) && hasWork(record.plan) && refused.length === 0) {
-    return { ...result, result: "blocked", blockers: [{ kind: "not-confirmed", cluster: result.name }] };
-  }
-  // Somebody may have taken a long time to answer.
-  if (!consent.unattended) for (const run of clusterRun.stages) run.invalidate();
-  return approvedPlan;
-}
-
-function refusals({ policy }: CliContext, { plan }: ApprovedPlan, { allowDestroy }: LocalApplyOptions): Blocker[] {
-  const { cluster } = plan;
-  const guarded = findProtected(changesOf(plan), rulesFor(policy, cluster, []));
-  const blockers = plan.objections.map((finding): Blocker => ({ kind: "objection", cluster, finding }));
-  if (guarded.addresses.length > 0 && !allowDestroy)
-    blockers.push({ kind: "needs-allow-destroy", cluster, ...guarded });
-  return blockers;
-}
-
-async function carryOut(
-  context: CliContext,
-  clusterRun: ClusterRun,
-  clusterLock: ClusterLock,
-  approvedPlan: ApprovedPlan,
-  applying: LocalApplyOptions,
-): Promise<Applied> {
-  const { name } = clusterRun.cluster;
-  const protection = rulesFor(context.policy, name, []);
-  const blockers = [
-    ...refusals(context, approvedPlan, applying),
-    ...(await unpushedState(clusterRun, clusterLock.record)),
-  ];
-  if (blockers.length > 0) {
-    const tried = Object.fromEntries(clusterRun.stages.map(({ stage, attempts }) => [stage.name, attempts]));
-    return {
-      result: { ...resultOfPlan(approvedPlan.plan, protection, tried), result: "blocked", blockers },
-      learnt: {},
-    };
-  }
-  // Whoever runs this command is the person that an apply which was killed has been waiting for.
-  if (clusterLock.record.needsUnlock) {
-    await clusterLock.update(`Take over ${name}`, (record) => ({ record: { ...record, needsUnlock: undefined } }));
-  }
-  if (applying.breakGlass && applying.lock.holder.kind === "person") {
-    await clusterLock.update(`${applying.lock.holder.name} broke the glass on ${name}`, (record) => ({
-      record: { ...record, seq: record.seq + 1, voidBefore: record.seq + 1 },
-    }));
-  }
-  const authorization: ApplyAuthorization = { approvedPlans: [approvedPlan], blockers: [], protection, untaint: [] };
-  const claims = await othersClaims(context.tree, name, await context.ledger.read());
-  return applyCluster(
-    clusterRun,
-    clusterLock,
-    { authorize: () => Promise.resolve(authorization), stateUses: claims },
-    applying.assetStore,
+  options: LocalApplyOptions,
+): Promise<ApplyOutcome> {
+  const { host, root } = context;
+  const { consent, allowDestroy, lock } = options;
+  const { record } = clusterLock;
+  const rules = localRules(context, cluster);
+  const saved = consent.kind === "file" ? consent.plans.find(({ plan }) => plan.cluster === cluster.name) : undefined;
+  const pins = pinsToApply(record, saved ? [saved.plan] : []);
+  return withClusterRun(
+    { host, cluster, root, phase: "apply", pins, recorded: recordedIdentity(record) },
+    async (clusterRun) => {
+      const approved =
+        consent.kind === "file"
+          ? approveByFile(consent.id, saved, inputs, record)
+          : await approveByFirstPlan(clusterRun, consent, { inputs, record, rules, source: lock.token, allowDestroy });
+      if (!("source" in approved)) return { result: approved };
+      const blockers = [
+        ...findLocalBlockers(approved.plan, rules, allowDestroy),
+        ...(await checkUnsavedState(clusterRun, record)),
+      ];
+      if (blockers.length > 0) {
+        return {
+          result: { ...resultOfPlan(approved.plan, rules, attemptsByStage(clusterRun)), result: "blocked", blockers },
+        };
+      }
+      await recordTakingCharge(clusterLock, options);
+      const authorization = { approvedPlans: [approved], blockers: [], protection: rules, untaint: [] };
+      const stateUses = await findOtherStateUses(context.tree, cluster.name, await context.ledger.read());
+      return applyCluster(
+        clusterRun,
+        clusterLock,
+        { authorize: () => Promise.resolve(authorization), stateUses },
+        options.assetStore,
+      );
+    },
   );
 }
 
-/** State that could not be saved is never retried over. The engine's copy of it says that nobody has pushed it yet. */
-async function unpushedState({ host, root, cluster }: ClusterRun, { needsUnlock }: ClusterRecord): Promise<Blocker[]> {
-  for (const { engine } of needsUnlock?.why === "unsaved-state" ? cluster.stages : []) {
-    const left = engine.kind === "terraform" && (await host.disk.read(`${root}/${engine.dir}/errored.tfstate`));
-    if (left && needsUnlock) return [{ kind: "needs-unlock", cluster: cluster.name, ...needsUnlock }];
+async function recordTakingCharge(
+  clusterLock: ClusterLock,
+  { breakGlass, lock: { holder } }: LocalApplyOptions,
+): Promise<void> {
+  const { name, needsUnlock } = clusterLock.record;
+  // Whoever runs this command is the person that a killed apply has been waiting for.
+  if (needsUnlock) await clusterLock.update(`Take over ${name}`, (record) => ({ record: clearNeedsUnlock(record) }));
+  if (breakGlass && holder.kind === "person") {
+    await clusterLock.update(`${holder.name} broke the glass on ${name}`, (record) => ({
+      record: voidApprovals(record),
+    }));
+  }
+}
+
+/** State that could not be saved is never retried over. While the engine's copy is there, nobody has pushed it. */
+async function checkUnsavedState(
+  { host, root, cluster }: ClusterRun,
+  { needsUnlock }: ClusterRecord,
+): Promise<Blocker[]> {
+  if (needsUnlock?.why !== "unsaved-state") return [];
+  for (const file of cluster.stages.flatMap((stage) => traitsOf(stage).unsavedStateFile ?? [])) {
+    if (await host.disk.read(`${root}/${file}`))
+      return [{ kind: "needs-unlock", cluster: cluster.name, ...needsUnlock }];
   }
   return [];
 }

@@ -1,73 +1,72 @@
 import { resultOfError } from "../../apply/converge-cluster.ts";
-import { carryOverPins } from "../../gate/coverage/pins.ts";
 import { readInputs } from "../../inputs/edits.ts";
 import type { Gate } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
-import type { PlanRecord } from "../../model/plan.ts";
+import type { PlanRecord } from "../../model/plan-record.ts";
+import type { PlanData } from "../../model/plan.ts";
+import type { RulesInForce } from "../../model/policy.ts";
 import type { ClusterResult } from "../../model/result.ts";
-import { withClusterRun, type ClusterRun } from "../../plan/cluster-run.ts";
-import { twinsAmong } from "../../safety/shared-state.ts";
-import { rulesFor } from "../../spec/rules.ts";
-import { findRecord, recordedIdentity } from "../../state/identity.ts";
+import { checkSharedStates } from "../../safety/shared-state.ts";
+import { namesOf, rulesInForce } from "../../spec/rules.ts";
+import { findRecord } from "../../state/identity.ts";
 import { newPlanRecord } from "../../state/revisions.ts";
-import { planCluster, withObjectionBlockers, type PlanData } from "../cluster/plan-cluster.ts";
+import { planCheckout } from "../cluster/plan-cluster.ts";
+import { buildPlanRequest } from "../cluster/plan-request.ts";
+import { withObjectionBlockers } from "../cluster/plan-result.ts";
 import type { CliContext } from "./cli-context.ts";
 
 export interface LocalPlan {
   result: ClusterResult;
-  /** Nothing when planning was cut short. */
+  /** Missing when planning was cut short. */
   record?: PlanRecord;
+}
+
+/** The CLI has no pull request, so no rule with `authors` selects it. */
+export function localRules({ policy }: CliContext, cluster: Cluster): RulesInForce {
+  return rulesInForce(policy, { names: namesOf(cluster), authors: [] });
 }
 
 export async function planLocally(
   context: CliContext,
   cluster: Cluster,
   snapshot: LedgerSnapshot,
-  { replace, upgrade }: { replace: string[]; upgrade: boolean },
+  flags: { replace: string[]; upgrade: boolean },
 ): Promise<LocalPlan> {
-  const { host, root } = context;
+  const { host, root, tree } = context;
   try {
-    const known = findRecord(cluster, snapshot);
-    const pins = upgrade ? {} : carryOverPins(known?.pins ?? {});
-    return await withClusterRun(
-      { host, cluster, root, phase: "plan", pins, recorded: recordedIdentity(known) },
-      (clusterRun) => planHere(context, clusterRun, known?.seq ?? 0, replace),
-    );
+    const { digest: inputs } = await readInputs(tree, cluster.name);
+    const record = findRecord(cluster, snapshot);
+    const { request, metadata } = buildPlanRequest({
+      cluster,
+      inputs,
+      record,
+      rules: localRules(context, cluster),
+      ...flags,
+    });
+    const { result, planData } = await planCheckout({ host, cluster, root }, request, () => Promise.resolve(root));
+    return { result, record: localPlanRecord(planData, inputs, metadata.seq) };
   } catch (error) {
     return { result: resultOfError(cluster.name, error) };
   }
 }
 
-/** Refuses the plans that share a state with each other, or with a cluster that the ledger knows. */
+/** Blocks the plans that share a state with each other, or with a cluster that the ledger knows. */
 export async function refuseSharedStates(
   { tree }: CliContext,
   plans: LocalPlan[],
   snapshot: LedgerSnapshot,
 ): Promise<LocalPlan[]> {
-  const checked = await twinsAmong(
+  const blockShared = await checkSharedStates(
     tree,
     plans.flatMap(({ record }) => record?.plan ?? []),
     snapshot,
   );
   return plans.map(({ result, record }) => {
-    const plan = record && checked(record.plan);
-    return record && plan ? { result: withObjectionBlockers(plan, result), record: { ...record, plan } } : { result };
+    if (!record) return { result };
+    const plan = blockShared(record.plan);
+    return { result: withObjectionBlockers(plan, result), record: { ...record, plan } };
   });
-}
-
-export async function planHere(
-  { tree, policy, root }: CliContext,
-  clusterRun: ClusterRun,
-  seq: number,
-  replace: string[] = [],
-) {
-  const { name } = clusterRun.cluster;
-  const rules = rulesFor(policy, name, []);
-  const { digest: inputs } = await readInputs(tree, name);
-  const checks = { commands: rules.checks, root: () => Promise.resolve(root) };
-  const { result, planData } = await planCluster(clusterRun, { replace, checks, protection: rules });
-  return { result, record: localPlanRecord(planData, inputs, seq) };
 }
 
 /** A plan that belongs to no pull request. */

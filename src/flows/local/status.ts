@@ -5,7 +5,7 @@ import { findingsOf, type Finding } from "../../model/problem.ts";
 import type { Tree } from "../../model/repo.ts";
 import type { ClusterStatus } from "../../report/status.ts";
 import { readClusters } from "../../spec/discover.ts";
-import { isConverged, wasAskedToResume } from "../../state/status.ts";
+import { isConverged, stateOf, wasAskedToResume } from "../../state/status.ts";
 
 /** Where each cluster stands, by the ledger and the files of `tree`. No engine runs, and a bad file hides no other. */
 export async function readStatus(
@@ -19,7 +19,7 @@ export async function readStatus(
   for (const name of new Set([...specified, ...snapshot.clusterNames()])) {
     try {
       const inputs = specified.has(name) ? (await readInputs(tree, name)).digest : undefined;
-      clusters.push(standing(name, inputs, snapshot));
+      clusters.push(clusterStatus(name, inputs, snapshot));
     } catch (error) {
       clusters.push({ name, state: "unreadable", threads: [] });
       findings.push(...findingsOf(error));
@@ -28,13 +28,13 @@ export async function readStatus(
   return { clusters, findings };
 }
 
-function standing(name: string, inputs: Digest | undefined, snapshot: LedgerSnapshot): ClusterStatus {
+function clusterStatus(name: string, inputs: Digest | undefined, snapshot: LedgerSnapshot): ClusterStatus {
   const record = snapshot.cluster(name);
   if (!record) return { name, state: "due", why: "never-applied", threads: [] };
   const { converged, lock, needsUnlock, threads, issue } = record;
   return {
     name,
-    ...stateOf(record, inputs, snapshot),
+    ...describeState(record, inputs, snapshot),
     threads: [...new Set([...threads, ...(issue === undefined ? [] : [issue])])],
     applied: converged && { commit: converged.commit, at: new Date(converged.at).toISOString() },
     lock: lock && { holder: lock.holder, since: new Date(lock.since).toISOString() },
@@ -44,19 +44,27 @@ function standing(name: string, inputs: Digest | undefined, snapshot: LedgerSnap
 }
 
 /** A clone may be behind the default branch, so its files never make a parked cluster look due. */
-function stateOf(
+function describeState(
   record: ClusterRecord,
   inputs: Digest | undefined,
   snapshot: LedgerSnapshot,
 ): Pick<ClusterStatus, "state" | "why"> {
-  const { lock, needsUnlock, inFlight, parked, drifted, unfinished, converged } = record;
-  if (lock) return { state: "locked" };
-  if (needsUnlock || inFlight) return { state: "parked", why: needsUnlock?.why ?? "killed" };
-  if (parked && wasAskedToResume(record, snapshot)) return { state: "due", why: "requested" };
-  if (parked && drifted) return { state: "drifted" };
-  if (parked) return { state: "parked", why: parked.waitsFor ? "waits" : parked.why };
-  if (unfinished) return { state: "due", why: "unfinished" };
-  if (!converged) return { state: "due", why: "never-applied" };
-  if (inputs === undefined) return { state: "applied", why: "no-spec" };
-  return isConverged(record, inputs) ? { state: "applied" } : { state: "due", why: "inputs-changed" };
+  const state = stateOf(record);
+  switch (state) {
+    case "locked":
+      return { state };
+    case "needs-unlock":
+      return { state: "parked", why: record.needsUnlock?.why ?? "killed" };
+    case "drifted":
+    case "parked":
+      if (wasAskedToResume(record, snapshot)) return { state: "due", why: "requested" };
+      return state === "drifted" ? { state } : { state, why: record.parked?.waitsFor ? "waits" : record.parked?.why };
+    case "unfinished":
+      return { state: "due", why: state };
+    case "new":
+      return { state: "due", why: "never-applied" };
+    case "converged":
+      if (inputs === undefined) return { state: "applied", why: "no-spec" };
+      return isConverged(record, inputs) ? { state: "applied" } : { state: "due", why: "inputs-changed" };
+  }
 }

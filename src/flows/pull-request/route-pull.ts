@@ -1,5 +1,4 @@
-import { carryOverPins, pinsOf } from "../../gate/coverage/pins.ts";
-import { isVoid } from "../../gate/gate.ts";
+import { isVoid } from "../../gate/approvals.ts";
 import { affectedBetween } from "../../inputs/cluster-inputs.ts";
 import { editsGovernance, findEdits, readInputs, type MergeCommits } from "../../inputs/edits.ts";
 import { canonical } from "../../lib/digest.ts";
@@ -7,18 +6,20 @@ import { matchesAny } from "../../lib/pattern.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { PullRequest } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
-import { GOVERNANCE, hasFailed, type ClusterPlan, type PlanRecord } from "../../model/plan.ts";
-import type { Governance, Policy, Rules } from "../../model/policy.ts";
+import { GOVERNANCE } from "../../model/plan-record.ts";
+import { hasFailed } from "../../model/plan.ts";
+import type { Governance } from "../../model/policy.ts";
 import { Problem, type Finding } from "../../model/problem.ts";
-import type { Tree } from "../../model/repo.ts";
-import { planFor, plansOf, type ThreadRecord } from "../../model/thread.ts";
+import type { Repo, Tree } from "../../model/repo.ts";
+import { latestPlan, planRequestFor, plansOf, replacementsFor, type ThreadRecord } from "../../model/thread.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { readGovernance } from "../../spec/governance.ts";
-import { changedRules, rulesFor } from "../../spec/rules.ts";
-import { findRecord, recordedIdentity } from "../../state/identity.ts";
+import { changedRules, namesOf, rulesInForce } from "../../spec/rules.ts";
+import { findRecord } from "../../state/identity.ts";
 import { isSelected, type ActionContext } from "../action-context.ts";
+import { buildPlanRequest } from "../cluster/plan-request.ts";
 import { threadRecord } from "../threads/review-context.ts";
-import type { NextRevision, ThreadRef, Work } from "../work.ts";
+import { toPlanWork, type NextRevision, type PlanWork, type ThreadRef } from "../work.ts";
 import { findOrphans } from "./orphans.ts";
 
 /** Whether a run that was not started by a push to the pull request must plan it. */
@@ -32,32 +33,43 @@ function isTrusted({ fork, head }: PullRequest, { trustedCommits }: ThreadRecord
   return !fork || trustedCommits.includes(head);
 }
 
+interface PullContext {
+  repo: Repo;
+  thread: ThreadRecord;
+  snapshot: LedgerSnapshot;
+  commits: MergeCommits;
+  /** Of the base. */
+  governance: Governance;
+}
+
+type RevisionEntry = NextRevision["entries"][number];
+
 /** Works out an open pull request's next revision, and which of its plans need an engine. It runs none of its code. */
 export async function routePull(
   context: ActionContext,
   pull: PullRequest,
   threadRef: ThreadRef,
   snapshot: LedgerSnapshot,
-) {
-  const { repo, host } = context;
+): Promise<{ next: NextRevision; work: PlanWork[] }> {
+  const { repo, host, url } = context;
   const thread = threadRecord(threadRef, snapshot);
   const revision: NextRevision["revision"] = {
     head: pull.head,
     startedAt: host.clock.now(),
     findings: [],
     conflicts: [],
-    url: context.url,
+    url,
   };
-  const draft: NextRevision = { threadRef, revision, request: thread.requests.plan?.at, entries: [] };
-  const work: Work[] = [];
+  const next: NextRevision = { threadRef, revision, request: thread.requests.plan?.at, entries: [] };
+  const work: PlanWork[] = [];
   if (!(await repo.fetchCommit(pull.head))) {
     throw new Problem({ what: `The head of #${pull.number} could not be fetched.`, fix: "Run the job again." });
   }
   const merged = await repo.merge(threadRef.policyAt, pull.head);
-  if ("conflicts" in merged) return { draft: { ...draft, revision: { ...revision, ...merged } }, work };
+  if ("conflicts" in merged) return { next: { ...next, revision: { ...revision, ...merged } }, work };
 
-  const landed = { base: threadRef.policyAt, head: pull.head, result: merged.commit };
-  const [before, after] = await Promise.all([repo.tree(landed.base), repo.tree(landed.result)]);
+  const commits = { base: threadRef.policyAt, head: pull.head, result: merged.commit };
+  const [before, after] = await Promise.all([repo.tree(commits.base), repo.tree(commits.result)]);
   const [{ governance }, specs, affected] = await Promise.all([
     readGovernance(before),
     readClusters(after),
@@ -65,124 +77,89 @@ export async function routePull(
   ]);
   const touched = new Set(affected.map(({ cluster }) => cluster));
   revision.findings = [
-    ...(await newFindings(before, after)),
+    ...(await findNewProblems(before, after)),
     ...(await findOrphans(before, after, [...touched], snapshot)),
   ];
   if (affected.length > 0 && !isTrusted(pull, thread)) {
     revision.untrusted = true;
-    return { draft, work };
+    return { next, work };
   }
 
-  const pullContext = { context, thread, snapshot, landed, governance };
-  for (const { name } of specs.clusters.filter((cluster) => touched.has(cluster.name))) {
-    const { entry, job } = await entryFor(name, pullContext);
-    if (job && !isSelected(context, name)) continue;
-    draft.entries.push(entry);
-    if (job) work.push(job);
+  const pullContext = { repo, thread, snapshot, commits, governance };
+  for (const cluster of specs.clusters.filter(({ name }) => touched.has(name))) {
+    const { entry, plan } = await routeCluster(cluster, after, pullContext);
+    if (plan && !isSelected(context, cluster.name)) continue;
+    next.entries.push(entry);
+    if (plan) work.push(plan);
   }
-  if (editsGovernance(before, after)) draft.entries.push(await governanceEntry(pullContext, before, after));
-  return { draft, work };
+  if (editsGovernance(before, after)) next.entries.push(await governanceEntry(pullContext, before, after));
+  return { next, work };
 }
 
-/** What is wrong on the default branch already is not this pull request's to mend, unless it edits that file. */
-async function newFindings(before: Tree, after: Tree): Promise<Finding[]> {
+/** What is wrong on the default branch already is not this pull request's to fix, unless it edits that file. */
+async function findNewProblems(before: Tree, after: Tree): Promise<Finding[]> {
   const read = async (tree: Tree) => [...(await readClusters(tree)).findings, ...(await readGovernance(tree)).findings];
   const known = new Set((await read(before)).map(canonical));
-  const edited = (file = "") => before.files.get(file)?.id !== after.files.get(file)?.id;
-  return (await read(after)).filter((finding) => !known.has(canonical(finding)) || edited(finding.at?.file));
+  const isEdited = (file = "") => before.files.get(file)?.id !== after.files.get(file)?.id;
+  return (await read(after)).filter((finding) => !known.has(canonical(finding)) || isEdited(finding.at?.file));
 }
 
-interface Context {
-  context: ActionContext;
-  thread: ThreadRecord;
-  snapshot: LedgerSnapshot;
-  landed: MergeCommits;
-  governance: Governance;
-}
-
-/** The thread's newest plan of a cluster, also from before a conflict or a commit that was not planned. */
-export function latestPlan(thread: ThreadRecord, cluster: string): PlanRecord | undefined {
-  return thread.revisions.flatMap((revision) => planFor(thread, cluster, revision) ?? []).at(-1);
-}
-
-async function entryFor(name: string, { context, thread, snapshot, landed, governance }: Context) {
+/** Reuses the last plan where nothing that it depends on has changed. */
+async function routeCluster(
+  cluster: Cluster,
+  tree: Tree,
+  { repo, thread, snapshot, commits, governance }: PullContext,
+): Promise<{ entry: RevisionEntry; plan?: PlanWork }> {
+  const { name } = cluster;
   const previous = latestPlan(thread, name);
-  const { cluster, digest: inputs } = await readInputs(await context.repo.tree(landed.result), name);
-  const rules = rulesOver(governance.policy, cluster ?? { name }, thread.authors);
-  const record = findRecord(cluster ?? { name }, snapshot);
-  const edits = await findEdits(context.repo, name, landed, previous?.edits);
-  const metadata = {
-    inputs,
-    seq: record?.seq ?? 0,
-    edits,
-    spec: cluster?.file,
-    checks: rules.checks,
-    governs: formerNames(cluster),
+  const asked = planRequestFor(thread, name);
+  const rules = rulesInForce(governance.policy, { names: namesOf(cluster), authors: thread.authors });
+  const { request, metadata } = buildPlanRequest({
+    cluster,
+    inputs: (await readInputs(tree, name)).digest,
+    record: findRecord(cluster, snapshot),
+    rules,
+    earlier: previous && [previous.plan],
+    replace: replacementsFor(thread, name),
+    upgrade: asked?.upgrade,
+  });
+  const entry = {
+    cluster: name,
+    metadata: { ...metadata, edits: await findEdits(repo, name, commits, previous?.edits) },
   };
 
-  const request = thread.requests.plan;
-  const asked = request !== undefined && (request.clusters.length === 0 || request.clusters.includes(name));
-  const same =
-    previous?.inputs === inputs &&
+  const isCurrent =
+    previous?.inputs === metadata.inputs &&
     previous.seq === metadata.seq &&
     canonical(previous.checks) === canonical(rules.checks);
-  if (previous && same && !asked && !hasFailed(previous.plan) && previous.plan.objections.length === 0) {
-    return { entry: { cluster: name, metadata, planData: { plan: previous.plan, view: previous.view } } };
+  if (isCurrent && !asked && !hasFailed(previous.plan) && previous.plan.objections.length === 0) {
+    return { entry: { ...entry, planData: { plan: previous.plan, view: previous.view } } };
   }
-  const pins = asked && request.upgrade ? {} : carryOverPins(record?.pins ?? {}, previous ? pinsOf(previous.plan) : {});
-  const job: Work = {
-    cluster: name,
-    phase: "plan",
-    environment: rules.planEnvironment,
-    wave: 0,
-    job: {
-      base: landed.base,
-      head: landed.head,
-      replace: replacementsOn(thread, name),
-      pins,
-      protection: { protect: rules.protect, maxDeletes: rules.maxDeletes },
-      known: recordedIdentity(record),
-      checks: rules.checks,
-      checksAt: landed.base,
-    },
-  };
-  return { entry: { cluster: name, metadata }, job };
-}
-
-/** A renamed cluster answers to the rules of its old name too, or a rename would be a way around them. */
-export function formerNames(cluster: Cluster | undefined): string[] | undefined {
-  return cluster?.renamedFrom === undefined ? undefined : [cluster.renamedFrom];
-}
-
-export function rulesOver(
-  policy: Policy,
-  { name, renamedFrom }: Pick<Cluster, "name" | "renamedFrom">,
-  authors: string[],
-): Rules {
-  const rules = rulesFor(policy, name, authors);
-  const former = renamedFrom === undefined ? [] : rulesFor(policy, renamedFrom, authors).checks;
-  return { ...rules, checks: [...new Set([...rules.checks, ...former])] };
-}
-
-export function replacementsOn({ requests: { replace } }: ThreadRecord, cluster: string): string[] {
-  return (Object.hasOwn(replace, cluster) ? replace[cluster] : undefined) ?? [];
+  const job = { ...request, base: commits.base, head: commits.head, checksAt: commits.base };
+  return { entry, plan: toPlanWork(name, job, rules) };
 }
 
 /** Edits to the policy and to owners need the approval of those whose say they change, under the old rules. */
-async function governanceEntry({ context, thread, landed, governance }: Context, before: Tree, after: Tree) {
-  const { governance: next } = await readGovernance(after);
+async function governanceEntry(
+  { repo, thread, commits, governance }: PullContext,
+  before: Tree,
+  after: Tree,
+): Promise<RevisionEntry> {
+  const { governance: edited } = await readGovernance(after);
   const { clusters } = await readClusters(before);
-  const rules = changedRules(governance.policy, next.policy);
-  const ruled = clusters.filter(({ name }) => rules.some((rule) => !rule.clusters || matchesAny(rule.clusters, name)));
+  const rules = changedRules(governance.policy, edited.policy);
+  const withNewRules = clusters.filter(({ name }) =>
+    rules.some((rule) => !rule.clusters || matchesAny(rule.clusters, name)),
+  );
   const owners = (side: Governance, file: string) => canonical(side.ownersOf(file).approvers);
-  const reowned = clusters.filter(({ file }) => owners(governance, file) !== owners(next, file));
-  const plan: ClusterPlan<string> = { cluster: GOVERNANCE, stages: [], objections: [], warnings: [] };
+  const withNewOwners = clusters.filter(({ file }) => owners(governance, file) !== owners(edited, file));
+  const plan = { cluster: GOVERNANCE, stages: [], objections: [], warnings: [] };
   const metadata = {
     inputs: (await readInputs(after, GOVERNANCE)).digest,
     seq: 0,
-    edits: await findEdits(context.repo, GOVERNANCE, landed, latestPlan(thread, GOVERNANCE)?.edits),
-    governs: ruled.map(({ name }) => name),
-    guarded: [...new Set([...ruled, ...reowned].map(({ file }) => file))],
+    edits: await findEdits(repo, GOVERNANCE, commits, latestPlan(thread, GOVERNANCE)?.edits),
+    governs: withNewRules.map(({ name }) => name),
+    guarded: [...new Set([...withNewRules, ...withNewOwners].map(({ file }) => file))],
   };
   return { cluster: GOVERNANCE, metadata, planData: { plan, view: {} } };
 }

@@ -3,6 +3,7 @@ import type { Clock } from "../../model/clock.ts";
 import type { Comment, RunId } from "../../model/forge.ts";
 import type { Progress } from "../../model/result.ts";
 import { progressComment } from "../../report/outcome.ts";
+import { addThreads } from "../../state/cluster.ts";
 import type { ActionContext } from "../action-context.ts";
 
 /** A new comment notifies people, so an apply that ends sooner gets none. */
@@ -50,7 +51,7 @@ export async function withProgressComment<T>(
   const note = async () => {
     if (over || followed.every((number) => clusterLock.record.threads.includes(number))) return;
     await clusterLock.update(`Follow the apply of ${name}`, (record) => ({
-      record: { ...record, threads: [...new Set([...record.threads, ...followed])] },
+      record: addThreads(record, followed),
     }));
   };
   const tell = (progress: Progress) => {

@@ -1,8 +1,7 @@
-import type { UncoveredChange, ApprovedPlan } from "../../model/approval.ts";
-import type { Action, Change } from "../../model/change.ts";
 import type { Digest } from "../../lib/digest.ts";
+import type { ApprovedPlan, UncoveredChange } from "../../model/approval.ts";
+import { isScriptOutput, type Action, type Change } from "../../model/change.ts";
 import type { JournalEntry } from "../../model/ledger.ts";
-import type { ClusterPlan } from "../../model/plan.ts";
 import { listsWhole, unapprovedPaths } from "./attributes.ts";
 import { linesWithin } from "./match.ts";
 
@@ -66,7 +65,7 @@ function objectionTo(fresh: Print, offers: Offer[], authority: CoverageContext):
   const spent = (offer: Offer) => isSpent(offer, fresh);
   const open = offers.filter((offer) => offer.change.remnant !== "deposed" && !spent(offer));
   if (open.length === 0) return { why: offers.some(spent) ? "already-used" : "not-approved" };
-  if (fresh.type === "script") return objectionToScript(fresh, open);
+  if (isScriptOutput(fresh)) return objectionToScript(fresh, open);
   const ownTaint = (offer: Offer) => leftTainted(offer, fresh) && !authority.isProtected(fresh);
   const sameAction = open.filter((offer) => allows(offer.change, fresh) || ownTaint(offer));
   const sameObject = sameAction.filter((offer) => actsOnSame(offer.change, fresh) || ownTaint(offer));
@@ -92,7 +91,7 @@ function objectionTo(fresh: Print, offers: Offer[], authority: CoverageContext):
 
 /** A script shows only text, and half of its work may show as any text: then its approved inputs must do. */
 function objectionToScript(fresh: Print, open: Offer[]): Objection | undefined {
-  const same = open.filter(({ change }) => change.type === "script" && change.action === fresh.action);
+  const same = open.filter(({ change }) => isScriptOutput(change) && change.action === fresh.action);
   if (same.length === 0) return { why: "other-action", approved: open[0]?.change.action };
   if (same.some(({ own }) => own.some(({ done }) => !done))) return undefined;
   const linesOf = ({ attributes }: Print) =>
@@ -173,25 +172,4 @@ function byAddress<T extends { address: string }>(items: T[]): Map<string, T[]> 
     else map.set(item.address, [item]);
   }
   return map;
-}
-
-/** Whether a later plan of the same edits stays within an approved one, so that the approval carries over to it. */
-export function staysWithin(
-  later: { plan: ClusterPlan<Digest>; seq: number },
-  approvedPlan: ApprovedPlan,
-  journal: JournalEntry[],
-): boolean {
-  const authority = {
-    approvedPlans: [approvedPlan],
-    journal: journal.filter(({ seq }) => seq <= later.seq),
-    isProtected: () => true,
-  };
-  return later.plan.stages.every((stage) => {
-    const approved = approvedPlan.plan.stages.find(({ name }) => name === stage.name);
-    if (stage.kind === "failed" || !approved || approved.kind === "failed") return false;
-    if (Object.entries(stage.pins).some(([name, version]) => (approved.pins[name] ?? version) !== version))
-      return false;
-    if (stage.kind === "deferred") return approved.kind === "deferred";
-    return findUncovered(stage.name, stage.changes, authority).length === 0;
-  });
 }

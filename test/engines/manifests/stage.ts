@@ -1,6 +1,7 @@
 import { manifestsEngine } from "../../../src/engines/manifests/engine.ts";
 import { findUncovered } from "../../../src/gate/coverage/coverage.ts";
-import { redactChange, fingerprint } from "../../../src/plan/fingerprint.ts";
+import { fingerprint } from "../../../src/plan/fingerprint.ts";
+import { redactChange } from "../../../src/plan/redact.ts";
 import { createSecrets } from "../../../src/system/secrets.ts";
 import { systemShell } from "../../../src/system/shell.ts";
 import { yaml } from "../../support/kube-objects.ts";

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { staysWithin, findUncovered } from "../../../src/gate/coverage/coverage.ts";
+import { findUncovered } from "../../../src/gate/coverage/coverage.ts";
+import { staysWithin } from "../../../src/gate/coverage/later-plan.ts";
 import { isProtected } from "../../../src/gate/protected.ts";
 import { Bag, grantFor, journalOf, LATER, printsOf, Secret, stageOf } from "../../support/changes.ts";
 

@@ -1,7 +1,7 @@
 import { mightContainCommand } from "../../../src/event/parse.ts";
 import { reconcile } from "../../../src/flows/reconcile.ts";
-import type { RunReport } from "../../../src/flows/report.ts";
 import { route } from "../../../src/flows/route.ts";
+import type { RunReport } from "../../../src/flows/run-totals.ts";
 import { root } from "../../support/terraform-root.ts";
 import { StoryGitHub, type StoryEvent } from "./github.ts";
 import { StoryRunner } from "./runner.ts";

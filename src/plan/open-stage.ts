@@ -1,42 +1,15 @@
 import { canonical } from "../lib/digest.ts";
 import type { Stage } from "../model/cluster.ts";
 import { succeeded, type Outcome, type Step } from "../model/diagnostic.ts";
-import type { AttemptContext, Engine, Output, StagePlanRequest } from "../model/engine.ts";
+import { needsCluster, traitsOf } from "../model/engine-traits.ts";
+import type { Output } from "../model/engine.ts";
 import type { PlannedStage } from "../model/plan.ts";
 import type { StageResult } from "../model/result.ts";
-import { isKubernetes } from "../model/stage-order.ts";
-import { withRetries, type RetryContext } from "../retry/attempts.ts";
+import { withRetries } from "../retry/attempts.ts";
 import { KUBERNETES_IDENTITY } from "../state/identity.ts";
-import type { ClusterRun } from "./cluster-run.ts";
+import type { ClusterRun, StageRun, StepAction } from "./cluster-run.ts";
 import { getsKubeconfig } from "./kubeconfig.ts";
 import { withRoles } from "./roles.ts";
-
-type Act<T> = (attempt: AttemptContext) => Promise<Outcome<T>>;
-
-/** A stage's engine, with the steps that change nothing tried until they work. */
-export interface StageRun extends RetryContext {
-  clusterRun: ClusterRun;
-  /** With the state that it is to reach, also where only its cluster says so. */
-  stage: Stage;
-  engine: Engine;
-  /** Filled in as the work goes, so that it is whole however the work ends. */
-  result: StageResult;
-  /** The engine's last plan, until something is applied. */
-  lastPlan?: { request: StagePlanRequest; planned: PlannedStage };
-  /** The engine's last plan of the whole stage, whatever was applied since. */
-  wholePlan?: PlannedStage;
-  step<T>(step: Step, act: Act<T>): Promise<Outcome<T>>;
-  /** A step that the report lists only when it goes wrong. It runs `init` first where that is still owed. */
-  quietStep<T>(act: Act<T>): Promise<Outcome<T>>;
-  /** The same request twice, with nothing applied between, is planned once. */
-  plan(request: StagePlanRequest): Promise<Outcome<PlannedStage>>;
-  preview(): Promise<Outcome<Pick<PlannedStage, "changes" | "pins">>>;
-  outputs(): Promise<Outcome<Record<string, Output>>>;
-  /** Whether the kubeconfig can be had now. */
-  hasKubeconfig(): Promise<boolean>;
-  /** To be called when an apply has run, or time has passed. */
-  invalidate(): void;
-}
 
 export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promise<StageRun> {
   const { host, cluster, phase, root, secrets } = clusterRun;
@@ -66,21 +39,21 @@ export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promis
   let initialised: Promise<Outcome<void>> | undefined;
   let outputs: Promise<Outcome<Record<string, Output>>> | undefined;
 
-  const tried = <T>(step: Step, act: Act<T>, quiet = false) =>
+  const tried = <T>(step: Step, act: StepAction<T>, quiet = false) =>
     withRetries(run, { step, quiet }, async (timeoutMs, signal) => {
       const env = await clusterRun.env(timeoutMs, signal);
       return env.ok ? act({ timeoutMs, signal, env: env.value }) : env;
     });
-  const afterInit = async <T>(step: Step, act: Act<T>, quiet = false): Promise<Outcome<T>> => {
+  const afterInit = async <T>(step: Step, act: StepAction<T>, quiet = false): Promise<Outcome<T>> => {
     const init = await (initialised ??= tried("init", (attempt) => engine.init(attempt)));
     return init.ok ? tried(step, act, quiet) : init;
   };
   /** Other engines go ahead with an empty kubeconfig: they may be what makes the cluster. */
   const reaching =
-    <T>(act: Act<T>): Act<T> =>
+    <T>(act: StepAction<T>): StepAction<T> =>
     async (attempt) => {
       const reached = getsKubeconfig(clusterRun, stage) ? await clusterRun.loadKubeconfig(attempt) : undefined;
-      return reached && !reached.ok && isKubernetes(stage) ? reached : act(attempt);
+      return reached && !reached.ok && needsCluster(stage) ? reached : act(attempt);
     };
 
   const run: StageRun = {
@@ -133,15 +106,12 @@ export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promis
 
 /** Adds what the spec knows to what the engine found. */
 function withSpecFacts(planned: PlannedStage, stage: Stage): PlannedStage {
-  const { engine, state } = stage;
-  const phased =
-    state === "present" &&
-    (engine.kind === "manifests" || (engine.kind === "terraform" && engine.rollout === "phased"));
+  const phased = stage.state === "present" && traitsOf(stage).phased;
   return {
     ...planned,
     changes: withRoles(planned.changes, stage),
     ...(planned.versions ? { versions: withRoles(planned.versions, stage) } : {}),
-    ...(planned.identity !== undefined && isKubernetes(stage)
+    ...(planned.identity !== undefined && needsCluster(stage)
       ? { identity: KUBERNETES_IDENTITY + planned.identity }
       : {}),
     ...(phased ? { phased } : {}),

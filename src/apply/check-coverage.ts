@@ -1,0 +1,45 @@
+import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
+import { findUncovered } from "../gate/coverage/coverage.ts";
+import { findMovedPins } from "../gate/coverage/pins.ts";
+import { isProtected } from "../gate/protected.ts";
+import type { Digest } from "../lib/digest.ts";
+import type { Blocker } from "../model/approval.ts";
+import type { Change } from "../model/change.ts";
+import type { ClusterRecord } from "../model/ledger.ts";
+import type { StageRun } from "../plan/cluster-run.ts";
+import { fingerprintChanges, type FreshPlan } from "./fresh-plan.ts";
+
+/** The fresh changes and versions that nobody approved. */
+export async function coverageBlockers(
+  run: StageRun,
+  fresh: FreshPlan,
+  { approvedPlans, protection }: ApplyAuthorization,
+  record: ClusterRecord,
+) {
+  const { cluster, stage } = run.subject;
+  const check = (fingerprints: Change<Digest>[]) =>
+    findUncovered(stage, fingerprints, {
+      approvedPlans,
+      journal: record.journal,
+      isProtected: (one) => isProtected(one, protection),
+    });
+
+  let differences = check(fresh.fingerprints);
+  const withSets = run.engine.withSets?.bind(run.engine);
+  if (withSets && differences.some(({ why }) => why === "other-value" || why === "tainted")) {
+    const changes = await run.quietStep(withSets);
+    if (changes.ok && changes.value.length === fresh.fingerprints.length) {
+      differences = check(
+        fingerprintChanges(
+          run,
+          changes.value.map((change, index) => ({ ...change, role: fresh.fingerprints[index]?.role })),
+        ),
+      );
+    }
+  }
+  const pins = findMovedPins(stage, fresh.planned.pins, approvedPlans, record.pins[stage]);
+  const blockers: Blocker[] = [];
+  if (differences.length > 0) blockers.push({ kind: "not-covered", cluster, stage, differences });
+  if (pins.length > 0) blockers.push({ kind: "pins-changed", cluster, stage, pins });
+  return blockers;
+}

@@ -1,0 +1,50 @@
+import { carryOverPins, pinsOf } from "../../gate/coverage/pins.ts";
+import type { Digest } from "../../lib/digest.ts";
+import type { Cluster } from "../../model/cluster.ts";
+import type { ClusterRecord } from "../../model/ledger.ts";
+import type { PlanMetadata } from "../../model/plan-record.ts";
+import type { ClusterPlan, Pins } from "../../model/plan.ts";
+import type { Protection, RulesInForce } from "../../model/policy.ts";
+import { recordedIdentity, type RecordedIdentity } from "../../state/identity.ts";
+
+/** All that a plan of one cluster is told, beside its files. Plain JSON. */
+export interface PlanRequest {
+  /** Addresses to replace, in whichever stage has them. */
+  replace: string[];
+  /** By stage. */
+  pins: Record<string, Pins>;
+  recorded: RecordedIdentity;
+  protection: Protection;
+  checks: string[];
+  /** Also look for nodes that are no longer ready. */
+  nodes?: boolean;
+}
+
+export interface PlanRequestSources {
+  cluster: Cluster;
+  /** The digest of the cluster's inputs in the tree to plan. */
+  inputs: Digest;
+  record: ClusterRecord | undefined;
+  rules: Protection & Pick<RulesInForce, "checks">;
+  /** Earlier plans of the same change, whose versions are kept. */
+  earlier?: ClusterPlan<unknown>[];
+  replace?: string[];
+  /** Resolve floating versions anew. */
+  upgrade?: boolean;
+  nodes?: boolean;
+}
+
+/** For a pull request, an approval request, a drift check and the CLI. `metadata` is stored with the plan. */
+export function buildPlanRequest(sources: PlanRequestSources): {
+  request: PlanRequest;
+  metadata: Omit<PlanMetadata, "edits">;
+} {
+  const { cluster, inputs, record, rules, earlier = [], replace = [], upgrade, nodes } = sources;
+  const { protect, maxDeletes, checks } = rules;
+  const pins = upgrade ? {} : carryOverPins(record?.pins ?? {}, ...earlier.map(pinsOf));
+  const governs = cluster.renamedFrom === undefined ? undefined : [cluster.renamedFrom];
+  return {
+    request: { replace, pins, recorded: recordedIdentity(record), protection: { protect, maxDeletes }, checks, nodes },
+    metadata: { inputs, seq: record?.seq ?? 0, spec: cluster.file, checks, governs },
+  };
+}

@@ -1,0 +1,58 @@
+import { acquireLock, type ClusterLock, type LockRequest } from "../../apply/cluster-lock.ts";
+import type { Cluster } from "../../model/cluster.ts";
+import type { ClusterRecord, Ledger, LockHolder } from "../../model/ledger.ts";
+import { renameCluster } from "../../state/cluster.ts";
+import { finishApply, type ApplyEnding } from "../../state/finish-apply.ts";
+import { findFormerRecord } from "../../state/identity.ts";
+import { completeRequests } from "../../state/thread.ts";
+
+/* The one path for lock, record and unlock: the action, its post step and the CLI all take it. */
+
+/** Gives `undefined` when there turns out to be nothing to apply. */
+type LockedWork<Ending> = (clusterLock: ClusterLock) => Promise<Ending>;
+
+/** Takes the cluster's lock and does `work`, unless somebody else holds it. */
+export async function withClusterLock<Ending extends ApplyEnding | undefined>(
+  ledger: Ledger,
+  request: LockRequest,
+  work: LockedWork<Ending>,
+): Promise<{ lockedBy: LockHolder } | { ending: Ending; record: ClusterRecord }> {
+  const taken = await acquireLock(ledger, request);
+  if ("holder" in taken) return { lockedBy: taken.holder };
+  const ending = await workAndUnlock(taken, work);
+  return { ending, record: taken.record };
+}
+
+/** Does `work` under a lock that is held already. How it ended is recorded in the same write that unlocks. */
+export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
+  clusterLock: ClusterLock,
+  work: LockedWork<Ending>,
+): Promise<Ending> {
+  const { name } = clusterLock.record;
+  try {
+    const ending = await work(clusterLock);
+    if (!ending) {
+      await clusterLock.release(`Unlock ${name}`);
+      return ending;
+    }
+    const { result, threads = [], tipApply } = ending;
+    await clusterLock.release(`Unlock ${name}: ${result.postponed?.why ?? result.result}`, (record, snapshot) => {
+      const served = tipApply ? threads.flatMap((number) => snapshot.thread(number) ?? []) : [];
+      return { record: finishApply(record, ending), threads: served.map((thread) => completeRequests(thread, result)) };
+    });
+    return ending;
+  } catch (error) {
+    // The error is not the cluster's doing, so it stays due. If this fails too, the post step or a later run unlocks.
+    if (clusterLock.record.lock) await clusterLock.release(`Unlock ${name}`).catch(() => undefined);
+    throw error;
+  }
+}
+
+/** Moves a renamed cluster's record to its new name. A lock keeps it where it is, and then its holder is given. */
+export async function carryOutRename(ledger: Ledger, cluster: Cluster): Promise<LockHolder | undefined> {
+  return ledger.update(`Rename ${cluster.renamedFrom} to ${cluster.name}`, (snapshot) => {
+    const former = findFormerRecord(cluster, snapshot);
+    if (!former || former.lock) return { result: former?.lock?.holder };
+    return { write: { clusters: [renameCluster(former, cluster.name)], forget: [former.name] }, result: undefined };
+  });
+}

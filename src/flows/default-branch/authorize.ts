@@ -1,0 +1,49 @@
+import { authorizeApply, type ApprovalSource, type ThreadAuthorization } from "../../gate/authorize-apply.ts";
+import { readInputs } from "../../inputs/edits.ts";
+import type { LedgerSnapshot } from "../../model/ledger.ts";
+import type { Edits } from "../../model/plan-record.ts";
+import { isConverged } from "../../state/status.ts";
+import type { ActionContext } from "../action-context.ts";
+import { fetchReviewContext } from "../threads/review-context.ts";
+import type { ThreadRef } from "../work.ts";
+import type { PendingChanges } from "./pending-changes.ts";
+
+/** What the approvals in the ledger, and the state of the cluster and of those before it, allow now. */
+export async function authorizePending(
+  context: ActionContext,
+  { cluster, tip, rules, pulls, issue }: PendingChanges,
+  snapshot: LedgerSnapshot,
+): Promise<ThreadAuthorization> {
+  const { name } = cluster;
+  const sources: ApprovalSource[] = [];
+  const addSource = async (threadRef: ThreadRef, edits: Edits, required: boolean) =>
+    sources.push({
+      ...(await fetchReviewContext(context, threadRef, snapshot)),
+      edits,
+      required,
+      mergedAt: threadRef.mergedAt,
+    });
+  for (const { threadRef, edits } of pulls) await addSource(threadRef, edits, true);
+  if (issue.threadRef) await addSource(issue.threadRef, issue.edits, issue.cause !== undefined);
+  const authorization = authorizeApply(cluster, sources, rules);
+
+  const blockers = [...authorization.blockers];
+  const isIssueApproved = issue.threadRef && !authorization.unapproved.includes(issue.threadRef.number);
+  if (issue.cause && !isIssueApproved) blockers.unshift(issue.cause);
+  const needsUnlock = snapshot.cluster(name)?.needsUnlock;
+  if (needsUnlock) blockers.push({ kind: "needs-unlock", cluster: name, ...needsUnlock });
+  const after = authorization.skipAfter ? [] : await findUnconverged(context, cluster.after, tip, snapshot);
+  if (after.length > 0) blockers.push({ kind: "waits-for", cluster: name, after });
+  return { ...authorization, blockers };
+}
+
+async function findUnconverged(
+  { repo }: ActionContext,
+  names: string[],
+  tip: string,
+  snapshot: LedgerSnapshot,
+): Promise<string[]> {
+  const tree = await repo.tree(tip);
+  const inputs = await Promise.all(names.map((name) => readInputs(tree, name)));
+  return names.filter((name, index) => !isConverged(snapshot.cluster(name), inputs[index]?.digest ?? ""));
+}

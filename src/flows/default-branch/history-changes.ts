@@ -1,0 +1,38 @@
+import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
+import { followRewrite, unpark } from "../../state/cluster.ts";
+import type { ActionContext } from "../action-context.ts";
+import { updateClusters } from "../update-clusters.ts";
+import type { PendingChanges } from "./pending-changes.ts";
+
+/** A force-push that leaves a cluster's inputs as they were applied needs no approval. */
+export async function acceptHarmlessRewrite(
+  { repo, ledger, push }: ActionContext,
+  seen: ClusterRecord,
+  tip: string,
+): Promise<void> {
+  const { name, since, converged, issue } = seen;
+  // An open issue may be about a force-push that `--break-glass` has applied since.
+  if (since === undefined || !(push?.forced || issue !== undefined)) return;
+  if ((await repo.fetchCommit(since)) && (await repo.isAncestor(since, tip))) return;
+  await updateClusters(ledger, `Follow the rewritten history of ${name}`, [name], (record) => {
+    const isUnchanged = record.since === since && record.converged?.inputs === converged?.inputs && !record.lock;
+    return isUnchanged ? followRewrite(record, tip) : undefined;
+  });
+}
+
+/** A merge was taken for a direct push, and GitHub has since named its pull request, whose approval may be enough. */
+export async function resumeForLatePull(
+  { ledger }: ActionContext,
+  { cluster: { name }, pulls }: PendingChanges,
+  snapshot: LedgerSnapshot,
+) {
+  const hasLatePull = (record?: ClusterRecord) =>
+    record?.parked !== undefined &&
+    record.issue !== undefined &&
+    !record.lock &&
+    pulls.some(({ threadRef }) => !record.threads.includes(threadRef.number));
+  if (!hasLatePull(snapshot.cluster(name))) return;
+  await updateClusters(ledger, `Resume ${name}, whose pull request is now known`, [name], (record) =>
+    hasLatePull(record) ? unpark(record) : undefined,
+  );
+}

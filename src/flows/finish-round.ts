@@ -1,0 +1,79 @@
+import { distinctBy } from "../lib/distinct.ts";
+import { blockersOf } from "../model/approval.ts";
+import { outcomeComment } from "../report/outcome.ts";
+import { fetchTip, type ActionContext } from "./action-context.ts";
+import { recordApprovalRequest } from "./approval-request/record-request.ts";
+import { fetchCommandPrefix } from "./fetch-policy.ts";
+import { recordPullPlans } from "./pull-request/record-plans.ts";
+import type { RunReport } from "./run-totals.ts";
+import { markOutcomesReported, postOutcomes } from "./threads/post-outcomes.ts";
+import { processCommands } from "./threads/process-commands.ts";
+import { syncComment, type SyncedComment } from "./threads/sync-comment.ts";
+import type { NextRevision, Routing, ThreadRef, WorkResult } from "./work.ts";
+
+/**
+ * Records a round's plans and approval requests in the ledger, and then shows the results on their threads. `resumed`
+ * names the clusters that were already retried once in this run, and gains those that are to be retried now.
+ */
+export async function finishRound(
+  context: ActionContext,
+  routing: Routing,
+  finished: WorkResult[],
+  resumed = new Set<string>(),
+): Promise<RunReport> {
+  if (routing.pull) return finishPull(context, routing, routing.pull, finished);
+  const recorded: WorkResult[] = [];
+  for (const workResult of [...routing.results, ...finished]) {
+    const { approvalRequest, result } = workResult;
+    const current = approvalRequest
+      ? await recordApprovalRequest(context, { ...workResult, approvalRequest }, !resumed.has(result.name))
+      : workResult;
+    if (current) recorded.push(current);
+    else resumed.add(result.name);
+  }
+  const results = recorded.map(({ result }) => result);
+  return { results, findings: routing.findings, summary: await publishResults(context, routing, recorded) };
+}
+
+async function finishPull(
+  context: ActionContext,
+  routing: Routing,
+  next: NextRevision,
+  finished: WorkResult[],
+): Promise<RunReport> {
+  const results = await recordPullPlans(context, next, finished);
+  const { gate, summary } = await refreshThread(context, next.threadRef, next.threadRef.policyAt);
+  const badFiles = blockersOf(gate).flatMap((blocker) => (blocker.kind === "bad-files" ? blocker.findings : []));
+  return { results, findings: [...routing.findings, ...badFiles], summary: [summary()] };
+}
+
+/** Gives the parts of the job summary. */
+async function publishResults(context: ActionContext, routing: Routing, all: WorkResult[]): Promise<string[]> {
+  const threadsOf = ({ threadRefs, showPlanOn = [] }: WorkResult) => [...threadRefs, ...showPlanOn];
+  const threadRefs = distinctBy([...routing.threadRefs, ...all.flatMap(threadsOf)], ({ number }) => String(number));
+  if (threadRefs.length === 0 && all.length === 0) return [];
+
+  // An open pull request is under the tip that this run has fetched already.
+  const [first] = routing.threadRefs;
+  const tip = first?.state === "open" ? first.policyAt : await fetchTip(context);
+  const synced = new Map<number, SyncedComment>();
+  for (const threadRef of threadRefs)
+    synced.set(threadRef.number, await refreshThread(context, threadRef, tip, routing.queued));
+  if (all.length === 0) return [];
+
+  const prefix = await fetchCommandPrefix(context, tip);
+  await postOutcomes(context, all, prefix, synced);
+  for (const { closeIssue } of all) if (closeIssue !== undefined) await context.forge.closeIssue(closeIssue);
+  await markOutcomesReported(context, all);
+  const replanned = all.filter(({ planData }) => planData).flatMap(threadsOf);
+  return [
+    outcomeComment({ results: all.map(({ result }) => result), prefix }),
+    ...new Set(replanned.map(({ number }) => synced.get(number)?.summary() ?? "")),
+  ];
+}
+
+/** Commands that were given while the old plan was on show are bound to it before it is replaced. */
+async function refreshThread(context: ActionContext, threadRef: ThreadRef, tip: string, queued?: string) {
+  const comments = await processCommands(context, threadRef, tip);
+  return syncComment(context, threadRef, { comments, prefix: await fetchCommandPrefix(context, tip), queued });
+}

@@ -1,0 +1,42 @@
+import { GOVERNANCE } from "../../model/plan-record.ts";
+import { Problem } from "../../model/problem.ts";
+import type { ClusterResult } from "../../model/result.ts";
+import { checkSharedStates } from "../../safety/shared-state.ts";
+import { newPlanRecord, recordPlans } from "../../state/revisions.ts";
+import type { ActionContext } from "../action-context.ts";
+import { failedPlan, resultOfPlan, withObjectionBlockers } from "../cluster/plan-result.ts";
+import { threadRecord } from "../threads/review-context.ts";
+import type { NextRevision, WorkResult } from "../work.ts";
+
+/** Makes an open pull request's new plans its current revision, and gives their results. */
+export async function recordPullPlans(
+  { repo, ledger }: ActionContext,
+  { threadRef, revision, request, entries }: NextRevision,
+  finished: WorkResult[],
+): Promise<ClusterResult[]> {
+  const { number, policyAt } = threadRef;
+  const byName = new Map(finished.map((one) => [one.result.name, one]));
+  const unplanned = new Problem({ what: "The run ended before this cluster was planned.", fix: "Plan again." });
+  const all = entries.map(({ cluster, metadata, planData }) => ({
+    ...(planData ?? byName.get(cluster)?.planData ?? failedPlan(cluster, unplanned)),
+    ...metadata,
+  }));
+  const merged = byName.size > 0 ? await repo.merge(policyAt, revision.head) : undefined;
+  const plans = all.map(({ plan }) => plan);
+  const blockShared =
+    merged && "commit" in merged
+      ? await checkSharedStates(await repo.tree(merged.commit), plans, await ledger.read(Infinity))
+      : undefined;
+  const records = all.map((parts) => newPlanRecord({ ...parts, plan: blockShared?.(parts.plan) ?? parts.plan }));
+  await ledger.update(`Plan #${number}`, (snapshot) => {
+    const thread = threadRecord(threadRef, snapshot);
+    // A slow older plan never replaces a newer one.
+    if ((thread.revisions.at(-1)?.startedAt ?? 0) > revision.startedAt) return { result: undefined };
+    return { write: { threads: [recordPlans(thread, revision, records, { policyAt, request })] }, result: undefined };
+  });
+  return records
+    .filter(({ plan }) => plan.cluster !== GOVERNANCE)
+    .map(({ plan }) =>
+      withObjectionBlockers(plan, byName.get(plan.cluster)?.result ?? resultOfPlan(plan, { protect: [] })),
+    );
+}

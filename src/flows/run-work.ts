@@ -1,0 +1,29 @@
+import { resultOfError } from "../apply/converge-cluster.ts";
+import { Problem } from "../model/problem.ts";
+import type { ActionContext } from "./action-context.ts";
+import { failedPlan, resultOfPlan } from "./cluster/plan-result.ts";
+import { runPlan } from "./cluster/run-plan.ts";
+import { runApply } from "./default-branch/run-apply.ts";
+import type { PlanWork, Work, WorkResult } from "./work.ts";
+
+/** Plans or applies one cluster. Nothing when an apply turns out to have nothing to do. */
+export async function runWork(context: ActionContext, work: Work): Promise<WorkResult | undefined> {
+  if (work.phase === "apply") return runApply(context, work);
+  return planWorkResult(work, await runPlan(context, work.cluster, work.job));
+}
+
+/** All but the plan itself comes from the work, so a plan has no say in who is asked, or about what. */
+export function planWorkResult(
+  work: PlanWork,
+  { result, planData }: Pick<WorkResult, "result" | "planData">,
+): WorkResult {
+  return { result, planData, threadRefs: [], approvalRequest: work.approvalRequest };
+}
+
+/** Work that could not be done. `threads` are told of an apply, which is not parked and so stays due. */
+export function failedWork(work: Work, problem: Problem, threads: number[] = []): WorkResult {
+  if (work.phase === "apply")
+    return { result: resultOfError(work.cluster, problem), threadRefs: [], alsoNotify: threads };
+  const planData = failedPlan(work.cluster, problem);
+  return planWorkResult(work, { result: resultOfPlan(planData.plan, work.job.protection), planData });
+}

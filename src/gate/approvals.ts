@@ -1,0 +1,98 @@
+import { digestOf, type Digest } from "../lib/digest.ts";
+import type { ApprovedPlan, LapsedApproval } from "../model/approval.ts";
+import type { LedgerSnapshot } from "../model/ledger.ts";
+import type { PlanRecord } from "../model/plan-record.ts";
+import { plansOf, type Approval, type Revision, type ThreadRecord } from "../model/thread.ts";
+import {
+  approvalRequirements,
+  countsAsApprover,
+  mayApprove,
+  rulesForPlan,
+  type ApprovalRequirement,
+  type ApproverContext,
+} from "./approvers.ts";
+import { findAddedChanges, staysWithin } from "./coverage/later-plan.ts";
+
+/** A thread, with all that is needed to evaluate its approvals. */
+export interface ReviewContext {
+  thread: ThreadRecord;
+  approverContext: ApproverContext;
+  snapshot: Pick<LedgerSnapshot, "cluster" | "clusterNames">;
+}
+
+export function toApprovedPlan(thread: ThreadRecord, { plan, seq }: PlanRecord): ApprovedPlan {
+  return { source: String(thread.number), plan, seq };
+}
+
+/** Somebody ran `--break-glass` on the cluster after this plan was made. */
+export function isVoid({ plan, seq }: PlanRecord, snapshot: Pick<LedgerSnapshot, "cluster">): boolean {
+  return seq < (snapshot.cluster(plan.cluster)?.voidBefore ?? 0);
+}
+
+/** Why an approval of one plan does not carry over to a later one, if it does not. */
+export function whyNotCovered(
+  approved: PlanRecord,
+  later: PlanRecord,
+  { thread, snapshot }: ReviewContext,
+): Omit<LapsedApproval, "by"> | undefined {
+  if (approved.edits.token !== later.edits.token) return { why: "edits-changed" };
+  if (approved.id === later.id) return undefined;
+  const journal = snapshot.cluster(later.plan.cluster)?.journal ?? [];
+  const approvedPlan = toApprovedPlan(thread, approved);
+  if (staysWithin(later, approvedPlan, journal)) return undefined;
+  const changes = findAddedChanges(later, approvedPlan, journal).length;
+  return { why: "plan-grew", ...(changes > 0 ? { changes } : {}) };
+}
+
+/** Why an approval no longer counts for `record`, if it does not. */
+export function whyLapsed(
+  approval: Approval,
+  record: PlanRecord,
+  context: ReviewContext,
+): Omit<LapsedApproval, "by"> | undefined {
+  const { thread, approverContext, snapshot } = context;
+  const { governance, now } = approverContext;
+  const approved = thread.plans[approval.plan];
+  if (!approved) return { why: "plan-grew" };
+  if (isVoid(approved, snapshot)) return { why: "voided" };
+  const { approvalMaxAgeMs = Infinity } = rulesForPlan(record, thread.authors, governance);
+  if (now - approval.at > approvalMaxAgeMs) return { why: "expired" };
+  const requirements = approvalRequirements(record, thread.authors, governance);
+  if (!mayApprove(approval.by, requirements, thread.authors, approverContext)) return { why: "no-rights" };
+  return whyNotCovered(approved, record, context);
+}
+
+/** How many approvals one requirement still lacks, and the groups that can give them. */
+export function missingApprovals(
+  requirement: ApprovalRequirement,
+  approvedBy: string[],
+  isDestructive: boolean,
+  { thread: { authors, kind }, approverContext }: ReviewContext,
+): { missing: number; from: string[][] } {
+  const { rule, groups } = requirement;
+  // `approvals: 0` trusts a merge. A direct push or drift has not even had that.
+  const quorum = Math.max(rule.approvals, isDestructive || kind === "issue" ? 1 : 0);
+  if (quorum === 0) return { missing: 0, from: [] };
+  const counts = (login: string, group: string[]) =>
+    countsAsApprover(login, group, requirement, authors, approverContext);
+  const counted = approvedBy.filter((login) => groups.some((group) => counts(login, group)));
+  const silent = groups.filter((group) => !counted.some((login) => counts(login, group)));
+  const missing = Math.max(quorum - counted.length, silent.length > 0 ? 1 : 0);
+  const asked = silent.length > 0 || missing === 0 ? silent : [[...new Set(groups.flat())]];
+  const from = asked.map((group) => {
+    const others = group.filter((name) => !counted.includes(name));
+    const eligible = others.filter((name) => rule.selfApproval || !authors.includes(name));
+    return [eligible, others].find((names) => names.length > 0) ?? group;
+  });
+  return { missing, from };
+}
+
+/** `/lgtm` is given to a pull request's edits, and lasts while they stay the same. */
+export function editsDigest(thread: ThreadRecord, revision?: Revision): Digest {
+  return digestOf(Object.fromEntries(plansOf(thread, revision).map(({ plan, edits }) => [plan.cluster, edits.token])));
+}
+
+export function hasLgtm({ thread, approverContext: { writers } }: ReviewContext): boolean {
+  const current = editsDigest(thread);
+  return thread.lgtms.some(({ by, edits }) => edits === current && writers.has(by) && !thread.authors.includes(by));
+}

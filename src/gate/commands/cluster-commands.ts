@@ -1,0 +1,63 @@
+import type { BotCommand } from "../../event/commands.ts";
+import { GOVERNANCE } from "../../model/plan-record.ts";
+import { plansOf } from "../../model/thread.ts";
+import { requestApply, requestPlan } from "../../state/thread.ts";
+import {
+  refuseCommand,
+  refuseUnknownClusters,
+  resolveName,
+  type CommandContext,
+  type CommandOrigin,
+  type CommandResult,
+} from "./command-context.ts";
+
+/* `/plan`, `/apply` and `/unlock`. They record what is asked for, and the routing that follows acts on it. */
+
+type CommandOfKind<Kind extends BotCommand["kind"]> = Extract<BotCommand, { kind: Kind }>;
+
+/** Each `/plan` says anew what to replace, so a plain one takes an earlier `--replace` back. */
+export function runPlanCommand(
+  command: CommandOfKind<"plan">,
+  { at }: CommandOrigin,
+  context: CommandContext,
+): CommandResult {
+  const clusters = resolveClusters(command.clusters, context);
+  if (!Array.isArray(clusters)) return clusters;
+  if (command.replace.length > 0 && clusters.length !== 1) return refuseSeveralClusters("plan", "--replace", context);
+  const request = { at, clusters: command.clusters.length > 0 ? clusters : [], upgrade: command.upgrade };
+  const replace = Object.fromEntries(clusters.map((cluster) => [cluster, command.replace]));
+  return { thread: requestPlan(context.thread, request, replace) };
+}
+
+export function runApplyCommand(
+  command: CommandOfKind<"apply">,
+  origin: CommandOrigin,
+  context: CommandContext,
+): CommandResult {
+  const { skipAfter, untaint } = command;
+  const clusters = resolveClusters(command.clusters, context);
+  if (!Array.isArray(clusters)) return clusters;
+  if (untaint.length > 0 && clusters.length !== 1) return refuseSeveralClusters("apply", "--untaint", context);
+  return { thread: requestApply(context.thread, clusters, { ...origin, skipAfter, untaint }) };
+}
+
+export function runUnlock(typed: string, { snapshot, running, clusters }: CommandContext): CommandResult {
+  const cluster = resolveName(snapshot.clusterNames(), typed);
+  if (running.includes(cluster)) return refuseCommand({ kind: "still-running", cluster });
+  if (snapshot.cluster(cluster)) return { unlock: cluster };
+  return refuseCommand({ kind: "unknown-cluster", cluster, known: clusters });
+}
+
+/** The named clusters, or all of the thread's. Before its first plan, any name is taken. */
+function resolveClusters(typed: string[], { thread, clusters }: CommandContext): string[] | CommandResult {
+  const planned = plansOf(thread).map(({ plan }) => plan.cluster);
+  const known = [...new Set([...planned, ...clusters])].filter((cluster) => cluster !== GOVERNANCE);
+  const named = typed.map((name) => resolveName(known, name));
+  if (known.length === 0 && thread.revisions.length === 0) return named;
+  return refuseUnknownClusters(named, known) ?? (named.length > 0 ? named : known);
+}
+
+function refuseSeveralClusters(command: string, flag: string, { prefix }: CommandContext): CommandResult {
+  const usage = `${prefix}${command} CLUSTER ${flag} ADDRESS`;
+  return refuseCommand({ kind: "bad-usage", problem: `${flag} needs exactly one cluster.`, usage });
+}

@@ -1,0 +1,53 @@
+import type { Refusal } from "../../model/approval.ts";
+import type { PullRequest } from "../../model/forge.ts";
+import type { ThreadRecord } from "../../model/thread.ts";
+import { wasTampered } from "../../state/revisions.ts";
+import type { ReviewContext } from "../approvals.ts";
+
+/** What is true of a thread when its commands are run. An open cluster issue counts as "merged". */
+export interface CommandContext extends ReviewContext {
+  state: PullRequest["state"];
+  head?: string;
+  /** The plan comment was edited by hand, or deleted. */
+  tampered: boolean;
+  /** Clusters whose pending work is reported on this thread. */
+  clusters: string[];
+  /** Clusters that are locked by a run which has not ended. */
+  running: string[];
+  prefix: string;
+}
+
+/** Who typed a command, and when by GitHub's clock. */
+export interface CommandOrigin {
+  by: string;
+  at: number;
+}
+
+export interface CommandResult {
+  /** The thread's record after the command. */
+  thread?: ThreadRecord;
+  refusals?: Refusal[];
+  /** The cluster to unlock. */
+  unlock?: string;
+}
+
+export function refuseCommand(...refusals: Refusal[]): CommandResult {
+  return { refusals };
+}
+
+/** A cluster's name as it is spelt, in whatever letter case it was typed. */
+export function resolveName(known: string[], typed: string): string {
+  const [only, other] = known.filter((name) => name.toLowerCase() === typed.toLowerCase());
+  return only !== undefined && other === undefined ? only : typed;
+}
+
+export function refuseUnknownClusters(clusters: string[], known: string[]): CommandResult | undefined {
+  const unknown = clusters.filter((cluster) => !known.includes(cluster));
+  if (unknown.length === 0) return undefined;
+  return refuseCommand(...unknown.map((cluster): Refusal => ({ kind: "unknown-cluster", cluster, known })));
+}
+
+/** What a command approves must be what Slipway wrote. */
+export function isCommentTampered({ thread, tampered }: CommandContext, at: number): boolean {
+  return tampered || wasTampered(thread, at);
+}

@@ -1,0 +1,66 @@
+import type { Review } from "../../model/forge.ts";
+import { plansOf } from "../../model/thread.ts";
+import { shownDuring } from "../../state/revisions.ts";
+import { addLgtm, liftHolds, removeApprovals, trustCommit } from "../../state/thread.ts";
+import { editsDigest } from "../approvals.ts";
+import { approvalRequirements, mayApprove } from "../approvers.ts";
+import { JUST_NOW_MS, runApprove } from "./approve.ts";
+import {
+  isCommentTampered,
+  refuseCommand,
+  type CommandContext,
+  type CommandOrigin,
+  type CommandResult,
+} from "./command-context.ts";
+
+/* `/lgtm`, `/unhold` and `/ok-to-test`, and GitHub's own reviews. */
+
+export function runLgtm({ by, at }: CommandOrigin, context: CommandContext): CommandResult {
+  const { thread } = context;
+  if (thread.authors.includes(by)) return refuseCommand({ kind: "own-change" });
+  if (isCommentTampered(context, at)) return refuseCommand({ kind: "comment-tampered" });
+  const revision = shownDuring(thread, at, at).at(-1);
+  if (!revision) return refuseCommand({ kind: "no-plan-shown" });
+  return { thread: addLgtm(thread, by, editsDigest(thread, revision)) };
+}
+
+export function runUnhold({ by }: CommandOrigin, { thread, approverContext }: CommandContext): CommandResult {
+  const { authors } = thread;
+  const holders = thread.holds.map((hold) => hold.by);
+  // An approver who also holds means their own hold, and lifts the others with a second `/unhold`.
+  if (holders.includes(by)) return { thread: liftHolds(thread, [by]) };
+  const requirements = plansOf(thread).flatMap((record) =>
+    approvalRequirements(record, authors, approverContext.governance),
+  );
+  const isApprover =
+    requirements.length > 0 ? mayApprove(by, requirements, authors, approverContext) : !authors.includes(by);
+  if (!isApprover && holders.length > 0) return refuseCommand({ kind: "not-your-hold", holders });
+  return { thread: liftHolds(thread, holders) };
+}
+
+/** With no commit it means the one that the comment has shown for a while, and only if that is still the head. */
+export function runOkToTest(
+  commit: string | undefined,
+  { at }: CommandOrigin,
+  { thread, head, state }: CommandContext,
+): CommandResult {
+  if (state !== "open" || head === undefined) return {};
+  const shown = shownDuring(thread, at - JUST_NOW_MS, at);
+  const isAmbiguous = thread.revisions.some((one) => one.head !== head && commit && one.head.startsWith(commit));
+  const meansHead = commit
+    ? head.startsWith(commit) && !isAmbiguous
+    : shown.length > 0 && shown.every((one) => one?.head === head);
+  return meansHead ? { thread: trustCommit(thread, head) } : refuseCommand({ kind: "name-the-commit", head });
+}
+
+/** An approving review is a plain `/approve`. Requesting changes, or a dismissal, cancels it. */
+export function runReview({ id, author: by, state, submittedAt: at }: Review, context: CommandContext): CommandResult {
+  const { thread } = context;
+  if (state === "dismissed") return { thread: removeApprovals(thread, ({ review }) => review === id) };
+  if (state !== "approved") return { thread: removeApprovals(thread, (one) => one.by === by && one.at <= at) };
+  // Most reviews are of pull requests that affect no cluster.
+  const affectsNothing =
+    thread.revisions.length > 0 && thread.revisions.every((one) => one.plans.length === 0 && !one.untrusted);
+  if (context.state === "closed" || affectsNothing) return {};
+  return runApprove({ by, at, clusters: [], allowDestroy: false, review: id }, context);
+}

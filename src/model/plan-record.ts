@@ -1,0 +1,40 @@
+import type { Digest } from "../lib/digest.ts";
+import type { PlanData } from "./plan.ts";
+
+/** Stands in a cluster's place for a pull request's edits to the policy, OWNERS and CODEOWNERS. */
+export const GOVERNANCE = "(policy)";
+
+/** A cluster's plan as the ledger keeps it. */
+export interface PlanRecord extends PlanData, PlanMetadata {
+  id: Digest;
+}
+
+/** What a plan was made from, and what decides who must approve it. */
+export interface PlanMetadata {
+  /** The cluster's inputs in the tree that was planned. */
+  inputs: Digest;
+  /** The length of the cluster's journal when planning began. */
+  seq: number;
+  edits: Edits;
+  /** The cluster's spec. Its owners approve edited files that have no owner. */
+  spec?: string;
+  /** The policy's `checks` that were run on it. */
+  checks?: string[];
+  /** Other names whose rules apply too: a cluster's former name, or for `GOVERNANCE` the clusters whose rules change. */
+  governs?: string[];
+  /** For `GOVERNANCE`: the specs of those clusters, and of clusters whose owners change. */
+  guarded?: string[];
+}
+
+/** What a pull request itself does to a cluster's inputs. */
+export interface Edits {
+  /** Equal in two plans only when the edits are the same, across rebases too. */
+  token: Digest;
+  /** Of each edited file's content before and after. */
+  digest: Digest;
+  /** Of the files that the edits make into inputs without touching them. */
+  adopted?: Digest;
+  /** The commit that holds them. */
+  head: string;
+  files: string[];
+}

@@ -1,0 +1,62 @@
+import type { Change } from "../model/change.ts";
+import type { Diagnostic } from "../model/diagnostic.ts";
+import type { ClusterPlan } from "../model/plan.ts";
+import type { Finding } from "../model/problem.ts";
+import { redactAttribute, redactChangeValues } from "../model/redact.ts";
+import type { ClusterResult } from "../model/result.ts";
+import type { Secrets } from "../model/secrets.ts";
+
+/** A plan with all that was found to be secret, also by a later stage, taken out. It may be shown. */
+export function redactPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
+  const redactAll = (changes: Change[]) => changes.map((change) => redactChange(change, secrets));
+  const redact = (lines: string[]) => lines.map((line) => secrets.redact(line));
+  const stages = plan.stages.map((stage) => {
+    if (stage.kind === "failed") return { ...stage, diagnostics: redactDiagnostics(stage.diagnostics, secrets) };
+    if (stage.kind === "deferred") return { ...stage, preview: redactAll(stage.preview) };
+    return {
+      ...stage,
+      changes: redactAll(stage.changes),
+      drift: redactAll(stage.drift),
+      outputs: stage.outputs.map((output) => ({ ...redactAttribute(output, secrets), path: output.path })),
+      hooks: redact(stage.hooks),
+      notes: redact(stage.notes),
+    };
+  });
+  const findings = (all: Finding[]) => all.map((finding) => ({ ...finding, what: secrets.redact(finding.what) }));
+  return { ...plan, stages, objections: findings(plan.objections), warnings: findings(plan.warnings) };
+}
+
+export function redactChange(change: Change, secrets: Secrets): Change {
+  return {
+    ...redactChangeValues(change, secrets),
+    address: redactAddress(change.address, secrets),
+    ...(change.movedFrom === undefined ? {} : { movedFrom: redactAddress(change.movedFrom, secrets) }),
+  };
+}
+
+/** Only an instance's key can hold a value. The rest of an address is written in the repository. */
+export function redactAddress(address: string, secrets: Secrets): string {
+  return address.replace(/\["(?:[^"\\]|\\.)*"\]/g, (key) => secrets.redact(key));
+}
+
+export function redactDiagnostics(diagnostics: Diagnostic[], secrets: Secrets): Diagnostic[] {
+  return diagnostics.map(({ summary, detail, address, ...rest }) => ({
+    ...rest,
+    summary: secrets.redact(summary),
+    ...(detail === undefined ? {} : { detail: secrets.redact(detail) }),
+    ...(address === undefined ? {} : { address: redactAddress(address, secrets) }),
+  }));
+}
+
+/** An early error may quote a value that was only later found to be secret. */
+export function redactResult(result: ClusterResult, secrets: Secrets): ClusterResult {
+  return {
+    ...result,
+    findings: result.findings.map((finding) => ({ ...finding, what: secrets.redact(finding.what) })),
+    stages: result.stages.map((stage) => ({
+      ...stage,
+      diagnostics: redactDiagnostics(stage.diagnostics, secrets),
+      attempts: stage.attempts.map((one) => (one.cause ? { ...one, cause: secrets.redact(one.cause) } : one)),
+    })),
+  };
+}

@@ -1,0 +1,44 @@
+import { distinctBy } from "../lib/distinct.ts";
+import { ownsState } from "../model/engine-traits.ts";
+import type { ClusterRecord } from "../model/ledger.ts";
+import type { PlannedStage } from "../model/plan.ts";
+import type { Finding } from "../model/problem.ts";
+import type { ClusterRun, StageRun } from "../plan/cluster-run.ts";
+import { recordedIdentity } from "../state/identity.ts";
+import type { StateUse } from "./declared-states.ts";
+import { checkIdentity } from "./identity.ts";
+import { checkLiveVersions } from "./live-versions.ts";
+import { findSharedStates, stateKey } from "./shared-state.ts";
+import type { SkewFindings } from "./version-skew.ts";
+
+/* What no approval can make right: another's state or cluster, a shared state, or versions that must not meet. */
+
+/** For a plan that is shown. Its shared states are checked later, against the other clusters' plans. */
+export async function checkPlanSafety(clusterRun: ClusterRun): Promise<SkewFindings> {
+  const { cluster, stages, recorded } = clusterRun;
+  const mismatches = stages.flatMap(({ stage, wholePlan }) =>
+    wholePlan ? checkIdentity(cluster, stage, wholePlan, recorded) : [],
+  );
+  const { objections, warnings } = await checkLiveVersions(clusterRun);
+  return { objections: [...distinctBy(mismatches, ({ what }) => what), ...objections], warnings };
+}
+
+/** For a stage's fresh plan, just before it is applied. `others` are the states that other clusters use. */
+export async function checkStageSafety(
+  { clusterRun, stage }: StageRun,
+  planned: PlannedStage,
+  record: ClusterRecord,
+  others: StateUse[],
+): Promise<Finding[]> {
+  const { name: cluster, file } = clusterRun.cluster;
+  const own = clusterRun.stages.flatMap((run) =>
+    run.wholePlan && ownsState(run.stage)
+      ? [{ cluster, file, stage: run.stage.name, state: stateKey(run.wholePlan) }]
+      : [],
+  );
+  return [
+    ...checkIdentity(clusterRun.cluster, stage, planned, recordedIdentity(record)),
+    ...(findSharedStates([...others, ...own]).get(cluster) ?? []),
+    ...(planned.changes.length > 0 ? (await checkLiveVersions(clusterRun)).objections : []),
+  ];
+}

@@ -1,0 +1,125 @@
+import type { Digest } from "../lib/digest.ts";
+import type { Cluster } from "../model/cluster.ts";
+import type { RunId } from "../model/forge.ts";
+import type { ClusterRecord, Convergence, Parked } from "../model/ledger.ts";
+import type { ClusterResult } from "../model/result.ts";
+
+/* The transitions of a cluster's record. docs/architecture.md has the diagram. */
+
+/** Once a cluster has converged, older journal entries only serve approvals that are still open. */
+const KEPT_JOURNAL_ENTRIES = 500;
+
+export function newClusterRecord(name: string): ClusterRecord {
+  return { name, threads: [], pins: {}, identity: {}, encryptedAssets: {}, seq: 0, journal: [] };
+}
+
+/** Sets the commit after which a new cluster's unapplied commits begin. A cluster that has one keeps it. */
+export function startAt(record: ClusterRecord, since: string | undefined): ClusterRecord {
+  return { ...record, since: record.since ?? since };
+}
+
+/**
+ * The cluster matches its spec. One that was torn down or abandoned leaves nothing to a later cluster of its name.
+ * Its threads and its issue stay until `catchUp` or `clearDrift`, because the CLI can neither tell nor close them.
+ */
+export function converge(record: ClusterRecord, cluster: Cluster, converged: Convergence): ClusterRecord {
+  const isStage = (name: string) => cluster.stages.some((stage) => stage.name === name);
+  const ofCurrentStages = <T>(all: Record<string, T> = {}) =>
+    Object.fromEntries(Object.entries(all).filter(([name]) => isStage(name)));
+  const matching = {
+    ...record,
+    converged,
+    unfinished: undefined,
+    parked: undefined,
+    drifted: undefined,
+    phase: undefined,
+    journal: record.journal.slice(-KEPT_JOURNAL_ENTRIES),
+    identity: ofCurrentStages(record.identity),
+    states: ofCurrentStages(record.states),
+    pins: ofCurrentStages(record.pins),
+    gone: record.gone?.filter(isStage),
+  };
+  if (cluster.state === "present") return { ...matching, retired: undefined };
+  return { ...matching, retired: true, firstApplyAt: undefined, firstAppliedAs: undefined, encryptedAssets: {} };
+}
+
+/** It converged on the default branch's `tip`, so no commit, thread or issue waits for it any more. */
+export function catchUp(record: ClusterRecord, tip: string): ClusterRecord {
+  return { ...record, since: tip, threads: [], issue: undefined };
+}
+
+export interface ParkReason {
+  result: Pick<ClusterResult, "result" | "blockers">;
+  inputs: Digest;
+  resumeCounts: Parked["resumeCounts"];
+  /** The run that will report it. */
+  run: RunId;
+}
+
+/** Blocked, or failed for good. It is not tried again until its inputs change or a command resumes it. */
+export function park(record: ClusterRecord, { result, inputs, resumeCounts, run }: ParkReason): ClusterRecord {
+  const [only, other] = result.blockers;
+  const waitsFor = only?.kind === "waits-for" && !other ? only.after : undefined;
+  const why = result.result === "blocked" ? "blocked" : "failed";
+  return { ...record, parked: { why, inputs, resumeCounts, waitsFor, unreportedBy: run } };
+}
+
+/** The run that parked it has posted the outcome. */
+export function markReported(record: ClusterRecord): ClusterRecord {
+  return record.parked ? { ...record, parked: { ...record.parked, unreportedBy: undefined } } : record;
+}
+
+/** It is due again if it differs from git. */
+export function unpark(record: ClusterRecord): ClusterRecord {
+  return { ...record, parked: undefined };
+}
+
+/** It is due, whatever its inputs are. */
+export function markDue(record: ClusterRecord): ClusterRecord {
+  return { ...record, parked: undefined, unfinished: true };
+}
+
+/** A scheduled plan found changes made outside git. It waits for the approval of its cluster issue. */
+export function markDrifted(
+  record: ClusterRecord,
+  inputs: Digest,
+  resumeCounts: Parked["resumeCounts"],
+): ClusterRecord {
+  return { ...record, drifted: true, parked: { why: "blocked", inputs, resumeCounts } };
+}
+
+/** A scheduled plan was clean, so its issue is done with. That includes an issue which `--break-glass` left open. */
+export function clearDrift(record: ClusterRecord): ClusterRecord {
+  const hasIdleIssue = record.issue !== undefined && !record.parked && !record.unfinished;
+  if (!record.drifted && !hasIdleIssue) return record;
+  return { ...record, drifted: undefined, parked: undefined, issue: undefined, threads: [] };
+}
+
+/** Sets the threads that its pending work is reported to. With none given, the last ones can still resume it. */
+export function reportTo(record: ClusterRecord, threads: number[], issue = record.issue): ClusterRecord {
+  return { ...record, threads: threads.length > 0 ? threads : record.threads, issue };
+}
+
+export function addThreads(record: ClusterRecord, threads: number[]): ClusterRecord {
+  return { ...record, threads: [...new Set([...record.threads, ...threads])] };
+}
+
+/** It keeps its identity, journal and assets folder. */
+export function renameCluster(record: ClusterRecord, name: string): ClusterRecord {
+  return { ...record, name, parked: undefined };
+}
+
+/** The spec of a retired cluster was deleted, so a later cluster of its name starts with no history. */
+export function closeRetired(record: ClusterRecord): ClusterRecord {
+  return { ...record, converged: undefined, since: undefined, gone: undefined };
+}
+
+/** The default branch was force-pushed, and the cluster matches its new `tip` as it did the old one. */
+export function followRewrite(record: ClusterRecord, tip: string): ClusterRecord {
+  return { ...record, since: tip };
+}
+
+/** `--break-glass`: no plan that was made before now approves anything. */
+export function voidApprovals(record: ClusterRecord): ClusterRecord {
+  return { ...record, seq: record.seq + 1, voidBefore: record.seq + 1 };
+}

@@ -1,0 +1,60 @@
+import type { Cluster, Stage } from "../model/cluster.ts";
+import type { RunId } from "../model/forge.ts";
+import type { ClusterRecord, Convergence, LedgerSnapshot } from "../model/ledger.ts";
+import type { PlannedStage } from "../model/plan.ts";
+import { hasConverged, type ClusterResult } from "../model/result.ts";
+import { catchUp, converge, markDue, park, reportTo } from "./cluster.ts";
+import { recordStage } from "./stages.ts";
+import { readResumeCounts } from "./status.ts";
+
+/** What an apply found out, beside what it journalled on its way. */
+export interface ApplyFacts {
+  /** The last whole plan of each stage that was applied, or found to match. */
+  stages: { stage: Stage; planned: PlannedStage<unknown> }[];
+  encryptedAssets?: ClusterRecord["encryptedAssets"];
+  /** Where state that could not be saved was rescued to. */
+  rescued?: string;
+}
+
+/** How work under a cluster's lock ended: in the action, in its post step or in the CLI. */
+export interface ApplyEnding {
+  result: ClusterResult;
+  /** Missing when no engine ran. */
+  facts?: ApplyFacts;
+  /** What it set out to match. */
+  target?: { cluster: Cluster } & Convergence;
+  /** The threads that the result is reported to. */
+  threads?: number[];
+  /**
+   * Set when the target is the default branch's tip. Only then is the cluster parked, or caught up. `snapshot` is the
+   * ledger as the apply last saw it, so that a command which came later still resumes the cluster.
+   */
+  tipApply?: { run: RunId; snapshot: LedgerSnapshot };
+}
+
+export function finishApply(record: ClusterRecord, ending: ApplyEnding): ClusterRecord {
+  const { result, facts, target, threads = [], tipApply } = ending;
+  const updated = reportTo(facts ? recordFacts(record, facts, result) : record, threads);
+  if (!target) return updated;
+  const { cluster, ...convergence } = target;
+  if (hasConverged(result)) {
+    const converged = converge(updated, cluster, convergence);
+    return tipApply ? catchUp(converged, target.commit) : converged;
+  }
+  if (!tipApply) return updated;
+  // A failure that belongs to no stage, such as an outage of GitHub, is tried again by the next run.
+  const stageFailed = result.stages.some(({ diagnostics, unconverged }) => diagnostics.length + unconverged.length > 0);
+  if (result.result !== "blocked" && !stageFailed) return markDue(updated);
+  const resumeCounts = readResumeCounts(updated.threads, tipApply.snapshot);
+  return park(updated, { result, inputs: target.inputs, resumeCounts, run: tipApply.run });
+}
+
+function recordFacts(record: ClusterRecord, facts: ApplyFacts, { result }: ClusterResult): ClusterRecord {
+  const { stages, encryptedAssets = record.encryptedAssets, rescued } = facts;
+  return {
+    ...stages.reduce((known, { stage, planned }) => recordStage(known, stage, planned), record),
+    encryptedAssets,
+    needsUnlock: record.needsUnlock && { ...record.needsUnlock, ...(rescued ? { rescued } : {}) },
+    clearEngineLocks: result === "postponed" ? record.clearEngineLocks : undefined,
+  };
+}

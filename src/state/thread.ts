@@ -1,0 +1,112 @@
+import type { Digest } from "../lib/digest.ts";
+import type { Review } from "../model/forge.ts";
+import { hasConverged, type ClusterResult } from "../model/result.ts";
+import {
+  applyRequestFor,
+  type ApplyRequest,
+  type Approval,
+  type Hold,
+  type Requests,
+  type ThreadRecord,
+} from "../model/thread.ts";
+
+/* The transitions of a thread's record that commands and reviews cause. Its plans' are in revisions.ts. */
+
+export function newThreadRecord(number: number, kind: ThreadRecord["kind"], authors: string[]): ThreadRecord {
+  return {
+    number,
+    kind,
+    authors,
+    revisions: [],
+    plans: {},
+    commentTexts: [],
+    shown: [],
+    approvals: [],
+    lgtms: [],
+    holds: [],
+    trustedCommits: [],
+    requests: { replace: {}, apply: {} },
+    resumeCount: 0,
+    seenComments: [],
+    seenReviews: {},
+  };
+}
+
+/** Clusters that are parked on this thread become due again. */
+function askToResume(thread: ThreadRecord): ThreadRecord {
+  return { ...thread, resumeCount: thread.resumeCount + 1 };
+}
+
+export function addApprovals(thread: ThreadRecord, approvals: Approval[]): ThreadRecord {
+  return askToResume({ ...thread, approvals: [...thread.approvals, ...approvals] });
+}
+
+export function removeApprovals(thread: ThreadRecord, isRemoved: (approval: Approval) => boolean): ThreadRecord {
+  return { ...thread, approvals: thread.approvals.filter((approval) => !isRemoved(approval)) };
+}
+
+export function addLgtm(thread: ThreadRecord, by: string, edits: Digest): ThreadRecord {
+  return askToResume({ ...thread, lgtms: [...thread.lgtms.filter((lgtm) => lgtm.by !== by), { by, edits }] });
+}
+
+/** An author takes back everybody's, and anybody else their own. */
+export function cancelLgtm(thread: ThreadRecord, by: string): ThreadRecord {
+  return { ...thread, lgtms: thread.authors.includes(by) ? [] : thread.lgtms.filter((lgtm) => lgtm.by !== by) };
+}
+
+export function addHold(thread: ThreadRecord, hold: Hold): ThreadRecord {
+  return { ...thread, holds: [...thread.holds.filter(({ by }) => by !== hold.by), hold] };
+}
+
+export function liftHolds(thread: ThreadRecord, holders: string[]): ThreadRecord {
+  return askToResume({ ...thread, holds: thread.holds.filter(({ by }) => !holders.includes(by)) });
+}
+
+/** `/ok-to-test` */
+export function trustCommit(thread: ThreadRecord, commit: string): ThreadRecord {
+  return { ...thread, trustedCommits: [...new Set([...thread.trustedCommits, commit])] };
+}
+
+/** `/plan`. It adds to a request that no run has served yet. `replace` replaces what was asked for its clusters. */
+export function requestPlan(
+  thread: ThreadRecord,
+  { at, clusters, upgrade }: NonNullable<Requests["plan"]>,
+  replace: Requests["replace"],
+): ThreadRecord {
+  const pending = thread.requests.plan;
+  const isForAll = clusters.length === 0 || pending?.clusters.length === 0;
+  const plan = {
+    at,
+    clusters: isForAll ? [] : [...new Set([...(pending?.clusters ?? []), ...clusters])],
+    upgrade: upgrade || (pending?.upgrade ?? false),
+  };
+  return { ...thread, requests: { ...thread.requests, plan, replace: { ...thread.requests.replace, ...replace } } };
+}
+
+/** `/apply` */
+export function requestApply(thread: ThreadRecord, clusters: string[], request: ApplyRequest): ThreadRecord {
+  const apply = { ...thread.requests.apply, ...Object.fromEntries(clusters.map((cluster) => [cluster, request])) };
+  return askToResume({ ...thread, requests: { ...thread.requests, apply } });
+}
+
+/** After an apply. `--untaint` is for one apply; `/apply` lasts until the cluster matches, so `/approve` can resume it. */
+export function completeRequests(thread: ThreadRecord, result: ClusterResult): ThreadRecord {
+  const { name } = result;
+  const { requests } = thread;
+  const without = <T>(all: Record<string, T>) =>
+    Object.fromEntries(Object.entries(all).filter(([key]) => key !== name));
+  if (hasConverged(result)) {
+    return { ...thread, requests: { ...requests, apply: without(requests.apply), replace: without(requests.replace) } };
+  }
+  const request = applyRequestFor(thread, name);
+  if (!request || result.stages.length === 0) return thread;
+  return { ...thread, requests: { ...requests, apply: { ...requests.apply, [name]: { ...request, untaint: [] } } } };
+}
+
+export function markCommentSeen(thread: ThreadRecord, id: number): ThreadRecord {
+  return { ...thread, seenComments: [...thread.seenComments, id] };
+}
+
+export function markReviewSeen(thread: ThreadRecord, { id, state }: Review): ThreadRecord {
+  return { ...thread, seenReviews: { ...thread.seenReviews, [id]: state } };
+}
