@@ -11,17 +11,17 @@ export const OBJECTS = ["x", "y", "core"];
 export const PLAIN = { x: "thing", y: "thing", core: "aws_s3_bucket" };
 export const PHASED = { x: "aws_eks_node_group", y: "aws_eks_node_group", core: "aws_eks_cluster" };
 
-export interface Live extends Settings {
+export interface LiveObject extends Settings {
   id: string;
   tainted?: boolean;
 }
 
 /** One object's change in the simulation's own terms, which is all that the oracle reads. */
-export interface Move {
+export interface ObjectChange {
   /** As `CLUSTER/STAGE/NAME`. */
   key: string;
   action: "create" | "update" | "replace" | "delete";
-  before?: Live;
+  before?: LiveObject;
   after?: Settings;
   /** Nothing but `--replace` calls for it. */
   requested?: boolean;
@@ -36,23 +36,30 @@ export function textOf(value: number): string {
   return `# ${value}\n`;
 }
 
-function wantedIn(files: Files, key: string): Settings | undefined {
-  const [size, label = "0", zone = "0"] = SETTINGS.map((setting) => files[fileOf(key, setting)]?.slice(2, -1));
-  return size === undefined ? undefined : { size, label, zone };
+/** A stage's one output, where another stage reads it. */
+export function outputIn(files: Files, stage: string): string {
+  return wantedIn(files, `${stage}/x`)?.size ?? "0";
 }
 
-export function differing({ before, after }: Pick<Move, "before" | "after">) {
+function wantedIn(files: Files, key: string, overrides?: Partial<Settings>): Settings | undefined {
+  const [size, label = "0", zone = "0"] = SETTINGS.map((setting) => files[fileOf(key, setting)]?.slice(2, -1));
+  return size === undefined ? undefined : { size, label, zone, ...overrides };
+}
+
+export function differing({ before, after }: Pick<ObjectChange, "before" | "after">) {
   return SETTINGS.filter((setting) => before?.[setting] !== after?.[setting]);
 }
 
 /** What runs, which is also the engine's state. */
 export class Cloud {
-  readonly objects = new Map<string, Live>();
+  readonly objects = new Map<string, LiveObject>();
   /** Stages whose state was ever written. */
   readonly written = new Set<string>();
   /** Stages whose backend is still locked by an engine that was killed. */
-  readonly jammed = new Set<string>();
-  private made = 0;
+  readonly lockedStates = new Set<string>();
+  /** The stored output of each stage that has one. */
+  readonly outputs = new Map<string, string>();
+  private created = 0;
 
   constructor(private readonly types: Record<string, string>) {}
 
@@ -62,15 +69,15 @@ export class Cloud {
   }
 
   create(key: string, settings: Settings, tainted = false): void {
-    this.objects.set(key, { ...settings, id: `i${++this.made}`, ...(tainted && { tainted }) });
+    this.objects.set(key, { ...settings, id: `i${++this.created}`, ...(tainted && { tainted }) });
     this.written.add(key.slice(0, key.lastIndexOf("/")));
   }
 
-  /** What would make a stage, given as `CLUSTER/STAGE`, match the files. */
-  movesFor(stage: string, files: Files, replace: string[] = []): Move[] {
-    return OBJECTS.flatMap((name): Move[] => {
+  /** What would make a stage, given as `CLUSTER/STAGE`, match the files. `vars` are settings of its `y`. */
+  plan(stage: string, files: Files, replace: string[] = [], vars?: Partial<Settings>): ObjectChange[] {
+    return OBJECTS.flatMap((name): ObjectChange[] => {
       const key = `${stage}/${name}`;
-      const [before, after] = [this.objects.get(key), wantedIn(files, key)];
+      const [before, after] = [this.objects.get(key), wantedIn(files, key, name === "y" ? vars : undefined)];
       if (!before || !after)
         return before || after ? [{ key, action: after ? "create" : "delete", before, after }] : [];
       if (before.tainted || before.zone !== after.zone) return [{ key, action: "replace", before, after }];
@@ -80,7 +87,7 @@ export class Cloud {
   }
 }
 
-export function changeOf(address: string, { action, before, after, requested }: Move): Change {
+export function toEngineChange(address: string, { action, before, after, requested }: ObjectChange): Change {
   const valueFor = (settings: Settings, id?: string) =>
     mapOf([...SETTINGS.map((name) => [name, valueOf(settings[name])]), ["id", id ? valueOf(id) : UNKNOWN]]);
   const from = before ? valueFor(before, before.id) : ABSENT;
@@ -97,7 +104,7 @@ export function changeOf(address: string, { action, before, after, requested }: 
   };
 }
 
-export function describe({ key, action, before, after }: Move): string {
+export function describe({ key, action, before, after }: ObjectChange): string {
   const settings = differing({ before, after }).map(
     (name) => `${name} ${before?.[name] ?? "–"}→${after?.[name] ?? "–"}`,
   );

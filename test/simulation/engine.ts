@@ -1,46 +1,65 @@
 import { failed, succeeded, type Diagnostic } from "../../src/model/diagnostic.ts";
 import type { ApplyReport, Engine, OnChange, StagePlanRequest, StageContext } from "../../src/model/engine.ts";
-import { changeOf, describe, type Move } from "./cloud.ts";
+import { ABSENT, valueOf } from "../../src/model/value.ts";
+import { toEngineChange, describe, outputIn, PHASED, type ObjectChange } from "./cloud.ts";
 import type { Job } from "./runner.ts";
 import { SECOND } from "./scheduler.ts";
 import type { World } from "./world.ts";
 
-const FLAKE: Diagnostic = { summary: "503 Service Unavailable", class: "transient" };
-const REFUSAL: Diagnostic = { summary: "Quota exceeded", class: "permanent" };
+const TRANSIENT_ERROR: Diagnostic = { summary: "503 Service Unavailable", class: "transient" };
+const PERMANENT_ERROR: Diagnostic = { summary: "Quota exceeded", class: "permanent" };
 const HALTED: Diagnostic = { summary: "execution halted", class: "permanent" };
-const JAMMED: Diagnostic = { summary: "Error acquiring the state lock", class: "needs-person" };
+const STATE_LOCKED: Diagnostic = { summary: "Error acquiring the state lock", class: "needs-person" };
 
 /** An engine that plans the checkout's files against the cloud, and that is slow and fails as the odds say. */
-export function engineOf(world: World, job: Job, { cluster, stage, root, phase }: StageContext): Engine {
+export function createEngine(world: World, job: Job, { cluster, stage, root, phase }: StageContext): Engine {
   const { cloud, git, oracle, random, odds, scheduler } = world;
-  const place = `${cluster.name}/${stage.name}`;
+  // A rename changes nothing in the cloud.
+  const firstName = cluster.renamedFrom ?? cluster.name;
+  const stagePath = `${firstName}/${stage.name}`;
+  const hasOutput = cluster.stages.some(
+    ({ engine }) => "varsFrom" in engine && engine.varsFrom.label?.stage === stage.name,
+  );
   const commit = job.machine.checkouts.get(root)!;
-  const call = <T>(label: string, effect: () => T) => job.call(`engine: ${label} ${place}`, effect);
+  const call = <T>(label: string, effect: () => T) => job.call(`engine: ${label} ${stagePath}`, effect);
   const addressOf = (key: string) => cloud.addressOf(key);
   let destroying = false;
-  let moves: Move[] = [];
+  let changes: ObjectChange[] = [];
+  let output: string | undefined;
   let plannedAt = 0;
 
-  function plan({ replace, only, destroy }: StagePlanRequest) {
-    if (phase === "apply" && !job.post) oracle.runsCode(job, cluster.name, commit);
-    if (random.chance(odds.flake / 4)) return failed(random.chance(0.7) ? FLAKE : REFUSAL);
+  function plan({ replace, only, destroy, vars }: StagePlanRequest) {
+    if (phase === "apply" && !job.post) oracle.onCodeRun(job, firstName, commit);
+    if (random.chance(odds.cloudError / 4)) return failed(random.chance(0.7) ? TRANSIENT_ERROR : PERMANENT_ERROR);
     destroying = destroy;
-    moves = cloud
-      .movesFor(place, destroy ? {} : git.get(commit).files, replace)
+    const { files } = git.get(commit);
+    changes = cloud
+      .plan(stagePath, destroy ? {} : files, replace, vars)
       .filter(({ key }) => only?.includes(addressOf(key)) ?? true);
     plannedAt = scheduler.now;
-    const note = phase === "plan" ? oracle.planned(cluster.name, commit, moves) : undefined;
-    job.log(`plans ${place} at ${commit.slice(0, 7)} for ${note ?? "the apply"}: ${moves.map(describe).join("; ")}`);
-    const blank = !cloud.written.has(place);
+    const stored = cloud.outputs.get(stagePath);
+    output = only ? stored : hasOutput && !destroy ? outputIn(files, stagePath) : undefined;
+    const [before, after] = [stored, output].map((value) => (value === undefined ? ABSENT : valueOf(value)));
+    const blank = !cloud.written.has(stagePath);
+    const createsCluster = changes.some(
+      ({ key, action }) =>
+        stage.name === cluster.stages[0].name &&
+        ["create", "replace"].includes(action) &&
+        (blank || addressOf(key).startsWith(PHASED.core)),
+    );
+    const note = phase === "plan" || job.cli ? oracle.onPlan(firstName, commit, changes, createsCluster) : undefined;
+    job.log(
+      `plans ${stagePath} at ${commit.slice(0, 7)} for ${note ?? "the apply"}: ${changes.map(describe).join("; ")}`,
+    );
     return succeeded({
       kind: "planned" as const,
-      changes: moves.map((move) => changeOf(addressOf(move.key), move)),
+      changes: changes.map((change) => toEngineChange(addressOf(change.key), change)),
       drift: [],
-      outputs: [],
+      outputs: stored === output ? [] : [{ path: ["size"], before, after, forces: false }],
       hooks: [],
-      notes: note && moves.length > 0 ? [note] : [],
+      notes: note && changes.length > 0 ? [note] : [],
       pins: { tofu: "1.11.5" },
-      ...(!blank && { identity: `lineage of ${place}` }),
+      ...(!blank && { identity: `lineage of ${stagePath}` }),
       blank,
     });
   }
@@ -49,48 +68,54 @@ export function engineOf(world: World, job: Job, { cluster, stage, root, phase }
   async function apply(signal: AbortSignal, onChange: OnChange): Promise<ApplyReport> {
     const { machine } = job;
     const report: ApplyReport = { outcome: succeeded(undefined), started: [], completed: [], killed: false };
-    const step = <T>(effect: () => T) => scheduler.call(machine, `engine: apply ${place}`, effect);
+    const step = <T>(effect: () => T) => scheduler.call(machine, `engine: apply ${stagePath}`, effect);
     const stop = AbortSignal.any([signal, machine.orphaned.signal]);
     const tell: OnChange = (...news) => job.dead || onChange(...news);
-    oracle.beginsApply(job, cluster.name, commit, plannedAt);
-    if (cloud.jammed.has(place)) report.outcome = failed(JAMMED);
-    machine.applying.add(place);
-    for (const move of moves) {
+    oracle.onApplyStart(job, firstName, commit, plannedAt);
+    if (cloud.lockedStates.has(stagePath)) report.outcome = failed(STATE_LOCKED);
+    machine.applying.add(stagePath);
+    for (const change of changes) {
       if (!report.outcome.ok) break;
-      const address = addressOf(move.key);
+      const address = addressOf(change.key);
       const takes = await step(() => {
-        oracle.starts(job, commit, move);
+        oracle.onChangeStart(job, commit, change);
         report.started.push(address);
-        if (move.action === "replace") cloud.objects.delete(move.key);
-        return random.between(1, random.chance(odds.flake / 3) ? 200 : 20) * SECOND;
+        if (change.action === "replace") cloud.objects.delete(change.key);
+        return random.between(1, random.chance(odds.cloudError / 3) ? 200 : 20) * SECOND;
       });
       tell(address, "started");
       await scheduler.clockOf(machine).sleep(takes, stop);
-      const error = await step(() => finish(move, stop.aborted));
+      const error = await step(() => finish(change, stop.aborted));
       tell(address, error ? "failed" : "completed");
       if (error) report.outcome = failed({ ...error, address });
       else report.completed.push(address);
     }
     await step(() => {
-      machine.applying.delete(place);
-      oracle.endsApply(job, cluster.name);
+      machine.applying.delete(stagePath);
+      oracle.onApplyEnd(job, firstName);
       if (!report.outcome.ok)
-        world.people.mayUndo(moves.filter(({ key }) => report.completed.includes(addressOf(key))));
+        world.operator.mayUndo(changes.filter(({ key }) => report.completed.includes(addressOf(key))));
+      else if (output === undefined) cloud.outputs.delete(stagePath);
+      else cloud.outputs.set(stagePath, output);
     });
     return report;
   }
 
-  function finish(move: Move, halted: boolean): Diagnostic | undefined {
-    const { key, action, after } = move;
-    const error = halted ? HALTED : random.chance(odds.flake) ? random.pick([FLAKE, FLAKE, REFUSAL]) : undefined;
-    job.log(`${error ? `FAILS (${error.summary}) to` : "DOES"} ${describe(move)}`);
+  function finish(change: ObjectChange, halted: boolean): Diagnostic | undefined {
+    const { key, action, after } = change;
+    const error = halted
+      ? HALTED
+      : random.chance(odds.cloudError)
+        ? random.pick([TRANSIENT_ERROR, TRANSIENT_ERROR, PERMANENT_ERROR])
+        : undefined;
+    job.log(`${error ? `FAILS (${error.summary}) to` : "DOES"} ${describe(change)}`);
     const live = cloud.objects.get(key);
     if (action === "create" || action === "replace") {
       if (!error || random.chance(0.5)) cloud.create(key, after!, error !== undefined);
     } else if (!error && action === "delete") cloud.objects.delete(key);
     else if (!error && live) cloud.objects.set(key, { ...live, ...after });
-    if (destroying && cloud.movesFor(place, {}).length === 0) cloud.written.delete(place);
-    if (!error) oracle.completes(job, commit, move);
+    if (destroying && cloud.plan(stagePath, {}).length === 0) cloud.written.delete(stagePath);
+    if (!error) oracle.onChangeDone(job, commit, change);
     return error;
   }
 
@@ -102,17 +127,26 @@ export function engineOf(world: World, job: Job, { cluster, stage, root, phase }
       return signal.aborted ? failed(HALTED) : outcome;
     },
     async apply({ signal }, onChange) {
-      await call("start", () => void job.machine.reports.set(place, apply(signal, onChange)));
-      const report = await job.machine.reports.get(place)!;
+      await call("start", () => void job.machine.reports.set(stagePath, apply(signal, onChange)));
+      const report = await job.machine.reports.get(stagePath)!;
       return call("exit", () => report);
     },
     recoverApply: async () =>
-      (await job.machine.reports.get(place)) ?? { outcome: failed(HALTED), started: [], completed: [], killed: false },
-    outputs: () => call("outputs", () => succeeded({})),
-    unlock: () => call("unlock", () => succeeded(void cloud.jammed.delete(place))),
+      (await job.machine.reports.get(stagePath)) ?? {
+        outcome: failed(HALTED),
+        started: [],
+        completed: [],
+        killed: false,
+      },
+    outputs: () =>
+      call("outputs", () => {
+        const value = cloud.outputs.get(stagePath);
+        return succeeded(value === undefined ? {} : { size: { value, sensitive: false } });
+      }),
+    unlock: () => call("unlock", () => succeeded(void cloud.lockedStates.delete(stagePath))),
     untaint: (address) =>
       call("untaint", () => {
-        const key = `${place}/${address.split(".")[1]}`;
+        const key = `${stagePath}/${address.split(".")[1]}`;
         const { tainted, ...live } = cloud.objects.get(key) ?? {};
         if (tainted) cloud.objects.set(key, live);
         return succeeded(undefined);

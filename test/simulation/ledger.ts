@@ -4,7 +4,7 @@ import type { ThreadRecord } from "../../src/model/thread.ts";
 import type { Job } from "./runner.ts";
 
 /** A safeguard that the ledger loses on purpose, to show that the checks notice. */
-export type Without = "lock" | "journal";
+export type LedgerSafeguard = "lock" | "journal" | "voidBefore";
 
 interface Storage {
   snapshot(): LedgerSnapshot;
@@ -63,7 +63,7 @@ export class MemoryLedger {
 
   constructor(
     encoded: boolean,
-    private readonly without?: Without,
+    private readonly without?: LedgerSafeguard,
   ) {
     this.storage = encoded ? encodedStorage() : plainStorage();
   }
@@ -74,7 +74,10 @@ export class MemoryLedger {
     const read = (): LedgerSnapshot => {
       const snapshot = this.storage.snapshot();
       if (!this.without) return snapshot;
-      const lost = (name: string) => (this.without === "lock" ? { lock: ownLocks.get(name) } : { journal: [] });
+      const { without } = this;
+      const lost = (name: string) => ({
+        [without]: { lock: ownLocks.get(name), journal: [], voidBefore: undefined }[without],
+      });
       return {
         ...snapshot,
         cluster: (name) => snapshot.cluster(name) && { ...snapshot.cluster(name)!, ...lost(name) },
@@ -92,7 +95,7 @@ export class MemoryLedger {
           const { write, result } = decide(read());
           for (const record of write?.clusters ?? []) {
             ownLocks.set(record.name, record.lock);
-            job.log(`ledger: ${message} → ${stateOf(record)}`);
+            job.log(`ledger: ${message} → ${describeRecord(record)}`);
           }
           if (write) this.storage.write(write);
           remember();
@@ -102,7 +105,7 @@ export class MemoryLedger {
   }
 }
 
-export function stateOf(record: ClusterRecord | undefined): string {
+export function describeRecord(record: ClusterRecord | undefined): string {
   if (!record) return "no record";
   const { name, lock, inFlight, unfinished, parked, needsUnlock, threads, converged } = record;
   const flags = [

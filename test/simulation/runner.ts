@@ -5,25 +5,22 @@ import { runPostStep } from "../../src/flows/default-branch/post-step.ts";
 import { reconcile } from "../../src/flows/reconcile.ts";
 import type { RunReport } from "../../src/flows/run-totals.ts";
 import type { Clock } from "../../src/model/clock.ts";
-import type { Disk } from "../../src/model/disk.ts";
 import type { ApplyReport } from "../../src/model/engine.ts";
 import type { RunId } from "../../src/model/forge.ts";
-import type { Host } from "../../src/model/host.ts";
-import { createSecrets } from "../../src/system/secrets.ts";
-import { engineOf } from "./engine.ts";
-import { SECOND, Violation, type Process } from "./scheduler.ts";
+import { createHost } from "./host.ts";
+import { SECOND, Violation, type Process, type Scheduler } from "./scheduler.ts";
 import type { World } from "./world.ts";
 
 const OUTAGE = "GitHub is down.";
-const FATES = ["cancelled", "killed", "lost", "outage"] as const;
+const RUN_FAULTS = ["cancelled", "killed", "lost", "outage"] as const;
 
 /** A runner's machine, which a job's main step, its post step and its engines share. */
 export interface Machine extends Process {
   run: RunId;
   startedAt: number;
   ended?: boolean;
-  /** Something befell it, so it may have left its work half done. */
-  troubled?: boolean;
+  /** A fault hit it, so it may have left its work half done. */
+  hadFault?: boolean;
   needsPost?: boolean;
   files: Map<string, Uint8Array>;
   checkouts: Map<string, string>;
@@ -33,14 +30,41 @@ export interface Machine extends Process {
   orphaned: AbortController;
 }
 
-/** One process of the action. */
+/** One process of the action, or of the CLI. */
 export interface Job extends Process {
   machine: Machine;
-  post: boolean;
+  post?: boolean;
+  cli?: boolean;
   clock: Clock;
   cancel: AbortController;
   call<T>(label: string, effect: () => T): Promise<T>;
   log(text: string): void;
+}
+
+export function createMachine(name: string, run: RunId, startedAt: number): Machine {
+  return {
+    name,
+    run,
+    startedAt,
+    files: new Map(),
+    checkouts: new Map(),
+    applying: new Set(),
+    reports: new Map(),
+    orphaned: new AbortController(),
+  };
+}
+
+export function createJob(scheduler: Scheduler, machine: Machine, kind: Pick<Job, "post" | "cli">): Job {
+  const job: Job = {
+    ...kind,
+    name: kind.post ? `${machine.name} post` : machine.name,
+    machine,
+    cancel: new AbortController(),
+    call: (label, effect) => scheduler.call(job, label, effect),
+    log: (text) => scheduler.log(job.name, text),
+  } as Job;
+  job.clock = scheduler.clockOf(job);
+  return job;
 }
 
 /** GitHub Actions: it starts a run for each event, or none, or two, late and in any order, and ends some early. */
@@ -56,26 +80,19 @@ export class Runner {
 
   deliver(trigger: Trigger): void {
     const { random, odds, scheduler } = this.world;
-    if (random.chance(odds.drop)) return this.world.tally("run dropped", `no run starts for ${nameOf(trigger)}`);
+    if (random.chance(odds.drop))
+      return this.world.count("run dropped", `no run starts for ${describeTrigger(trigger)}`);
     const delay = random.between(1, random.chance(odds.late) ? 200 : 5) * SECOND;
     scheduler.after({ name: "runner" }, delay, () => this.start(trigger, { run: ++this.runs, attempt: 1 }));
   }
 
   private start(trigger: Trigger, run: RunId): void {
     const { scheduler } = this.world;
-    const machine: Machine = {
-      name: `run ${run.run}${run.attempt > 1 ? `.${run.attempt}` : ""}`,
-      run,
-      startedAt: scheduler.now,
-      files: new Map(),
-      checkouts: new Map(),
-      applying: new Set(),
-      reports: new Map(),
-      orphaned: new AbortController(),
-    };
-    if (this.machines.some(({ ended }) => !ended)) this.world.tally("runs overlap");
+    const name = `run ${run.run}${run.attempt > 1 ? `.${run.attempt}` : ""}`;
+    const machine = createMachine(name, run, scheduler.now);
+    if (this.machines.some(({ ended }) => !ended)) this.world.count("runs overlap");
     this.machines.push(machine);
-    scheduler.log(machine.name, `starts for ${nameOf(trigger)}`);
+    scheduler.log(machine.name, `starts for ${describeTrigger(trigger)}`);
     this.steps(trigger, machine).catch((error: Error) => scheduler.fail(error));
   }
 
@@ -86,13 +103,13 @@ export class Runner {
     if (machine.needsPost && !machine.dead) {
       machine.orphaned.abort();
       await Promise.all(machine.reports.values());
-      this.world.tally("post step");
+      this.world.count("post step");
       await this.step(machine, trigger, true, runPostStep);
     }
     machine.ended = true;
     scheduler.log(machine.name, `ends: ${report?.results.map(({ name, result }) => `${name} ${result}`).join(", ")}`);
     if (machine.run.attempt > 1 || !random.chance(odds.repeat)) return;
-    this.world.tally("run repeated");
+    this.world.count("run repeated");
     const again = () => this.start(trigger, { ...machine.run, attempt: 2 });
     scheduler.after({ name: "runner" }, random.between(1, 300) * SECOND, again);
   }
@@ -100,15 +117,7 @@ export class Runner {
   /** Nothing when the process was killed, or threw. */
   private step(machine: Machine, trigger: Trigger, post: boolean, flow: typeof reconcile | typeof runPostStep) {
     const { scheduler } = this.world;
-    const job: Job = {
-      name: post ? `${machine.name} post` : machine.name,
-      machine,
-      post,
-      cancel: new AbortController(),
-      call: (label, effect) => scheduler.call(job, label, effect),
-      log: (text) => scheduler.log(job.name, text),
-    } as Job;
-    job.clock = scheduler.clockOf(job);
+    const job = createJob(scheduler, machine, { post });
     const unexpected = (text: string) => {
       if (!text.includes(OUTAGE)) scheduler.fail(new Violation("no run breaks", `${job.name}: ${text}`));
     };
@@ -117,8 +126,8 @@ export class Runner {
         job.dead = true;
         resolve(report);
       };
-      job.interfere = this.fateOf(job, end);
-      flow(this.hubOf(job, trigger), trigger).then(
+      job.beforeCall = this.createFaultInjector(job, end);
+      flow(this.createActionContext(job, trigger), trigger).then(
         (report) => {
           for (const { what } of [report, ...report.results].flatMap(({ findings }) => findings)) unexpected(what);
           end(report);
@@ -129,53 +138,40 @@ export class Runner {
   }
 
   /** Any call may be the one at which a job is cancelled, killed, lost with its machine, or finds GitHub down. */
-  private fateOf(job: Job, kill: () => void): Process["interfere"] {
+  private createFaultInjector(job: Job, kill: () => void): Process["beforeCall"] {
     const { random, odds, cloud, oracle, scheduler } = this.world;
     const { machine } = job;
     let failing = 0;
-    const strike = (call: string) => {
-      const fate = random.pick(FATES);
-      machine.troubled = true;
-      this.world.tally(`run ${fate}`);
-      job.log(`${fate.toUpperCase()} at "${call}"`);
-      if (fate === "outage") failing = random.between(1, 3);
-      else if (fate === "cancelled") {
+    const injectFault = (call: string) => {
+      const fault = random.pick(RUN_FAULTS);
+      machine.hadFault = true;
+      this.world.count(`run ${fault}`);
+      job.log(`${fault.toUpperCase()} at "${call}"`);
+      if (fault === "outage") failing = random.between(1, 3);
+      else if (fault === "cancelled") {
         job.cancel.abort();
         scheduler.after(job, 10 * SECOND, () => (job.log("KILLED after its cancellation"), kill()));
       } else kill();
-      if (fate !== "lost") return;
+      if (fault !== "lost") return;
       machine.dead = true;
-      for (const place of machine.applying) cloud.jammed.add(place);
-      oracle.forget(machine);
+      for (const stagePath of machine.applying) cloud.lockedStates.add(stagePath);
+      oracle.onMachineLost(machine);
     };
     // Most of an apply's time is the engine's, in which the action itself makes no call.
-    machine.interfere = (call) => void (!job.dead && random.chance(odds.strike * 5) && strike(call));
+    machine.beforeCall = (call) => void (!job.dead && random.chance(odds.runFault * 5) && injectFault(call));
     return (call) => {
-      if (random.chance(odds.strike)) strike(call);
+      if (random.chance(odds.runFault)) injectFault(call);
       if (failing > 0 && /^(git|ledger)/.test(call) && failing--) throw new Error(OUTAGE);
     };
   }
 
-  private hubOf(job: Job, trigger: Trigger): ActionContext {
+  private createActionContext(job: Job, trigger: Trigger): ActionContext {
     const { world } = this;
     const { machine, clock } = job;
     const [forge, repo] = [world.github.forgeOf(job), world.git.repoOf(job)];
     const push = trigger.kind === "push" ? trigger.push : undefined;
-    const absent = () => Promise.reject(new Error("No spec here runs a command or names a kubeconfig."));
-    const host: Host = {
-      shell: { env: {}, run: absent, which: absent },
-      probe: { cluster: absent, nodes: absent, http: absent },
-      disk: diskOf(job),
-      clock,
-      openEngine: (context) => engineOf(world, job, context),
-      newSecrets: () => createSecrets({ hashKey: world.hashKey }),
-      disposable: true,
-      scratch: "/scratch",
-      signal: job.cancel.signal,
-      onProgress: () => undefined,
-    };
     return {
-      host,
+      host: createHost(world, job),
       forge,
       repo,
       ledger: world.ledger.ledgerOf(job),
@@ -191,21 +187,7 @@ export class Runner {
   }
 }
 
-function diskOf(job: Job): Disk {
-  const { files } = job.machine;
-  const remove = (path: string) => {
-    for (const file of files.keys()) if (`${file}/`.startsWith(`${path}/`)) files.delete(file);
-  };
-  return {
-    read: (path) => job.call(`disk: read ${path}`, () => files.get(path)),
-    write: (path, content) => job.call(`disk: write ${path}`, () => void files.set(path, Buffer.from(content))),
-    remove: (path) => job.call(`disk: remove ${path}`, () => remove(path)),
-    makeDir: async () => undefined,
-    find: async () => [],
-  };
-}
-
-function nameOf(trigger: Trigger): string {
+function describeTrigger(trigger: Trigger): string {
   if (trigger.kind === "comment") return `"${trigger.comment.body.replaceAll("\n", " ")}" on #${trigger.number}`;
   if (trigger.kind === "push") return `the push of ${trigger.push.after.slice(0, 7)}`;
   return "number" in trigger ? `${trigger.kind} #${trigger.number}` : "the schedule";

@@ -1,29 +1,98 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { runSchedule, SCHEDULES } from "./schedule.ts";
+import { runSchedule } from "./schedule.ts";
+import type { Options } from "./world.ts";
 
-const coverage = vi.hoisted(() => ({ on: true }));
+const sabotage = vi.hoisted(() => ({ fault: "" }));
 
 vi.mock(import("../../src/gate/coverage/coverage.ts"), async (original) => {
   const real = await original();
-  return { ...real, findUncovered: (...given) => (coverage.on ? real.findUncovered(...given) : []) };
+  return {
+    ...real,
+    findUncovered: (...given) => (sabotage.fault === "no coverage" ? [] : real.findUncovered(...given)),
+  };
 });
 
-/** Many applies, which often fail and are meddled with, so that the search is short. */
-const odds = { drop: 0, strike: 0, flake: 0.35, meddle: 0.5 };
+vi.mock(import("../../src/spec/rules.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    rulesInForce(policy, subject) {
+      const rules = real.rulesInForce(policy, subject);
+      if (sabotage.fault !== "a former name's rules dropped") return rules;
+      const { apply, requireLgtm } = real.rulesInForce(policy, { ...subject, names: subject.names.slice(0, 1) });
+      return { ...rules, apply, requireLgtm };
+    },
+  };
+});
 
-afterEach(() => void (coverage.on = true));
+vi.mock(import("../../src/gate/apply-requests.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    coversChange: (request, change) =>
+      real.coversChange(request, change) ||
+      (sabotage.fault === "one /apply good for later merges" && request.thread !== change.thread.number),
+  };
+});
 
-test.each([
-  ["coverage", "nothing unapproved"],
-  ["lock", "one writer"],
-  ["journal", "nothing twice"],
-])("with no %s, a schedule that otherwise passes breaks the check '%s'", async (safeguard, check) => {
-  coverage.on = safeguard !== "coverage";
-  const options = coverage.on ? { odds, without: safeguard } : { odds };
+vi.mock(import("../../src/state/cluster.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    clearDrift: (record) =>
+      sabotage.fault === "a drift issue forgotten after break-glass" && !record.drifted
+        ? record
+        : real.clearDrift(record),
+  };
+});
+
+/** Each row's odds make what it needs common, so that its search is short. */
+const CALM = {
+  drop: 0,
+  runFault: 0,
+  cloudError: 0,
+  manualChange: 0,
+  policy: 0,
+  rename: 0,
+  breakGlass: 0,
+  driftRepair: 0,
+};
+const FAILING = { ...CALM, cloudError: 0.35, manualChange: 0.5 };
+const MAX_SEED = 300;
+
+afterEach(() => void (sabotage.fault = ""));
+
+test.each<Options & { fault: string; check: string }>([
+  { fault: "no coverage", check: "nothing unapproved", odds: FAILING },
+  { fault: "no lock", check: "one writer", odds: FAILING, without: "lock" },
+  { fault: "no journal", check: "nothing twice", odds: FAILING, without: "journal" },
+  {
+    fault: "no voiding",
+    check: "break-glass voids approvals",
+    odds: { ...CALM, breakGlass: 1 },
+    without: "voidBefore",
+  },
+  {
+    fault: "a former name's rules dropped",
+    check: "the rules of both names hold",
+    odds: { ...CALM, policy: 1, rename: 1 },
+  },
+  {
+    fault: "one /apply good for later merges",
+    check: "a manual cluster waits for /apply",
+    odds: { ...FAILING, policy: 1 },
+  },
+  {
+    fault: "a drift issue forgotten after break-glass",
+    check: "no issue is left open",
+    odds: { ...CALM, driftRepair: 1 },
+  },
+])("with $fault, a schedule that otherwise passes breaks the check $check", async ({ fault, check, odds, without }) => {
+  sabotage.fault = fault;
   let seed = 1;
-  while (seed <= SCHEDULES && (await runSchedule(seed, options)).failure?.check !== check) seed++;
-  expect(seed).toBeLessThanOrEqual(SCHEDULES);
+  while (seed <= MAX_SEED && (await runSchedule(seed, { odds, without })).failure?.check !== check) seed++;
+  expect(seed).toBeLessThanOrEqual(MAX_SEED);
 
-  coverage.on = true;
+  sabotage.fault = "";
   expect((await runSchedule(seed, { odds })).failure).toBeUndefined();
 });

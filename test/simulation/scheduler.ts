@@ -4,14 +4,14 @@ import type { Random } from "./random.ts";
 export const SECOND = 1000;
 export const START = Date.UTC(2030, 0, 1);
 /** No schedule needs a tenth of this, so one that gets here would go on for ever. */
-const MOST_STEPS = 50_000;
+const MAX_STEPS = 50_000;
 
 /** Whoever makes calls. Once it is dead, none of them takes effect or returns. */
 export interface Process {
   name: string;
   dead?: boolean;
   /** Asked before each call takes effect. It may kill the process, or throw in the call's place. */
-  interfere?(call: string): void;
+  beforeCall?(call: string): void;
 }
 
 interface Step {
@@ -58,7 +58,7 @@ export class Scheduler {
     return new Promise((resolve, reject: (error: Error) => void) => {
       const take = () => {
         try {
-          process.interfere?.(label);
+          process.beforeCall?.(label);
           if (process.dead) return;
           if (this.verbose) this.log(process.name, `  ${label}`);
           resolve(effect());
@@ -100,7 +100,7 @@ export class Scheduler {
       if (this.failure) throw this.failure;
       const step = this.next();
       if (!step) return;
-      if (++this.steps > MOST_STEPS) throw new Violation("comes to rest", `still busy after ${MOST_STEPS} steps`);
+      if (++this.steps > MAX_STEPS) throw new Violation("comes to rest", `still busy after ${MAX_STEPS} steps`);
       this.now = Math.max(this.now + 1, step.at);
       step.take();
     }

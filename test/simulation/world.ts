@@ -1,19 +1,38 @@
 import { readInputs } from "../../src/inputs/edits.ts";
 import { newClusterRecord } from "../../src/state/cluster.ts";
-import { Cloud, fileOf, PHASED, PLAIN, textOf, type Move } from "./cloud.ts";
+import { Cloud, fileOf, outputIn, PHASED, PLAIN, textOf, type ObjectChange } from "./cloud.ts";
 import { Git, type Files } from "./git.ts";
 import { GitHub } from "./github.ts";
-import { MemoryLedger, type Without } from "./ledger.ts";
+import { MemoryLedger, type LedgerSafeguard } from "./ledger.ts";
+import { Operator } from "./operator.ts";
 import { Oracle } from "./oracle.ts";
 import { People } from "./people.ts";
 import { randomOf, type Random } from "./random.ts";
 import { Runner } from "./runner.ts";
 import { Scheduler } from "./scheduler.ts";
+import { DEPENDENT_STAGE, drawPolicy, readSpec, writeSpec } from "./specs.ts";
+
+export interface Odds {
+  /** Of a run being dropped, late or repeated. */
+  drop: number;
+  late: number;
+  repeat: number;
+  /** Of a fault hitting a run at any one call. */
+  runFault: number;
+  /** Of the cloud refusing a change. */
+  cloudError: number;
+  /** Of a schedule having these. */
+  manualChange: number;
+  policy: number;
+  rename: number;
+  breakGlass: number;
+  driftRepair: number;
+}
 
 export interface Options {
-  without?: Without;
+  without?: LedgerSafeguard;
   /** In place of those that the seed draws. */
-  odds?: Partial<World["odds"]>;
+  odds?: Partial<Odds>;
   /** Trace every call, not only what changes something. */
   verbose?: boolean;
   /** Counts how often each thing happened, across schedules. */
@@ -30,17 +49,22 @@ export class World {
   readonly github = new GitHub(this);
   readonly runner = new Runner(this);
   readonly people = new People(this);
+  readonly operator = new Operator(this);
   readonly oracle = new Oracle(this);
+  /** When each commit reached the default branch. */
+  readonly landedAt = new Map<string, number>();
 
+  /** By their first names. */
   readonly clusters: string[];
   /** As `CLUSTER/STAGE`. */
   readonly stages: string[];
+  /** One stage reads an output of another, and is deferred when that changes. */
+  readonly varsFrom: boolean;
   /** The ledger knows the clusters from the start. Otherwise they are new, or were made without Slipway. */
   readonly recorded: boolean;
   readonly hashKey?: string;
   readonly parallel: number;
-  /** Of a run being dropped, late or repeated; of a call being its last; of a change failing; of changes by hand. */
-  readonly odds: Record<"drop" | "late" | "repeat" | "strike" | "flake" | "meddle", number>;
+  readonly odds: Odds;
 
   constructor(
     seed: number,
@@ -51,7 +75,8 @@ export class World {
     this.ledger = new MemoryLedger(random.chance(0.03), options.without);
     this.cloud = new Cloud(random.chance(0.25) ? PHASED : PLAIN);
     this.clusters = random.chance(0.3) ? ["aa", "bb"] : ["aa"];
-    this.stages = [...this.clusters.map((name) => `${name}/infra`), ...(random.chance(0.2) ? ["aa/apps"] : [])];
+    this.stages = [...this.clusters.map((name) => `${name}/infra`), ...(random.chance(0.25) ? [DEPENDENT_STAGE] : [])];
+    this.varsFrom = this.stages.includes(DEPENDENT_STAGE) && random.chance(0.6);
     this.recorded = random.chance(0.85);
     this.hashKey = random.chance(0.2) ? "a key" : undefined;
     this.parallel = random.between(1, 2);
@@ -59,37 +84,51 @@ export class World {
       drop: random.pick([0, 0.1, 0.3]),
       late: random.pick([0, 0.1, 0.3]),
       repeat: random.pick([0, 0, 0.15]),
-      strike: random.pick([0, 0.004, 0.012]),
-      flake: random.pick([0, 0.15, 0.4]),
-      meddle: random.pick([0, 0.1, 0.4]),
+      runFault: random.pick([0, 0.004, 0.012]),
+      cloudError: random.pick([0, 0.15, 0.4]),
+      manualChange: random.pick([0, 0.1, 0.4]),
+      policy: 0.25,
+      rename: 0.15,
+      breakGlass: 0.1,
+      driftRepair: 0.06,
       ...options.odds,
     };
   }
 
-  tally(what: string, line?: string): void {
+  count(what: string, line?: string): void {
     this.options.counts?.set(what, (this.options.counts.get(what) ?? 0) + 1);
     if (line) this.scheduler.log("", line);
   }
 
   /** The first commit, with what runs and what the ledger knows. */
-  async found(): Promise<void> {
-    const { git, cloud, random } = this;
-    const [after, manual, running] = [random.chance(0.7), random.chance(0.05), this.recorded || random.chance(0.5)];
-    const files: Files = manual ? { ".github/slipway.yaml": "rules: [{ apply: manual }]\n" } : {};
-    for (const name of this.clusters) files[`${name}.slipway.yaml`] = this.specOf(name, after && name === "bb");
+  async setUp(): Promise<void> {
+    const { git, cloud, random, varsFrom } = this;
+    const [follows, running] = [random.chance(0.7), this.recorded || random.chance(0.5)];
+    const policy = random.chance(this.odds.policy) ? drawPolicy(random, this.clusters) : {};
+    const files: Files = { ...policy };
+    for (const name of this.clusters) {
+      const after = follows && name === "bb" ? ["aa"] : undefined;
+      Object.assign(files, writeSpec(name, this.stagesOf(name), { after, varsFrom }));
+    }
     for (const stage of this.stages) {
       files[`${stage}/main.tf`] = textOf(0);
       for (const name of ["x", "core"]) files[fileOf(`${stage}/${name}`, "size")] = textOf(1);
-      for (const { key, after: settings } of running ? cloud.movesFor(stage, files) : []) cloud.create(key, settings!);
+      for (const { key, after: settings } of running ? cloud.plan(stage, files) : []) cloud.create(key, settings!);
     }
+    if (running && varsFrom) cloud.outputs.set("aa/infra", outputIn(files, "aa/infra"));
     git.main.push(git.add([], files));
-    const facts = { stages: this.stages, after, manual, running, recorded: this.recorded, ...this.odds };
-    this.scheduler.log("", JSON.stringify(facts));
+    const facts = { stages: this.stages, varsFrom, follows, running, recorded: this.recorded, ...this.odds };
+    this.scheduler.log("", [JSON.stringify(facts), ...Object.values(policy)].join(" "));
     for (const name of this.recorded ? this.clusters : []) {
       const converged = { commit: git.tip, inputs: await this.inputsOf(name), at: this.scheduler.now };
       this.ledger.storage.write({ clusters: [{ ...newClusterRecord(name), since: git.tip, converged }] });
       this.oracle.accept(name, git.tip);
     }
+  }
+
+  /** A cluster's name on the default branch. */
+  nameOf(cluster: string): string {
+    return readSpec(this.git.get(this.git.tip).files, cluster).name;
   }
 
   async inputsOf(name: string): Promise<string> {
@@ -101,19 +140,11 @@ export class World {
   }
 
   /** What is still to be changed for a cluster to match the default branch. */
-  movesLeft(cluster: string): Move[] {
+  changesLeft(cluster: string): ObjectChange[] {
     const { files } = this.git.get(this.git.tip);
-    const absent = files[`${cluster}.slipway.yaml`].includes("absent");
-    return this.stagesOf(cluster).flatMap((stage) => this.cloud.movesFor(stage, absent ? {} : files));
-  }
-
-  private specOf(name: string, follows: boolean): string {
-    return JSON.stringify({
-      name,
-      ...(follows && { after: ["aa"] }),
-      retry: { attempts: 2, timeout: "1m", backoff: "5s" },
-      stages: this.stagesOf(name).map((dir) => ({ name: dir.split("/")[1], terraform: { dir } })),
-      assets: { dir: `assets/${name}` },
-    });
+    const wanted = readSpec(files, cluster).state === "absent" ? {} : files;
+    const varsOf = (stage: string) =>
+      this.varsFrom && stage === DEPENDENT_STAGE ? { label: outputIn(files, "aa/infra") } : {};
+    return this.stagesOf(cluster).flatMap((stage) => this.cloud.plan(stage, wanted, [], varsOf(stage)));
   }
 }

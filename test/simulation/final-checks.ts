@@ -1,63 +1,64 @@
 import { describe } from "./cloud.ts";
 import { commandsNamedIn, planCommentsOn, type Thread } from "./github.ts";
-import { stateOf } from "./ledger.ts";
+import { describeRecord } from "./ledger.ts";
 import { SECOND, Violation } from "./scheduler.ts";
+import { clusterOf } from "./specs.ts";
 import type { World } from "./world.ts";
 
 const FREED = "applied, or parked with a command that frees it";
 /** A cluster can have several things in its way, each of which shows only once the one before it is gone. */
-const MOST_COMMANDS = 6;
+const MAX_COMMANDS = 6;
 
 /** With no more faults: one scheduled run, and then only what Slipway's comments say to type. */
-export async function end(world: World): Promise<void> {
+export async function runFinalChecks(world: World): Promise<void> {
   const { odds, scheduler, runner, clusters } = world;
   for (const fault of Object.keys(odds)) odds[fault] = 0;
   scheduler.log("", "── no more faults ──");
   scheduler.now += 3600 * SECOND;
   runner.deliver({ kind: "sweep" });
   await scheduler.drain();
-  for (const name of clusters) await free(world, name);
+  for (const cluster of clusters) await followAdvice(world, world.nameOf(cluster));
   for (const thread of world.github.threads) await checkComments(world, thread);
 }
 
-async function free(world: World, name: string): Promise<void> {
+async function followAdvice(world: World, name: string): Promise<void> {
   const { scheduler, people, random, github } = world;
-  const obeyed = new Set<string>();
+  const followed = new Set<string>();
   for (let round = 0; ; round++) {
-    const left = await leftToDo(world, name);
-    if (!left) return world.tally(round === 0 ? "ends applied" : "ends parked");
+    const left = await describeRemainingWork(world, name);
+    if (!left) return world.count(round === 0 ? "ends applied" : "ends parked");
     const record = world.ledger.storage.snapshot().cluster(name);
-    const fail = (why: string) => new Violation(FREED, `${why}. Left: ${left}. Ledger: ${stateOf(record)}`);
+    const fail = (why: string) => new Violation(FREED, `${why}. Left: ${left}. Ledger: ${describeRecord(record)}`);
     if (!record?.parked && !record?.issue) throw fail(`${name} is not parked`);
-    if (round === MOST_COMMANDS) throw fail(`${MOST_COMMANDS} rounds of commands did not free ${name}`);
+    if (round === MAX_COMMANDS) throw fail(`${MAX_COMMANDS} rounds of commands did not free ${name}`);
 
     const threads = [...new Set([...record.threads, record.issue ?? []].flat())].map((number) => github.thread(number));
-    const advice = threads.map((thread) => ({ thread, ...adviceOn(world, thread, name) }));
-    const fresh = advice.filter(({ id, commands }) => commands.length > 0 && !obeyed.has(id));
+    const advice = threads.map((thread) => ({ thread, ...findAdvice(world, thread, name) }));
+    const fresh = advice.filter(({ id, commands }) => commands.length > 0 && !followed.has(id));
     if (fresh.length === 0) throw fail(round === 0 ? "no comment names a command" : "the command led to nothing new");
     scheduler.now += 60 * SECOND;
     for (const { thread, id, commands } of fresh) {
-      obeyed.add(id);
+      followed.add(id);
       // Keeping a tainted object and approving its replacement are two ways out, of which a person takes one.
       const typed = commands.filter((line) => !line.includes("--untaint") || random.chance(0.5));
-      for (const line of typed) world.tally(`freed by ${line.split(" ")[0]}`);
-      people.say(thread, "alice", ...(typed.length > 0 ? typed : commands));
+      for (const line of typed) world.count(`freed by ${line.split(" ")[0]}`);
+      people.comment(thread, "alice", ...(typed.length > 0 ? typed : commands));
     }
     await scheduler.drain();
   }
 }
 
-async function leftToDo(world: World, name: string): Promise<string | undefined> {
+async function describeRemainingWork(world: World, name: string): Promise<string | undefined> {
   const record = world.ledger.storage.snapshot().cluster(name);
-  const owed = world.movesLeft(name);
+  const owed = world.changesLeft(clusterOf(name));
   if (owed.length > 0) return owed.map(describe).join("; ");
   if (record?.converged?.inputs !== (await world.inputsOf(name))) return "to record that it matches";
   return record.lock || record.parked || record.unfinished || record.inFlight ? "to clear its record" : undefined;
 }
 
 /** What the newest comment on a thread that has a command for a cluster says to type. */
-function adviceOn({ clusters }: World, thread: Thread, name: string) {
-  const names = (line: string) => line.split(" ").filter((word) => clusters.includes(word));
+function findAdvice({ clusters }: World, thread: Thread, name: string) {
+  const names = (line: string) => line.split(" ").filter((word) => clusters.includes(clusterOf(word)));
   const isFor = (line: string) => names(line).length === 0 || names(line).includes(name);
   const isAbout = (body: string) => new RegExp(`^(#|\\|).*\\b${name}\\b|slipway:reply`, "m").test(body);
   const advice = thread.comments
@@ -69,8 +70,8 @@ function adviceOn({ clusters }: World, thread: Thread, name: string) {
 
 /** A run that died while it raced another may leave a second plan comment, but only until the thread's next run. */
 async function checkComments(world: World, thread: Thread): Promise<void> {
-  if (planCommentsOn(thread).length > 1 && world.runner.machines.some(({ troubled }) => troubled)) {
-    world.people.say(thread, "alice", "/help");
+  if (planCommentsOn(thread).length > 1 && world.runner.machines.some(({ hadFault }) => hadFault)) {
+    world.people.comment(thread, "alice", "/help");
     await world.scheduler.drain();
   }
   const count = planCommentsOn(thread).length;

@@ -1,0 +1,54 @@
+import { writeAssets } from "../../src/assets/write.ts";
+import { applyLocally } from "../../src/flows/local/apply.ts";
+import { readConfiguration } from "../../src/flows/local/cli-context.ts";
+import type { LocalPlan } from "../../src/flows/local/plan.ts";
+import type { Edits } from "./git.ts";
+import { createHost } from "./host.ts";
+import { createJob, createMachine } from "./runner.ts";
+import { SECOND, Violation } from "./scheduler.ts";
+import { clusterOf } from "./specs.ts";
+import type { World } from "./world.ts";
+
+const ROOT = "/home/bob/repo";
+
+/** `slipway apply CLUSTER --break-glass`, in a clone of the default branch with `edits` not committed. */
+export async function breakGlass(world: World, cluster: string, edits: Edits = {}): Promise<string> {
+  const { git, oracle, random, runner, scheduler } = world;
+  const head = git.tip;
+  const workingTree = git.add([head], edits);
+  const machine = createMachine(`cli ${runner.machines.length}`, { run: 0, attempt: 0 }, scheduler.now);
+  machine.checkouts.set(ROOT, workingTree);
+  runner.machines.push(machine);
+  const job = createJob(scheduler, machine, { cli: true });
+  job.log(`bob breaks the glass on ${cluster} at ${head.slice(0, 7)}, with ${JSON.stringify(edits)}`);
+
+  const [host, tree] = [createHost(world, job), git.treeOf(workingTree)];
+  const { clusters, policy } = await readConfiguration(tree);
+  const [unattended, allowDestroy] = [random.chance(0.5), random.chance(0.7)];
+  const confirm = async ({ record }: LocalPlan) => {
+    if (!unattended) await job.clock.sleep(20 * SECOND);
+    const stages = record?.plan.stages ?? [];
+    const lines = stages.map((stage) => `${stage.name} ${stage.kind === "planned" ? stage.notes.join() : stage.kind}`);
+    oracle.onConfirm(job, lines.join("\n"), allowDestroy);
+    return true;
+  };
+  const [{ result, findings }] = await applyLocally(
+    { host, root: ROOT, tree, policy, ledger: world.ledger.ledgerOf(job) },
+    clusters.filter(({ name }) => clusterOf(name) === cluster),
+    {
+      consent: { kind: "first-plan", unattended, confirm },
+      allowDestroy,
+      lock: { holder: { kind: "person", name: "bob" }, token: machine.name, since: scheduler.now },
+      isDead: () => false,
+      breakGlass: true,
+      head,
+      assetStore: { save: (request) => writeAssets({ ...request, disk: host.disk, root: ROOT }) },
+    },
+  );
+  machine.ended = true;
+  job.log(`ends: ${result}`);
+  for (const { what } of findings) scheduler.fail(new Violation("no run breaks", `${job.name}: ${what}`));
+  if (result === "applied" || result === "no-changes") oracle.onBreakGlass(job, cluster);
+  world.count(`break-glass ${result}`);
+  return result;
+}

@@ -1,0 +1,42 @@
+import { differing, SETTINGS, type ObjectChange } from "./cloud.ts";
+import type { Allowance } from "./transcript.ts";
+
+/**
+ * The allowances that together make up a change: one for its action, and one for each setting that it writes.
+ * `written` holds `KEY SETTING VALUE` for every setting that Slipway itself has written.
+ */
+export function findCover(
+  change: ObjectChange,
+  allowances: Allowance[],
+  written: Set<string>,
+): Allowance[] | undefined {
+  const { key, action, before, after } = change;
+  const sameObject = (one: Allowance) => one.change.before?.id === before?.id;
+  const creates = (one: Allowance) => one.change.action === "create" || one.change.action === "replace";
+  const isProtected = key.endsWith("/core");
+  const forAction = allowances.filter((one) => {
+    if (action === "create") return creates(one);
+    if (action === "update")
+      return one.deferred ? one.change.action === "update" : sameObject(one) && one.change.action !== "delete";
+    if (action === "replace" && before?.tainted && !isProtected && creates(one)) return true;
+    return sameObject(one) && one.change.action === action && (!isProtected || one.allowDestroy);
+  });
+  const settings = action === "delete" ? [] : action === "update" ? differing(change) : SETTINGS;
+  // An update of the object that is being replaced carries over to the new one.
+  const objects = [before?.id, ...forAction.map((one) => one.change.before?.id)];
+  const forSettings = [
+    ...forAction,
+    ...allowances.filter(
+      (one) => !one.deferred && one.change.action === "update" && objects.includes(one.change.before?.id),
+    ),
+  ];
+  const allows = ({ change: approved, deferred }: Allowance, setting: (typeof SETTINGS)[number]) =>
+    deferred ??
+    (approved.after?.[setting] === after?.[setting] &&
+      (action !== "update" ||
+        approved.before?.[setting] === before?.[setting] ||
+        written.has(`${key} ${setting} ${before?.[setting]}`)));
+  const whole = forAction.find((one) => settings.every((setting) => allows(one, setting)));
+  const parts = [forAction[0], ...settings.map((setting) => forSettings.find((one) => allows(one, setting)))];
+  return whole ? [whole] : parts.every(Boolean) ? (parts as Allowance[]) : undefined;
+}

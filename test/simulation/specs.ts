@@ -1,0 +1,78 @@
+import type { Edits, Files } from "./git.ts";
+import type { Random } from "./random.ts";
+
+/** The stage that reads an output of an earlier one, in the schedules that have such a stage. */
+export const DEPENDENT_STAGE = "aa/apps";
+
+/** What the policy asks for one cluster name, beyond an approval. */
+export interface NameRule {
+  clusters: string;
+  apply?: "manual";
+  requireLgtm?: true;
+}
+
+const POLICY = ".github/slipway.yaml";
+
+/** The simulation knows a cluster by its first name, which its folder and its spec's file keep after a rename. */
+export function clusterOf(name: string): string {
+  return name.replace(/2$/, "");
+}
+
+function newNameOf(cluster: string): string {
+  return `${cluster}2`;
+}
+
+export function specPath(cluster: string): string {
+  return `${cluster}.slipway.yaml`;
+}
+
+export function readSpec(files: Files, cluster: string): { name: string; state?: string; after?: string[] } {
+  return JSON.parse(files[specPath(cluster)]);
+}
+
+export function writeSpec(name: string, stages: string[], options: { after?: string[]; varsFrom: boolean }): Files {
+  const spec = {
+    name,
+    after: options.after,
+    retry: { attempts: 2, timeout: "1m", backoff: "5s" },
+    stages: stages.map((dir) => ({
+      name: dir.split("/")[1],
+      terraform: { dir, ...(options.varsFrom && dir === DEPENDENT_STAGE && { varsFrom: { label: "infra.size" } }) },
+    })),
+    assets: { dir: `assets/${name}` },
+  };
+  return { [specPath(name)]: JSON.stringify(spec) };
+}
+
+export function editSpec(files: Files, cluster: string, keys: object): Edits {
+  return { [specPath(cluster)]: JSON.stringify({ ...readSpec(files, cluster), ...keys }) };
+}
+
+/** Renames a cluster, also in the `after` of the others. */
+export function renameEdits(files: Files, cluster: string, clusters: string[]): Edits {
+  const name = newNameOf(cluster);
+  const edits = editSpec(files, cluster, { name, renamedFrom: cluster });
+  for (const other of clusters) {
+    if (readSpec(files, other).after?.includes(cluster))
+      Object.assign(edits, editSpec(files, other, { after: [name] }));
+  }
+  return edits;
+}
+
+/** Rules for each cluster's first name, and fewer for the name that a rename would give it. */
+export function drawPolicy(random: Random, clusters: string[]): Files {
+  const draw = (name: string, odds: number): NameRule => ({
+    clusters: name,
+    ...(random.chance(odds) && { apply: "manual" }),
+    ...(random.chance(odds * 0.7) && { requireLgtm: true }),
+  });
+  const rules = clusters.flatMap((cluster) => [draw(cluster, 0.7), draw(newNameOf(cluster), 0.3)]);
+  return { [POLICY]: JSON.stringify({ rules: rules.filter((rule) => rule.apply ?? rule.requireLgtm) }) };
+}
+
+/** The rules for a cluster's first name and, once it is renamed, for its new one. */
+export function readRules(files: Files, cluster: string): NameRule[] {
+  const names = [cluster, readSpec(files, cluster).name];
+  const rules: NameRule[] = POLICY in files ? JSON.parse(files[POLICY]).rules : [];
+  return rules.filter((rule) => names.includes(rule.clusters));
+}

@@ -1,0 +1,111 @@
+import { OBJECTS, type ObjectChange } from "./cloud.ts";
+import { planCommentsOn, type Thread } from "./github.ts";
+import type { Job, Machine } from "./runner.ts";
+import { clusterOf, DEPENDENT_STAGE } from "./specs.ts";
+import type { World } from "./world.ts";
+
+/** A command as somebody typed it. */
+export interface TypedCommand {
+  thread: Thread;
+  by: string;
+  at: number;
+  /** None means all. */
+  clusters: string[];
+}
+
+/** An `/approve` or an `/lgtm`. */
+export interface SignOff extends TypedCommand {
+  /** The commit that the comment named. */
+  commit: string;
+  allowDestroy: boolean;
+  cancelledAt?: number;
+}
+
+/** A change that somebody saw in a plan and agreed to. */
+export interface Allowance {
+  change: ObjectChange;
+  /** Its stage was deferred, so the plan showed neither the object nor its values. */
+  deferred?: boolean;
+  allowDestroy: boolean;
+  /** It comes from an approval, or else from the prompt of the CLI on this machine. */
+  approval?: SignOff;
+  terminal?: Machine;
+  spent?: { at: number; machine: Machine };
+}
+
+interface StagePlan {
+  cluster: string;
+  changes: ObjectChange[];
+  /** It makes the cluster that later stages run on. */
+  createsCluster: boolean;
+}
+
+export function isFor({ clusters }: TypedCommand, cluster: string): boolean {
+  return clusters.length === 0 || clusters.includes(cluster);
+}
+
+/** What people were shown, and what they typed. */
+export class Transcript {
+  readonly approvals: SignOff[] = [];
+  readonly lgtms: SignOff[] = [];
+  readonly allowances: Allowance[] = [];
+  readonly applies: TypedCommand[] = [];
+  readonly unlocks: TypedCommand[] = [];
+  readonly holds: { thread: Thread; from: number; until?: number }[] = [];
+  /** The engine's plans as JSON, by the number in the note that is shown with each. */
+  private readonly plans: string[] = [];
+
+  constructor(private readonly world: World) {}
+
+  /** Gives the note by which a plan can be recognised wherever it is shown. */
+  notePlan(plan: StagePlan): string {
+    const json = JSON.stringify(plan);
+    if (!this.plans.includes(json)) this.plans.push(json);
+    return `shown${this.plans.indexOf(json)}`;
+  }
+
+  recordCommand(thread: Thread, by: string, line: string): void {
+    const at = this.world.scheduler.now;
+    const [command, ...words] = line.split(" ");
+    const clusters = words.map(clusterOf).filter((word) => this.world.clusters.includes(word));
+    const typed = { thread, by, at, clusters };
+    if (line === "/approve cancel") {
+      for (const one of this.approvals) if (one.thread === thread && one.by === by) one.cancelledAt ??= at;
+    } else if (command === "/approve" || command === "/lgtm")
+      this.recordSignOff(command, typed, words.includes("--allow-destroy"));
+    else if (command === "/apply" || command === "/retry") this.applies.push(typed);
+    else if (command === "/unlock") this.unlocks.push(typed);
+    else if (command === "/hold") this.holds.push({ thread, from: at });
+    else if (command === "/unhold") for (const hold of this.holds) if (hold.thread === thread) hold.until ??= at;
+  }
+
+  /** Somebody said yes to the plan that the CLI showed. */
+  recordConfirmation({ machine }: Job, shown: string, allowDestroy: boolean): void {
+    this.allowances.push(...this.changesIn(shown).map((one) => ({ ...one, allowDestroy, terminal: machine })));
+  }
+
+  private recordSignOff(command: string, typed: TypedCommand, allowDestroy: boolean): void {
+    if (typed.by === typed.thread.pull?.author) return;
+    for (const { body } of planCommentsOn(typed.thread)) {
+      const named = / of `(c\d{6})/.exec(body);
+      if (!named) continue;
+      const approval = { ...typed, allowDestroy, commit: this.world.git.get(named[1]).id };
+      (command === "/lgtm" ? this.lgtms : this.approvals).push(approval);
+      if (command === "/lgtm") continue;
+      const changes = this.changesIn(body).filter(({ change }) => isFor(approval, change.key.split("/")[0]));
+      this.allowances.push(...changes.map((one) => ({ ...one, allowDestroy, approval })));
+    }
+  }
+
+  /** A deferred stage stands for any creation in it, and for any update if the same plan makes its cluster. */
+  private changesIn(text: string): Pick<Allowance, "change" | "deferred">[] {
+    const notes = [...new Set(text.match(/(?<=shown)\d+/g))];
+    const plans = notes.map((note) => JSON.parse(this.plans[Number(note)]) as StagePlan);
+    const shown = plans.flatMap(({ changes }) => changes.map((change) => ({ change })));
+    if (!/\bapps\b.*\bdeferred\b/.test(text)) return shown;
+    const isNew = plans.some(({ cluster, createsCluster }) => createsCluster && DEPENDENT_STAGE.startsWith(cluster));
+    const actions: ObjectChange["action"][] = isNew ? ["create", "update"] : ["create"];
+    const changes = OBJECTS.flatMap((name) => actions.map((action) => ({ key: `${DEPENDENT_STAGE}/${name}`, action })));
+    return [...shown, ...changes.map((change) => ({ change, deferred: true }))];
+  }
+}
