@@ -111,9 +111,13 @@ async function renamesUnapplied(
   base: string,
   record?: ClusterRecord,
 ) {
-  if (renamedFrom === undefined || !record?.converged) return false;
-  const old = await readInputs(await repo.tree(base), renamedFrom);
-  return old.cluster !== undefined && old.digest !== record.converged.inputs;
+  if (renamedFrom === undefined) return false;
+  const inputsAt = async (commit: string) => readInputs(await repo.tree(commit), renamedFrom);
+  // A cluster that has never converged answers for every commit since its record began.
+  const start = record?.converged?.inputs ?? (record?.since && (await inputsAt(record.since)).digest);
+  if (!start) return false;
+  const old = await inputsAt(base);
+  return old.cluster !== undefined && old.digest !== start;
 }
 
 /** A direct push cannot loosen its own gate either. */
