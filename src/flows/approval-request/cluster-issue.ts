@@ -1,6 +1,8 @@
 import { digestOf } from "../../lib/digest.ts";
+import type { Cluster } from "../../model/cluster.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import { issueText } from "../../report/outcome.ts";
+import { findRecord } from "../../state/identity.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
 import { issueRef } from "../threads/review-context.ts";
@@ -35,10 +37,17 @@ export async function ensureClusterIssue(
 }
 
 /** Closes cluster issues that no record names any more, which a run that died has left open. */
-export async function closeStaleIssues({ forge, host }: ActionContext, snapshot: LedgerSnapshot): Promise<void> {
+export async function closeStaleIssues(
+  { forge, host }: ActionContext,
+  clusters: Cluster[],
+  snapshot: LedgerSnapshot,
+): Promise<void> {
   for (const { number, body, createdAt } of await forge.botIssues()) {
     const name = clusterIn(body);
-    const record = name === undefined ? undefined : snapshot.cluster(name);
+    if (name === undefined) continue;
+    // A plan that was running during a rename may have left a record under the old name, which does not count.
+    const renamed = clusters.find(({ renamedFrom }) => renamedFrom === name);
+    const record = renamed ? findRecord(renamed, snapshot) : snapshot.cluster(name);
     const thread = snapshot.thread(number);
     const mayClose = thread ? thread.kind === "issue" : host.clock.now() - createdAt > UNRECORDED_GRACE_MS;
     if (record && record.issue !== number && mayClose) await forge.closeIssue(number);

@@ -56,7 +56,10 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   if (options.allThreads && specs.broken.length === 0) {
     const deleted = await checkDeletedSpecs(context, specs.clusters, scan.snapshot).catch(findingsOf);
     if (options.drift)
-      routing.findings.push(...deleted, ...(await closeStaleIssues(context, scan.snapshot).then(() => [], findingsOf)));
+      routing.findings.push(
+        ...deleted,
+        ...(await closeStaleIssues(context, specs.clusters, scan.snapshot).then(() => [], findingsOf)),
+      );
   }
   /** One cluster's trouble, such as a damaged record, stops no other. */
   const failCluster = (name: string) => (error: unknown) =>
