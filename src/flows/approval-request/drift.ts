@@ -12,7 +12,9 @@ import { buildApprovalRequest, isStale } from "./build-request.ts";
 /** As far as the ledger knows it matches git, and nothing but an earlier drift holds it up. */
 export function mayHaveDrifted(record: ClusterRecord): boolean {
   const state = stateOf(record);
-  return !record.retired && (state === "converged" || (state === "drifted" && record.parked?.why === "blocked"));
+  // A cluster that is gone is planned only to close an issue, which a teardown with `--break-glass` leaves open.
+  if (record.retired && record.issue === undefined) return false;
+  return state === "converged" || (state === "drifted" && record.parked?.why === "blocked");
 }
 
 /** A plan of a cluster that should have no changes, for its cluster issue. */
