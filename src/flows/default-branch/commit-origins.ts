@@ -4,6 +4,7 @@ import type { Forge, PullRequest } from "../../model/forge.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { Commit, Repo } from "../../model/repo.ts";
 import { poll } from "../../retry/poll.ts";
+import { isConverged } from "../../state/status.ts";
 
 /** How far back a cluster with no record looks for pull requests that the ledger knows. */
 const LOOK_BACK = 200;
@@ -106,6 +107,8 @@ export function createOriginFinder({ repo, forge, clock, branch, push }: OriginS
 
   /** Commits that were undone again, back to what the cluster matches, need nobody's approval. */
   const unapplied = async (record: ClusterRecord, tip: string) => {
+    // The search below misses this when the last commit only removed a file that an earlier one had added.
+    if (isConverged(record, (await digestAt(tip, record.name)) ?? "")) return [];
     const all = await range({ since: record.since, tip });
     const commits = await touching(all, record.name, [record.since, tip]);
     // What was half applied may have come in files that have gone again, and somebody must still answer for it.
