@@ -19,12 +19,10 @@ export function describeLapse(lapse: LapsedApproval, { code }: Formatter): strin
   switch (lapse.why) {
     case "edits-changed":
       return `The pull request's files have changed since ${by} approved it.`;
-    case "plan-grew": {
-      const { changes } = lapse as { changes?: number };
-      return changes
-        ? `The plan has ${plural(changes, "change")} that ${by} did not approve.`
+    case "plan-grew":
+      return lapse.changes
+        ? `The plan has ${plural(lapse.changes, "change")} that ${by} did not approve.`
         : `The plan has changed since ${by} approved it.`;
-    }
     case "expired":
       return `The approval by ${by} has expired.`;
     case "no-rights":

@@ -1,4 +1,4 @@
-import { changeKey, type Attribute, type Change } from "../model/change.ts";
+import { changeKey, isScriptOutput, type Attribute, type Change } from "../model/change.ts";
 import type { ClusterPlan } from "../model/plan.ts";
 import { keysOf } from "../model/value.ts";
 import type { ChangeView, ClusterView, Listing, StageView } from "../model/view.ts";
@@ -55,8 +55,9 @@ function isEmptyPlaceholder({ before, after, forces }: Attribute): boolean {
   return empty && after.kind === "absent" && !forces;
 }
 
-function changeLines({ action, attributes, type }: Change): string[] {
-  if (type === "script") return attributes.flatMap(scriptLines);
+function changeLines(change: Change): string[] {
+  const { action, attributes } = change;
+  if (isScriptOutput(change)) return attributes.flatMap(scriptLines);
   const shown = action === "replace" ? attributes.filter((attribute) => !isEmptyPlaceholder(attribute)) : attributes;
   return diffLines(shown, action === "create" || action === "replace");
 }
