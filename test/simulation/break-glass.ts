@@ -12,7 +12,11 @@ import type { World } from "./world.ts";
 const ROOT = "/home/bob/repo";
 
 /** `slipway apply CLUSTER --break-glass`, in a clone of the default branch with `edits` not committed. */
-export async function breakGlass(world: World, cluster: string, edits: Edits = {}): Promise<string> {
+export async function breakGlass(
+  world: World,
+  cluster: string,
+  { edits = {}, allowDestroy = true }: { edits?: Edits; allowDestroy?: boolean } = {},
+): Promise<string> {
   const { git, oracle, random, runner, scheduler } = world;
   const head = git.tip;
   const workingTree = git.add([head], edits);
@@ -24,7 +28,7 @@ export async function breakGlass(world: World, cluster: string, edits: Edits = {
 
   const [host, tree] = [createHost(world, job), git.treeOf(workingTree)];
   const { clusters, policy } = await readConfiguration(tree);
-  const [unattended, allowDestroy] = [random.chance(0.5), random.chance(0.7)];
+  const unattended = random.chance(0.5);
   const confirm = async ({ record }: LocalPlan) => {
     if (!unattended) await job.clock.sleep(20 * SECOND);
     const stages = record?.plan.stages ?? [];

@@ -29,7 +29,7 @@ export class Operator {
     await people.pause(200);
     const cluster = random.pick(clusters);
     const edits = random.chance(0.4) ? drawObjectEdits(this.world, this.world.stagesOf(cluster)) : {};
-    await breakGlass(this.world, cluster, edits);
+    await breakGlass(this.world, cluster, { edits, allowDestroy: random.chance(0.7) });
   }
 
   /** A cluster drifts, the schedule opens an issue about it, and the CLI repairs it while that is open. */

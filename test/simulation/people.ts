@@ -172,10 +172,14 @@ export class People {
     return true;
   }
 
+  pushToMain(edits: Edits): void {
+    this.land([this.commit(this.world.git.tip, edits, "pushes to main")]);
+  }
+
   private async directPush(edits = drawEdits(this.world)): Promise<void> {
-    const { git, github, random } = this.world;
+    const { github, random } = this.world;
     this.world.count("direct push");
-    this.land([this.commit(git.tip, edits, "pushes to main")]);
+    this.pushToMain(edits);
     if (random.chance(0.5)) return;
     await this.pause(150);
     const issue = github.threads.findLast((thread) => thread.issue?.open);
