@@ -31,9 +31,9 @@ export async function applyAndRecord(
   run: StageRun,
   applyState: ApplyState,
   authorization: ApplyAuthorization,
-  applying: PhaseToApply,
+  toApply: PhaseToApply,
 ): Promise<ApplyAttempt> {
-  const { whole, part, phase, n, env } = applying;
+  const { whole, part, phase, n, env } = toApply;
   const { stage, host, clusterRun } = run;
   const inPart = new Set(part.fingerprints.map(changeKey));
   // A phase may apply the trigger of a replacement that it leaves out, after which no plan shows that any more.
@@ -54,18 +54,23 @@ export async function applyAndRecord(
 export async function recordApply(run: StageRun, applyState: ApplyState, report: ApplyReport): Promise<void> {
   const { clusterLock } = applyState;
   const { stage, subject, clusterRun } = run;
-  const shown = (keys: string[]) => keys.map((key) => redactAddress(key, clusterRun.secrets));
+  const redactKeys = (keys: string[]) => keys.map((key) => redactAddress(key, clusterRun.secrets));
   const { ok } = report.outcome;
-  const progressed = { ok, started: shown(report.started), completed: shown(report.completed), killed: report.killed };
-  const completed = new Set(progressed.completed);
-  const flying = clusterLock.record.inFlight?.changes ?? [];
+  const progress = {
+    ok,
+    started: redactKeys(report.started),
+    completed: redactKeys(report.completed),
+    killed: report.killed,
+  };
+  const completed = new Set(progress.completed);
+  const inFlightChanges = clusterLock.record.inFlight?.changes ?? [];
   const done = new Map<string, boolean>();
-  for (const change of flying)
+  for (const change of inFlightChanges)
     done.set(change.address, (done.get(change.address) ?? true) && (ok || completed.has(changeKey(change))));
   for (const change of run.result.changes) change.done = done.get(change.address) ?? change.done ?? false;
 
-  const started = new Set([...progressed.started, ...progressed.completed]);
-  const rebuilt = flying.some(
+  const started = new Set([...progress.started, ...progress.completed]);
+  const rebuilt = inFlightChanges.some(
     (change) =>
       (change.role === "cluster" || change.role === "control-plane") &&
       (change.action === "replace" || change.action === "create") &&
@@ -77,7 +82,7 @@ export async function recordApply(run: StageRun, applyState: ApplyState, report:
   }
   if (report.unsavedState) applyState.unsaved = { stage: stage.name, state: report.unsavedState };
   await clusterLock.update(`Record the apply of ${subject.cluster}, stage ${stage.name}`, (known) => {
-    const record = endApply(rebuilt && !needsCluster(stage) ? forgetClusterIdentity(known) : known, progressed);
+    const record = endApply(rebuilt && !needsCluster(stage) ? forgetClusterIdentity(known) : known, progress);
     return { record: report.unsavedState ? markUnsavedState(record) : record };
   });
 }

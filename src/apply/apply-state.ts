@@ -23,7 +23,7 @@ export interface ApplyState {
 
 export interface AuthorizedApply extends ApplyState {
   authorize: Authorize;
-  /** The states that other clusters hold. */
+  /** The states that other clusters use. */
   stateUses: StateUse[];
 }
 

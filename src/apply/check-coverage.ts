@@ -10,7 +10,7 @@ import type { StageRun } from "../plan/cluster-run.ts";
 import { fingerprintChanges, type FreshPlan } from "./fresh-plan.ts";
 
 /** The fresh changes and versions that nobody approved. */
-export async function coverageBlockers(
+export async function checkCoverage(
   run: StageRun,
   fresh: FreshPlan,
   { approvedPlans, protection }: ApplyAuthorization,

@@ -28,7 +28,7 @@ export interface LockRequest {
   over?: string;
 }
 
-/** Gives the lock of whoever has it, when it is not free. */
+/** When the cluster is locked already, gives that lock instead. */
 export async function acquireLock(
   ledger: Ledger,
   { name, lock, since, over }: LockRequest,
@@ -45,23 +45,23 @@ export async function acquireLock(
 /** For a record whose lock is already this job's. */
 export function resumeLock(ledger: Ledger, locked: ClusterRecord): ClusterLock {
   const { name, lock } = locked;
-  const inTurn = pLimit(1);
+  const oneAtATime = pLimit(1);
   let current = locked;
-  /** Edits made during an apply, its result above all, whose write failed. */
+  /** Transitions made during an apply, such as recording its result, whose write failed. */
   let unwritten: RecordChange[] = [];
 
   /** Repairs what a failed write left, which would otherwise read as a hard kill. */
   const repair = (known: ClusterRecord, snapshot: LedgerSnapshot): ClusterRecord => {
     if (!known.inFlight) return known;
-    // An apply starts only once its note is confirmed, so this one never did.
+    // An apply starts only once the write of `inFlight` is confirmed, so this one never did.
     if (!current.inFlight) return retractApply(known);
-    return unwritten.reduce((record, edit) => edit(record, snapshot).record, known);
+    return unwritten.reduce((record, earlier) => earlier(record, snapshot).record, known);
   };
   const write = async (message: string, change: RecordChange): Promise<void> => {
     try {
       current = await ledger.update(message, (snapshot) => {
         const known = snapshot.cluster(name);
-        if (!known?.lock || known.lock.token !== lock?.token) throw lost(name);
+        if (!known?.lock || known.lock.token !== lock?.token) throw lostLock(name);
         const { record, threads } = change(repair(known, snapshot), snapshot);
         return { write: { clusters: [record], threads }, result: record };
       });
@@ -71,7 +71,7 @@ export function resumeLock(ledger: Ledger, locked: ClusterRecord): ClusterLock {
       throw error;
     }
   };
-  const update = (message: string, change: RecordChange) => inTurn(() => write(message, change));
+  const update = (message: string, change: RecordChange) => oneAtATime(() => write(message, change));
   return {
     get record() {
       return current;
@@ -85,7 +85,7 @@ export function resumeLock(ledger: Ledger, locked: ClusterRecord): ClusterLock {
   };
 }
 
-function lost(name: string): Problem {
+function lostLock(name: string): Problem {
   return new Problem({
     what: `This run no longer holds the lock on ${name}, so it stopped. The ledger was deleted, rewritten or unlocked.`,
     fix: "Restore the branch slipway/ledger if it is gone, and run the workflow again.",

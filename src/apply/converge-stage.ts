@@ -10,15 +10,15 @@ import { checkStageSafety } from "../safety/check-safety.ts";
 import { forgetStage } from "../state/stages.ts";
 import { applyAndRecord, sourcesOf } from "./apply-plan.ts";
 import { failStage, type AuthorizedApply, type StageOutcome, type StageStop } from "./apply-state.ts";
-import { coverageBlockers } from "./check-coverage.ts";
+import { checkCoverage } from "./check-coverage.ts";
 import { owedReplacements, planAgain, type FreshPlan } from "./fresh-plan.ts";
 import { listChanges } from "./list-changes.ts";
 import { nextPhase } from "./phases.ts";
 import { checksBetweenPhases, waitForStage } from "./ready.ts";
 import { checkConverged } from "./unconverged.ts";
 
-/** Where a stage stands between two applies. */
-interface Position {
+/** A stage's progress between two applies. */
+interface StageProgress {
   /** The number of the next attempt. Each phase has its own. */
   n: number;
   first: boolean;
@@ -28,33 +28,34 @@ interface Position {
 
 /** Plan, check that the plan is covered, apply that very plan, wait, and plan again; for each phase and each retry. */
 export async function convergeStage(run: StageRun, applyState: AuthorizedApply): Promise<StageOutcome> {
-  let at: Position = { n: 1, first: true };
+  let progress: StageProgress = { n: 1, first: true };
   for (;;) {
-    const next = await advance(run, applyState, at);
-    if (!("kind" in next)) at = next;
+    const next = await planAndCheck(run, applyState, progress);
+    if (!("kind" in next)) progress = next;
     else {
       if (next.kind === "converged" && run.stage.state !== "present") {
-        await applyState.clusterLock.update(
-          `Let go of stage ${run.stage.name} of ${run.subject.cluster}`,
-          (record) => ({
-            record: forgetStage(record, run.stage),
-          }),
-        );
+        await applyState.clusterLock.update(`Forget stage ${run.stage.name} of ${run.subject.cluster}`, (record) => ({
+          record: forgetStage(record, run.stage),
+        }));
       }
       return next;
     }
   }
 }
 
-function blocked(blockers: Blocker[]): StageStop | undefined {
+function blockedBy(blockers: Blocker[]): StageStop | undefined {
   return blockers.length > 0 ? { kind: "blocked", blockers } : undefined;
 }
 
-async function advance(run: StageRun, applyState: AuthorizedApply, at: Position): Promise<StageOutcome | Position> {
+async function planAndCheck(
+  run: StageRun,
+  applyState: AuthorizedApply,
+  progress: StageProgress,
+): Promise<StageOutcome | StageProgress> {
   const { clusterLock } = applyState;
   const authorization = await applyState.authorize();
   if (authorization.blockers.length > 0) return { kind: "blocked", blockers: authorization.blockers };
-  const planned = await prepare(run, applyState, authorization, at);
+  const planned = await repairAndPlan(run, applyState, authorization, progress);
   if (!planned.ok) return failStage(run, planned.diagnostics);
   const whole = planned.value;
   const idle =
@@ -64,29 +65,29 @@ async function advance(run: StageRun, applyState: AuthorizedApply, at: Position)
   const stop =
     checkConverged(
       run,
-      whole.fingerprints.filter((_, index) => at.applied?.includes(whole.planned.changes[index]?.address ?? "")),
+      whole.fingerprints.filter((_, index) => progress.applied?.includes(whole.planned.changes[index]?.address ?? "")),
     ) ??
-    blocked(
+    blockedBy(
       objectionBlockers(
         run.subject.cluster,
         await checkStageSafety(run, whole.planned, clusterLock.record, applyState.stateUses),
       ),
     ) ??
-    (idle ? undefined : blocked(await coverageBlockers(run, whole, authorization, clusterLock.record)));
+    (idle ? undefined : blockedBy(await checkCoverage(run, whole, authorization, clusterLock.record)));
   if (stop) return stop;
-  if (idle) return finish(run, applyState, { whole });
-  return applyNext(run, applyState, { authorization, whole, at });
+  if (idle) return verifyConverged(run, applyState, { whole });
+  return applyNextPhase(run, applyState, { authorization, whole, progress });
 }
 
-async function applyNext(
+async function applyNextPhase(
   run: StageRun,
   applyState: AuthorizedApply,
-  now: { authorization: ApplyAuthorization; whole: FreshPlan; at: Position },
+  now: { authorization: ApplyAuthorization; whole: FreshPlan; progress: StageProgress },
 ) {
-  const { authorization, whole, at } = now;
+  const { authorization, whole, progress } = now;
   const { clusterLock } = applyState;
   const owed = owedReplacements(run.stage.name, authorization.approvedPlans, clusterLock.record);
-  const unready = at.first ? await resumeWait(run, clusterLock.record, authorization, whole) : undefined;
+  const unready = progress.first ? await waitForResumedPhase(run, clusterLock.record, authorization, whole) : undefined;
   if (unready) return unready;
 
   const only = nextPhase({
@@ -103,26 +104,26 @@ async function applyNext(
     checks: await checksBetweenPhases(run, laterCreates),
   };
   const planned =
-    !only && run.lastPlan?.planned === whole.planned ? succeeded(whole) : await planAgain(run, at.n, owed, only);
+    !only && run.lastPlan?.planned === whole.planned ? succeeded(whole) : await planAgain(run, progress.n, owed, only);
   if (!planned.ok) return failStage(run, planned.diagnostics);
   const part = planned.value;
   const stop =
     part.planned === whole.planned
       ? undefined
-      : blocked(await coverageBlockers(run, part, authorization, clusterLock.record));
+      : blockedBy(await checkCoverage(run, part, authorization, clusterLock.record));
   if (stop) return stop;
 
   throwIfInterrupted(run.host);
-  const env = await run.quietStep(({ signal }) => run.clusterRun.env(timeoutOf(run.policy, at.n), signal));
+  const env = await run.quietStep(({ signal }) => run.clusterRun.env(timeoutOf(run.policy, progress.n), signal));
   if (!env.ok) return failStage(run, env.diagnostics);
   const { report, attempt, n } = await applyAndRecord(run, applyState, authorization, {
     whole,
     part,
     phase,
-    n: at.n,
+    n: progress.n,
     env: env.value,
   });
-  if (report.outcome.ok && !phase) return finish(run, applyState, { n });
+  if (report.outcome.ok && !phase) return verifyConverged(run, applyState, { n });
   if (report.outcome.ok) {
     const ready = await waitForStage(run, phase?.checks ?? []);
     // An engine may have to carry out pending moves by themselves before it can plan a part.
@@ -135,8 +136,8 @@ async function applyNext(
   return { n: n + 1, first: false };
 }
 
-/** A run that ended after a phase was applied may never have seen it ready. New approvals may be the cure, and go on. */
-async function resumeWait(
+/** A run may have ended before its last phase was ready, so wait for that first. A newly approved change may be the fix, and does not wait. */
+async function waitForResumedPhase(
   run: StageRun,
   { phase }: ClusterRecord,
   authorization: ApplyAuthorization,
@@ -156,7 +157,7 @@ async function resumeWait(
 }
 
 /** Done means ready, with an empty plan. `whole` is that plan already where nothing was applied. */
-async function finish(
+async function verifyConverged(
   run: StageRun,
   applyState: AuthorizedApply,
   end: { whole: FreshPlan } | { n: number },
@@ -172,11 +173,11 @@ async function finish(
 }
 
 /** Carries out `/unlock` and `--untaint`, and gives the plan that follows. */
-async function prepare(
+async function repairAndPlan(
   run: StageRun,
   applyState: AuthorizedApply,
   authorization: ApplyAuthorization,
-  { n, first }: Position,
+  { n, first }: StageProgress,
 ): Promise<Outcome<FreshPlan>> {
   const { engine, stage } = run;
   const nothing = Promise.resolve(succeeded(undefined));

@@ -38,8 +38,8 @@ export async function planAgain(
 }
 
 export function fingerprintChanges({ clusterRun: { secrets }, stage }: StageRun, changes: Change[]): Change<Digest>[] {
-  const hidden = changes.map((change) => redactChange(change, secrets));
-  return fingerprint(hidden, stage.volatile, secrets);
+  const redacted = changes.map((change) => redactChange(change, secrets));
+  return fingerprint(redacted, stage.volatile, secrets);
 }
 
 /**

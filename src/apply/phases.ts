@@ -14,13 +14,13 @@ export interface RolloutPhase {
   addresses: string[];
 }
 
-type Ordered = Pick<PlannedStage<unknown>, "changes" | "blank" | "phased">;
+type PhasedPlan = Pick<PlannedStage<unknown>, "changes" | "blank" | "phased">;
 
 /**
  * The order of a rollout: the control plane, new node groups, each changed group in turn, and then the rest, with
  * removals. It depends on the plan alone, so a resumed run needs no stored position. None when all goes at once.
  */
-export function phasesOf({ changes, blank, phased }: Ordered): RolloutPhase[] {
+export function splitIntoPhases({ changes, blank, phased }: PhasedPlan): RolloutPhase[] {
   const real = changes.filter(({ volatile }) => !volatile);
   // Whatever stands in a network must go before the network can, so its replacement cannot be split either.
   const isWhole = (change: Change<unknown>) =>
@@ -56,8 +56,8 @@ export function phasesOf({ changes, blank, phased }: Ordered): RolloutPhase[] {
 }
 
 /** The phase to apply now. Nothing when what is left goes at once. */
-export function nextPhase(plan: Ordered): RolloutPhase | undefined {
-  return phasesOf(plan)[0];
+export function nextPhase(plan: PhasedPlan): RolloutPhase | undefined {
+  return splitIntoPhases(plan)[0];
 }
 
 /** A resource of a known type is a group by itself. Machines that `roles` names are grouped by their module. */

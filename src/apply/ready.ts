@@ -9,24 +9,24 @@ import { poll } from "../retry/poll.ts";
 export async function waitForStage(run: StageRun, checks: ReadyCheck[]): Promise<Outcome<void>> {
   const { engine, host, clusterRun, subject, stage } = run;
   if (stage.state !== "present" || (checks.length === 0 && !engine.ready)) return succeeded(undefined);
-  let told: string | undefined;
+  let lastReason: string | undefined;
   const waiting = (reason: string) => {
-    if (reason !== told)
-      host.onProgress({ kind: "waiting", ...subject, reason: clusterRun.secrets.redact((told = reason)) });
+    if (reason !== lastReason)
+      host.onProgress({ kind: "waiting", ...subject, reason: clusterRun.secrets.redact((lastReason = reason)) });
   };
 
   return run.step("ready", async (attempt) => {
     const own = await engine.ready?.(attempt, waiting);
     if (own && !own.ok) return own;
     for (const check of checks) {
-      let reason: string | undefined = `${nameOf(check)}: it has not answered`;
-      const look = async () => {
-        const missing = await missingFor(clusterRun, check, attempt);
-        // A look that the deadline cut short says less than the one before it.
+      let reason: string | undefined = `${describeCheck(check)}: it has not answered`;
+      const checkOnce = async () => {
+        const missing = await runReadyCheck(clusterRun, check, attempt);
+        // A check that the deadline cut short says less than the one before it.
         if (missing === undefined || !attempt.signal.aborted) reason = missing;
         if (reason !== undefined) waiting(reason);
       };
-      await poll({ clock: host.clock, signal: attempt.signal, firstMs: 250 }, look, () => reason === undefined);
+      await poll({ clock: host.clock, signal: attempt.signal, firstMs: 250 }, checkOnce, () => reason === undefined);
       if (reason !== undefined)
         return failed({ summary: clusterRun.secrets.redact(`Still waiting for ${reason}`), class: "timeout" });
     }
@@ -47,26 +47,26 @@ export async function checksBetweenPhases(run: StageRun, laterCreates: boolean):
         const nodes = await listNodes(clusterRun, attempt);
         const ready = nodes.ok ? nodes.value.filter((node) => node.ready).length : 0;
         checks.push({ nodes: { min: Math.min(check.nodes.min, ready) } });
-      } else if (!laterCreates || (await missingFor(clusterRun, check, attempt)) === undefined) checks.push(check);
+      } else if (!laterCreates || (await runReadyCheck(clusterRun, check, attempt)) === undefined) checks.push(check);
     }
     return succeeded(checks);
   });
   return relaxed.ok ? relaxed.value : stage.ready;
 }
 
-function nameOf(check: ReadyCheck): string {
+function describeCheck(check: ReadyCheck): string {
   if ("nodes" in check) return `${check.nodes.min} ready ${check.nodes.min === 1 ? "node" : "nodes"}`;
   return "http" in check ? check.http : `the command ${check.command}`;
 }
 
-/** One look. Nothing when the check passes. An error is a reason to wait: a new cluster refuses much at first. */
-async function missingFor(
+/** Runs a check once, and gives why it does not pass. An error is a reason to wait: a new cluster refuses much at first. */
+async function runReadyCheck(
   clusterRun: ClusterRun,
   check: ReadyCheck,
   attempt: AttemptContext,
 ): Promise<string | undefined> {
   const because = (why: string | Diagnostic[]) =>
-    `${nameOf(check)}: ${typeof why === "string" ? why : why.map(({ summary }) => summary).join("; ")}`;
+    `${describeCheck(check)}: ${typeof why === "string" ? why : why.map(({ summary }) => summary).join("; ")}`;
   if ("http" in check) {
     const answer = await clusterRun.host.probe.http(check.http, attempt);
     return answer.ok ? undefined : because(answer.diagnostics);
@@ -88,6 +88,8 @@ async function missingFor(
     env: attempt.env,
     signal: attempt.signal,
   });
-  const said = clusterRun.secrets.redact(`${stdout}\n${stderr}`).trim().split("\n").at(-1);
-  return code === 0 ? undefined : because(`it exits with code ${code}${said ? `, saying: ${said.slice(0, 300)}` : ""}`);
+  const lastLine = clusterRun.secrets.redact(`${stdout}\n${stderr}`).trim().split("\n").at(-1);
+  return code === 0
+    ? undefined
+    : because(`it exits with code ${code}${lastLine ? `, saying: ${lastLine.slice(0, 300)}` : ""}`);
 }

@@ -3,9 +3,9 @@ import type { Forge } from "../model/forge.ts";
 import { Outage } from "../model/outage.ts";
 import { findingsOf, Problem } from "../model/problem.ts";
 import { pathsBetween, type Repo, type Tree } from "../model/repo.ts";
-import { computeAssetsUpdate, type Kept, type KeepRequest, type AssetsUpdate } from "./update.ts";
+import { computeAssetsUpdate, type SavedAssets, type SaveAssetsRequest, type AssetsUpdate } from "./update.ts";
 
-export interface CommitAssetsRequest extends KeepRequest {
+export interface CommitAssetsRequest extends SaveAssetsRequest {
   repo: Repo;
   forge: Pick<Forge, "ensurePull">;
   clock: Clock;
@@ -19,7 +19,7 @@ const MAX_PUSH_ROUNDS = 20;
 const OUTAGE_PAUSES_MS = [15_000, 30_000, 60_000, 60_000, 60_000];
 
 /** Commits what changed to the assets branch, or to the branch of a pull request into it when it is protected. */
-export async function commitAssets(request: CommitAssetsRequest): Promise<Kept> {
+export async function commitAssets(request: CommitAssetsRequest): Promise<SavedAssets> {
   const { cluster, clock } = request;
   const branch = cluster.assets.branch ?? request.defaultBranch;
   if (branch === "slipway" || branch.startsWith("slipway/ledger")) {
@@ -52,7 +52,7 @@ async function retryDuringOutage<T>(clock: Clock, work: () => Promise<T>): Promi
   return work();
 }
 
-async function commitTo(branch: string, request: CommitAssetsRequest): Promise<Kept | "moved"> {
+async function commitTo(branch: string, request: CommitAssetsRequest): Promise<SavedAssets | "moved"> {
   const { repo } = request;
   const tip = await repo.tip(branch);
   const update = await computeUpdateForTree(tip === undefined ? undefined : await repo.tree(tip), request);
@@ -85,7 +85,7 @@ async function commitTo(branch: string, request: CommitAssetsRequest): Promise<K
 async function commitViaPull(
   { branch, tip, pullTip }: { branch: string; tip: string; pullTip?: string },
   request: CommitAssetsRequest,
-): Promise<Kept | "moved"> {
+): Promise<SavedAssets | "moved"> {
   const { repo, folder } = request;
   const head = pullBranch(request);
   const base = await repo.tree(tip);

@@ -7,7 +7,7 @@ import { ASSETS_VERSION, FILES_FOLDER, OUTPUTS_FILE, VERSIONS_FILE, type Asset }
 import { prepareEncryption } from "./encrypt.ts";
 import { asObject, parseJsonObject, toSortedJson } from "./json.ts";
 
-export interface KeepRequest {
+export interface SaveAssetsRequest {
   cluster: Cluster;
   /** Relative to the repository's root. */
   folder: string;
@@ -18,13 +18,13 @@ export interface KeepRequest {
   secrets: Secrets;
 }
 
-export interface Kept {
+export interface SavedAssets {
   result: AssetsResult;
   /** The next `ClusterRecord.encryptedAssets`. */
   encryptedAssets: Record<string, Digest>;
 }
 
-export interface AssetsUpdate extends Kept {
+export interface AssetsUpdate extends SavedAssets {
   /** By path in the folder. `null` removes the file. */
   edits: Map<string, Uint8Array | null>;
 }
@@ -34,7 +34,7 @@ export type ReadStoredAsset = (path: string) => Promise<Uint8Array | undefined>;
 
 /** The edits that bring a stored folder up to date. A file that this apply did not produce stays as it is. */
 export async function computeAssetsUpdate(
-  request: KeepRequest & { digestKey?: string },
+  request: SaveAssetsRequest & { digestKey?: string },
   readStored: ReadStoredAsset,
 ): Promise<AssetsUpdate> {
   const { cluster, folder } = request;

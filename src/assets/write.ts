@@ -2,16 +2,16 @@ import { randomBytes } from "node:crypto";
 import { join, resolve } from "node:path";
 import type { Disk } from "../model/disk.ts";
 import { Problem } from "../model/problem.ts";
-import { computeAssetsUpdate, type Kept, type KeepRequest } from "./update.ts";
+import { computeAssetsUpdate, type SavedAssets, type SaveAssetsRequest } from "./update.ts";
 
-export interface WriteAssetsRequest extends KeepRequest {
+export interface WriteAssetsRequest extends SaveAssetsRequest {
   disk: Disk;
   /** The working tree, as an absolute path. */
   root: string;
 }
 
 /** Writes what changed into the working tree, and leaves committing to the user. */
-export async function writeAssets(request: WriteAssetsRequest): Promise<Kept> {
+export async function writeAssets(request: WriteAssetsRequest): Promise<SavedAssets> {
   const { disk, root, folder, cluster, assets, secrets } = request;
   await rejectEscapingSymlinks(request);
   const encrypts = cluster.assets.encryptTo.length > 0 && assets.some(({ sensitive }) => sensitive);

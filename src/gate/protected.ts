@@ -16,6 +16,9 @@ export function findProtected(
   const { maxDeletes } = protection;
   const destroying = changes.filter(destroys);
   const tooMany = maxDeletes !== undefined && destroying.length > maxDeletes;
-  const guarded = tooMany ? destroying : destroying.filter((change) => isProtected(change, protection));
-  return { addresses: [...new Set(guarded.map(({ address }) => address))], ...(tooMany ? { maxDeletes } : {}) };
+  const protectedChanges = tooMany ? destroying : destroying.filter((change) => isProtected(change, protection));
+  return {
+    addresses: [...new Set(protectedChanges.map(({ address }) => address))],
+    ...(tooMany ? { maxDeletes } : {}),
+  };
 }

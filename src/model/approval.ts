@@ -6,7 +6,7 @@ import type { Finding } from "./problem.ts";
 
 /** A plan that was approved. */
 export interface ApprovedPlan {
-  /** Whose approval it is, in the journal: a thread's number, or a plan file's ID. */
+  /** Names the approval in the journal: a thread's number, or a plan file's ID. */
   source: string;
   plan: ClusterPlan<Digest>;
   /** The length of the journal when it was planned. */
@@ -47,7 +47,7 @@ export type Blocker =
   | { kind: "not-planned" }
   | { kind: "plan-failed"; cluster: string }
   | { kind: "objection"; cluster: string; finding: Finding }
-  /** `from` has one list for each set of owners that is still owed one approval. An empty list is any writer. */
+  /** `from` has one list for each set of owners that must still approve. An empty list is any writer. */
   | { kind: "needs-approval"; cluster: string; missing: number; from: string[][]; lapsed: LapsedApproval[] }
   /** `maxDeletes` is set when it is their number that protects them. */
   | { kind: "needs-allow-destroy"; cluster: string; addresses: string[]; maxDeletes?: number }
@@ -67,7 +67,7 @@ export type Blocker =
   | { kind: "inputs-changed"; cluster: string }
   /** The plan file does not hold this cluster, or the prompt was declined. */
   | { kind: "not-confirmed"; cluster: string }
-  /** What stops the cluster is asked on other threads. */
+  /** The cluster is blocked on other threads. */
   | { kind: "elsewhere"; cluster: string; threads: number[] }
   | { kind: "waits-for"; cluster: string; after: string[] }
   | { kind: "needs-unlock"; cluster: string; why: "killed" | "unsaved-state" | "tool"; rescued?: string };
@@ -76,7 +76,7 @@ export function objectionBlockers(cluster: string, objections: Finding[]): Block
   return objections.map((finding) => ({ kind: "objection", cluster, finding }));
 }
 
-/** Where one cluster's plan stands with its reviewers. */
+/** The gate of one cluster's plan. */
 export interface ClusterGate {
   cluster: string;
   record: PlanRecord;

@@ -5,12 +5,12 @@ import type { Pins, PlannedStage } from "./plan.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Env } from "./shell.ts";
 
-export type Phase = "plan" | "apply";
+export type RunPhase = "plan" | "apply";
 
 export interface StageContext {
   cluster: Cluster;
   stage: Stage;
-  phase: Phase;
+  phase: RunPhase;
   /** The checkout, as an absolute path. */
   root: string;
   /** An existing private folder for this stage alone, outside the checkout. The post step gets the same one. */
@@ -25,7 +25,7 @@ export interface StageContext {
   print(line: string): void;
 }
 
-/** The bounds of one try. */
+/** The time limit and environment of one attempt. */
 export interface AttemptContext {
   /** To pass on to the tool. The caller keeps the deadline, and aborts `signal`. */
   timeoutMs: number;
@@ -62,7 +62,7 @@ export interface ApplyReport {
   outcome: Outcome<void>;
   started: string[];
   completed: string[];
-  /** The tool died without a word, so it may have made things that its state does not know. */
+  /** The tool died with no error, so it may have made things that its state does not know. */
   killed: boolean;
   /** State that the tool could not save to its backend. */
   unsavedState?: Uint8Array;
@@ -70,7 +70,7 @@ export interface ApplyReport {
 
 export type OnChange = (address: string, state: "started" | "completed" | "failed") => void;
 
-/** One stage in one checkout. Each call makes one try at one thing: it never retries, approves or orders phases. */
+/** One stage in one checkout. Each call makes one attempt at one thing: it never retries, approves or orders phases. */
 export interface Engine {
   init(attempt: AttemptContext): Promise<Outcome<void>>;
   plan(request: StagePlanRequest, attempt: AttemptContext): Promise<Outcome<PlannedStage>>;

@@ -52,7 +52,7 @@ export interface RunId {
 export class ReadOnlyToken extends Error {}
 
 /**
- * GitHub. Every call rides out passing faults by itself, and throws when it cannot find out: an error is never read
+ * GitHub. Every call retries transient errors by itself, and throws when it cannot find out: an error is never read
  * as "none" or "ended". No call creates a thing twice, even when the reply to a write is lost.
  */
 export interface Forge {

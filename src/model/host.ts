@@ -6,7 +6,7 @@ import type { Progress } from "./result.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Shell } from "./shell.ts";
 
-/** The machine that clusters are planned and applied on. The action, the CLI and the simulation each wire their own. */
+/** The machine that clusters are planned and applied on. The action, the CLI and the simulation each build their own. */
 export interface Host {
   shell: Shell;
   disk: Disk;

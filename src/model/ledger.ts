@@ -42,12 +42,12 @@ export interface InFlight {
 
 export interface Parked {
   why: "blocked" | "failed";
-  /** Other inputs free it, and so does a thread whose `resumeCount` has passed the one here. */
+  /** Changed inputs resume it, and so does a thread whose `resumeCount` has passed the one here. */
   inputs: Digest;
   resumeCounts: Record<string, number>;
-  /** It is also freed when these clusters, which it comes `after`, have converged. */
+  /** It is also resumed when these clusters, which it comes `after`, have converged. */
   waitsFor?: string[];
-  /** This run has yet to tell the threads. If it ends first, the cluster is due again. */
+  /** This run has yet to post the outcome. If it ends first, the cluster is due again. */
   unreportedBy?: RunId;
 }
 
@@ -73,7 +73,7 @@ export interface ClusterRecord {
   /** `/unlock` was given, and the next apply has yet to clear the tools' own locks. */
   clearEngineLocks?: boolean;
   lock?: Lock;
-  /** The threads, merged or issues, that the work in hand is reported to. */
+  /** The threads, merged or issues, that its pending work is reported to. */
   threads: number[];
   /** A scheduled plan found changes made outside git, and the cluster issue asks to repair them. */
   drifted?: boolean;
@@ -98,7 +98,7 @@ export interface ClusterRecord {
   /** The last `seq` that was given out. The journal keeps only its newest entries. */
   seq: number;
   journal: JournalEntry[];
-  /** Plans made before this `seq` approve nothing: somebody broke the glass since. */
+  /** Plans made before this `seq` approve nothing: somebody has used `--break-glass` since. */
   voidBefore?: number;
 }
 
@@ -118,11 +118,11 @@ export interface LedgerWrite {
   forget?: string[];
 }
 
-/** A reading this young is as good as one that a slow network has only just delivered. */
+/** A snapshot this recent is no older than one that a slow network has only just delivered. */
 export const JUST_READ_MS = 2000;
 
 export interface Ledger {
-  /** A reading, or a write of this process's, that is at most `withinMs` old may stand in for a fresh one. */
+  /** A read, or a write of this process's, that is at most `withinMs` old may stand in for a fresh one. */
   read(withinMs?: number): Promise<LedgerSnapshot>;
   /** `decide` is pure, and runs again after a lost push. A write that changes nothing makes no commit. */
   update<T>(message: string, decide: (snapshot: LedgerSnapshot) => { write?: LedgerWrite; result: T }): Promise<T>;

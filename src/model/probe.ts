@@ -17,7 +17,7 @@ export interface ClusterInfo {
   version: string;
 }
 
-/** One look at something that runs. The cluster is the one that `KUBECONFIG` in `bounds.env` leads to. */
+/** Single read-only requests to what runs. The cluster is the one that `KUBECONFIG` in `attempt.env` leads to. */
 export interface Probe {
   cluster(attempt: AttemptContext): Promise<Outcome<ClusterInfo>>;
   nodes(attempt: AttemptContext): Promise<Outcome<ClusterNode[]>>;

@@ -2,7 +2,7 @@ import type { Attribute, Change } from "./change.ts";
 import type { Secrets } from "./secrets.ts";
 import { mapChildren, type Value } from "./value.ts";
 
-/** Seals each leaf that contains a known secret, and each map that has one in a key. */
+/** Redacts each leaf that contains a known secret, and each map that has one in a key. */
 export function redactValue(value: Value, secrets: Secrets): Value {
   switch (value.kind) {
     case "known":
@@ -21,13 +21,13 @@ export function redactValue(value: Value, secrets: Secrets): Value {
 
 /** A key of a map may have become part of a path, so paths are redacted too. */
 export function redactAttribute(attribute: Attribute, secrets: Secrets): Attribute {
-  const hidden = attribute.path.some((key) => secrets.foundIn(key));
-  const hide = (value: Value) => (hidden ? asSecret(value, secrets) : redactValue(value, secrets));
+  const hasSecretKey = attribute.path.some((key) => secrets.foundIn(key));
+  const redact = (value: Value) => (hasSecretKey ? asSecret(value, secrets) : redactValue(value, secrets));
   return {
     ...attribute,
-    path: hidden ? attribute.path.map((key) => secrets.redact(key)) : attribute.path,
-    before: hide(attribute.before),
-    after: hide(attribute.after),
+    path: hasSecretKey ? attribute.path.map((key) => secrets.redact(key)) : attribute.path,
+    before: redact(attribute.before),
+    after: redact(attribute.after),
   };
 }
 

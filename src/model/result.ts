@@ -22,7 +22,7 @@ export interface AssetsResult {
   files: string[];
   /** Sensitive, with no `encryptTo` to encrypt them to. */
   leftOut: string[];
-  /** Files that could not be kept, and why. */
+  /** Files that could not be saved, and why. */
   refused: Finding[];
   branch?: string;
   commit?: string;

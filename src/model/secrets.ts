@@ -7,6 +7,6 @@ export interface Secrets {
   redact(text: string): string;
   /** The HMAC of `canonical(data)`, under `hash-key`, or else under a key that dies with the process. */
   hmac: (data: unknown) => Digest;
-  /** There is a `hash-key`, so seals may be stored. */
+  /** There is a `hash-key`, so HMACs may be stored. */
   keyed: boolean;
 }

@@ -14,7 +14,7 @@ export interface Revision {
   plans: Digest[];
   findings: Finding[];
   conflicts: string[];
-  /** Nothing was planned, because nobody vouched for `head`. */
+  /** Nothing was planned, because `head` has no `/ok-to-test`. */
   untrusted?: boolean;
   /** The run that made it. */
   url?: string;
@@ -60,7 +60,7 @@ export interface ThreadRecord {
   kind: "pull" | "issue";
   /** The author, or the pushers. */
   authors: string[];
-  /** Once merged, and on an issue: the commit whose policy and owners judge it. */
+  /** Once merged, and on an issue: the commit whose policy and owners apply to it. */
   policyAt?: string;
   /** Oldest first. The last is the current one. */
   revisions: Revision[];
@@ -75,12 +75,12 @@ export interface ThreadRecord {
   /** `edits` is a digest of every plan's edits token. */
   lgtms: { by: string; edits: Digest }[];
   holds: Hold[];
-  /** Commits that `/ok-to-test` vouched for. */
+  /** Commits that have `/ok-to-test`. */
   trustedCommits: string[];
   requests: Requests;
   /** Counts the commands that ask a parked cluster to try again. */
   resumeCount: number;
-  /** Comments, and reviews with their states, that were taken in. */
+  /** Comments, and reviews with their states, that were processed. */
   seenComments: number[];
   seenReviews: Record<string, string>;
 }

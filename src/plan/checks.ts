@@ -28,9 +28,9 @@ export async function runChecks({ clusterRun, stage, engine, policy }: StageRun,
     if (host.signal.aborted) throw new Interrupted("cancelled");
     if (exit.code === 0 && !timedOut) continue;
     // eslint-disable-next-line no-control-regex
-    const said = secrets.redact(`${exit.stdout}\n${exit.stderr}`.replace(/\x1b\[[\d;]*m/g, ""));
+    const output = secrets.redact(`${exit.stdout}\n${exit.stderr}`.replace(/\x1b\[[\d;]*m/g, ""));
     // The path differs from run to run, and would make the same verdict read as a new one.
-    const lines = said.replaceAll(env.SLIPWAY_PLAN_JSON, "plan.json").split("\n").filter(Boolean);
+    const lines = output.replaceAll(env.SLIPWAY_PLAN_JSON, "plan.json").split("\n").filter(Boolean);
     const how = timedOut ? `did not finish within ${formatDuration(timeoutMs)}` : "failed";
     findings.push({
       what: [`The check \`${command}\` ${how} on stage ${stage.name}.`, ...lines.slice(-TAIL_LINES)].join("\n"),

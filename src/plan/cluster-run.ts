@@ -1,6 +1,6 @@
 import type { Cluster, Stage } from "../model/cluster.ts";
 import type { Outcome, Step } from "../model/diagnostic.ts";
-import type { AttemptContext, Engine, Output, Phase, StagePlanRequest } from "../model/engine.ts";
+import type { AttemptContext, Engine, Output, RunPhase, StagePlanRequest } from "../model/engine.ts";
 import type { Host } from "../model/host.ts";
 import type { Pins, PlannedStage } from "../model/plan.ts";
 import type { StageResult } from "../model/result.ts";
@@ -14,19 +14,19 @@ export interface ClusterRunOptions {
   cluster: Cluster;
   /** The checkout. */
   root: string;
-  phase: Phase;
+  phase: RunPhase;
   /** By stage. */
   pins: Record<string, Pins>;
   recorded: RecordedIdentity;
 }
 
-/** One cluster in one checkout, with the secrets that were met there. */
+/** One cluster in one checkout, with the secrets that were found there. */
 export interface ClusterRun extends ClusterRunOptions {
   secrets: Secrets;
   scratch: string;
   /** In the order in which they are applied. */
   stages: StageRun[];
-  /** The environment for one try, with `setup` run again unless it has just run. */
+  /** The environment for one attempt, with `setup` run again unless it has just run. */
   env(timeoutMs: number, signal: AbortSignal): Promise<Outcome<Env>>;
   /** What the spec's `env` and `setup` set. */
   specEnv(): Env;
@@ -60,7 +60,7 @@ export interface StageRun extends RetryContext {
   /** The engine's last plan of the whole stage, whatever was applied since. */
   wholePlan?: PlannedStage;
   step<T>(step: Step, act: StepAction<T>): Promise<Outcome<T>>;
-  /** A step that the report lists only when it goes wrong. It runs `init` first where that is still owed. */
+  /** A step that the report lists only when it goes wrong. It runs `init` first if that has not run yet. */
   quietStep<T>(act: StepAction<T>): Promise<Outcome<T>>;
   /** The same request twice, with nothing applied between, is planned once. */
   plan(request: StagePlanRequest): Promise<Outcome<PlannedStage>>;

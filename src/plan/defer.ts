@@ -7,10 +7,10 @@ import type { StageRun } from "./cluster-run.ts";
 import { getsKubeconfig } from "./kubeconfig.ts";
 import { varsFrom } from "./stage-outputs.ts";
 
-type Earlier = ClusterPlan["stages"];
+type EarlierStages = ClusterPlan["stages"];
 
 /** The kubeconfig's output, for a stage that cannot be planned without the cluster. */
-function kubeconfigNeed({ clusterRun, stage }: StageRun): OutputRef[] {
+function kubeconfigOutput({ clusterRun, stage }: StageRun): OutputRef[] {
   const source = clusterRun.cluster.kubeconfig;
   return source && "output" in source && traitsOf(stage).plansAgainstCluster && getsKubeconfig(clusterRun, stage)
     ? [source.output]
@@ -19,7 +19,7 @@ function kubeconfigNeed({ clusterRun, stage }: StageRun): OutputRef[] {
 
 /** The outputs of other stages that a stage is planned from. */
 export function outputsNeeded(run: StageRun): OutputRef[] {
-  return [...varsFrom(run.stage).map(([, ref]) => ref), ...kubeconfigNeed(run)];
+  return [...varsFrom(run.stage).map(([, ref]) => ref), ...kubeconfigOutput(run)];
 }
 
 export function createsCluster({ action, role }: Pick<Change<unknown>, "action" | "role">): boolean {
@@ -27,7 +27,7 @@ export function createsCluster({ action, role }: Pick<Change<unknown>, "action" 
 }
 
 /** What a stage must wait for before it can be planned: `STAGE.OUTPUT`, or a stage that brings the cluster itself. */
-export async function waitsFor(run: StageRun, earlier: Earlier): Promise<string[]> {
+export async function findAwaited(run: StageRun, earlier: EarlierStages): Promise<string[]> {
   const planOf = (name: string) => earlier.find((stage) => stage.name === name);
   const changing = (ref: OutputRef, isKubeconfig: boolean) => {
     const plan = planOf(ref.stage);
@@ -38,25 +38,25 @@ export async function waitsFor(run: StageRun, earlier: Earlier): Promise<string[
   };
   const outputs = [
     ...varsFrom(run.stage).flatMap(([, ref]) => (changing(ref, false) ? [ref] : [])),
-    ...kubeconfigNeed(run).filter((ref) => changing(ref, true)),
+    ...kubeconfigOutput(run).filter((ref) => changing(ref, true)),
   ].map(({ stage, output }) => `${stage}.${output}`);
   return [...new Set(outputs.length > 0 ? outputs : await stagesCreatingCluster(run, earlier))];
 }
 
 /** Earlier stages that must be applied before there is a cluster to ask. */
-async function stagesCreatingCluster(run: StageRun, earlier: Earlier): Promise<string[]> {
+async function stagesCreatingCluster(run: StageRun, earlier: EarlierStages): Promise<string[]> {
   const { clusterRun, stage } = run;
   const source = clusterRun.cluster.kubeconfig;
   if (!source || !traitsOf(stage).plansAgainstCluster) return [];
-  const outside = earlier.filter(({ name }) =>
+  const infrastructure = earlier.filter(({ name }) =>
     clusterRun.stages.some((one) => one.stage.name === name && !needsCluster(one.stage)),
   );
-  const founding = outside.filter((plan) => plan.kind === "planned" && plan.changes.some(createsCluster));
-  if (founding.length > 0) return founding.map(({ name }) => name);
+  const creating = infrastructure.filter((plan) => plan.kind === "planned" && plan.changes.some(createsCluster));
+  if (creating.length > 0) return creating.map(({ name }) => name);
   if ("output" in source || "env" in source || clusterIdentity(clusterRun.recorded) !== undefined) return [];
 
   // A cluster that was never seen may be what a script, or a stage with no state yet, is about to make.
-  const pending = outside.filter(
+  const pending = infrastructure.filter(
     (plan) =>
       plan.kind === "deferred" ||
       (plan.kind === "planned" &&

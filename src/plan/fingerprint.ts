@@ -9,7 +9,7 @@ import { withoutVolatile } from "./volatile.ts";
 /** Stands for the HMAC of a secret that an update leaves as it is, where there is no `hash-key`. */
 export const UNCHANGED = "unchanged";
 
-/** What the ledger and a plan file keep of a concealed plan: enough to compare, and no value. */
+/** What the ledger and a plan file keep of a redacted plan: enough to compare, and no value. */
 export function fingerprintPlan(
   plan: ClusterPlan,
   cluster: Pick<Cluster, "stages">,
@@ -33,13 +33,14 @@ export function fingerprintPlan(
   return { ...plan, stages };
 }
 
-/** One fingerprint for each concealed change, in the same order. */
+/** One fingerprint for each redacted change, in the same order. */
 export function fingerprint(changes: Change[], volatile: string[], secrets: Secrets): Change<Digest>[] {
   const digests = new Map<Scalar, Digest>();
   const digest = (leaf: Scalar): Digest => {
     let known = digests.get(leaf);
     // With a key, a value and the same value found to be secret give one digest.
-    if (known === undefined) digests.set(leaf, (known = (secrets.keyed ? secrets.hmac : digestOf)(normal(leaf))));
+    if (known === undefined)
+      digests.set(leaf, (known = (secrets.keyed ? secrets.hmac : digestOf)(normalizeLeaf(leaf))));
     return known;
   };
   const print = (value: Value, unchanged: Set<Digest> | undefined): Value<Digest> => {
@@ -53,20 +54,20 @@ export function fingerprint(changes: Change[], volatile: string[], secrets: Secr
   return withoutVolatile(changes, volatile).map((change) => ({
     ...change,
     attributes: change.attributes.map((attribute): Attribute<Digest> => {
-      const unchanged = change.action === "update" ? sealsIn(attribute.before, new Set()) : undefined;
+      const unchanged = change.action === "update" ? collectHmacs(attribute.before, new Set()) : undefined;
       return { ...attribute, before: print(attribute.before, undefined), after: print(attribute.after, unchanged) };
     }),
   }));
 }
 
-function sealsIn(value: Value, seals: Set<Digest>): Set<Digest> {
-  if (value.kind === "secret" && value.hmac) seals.add(value.hmac);
-  for (const key of keysOf(value)) sealsIn(childOf(value, key), seals);
-  return seals;
+function collectHmacs(value: Value, hmacs: Set<Digest>): Set<Digest> {
+  if (value.kind === "secret" && value.hmac) hmacs.add(value.hmac);
+  for (const key of keysOf(value)) collectHmacs(childOf(value, key), hmacs);
+  return hmacs;
 }
 
 /** JSON text is compared as data, unless it has a number so long that parsing would round it. */
-function normal(leaf: Scalar): unknown {
+function normalizeLeaf(leaf: Scalar): unknown {
   if (typeof leaf === "bigint") return { integer: String(leaf) };
   if (typeof leaf !== "string" || !/^\s*[[{]/.test(leaf) || /[\d.]{16}/.test(leaf)) return leaf;
   try {

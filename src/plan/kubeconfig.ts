@@ -28,7 +28,7 @@ export async function fetchKubeconfig(clusterRun: ClusterRun, attempt: AttemptCo
   const path = kubeconfigPath(clusterRun);
   // Without a source, `setup` may have written the file, or it or the spec's `env` may have named another.
   const text = cluster.kubeconfig
-    ? await textOf(clusterRun, cluster.kubeconfig, attempt)
+    ? await readKubeconfigSource(clusterRun, cluster.kubeconfig, attempt)
     : succeeded(await read(clusterRun, attempt.env.KUBECONFIG));
   if (!text.ok) return failed(...text.diagnostics.map((diagnostic) => ({ at, ...diagnostic })));
   if (!text.value?.trim()) {
@@ -44,7 +44,7 @@ export async function fetchKubeconfig(clusterRun: ClusterRun, attempt: AttemptCo
   return succeeded(undefined);
 }
 
-async function textOf(
+async function readKubeconfigSource(
   clusterRun: ClusterRun,
   source: KubeconfigSource,
   attempt: AttemptContext,
@@ -58,7 +58,7 @@ async function textOf(
   }
   if ("command" in source) return fromCommand(clusterRun, source.command, attempt);
   if ("file" in source) {
-    const text = await readRooted(clusterRun, `${clusterRun.root}/${source.file}`);
+    const text = await readWithAbsolutePaths(clusterRun, `${clusterRun.root}/${source.file}`);
     if (text !== undefined) return succeeded(text);
     return refuse(
       `The kubeconfig ${source.file} does not exist`,
@@ -72,7 +72,7 @@ async function textOf(
       "Set it to the kubeconfig's path or text, in the workflow or in `setup`.",
     );
   if (/[\n{]/.test(value)) return succeeded(value);
-  const text = await readRooted(
+  const text = await readWithAbsolutePaths(
     clusterRun,
     value.startsWith("/") ? value : `${clusterRun.root}/${clusterRun.cluster.dir}/${value}`,
   );
@@ -114,7 +114,7 @@ async function read({ host }: ClusterRun, path: string | undefined): Promise<str
 }
 
 /** A kubeconfig's relative paths start from its own folder, which its copy does not share. */
-async function readRooted(clusterRun: ClusterRun, path: string): Promise<string | undefined> {
+async function readWithAbsolutePaths(clusterRun: ClusterRun, path: string): Promise<string | undefined> {
   const folder = path.slice(0, path.lastIndexOf("/"));
   const relative =
     /^(\s*(?:- )?(?:certificate-authority|client-certificate|client-key|tokenFile):[ \t]+)["']?([^\s"'/][^"'\r\n]*)["']?/gm;

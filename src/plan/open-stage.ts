@@ -39,17 +39,17 @@ export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promis
   let initialised: Promise<Outcome<void>> | undefined;
   let outputs: Promise<Outcome<Record<string, Output>>> | undefined;
 
-  const tried = <T>(step: Step, act: StepAction<T>, quiet = false) =>
+  const withRetriesAndEnv = <T>(step: Step, act: StepAction<T>, quiet = false) =>
     withRetries(run, { step, quiet }, async (timeoutMs, signal) => {
       const env = await clusterRun.env(timeoutMs, signal);
       return env.ok ? act({ timeoutMs, signal, env: env.value }) : env;
     });
   const afterInit = async <T>(step: Step, act: StepAction<T>, quiet = false): Promise<Outcome<T>> => {
-    const init = await (initialised ??= tried("init", (attempt) => engine.init(attempt)));
-    return init.ok ? tried(step, act, quiet) : init;
+    const init = await (initialised ??= withRetriesAndEnv("init", (attempt) => engine.init(attempt)));
+    return init.ok ? withRetriesAndEnv(step, act, quiet) : init;
   };
   /** Other engines go ahead with an empty kubeconfig: they may be what makes the cluster. */
-  const reaching =
+  const withKubeconfig =
     <T>(act: StepAction<T>): StepAction<T> =>
     async (attempt) => {
       const reached = getsKubeconfig(clusterRun, stage) ? await clusterRun.loadKubeconfig(attempt) : undefined;
@@ -69,8 +69,8 @@ export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promis
       run.lastPlan = undefined;
       clusterRun.expireCredentials();
     },
-    step: (step, act) => afterInit(step, reaching(act)),
-    quietStep: (act) => afterInit("plan", reaching(act), true),
+    step: (step, act) => afterInit(step, withKubeconfig(act)),
+    quietStep: (act) => afterInit("plan", withKubeconfig(act), true),
     async plan(request) {
       if (run.lastPlan && canonical(run.lastPlan.request) === canonical(request))
         return succeeded(run.lastPlan.planned);
@@ -87,7 +87,7 @@ export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promis
     },
     outputs: () => (outputs ??= afterInit("plan", (attempt) => engine.outputs(attempt), true)),
     async hasKubeconfig() {
-      const reached = await tried(
+      const reached = await withRetriesAndEnv(
         "plan",
         async (attempt) => succeeded((await clusterRun.loadKubeconfig(attempt)).ok),
         true,

@@ -7,7 +7,7 @@ import type { Finding } from "../model/problem.ts";
 import { timeoutOf } from "../retry/schedule.ts";
 import { runChecks, type Checks } from "./checks.ts";
 import type { ClusterRun, StageRun } from "./cluster-run.ts";
-import { outputsNeeded, waitsFor } from "./defer.ts";
+import { outputsNeeded, findAwaited } from "./defer.ts";
 import { readVarsFrom } from "./stage-outputs.ts";
 
 export interface PlanOptions {
@@ -16,16 +16,16 @@ export interface PlanOptions {
   checks?: Checks;
 }
 
-/** Plans every stage, and changes nothing. Its secrets are yet to be concealed. */
+/** Plans every stage, and changes nothing. Its secrets are yet to be redacted. */
 export async function planStages(clusterRun: ClusterRun, { replace, checks }: PlanOptions): Promise<ClusterPlan> {
   const plan: ClusterPlan = { cluster: clusterRun.cluster.name, stages: [], objections: [], warnings: [] };
   for (const run of clusterRun.stages) {
     const stage = await planOrDefer(run, plan.stages, replace);
     plan.stages.push({ ...stage, name: run.stage.name });
     if (checks && run.lastPlan) plan.objections.push(...(await runChecks(run, checks)));
-    if (stage.kind === "planned") plan.warnings.push(...idleRoles(run, stage));
+    if (stage.kind === "planned") plan.warnings.push(...warnOfUnmatchedRoles(run, stage));
   }
-  plan.warnings.push(...unmatched(replace, plan));
+  plan.warnings.push(...warnOfUnmatchedReplacements(replace, plan));
   return plan;
 }
 
@@ -36,7 +36,7 @@ async function planOrDefer(run: StageRun, earlier: ClusterPlan["stages"], replac
     const summary = `Not planned, because it needs an output of stage ${broken.name}, whose plan failed`;
     return { kind: "failed", diagnostics: [{ summary, class: "permanent" }] };
   }
-  const awaited = run.stage.state === "present" ? await waitsFor(run, earlier) : [];
+  const awaited = run.stage.state === "present" ? await findAwaited(run, earlier) : [];
   if (awaited.length > 0) {
     const preview = await run.preview();
     if (!preview.ok) return { kind: "failed", diagnostics: preview.diagnostics };
@@ -54,10 +54,12 @@ export async function planStage(
 ): Promise<Outcome<PlannedStage>> {
   const { clusterRun, stage } = run;
   if (stage.state === "abandoned") {
-    return succeeded(nothing("Slipway lets go of this stage. What it made stays as it is, and nothing is destroyed."));
+    return succeeded(
+      emptyPlan("Slipway stops managing this stage. What it made stays as it is, and nothing is destroyed."),
+    );
   }
   const destroy = stage.state === "absent";
-  if (destroy && (await isGone(run))) return succeeded(nothing("This stage is gone."));
+  if (destroy && (await isGone(run))) return succeeded(emptyPlan("This stage is gone."));
   const vars = await readVarsFrom(clusterRun, stage);
   if (!vars.ok) return vars;
   const { n, replace, ...scope } = asked;
@@ -70,11 +72,11 @@ export async function planStage(
   });
 }
 
-function nothing(note: string): PlannedStage {
+function emptyPlan(note: string): PlannedStage {
   return { kind: "planned", changes: [], drift: [], outputs: [], hooks: [], notes: [note], pins: {}, blank: false };
 }
 
-/** A stage that was torn down cannot be planned once the stages that it stood on are gone too. */
+/** A stage that was torn down cannot be planned once the stages that it depended on are gone too. */
 async function isGone(run: StageRun): Promise<boolean> {
   const { clusterRun, stage } = run;
   if (clusterRun.recorded.gone.includes(stage.name)) return true;
@@ -88,7 +90,7 @@ async function isGone(run: StageRun): Promise<boolean> {
   return false;
 }
 
-function idleRoles({ clusterRun, stage }: StageRun, { addresses }: PlannedStage): Finding[] {
+function warnOfUnmatchedRoles({ clusterRun, stage }: StageRun, { addresses }: PlannedStage): Finding[] {
   if (stage.state !== "present" || !addresses) return [];
   return Object.entries(traitsOf(stage).roles).flatMap(([role, patterns]) =>
     patterns
@@ -101,7 +103,7 @@ function idleRoles({ clusterRun, stage }: StageRun, { addresses }: PlannedStage)
   );
 }
 
-function unmatched(replace: string[], { stages }: ClusterPlan): Finding[] {
+function warnOfUnmatchedReplacements(replace: string[], { stages }: ClusterPlan): Finding[] {
   if (stages.some(({ kind }) => kind === "failed")) return [];
   const changes = stages.flatMap((stage) => (stage.kind === "planned" ? stage.changes : []));
   return replace

@@ -24,7 +24,7 @@ export async function runSetup(
   await host.disk.remove(file);
   for (const value of exported.values) secrets.add(value);
 
-  // Its output is held back until now, when the values to mask are known.
+  // Its output is held back until now, when the values to redact are known.
   const lines = secrets.redact(`${exit.stdout}\n${exit.stderr}`).split("\n").filter(Boolean);
   for (const line of lines) clusterRun.print(line);
   const at = { file: cluster.file, key: "setup" };

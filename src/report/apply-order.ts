@@ -1,4 +1,4 @@
-import { phasesOf, type RolloutPhase } from "../apply/phases.ts";
+import { splitIntoPhases, type RolloutPhase } from "../apply/phases.ts";
 import type { ClusterGate } from "../model/approval.ts";
 import type { ClusterPlan } from "../model/plan.ts";
 import { joinBlocks, codeBlock, escapeName } from "./markdown.ts";
@@ -21,7 +21,7 @@ export function listApplySteps({ stages }: ClusterPlan<unknown>): string[] {
     (stage) => stage.kind === "deferred" || (stage.kind === "planned" && stage.changes.length > 0),
   );
   return withWork.flatMap((stage) => {
-    const phases = stage.kind === "planned" ? phasesOf(stage) : [];
+    const phases = stage.kind === "planned" ? splitIntoPhases(stage) : [];
     if (phases.length === 0) return [stage.kind === "deferred" ? `${stage.name}, deferred` : stage.name];
     return phases.map((phase) => `${withWork.length > 1 ? `${stage.name}: ` : ""}${describePhase(phase)}`);
   });

@@ -9,30 +9,30 @@ import { checkVersionSkew, isControlPlane, type SkewFindings } from "./version-s
 /** Checks the versions of the stages that were planned so far. Objects of Cluster API belong to other clusters. */
 export async function checkLiveVersions(clusterRun: ClusterRun): Promise<SkewFindings> {
   const versionsIn = (runs: StageRun[]) =>
-    runs.flatMap(({ wholePlan: seen }) => {
+    runs.flatMap(({ wholePlan: probed }) => {
       const replaced = new Set(
-        seen?.changes
+        probed?.changes
           .filter(({ action, role }) => action === "replace" && role === "cluster")
           .map(({ address }) => address),
       );
-      return (seen?.versions ?? []).map((one) => (replaced.has(one.address) ? { ...one, live: undefined } : one));
+      return (probed?.versions ?? []).map((one) => (replaced.has(one.address) ? { ...one, live: undefined } : one));
     });
   const present = clusterRun.stages.filter(({ stage }) => stage.state === "present");
-  const outside = present.filter(({ stage }) => !needsCluster(stage));
-  const own = await withLiveVersions(outside.at(0), versionsIn(outside));
+  const infrastructure = present.filter(({ stage }) => !needsCluster(stage));
+  const own = await withLiveVersions(infrastructure.at(0), versionsIn(infrastructure));
   const all = [own, ...present.filter(({ stage }) => needsCluster(stage)).map((run) => versionsIn([run]))].map(
     checkVersionSkew,
   );
   return {
     objections: all.flatMap(({ objections }) => objections),
-    warnings: [...all.flatMap(({ warnings }) => warnings), ...outside.flatMap(warnOfUnversioned)],
+    warnings: [...all.flatMap(({ warnings }) => warnings), ...infrastructure.flatMap(warnOfUnversioned)],
   };
 }
 
 /** Machines have no Kubernetes version of their own, so a change to those of a control plane may be any upgrade. */
-function warnOfUnversioned({ wholePlan: seen }: StageRun): Finding[] {
-  const versioned = seen?.versions?.some(isControlPlane);
-  const change = seen?.changes.find(
+function warnOfUnversioned({ wholePlan: probed }: StageRun): Finding[] {
+  const versioned = probed?.versions?.some(isControlPlane);
+  const change = probed?.changes.find(
     (one) => isControlPlane(one) && (one.action === "update" || one.action === "replace"),
   );
   if (versioned || !change) return [];
@@ -50,12 +50,12 @@ async function withLiveVersions(run: StageRun | undefined, versions: VersionedOb
   if (!run?.clusterRun.cluster.kubeconfig || moving.length === 0 || !(lacksPlane || lacksNodes)) return versions;
 
   const { clusterRun } = run;
-  const seen = await run.quietStep(async (attempt) => {
+  const probed = await run.quietStep(async (attempt) => {
     const nodes = await listNodes(clusterRun, attempt);
     return succeeded({ nodes, server: nodes.ok ? await clusterRun.host.probe.cluster(attempt) : nodes });
   });
-  if (!seen.ok || !seen.value.server.ok || !seen.value.nodes.ok) return versions;
-  const { version } = seen.value.server.value;
+  if (!probed.ok || !probed.value.server.ok || !probed.value.nodes.ok) return versions;
+  const { version } = probed.value.server.value;
   const server: VersionedObject = {
     address: "the API server",
     type: "",
@@ -63,7 +63,7 @@ async function withLiveVersions(run: StageRun | undefined, versions: VersionedOb
     live: version,
     wanted: version,
   };
-  const nodes = seen.value.nodes.value.map(({ name, version: live }): VersionedObject => ({
+  const nodes = probed.value.nodes.value.map(({ name, version: live }): VersionedObject => ({
     address: `Node/${name}`,
     type: "Node",
     role: "node-group",

@@ -5,7 +5,7 @@ import type { LedgerSnapshot, ClusterRecord } from "../model/ledger.ts";
 /** Marks an identity as the cluster's own, which all of its Kubernetes stages share. */
 export const KUBERNETES_IDENTITY = "kubernetes:";
 
-/** What the ledger knows of a cluster that bears on planning it. */
+/** What the ledger has recorded of a cluster's states, which each plan is checked against. */
 export interface RecordedIdentity {
   /** By stage. An empty one means that the stage manages something, and that its state tells no more. */
   identity: Record<string, string>;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { phasesOf } from "../../src/apply/phases.ts";
+import { splitIntoPhases } from "../../src/apply/phases.ts";
 import { withRoles } from "../../src/plan/roles.ts";
 import { orderBlocks, listApplySteps } from "../../src/report/apply-order.ts";
 
@@ -65,11 +65,11 @@ test.each([
     order: [],
   },
 ])("$rule", ({ plan, order }) => {
-  expect(phasesOf(planned(plan)).map(({ addresses }) => addresses.join(" "))).toEqual(order);
+  expect(splitIntoPhases(planned(plan)).map(({ addresses }) => addresses.join(" "))).toEqual(order);
 });
 
 test("rollout: single has no phases", () => {
-  expect(phasesOf(planned("update eks.main, update ng.a", { phased: undefined }))).toEqual([]);
+  expect(splitIntoPhases(planned("update eks.main, update ng.a", { phased: undefined }))).toEqual([]);
 });
 
 test("the order names stages and phases, and a name cannot break out of its label", () => {

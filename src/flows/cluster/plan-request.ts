@@ -29,7 +29,7 @@ export interface PlanRequestSources {
   /** Earlier plans of the same change, whose versions are kept. */
   earlier?: ClusterPlan<unknown>[];
   replace?: string[];
-  /** Resolve floating versions anew. */
+  /** Re-resolve version ranges. */
   upgrade?: boolean;
   nodes?: boolean;
 }

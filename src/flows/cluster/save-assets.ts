@@ -2,7 +2,7 @@ import type { ApplyState } from "../../apply/apply-state.ts";
 import { collectAssets, type CollectRequest } from "../../assets/collect.ts";
 import { assetsFolder } from "../../assets/folder.ts";
 import { rescuedState } from "../../assets/rescue.ts";
-import type { KeepRequest, Kept } from "../../assets/update.ts";
+import type { SaveAssetsRequest, SavedAssets } from "../../assets/update.ts";
 import { failed } from "../../model/diagnostic.ts";
 import { traitsOf } from "../../model/engine-traits.ts";
 import type { Output } from "../../model/engine.ts";
@@ -16,7 +16,7 @@ export interface AssetStore {
   parent?: string;
   /** The cluster's secrets are not known, so every file counts as sensitive. */
   allSensitive?: boolean;
-  save(request: KeepRequest): Promise<Kept>;
+  save(request: SaveAssetsRequest): Promise<SavedAssets>;
 }
 
 /** The stages that are to exist and were applied or found to match, each with its last whole plan. */
@@ -36,7 +36,7 @@ export async function saveAssets(
   applyState: ApplyState,
   firstApplyAt: number,
   assetStore: AssetStore,
-): Promise<{ saved: Kept; unread: Finding[] }> {
+): Promise<{ saved: SavedAssets; unread: Finding[] }> {
   const { cluster, root, host, secrets } = clusterRun;
   const { unsaved, clusterLock } = applyState;
   const { parent, allSensitive } = assetStore;

@@ -51,7 +51,7 @@ export async function processCommands(
     pending.map(({ by }) => by),
   );
   const breakable = await findBreakableLocks(context, pending, snapshot);
-  const receipts = await ledger.update(`Take in commands on #${number}`, (now) => {
+  const receipts = await ledger.update(`Run commands on #${number}`, (now) => {
     const before = threadRecord(threadRef, now);
     const comment = findPlanComment(comments, before);
     const wasDeleted = known.comment !== undefined && known.comment === before.comment;
