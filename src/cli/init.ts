@@ -10,7 +10,7 @@ import { proposeSpecs, type SpecProposal } from "../flows/init/propose-specs.ts"
 import type { LocalWorkspaces } from "../flows/init/root-variants.ts";
 import { Problem } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
-import { visible } from "../report/plain.ts";
+import { escapeInvisible } from "../report/plain.ts";
 import { readClusters } from "../spec/discover.ts";
 import { createGit } from "../system/git/run.ts";
 import { systemShell } from "../system/shell.ts";
@@ -78,7 +78,7 @@ export async function init({ fleet, action = PLACEHOLDER, dryRun }: InitFlags): 
       "",
       "Next: run `slipway plan`, which should find no changes. Add your cloud's login to the workflow, and open a pull request.",
     );
-  out(lines.join("\n").split("\n").map(visible).join("\n"));
+  out(lines.join("\n").split("\n").map(escapeInvisible).join("\n"));
   return 0;
 }
 

@@ -7,7 +7,7 @@ import { fingerprintPlan } from "../plan/fingerprint.ts";
 import { redactPlan } from "../plan/redact.ts";
 import { withRoles } from "../plan/roles.ts";
 import { jsonText, resultJson } from "../report/json.ts";
-import { viewOf } from "../report/view.ts";
+import { buildView } from "../report/view.ts";
 import { createSecrets } from "../system/secrets.ts";
 import { readNamed } from "./plan-file.ts";
 import { markdownOf } from "./plan.ts";
@@ -24,6 +24,6 @@ export async function render(file: string, { json }: { json?: boolean }): Promis
   const plan = fingerprintPlan(fresh, { stages: [] }, secrets);
   const result = resultOfPlan(plan, { protect: [] });
   if (json) out(jsonText(resultJson([result])));
-  else out(markdownOf([{ result, record: localPlanRecord({ plan, view: viewOf(fresh) }, "", 0) }]));
+  else out(markdownOf([{ result, record: localPlanRecord({ plan, view: buildView(fresh) }, "", 0) }]));
   return 0;
 }

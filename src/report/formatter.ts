@@ -1,6 +1,6 @@
 import { GOVERNANCE } from "../model/plan-record.ts";
 import { joinList, nonEmpty } from "./phrases.ts";
-import { oneLine, truncate, visible } from "./plain.ts";
+import { oneLine, truncate, escapeInvisible } from "./plain.ts";
 import * as markdown from "./markdown.ts";
 
 /** Formats and escapes the parts of a message, as Markdown for a comment or as plain text for a terminal. */
@@ -33,9 +33,9 @@ export function plainFormatter(prefix: string, cli = false): Formatter {
     cli,
     text: (value) => oneLine(value, 4000),
     prose: (value) => oneLine(value, 4000),
-    code: (value) => visible(truncate(value, 1000)),
-    name: (value) => (value === GOVERNANCE ? GOVERNANCE_NAME : visible(truncate(value, 100))),
-    command: (...words) => visible(prefix + nonEmpty(words).join(" ")),
+    code: (value) => escapeInvisible(truncate(value, 1000)),
+    name: (value) => (value === GOVERNANCE ? GOVERNANCE_NAME : escapeInvisible(truncate(value, 100))),
+    command: (...words) => escapeInvisible(prefix + nonEmpty(words).join(" ")),
   };
 }
 

@@ -1,5 +1,5 @@
-import { truncate, escapeWorkflowCommands, oneLine, visible } from "./plain.ts";
 import { nonEmpty } from "./phrases.ts";
+import { escapeInvisible, escapeWorkflowCommands, oneLine, truncate } from "./plain.ts";
 
 /*
  * All text from a user or an engine enters Markdown through this file. A backslash does not stop GitHub from linking a
@@ -19,7 +19,7 @@ function longestBacktickRun(text: string): number {
 }
 
 export function codeSpan(value: string, max = 300): string {
-  const content = escapeWorkflowCommands(visible(truncate(value, max))).trim() || " ";
+  const content = escapeWorkflowCommands(escapeInvisible(truncate(value, max))).trim() || " ";
   const ticks = "`".repeat(longestBacktickRun(content) + 1);
   const pad = ticks.length > 1 ? " " : "";
   return `${ticks}${pad}${content}${pad}${ticks}`;
@@ -53,7 +53,10 @@ export function escapeName(value: string): string {
 /** A name inside an HTML element, where Markdown is not read. */
 export function htmlName(value: string): string {
   if (escapeName(value) === value) return value;
-  const escaped = visible(truncate(value, 100)).replace(/[^\p{L}\p{N} ._-]/gu, (char) => `&#${char.codePointAt(0)};`);
+  const escaped = escapeInvisible(truncate(value, 100)).replace(
+    /[^\p{L}\p{N} ._-]/gu,
+    (char) => `&#${char.codePointAt(0)};`,
+  );
   return `<code>${escaped}</code>`;
 }
 
@@ -72,7 +75,7 @@ export function markdownLink(label: string, url: string | undefined): string {
  * because some bots read commands inside code blocks too.
  */
 export function escapeBlockLine(line: string): string {
-  return escapeWorkflowCommands(visible(line))
+  return escapeWorkflowCommands(escapeInvisible(line))
     .replace(/^ {0,3}(?=```)/, "    ")
     .replace(/^\//, " /");
 }

@@ -139,7 +139,7 @@ export function outcomeComment(input: {
 }
 
 /** A cluster issue. With no blocker, it is about drift. */
-export function issueText(input: { cluster: string; blocker?: Blocker; prefix: string }): {
+export function clusterIssueText(input: { cluster: string; blocker?: Blocker; prefix: string }): {
   title: string;
   body: string;
 } {

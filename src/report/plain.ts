@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** Replaces each invisible character with its escape, so that nothing hides in a name or a value. */
-export function visible(text: string): string {
+export function escapeInvisible(text: string): string {
   return text.replace(INVISIBLE, (char) => (char === "\t" ? "  " : `\\u{${char.codePointAt(0)?.toString(16)}}`));
 }
 
@@ -12,7 +12,7 @@ export function visible(text: string): string {
 export function splitToolOutput(text: string): string[] {
   return stripVTControlCharacters(text)
     .split(/\r\n|[\r\n]/)
-    .map(visible);
+    .map(escapeInvisible);
 }
 
 export function truncate(text: string, max: number): string {

@@ -1,6 +1,6 @@
 import type { LockHolder } from "../model/ledger.ts";
-import { escapeWorkflowCommands, visible } from "./plain.ts";
-import { nonEmpty, joinSentences, joinList, shortSha } from "./phrases.ts";
+import { joinList, joinSentences, nonEmpty, shortSha } from "./phrases.ts";
+import { escapeInvisible, escapeWorkflowCommands } from "./plain.ts";
 
 const REASONS = {
   "never-applied": "It was never applied.",
@@ -62,6 +62,6 @@ export function statusText(clusters: ClusterStatus[]): string {
         .join("  ")
         .trimEnd(),
     )
-    .map((line) => escapeWorkflowCommands(visible(line)))
+    .map((line) => escapeWorkflowCommands(escapeInvisible(line)))
     .join("\n");
 }

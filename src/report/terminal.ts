@@ -20,7 +20,7 @@ import { describeCause, describeDestruction, listDestructions } from "./destruct
 import { diagnosticLines, findingLine, locationText } from "./finding.ts";
 import { CLI_FORMATTER, plainFormatter } from "./formatter.ts";
 import { joinList, joinSentences, nonEmpty } from "./phrases.ts";
-import { escapeWorkflowCommands, splitToolOutput, visible } from "./plain.ts";
+import { escapeWorkflowCommands, splitToolOutput, escapeInvisible } from "./plain.ts";
 import { detailSections, previewNote, summarisePlan } from "./plan-details.ts";
 import { isNewCluster } from "./plan-table.ts";
 import { describeProgress } from "./progress.ts";
@@ -35,7 +35,7 @@ type TerminalLine = string | { text: string; style: TerminalStyle | undefined };
 function renderLines(lines: TerminalLine[], colour = false): string {
   const paint = (line: TerminalLine): string => {
     const { text, style } = typeof line === "string" ? { text: line, style: undefined } : line;
-    const safe = escapeWorkflowCommands(visible(text));
+    const safe = escapeWorkflowCommands(escapeInvisible(text));
     return colour && style ? `\x1b[${STYLES[style]}m${safe}\x1b[0m` : safe;
   };
   return lines.map(paint).join("\n");

@@ -3,9 +3,9 @@ import type { ClusterPlan } from "../model/plan.ts";
 import { keysOf } from "../model/value.ts";
 import type { ChangeView, ClusterView, Listing, StageView } from "../model/view.ts";
 import { changeHeadline, riskiestFirst } from "./change.ts";
-import { andMore, byteLength } from "./size-limit.ts";
 import { diffLines } from "./diff.ts";
-import { truncate, visible } from "./plain.ts";
+import { escapeInvisible, truncate } from "./plain.ts";
+import { andMore, byteLength } from "./size-limit.ts";
 import { inlineValue, pathText } from "./value.ts";
 
 /** Byte limits for one cluster's view, as JSON. Each kind has its own, so that one cannot crowd out the others. */
@@ -38,7 +38,7 @@ const MAX_SCRIPT_LINES = 400;
 /** A script's plan is its own diff, and is what the approval binds to. */
 function scriptLines({ after }: Attribute): string[] {
   const lines = ("items" in after ? after.items : [after]).map((line) => {
-    const text = line.kind === "known" ? truncate(visible(String(line.leaf)), 300) : inlineValue(line);
+    const text = line.kind === "known" ? truncate(escapeInvisible(String(line.leaf)), 300) : inlineValue(line);
     return /^[-+!~]/.test(text) ? text : `    ${text}`;
   });
   return lines.length > MAX_SCRIPT_LINES
@@ -78,7 +78,7 @@ function buildListing(changes: Change[], title: (change: Change) => string, budg
 }
 
 /** Renders the diffs that are stored with a plan. `plan` must still have its values, with secrets already redacted. */
-export function viewOf(plan: ClusterPlan): ClusterView {
+export function buildView(plan: ClusterPlan): ClusterView {
   const outputs = new ByteBudget(VIEW_BYTES.outputs);
   const drift = new ByteBudget(VIEW_BYTES.drift);
   const preview = new ByteBudget(VIEW_BYTES.preview);

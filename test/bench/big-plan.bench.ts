@@ -9,8 +9,8 @@ import { changesOf } from "../../src/model/plan.ts";
 import { fingerprintPlan } from "../../src/plan/fingerprint.ts";
 import { redactPlan } from "../../src/plan/redact.ts";
 import { withRoles } from "../../src/plan/roles.ts";
-import { planComment } from "../../src/report/comment.ts";
-import { viewOf } from "../../src/report/view.ts";
+import { planComment } from "../../src/report/plan-comment.ts";
+import { buildView } from "../../src/report/view.ts";
 import { createSecrets } from "../../src/system/secrets.ts";
 import { bigPlan } from "../support/big-plan.ts";
 import { atMost, race } from "./measure.ts";
@@ -27,7 +27,7 @@ function review(text) {
   const plan = fingerprintPlan(fresh, { stages: [] }, secrets);
   const grants = [{ source: "1", plan: JSON.parse(JSON.stringify(plan)), seq: 0 }];
   assert.deepEqual(findUncovered("infra", changesOf(plan), { grants, journal: [], isProtected: () => false }), []);
-  const record = localPlanRecord({ plan, view: viewOf(fresh) }, "", 0);
+  const record = localPlanRecord({ plan, view: buildView(fresh) }, "", 0);
   const gate = previewGate([{ result: resultOfPlan(plan, { protect: [] }), record }]);
   return planComment({ gate, prefix: "/", stage: "open" });
 }

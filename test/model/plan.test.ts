@@ -6,7 +6,7 @@ import { planDataSchema } from "../../src/model/plan.ts";
 import { Problem } from "../../src/model/problem.ts";
 import { fingerprintPlan } from "../../src/plan/fingerprint.ts";
 import { redactPlan } from "../../src/plan/redact.ts";
-import { viewOf } from "../../src/report/view.ts";
+import { buildView } from "../../src/report/view.ts";
 import { createSecrets } from "../../src/system/secrets.ts";
 import { corpusDir } from "../support/corpus.ts";
 
@@ -14,7 +14,7 @@ function planDataFrom(text) {
   const secrets = createSecrets({ hashKey: "key" });
   const stages = [{ ...readPlanJson(text, { secrets, name: "plan" }), name: "infra" }];
   const fresh = redactPlan({ cluster: "prod", stages, objections: [], warnings: [] }, secrets);
-  return JSON.parse(JSON.stringify({ plan: fingerprintPlan(fresh, { stages: [] }, secrets), view: viewOf(fresh) }));
+  return JSON.parse(JSON.stringify({ plan: fingerprintPlan(fresh, { stages: [] }, secrets), view: buildView(fresh) }));
 }
 
 test.skipIf(!corpusDir())("no real plan is taken for a damaged result", () => {

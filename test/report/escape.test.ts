@@ -3,10 +3,10 @@ import { expect, test } from "vitest";
 import { clusterResult } from "../../src/model/result.ts";
 import { valueOf } from "../../src/model/value.ts";
 import { describeBlocker } from "../../src/report/blocker.ts";
-import { planComment } from "../../src/report/comment.ts";
 import { jsonText } from "../../src/report/json.ts";
 import { codeSpan, escapeMessage, escapeText } from "../../src/report/markdown.ts";
-import { issueText, outcomeComment, progressComment } from "../../src/report/outcome.ts";
+import { clusterIssueText, outcomeComment, progressComment } from "../../src/report/outcome.ts";
+import { planComment } from "../../src/report/plan-comment.ts";
 import { refusalReply } from "../../src/report/reply.ts";
 import { findingsText, planText, progressLine, resultText } from "../../src/report/terminal.ts";
 import * as make from "./plans.ts";
@@ -69,7 +69,7 @@ function reports(word) {
       outcomeComment({ results, prefix: "/" }),
       progressComment({ progress }),
       refusalReply([{ command: word, by: word, refusals: make.everyRefusal(() => word) }], "/"),
-      issueText({ cluster: word, prefix: "/" }).body,
+      clusterIssueText({ cluster: word, prefix: "/" }).body,
       describeBlocker(blockers[0], "/"),
     ],
     terminal: [

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { clusterResult } from "../../src/model/result.ts";
 import { exitCode, jsonText, resultJson } from "../../src/report/json.ts";
-import { issueText, outcomeComment, progressComment } from "../../src/report/outcome.ts";
+import { clusterIssueText, outcomeComment, progressComment } from "../../src/report/outcome.ts";
 import { findingsText, progressLine, resultText } from "../../src/report/terminal.ts";
 import { everyBlocker, revision, RUN, stageResult } from "./plans.ts";
 
@@ -73,7 +73,7 @@ test.each([
   [{ kind: "no-record", cluster: "prod" }, "Cluster prod needs approval for its first apply"],
   [{ kind: "inputs-changed", cluster: "prod" }, "Cluster prod needs attention"],
 ])("a cluster issue %#", (blocker, title) => {
-  expect(issueText({ cluster: "prod", blocker, prefix: "/" })).toEqual({
+  expect(clusterIssueText({ cluster: "prod", blocker, prefix: "/" })).toEqual({
     title,
     body: expect.stringContaining("`/approve prod`"),
   });

@@ -3,7 +3,7 @@ import { gfmFromMarkdown } from "mdast-util-gfm";
 import { gfm } from "micromark-extension-gfm";
 import { attributesBetween } from "../../src/model/change.ts";
 import { ABSENT, valueOf } from "../../src/model/value.ts";
-import { viewOf } from "../../src/report/view.ts";
+import { buildView } from "../../src/report/view.ts";
 
 export const RUN = "https://github.com/acme/clusters/actions/runs/42";
 export const revision = { id: "7c1e9a", head: "4f2b8d1".padEnd(40, "0"), url: RUN };
@@ -31,7 +31,7 @@ export function record(cluster, stages, { files = ["main.tf"], governs, ...more 
     const changes = one.changes.map((each) => ({ ...each, attributes: each.attributes.map(digestOnly) }));
     return { ...one, changes, drift: [], outputs: one.outputs.map(digestOnly) };
   };
-  const view = JSON.parse(JSON.stringify(viewOf(fresh)));
+  const view = JSON.parse(JSON.stringify(buildView(fresh)));
   return { id: "id", plan: { ...fresh, stages: stages.map(fingerprint) }, view, edits: { files }, governs };
 }
 

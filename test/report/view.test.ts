@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { attributesBetween } from "../../src/model/change.ts";
 import { UNKNOWN, valueOf } from "../../src/model/value.ts";
 import { diffLines } from "../../src/report/diff.ts";
-import { VIEW_BYTES, viewOf } from "../../src/report/view.ts";
+import { VIEW_BYTES, buildView } from "../../src/report/view.ts";
 import { attribute, change, record, stage } from "./plans.ts";
 
 const diff = (before, after) => diffLines(change("update", "a.b", { x: before }, { x: after }).attributes);
@@ -81,7 +81,7 @@ test("a replacement does not list what the provider only stored as empty", () =>
     drift: [],
     changes: [{ address: "a.b", action: "replace", attributes }],
   };
-  const { lines } = viewOf({ stages: [infra] }).stages[0].changes[0];
+  const { lines } = buildView({ stages: [infra] }).stages[0].changes[0];
   expect(lines.join("\n")).toMatch(/size = 2[^]*zone/);
   expect(lines.join("\n")).not.toMatch(/arn|tags/);
 });

@@ -1,7 +1,7 @@
 import { digestOf } from "../../lib/digest.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
-import { issueText } from "../../report/outcome.ts";
+import { clusterIssueText } from "../../report/outcome.ts";
 import { findRecord } from "../../state/identity.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
@@ -27,7 +27,7 @@ export async function ensureClusterIssue(
   if (threadRef && (await forge.issue(threadRef.number)).open) return threadRef;
 
   const prefix = await fetchCommandPrefix(context, tip);
-  const { title, body } = issueText({ cluster: result.name, blocker: blockers[0], prefix });
+  const { title, body } = clusterIssueText({ cluster: result.name, blocker: blockers[0], prefix });
   const [open, snapshot] = await Promise.all([forge.botIssues(), ledger.read()]);
   const unrecorded = open.find((one) => clusterIn(one.body) === result.name && !snapshot.thread(one.number));
   if (unrecorded) return issueRef(unrecorded.number, authors, policyAt);

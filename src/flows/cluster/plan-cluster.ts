@@ -10,7 +10,7 @@ import { findUnreadyNodes } from "../../plan/nodes.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
 import { planStages } from "../../plan/plan-stages.ts";
 import { redactPlan, redactResult } from "../../plan/redact.ts";
-import { viewOf } from "../../report/view.ts";
+import { buildView } from "../../report/view.ts";
 import { checkPlanSafety } from "../../safety/check-safety.ts";
 import type { PlanRequest } from "./plan-request.ts";
 import { resultOfPlan } from "./plan-result.ts";
@@ -56,7 +56,7 @@ export async function planCluster(
   const redacted = redactPlan(checked, secrets);
   const plan = fingerprintPlan(redacted, cluster, secrets);
   const result = redactResult(resultOfPlan(plan, request.protection, attemptsByStage(clusterRun)), secrets);
-  return { planData: { plan, view: viewOf(redacted) }, result };
+  return { planData: { plan, view: buildView(redacted) }, result };
 }
 
 export function attemptsByStage({ stages }: ClusterRun): Record<string, Attempt[]> {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { describeBlocker } from "../../src/report/blocker.ts";
-import { gateStatus, labelsOf, MANAGED_LABELS } from "../../src/report/gate.ts";
+import { gateStatus, gateLabels, MANAGED_LABELS } from "../../src/report/commit-status.ts";
 import { helpReply, refusalReply } from "../../src/report/reply.ts";
 import { change, everyBlocker, everyRefusal, gate, record, stage, clusterGate, waiting } from "./plans.ts";
 
@@ -42,7 +42,7 @@ test.each([
   [gate([approved(failed)]), []],
   [gate([], [{ kind: "needs-ok-to-test", head: "abc" }]), ["needs-ok-to-test"]],
 ])("labels %#", (given, labels) => {
-  expect(labelsOf(given)).toEqual(labels);
+  expect(gateLabels(given)).toEqual(labels);
   expect(MANAGED_LABELS).toEqual(expect.arrayContaining(labels));
 });
 

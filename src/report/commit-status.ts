@@ -26,7 +26,7 @@ export const MANAGED_LABELS: readonly string[] = [
   ...Object.keys(SIZE_LABELS),
 ];
 
-export function labelsOf(gate: Gate): string[] {
+export function gateLabels(gate: Gate): string[] {
   const kinds = collectBlockers(gate).map(({ kind }) => kind);
   const plans = gate.clusters.filter(({ cluster }) => cluster !== GOVERNANCE).map(({ record }) => record.plan);
   const changes = plans.flatMap((plan) => changesOf(plan));

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { GOVERNANCE } from "../../src/model/plan-record.ts";
 import { UNKNOWN, valueOf } from "../../src/model/value.ts";
-import { planComment } from "../../src/report/comment.ts";
+import { planComment } from "../../src/report/plan-comment.ts";
 import { planText } from "../../src/report/terminal.ts";
 import {
   attribute,
