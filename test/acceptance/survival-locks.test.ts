@@ -37,8 +37,8 @@ test("a failed cluster stays parked, until /retry or new inputs", async () => {
 });
 
 test("a run that finds the lock held succeeds, and the holder takes its work over", async () => {
-  const { merged, startUntilStep, run, say, steps, step, clusterFiles, inputs, lastComment, clone } =
-    await startScriptedWorld();
+  const world = await startScriptedWorld();
+  const { merged, startUntilStep, run, say, steps, step, clusterFiles, inputs, lastComment, clone } = world;
   const first = await merged(clusterFiles({ a: step("a") }));
   const holder = await startUntilStep("a", first);
   const second = await merged({ "prod/more.tf": 'resource "terraform_data" "b" { input = "2" }' });
@@ -48,7 +48,9 @@ test("a run that finds the lock held succeeds, and the holder takes its work ove
   expect(log).toContain("locked by another run");
   expect(await (await clone()).status()).toMatchObject({ state: "locked", lock: { holder: holder.run } });
   await say(first.number, "bob", "/unlock prod");
-  expect(lastComment(first.number)).toContain("not carried out");
+  // On a slow machine, the holder's progress comment can follow the reply.
+  const reply = world.github.botComments(first.number).findLast((body) => !body.includes("slipway:progress"));
+  expect(reply).toContain("not carried out");
 
   steps.open();
   const ran = await holder.finish();
