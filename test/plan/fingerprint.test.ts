@@ -3,10 +3,10 @@ import { ABSENT, valueOf } from "../../src/model/value.ts";
 import { fingerprintPlan } from "../../src/plan/fingerprint.ts";
 import { redactPlan } from "../../src/plan/redact.ts";
 import { createSecrets } from "../../src/system/secrets.ts";
-import { changeFrom, grantFor, printsOf, Secret, stageOf } from "../support/changes.ts";
+import { changeFrom, approvedPlanOf, fingerprintAll, Secret, stageOf } from "../support/changes.ts";
 
 const printOf = (value, hashKey?) =>
-  printsOf([{ action: "create", after: { value } }], { hashKey })[0].attributes[0].after;
+  fingerprintAll([{ action: "create", after: { value } }], { hashKey })[0].attributes[0].after;
 
 test.each([
   ["JSON in another format", '{"a":1,"b":[2]}', ' { "b": [ 2 ], "a": 1 }\n', true],
@@ -31,7 +31,7 @@ test("with one, a value and the same value found to be secret have one digest, w
 
 const leak = "the password is hunter22";
 const change = changeFrom({ action: "create", address: 'user["hunter22"]', after: { text: leak, size: "roomy" } });
-const { plan } = grantFor([
+const { plan } = approvedPlanOf([
   stageOf([change], {
     drift: [change],
     outputs: [{ path: ["motd"], before: ABSENT, after: valueOf(leak), forces: false }],

@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 import { changeKey } from "../../src/model/change.ts";
 import { catchUp, converge, newClusterRecord } from "../../src/state/cluster.ts";
 import { abandonApply, beginApply, endApply, oldestKnownSeq } from "../../src/state/journal.ts";
-import { journalOf, printsOf } from "../support/changes.ts";
+import { journalOf, fingerprintAll } from "../support/changes.ts";
 
-const changes = printsOf([
+const changes = fingerprintAll([
   { address: "updated", before: { size: 1 }, after: { size: 2 } },
   { address: "created", action: "create", after: { size: 1 } },
   { address: "created", action: "delete", remnant: "deposed" },

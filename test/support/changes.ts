@@ -16,14 +16,14 @@ export class Secret {
 }
 
 /** In a sketch, a set. Only the provider's schema tells it from a list, and an approved plan was not asked. */
-export class Bag {
+export class SetValue {
   constructor(readonly items: unknown[]) {}
 }
 
 /** A change with its object before and after as plain data. By default it is an update of `thing.a`. */
 export type Sketch = Partial<Omit<Change, "attributes">> & { before?: object; after?: object; forcing?: string[] };
 
-export interface Printing {
+export interface FingerprintOptions {
   hashKey?: string;
   volatile?: string[];
   withSets?: boolean;
@@ -33,7 +33,7 @@ function valueFrom(data: unknown, secrets: Secrets, withSets: boolean): Value {
   const inner = (item: unknown) => valueFrom(item, secrets, withSets);
   if (data === LATER) return UNKNOWN;
   if (data instanceof Secret) return { kind: "secret", hmac: secrets.hmac(data.text) };
-  if (data instanceof Bag) return { kind: withSets ? "set" : "list", items: data.items.map(inner) };
+  if (data instanceof SetValue) return { kind: withSets ? "set" : "list", items: data.items.map(inner) };
   if (Array.isArray(data)) return { kind: "list", items: data.map(inner) };
   if (typeof data !== "object" || data === null) return valueOf(data);
   return mapOf(Object.entries(data).map(([key, item]) => [key, inner(item)]));
@@ -54,8 +54,8 @@ export function changeFrom(sketch: Sketch, secrets = createSecrets(), withSets =
   };
 }
 
-/** Each call stands for another process: without a `hashKey`, its seals mean nothing to the next. */
-export function printsOf(sketches: Sketch[], { hashKey, volatile = [], withSets }: Printing = {}) {
+/** Each call stands for another process: without a `hashKey`, its digests of secrets mean nothing to the next. */
+export function fingerprintAll(sketches: Sketch[], { hashKey, volatile = [], withSets }: FingerprintOptions = {}) {
   const secrets = createSecrets({ hashKey });
   return fingerprint(
     sketches.map((sketch) => changeFrom(sketch, secrets, withSets)),
@@ -69,7 +69,7 @@ export function stageOf<L>(changes: Change<L>[], more: Partial<PlannedStage<L>> 
   return { kind: "planned" as const, name: "infra", changes, ...rest, ...more };
 }
 
-export function grantFor(stages: ApprovedPlan["plan"]["stages"], source = "1", seq = 0): ApprovedPlan {
+export function approvedPlanOf(stages: ApprovedPlan["plan"]["stages"], source = "1", seq = 0): ApprovedPlan {
   return { source, seq, plan: { cluster: "prod", stages, objections: [], warnings: [] } };
 }
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { findUncovered } from "../../../src/gate/coverage/coverage.ts";
-import { Bag, grantFor, journalOf, LATER, printsOf, Secret, stageOf } from "../../support/changes.ts";
+import { SetValue, approvedPlanOf, journalOf, LATER, fingerprintAll, Secret, stageOf } from "../../support/changes.ts";
 
 // The usual run is always the same one. SLIPWAY_PROPERTY_RUNS asks for a search of that length from a new seed.
 const { SLIPWAY_PROPERTY_RUNS } = process.env;
@@ -35,7 +35,7 @@ function valuesOf(depth: number): fc.Arbitrary<(later: boolean) => fc.Arbitrary<
     plain,
     around(few),
     around(mapOf),
-    around((item) => few(item).map((items) => new Bag(items))),
+    around((item) => few(item).map((items) => new SetValue(items))),
   );
 }
 
@@ -75,9 +75,9 @@ function sketchOf({ action, shape }, index: number) {
 function replanned(data, choose) {
   const again = (item) => replanned(item, choose);
   if (data === LATER) return choose(LATER, "r1", "r2", ["r1", "r2"], { r: "r1" });
-  if (data instanceof Bag) {
+  if (data instanceof SetValue) {
     const items = data.items.map(again);
-    return new Bag(
+    return new SetValue(
       items.includes(LATER) || data.items.some(hasUnknown) ? choose(items, items.toReversed()) : items.toReversed(),
     );
   }
@@ -114,8 +114,10 @@ function remainderOf(approved, index: number, choose, alter = (after) => after) 
 }
 
 function differences(plans, remainders, hashKey) {
-  const approvedPlans = plans.map((plan, index) => grantFor([stageOf(printsOf(plan, { hashKey }))], `${index + 1}`));
-  const fresh = printsOf(
+  const approvedPlans = plans.map((plan, index) =>
+    approvedPlanOf([stageOf(fingerprintAll(plan, { hashKey }))], `${index + 1}`),
+  );
+  const fresh = fingerprintAll(
     remainders.flatMap(({ fresh }) => fresh ?? []),
     { hashKey, withSets: true },
   );
@@ -166,8 +168,8 @@ test("two pull requests may each bring some attributes of one change", () => {
 function alterationsOf(data, keyed: boolean): unknown[] {
   if (data === LATER) return [];
   if (data instanceof Secret) return keyed ? [new Secret("evil"), "evil", LATER] : [];
-  if (data instanceof Bag)
-    return alterationsOf(data.items, keyed).map((items) => (Array.isArray(items) ? new Bag(items) : items));
+  if (data instanceof SetValue)
+    return alterationsOf(data.items, keyed).map((items) => (Array.isArray(items) ? new SetValue(items) : items));
   if (Array.isArray(data)) {
     const within = data.flatMap((item, index) => alterationsOf(item, keyed).map((other) => data.with(index, other)));
     return [[...data, "evil"], ...within];

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { findUncovered } from "../../../src/gate/coverage/coverage.ts";
 import { staysWithin } from "../../../src/gate/coverage/later-plan.ts";
 import { isProtected } from "../../../src/gate/protected.ts";
-import { Bag, grantFor, journalOf, LATER, printsOf, Secret, stageOf } from "../../support/changes.ts";
+import { SetValue, approvedPlanOf, journalOf, LATER, fingerprintAll, Secret, stageOf } from "../../support/changes.ts";
 
 const update = (before, after, more = {}) => ({ before, after, ...more });
 const create = (after, more = {}) => ({ action: "create", after, ...more });
@@ -16,13 +16,15 @@ const rezone = replace({ zone: "a", id: "1" }, { zone: "b", id: LATER });
 const remake = replace({ zone: "b", id: "2" }, { zone: "b", id: LATER }, { remnant: "tainted", object: "new" });
 const deposed = remove({ remnant: "deposed" });
 const failure = { action: "create", done: false };
-const wrote = (sketch) => ({ sources: ["9"], attributes: printsOf([sketch])[0].attributes });
+const wrote = (sketch) => ({ sources: ["9"], attributes: fingerprintAll([sketch])[0].attributes });
 const [s1, s2, s3] = ["one", "two", "three"].map((text) => new Secret(text));
 
 /** `approved` is a change for each pull request. The verdict is "covered", or why not. */
 function verdictOn({ approved = [], approvedPlans, fresh, journal = [], ...printing }) {
-  const plans = [approved].flat().map((one, index) => grantFor([stageOf(printsOf([one], printing))], `${index + 1}`));
-  const [difference] = findUncovered("infra", printsOf([fresh].flat(), { ...printing, withSets: true }), {
+  const plans = [approved]
+    .flat()
+    .map((one, index) => approvedPlanOf([stageOf(fingerprintAll([one], printing))], `${index + 1}`));
+  const [difference] = findUncovered("infra", fingerprintAll([fresh].flat(), { ...printing, withSets: true }), {
     approvedPlans: approvedPlans ?? plans,
     journal: journalOf(journal),
     isProtected: (change) => isProtected(change, { protect: [] }),
@@ -39,7 +41,7 @@ rules("address, object and action", [
   ["the same change", "covered", { approved: grow, fresh: grow }],
   ["no approval", "not-approved", { fresh: grow }],
   ["another address", "not-approved", { approved: grow, fresh: { ...grow, address: "thing.b" } }],
-  ["another stage", "not-approved", { approvedPlans: [grantFor([stageOf(printsOf([grow]), { name: "apps" })])], fresh: grow }],
+  ["another stage", "not-approved", { approvedPlans: [approvedPlanOf([stageOf(fingerprintAll([grow]), { name: "apps" })])], fresh: grow }],
   ["another object, updated", "other-object", { approved: grow, fresh: { ...grow, object: "new" } }],
   ["another object, deleted", "other-object", { approved: remove(), fresh: remove({ object: "new" }) }],
   ["another object, replaced", "other-object", { approved: rezone, fresh: { ...rezone, object: "new" } }],
@@ -89,11 +91,11 @@ rules("attributes", [
   ["an unknown that became a block", "covered", { approved: create({ a: LATER }), fresh: create({ a: [{ b: 1 }] }) }],
   ["a known value that became unknown", "other-value", { approved: grow, fresh: update({ size: 1 }, { size: LATER }) }],
   ["null for an empty list", "covered", { approved: create({ size: 1, a: [] }), fresh: create({ size: 1, tags: {} }) }],
-  ["a set in another order", "covered", { approved: create({ a: new Bag(["m", LATER]) }), fresh: create({ a: new Bag(["a", "m"]) }) }],
-  ["a set whose unknown turned out to be in it already", "covered", { approved: create({ a: new Bag(["m", LATER]) }), fresh: create({ a: new Bag(["m"]) }) }],
-  ["a set that lost a known item", "other-value", { approved: create({ a: new Bag(["m", LATER]) }), fresh: create({ a: new Bag(["a"]) }) }],
-  ["a set with two items for one unknown", "other-value", { approved: create({ a: new Bag(["m", LATER]) }), fresh: create({ a: new Bag(["a", "b"]) }) }],
-  ["a set in which a first choice must be taken back", "covered", { approved: create({ a: new Bag([{ k: 1, v: LATER }, { k: 1, v: [LATER] }]) }), fresh: create({ a: new Bag([{ k: 1, v: [2] }, { k: 1, v: 3 }]) }) }],
+  ["a set in another order", "covered", { approved: create({ a: new SetValue(["m", LATER]) }), fresh: create({ a: new SetValue(["a", "m"]) }) }],
+  ["a set whose unknown turned out to be in it already", "covered", { approved: create({ a: new SetValue(["m", LATER]) }), fresh: create({ a: new SetValue(["m"]) }) }],
+  ["a set that lost a known item", "other-value", { approved: create({ a: new SetValue(["m", LATER]) }), fresh: create({ a: new SetValue(["a"]) }) }],
+  ["a set with two items for one unknown", "other-value", { approved: create({ a: new SetValue(["m", LATER]) }), fresh: create({ a: new SetValue(["a", "b"]) }) }],
+  ["a set in which a first choice must be taken back", "covered", { approved: create({ a: new SetValue([{ k: 1, v: LATER }, { k: 1, v: [LATER] }]) }), fresh: create({ a: new SetValue([{ k: 1, v: [2] }, { k: 1, v: 3 }]) }) }],
   ["a list in another order", "other-value", { approved: create({ a: [1, 2] }), fresh: create({ a: [2, 1] }) }],
   ["JSON in another format", "covered", { approved: create({ a: '{"x":1,"y":[2]}' }), fresh: create({ a: '{ "y": [ 2 ],\n "x": 1 }' }) }],
   ["other JSON", "other-value", { approved: create({ a: '{"x":1}' }), fresh: create({ a: '{"x":2}' }) }],
@@ -124,7 +126,7 @@ rules("the journal", [
   ["a completed create, of an object that has gone again", "already-used", { approved: make, fresh: make, journal: [{ action: "create" }] }],
   ["a change that failed", "covered", { approved: grow, fresh: grow, journal: [{ done: false }] }],
   ["a change that another approval paid for", "covered", { approved: grow, fresh: grow, journal: [{ sources: ["9"] }] }],
-  ["a change that was completed before the plan", "covered", { approvedPlans: [grantFor([stageOf(printsOf([grow]))], "1", 1)], fresh: grow, journal: [{}] }],
+  ["a change that was completed before the plan", "covered", { approvedPlans: [approvedPlanOf([stageOf(fingerprintAll([grow]))], "1", 1)], fresh: grow, journal: [{}] }],
   ["a file in the checkout", "covered", { approved: { ...make, local: true }, fresh: { ...make, local: true }, journal: [{ action: "create" }] }],
   ["our own taint", "covered", { approved: make, fresh: remake, journal: [failure] }],
   ["our own taint, from a replace", "covered", { approved: rezone, fresh: remake, journal: [{ ...failure, action: "replace" }] }],
@@ -139,7 +141,7 @@ rules("the journal", [
 
 const apps = { kind: "deferred", name: "infra", waitsFor: ["base.kubeconfig"], preview: [], pins: {} };
 const founding = { address: "cluster.main", role: "cluster" };
-const later = [grantFor([stageOf(printsOf([create({ size: 1 }, founding)]), { name: "base" }), apps])];
+const later = [approvedPlanOf([stageOf(fingerprintAll([create({ size: 1 }, founding)]), { name: "base" }), apps])];
 const founded = { stage: "base", address: founding.address, action: "create" };
 
 // prettier-ignore
@@ -191,24 +193,24 @@ describe("what volatile values cause", () => {
 });
 
 test("a difference names the paths that differ", () => {
-  const approvedPlans = [grantFor([stageOf(printsOf([grow]))])];
-  const fresh = printsOf([update({ size: 1, tags: { a: 1, b: 1 } }, { size: 2, tags: { a: 1, b: 2 } })]);
+  const approvedPlans = [approvedPlanOf([stageOf(fingerprintAll([grow]))])];
+  const fresh = fingerprintAll([update({ size: 1, tags: { a: 1, b: 1 } }, { size: 2, tags: { a: 1, b: 2 } })]);
   expect(findUncovered("infra", fresh, { approvedPlans, journal: [], isProtected: () => false })).toEqual([
     { address: "thing.a", action: "update", why: "other-value", paths: ["tags.b"] },
   ]);
 });
 
 test.each([
-  ["the same plan", true, stageOf(printsOf([grow]))],
+  ["the same plan", true, stageOf(fingerprintAll([grow]))],
   ["an empty one", true, stageOf([])],
-  ["one that grew", false, stageOf(printsOf([grow, remove({ address: "thing.b" })]))],
+  ["one that grew", false, stageOf(fingerprintAll([grow, remove({ address: "thing.b" })]))],
   ["another version", false, stageOf([], { pins: { tofu: "2" } })],
   ["a new stage", false, stageOf([], { name: "apps" })],
   ["a stage that is deferred now", false, apps],
   ["a failed one", false, { kind: "failed", name: "infra", diagnostics: [] }],
 ])("an approval carries over to %s: %s", (_, carries, stage) => {
-  const approvedPlan = grantFor([stageOf(printsOf([grow]), { pins: { tofu: "1" } })]);
-  expect(staysWithin(grantFor([stage]), approvedPlan, [])).toBe(carries);
+  const approvedPlan = approvedPlanOf([stageOf(fingerprintAll([grow]), { pins: { tofu: "1" } })]);
+  expect(staysWithin(approvedPlanOf([stage]), approvedPlan, [])).toBe(carries);
 });
 
 describe("the work grows with the plan, not with its square", () => {
@@ -217,15 +219,18 @@ describe("the work grows with the plan, not with its square", () => {
     let reads = 0;
     const watched = (data) =>
       typeof data !== "object" ? data : new Proxy(data, { get: (target, key) => (reads++, watched(target[key])) });
-    const approvedPlans = [grantFor([stageOf(watched(printsOf(approved)))])];
+    const approvedPlans = [approvedPlanOf([stageOf(watched(fingerprintAll(approved)))])];
     const journal = watched(journalOf(approved.map(({ address }) => ({ address, done: false }))));
     const authority = { approvedPlans, journal, isProtected: () => false };
-    expect(findUncovered("infra", printsOf(fresh, { withSets: true }), authority)).toEqual([]);
+    expect(findUncovered("infra", fingerprintAll(fresh, { withSets: true }), authority)).toEqual([]);
     return reads;
   }
   const many = (count, item) => Array.from({ length: count }, (_, index) => item(index));
   const reordered = (approved, fresh) => (count) =>
-    readsFor([create({ a: new Bag(many(count, approved)) })], [create({ a: new Bag(many(count, fresh).reverse()) })]);
+    readsFor(
+      [create({ a: new SetValue(many(count, approved)) })],
+      [create({ a: new SetValue(many(count, fresh).reverse()) })],
+    );
   const rule = (port) => ({ protocol: "tcp", port, id: `r${port}` });
   const changes = (count) => many(count, (index) => ({ ...grow, address: `thing.a[${index}]` }));
 

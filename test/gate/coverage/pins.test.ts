@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import { carryOverPins, mergePins, findMovedPins, pinsOf } from "../../../src/gate/coverage/pins.ts";
-import { grantFor, stageOf } from "../../support/changes.ts";
+import { approvedPlanOf, stageOf } from "../../support/changes.ts";
 
 const AWS = "provider aws";
-const approving = (...versions) => versions.map((version) => grantFor([stageOf([], { pins: { [AWS]: version } })]));
+const approving = (...versions) =>
+  versions.map((version) => approvedPlanOf([stageOf([], { pins: { [AWS]: version } })]));
 
 test.each([
   { rule: "the approved version stays", approved: ["5.1"], now: "5.1", moved: false },
@@ -27,7 +28,7 @@ test("one stage's pins say nothing of another's", () => {
 });
 
 test("a deferred stage has pins, and a failed one has none", () => {
-  const { plan } = grantFor([
+  const { plan } = approvedPlanOf([
     { kind: "failed", name: "infra", diagnostics: [] },
     { kind: "deferred", name: "apps", waitsFor: [], preview: [], pins: { "chart web": "1.0.0" } },
   ]);

@@ -1,7 +1,7 @@
 import { mightContainCommand } from "../../../src/event/parse.ts";
 import { reconcile } from "../../../src/flows/reconcile.ts";
 import { route } from "../../../src/flows/route.ts";
-import type { RunReport } from "../../../src/flows/run-totals.ts";
+import { summariseRun, type RunReport } from "../../../src/flows/run-totals.ts";
 import { root } from "../../support/terraform-root.ts";
 import { StoryGitHub, type StoryEvent } from "./github.ts";
 import { StoryRunner } from "./runner.ts";
@@ -44,7 +44,8 @@ export function startStory(files = {}) {
     const from = scheduler.trace.length;
     const id = { run: runner.runs + 1, attempt: 1 };
     const report = startsNoRun(event) ? NOTHING : await runner.run(event, reconcile, overrides);
-    return { ...report, ...outcomeOf(report), run: id, log: scheduler.trace.slice(from).join("\n") };
+    const { result, failed } = summariseRun(report);
+    return { ...report, result, code: failed ? 1 : 0, run: id, log: scheduler.trace.slice(from).join("\n") };
   };
   const expectOk = (ran) => {
     if (ran.code !== 0) throw new Error(`The run failed:\n${ran.summary.join("\n")}\n${ran.log}`);
@@ -103,14 +104,4 @@ function startsNoRun(event: StoryEvent): boolean {
   if (event.kind !== "comment") return false;
   const { bot, body } = event.comment;
   return bot ? !event.edited : !mightContainCommand(body);
-}
-
-/** The step's `result` output and exit code. */
-function outcomeOf({ results, findings }: RunReport) {
-  const has = (kind) => results.some(({ result }) => result === kind);
-  const result = findings.length > 0 ? "failed" : ["failed", "blocked", "postponed", "applied", "changes"].find(has);
-  const blocked = results.some(
-    (one) => one.result === "blocked" && one.blockers.some(({ kind }) => kind !== "needs-apply"),
-  );
-  return { result: result ?? "no-changes", code: result === "failed" || blocked ? 1 : 0 };
 }
