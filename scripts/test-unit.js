@@ -2,4 +2,5 @@
 import { installDependencies, run, setUp } from "./setup.js";
 
 await setUp(installDependencies());
-process.exitCode = await run("vitest", ["run", "--project", "unit", ...process.argv.slice(2)]);
+// The longest property test makes only the start of its search. `npm test` makes all of it.
+process.exitCode = await run("vitest", ["run", "--project", "unit", ...process.argv.slice(2)], { SLIPWAY_QUICK: "1" });

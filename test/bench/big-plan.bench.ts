@@ -25,8 +25,11 @@ function review(text) {
   const stages = [{ ...planned, changes: withRoles(planned.changes), name: "infra" }];
   const fresh = redactPlan({ cluster: "prod", stages, objections: [], warnings: [] }, secrets);
   const plan = fingerprintPlan(fresh, { stages: [] }, secrets);
-  const grants = [{ source: "1", plan: JSON.parse(JSON.stringify(plan)), seq: 0 }];
-  assert.deepEqual(findUncovered("infra", changesOf(plan), { grants, journal: [], isProtected: () => false }), []);
+  const approvedPlans = [{ source: "1", plan: JSON.parse(JSON.stringify(plan)), seq: 0 }];
+  assert.deepEqual(
+    findUncovered("infra", changesOf(plan), { approvedPlans, journal: [], isProtected: () => false }),
+    [],
+  );
   const record = localPlanRecord({ plan, view: buildView(fresh) }, "", 0);
   const gate = previewGate([{ result: resultOfPlan(plan, { protect: [] }), record }]);
   return planComment({ gate, prefix: "/", stage: "open" });

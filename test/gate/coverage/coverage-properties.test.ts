@@ -4,8 +4,9 @@ import { findUncovered } from "../../../src/gate/coverage/coverage.ts";
 import { SetValue, approvedPlanOf, journalOf, LATER, fingerprintAll, Secret, stageOf } from "../../support/changes.ts";
 
 // The usual run is always the same one. SLIPWAY_PROPERTY_RUNS asks for a search of that length from a new seed.
-const { SLIPWAY_PROPERTY_RUNS } = process.env;
-const RUNS = SLIPWAY_PROPERTY_RUNS ? { numRuns: Number(SLIPWAY_PROPERTY_RUNS) } : { numRuns: 1500, seed: 1 };
+const { SLIPWAY_PROPERTY_RUNS, SLIPWAY_QUICK } = process.env;
+const USUAL_RUNS = { numRuns: SLIPWAY_QUICK ? 300 : 1500, seed: 1 };
+const RUNS = SLIPWAY_PROPERTY_RUNS ? { numRuns: Number(SLIPWAY_PROPERTY_RUNS) } : USUAL_RUNS;
 
 /*
  * An object is drawn as a shape whose leaves hold two values each, so that its states before and after agree in type,
