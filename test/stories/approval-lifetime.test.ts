@@ -19,9 +19,7 @@ test("an approval survives a README push and a rebase, and dies when the plan or
   story.cloud.outside.set("/outside", "new");
   await say(number, "alice", "/plan");
   expect(story.gate(number)).toBe("pending");
-  expect(story.planComment(number)).toMatch(
-    /The plan has (1 change that `bob` did not approve|changed since `bob` approved it)/,
-  );
+  expect(story.planComment(number)).toContain("The plan has 1 change that `bob` did not approve.");
   await say(number, "bob", "/approve");
   expect(story.gate(number)).toBe("success");
 
