@@ -36,7 +36,7 @@ export async function applyAndRecord(
   const { whole, part, phase, n, env } = toApply;
   const { stage, host, clusterRun } = run;
   const inPart = new Set(part.fingerprints.map(changeKey));
-  // A phase may apply the trigger of a replacement that it leaves out, after which no plan shows that any more.
+  // With `replace_triggered_by`, once a phase has applied the trigger no plan shows the replacement any more.
   const leftOut = whole.fingerprints.filter((change) => change.cause && !inPart.has(changeKey(change)));
   const inFlight = { stage: stage.name, sources: sourcesOf(authorization), changes: part.fingerprints };
   await applyState.clusterLock.update(`Apply ${clusterRun.cluster.name}, stage ${stage.name}`, (known) => {

@@ -58,10 +58,10 @@ async function planAndCheck(
   const planned = await repairAndPlan(run, applyState, authorization, progress);
   if (!planned.ok) return failStage(run, planned.diagnostics);
   const whole = planned.value;
-  const idle =
+  const hasNothingToApply =
     whole.planned.outputs.length === 0 &&
     whole.fingerprints.every(({ volatile }) => volatile && authorization.approvedPlans.length === 0);
-  if (!idle) listChanges(run, whole.fingerprints, authorization);
+  if (!hasNothingToApply) listChanges(run, whole.fingerprints, authorization);
   const stop =
     checkConverged(
       run,
@@ -73,9 +73,9 @@ async function planAndCheck(
         await checkStageSafety(run, whole.planned, clusterLock.record, applyState.stateUses),
       ),
     ) ??
-    (idle ? undefined : blockedBy(await checkCoverage(run, whole, authorization, clusterLock.record)));
+    (hasNothingToApply ? undefined : blockedBy(await checkCoverage(run, whole, authorization, clusterLock.record)));
   if (stop) return stop;
-  if (idle) return verifyConverged(run, applyState, { whole });
+  if (hasNothingToApply) return verifyConverged(run, applyState, { whole });
   return applyNextPhase(run, applyState, { authorization, whole, progress });
 }
 
@@ -94,14 +94,14 @@ async function applyNextPhase(
     ...whole.planned,
     changes: whole.planned.changes.filter((_, index) => !whole.fingerprints[index]?.volatile),
   })?.addresses;
-  const laterCreates = whole.planned.changes.some(
+  const createsInLaterPhase = whole.planned.changes.some(
     ({ action, address }) => action === "create" && !only?.includes(address),
   );
   const phase = only && {
     stage: run.stage.name,
     sources: sourcesOf(authorization),
     only,
-    checks: await checksBetweenPhases(run, laterCreates),
+    checks: await checksBetweenPhases(run, createsInLaterPhase),
   };
   const planned =
     !only && run.lastPlan?.planned === whole.planned ? succeeded(whole) : await planAgain(run, progress.n, owed, only);

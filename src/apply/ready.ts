@@ -35,10 +35,10 @@ export async function waitForStage(run: StageRun, checks: ReadyCheck[]): Promise
 }
 
 /**
- * The checks to wait for after a phase that is not the last. They ask for no more than held before it, where later
- * phases have yet to create or grow what they may count on.
+ * The checks to wait for after a phase that is not the last. Later phases may create or grow what a check needs, so
+ * it asks for no more nodes than are ready now, and a check that fails now is left for the end.
  */
-export async function checksBetweenPhases(run: StageRun, laterCreates: boolean): Promise<ReadyCheck[]> {
+export async function checksBetweenPhases(run: StageRun, createsInLaterPhase: boolean): Promise<ReadyCheck[]> {
   const { clusterRun, stage } = run;
   const relaxed = await run.quietStep(async (attempt) => {
     const checks: ReadyCheck[] = [];
@@ -47,7 +47,8 @@ export async function checksBetweenPhases(run: StageRun, laterCreates: boolean):
         const nodes = await listNodes(clusterRun, attempt);
         const ready = nodes.ok ? nodes.value.filter((node) => node.ready).length : 0;
         checks.push({ nodes: { min: Math.min(check.nodes.min, ready) } });
-      } else if (!laterCreates || (await runReadyCheck(clusterRun, check, attempt)) === undefined) checks.push(check);
+      } else if (!createsInLaterPhase || (await runReadyCheck(clusterRun, check, attempt)) === undefined)
+        checks.push(check);
     }
     return succeeded(checks);
   });

@@ -47,7 +47,7 @@ export type BotCommand =
   | { kind: "mistyped"; typed: string; meant: string }
   | { kind: "bad-usage"; problem: string; usage: string };
 
-/** Such a command can only close a gate, so it counts even if its comment is deleted before a run reads it. */
-export function restricts({ kind }: BotCommand): boolean {
+/** Such a command can only block an apply, so it counts even if its comment is deleted before a run reads it. */
+export function onlyBlocks({ kind }: BotCommand): boolean {
   return kind === "hold" || kind === "cancel-approval" || kind === "cancel-lgtm";
 }

@@ -27,7 +27,7 @@ export async function reconcile(context: ActionContext, trigger: Trigger): Promi
   return { ...totalReport(totals), note };
 }
 
-/** Waves of `after` follow each other. */
+/** Clusters run in parallel, but only once those that they come `after` have finished. */
 async function runWaves(context: ActionContext, all: Work[]): Promise<WorkResult[]> {
   const limit = pLimit(context.parallel);
   const results: (WorkResult | undefined)[] = [];
@@ -40,7 +40,7 @@ async function runWaves(context: ActionContext, all: Work[]): Promise<WorkResult
   return results.filter((result) => result !== undefined);
 }
 
-/** One job cannot enter an environment. A plan is refused for its apply's too, so that it is known before the merge. */
+/** `mode: auto` cannot enter a GitHub environment. If only the apply needs one, the plan fails too, before the merge. */
 async function refuseEnvironment(context: ActionContext, work: Work): Promise<WorkResult | undefined> {
   const environment = work.environment ?? (work.phase === "plan" ? work.applyEnvironment : undefined);
   if (!environment) return undefined;

@@ -73,7 +73,7 @@ export function authorizeApply(
   };
 }
 
-/** Every fully approved plan of the source's very edits. One is enough for its commits to count as approved. */
+/** Every fully approved plan of exactly the edits that were merged. One is enough for its commits to count as approved. */
 function findApprovedPlans(
   cluster: string,
   source: ApprovalSource,

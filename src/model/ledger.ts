@@ -11,6 +11,7 @@ export interface Lock {
   holder: LockHolder;
   /** Tells two processes of one holder apart. */
   token: string;
+  /** When it was taken. */
   since: number;
 }
 
@@ -25,7 +26,7 @@ export interface JournalEntry {
   object?: string;
   deposed?: boolean;
   done: boolean;
-  /** It never started. It is noted because the next plan may no longer hold it. */
+  /** An approved replacement that never started. It is noted because the next plan may no longer show it. */
   owed?: boolean;
   /** The approvals that it used up, as in `ApprovedPlan.source`. */
   sources: string[];
@@ -86,7 +87,7 @@ export interface ClusterRecord {
   states?: Record<string, Digest>;
   /** Stages that were torn down. */
   gone?: string[];
-  /** It was torn down or abandoned, so its spec may be deleted. */
+  /** The whole cluster was torn down or abandoned, so its spec may be deleted. */
   retired?: boolean;
   /** The phase of a rollout that was begun last, and what must be ready before the next. */
   phase?: { stage: string; sources: string[]; only: string[]; checks: ReadyCheck[] };
@@ -118,7 +119,7 @@ export interface LedgerWrite {
   forget?: string[];
 }
 
-/** A snapshot this recent is no older than one that a slow network has only just delivered. */
+/** A snapshot this recent is reused. On a slow network, a new fetch would be as old by the time that it arrived. */
 export const JUST_READ_MS = 2000;
 
 export interface Ledger {

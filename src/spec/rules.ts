@@ -87,7 +87,7 @@ export function changedRules(before: Policy, after: Policy): Rule[] {
   const unmoved = new Set<string>();
   let furthest = -1;
   oldOrder.forEach((key, place) => {
-    // It passed no other rule when it kept its place and none of the earlier ones went behind it.
+    // Its order is unchanged if it kept its place and no earlier rule moved behind it.
     if (places.get(key) === place && furthest < place) unmoved.add(key);
     furthest = Math.max(furthest, places.get(key) ?? place);
   });

@@ -19,8 +19,8 @@ export function startAt(record: ClusterRecord, since: string | undefined): Clust
 }
 
 /**
- * The cluster matches its spec. One that was torn down or abandoned leaves nothing to a later cluster of its name.
- * Its threads and its issue stay until `catchUp` or `clearDrift`, because the CLI can neither tell nor close them.
+ * The cluster matches its spec. If it was torn down or abandoned, a later cluster of its name gets new assets.
+ * Its threads and its issue stay until `catchUp` or `clearDrift`, because the CLI cannot comment on them or close them.
  */
 export function converge(record: ClusterRecord, cluster: Cluster, converged: Convergence): ClusterRecord {
   const isStage = (name: string) => cluster.stages.some((stage) => stage.name === name);
@@ -56,7 +56,7 @@ export interface ParkReason {
   run: RunId;
 }
 
-/** Blocked, or failed for good. It is not tried again until its inputs change or a command resumes it. */
+/** Blocked, or failed for good. `isDue` says what makes it due again. */
 export function park(record: ClusterRecord, { result, inputs, resumeCounts, run }: ParkReason): ClusterRecord {
   const [only, other] = result.blockers;
   const waitsFor = only?.kind === "waits-for" && !other ? only.after : undefined;

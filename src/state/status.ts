@@ -33,16 +33,18 @@ export function wasAskedToResume({ parked }: ClusterRecord, snapshot: LedgerSnap
   });
 }
 
-/** `isOutOfTheWay` says whether a cluster that this one comes `after` has converged, or is about to be applied. */
+/** `isConvergedOrApplying` says whether a cluster that this one comes `after` has converged, or is about to be applied. */
 export function isDue(
   record: ClusterRecord | undefined,
   inputs: Digest,
   snapshot: LedgerSnapshot,
-  isOutOfTheWay: (cluster: string) => boolean,
+  isConvergedOrApplying: (cluster: string) => boolean,
 ): boolean {
   if (!record?.parked) return !isConverged(record, inputs);
   const { parked } = record;
   return (
-    parked.inputs !== inputs || wasAskedToResume(record, snapshot) || (parked.waitsFor?.every(isOutOfTheWay) ?? false)
+    parked.inputs !== inputs ||
+    wasAskedToResume(record, snapshot) ||
+    (parked.waitsFor?.every(isConvergedOrApplying) ?? false)
   );
 }

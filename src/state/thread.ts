@@ -10,7 +10,7 @@ import {
   type ThreadRecord,
 } from "../model/thread.ts";
 
-/* The transitions of a thread's record that commands and reviews cause. Its plans' are in revisions.ts. */
+/* The transitions of a thread's record that commands and reviews cause. Those of its plans are in revisions.ts. */
 
 export function newThreadRecord(number: number, kind: ThreadRecord["kind"], authors: string[]): ThreadRecord {
   return {

@@ -12,11 +12,34 @@ import { fetchRules } from "../fetch-policy.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import { numbersOf, type ApprovalRequest, type ApprovalTarget, type PlanJob } from "../work.ts";
 
-/** These are lifted by a command alone. For the others, somebody must see a new plan. */
-const LIFTED_BY_COMMAND = new Set<Blocker["kind"]>(["held", "needs-apply", "needs-lgtm", "needs-unlock", "waits-for"]);
+/** Whether somebody must see a new plan before the blocker can be lifted. */
+const NEEDS_NEW_PLAN: Record<Blocker["kind"], boolean> = {
+  "bad-files": true,
+  conflict: true,
+  "needs-ok-to-test": true,
+  "not-planned": true,
+  "plan-failed": true,
+  objection: true,
+  "needs-approval": true,
+  "needs-allow-destroy": true,
+  "team-unreadable": true,
+  "not-covered": true,
+  "pins-changed": true,
+  "direct-push": true,
+  "history-rewritten": true,
+  "no-record": true,
+  "inputs-changed": true,
+  "not-confirmed": true,
+  elsewhere: true,
+  held: false,
+  "needs-apply": false,
+  "needs-lgtm": false,
+  "needs-unlock": false,
+  "waits-for": false,
+};
 
 export function needsNewPlan(blockers: Blocker[]): boolean {
-  return blockers.some(({ kind }) => !LIFTED_BY_COMMAND.has(kind));
+  return blockers.some(({ kind }) => NEEDS_NEW_PLAN[kind]);
 }
 
 /** Something was applied since the request was planned, or is being applied. */
@@ -59,6 +82,7 @@ export async function buildApprovalRequest(
     earlier: threads.flatMap((thread) => latestPlan(thread, cluster.name)?.plan ?? []),
     replace: [...new Set(threads.flatMap((thread) => replacementsLeft(thread, cluster.name, record)))],
     upgrade: threads.filter(isTarget).some(({ requests }) => requests.plan?.upgrade),
+    // Nodes that are no longer ready are drift that no plan shows.
     nodes: drift,
   });
   const approvalRequest: ApprovalRequest = {

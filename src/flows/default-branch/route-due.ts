@@ -142,8 +142,8 @@ function matchesTip({ snapshot, inputs }: DueScan, name: string): boolean {
 
 function isDueNow(scan: DueScan, name: string): boolean {
   const { snapshot, inputs } = scan;
-  const isOutOfTheWay = (other: string) => matchesTip(scan, other) || findApply(scan, other) !== undefined;
-  return isDue(snapshot.cluster(name), inputs.get(name) ?? "", snapshot, isOutOfTheWay);
+  const isConvergedOrApplying = (other: string) => matchesTip(scan, other) || findApply(scan, other) !== undefined;
+  return isDue(snapshot.cluster(name), inputs.get(name) ?? "", snapshot, isConvergedOrApplying);
 }
 
 function findApply({ routing }: DueScan, name: string): Work | undefined {

@@ -28,7 +28,7 @@ import { findBlockingThreads } from "./waiting-threads.ts";
 
 interface TipApplyEnding extends ApplyEnding {
   pending: PendingChanges;
-  /** The last one that was asked for. */
+  /** As it stood before the last stage, phase or retry. */
   authorization: ThreadAuthorization;
   /** The cluster's record before the ending was written to it. */
   before: ClusterRecord;

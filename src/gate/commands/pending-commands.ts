@@ -1,4 +1,4 @@
-import { restricts } from "../../event/commands.ts";
+import { onlyBlocks } from "../../event/commands.ts";
 import { commandsIn, type ParsedCommand } from "../../event/parse.ts";
 import type { Refusal } from "../../model/approval.ts";
 import type { Comment, Review } from "../../model/forge.ts";
@@ -49,7 +49,7 @@ export function findPendingCommands(thread: ThreadRecord, activity: ThreadActivi
   // A hold that was deleted or edited away before any run looked is still in the event.
   const isIntact = comments.some((comment) => comment.id === event?.comment.id && !isEdited(comment));
   const fromEvent =
-    event && !event.edited && !isIntact ? parse(event.comment, false, ({ command }) => restricts(command)) : [];
+    event && !event.edited && !isIntact ? parse(event.comment, false, ({ command }) => onlyBlocks(command)) : [];
   const fromComments = comments
     .filter(({ id }) => fromEvent.length === 0 || id !== event?.comment.id)
     .flatMap((comment) => parse(comment, isEdited(comment)));

@@ -1,4 +1,4 @@
-import { restricts, type BotCommand } from "../../event/commands.ts";
+import { onlyBlocks, type BotCommand } from "../../event/commands.ts";
 import { addHold, cancelLgtm, removeApprovals } from "../../state/thread.ts";
 import { runApprove } from "./approve.ts";
 import { runApplyCommand, runPlanCommand, runUnlock } from "./cluster-commands.ts";
@@ -11,7 +11,7 @@ export function runCommand(command: BotCommand, origin: CommandOrigin, context: 
   if (command.kind === "help") return {};
   if (command.kind === "mistyped" || command.kind === "bad-usage") return refuseCommand(command);
   // A closed pull request can be reopened, so a hold or a cancelled approval must still be recorded there.
-  if (state === "closed" && !restricts(command)) return refuseCommand({ kind: "closed" });
+  if (state === "closed" && !onlyBlocks(command)) return refuseCommand({ kind: "closed" });
 
   switch (command.kind) {
     case "approve":
