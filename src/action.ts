@@ -12,4 +12,5 @@ function readEvent(): PrefilterEvent {
   }
 }
 
-if (!isIgnorableComment(process.env.GITHUB_EVENT_NAME, readEvent())) await (await import("./action/main.ts")).main();
+if (!isIgnorableComment(process.env.GITHUB_EVENT_NAME, readEvent()))
+  await (await import("./action/main.ts")).runAction();

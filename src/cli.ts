@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { main } from "./cli/program.ts";
+import { runCli } from "./cli/program.ts";
 
-process.exitCode = await main(process.argv.slice(2));
+process.exitCode = await runCli(process.argv.slice(2));

@@ -17,20 +17,20 @@ import { systemShell } from "../system/shell.ts";
 import type { ActionInputs } from "./inputs.ts";
 
 /** The same folders in every run, because paths inside them can end up in an engine's state. */
-export function foldersOf({ temp }: WorkflowJob) {
+export function jobFolders({ temp }: WorkflowJob) {
   const home = join(temp, "slipway");
   return { git: home, children: join(home, "children"), scratch: join(home, "scratch") };
 }
 
-/** Joins the flows to GitHub and to this machine. `id` tells this job from others of its run. */
+/** Builds the adapters for GitHub and this machine. `jobId` distinguishes this job from the others of its run. */
 export async function createActionContext(
   job: WorkflowJob,
   inputs: ActionInputs,
-  id: string,
+  jobId: string,
   signal: AbortSignal,
 ): Promise<{ context: ActionContext; trigger: Trigger }> {
   const { token, hashKey } = inputs;
-  const folders = foldersOf(job);
+  const folders = jobFolders(job);
   const shell = systemShell({ env: process.env, dir: folders.children, withheld: [token, hashKey ?? ""] });
   const host: Host = {
     shell,
@@ -64,14 +64,14 @@ export async function createActionContext(
     origins: createOriginFinder({ repo, forge, clock, branch, push }),
     branch,
     run: job.run,
-    job: id,
+    job: jobId,
     url: job.url,
     push,
     only: inputs.clusters,
     parallel: inputs.parallel,
     assetsParent: inputs.assetsDir,
     commandsReadAt: new Map(),
-    onLock: () => runner.save("job", id),
+    onLock: () => runner.save("job", jobId),
   };
   return { context, trigger };
 }

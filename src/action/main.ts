@@ -15,16 +15,16 @@ import { createActionContext } from "./context.ts";
 import { readActionInputs, type ActionInputs } from "./inputs.ts";
 import { finishStep } from "./outputs.ts";
 
-export async function main(): Promise<void> {
+export async function runAction(): Promise<void> {
   let trigger: Trigger | undefined;
   try {
     const job = await readWorkflowJob(process.env);
     if (hasNoCommand(job)) return;
     const signal = listenForCancel(() => runner.log("Cancelled. Waiting for the engines to stop."));
     const inputs = readActionInputs(runner.input, process.env);
-    const wired = await createActionContext(job, inputs, randomUUID(), signal);
-    trigger = wired.trigger;
-    const report = await act(wired.context, trigger, inputs, job);
+    const setup = await createActionContext(job, inputs, randomUUID(), signal);
+    trigger = setup.trigger;
+    const report = await runMode(setup.context, trigger, inputs, job);
     const { results, findings, dispatch, resume, note = "" } = report;
     if (dispatch) runner.log(`To ${dispatch.phase}: ${dispatch.jobs.flatMap(({ clusters }) => clusters).join(", ")}`);
     else if (results.length + findings.length === 0) runner.log(`Nothing to plan or apply. ${note}`.trim());
@@ -33,13 +33,13 @@ export async function main(): Promise<void> {
     if (report.results.every(({ findings }) => findings.length === 0)) runner.save("job", "");
   } catch (error) {
     if (error instanceof ReadOnlyToken && trigger && "readOnly" in trigger && trigger.readOnly) {
-      runner.notice(READ_ONLY);
-      finishStep({ results: [], findings: [], summary: [READ_ONLY] });
-    } else finishStep({ results: [], findings: explain(error), summary: [] });
+      runner.notice(READ_ONLY_NOTICE);
+      finishStep({ results: [], findings: [], summary: [READ_ONLY_NOTICE] });
+    } else finishStep({ results: [], findings: explainError(error), summary: [] });
   }
 }
 
-function act(
+function runMode(
   context: ActionContext,
   trigger: Trigger,
   inputs: ActionInputs,
@@ -59,17 +59,17 @@ function act(
   }
 }
 
-const READ_ONLY =
+const READ_ONLY_NOTICE =
   "GitHub gives a fork's or Dependabot's pull request a read-only token, so this run can record nothing. " +
   "Somebody with write access can comment `/ok-to-test SHA` on a fork's, or `/plan` on Dependabot's.";
 
-/** A line that looked like a command may stand in a quote or in code. */
+/** The prefilter lets through what looks like a command, even inside a quote or a code block. */
 function hasNoCommand({ event }: WorkflowJob): boolean {
   const { comment } = event.payload as PrefilterEvent;
   return event.name === "issue_comment" && comment?.user?.type !== "Bot" && !mightContainCommand(comment?.body ?? "");
 }
 
-export function explain(error: unknown): Finding[] {
+export function explainError(error: unknown): Finding[] {
   if (!(error instanceof ReadOnlyToken)) return findingsOf(error);
   const fix =
     "Give the job the `permissions` of the README's workflow: write for contents, issues, pull-requests and statuses, and read for actions.";

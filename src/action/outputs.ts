@@ -6,7 +6,7 @@ import { findingsText, resultText } from "../report/terminal.ts";
 import type { OUTPUTS } from "./inputs.ts";
 
 /** The entries of one wave, for `strategy.matrix.include`. */
-function matrixOf(dispatch: FleetReport["dispatch"], wave: number): string {
+function matrixJson(dispatch: FleetReport["dispatch"], wave: number): string {
   const jobs = (dispatch?.jobs ?? []).filter((job) => job.wave === wave);
   const phase = dispatch?.phase;
   return JSON.stringify(
@@ -22,17 +22,17 @@ export function finishStep({ results, findings, summary, dispatch, resume }: Fle
   runner.summarise(summary);
 
   const { result, failed } = summariseRun({ results, findings });
-  const changes = results.some(
-    ({ result, stages }) => result === "changes" || stages.some((one) => one.changes.length > 0),
+  const hasChanges = results.some(
+    ({ result, stages }) => result === "changes" || stages.some((stage) => stage.changes.length > 0),
   );
   const outputs: Record<(typeof OUTPUTS)[number], string> = {
     result,
     clusters: JSON.stringify(results.map(({ name }) => name)),
-    "has-changes": String(changes),
+    "has-changes": String(hasChanges),
     phase: dispatch?.phase ?? "",
-    matrix: matrixOf(dispatch, 0),
-    "matrix-2": matrixOf(dispatch, 1),
-    "matrix-3": matrixOf(dispatch, 2),
+    matrix: matrixJson(dispatch, 0),
+    "matrix-2": matrixJson(dispatch, 1),
+    "matrix-3": matrixJson(dispatch, 2),
     "route-digest": dispatch?.digest ?? "",
     resume: resume ? resumeText(resume) : "",
     "assets-commit": results.findLast(({ assets }) => assets?.commit)?.assets?.commit ?? "",

@@ -11,9 +11,9 @@ import { exitCode, jsonText, resultJson } from "../report/json.ts";
 import { resultText } from "../report/terminal.ts";
 import { openLocalLedger, openRemoteLedger, withWorkspace } from "./context.ts";
 import { readPlanFile } from "./plan-file.ts";
-import { textOf } from "./plan.ts";
+import { formatPlansAsText } from "./plan.ts";
 import { openPrompt } from "./prompt.ts";
-import { err, hasColour, out } from "./streams.ts";
+import { printError, hasColour, printOutput } from "./streams.ts";
 
 export interface ApplyFlags {
   plan?: string;
@@ -24,15 +24,15 @@ export interface ApplyFlags {
 }
 
 export function apply(names: string[], flags: ApplyFlags): Promise<number> {
-  return withWorkspace(async (place) => {
-    const { host, repo, root } = place;
+  return withWorkspace(async (workspace) => {
+    const { host, repo, root } = workspace;
     const file = flags.plan === undefined ? undefined : await readPlanFile(flags.plan);
     const clusters = selectClusters(
-      place.clusters,
+      workspace.clusters,
       names.length > 0 || !file ? names : file.plans.map(({ plan }) => plan.cluster),
     );
-    const shared = await openRemoteLedger(repo);
-    if (shared && !flags.breakGlass) {
+    const remoteLedger = await openRemoteLedger(repo);
+    if (remoteLedger && !flags.breakGlass) {
       throw new Problem({
         what: "These clusters are applied from pull requests.",
         fix: "To apply from here, add `--break-glass`. That is recorded in the ledger, and voids open approvals.",
@@ -40,29 +40,29 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
     }
 
     const prompt = openPrompt(host.signal);
-    const consent: LocalApproval = file
+    const approval: LocalApproval = file
       ? { kind: "file", ...file }
       : {
           kind: "first-plan",
           unattended: flags.yes ?? false,
           async confirm(plan) {
             if (plan.result.result === "no-changes") return true;
-            err(textOf([plan], process.stderr));
+            printError(formatPlansAsText([plan], process.stderr));
             return (
-              plan.result.result === "changes" && (flags.yes ?? prompt.agrees(`Apply this to ${plan.result.name}?`))
+              plan.result.result === "changes" && (flags.yes ?? prompt.confirm(`Apply this to ${plan.result.name}?`))
             );
           },
         };
-    const results = await applyLocally({ ...place, ledger: shared ?? openLocalLedger(repo) }, clusters, {
-      consent,
+    const results = await applyLocally({ ...workspace, ledger: remoteLedger ?? openLocalLedger(repo) }, clusters, {
+      consent: approval,
       allowDestroy: flags.allowDestroy ?? false,
       lock: {
         holder: { kind: "person", name: repo.user },
-        token: `${MACHINE} ${process.pid} ${randomUUID()}`,
+        token: `${MACHINE_ID} ${process.pid} ${randomUUID()}`,
         since: host.clock.now(),
       },
-      isDead,
-      breakGlass: shared !== undefined,
+      isDead: isHolderDead,
+      breakGlass: remoteLedger !== undefined,
       head: (await repo.mergeBase("HEAD").catch(() => undefined)) ?? "",
       assetStore: {
         parent: process.env.SLIPWAY_ASSETS_DIR || undefined,
@@ -70,19 +70,21 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
       },
     }).finally(() => prompt.close());
 
-    if (flags.json) out(jsonText(resultJson(results)));
-    (flags.json ? err : out)(resultText(results, { colour: hasColour(flags.json ? process.stderr : process.stdout) }));
+    if (flags.json) printOutput(jsonText(resultJson(results)));
+    (flags.json ? printError : printOutput)(
+      resultText(results, { colour: hasColour(flags.json ? process.stderr : process.stdout) }),
+    );
     return exitCode(results, { detailed: false });
   });
 }
 
 /** The ledger is as public as the repository, so it does not get the machine's name. */
-const MACHINE = digestOf(hostname());
+const MACHINE_ID = digestOf(hostname());
 
 /** Only a process on this machine can be known to have ended. */
-function isDead({ token }: Lock): boolean {
+function isHolderDead({ token }: Lock): boolean {
   const [machine, pid] = token.split(" ");
-  if (machine !== MACHINE) return false;
+  if (machine !== MACHINE_ID) return false;
   try {
     return !process.kill(Number(pid), 0);
   } catch (error) {

@@ -16,7 +16,7 @@ import { createSecrets } from "../system/secrets.ts";
 import { systemShell } from "../system/shell.ts";
 import { listenForCancel } from "../system/signals.ts";
 import { showProgress } from "./progress.ts";
-import { err, status } from "./streams.ts";
+import { printError, setStatusLine } from "./streams.ts";
 
 export interface Workspace extends Omit<CliContext, "ledger"> {
   repo: LocalRepo;
@@ -27,7 +27,7 @@ export function openRepo(): Promise<LocalRepo> {
   return openLocalRepo(process.cwd(), process.env);
 }
 
-/** The remote's ledger, if it has one. Throws when the remote cannot be asked. */
+/** The remote's ledger, if it has one. Throws when the remote cannot be reached. */
 export async function openRemoteLedger({ remoteUrl, gitDir }: LocalRepo): Promise<Ledger | undefined> {
   if (remoteUrl === undefined) return undefined;
   const ledger = branchLedger({ url: remoteUrl, dir: join(gitDir, "slipway", "remote"), env: process.env, clock });
@@ -38,8 +38,8 @@ export function openLocalLedger({ gitDir }: LocalRepo): Ledger {
   return localLedger(gitDir);
 }
 
-/** Joins the flows to this machine for one command, and removes its plan files and credentials afterwards. */
-export async function withWorkspace<T>(work: (place: Workspace) => Promise<T>): Promise<T> {
+/** Builds the adapters for one command, and removes its temporary plan files and credentials afterwards. */
+export async function withWorkspace<T>(work: (workspace: Workspace) => Promise<T>): Promise<T> {
   const repo = await openRepo();
   const tree = await repo.workingTree();
   const { clusters, policy } = await readConfiguration(tree);
@@ -54,13 +54,13 @@ export async function withWorkspace<T>(work: (place: Workspace) => Promise<T>): 
     probe: systemProbe(shell),
     newSecrets: () => createSecrets({ hashKey }),
     scratch: join(temp, "scratch"),
-    signal: listenForCancel(() => err("Cancelled. Waiting for the engine to stop, so that its state is saved.")),
+    signal: listenForCancel(() => printError("Cancelled. Waiting for the engine to stop, so that its state is saved.")),
     onProgress: showProgress,
   };
   try {
     return await work({ host, root: repo.root, tree, policy, repo, clusters });
   } finally {
-    status("");
+    setStatusLine("");
     await rm(temp, { recursive: true, force: true });
   }
 }

@@ -15,7 +15,7 @@ import { readClusters } from "../spec/discover.ts";
 import { createGit } from "../system/git/run.ts";
 import { systemShell } from "../system/shell.ts";
 import { openRepo } from "./context.ts";
-import { out } from "./streams.ts";
+import { printOutput } from "./streams.ts";
 
 export interface InitFlags {
   fleet?: boolean;
@@ -23,9 +23,9 @@ export interface InitFlags {
   dryRun?: boolean;
 }
 
-const PLACEHOLDER = "OWNER/slipway@v1";
-const WORKFLOW = ".github/workflows/slipway.yml";
-const POLICY = ".github/slipway.yaml";
+const ACTION_PLACEHOLDER = "OWNER/slipway@v1";
+const WORKFLOW_PATH = ".github/workflows/slipway.yml";
+const POLICY_PATH = ".github/slipway.yaml";
 const POLICY_TEXT = `# Who must approve what. Every rule that matches a cluster applies, and later values win.
 rules:
   - approvals: 1 # from OWNERS, else CODEOWNERS, else anyone with write access
@@ -37,14 +37,14 @@ const FLEET_RULE = `  # - environment: "{cluster}" # GitHub environments, which 
   #   planEnvironment: "{cluster}-plan"
 `;
 
-export async function init({ fleet, action = PLACEHOLDER, dryRun }: InitFlags): Promise<number> {
+export async function init({ fleet, action = ACTION_PLACEHOLDER, dryRun }: InitFlags): Promise<number> {
   if (!/^[\w.-]+\/[\w./-]+@[\w./-]+$/.test(action)) {
     throw new Problem({ what: `--action "${action}" names no action.`, fix: "Write it like acme/slipway@v1." });
   }
   const repo = await openRepo();
   const { root } = repo;
   const tree = await repo.workingTree();
-  const { specs, notes } = await propose(root, tree);
+  const { specs, notes } = await proposeSpecsForRepo(root, tree);
   if (specs.length === 0 && (await readClusters(tree)).clusters.length === 0) {
     throw new Problem({
       what: "This repository has no Terraform root, kustomization or chart, so nothing was written.",
@@ -53,22 +53,22 @@ export async function init({ fleet, action = PLACEHOLDER, dryRun }: InitFlags): 
   }
 
   const workflow = (fleet ? fleetWorkflow : oneJobWorkflow)
-    .replaceAll(PLACEHOLDER, action)
-    .replace("[main]", () => `[${JSON.stringify(branchOf(root)).replace(/^"(main|master)"$/, "$1")}]`);
+    .replaceAll(ACTION_PLACEHOLDER, action)
+    .replace("[main]", () => `[${JSON.stringify(guessDefaultBranch(root)).replace(/^"(main|master)"$/, "$1")}]`);
   const files = [
     ...specs,
     {
-      path: [POLICY.replace("yaml", "yml")].find((path) => tree.files.has(path)) ?? POLICY,
+      path: [POLICY_PATH.replace("yaml", "yml")].find((path) => tree.files.has(path)) ?? POLICY_PATH,
       text: POLICY_TEXT + (fleet ? FLEET_RULE : ""),
     },
-    { path: (await workflowIn(tree, action)) ?? WORKFLOW, text: workflow },
+    { path: (await findExistingWorkflow(tree, action)) ?? WORKFLOW_PATH, text: workflow },
   ];
   const lines = files.map(({ path, text }) => {
-    // A symlink that leads nowhere is somebody's file too.
+    // lstat, so that a dangling symlink counts as an existing file.
     if (lstatSync(join(root, path), { throwIfNoEntry: false })) return `Kept   ${path}, which exists`;
     if (dryRun) return `Would write ${path}:\n${text.replace(/^(?=.)/gm, "    ")}`;
-    create(join(root, path), text);
-    if (path === WORKFLOW && action === PLACEHOLDER)
+    writeNewFile(join(root, path), text);
+    if (path === WORKFLOW_PATH && action === ACTION_PLACEHOLDER)
       notes.push(`In ${path}, replace OWNER with the owner of the repository that you take Slipway from.`);
     return `Wrote  ${path}`;
   });
@@ -78,17 +78,17 @@ export async function init({ fleet, action = PLACEHOLDER, dryRun }: InitFlags): 
       "",
       "Next: run `slipway plan`, which should find no changes. Add your cloud's login to the workflow, and open a pull request.",
     );
-  out(lines.join("\n").split("\n").map(escapeInvisible).join("\n"));
+  printOutput(lines.join("\n").split("\n").map(escapeInvisible).join("\n"));
   return 0;
 }
 
-async function propose(root: string, tree: Tree): Promise<SpecProposal> {
+async function proposeSpecsForRepo(root: string, tree: Tree): Promise<SpecProposal> {
   const temp = mkdtempSync(join(tmpdir(), "slipway-"));
   const shell = systemShell({ env: process.env, dir: temp, withheld: [] });
   try {
     return await proposeSpecs(tree, {
       name: basename(root),
-      workspaces: (dir) => Promise.resolve(workspacesIn(join(root, dir))),
+      workspaces: (dir) => Promise.resolve(readLocalWorkspaces(join(root, dir))),
       engine: (dir) =>
         detectInstalledEngine({ root, dir: join(root, dir), lock: readRepositoryLockFile(join(root, dir)) }, shell),
     });
@@ -97,8 +97,8 @@ async function propose(root: string, tree: Tree): Promise<SpecProposal> {
   }
 }
 
-/** From the engine's own files, which git ignores. No backend is asked. */
-function workspacesIn(dir: string): LocalWorkspaces {
+/** Reads Terraform's local files, which git ignores. No backend is contacted. */
+function readLocalWorkspaces(dir: string): LocalWorkspaces {
   const folder = join(dir, "terraform.tfstate.d");
   const hasState = (at: string) => /"resources":\s*\[\s*\{/.test(readTextIfExists(join(at, "terraform.tfstate")) ?? "");
   const named = existsSync(folder) ? readdirSync(folder).filter((name) => hasState(join(folder, name))) : [];
@@ -107,8 +107,8 @@ function workspacesIn(dir: string): LocalWorkspaces {
 }
 
 /** The remote's default branch as the clone knows it, else the usual one, else the one that is checked out. */
-function branchOf(root: string): string {
-  const ask = (...args: string[]) => {
+function guessDefaultBranch(root: string): string {
+  const tryGit = (...args: string[]) => {
     try {
       return createGit(root, process.env).bytesSync(args).toString().trim();
     } catch {
@@ -116,15 +116,15 @@ function branchOf(root: string): string {
     }
   };
   return (
-    ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD").replace(/^origin\//, "") ||
-    ["main", "master"].find((name) => ask("rev-parse", "--quiet", "--verify", `refs/heads/${name}`)) ||
-    ask("branch", "--show-current") ||
+    tryGit("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD").replace(/^origin\//, "") ||
+    ["main", "master"].find((name) => tryGit("rev-parse", "--quiet", "--verify", `refs/heads/${name}`)) ||
+    tryGit("branch", "--show-current") ||
     "main"
   );
 }
 
 /** A workflow that runs Slipway already, under whatever name. */
-async function workflowIn(tree: Tree, action: string): Promise<string | undefined> {
+async function findExistingWorkflow(tree: Tree, action: string): Promise<string | undefined> {
   for (const path of [...tree.files.keys()].filter((one) => /^\.github\/workflows\/[^/]+\.ya?ml$/.test(one))) {
     const text = Buffer.from(await tree.read(path)).toString();
     if (/uses:\s*["']?[\w.-]+\/slipway@/.test(text) || text.includes(action)) return path;
@@ -132,14 +132,14 @@ async function workflowIn(tree: Tree, action: string): Promise<string | undefine
   return undefined;
 }
 
-function create(path: string, text: string): void {
+function writeNewFile(path: string, text: string): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text, { flag: "wx" });
   } catch (error) {
     throw new Problem({
       what: `${path} could not be written (${(error as NodeJS.ErrnoException).code}).`,
-      fix: "Mend that, and run `slipway init` again. It keeps what it has written.",
+      fix: "Fix that, and run `slipway init` again. Files that were already written are kept.",
     });
   }
 }

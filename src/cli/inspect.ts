@@ -1,12 +1,12 @@
 import { readConfiguration, selectClusters } from "../flows/local/cli-context.ts";
 import { affectedBetween } from "../inputs/cluster-inputs.ts";
 import { openRepo } from "./context.ts";
-import { out } from "./streams.ts";
+import { printOutput } from "./streams.ts";
 
 export async function validate(): Promise<number> {
   const { clusters } = await readConfiguration(await (await openRepo()).workingTree());
   const { length } = selectClusters(clusters, []);
-  out(`No problems in ${length} cluster ${length === 1 ? "spec" : "specs"}.`);
+  printOutput(`No problems in ${length} cluster ${length === 1 ? "spec" : "specs"}.`);
   return 0;
 }
 
@@ -21,6 +21,6 @@ export async function list({ changedSince }: { changedSince?: string }): Promise
     // Clusters whose spec is gone come last.
     names = [...names.filter((name) => affected.delete(name)), ...affected];
   }
-  if (names.length > 0) out(names.join("\n"));
+  if (names.length > 0) printOutput(names.join("\n"));
   return 0;
 }

@@ -10,14 +10,14 @@ import { systemDisk } from "../system/disk.ts";
 
 const PLAN_FILE_VERSION = 1;
 
-const header = z.object({ slipwayPlan: z.number().int().positive() });
-const body = z.object({
+const headerSchema = z.object({ slipwayPlan: z.number().int().positive() });
+const bodySchema = z.object({
   id: z.string(),
   plans: z.array(z.object({ plan: clusterPlanSchema, inputs: z.string(), seq: z.number().int().nonnegative() })),
 });
 
 export interface PlanFile {
-  /** Names it in the journal, so that what it covers is done once. */
+  /** Recorded in the journal, so that the file cannot approve the same change twice. */
   id: string;
   plans: SavedClusterPlan[];
 }
@@ -33,7 +33,8 @@ export async function writePlanFile(file: string, records: SavedClusterPlan[]): 
   });
 }
 
-export async function readNamed(file: string, fix: string): Promise<Uint8Array> {
+/** Reads a file that was named on the command line. `fix` is the advice to give if that fails. */
+export async function readFileArgument(file: string, fix: string): Promise<Uint8Array> {
   const size = (await stat(file).catch(() => undefined))?.size ?? 0;
   if (size > MAX_PLAN_BYTES) throw planTooLarge(file);
   return readFile(file).catch((error: NodeJS.ErrnoException) => {
@@ -44,21 +45,21 @@ export async function readNamed(file: string, fix: string): Promise<Uint8Array> 
 
 export async function readPlanFile(file: string): Promise<PlanFile> {
   const fix = "Make one with `slipway plan --out FILE`.";
-  const text = new TextDecoder().decode(await readNamed(file, fix));
+  const text = new TextDecoder().decode(await readFileArgument(file, fix));
   let data: unknown;
   try {
     data = JSON.parse(text);
   } catch {
     throw new Problem({ what: `${file} is cut short, or is no plan file of Slipway's.`, fix });
   }
-  const version = header.safeParse(data).data?.slipwayPlan;
+  const version = headerSchema.safeParse(data).data?.slipwayPlan;
   if (version !== undefined && version > PLAN_FILE_VERSION) {
     throw new Problem({
       what: `${file} has version ${version}, and was made by a newer Slipway.`,
       fix: "Upgrade Slipway, or plan again.",
     });
   }
-  if (version === undefined || !body.safeParse(data).success) {
+  if (version === undefined || !bodySchema.safeParse(data).success) {
     throw new Problem({ what: `${file} is damaged, or is no plan file of Slipway's.`, fix });
   }
   return data as PlanFile;

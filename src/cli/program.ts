@@ -9,9 +9,9 @@ import { list, validate } from "./inspect.ts";
 import { plan, type PlanFlags } from "./plan.ts";
 import { render } from "./render.ts";
 import { status } from "./status.ts";
-import { err, out } from "./streams.ts";
+import { printError, printOutput } from "./streams.ts";
 
-const MORE_HELP = `
+const HELP_FOOTER = `
 Examples:
   slipway init                          start on an existing repository
   slipway plan 'prod*'                  plan the clusters that match
@@ -29,20 +29,20 @@ Exit codes:
   2  has changes, with --detailed-exitcode
   3  blocked: not covered, protected`;
 
-/** Gives the exit code. */
-export async function main(args: string[]): Promise<number> {
+/** Returns the exit code. */
+export async function runCli(args: string[]): Promise<number> {
   let code = 0;
-  const run =
-    <A extends unknown[]>(command: (...given: A) => Promise<number>) =>
-    async (...given: A) =>
-      void (code = await command(...given));
-  const json = new Option("--json", "print one JSON object, also on failure");
-  const more = (value: string, earlier: string[] = []) => [...earlier, value];
+  const keepExitCode =
+    <A extends unknown[]>(command: (...commandArgs: A) => Promise<number>) =>
+    async (...commandArgs: A) =>
+      void (code = await command(...commandArgs));
+  const jsonOption = new Option("--json", "print one JSON object, also on failure");
+  const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
   const program = new Command("slipway")
     .description("Plan and apply the clusters of the git repository that you are in.")
     .version(manifest.version)
-    .addHelpText("after", MORE_HELP)
+    .addHelpText("after", HELP_FOOTER)
     .showHelpAfterError("See `slipway --help`.")
     .exitOverride();
   program
@@ -51,24 +51,24 @@ export async function main(args: string[]): Promise<number> {
     .option("--fleet", "write the workflow that gives each cluster a job of its own")
     .option("--action <owner/repo@ref>", "where the workflow takes Slipway from")
     .option("--dry-run", "print the files, and write none")
-    .action(run(async (flags: InitFlags) => (await import("./init.ts")).init(flags)));
-  program.command("validate").description("check all specs and the policy").action(run(validate));
+    .action(keepExitCode(async (flags: InitFlags) => (await import("./init.ts")).init(flags)));
+  program.command("validate").description("check all specs and the policy").action(keepExitCode(validate));
   program
     .command("list")
     .description("name the clusters, one a line")
     .option("--changed-since <ref>", "only those that are affected between REF and the working tree")
-    .action(run((flags: { changedSince?: string }) => list(flags)));
+    .action(keepExitCode((flags: { changedSince?: string }) => list(flags)));
   program
     .command("plan")
     .description("show what an apply would change")
     .argument("[cluster...]", "by default, all")
     .option("--out <file>", "save the plan's fingerprints, for apply --plan; it holds no secret")
-    .addOption(json)
+    .addOption(jsonOption)
     .addOption(new Option("--markdown", "print the pull request comment").conflicts("json"))
     .option("--detailed-exitcode", "exit with 2 when there are changes")
-    .option("--replace <address>", "replace this object; may be given more than once", more)
+    .option("--replace <address>", "replace this object; may be given more than once", collect)
     .option("--upgrade", "re-resolve version ranges")
-    .action(run((names: string[], flags: PlanFlags) => plan(names, flags)));
+    .action(keepExitCode((names: string[], flags: PlanFlags) => plan(names, flags)));
   program
     .command("apply")
     .description("make clusters match the working tree, and write their assets")
@@ -80,29 +80,30 @@ export async function main(args: string[]): Promise<number> {
       "--break-glass",
       "apply although pull requests run these clusters; it is recorded, and voids open approvals",
     )
-    .addOption(json)
-    .action(run((names: string[], flags: ApplyFlags) => apply(names, flags)));
+    .addOption(jsonOption)
+    .action(keepExitCode((names: string[], flags: ApplyFlags) => apply(names, flags)));
   program
     .command("status")
     .description("say where each cluster stands: applied, due, parked, locked or drifted")
-    .addOption(json)
-    .action(run((flags: { json?: boolean }) => status(flags)));
+    .addOption(jsonOption)
+    .action(keepExitCode((flags: { json?: boolean }) => status(flags)));
   program
     .command("render")
     .description("print the pull request comment for the output of `terraform show -json`")
     .argument("<plan.json>")
-    .addOption(json)
-    .action(run((file: string, flags: { json?: boolean }) => render(file, flags)));
+    .addOption(jsonOption)
+    .action(keepExitCode((file: string, flags: { json?: boolean }) => render(file, flags)));
 
   try {
     await program.parseAsync(args, { from: "user" });
     return code;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
-    const usage = error instanceof CommanderError && new Problem({ what: error.message, fix: "See `slipway --help`." });
-    const findings = findingsOf(usage || error);
-    if (!usage) err(findingsText(findings));
-    if (args.includes("--json")) out(jsonText(resultJson([], findings)));
+    const usageProblem =
+      error instanceof CommanderError && new Problem({ what: error.message, fix: "See `slipway --help`." });
+    const findings = findingsOf(usageProblem || error);
+    if (!usageProblem) printError(findingsText(findings));
+    if (args.includes("--json")) printOutput(jsonText(resultJson([], findings)));
     return 1;
   }
 }

@@ -1,21 +1,21 @@
 import { styleText } from "node:util";
 import type { Progress } from "../model/result.ts";
 import { progressLine } from "../report/terminal.ts";
-import { err, hasColour, status } from "./streams.ts";
+import { printError, hasColour, setStatusLine } from "./streams.ts";
 
 type Style = "dim" | "green" | "yellow" | "red";
 
-/** A pipe gets a plain line for everything. A terminal keeps what happened, and shows what is under way in one line. */
+/** A pipe gets a line for every event. A terminal keeps only outcomes and retries; the rest share one status line. */
 export function showProgress(progress: Progress): void {
   const { SLIPWAY_VERBOSE, TERM } = process.env;
   if (progress.kind === "output" && !SLIPWAY_VERBOSE) return;
   const line = progressLine(progress);
   const style = styleOf(progress);
-  const paint = (text: string) =>
+  const colourise = (text: string) =>
     hasColour(process.stderr) ? styleText(style, text, { validateStream: false }) : text;
-  if (style !== "dim" || SLIPWAY_VERBOSE || !process.stderr.isTTY || TERM === "dumb") err(paint(line));
+  if (style !== "dim" || SLIPWAY_VERBOSE || !process.stderr.isTTY || TERM === "dumb") printError(colourise(line));
   // A line that wrapped could not be erased.
-  else status(paint(line.replace(/\n.*/s, "").slice(0, (process.stderr.columns || 80) - 1)));
+  else setStatusLine(colourise(line.replace(/\n.*/s, "").slice(0, (process.stderr.columns || 80) - 1)));
 }
 
 function styleOf(progress: Progress): Style {

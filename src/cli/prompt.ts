@@ -1,22 +1,22 @@
 import { createInterface } from "node:readline";
 
-/** A pipe that nobody writes to is no answer, and must not be waited for. */
+/** How long to wait for an answer on a pipe, which may stay open with nothing ever written to it. */
 const PIPE_WAIT_MS = 1000;
 
-/** Asks on stderr, and reads answers from stdin, one a line. Only "yes" or "y" agrees. */
+/** Asks on stderr, and reads answers from stdin, one a line. Only "yes" or "y" confirms. */
 export function openPrompt(signal: AbortSignal) {
   let reader: ReturnType<typeof createInterface> | undefined;
   let lines: AsyncIterator<string> | undefined;
   return {
-    async agrees(question: string): Promise<boolean> {
+    async confirm(question: string): Promise<boolean> {
       process.stderr.write(`${question} [yes/no] `);
       lines ??= (reader = createInterface({ input: process.stdin, terminal: false }))[Symbol.asyncIterator]();
-      const none = new Promise<undefined>((resolve) => {
+      const noAnswer = new Promise<undefined>((resolve) => {
         signal.addEventListener("abort", () => resolve(undefined));
         if (signal.aborted) resolve(undefined);
         if (!process.stdin.isTTY) setTimeout(() => resolve(undefined), PIPE_WAIT_MS).unref();
       });
-      const answer = await Promise.race([lines.next(), none]);
+      const answer = await Promise.race([lines.next(), noAnswer]);
       if (!process.stdin.isTTY || !answer) process.stderr.write("\n");
       return answer?.done === false && /^y(?:es)?$/i.test(answer.value.trim());
     },

@@ -9,21 +9,24 @@ import { withRoles } from "../plan/roles.ts";
 import { jsonText, resultJson } from "../report/json.ts";
 import { buildView } from "../report/view.ts";
 import { createSecrets } from "../system/secrets.ts";
-import { readNamed } from "./plan-file.ts";
-import { markdownOf } from "./plan.ts";
-import { out } from "./streams.ts";
+import { readFileArgument } from "./plan-file.ts";
+import { formatPlansAsMarkdown } from "./plan.ts";
+import { printOutput } from "./streams.ts";
 
 /** Needs no repository and no engine. The cluster is named after the file. */
 export async function render(file: string, { json }: { json?: boolean }): Promise<number> {
-  const bytes = await readNamed(file, "Make one with `terraform show -json PLANFILE > plan.json`.");
+  const bytes = await readFileArgument(file, "Make one with `terraform show -json PLANFILE > plan.json`.");
   const secrets = createSecrets({});
   const planned = readPlanJson(decodeText(bytes), { secrets, name: file });
   const cluster = basename(file).replace(/(?<=.)\.json$/i, "");
   const stages = [{ ...planned, changes: withRoles(planned.changes), name: "terraform" }];
-  const fresh = redactPlan({ cluster, stages, objections: [], warnings: [] }, secrets);
-  const plan = fingerprintPlan(fresh, { stages: [] }, secrets);
+  const redacted = redactPlan({ cluster, stages, objections: [], warnings: [] }, secrets);
+  const plan = fingerprintPlan(redacted, { stages: [] }, secrets);
   const result = resultOfPlan(plan, { protect: [] });
-  if (json) out(jsonText(resultJson([result])));
-  else out(markdownOf([{ result, record: localPlanRecord({ plan, view: buildView(fresh) }, "", 0) }]));
+  if (json) printOutput(jsonText(resultJson([result])));
+  else
+    printOutput(
+      formatPlansAsMarkdown([{ result, record: localPlanRecord({ plan, view: buildView(redacted) }, "", 0) }]),
+    );
   return 0;
 }

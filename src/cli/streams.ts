@@ -1,25 +1,25 @@
-// A reader that has seen enough, such as `head`, must not end an apply.
+// A closed pipe (EPIPE, as from `| head`) must not abort an apply.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 
 const ERASE_LINE = "\r\x1b[2K";
-let hasStatus = false;
+let hasStatusLine = false;
 
-/** The command's answer. */
-export function out(text: string): void {
-  status("");
+/** To stdout: the command's result. */
+export function printOutput(text: string): void {
+  setStatusLine("");
   process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
 }
 
-/** Progress, questions and errors. */
-export function err(text: string): void {
-  status("");
+/** To stderr: progress, prompts and errors. */
+export function printError(text: string): void {
+  setStatusLine("");
   process.stderr.write(text.endsWith("\n") ? text : `${text}\n`);
 }
 
-/** For a terminal: one line that whatever is printed next replaces. */
-export function status(line: string): void {
-  if (hasStatus || line) process.stderr.write(ERASE_LINE + line);
-  hasStatus = line !== "";
+/** For a terminal: a temporary line, which the next output overwrites. */
+export function setStatusLine(line: string): void {
+  if (hasStatusLine || line) process.stderr.write(ERASE_LINE + line);
+  hasStatusLine = line !== "";
 }
 
 export function hasColour(stream: NodeJS.WriteStream): boolean {

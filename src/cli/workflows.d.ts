@@ -1,4 +1,4 @@
-/** The bundler puts in the text of a file in examples/workflows/. */
+/** The bundler inlines the text of a file in examples/workflows/. */
 declare module "#workflows/*" {
   const text: string;
   export default text;

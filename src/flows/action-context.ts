@@ -17,20 +17,20 @@ export interface ActionContext {
   /** The default branch. */
   branch: string;
   run: RunId;
-  /** Tells this job from others of the same run. The post step has the same one. */
+  /** Distinguishes this job from the others of its run. The post step has the same one. */
   job: string;
   url?: string;
   /** The push that started the run. */
   push?: Push;
   /** The `clusters` input, as patterns. */
   only?: string[];
-  /** This job has the credentials for applying, so code that nobody approved is planned by another. */
+  /** This job has the credentials for applying, so it leaves planning unapproved code to another job. */
   appliesOnly?: boolean;
   parallel: number;
   assetsParent?: string;
-  /** When each thread's comments were last taken in. */
+  /** By thread number: when its comments were last read for commands. */
   commandsReadAt: Map<number, number>;
-  /** Called before the first lock is taken, so that the post step knows that it has something to look for. */
+  /** Called before the first lock is taken, so that the post step knows that it may have a lock to release. */
   onLock(): void;
 }
 
@@ -47,7 +47,7 @@ export function isSelected({ only }: Pick<ActionContext, "only">, cluster: strin
   return !only || matchesAny(only, cluster);
 }
 
-/** Where a cluster is checked out. Plan and apply share the path, so that paths in a plan stay true. */
+/** Where a cluster is checked out. Plan and apply share the path, so that paths in a plan stay valid. */
 export function checkoutName(cluster: string): string {
   return `cluster-${cluster}`;
 }

@@ -13,9 +13,9 @@ import { filesToWrite, openSnapshot } from "./snapshot.ts";
 
 export const LEDGER_BRANCH = "slipway/ledger";
 
-const ROUNDS = 100;
+const MAX_PUSH_ATTEMPTS = 100;
 const FIRST_BACKOFF_MS = 250;
-const LONGEST_BACKOFF_MS = 4000;
+const MAX_BACKOFF_MS = 4000;
 
 /** The ledger at one commit. Without a `tip` there is no branch. */
 interface LedgerAtCommit {
@@ -28,32 +28,33 @@ export function branchLedger(options: RemoteOptions): Ledger {
   const { clock } = options;
   const store = openStore(resolve(options.dir, "ledger.git"), options.env);
   const transport = createGitTransport(store, { ...options, personal: !options.token });
-  const texts = new Map<string, string>();
-  const inTurn = pLimit(1);
-  let last: LedgerAtCommit | undefined;
-  let lastAt = -Infinity;
+  const blobTexts = new Map<string, string>();
+  const serially = pLimit(1);
+  let lastRead: LedgerAtCommit | undefined;
+  let lastReadAt = -Infinity;
 
   async function readAt(tip: string | undefined): Promise<LedgerAtCommit> {
-    const reading = last && last.tip === tip ? last : { tip, snapshot: await readSnapshot(store, tip, texts) };
-    last = reading;
-    lastAt = clock.now();
-    return reading;
+    const current =
+      lastRead && lastRead.tip === tip ? lastRead : { tip, snapshot: await readSnapshot(store, tip, blobTexts) };
+    lastRead = current;
+    lastReadAt = clock.now();
+    return current;
   }
 
   async function readFresh(): Promise<LedgerAtCommit> {
-    // Only the first fetch leaves history out. The commits since then tell whether a push of ours arrived.
-    const first = !last && !existsSync(resolve(store.dir, "shallow"));
-    return readAt(await transport.fetchBranch(LEDGER_BRANCH, first));
+    // Only the first fetch is shallow. Later history shows whether a push whose reply was lost succeeded.
+    const isFirstFetch = !lastRead && !existsSync(resolve(store.dir, "shallow"));
+    return readAt(await transport.fetchBranch(LEDGER_BRANCH, isFirstFetch));
   }
 
   async function push({ tip }: LedgerAtCommit, changed: Map<string, string | null>, subject: string) {
     const files = [...changed].map(([path, text]) => ({ path, content: text === null ? null : Buffer.from(text) }));
-    for (const { content } of files) if (content) texts.set(blobId(content), content.toString());
-    // Two writers that decide the same in the same second must not make the same commit, or both would have won.
+    for (const { content } of files) if (content) blobTexts.set(blobId(content), content.toString());
+    // Without a unique ID, identical writes in the same second would be one commit, and both pushes would succeed.
     const message = `${subject}\n\nWrite-Id: ${randomUUID()}`;
     const commit = await writeCommit(store, { parents: tip ? [tip] : [], files, message, at: clock.now() });
     const outcome = await transport.push(LEDGER_BRANCH, tip, commit);
-    if (outcome.kind === "protected") throw protectedLedger(outcome.reason);
+    if (outcome.kind === "protected") throw protectedBranchProblem(outcome.reason);
     return outcome.kind === "pushed" ? { won: true, tip: commit } : { won: false, tip: outcome.tip };
   }
 
@@ -65,34 +66,34 @@ export function branchLedger(options: RemoteOptions): Ledger {
       const { write, result } = decide(snapshot);
       return { files: filesToWrite(snapshot, write), result };
     };
-    // The last reading may be old, so only a decision that a push confirms can rest on it.
-    const cached = last;
-    let reading = cached;
+    // The cached snapshot may be stale. That is safe only for a write, whose push is rejected if it was.
+    const cached = lastRead;
+    let current = cached;
     let decision = cached && unlessThrown(() => decideOn(cached));
-    if (!reading || !decision?.files.size) {
+    if (!current || !decision?.files.size) {
       const fresh = await readFresh();
-      if (fresh !== reading || !decision) decision = decideOn(fresh);
-      reading = fresh;
+      if (fresh !== current || !decision) decision = decideOn(fresh);
+      current = fresh;
     }
-    for (let round = 0; decision.files.size > 0; round++) {
-      if (round === ROUNDS) throw busyLedger();
-      const { won, tip } = await push(reading, decision.files, message);
+    for (let attempt = 0; decision.files.size > 0; attempt++) {
+      if (attempt === MAX_PUSH_ATTEMPTS) throw contentionProblem();
+      const { won, tip } = await push(current, decision.files, message);
       if (won) {
         // It is written: failing to cache it must not look like failing to write it.
         await readAt(tip).catch(() => undefined);
         break;
       }
-      if (round > 0) await clock.sleep(clock.random() * Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** round));
-      reading = round > 0 ? await readFresh() : await readAt(tip);
-      decision = decideOn(reading);
+      if (attempt > 0) await clock.sleep(clock.random() * Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** attempt));
+      current = attempt > 0 ? await readFresh() : await readAt(tip);
+      decision = decideOn(current);
     }
     return decision.result;
   }
 
   return {
     read: (withinMs = 0) =>
-      inTurn(async () => (last && clock.now() - lastAt < withinMs ? last : await readFresh()).snapshot),
-    update: (message, decide) => inTurn(() => update(message, decide)),
+      serially(async () => (lastRead && clock.now() - lastReadAt < withinMs ? lastRead : await readFresh()).snapshot),
+    update: (message, decide) => serially(() => update(message, decide)),
   };
 }
 
@@ -100,34 +101,34 @@ export function branchLedger(options: RemoteOptions): Ledger {
 async function readSnapshot(
   store: GitStore,
   tip: string | undefined,
-  texts: Map<string, string>,
+  blobTexts: Map<string, string>,
 ): Promise<LedgerSnapshot> {
   const files = tip === undefined ? undefined : (await readTree(store.git, store.readObject, tip)).files;
-  const clusters = [...(files ?? [])].filter(([path, { id }]) => clusterNameAt(path) && !texts.has(id));
-  await Promise.all(clusters.map(async ([, { id }]) => texts.set(id, (await store.readObject(id)).toString())));
+  const clusters = [...(files ?? [])].filter(([path, { id }]) => clusterNameAt(path) && !blobTexts.has(id));
+  await Promise.all(clusters.map(async ([, { id }]) => blobTexts.set(id, (await store.readObject(id)).toString())));
   return openSnapshot({
     exists: files !== undefined,
-    place: `on the branch ${LEDGER_BRANCH}`,
+    location: `on the branch ${LEDGER_BRANCH}`,
     paths: [...(files?.keys() ?? [])],
     text(path) {
       const id = files?.get(path)?.id;
       if (id === undefined) return undefined;
-      if (!texts.has(id)) texts.set(id, store.git.bytesSync(["cat-file", "blob", id]).toString());
-      return texts.get(id);
+      if (!blobTexts.has(id)) blobTexts.set(id, store.git.bytesSync(["cat-file", "blob", id]).toString());
+      return blobTexts.get(id);
     },
   });
 }
 
-function protectedLedger(reason: string): Problem {
+function protectedBranchProblem(reason: string): Problem {
   return new Problem({
     what: `A rule of the repository refuses pushes to ${LEDGER_BRANCH}: ${reason}`,
     fix: `Exempt ${LEDGER_BRANCH} from every rule but those against force-pushes and deletion.`,
   });
 }
 
-function busyLedger(): Problem {
+function contentionProblem(): Problem {
   return new Problem({
-    what: `Others wrote to ${LEDGER_BRANCH} first, ${ROUNDS} times in a row.`,
+    what: `Others wrote to ${LEDGER_BRANCH} first, ${MAX_PUSH_ATTEMPTS} times in a row.`,
     fix: "Run it again when fewer runs are in progress.",
   });
 }

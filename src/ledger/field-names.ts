@@ -1,6 +1,6 @@
 /**
  * Stored field names are a released format, and do not follow renames in the code. Each table gives the stored name of
- * the fields that the code calls otherwise. A nested table is for the object under that field.
+ * the fields that have a different name in the code. A nested table is for the object under that field.
  */
 export interface FieldNames {
   [field: string]: string | FieldNames;

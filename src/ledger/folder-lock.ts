@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "../model/problem.ts";
 
-const PATIENCE_MS = 60_000;
+const LOCK_TIMEOUT_MS = 60_000;
 
 /**
  * Runs `work` while no other process does. The lock is a folder with one file, named for its holder. A folder can be
@@ -13,28 +13,28 @@ const PATIENCE_MS = 60_000;
  */
 export async function withFolderLock<T>(lock: string, work: () => T): Promise<T> {
   const holder = `${process.pid}@${encodeURIComponent(hostname())}@${randomUUID()}`;
-  const claim = `${lock}-${randomUUID()}`;
-  fs.mkdirSync(claim, { recursive: true });
-  fs.writeFileSync(join(claim, holder), "");
+  const candidate = `${lock}-${randomUUID()}`;
+  fs.mkdirSync(candidate, { recursive: true });
+  fs.writeFileSync(join(candidate, holder), "");
   try {
-    const giveUpAt = Date.now() + PATIENCE_MS;
-    while (!take(claim, lock)) {
+    const giveUpAt = Date.now() + LOCK_TIMEOUT_MS;
+    while (!tryAcquire(candidate, lock)) {
       if (Date.now() > giveUpAt) {
         throw new Problem({ what: "Another process holds the local ledger.", fix: `If none runs, remove ${lock}.` });
       }
-      for (const other of fs.readdirSync(lock).filter(isDead)) fs.rmSync(join(lock, other), { force: true });
+      for (const other of fs.readdirSync(lock).filter(isHolderDead)) fs.rmSync(join(lock, other), { force: true });
       await sleep(5 + Math.random() * 20);
     }
     return work();
   } finally {
     fs.rmSync(join(lock, holder), { force: true });
-    fs.rmSync(claim, { recursive: true, force: true });
+    fs.rmSync(candidate, { recursive: true, force: true });
   }
 }
 
-function take(claim: string, lock: string): boolean {
+function tryAcquire(candidate: string, lock: string): boolean {
   try {
-    fs.renameSync(claim, lock);
+    fs.renameSync(candidate, lock);
     return true;
   } catch (error) {
     if (["ENOTEMPTY", "EEXIST"].includes((error as NodeJS.ErrnoException).code ?? "")) return false;
@@ -42,7 +42,7 @@ function take(claim: string, lock: string): boolean {
   }
 }
 
-function isDead(holder: string): boolean {
+function isHolderDead(holder: string): boolean {
   const [pid, host] = holder.split("@");
   if (host !== encodeURIComponent(hostname())) return false;
   try {

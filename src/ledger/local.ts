@@ -10,26 +10,26 @@ import { filesToWrite, openSnapshot } from "./snapshot.ts";
 export function localLedger(gitDir: string): Ledger {
   const home = join(gitDir, "slipway");
   const dir = join(home, "ledger");
-  const inTurn = pLimit(1);
-  const locked = <T>(work: () => T) => inTurn(() => withFolderLock(join(home, "ledger.lock"), work));
+  const serially = pLimit(1);
+  const withLock = <T>(work: () => T) => serially(() => withFolderLock(join(home, "ledger.lock"), work));
 
-  function save(path: string, text: string): void {
-    const draft = join(home, `draft-${randomUUID()}`);
-    fs.writeFileSync(draft, text, { flush: true });
+  function writeAtomically(path: string, text: string): void {
+    const tempFile = join(home, `draft-${randomUUID()}`);
+    fs.writeFileSync(tempFile, text, { flush: true });
     fs.mkdirSync(dirname(path), { recursive: true });
-    fs.renameSync(draft, path);
+    fs.renameSync(tempFile, path);
   }
 
   return {
     read: async () =>
-      inTurn.activeCount > 0 || fs.existsSync(dir) ? locked(() => readSnapshot(dir)) : readSnapshot(dir),
+      serially.activeCount > 0 || fs.existsSync(dir) ? withLock(() => readSnapshot(dir)) : readSnapshot(dir),
     update: (_message, decide) =>
-      locked(() => {
+      withLock(() => {
         const snapshot = readSnapshot(dir);
         const { write, result } = decide(snapshot);
         const files = filesToWrite(snapshot, write);
-        // Removals come last: a rename that is killed halfway leaves both records, never neither.
-        for (const [path, text] of files) if (text !== null) save(join(dir, path), text);
+        // Removals come last: a cluster rename that is killed halfway leaves both records, never neither.
+        for (const [path, text] of files) if (text !== null) writeAtomically(join(dir, path), text);
         for (const [path, text] of files) if (text === null) fs.rmSync(join(dir, path));
         return result;
       }),
@@ -41,5 +41,5 @@ function readSnapshot(dir: string): LedgerSnapshot {
   const names = exists ? fs.readdirSync(dir, { recursive: true, encoding: "utf8" }) : [];
   const paths = names.filter((name) => name.endsWith(".json"));
   const texts = new Map(paths.map((path) => [path, fs.readFileSync(join(dir, path), "utf8")]));
-  return openSnapshot({ exists, place: `in ${dir}`, paths, text: (path) => texts.get(path) });
+  return openSnapshot({ exists, location: `in ${dir}`, paths, text: (path) => texts.get(path) });
 }

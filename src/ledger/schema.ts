@@ -9,7 +9,7 @@ import { CLUSTER_FIELDS, fromStoredNames, THREAD_FIELDS, toStoredNames, type Fie
 export const LEDGER_VERSION = 1;
 
 /*
- * The schemas check what locks, approvals and coverage rest on. They only check: a record is handed out as it was
+ * The schemas validate the fields that locks, approvals and coverage depend on. A record is returned as it was
  * stored, so that fields which they do not name survive a read and a write.
  */
 const text = z.string();
@@ -66,16 +66,16 @@ const thread = z.object({
   seenReviews: byName(text),
 });
 
-/** One kind of record: where it is kept, and what makes it sound. */
-export interface Format<R, Key> {
-  /** Of the record as it is stored. */
+/** One kind of record: where it is stored, and how it is validated. */
+export interface RecordFormat<R, Key> {
+  /** Validates the stored form, with the stored field names. */
   schema: z.ZodType;
   fields: FieldNames;
   keyOf(record: R): Key;
   pathOf(key: Key): string;
 }
 
-export const CLUSTERS: Format<ClusterRecord, string> = {
+export const CLUSTERS: RecordFormat<ClusterRecord, string> = {
   schema: cluster,
   fields: CLUSTER_FIELDS,
   keyOf: ({ name }) => name,
@@ -83,7 +83,7 @@ export const CLUSTERS: Format<ClusterRecord, string> = {
 };
 
 /** A thousand to a folder, so that a write never rewrites a long listing. */
-export const THREADS: Format<ThreadRecord, number> = {
+export const THREADS: RecordFormat<ThreadRecord, number> = {
   schema: thread,
   fields: THREAD_FIELDS,
   keyOf: ({ number }) => number,
@@ -100,14 +100,14 @@ export function clusterNameAt(path: string): string | undefined {
 }
 
 /** By path: what this process encoded last. It is read straight back, and need not be parsed and checked again. */
-const encoded = new Map<string, { text: string; data: object }>();
-const MOST_ENCODED = 16;
+const recentlyEncoded = new Map<string, { text: string; data: object }>();
+const MAX_RECENTLY_ENCODED = 16;
 
-/** Gives a frozen record. `place` tells a user where the ledger is, as in "on the branch slipway/ledger". */
-export function decode<R, Key>(format: Format<R, Key>, key: Key, stored: string, place: string): R {
-  const own = encoded.get(format.pathOf(key));
-  if (own?.text === stored) return frozen(fromStoredNames(own.data, format.fields)) as R;
-  const file = `The ledger's ${format.pathOf(key)} ${place}`;
+/** Returns a frozen record. `location` tells a user where the ledger is, as in "on the branch slipway/ledger". */
+export function decode<R, Key>(format: RecordFormat<R, Key>, key: Key, stored: string, location: string): R {
+  const cached = recentlyEncoded.get(format.pathOf(key));
+  if (cached?.text === stored) return deepFreeze(fromStoredNames(cached.data, format.fields)) as R;
+  const file = `The ledger's ${format.pathOf(key)} ${location}`;
   const damaged = (why: string) =>
     new Problem({
       what: `${file} is damaged: ${why}.`,
@@ -126,51 +126,52 @@ export function decode<R, Key>(format: Format<R, Key>, key: Key, stored: string,
       fix: "Upgrade Slipway to the release that wrote it, or a newer one.",
     });
   }
-  const flaw = version === LEDGER_VERSION ? flawOf(format, record) : "it has no version";
-  if (flaw) throw damaged(flaw);
-  if (format.keyOf(record as R) !== key) throw damaged("it holds the record of another");
-  return frozen(fromStoredNames(record, format.fields)) as R;
+  const schemaError = version === LEDGER_VERSION ? findSchemaError(format, record) : "it has no version";
+  if (schemaError) throw damaged(schemaError);
+  if (format.keyOf(record as R) !== key) throw damaged("it holds the record of another cluster or thread");
+  return deepFreeze(fromStoredNames(record, format.fields)) as R;
 }
 
 /** A reviver could do this, but makes parsing five times slower. */
-function frozen(data: unknown): unknown {
-  if (typeof data === "object" && data !== null) for (const item of Object.values(data)) frozen(item);
+function deepFreeze(data: unknown): unknown {
+  if (typeof data === "object" && data !== null) for (const item of Object.values(data)) deepFreeze(item);
   return Object.freeze(data);
 }
 
 /** Refuses a record that could not be read back. */
-export function encode<R, Key>(format: Format<R, Key>, record: R): string {
+export function encode<R, Key>(format: RecordFormat<R, Key>, record: R): string {
   const path = format.pathOf(format.keyOf(record));
   const data = JSON.parse(JSON.stringify(toStoredNames(record as object, format.fields))) as object;
-  const flaw = flawOf(format, data);
-  if (flaw) throw new Error(`Refused to write an unsound ${path}: ${flaw}.`);
-  const text = `${readable({ version: LEDGER_VERSION, ...data }, "")}\n`;
-  encoded.delete(path);
-  encoded.set(path, { text, data });
-  for (const oldest of encoded.keys()) if (encoded.size > MOST_ENCODED) encoded.delete(oldest);
+  const schemaError = findSchemaError(format, data);
+  if (schemaError) throw new Error(`Refused to write an invalid ${path}: ${schemaError}.`);
+  const text = `${formatJson({ version: LEDGER_VERSION, ...data }, "")}\n`;
+  recentlyEncoded.delete(path);
+  recentlyEncoded.set(path, { text, data });
+  for (const oldest of recentlyEncoded.keys())
+    if (recentlyEncoded.size > MAX_RECENTLY_ENCODED) recentlyEncoded.delete(oldest);
   return text;
 }
 
-function flawOf({ schema }: { schema: z.ZodType }, data: unknown): string | undefined {
+function findSchemaError({ schema }: { schema: z.ZodType }, data: unknown): string | undefined {
   const issue = schema.safeParse(data).error?.issues[0];
   return issue && `${issue.path.join(".")} is missing or wrong`;
 }
 
 /** Indented, but with each change and each short value on one line: plain indenting would spread a plan over thousands. */
-function readable(data: unknown, indent: string): string {
+function formatJson(data: unknown, indent: string): string {
   if (typeof data !== "object" || data === null || "address" in data) return JSON.stringify(data);
-  const flat = indent && !holdsPlans(data) && JSON.stringify(data);
+  const flat = indent && !containsPlans(data) && JSON.stringify(data);
   if (flat && flat.length <= 140) return flat;
   const inner = `${indent}  `;
   const list = Array.isArray(data);
   const lines = Object.entries(data).map(
-    ([key, item]) => `${inner}${list ? "" : `${JSON.stringify(key)}: `}${readable(item, inner)}`,
+    ([key, item]) => `${inner}${list ? "" : `${JSON.stringify(key)}: `}${formatJson(item, inner)}`,
   );
   return `${list ? "[" : "{"}\n${lines.join(",\n")}\n${indent}${list ? "]" : "}"}`;
 }
 
-/** These are long, so it is not worth writing them out to measure them. */
-function holdsPlans(data: object): boolean {
+/** Plans never fit on a line, so it is not worth serialising them to find out. */
+function containsPlans(data: object): boolean {
   const isLong = (item: unknown) =>
     typeof item === "object" &&
     item !== null &&

@@ -1,21 +1,21 @@
-import { createActionContext, foldersOf } from "../action/context.ts";
+import { createActionContext, jobFolders } from "../action/context.ts";
 import { readActionInputs } from "../action/inputs.ts";
-import { explain } from "../action/main.ts";
+import { explainError } from "../action/main.ts";
 import { finishStep } from "../action/outputs.ts";
 import { runPostStep } from "../flows/default-branch/post-step.ts";
 import { readWorkflowJob, runner } from "../github/runner.ts";
 import { stopOrphanedChildren } from "../system/shell.ts";
 
-/** Finishes what the main step of the job `id` was killed in the middle of. */
-export async function main(id: string): Promise<void> {
+/** Cleans up after a main step that was killed. `jobId` is the ID that the main step saved. */
+export async function runPost(jobId: string): Promise<void> {
   try {
     const job = await readWorkflowJob(process.env);
-    await stopOrphanedChildren(foldersOf(job).children);
+    await stopOrphanedChildren(jobFolders(job).children);
     const inputs = { ...readActionInputs(runner.input, process.env), deadlineMs: undefined };
-    const { context } = await createActionContext(job, inputs, id, new AbortController().signal);
+    const { context } = await createActionContext(job, inputs, jobId, new AbortController().signal);
     const report = await runPostStep(context);
     if (report.results.length > 0) finishStep(report);
   } catch (error) {
-    finishStep({ results: [], findings: explain(error), summary: [] });
+    finishStep({ results: [], findings: explainError(error), summary: [] });
   }
 }

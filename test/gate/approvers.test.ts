@@ -45,26 +45,26 @@ test.each([
     ...{ rules: prod, record: { cluster: "toy", governs: ["prod"] }, by: ["bob"], open: false },
   },
 ])("$rule", ({ rule: _, by, open, record, ...options }) => {
-  const talk = planned(options, recordOf(["create a"], record));
-  for (const login of by) talk.say(login, "/approve");
-  expect(talk.blocked().includes("needs-approval")).toBe(!open);
-  expect(talk.blocked().length === 0).toBe(open);
+  const pr = planned(options, recordOf(["create a"], record));
+  for (const login of by) pr.postComment(login, "/approve");
+  expect(pr.blockerKinds().includes("needs-approval")).toBe(!open);
+  expect(pr.blockerKinds().length === 0).toBe(open);
 });
 
 test("somebody who may be in an unreadable team is not told that they are no approver", () => {
-  const talk = planned({ rules: sre, teams: { "@acme/sre": "unreadable" } });
-  expect(talk.say("bob", "/approve")).toEqual(["team-unreadable"]);
+  const pr = planned({ rules: sre, teams: { "@acme/sre": "unreadable" } });
+  expect(pr.postComment("bob", "/approve")).toEqual(["team-unreadable"]);
 });
 
 test("who is still owed leaves out the author and those who have approved", () => {
-  const talk = planned({ rules: [{ approvers: ["alice", "bob", "carol", "dave"], approvals: 2 }] });
-  talk.say("bob", "/approve");
-  expect(talk.blockers()).toMatchObject([{ missing: 1, from: [["carol", "dave"]] }]);
+  const pr = planned({ rules: [{ approvers: ["alice", "bob", "carol", "dave"], approvals: 2 }] });
+  pr.postComment("bob", "/approve");
+  expect(pr.blockers()).toMatchObject([{ missing: 1, from: [["carol", "dave"]] }]);
 });
 
 test("a plain /approve is for one's own clusters, and a named one is refused for others", () => {
-  const talk = planned({ rules: prod }, recordOf(), recordOf([], { cluster: "staging" }));
-  expect(talk.say("bob", "/approve")).toEqual([]);
-  expect(talk.say("bob", "/approve prod")).toEqual(["not-an-approver"]);
-  expect(talk.blockers()).toMatchObject([{ kind: "needs-approval", cluster: "prod" }]);
+  const pr = planned({ rules: prod }, recordOf(), recordOf([], { cluster: "staging" }));
+  expect(pr.postComment("bob", "/approve")).toEqual([]);
+  expect(pr.postComment("bob", "/approve prod")).toEqual(["not-an-approver"]);
+  expect(pr.blockers()).toMatchObject([{ kind: "needs-approval", cluster: "prod" }]);
 });

@@ -2,24 +2,24 @@ import { expect, test } from "vitest";
 import { authorizeApply } from "../../src/gate/authorize-apply.ts";
 import { conversation, planned, recordOf } from "./conversation.ts";
 
-function merged(rules = [], ...said) {
-  const talk = planned({ rules, state: "merged" });
-  for (const body of said) talk.say("bob", body);
-  return talk;
+function merged(rules = [], ...commands) {
+  const pr = planned({ rules, state: "merged" });
+  for (const body of commands) pr.postComment("bob", body);
+  return pr;
 }
 
-function judged(...talks) {
-  const approvalSources = talks.map((talk) => ({ edits: { token: "edits" }, required: true, mergedAt: 0, ...talk }));
+function authorize(...prs) {
+  const approvalSources = prs.map((pr) => ({ edits: { token: "edits" }, required: true, mergedAt: 0, ...pr }));
   const { approvedPlans, blockers } = authorizeApply({ name: "prod" }, approvalSources, { protect: [] });
   return [approvedPlans.length, ...blockers.map(({ kind }) => kind)];
 }
 
-function replanned(talk, ...record) {
-  talk.show([recordOf(...record)]);
-  return talk;
+function replanned(pr, ...record) {
+  pr.show([recordOf(...record)]);
+  return pr;
 }
 
-const another = (talk) => ({ ...talk, thread: { ...talk.thread, number: 8 } });
+const another = (pr) => ({ ...pr, thread: { ...pr.thread, number: 8 } });
 const manual = [{ apply: "manual" }];
 const approved = () => merged([], "/approve");
 
@@ -58,14 +58,14 @@ test.each([
   ["approvals: 0", [merged([{ approvals: 0 }])], [1]],
   ["approvals: 0 with no plan grants no change", [conversation({ rules: [{ approvals: 0 }] })], [0]],
   ["nor does it skip checks", [conversation({ rules: [{ approvals: 0, checks: ["x"] }] })], [0, "not-planned"]],
-  ["an issue that answers for no commit stops nothing", [approved(), { ...merged(), required: false }], [1]],
+  ["an issue that is behind no commit stops nothing", [approved(), { ...merged(), required: false }], [1]],
   ["unless it is on hold", [approved(), { ...merged([], "/hold"), required: false }], [1, "held"]],
-])("%s", (_, talks, verdict) => {
-  expect(judged(...talks)).toEqual(verdict);
+])("%s", (_, prs, verdict) => {
+  expect(authorize(...prs)).toEqual(verdict);
 });
 
 test("a broken policy grants nothing", () => {
-  const talk = approved();
-  talk.approverContext.findings.push({ what: "Broken." });
-  expect(judged(talk)).toEqual([0, "bad-files"]);
+  const pr = approved();
+  pr.approverContext.findings.push({ what: "Broken." });
+  expect(authorize(pr)).toEqual([0, "bad-files"]);
 });

@@ -22,11 +22,11 @@ export function recordOf(changes = ["create a"], options = {}) {
   return newPlanRecord({ plan, view: {}, inputs: token, seq: 0, edits: { token, files }, spec: "spec.yaml", ...more });
 }
 
-/** Alice's pull request, with no GitHub and no git. A minute passes before each thing that is said. */
+/** Alice's pull request, with no GitHub and no git. A minute passes before each comment or review. */
 export function conversation({ rules = [], owners = {}, teams = {}, writers = WRITERS, kind = "pull", ...own } = {}) {
   const ownersOf = (path) => ({ approvers: owners[path] ?? [], reviewers: [], labels: [] });
   let id = 0;
-  const talk = {
+  const pr = {
     thread: newThreadRecord(7, kind, ["alice"]),
     approverContext: {
       governance: { policy: { commandPrefix: "/", labels: true, rules }, ownersOf },
@@ -38,44 +38,44 @@ export function conversation({ rules = [], owners = {}, teams = {}, writers = WR
     },
     snapshot: { cluster: () => undefined, clusterNames: () => [] },
     ...{ state: "open", head: "a".repeat(40), tampered: false, clusters: [], running: [], prefix: "/", ...own },
-    wait: (seconds) => (talk.approverContext.now += seconds * 1000),
+    wait: (seconds) => (pr.approverContext.now += seconds * 1000),
     plan(records = [recordOf()], more = {}) {
-      const parts = { head: talk.head, startedAt: talk.approverContext.now, findings: [], conflicts: [], ...more };
-      talk.thread = addRevision(talk.thread, parts, records);
-      return talk.thread.revisions.at(-1).id;
+      const parts = { head: pr.head, startedAt: pr.approverContext.now, findings: [], conflicts: [], ...more };
+      pr.thread = addRevision(pr.thread, parts, records);
+      return pr.thread.revisions.at(-1).id;
     },
     show(records, more) {
-      const revision = talk.plan(records, more);
-      talk.thread = addCommentText(talk.thread, revision, revision);
-      talk.display(revision);
+      const revision = pr.plan(records, more);
+      pr.thread = addCommentText(pr.thread, revision, revision);
+      pr.editBotComment(revision);
       return revision;
     },
-    display: (body) => (talk.thread = markShown(talk.thread, { body, updatedAt: talk.approverContext.now })),
+    editBotComment: (body) => (pr.thread = markShown(pr.thread, { body, updatedAt: pr.approverContext.now })),
     comment(author, body, after = 60) {
-      const at = talk.wait(after);
+      const at = pr.wait(after);
       return { id: ++id, author, bot: false, body, createdAt: at, updatedAt: at };
     },
-    /** Gives the kinds of the refusals. */
-    hear({ comments = [], reviews = [], heard }) {
+    /** Returns the kinds of the refusals. */
+    processCommands({ comments = [], reviews = [], eventComment }) {
       const { thread, receipts } = runPendingCommands(
-        findPendingCommands(talk.thread, { comments, reviews, eventComment: heard }, "/"),
-        talk,
+        findPendingCommands(pr.thread, { comments, reviews, eventComment }, "/"),
+        pr,
       );
-      talk.thread = thread;
+      pr.thread = thread;
       return receipts.flatMap(({ refused }) => refused.flatMap(({ refusals }) => refusals.map(({ kind }) => kind)));
     },
-    say: (author, body, after) => talk.hear({ comments: [talk.comment(author, body, after)] }),
+    postComment: (author, body, after) => pr.processCommands({ comments: [pr.comment(author, body, after)] }),
     review: (author, state, review = ++id) =>
-      talk.hear({ reviews: [{ id: review, author, bot: false, state, submittedAt: talk.wait(60) }] }),
-    blockers: () => blockersOf(evaluateGate(talk, talk.head)),
-    blocked: () => talk.blockers().map(({ kind }) => kind),
+      pr.processCommands({ reviews: [{ id: review, author, bot: false, state, submittedAt: pr.wait(60) }] }),
+    blockers: () => blockersOf(evaluateGate(pr, pr.head)),
+    blockerKinds: () => pr.blockers().map(({ kind }) => kind),
   };
-  return talk;
+  return pr;
 }
 
-/** The same, with one plan on show. */
+/** The same, with one plan shown in the bot's comment. */
 export function planned(options, ...records) {
-  const talk = conversation(options);
-  talk.show(records.length > 0 ? records : undefined);
-  return talk;
+  const pr = conversation(options);
+  pr.show(records.length > 0 ? records : undefined);
+  return pr;
 }

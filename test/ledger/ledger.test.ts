@@ -30,7 +30,7 @@ async function onBranch() {
   return {
     ...remote,
     open: async (more = {}) => branchLedger({ ...(await remote.options()), ...more }),
-    async plant(texts) {
+    async writeRaw(texts) {
       const files = new Map(Object.entries(texts).map(([path, text]) => [path, Buffer.from(text)]));
       await repo.commit({ branch: LEDGER_BRANCH, parent: await repo.tip(LEDGER_BRANCH), files, message: "Edit" });
     },
@@ -43,7 +43,7 @@ async function inGitDir() {
   const gitDir = await tempDir();
   return {
     open: async () => localLedger(gitDir),
-    plant: (texts) => writeFiles(join(gitDir, "slipway/ledger"), texts),
+    writeRaw: (texts) => writeFiles(join(gitDir, "slipway/ledger"), texts),
     stored: (path) => readFileSync(join(gitDir, "slipway/ledger", path), "utf8"),
   };
 }
@@ -79,8 +79,8 @@ describe.each([
   });
 
   test.each(["{", '{"version":2}'])("the file %s stops its cluster alone, and is never overwritten", async (text) => {
-    const { open, plant, stored } = await setUp();
-    await plant({ "clusters/prod.json": text });
+    const { open, writeRaw, stored } = await setUp();
+    await writeRaw({ "clusters/prod.json": text });
     const ledger = await open();
     expect(await count(ledger, "staging")).toBe(1);
     await expect(count(ledger)).rejects.toThrow(Problem);
@@ -88,7 +88,7 @@ describe.each([
       await expect(ledger.update("Blind", () => ({ write, result: 0 }))).rejects.toThrow("clusters/prod.json");
     }
     expect(stored("clusters/prod.json")).toBe(text);
-    await plant({ "clusters/prod.json": JSON.stringify({ version: 1, ...newClusterRecord("prod") }) });
+    await writeRaw({ "clusters/prod.json": JSON.stringify({ version: 1, ...newClusterRecord("prod") }) });
     expect(await count(ledger)).toBe(1);
   });
 
@@ -170,8 +170,8 @@ describe("the branch", () => {
   });
 
   test("of thousands of threads, only those that are asked for are parsed", async () => {
-    const { open, plant } = await onBranch();
-    await plant(
+    const { open, writeRaw } = await onBranch();
+    await writeRaw(
       Object.fromEntries(upTo(3000).map((n) => [THREADS.pathOf(n), encode(THREADS, newThreadRecord(n, "pull", []))])),
     );
     const ledger = await open();
@@ -193,8 +193,8 @@ test("processes share the local ledger, after one that died holding its lock", a
   ];
   await count(localLedger(gitDir));
   expect(spawnSync(process.execPath, node(`await ledger.update("Die", () => process.exit(7));`)).status).toBe(7);
-  const work = `for (let n = 0; n < 50; n++) await ledger.update("Count", (books) =>
-    ({ write: { clusters: [{ ...books.cluster("prod"), seq: books.cluster("prod").seq + 1 }] } }));`;
+  const work = `for (let n = 0; n < 50; n++) await ledger.update("Count", (snapshot) =>
+    ({ write: { clusters: [{ ...snapshot.cluster("prod"), seq: snapshot.cluster("prod").seq + 1 }] } }));`;
   await Promise.all(upTo(4).map(() => promisify(execFile)(process.execPath, node(work))));
   expect(await count(localLedger(gitDir))).toBe(202);
 });

@@ -36,7 +36,7 @@ test.each([
   expect(() => decode(CLUSTERS, "prod", text, "here")).toThrow(error);
 });
 
-test("an approval must be sound, both to read and to write", () => {
+test("an approval must be valid, both to read and to write", () => {
   const bad = { ...pull, approvals: [{ ...pull.approvals[0], allowDestroy: "false" }] };
   expect(() => decode(THREADS, 7, JSON.stringify(bad), "here")).toThrow("approvals.0.allowDestroy");
   expect(() => encode(THREADS, bad)).toThrow("approvals.0.allowDestroy");

@@ -39,7 +39,7 @@ function encodedStorage(): Storage {
   const open = (files: Map<string, string>) =>
     openSnapshot({
       exists: files.size > 0,
-      place: "in memory",
+      location: "in memory",
       paths: [...files.keys()],
       text: (path) => files.get(path),
     });

@@ -1,28 +1,32 @@
 import type { ActionContext } from "../action-context.ts";
 import type { CommitOrigins } from "./commit-origins.ts";
 
-/** Who pushed the commits that belong to no pull request. Git's author and committer are anybody's to write. */
+/** Who pushed the commits that belong to no pull request. Git's author and committer can be forged. */
 export async function findPushers(
   context: ActionContext,
-  { since, directCommits: strays, rewritten }: CommitOrigins,
+  { since, directCommits, rewritten }: CommitOrigins,
   tip: string,
 ): Promise<string[]> {
-  if (rewritten) return rewritersOf(context, since);
+  if (rewritten) return findRewriters(context, since);
   const { repo, forge, branch, push } = context;
   const order = new Map((await repo.history({ since, tip })).map(({ id }, index) => [id, index]));
-  const at = (commit?: string) => order.get(commit ?? "") ?? -1;
-  const brought = ({ before, after }: { before?: string; after: string }, commit: string) =>
-    at(before) < at(commit) && at(commit) <= at(after);
+  const positionOf = (commit?: string) => order.get(commit ?? "") ?? -1;
+  const pushContains = ({ before, after }: { before?: string; after: string }, commit: string) =>
+    positionOf(before) < positionOf(commit) && positionOf(commit) <= positionOf(after);
 
   // A forced push may bring commits that somebody else pushed first.
-  if (push && !push.forced && strays.length > 0 && strays.every(({ id }) => brought(push, id))) return [push.by];
+  if (push && !push.forced && directCommits.length > 0 && directCommits.every(({ id }) => pushContains(push, id)))
+    return [push.by];
   const pushes = [...(push ? [push] : []), ...(await forge.pushes(branch))];
-  return loginsOf(pushes.filter((one) => strays.some(({ id }) => brought(one, id))));
+  return uniqueLogins(pushes.filter((one) => directCommits.some(({ id }) => pushContains(one, id))));
 }
 
 /** Everyone who has pushed since the branch last held what was applied. */
-async function rewritersOf({ repo, forge, branch, push }: ActionContext, since: string | undefined): Promise<string[]> {
-  const holds = async (commit: string) =>
+async function findRewriters(
+  { repo, forge, branch, push }: ActionContext,
+  since: string | undefined,
+): Promise<string[]> {
+  const containsApplied = async (commit: string) =>
     since !== undefined &&
     (await repo.fetchCommit(since)) &&
     (await repo.fetchCommit(commit)) &&
@@ -30,11 +34,11 @@ async function rewritersOf({ repo, forge, branch, push }: ActionContext, since: 
   const pushes: { by: string }[] = push ? [push] : [];
   for (const one of await forge.pushes(branch)) {
     pushes.push(one);
-    if (await holds(one.before)) break;
+    if (await containsApplied(one.before)) break;
   }
-  return loginsOf(pushes);
+  return uniqueLogins(pushes);
 }
 
-function loginsOf(pushes: { by: string }[]): string[] {
+function uniqueLogins(pushes: { by: string }[]): string[] {
   return [...new Set(pushes.map(({ by }) => by))].sort();
 }

@@ -1,13 +1,13 @@
 import type { Work } from "../work.ts";
 
 /** GitHub's limit on the jobs that a run's matrices make. */
-export const MATRIX_JOBS = 256;
-/** The fleet workflow has a job for each. */
+export const MAX_MATRIX_JOBS = 256;
+/** The fleet workflow has a matrix job for each wave. */
 export const WAVES = 3;
 
 /** One leg of a matrix. */
 export interface FleetJob {
-  /** Names the artifact that it hands back. */
+  /** The name of the artifact that it uploads. */
   artifact: string;
   clusters: string[];
   environment: string;
@@ -22,31 +22,32 @@ export interface JobAssignment {
 }
 
 /**
- * Shares work out among jobs: a cluster each while there is room, else several of one wave and environment. A run has
+ * Distributes work over jobs: one cluster each if they fit, else several of one wave and environment. A run has
  * plan jobs or apply jobs and never both, because any job can write to any artifact of its run, and a plan runs code
  * that nobody has approved.
  */
-export function assignJobs(all: Work[], room = MATRIX_JOBS): JobAssignment {
+export function assignJobs(all: Work[], maxJobs = MAX_MATRIX_JOBS): JobAssignment {
   const applies = all.filter(({ phase }) => phase === "apply");
   const ofPhase = applies.length > 0 ? applies : all;
-  // Counted anew, because GitHub refuses an empty matrix.
+  // Waves are renumbered without gaps, because GitHub rejects an empty matrix.
   const waves = [...new Set(ofPhase.map(({ wave }) => wave))].sort((a, b) => a - b).slice(0, WAVES);
   const chosen = ofPhase.filter(({ wave }) => waves.includes(wave));
-  const groups = grouped(chosen).slice(0, room);
-  const jobsAt = (size: number) => groups.reduce((sum, { clusters }) => sum + Math.ceil(clusters.length / size), 0);
-  let size = 1;
-  while (jobsAt(size) > room) size++;
+  const groups = groupWork(chosen).slice(0, maxJobs);
+  const countJobs = (batchSize: number) =>
+    groups.reduce((sum, { clusters }) => sum + Math.ceil(clusters.length / batchSize), 0);
+  let batchSize = 1;
+  while (countJobs(batchSize) > maxJobs) batchSize++;
 
   const jobs = groups
-    .flatMap((group) => batches(group.clusters, size).map((clusters) => ({ ...group, clusters })))
+    .flatMap((group) => splitIntoBatches(group.clusters, batchSize).map((clusters) => ({ ...group, clusters })))
     .map((job, index) => ({ ...job, wave: waves.indexOf(job.wave), artifact: `slipway-job-${index + 1}` }));
   const names = new Set(jobs.flatMap(({ clusters }) => clusters));
   const taken = new Set(chosen.filter(({ cluster }) => names.has(cluster)));
   return { jobs, taken: [...taken], left: all.filter((work) => !taken.has(work)) };
 }
 
-/** By wave and then by environment, so that a run which has no room for all can say where the next starts. */
-function grouped(all: Work[]): Omit<FleetJob, "artifact">[] {
+/** Sorted by wave and then environment, so that a run which cannot fit them all can say where the next starts. */
+function groupWork(all: Work[]): Omit<FleetJob, "artifact">[] {
   const groups = new Map<string, Omit<FleetJob, "artifact">>();
   for (const { cluster, wave, environment = "" } of all) {
     const key = `${wave} ${environment}`;
@@ -57,6 +58,8 @@ function grouped(all: Work[]): Omit<FleetJob, "artifact">[] {
   return [...groups.values()].sort((a, b) => a.wave - b.wave || (a.environment < b.environment ? -1 : 1));
 }
 
-function batches<T>(all: T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(all.length / size) }, (_, at) => all.slice(at * size, (at + 1) * size));
+function splitIntoBatches<T>(all: T[], batchSize: number): T[][] {
+  return Array.from({ length: Math.ceil(all.length / batchSize) }, (_, at) =>
+    all.slice(at * batchSize, (at + 1) * batchSize),
+  );
 }

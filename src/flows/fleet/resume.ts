@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { Problem } from "../../model/problem.ts";
 
-/** Runs that may follow from one event. Work that keeps coming is left to the runs that its own events start. */
-export const RUNS = 20;
-/** GitHub takes 65,535 characters of inputs. A name that is left out costs one more try. */
-const NAMES = 400;
+/** How many workflow runs one event may lead to. Later work is left to the runs that its own events start. */
+export const MAX_CHAINED_RUNS = 20;
+/** GitHub takes 65,535 characters of inputs. A cluster that is cut from a list is merely tried once more. */
+const MAX_NAMES = 400;
 
 const names = z.array(z.string());
 const schema = z.object({
@@ -12,15 +12,15 @@ const schema = z.object({
   run: z.number().int().positive(),
   skip: names,
   resumed: names,
-  /** Plans that there was no room for: a pull request's, else a sweep's, from this environment on. */
+  /** Plans that did not fit in the matrix: those of `pull`, or else of a sweep, from the environment `from` on. */
   plans: z.object({ pull: z.number().int().optional(), from: z.string() }).optional(),
 });
 
-/** What a run of the fleet workflow hands to the next. It says where to look, and approves nothing. */
+/** What a run of the fleet workflow passes to the next. It says where to look, and approves nothing. */
 export type Resume = Omit<z.infer<typeof schema>, "version">;
 
 export function resumeText({ skip, resumed, ...rest }: Resume): string {
-  return JSON.stringify({ version: 1, ...rest, skip: skip.slice(0, NAMES), resumed: resumed.slice(0, NAMES) });
+  return JSON.stringify({ version: 1, ...rest, skip: skip.slice(0, MAX_NAMES), resumed: resumed.slice(0, MAX_NAMES) });
 }
 
 export function readResume(text: string): Resume {

@@ -18,7 +18,7 @@ export interface CliContext {
   ledger: Ledger;
 }
 
-/** Every problem of the specs, the policy and the owners' files, at once. */
+/** Throws one `Problem` with every finding in the specs, the policy and the owners files. */
 export async function readConfiguration(tree: Tree): Promise<{ clusters: Cluster[]; policy: Policy }> {
   const [specs, { governance, findings }] = await Promise.all([readClusters(tree), readGovernance(tree)]);
   const all = [...specs.findings, ...findings];
@@ -36,10 +36,10 @@ export function selectClusters(clusters: Cluster[], names: string[]): Cluster[] 
   }
   const known = clusters.map(({ name }) => name);
   const unknown = names.filter((name) => !known.some((one) => matchesPattern(name, one)));
-  const finding = (name: string): Finding => ({
+  const unknownCluster = (name: string): Finding => ({
     what: `There is no cluster named "${name}".`,
     fix: didYouMean(name, known) ?? "Run `slipway list` to see their names.",
   });
-  if (unknown.length > 0) throw new Problem(unknown.map(finding));
+  if (unknown.length > 0) throw new Problem(unknown.map(unknownCluster));
   return clusters.filter(({ name }) => names.length === 0 || names.some((one) => matchesPattern(one, name)));
 }

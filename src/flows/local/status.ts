@@ -7,18 +7,18 @@ import type { ClusterStatus } from "../../report/status.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { isConverged, stateOf, wasAskedToResume } from "../../state/status.ts";
 
-/** Where each cluster stands, by the ledger and the files of `tree`. No engine runs, and a bad file hides no other. */
+/** Each cluster's status, from the ledger and `tree`. No engine runs, and a bad file affects only its own cluster. */
 export async function readStatus(
   tree: Tree,
   snapshot: LedgerSnapshot,
 ): Promise<{ clusters: ClusterStatus[]; findings: Finding[] }> {
   const specs = await readClusters(tree);
-  const specified = new Set(specs.clusters.map(({ name }) => name));
+  const namesWithSpec = new Set(specs.clusters.map(({ name }) => name));
   const findings = [...specs.findings];
   const clusters: ClusterStatus[] = [];
-  for (const name of new Set([...specified, ...snapshot.clusterNames()])) {
+  for (const name of new Set([...namesWithSpec, ...snapshot.clusterNames()])) {
     try {
-      const inputs = specified.has(name) ? (await readInputs(tree, name)).digest : undefined;
+      const inputs = namesWithSpec.has(name) ? (await readInputs(tree, name)).digest : undefined;
       clusters.push(clusterStatus(name, inputs, snapshot));
     } catch (error) {
       clusters.push({ name, state: "unreadable", threads: [] });

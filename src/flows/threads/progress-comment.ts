@@ -1,4 +1,5 @@
 import type { ClusterLock } from "../../apply/cluster-lock.ts";
+import { memoize } from "../../lib/memoize.ts";
 import type { Clock } from "../../model/clock.ts";
 import type { Comment, RunId } from "../../model/forge.ts";
 import type { Progress } from "../../model/result.ts";
@@ -7,34 +8,34 @@ import { addThreads } from "../../state/cluster.ts";
 import type { ActionContext } from "../action-context.ts";
 
 /** A new comment notifies people, so an apply that ends sooner gets none. */
-const QUIET_MS = 20_000;
-/** For each thread that is followed. So a job makes at most 120 edits an hour, of the 500 that GitHub allows. */
-const EDIT_MS = 30_000;
-/** The newest of a cluster's threads. */
-const MOST_THREADS = 3;
-/** The lock is still held, so GitHub is not waited for longer. The comment then goes in the background. */
-const TIDY_MS = 10_000;
+const FIRST_POST_DELAY_MS = 20_000;
+/** Multiplied by the number of comments, so that a job makes at most 120 edits an hour. GitHub allows 500. */
+const EDIT_INTERVAL_MS = 30_000;
+/** Only this many of a cluster's threads, the newest, get a comment. */
+const MAX_THREADS = 3;
+/** The lock is still held, so GitHub is not waited for any longer. The deletion continues in the background. */
+const CLEANUP_TIMEOUT_MS = 10_000;
 
 const MARKER = /^## [^]*\n<!-- slipway:progress (\d+)\.(\d+) (\S+) -->\s*$/;
 
 /** One thread's comment, which all the clusters of a job share. */
-interface Ticker {
+interface LiveComment {
   thread: number;
   /** By cluster. */
   latest: Map<string, Progress>;
-  /** What must be in the ledger before there is a comment, so that it is found if this process dies. */
-  preparations: (() => Promise<void>)[];
+  /** Ledger writes to make before the comment is created, so that it can be found and deleted if this process dies. */
+  beforeCreate: (() => Promise<void>)[];
   comment?: { id: number; body: string };
-  /** Its requests, one after another. It never rejects. */
-  busy: Promise<void>;
-  disarm?: () => void;
+  /** The update in flight. The next one waits for it. It never rejects. */
+  pendingRequest: Promise<void>;
+  cancelTimer?: () => void;
 }
 
-const tickersOf = new WeakMap<ActionContext["forge"], Map<number, Ticker>>();
+const liveComments = new WeakMap<ActionContext["forge"], Map<number, LiveComment>>();
 
 /**
- * Runs an apply with a hub whose progress is also shown in a comment on each of `threads`, for as long as it lasts.
- * Nothing that goes wrong with a comment reaches the apply.
+ * Runs an apply with a context whose progress is also shown in a comment on each of `threads`, for as long as it lasts.
+ * A failure to write or delete a comment never fails the apply.
  */
 export async function withProgressComment<T>(
   context: ActionContext,
@@ -42,116 +43,117 @@ export async function withProgressComment<T>(
   threads: number[],
   apply: (context: ActionContext) => Promise<T>,
 ): Promise<T> {
-  // A fleet has a job for each cluster, and the requests of so many would pass GitHub's limits.
+  // A fleet has a job for each cluster, and so many jobs would exceed GitHub's rate limits.
   if (context.appliesOnly) return apply(context);
   const { name } = clusterLock.record;
-  const followed = threads.slice(-MOST_THREADS);
-  let own: Ticker[] | undefined;
-  let over = false;
-  const note = async () => {
-    if (over || followed.every((number) => clusterLock.record.threads.includes(number))) return;
+  const shownOn = threads.slice(-MAX_THREADS);
+  let joined: LiveComment[] | undefined;
+  let finished = false;
+  const recordThreads = async () => {
+    if (finished || shownOn.every((number) => clusterLock.record.threads.includes(number))) return;
     await clusterLock.update(`Follow the apply of ${name}`, (record) => ({
-      record: addThreads(record, followed),
+      record: addThreads(record, shownOn),
     }));
   };
-  const tell = (progress: Progress) => {
+  const onProgress = (progress: Progress) => {
     context.host.onProgress(progress);
-    if (progress.kind === "step" && progress.step === "apply") own ??= followed.map((one) => join(context, one, note));
-    if (progress.kind !== "output") for (const ticker of own ?? []) ticker.latest.set(name, progress);
+    if (progress.kind === "step" && progress.step === "apply")
+      joined ??= shownOn.map((one) => joinComment(context, one, recordThreads));
+    if (progress.kind !== "output") for (const live of joined ?? []) live.latest.set(name, progress);
   };
-  // `/unlock` breaks a dead run's lock with no takeover, which would have removed its comment.
-  const swept = (clusterLock.record.clearEngineLocks ? clusterLock.record.threads : []).map((thread) =>
+  // `/unlock` releases a dead run's lock without the takeover that normally deletes that run's comment.
+  const staleRemovals = (clusterLock.record.clearEngineLocks ? clusterLock.record.threads : []).map((thread) =>
     clearProgress(context, thread, (owner) => context.forge.hasEnded(owner)).catch(() => undefined),
   );
   try {
-    return await apply({ ...context, host: { ...context.host, onProgress: tell } });
+    return await apply({ ...context, host: { ...context.host, onProgress } });
   } finally {
-    over = true;
-    const left = (own ?? []).map((ticker) => leave(context, ticker, name));
-    await atMost(context.host.clock, TIDY_MS, Promise.all([...swept, ...left]));
+    finished = true;
+    const removals = (joined ?? []).map((live) => leaveComment(context, live, name));
+    await waitAtMost(context.host.clock, CLEANUP_TIMEOUT_MS, Promise.all([...staleRemovals, ...removals]));
   }
 }
 
-function join(context: ActionContext, thread: number, prepare: () => Promise<void>): Ticker {
-  const tickers = tickersOf.get(context.forge) ?? new Map<number, Ticker>();
-  tickersOf.set(context.forge, tickers);
-  const ticker: Ticker = tickers.get(thread) ?? {
+function joinComment(context: ActionContext, thread: number, prepare: () => Promise<void>): LiveComment {
+  const byThread = memoize(liveComments, context.forge, () => new Map<number, LiveComment>());
+  const live: LiveComment = byThread.get(thread) ?? {
     thread,
     latest: new Map(),
-    preparations: [],
-    busy: Promise.resolve(),
+    beforeCreate: [],
+    pendingRequest: Promise.resolve(),
   };
-  if (!tickers.has(thread)) arm(context, ticker, QUIET_MS);
-  tickers.set(thread, ticker);
-  ticker.preparations.push(prepare);
-  return ticker;
+  if (!byThread.has(thread)) scheduleUpdate(context, live, FIRST_POST_DELAY_MS);
+  byThread.set(thread, live);
+  live.beforeCreate.push(prepare);
+  return live;
 }
 
-function arm(context: ActionContext, ticker: Ticker, ms: number): void {
-  ticker.disarm = context.host.clock.after(ms, () => {
-    ticker.busy = show(context, ticker)
+function scheduleUpdate(context: ActionContext, live: LiveComment, ms: number): void {
+  live.cancelTimer = context.host.clock.after(ms, () => {
+    live.pendingRequest = createOrEdit(context, live)
       .catch(() => undefined)
       .then(() => {
-        if (ticker.latest.size > 0) arm(context, ticker, EDIT_MS * (tickersOf.get(context.forge)?.size ?? 1));
+        if (live.latest.size > 0)
+          scheduleUpdate(context, live, EDIT_INTERVAL_MS * (liveComments.get(context.forge)?.size ?? 1));
       });
   });
 }
 
-async function show(context: ActionContext, ticker: Ticker): Promise<void> {
+async function createOrEdit(context: ActionContext, live: LiveComment): Promise<void> {
   const { forge, url, run, job } = context;
-  const { thread, comment, latest } = ticker;
+  const { thread, comment, latest } = live;
   const marker = `<!-- slipway:progress ${run.run}.${run.attempt} ${job.replace(/\s/g, "_")} -->`;
   const body = `${progressComment({ progress: [...latest.values()], url })}\n${marker}`;
   if (comment) {
-    // One that somebody deleted stays deleted.
+    // A comment that somebody deleted is not created again.
     if (body !== comment.body) await forge.editComment(comment.id, body);
     comment.body = body;
     return;
   }
   const others = await clearProgress(context, thread, async (owner) => owner.job === job || forge.hasEnded(owner));
   if (others > 0) return;
-  for (const prepare of ticker.preparations) if (latest.size > 0) await prepare();
-  if (latest.size > 0) ticker.comment = { id: (await forge.createComment(thread, body)).id, body };
+  for (const prepare of live.beforeCreate) if (latest.size > 0) await prepare();
+  if (latest.size > 0) live.comment = { id: (await forge.createComment(thread, body)).id, body };
 }
 
-async function leave({ forge }: ActionContext, ticker: Ticker, cluster: string): Promise<void> {
-  ticker.latest.delete(cluster);
-  if (ticker.latest.size > 0) return;
-  ticker.disarm?.();
-  tickersOf.get(forge)?.delete(ticker.thread);
-  await ticker.busy;
-  if (ticker.comment) await forge.deleteComment(ticker.comment.id).catch(() => undefined);
+async function leaveComment({ forge }: ActionContext, live: LiveComment, cluster: string): Promise<void> {
+  live.latest.delete(cluster);
+  if (live.latest.size > 0) return;
+  live.cancelTimer?.();
+  liveComments.get(forge)?.delete(live.thread);
+  await live.pendingRequest;
+  if (live.comment) await forge.deleteComment(live.comment.id).catch(() => undefined);
 }
 
-function atMost(clock: Clock, ms: number, work: Promise<unknown>): Promise<void> {
+function waitAtMost(clock: Clock, ms: number, work: Promise<unknown>): Promise<void> {
   return new Promise((resolve) => {
-    const disarm = clock.after(ms, resolve);
+    const cancelTimer = clock.after(ms, resolve);
     void work.finally(() => {
-      disarm();
+      cancelTimer();
       resolve();
     });
   });
 }
 
-type Owner = RunId & { job: string };
+type CommentOwner = RunId & { job: string };
 
-/** The token may be a person's, so the author tells nothing. A quotation does not start with the title. */
-function ownerOf({ body }: Comment): Owner | undefined {
+/** By the marker, as the token, and so the author, may be a person's. A quoted copy does not start with the heading. */
+function parseOwner({ body }: Comment): CommentOwner | undefined {
   const [, run, attempt, job] = MARKER.exec(body) ?? [];
   return job === undefined ? undefined : { run: Number(run), attempt: Number(attempt), job };
 }
 
-/** Deletes a thread's progress comments whose job is gone, and counts those that stay. */
+/** Deletes a thread's progress comments whose job is gone, and returns how many remain. */
 export async function clearProgress(
   { forge }: ActionContext,
   thread: number,
-  isGone: (owner: Owner) => boolean | Promise<boolean>,
+  isGone: (owner: CommentOwner) => boolean | Promise<boolean>,
 ): Promise<number> {
-  let left = 0;
+  let remaining = 0;
   for (const comment of await forge.comments(thread)) {
-    const owner = ownerOf(comment);
+    const owner = parseOwner(comment);
     if (owner && (await isGone(owner))) await forge.deleteComment(comment.id);
-    else if (owner) left++;
+    else if (owner) remaining++;
   }
-  return left;
+  return remaining;
 }

@@ -1,21 +1,19 @@
 import type { Attribute, Change } from "../../model/change.ts";
 import type { Digest } from "../../lib/digest.ts";
-import { ABSENT, childOf, keysOf, mapChildren, sameValue, type Value } from "../../model/value.ts";
+import { ABSENT, childOf, keysOf, mapChildren, sameValue } from "../../model/value.ts";
 import { UNCHANGED } from "../../plan/fingerprint.ts";
-import { isEmpty, matches } from "./match.ts";
+import { isEmpty, matches, type HashedValue } from "./match.ts";
 
-type Print = Value<Digest>;
-
-/** Attributes as a tree, so that a value can be looked up at any depth, however each plan cut its paths. */
-interface Node {
+/** Attributes as a tree, so that a value can be looked up at any depth, wherever each plan split its paths. */
+interface AttributeNode {
   attribute?: Attribute<Digest>;
-  children: Map<string, Node>;
+  children: Map<string, AttributeNode>;
 }
 
-/** What one change says about one path. `node` is where its attributes go on below that path. */
-interface Claim {
-  node?: Node;
-  values?: { before: Print; after: Print };
+/** One change's attributes at one path: the `values` there, or the `node` under which they continue. */
+interface Cursor {
+  node?: AttributeNode;
+  values?: { before: HashedValue; after: HashedValue };
   /** The change lists the whole new object, so it also says that what it does not list is absent. */
   whole: boolean;
 }
@@ -36,47 +34,52 @@ export function unapprovedPaths(
   const whole = listsWhole(fresh);
   const paths: string[] = [];
 
-  const visit = (path: string[], own: Claim, claims: Claim[], ours: Claim[]): void => {
-    const { before, after } = own.values ?? { before: ABSENT, after: ABSENT };
-    if (!own.node && !whole && (sameValue(before, after) || (isEmpty(before) && isEmpty(after)))) return;
-    const fromApproved = (claim: Claim) =>
-      whole || [claim, ...ours].some((other) => matchesAt(other, other === claim ? "before" : "after", before));
-    if (!own.node && claims.some((claim) => matchesAt(claim, "after", after) && fromApproved(claim))) return;
+  const visit = (path: string[], freshCursor: Cursor, approvedCursors: Cursor[], writtenCursors: Cursor[]): void => {
+    const { before, after } = freshCursor.values ?? { before: ABSENT, after: ABSENT };
+    if (!freshCursor.node && !whole && (sameValue(before, after) || (isEmpty(before) && isEmpty(after)))) return;
+    const startsFromApproved = (cursor: Cursor) =>
+      whole ||
+      [cursor, ...writtenCursors].some((other) => matchesAt(other, other === cursor ? "before" : "after", before));
+    if (
+      !freshCursor.node &&
+      approvedCursors.some((cursor) => matchesAt(cursor, "after", after) && startsFromApproved(cursor))
+    )
+      return;
 
-    const keys = keysBelow(own, whole ? claims : []);
-    if (!own.node && !canDescend(before, after, claims, whole, keys)) {
+    const keys = keysBelow(freshCursor, whole ? approvedCursors : []);
+    if (!freshCursor.node && !canDescend(before, after, approvedCursors, whole, keys)) {
       paths.push(path.join("."));
       return;
     }
     for (const key of keys) {
-      const down = (claim: Claim) => below(claim, key);
-      visit([...path, key], down(own), claims.map(down), ours.map(down));
+      const descend = (cursor: Cursor) => childCursor(cursor, key);
+      visit([...path, key], descend(freshCursor), approvedCursors.map(descend), writtenCursors.map(descend));
     }
   };
 
-  const claimOf = (attributes: Attribute<Digest>[], isWhole: boolean): Claim => ({
-    node: treeOf(attributes),
+  const rootCursor = (attributes: Attribute<Digest>[], isWhole: boolean): Cursor => ({
+    node: buildTree(attributes),
     whole: isWhole,
   });
   visit(
     [],
-    claimOf(fresh.attributes, whole),
+    rootCursor(fresh.attributes, whole),
     approved.map((change) =>
       listsWhole(change)
-        ? claimOf(change.attributes, true)
-        : claimOf(whole ? unmarked(change.attributes) : change.attributes, false),
+        ? rootCursor(change.attributes, true)
+        : rootCursor(whole ? stripUnchangedMarks(change.attributes) : change.attributes, false),
     ),
-    written.map((attributes) => claimOf(unmarked(attributes), false)),
+    written.map((attributes) => rootCursor(stripUnchangedMarks(attributes), false)),
   );
   return paths;
 }
 
-function treeOf(attributes: Attribute<Digest>[]): Node {
-  const root: Node = { children: new Map() };
+function buildTree(attributes: Attribute<Digest>[]): AttributeNode {
+  const root: AttributeNode = { children: new Map() };
   for (const attribute of attributes) {
     let node = root;
     for (const key of attribute.path) {
-      const child = node.children.get(key) ?? { children: new Map<string, Node>() };
+      const child = node.children.get(key) ?? { children: new Map<string, AttributeNode>() };
       node.children.set(key, child);
       node = child;
     }
@@ -85,52 +88,61 @@ function treeOf(attributes: Attribute<Digest>[]): Node {
   return root;
 }
 
-function below({ node, values, whole }: Claim, key: string): Claim {
+function childCursor({ node, values, whole }: Cursor, key: string): Cursor {
   if (values) return { whole, values: { before: childOf(values.before, key), after: childOf(values.after, key) } };
   const child = node?.children.get(key);
   if (child) return child.attribute ? { whole, values: child.attribute } : { whole, node: child };
   return whole ? { whole, values: { before: ABSENT, after: ABSENT } } : { whole };
 }
 
-function matchesAt({ values }: Claim, side: "before" | "after", fresh: Print): boolean {
+function matchesAt({ values }: Cursor, side: "before" | "after", fresh: HashedValue): boolean {
   return values !== undefined && matches(values[side], fresh);
 }
 
-function keysBelow(own: Claim, claims: Claim[]): string[] {
-  const keys = ({ node, values }: Claim, both: boolean) => [
+function keysBelow(freshCursor: Cursor, approvedCursors: Cursor[]): string[] {
+  const keys = ({ node, values }: Cursor, includeBefore: boolean) => [
     ...(node?.children.keys() ?? []),
-    ...(values ? [...keysOf(values.after), ...(both ? keysOf(values.before) : [])] : []),
+    ...(values ? [...keysOf(values.after), ...(includeBefore ? keysOf(values.before) : [])] : []),
   ];
   return [
-    ...new Set([...keys(own, !own.whole), ...claims.flatMap((claim) => (claim.whole ? keys(claim, false) : []))]),
+    ...new Set([
+      ...keys(freshCursor, !freshCursor.whole),
+      ...approvedCursors.flatMap((cursor) => (cursor.whole ? keys(cursor, false) : [])),
+    ]),
   ];
 }
 
 /** Maps are compared key by key, and lists item by item where their length is one that is known to be right. */
-function canDescend(before: Print, after: Print, claims: Claim[], whole: boolean, keys: string[]): boolean {
+function canDescend(
+  before: HashedValue,
+  after: HashedValue,
+  approvedCursors: Cursor[],
+  whole: boolean,
+  keys: string[],
+): boolean {
   if (keys.length === 0) return false;
-  const mapLike = (value: Print) => value.kind === "map" || value.kind === "absent";
+  const mapLike = (value: HashedValue) => value.kind === "map" || value.kind === "absent";
   if (mapLike(after)) {
     if (!whole) return mapLike(before);
-    return claims.some(({ node, values }) => (node ? after.kind === "map" : values && mapLike(values.after)));
+    return approvedCursors.some(({ node, values }) => (node ? after.kind === "map" : values && mapLike(values.after)));
   }
-  const length = lengthInOrder(after);
+  const length = indexableLength(after);
   if (length === undefined) return false;
-  const asLong = (value: Print | undefined) => value !== undefined && lengthInOrder(value) === length;
-  if (!whole) return asLong(before);
-  return claims.some(({ node, values }) => (node ? length === 1 : asLong(values?.after)));
+  const hasSameLength = (value: HashedValue | undefined) => value !== undefined && indexableLength(value) === length;
+  if (!whole) return hasSameLength(before);
+  return approvedCursors.some(({ node, values }) => (node ? length === 1 : hasSameLength(values?.after)));
 }
 
 /** Only where an index names an item: in a list, and in a set of one. */
-function lengthInOrder(value: Print): number | undefined {
+function indexableLength(value: HashedValue): number | undefined {
   return value.kind === "list" || (value.kind === "set" && value.items.length === 1) ? value.items.length : undefined;
 }
 
-/** That an update left a secret as it was says nothing about a plan which starts from elsewhere. */
-function unmarked(attributes: Attribute<Digest>[]): Attribute<Digest>[] {
-  const plain = (value: Print): Print => {
+/** A secret's "unchanged" mark is relative to its own plan, and means nothing to one that starts from another value. */
+function stripUnchangedMarks(attributes: Attribute<Digest>[]): Attribute<Digest>[] {
+  const strip = (value: HashedValue): HashedValue => {
     if (value.kind === "secret" && value.hmac === UNCHANGED) return { kind: "secret" };
-    return "items" in value || "entries" in value ? mapChildren(value, plain) : value;
+    return "items" in value || "entries" in value ? mapChildren(value, strip) : value;
   };
-  return attributes.map((attribute) => ({ ...attribute, after: plain(attribute.after) }));
+  return attributes.map((attribute) => ({ ...attribute, after: strip(attribute.after) }));
 }

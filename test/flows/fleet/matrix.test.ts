@@ -8,12 +8,12 @@ const work = fc.record({
   environment: fc.constantFrom(undefined, "a", "b", "c"),
 });
 
-test("jobs fit the room, keep phases, waves and environments apart, and lose no cluster", () => {
+test("jobs fit the limit, keep phases, waves and environments apart, and lose no cluster", () => {
   fc.assert(
-    fc.property(fc.array(work, { maxLength: 40 }), fc.integer({ min: 1, max: 12 }), (list, room) => {
+    fc.property(fc.array(work, { maxLength: 40 }), fc.integer({ min: 1, max: 12 }), (list, maxJobs) => {
       const all = list.map((one, at) => ({ ...one, cluster: `c${at}`, wave: one.phase === "plan" ? 0 : one.wave }));
-      const { jobs, taken, left } = assignJobs(all, room);
-      expect(jobs.length).toBeLessThanOrEqual(room);
+      const { jobs, taken, left } = assignJobs(all, maxJobs);
+      expect(jobs.length).toBeLessThanOrEqual(maxJobs);
       expect(new Set(jobs.map(({ artifact }) => artifact)).size).toBe(jobs.length);
       expect(jobs.flatMap(({ clusters }) => clusters).sort()).toEqual(taken.map(({ cluster }) => cluster).sort());
       expect(taken.length + left.length).toBe(all.length);
@@ -28,7 +28,7 @@ test("jobs fit the room, keep phases, waves and environments apart, and lose no 
         });
         expect(left.filter((other) => other.phase === phase && other.wave < wave)).toEqual([]);
       }
-      if (taken.length <= room) expect(jobs).toHaveLength(taken.length);
+      if (taken.length <= maxJobs) expect(jobs).toHaveLength(taken.length);
     }),
   );
 });

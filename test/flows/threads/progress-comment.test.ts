@@ -18,10 +18,15 @@ function setUp() {
     deleteComment: async (id) => (writes.push("delete"), comments.delete(id)),
     hasEnded: async () => false,
   };
-  const hubOf = (job) => ({ forge: { ...forge }, job, run: { run: 1, attempt: 1 }, host: { clock, onProgress() {} } });
-  const context = hubOf("job");
+  const contextFor = (job) => ({
+    forge: { ...forge },
+    job,
+    run: { run: 1, attempt: 1 },
+    host: { clock, onProgress() {} },
+  });
+  const context = contextFor("job");
 
-  function applying(cluster, threads = [7], within = context, record = {}) {
+  function startApply(cluster, threads = [7], within = context, record = {}) {
     const clusterLock = {
       record: { name: cluster, threads: [], ...record },
       update: async (_, edit) => Object.assign(clusterLock, edit(clusterLock.record)),
@@ -34,27 +39,34 @@ function setUp() {
     });
     return { clusterLock, onProgress, end: () => (end("result"), done) };
   }
-  return { clock, context, hubOf, writes, applying, bodies: () => [...comments.values()].map(({ body }) => body) };
+  return {
+    clock,
+    context,
+    contextFor,
+    writes,
+    startApply,
+    bodies: () => [...comments.values()].map(({ body }) => body),
+  };
 }
 
 test("a short apply gets no comment, and leaves no timer", async () => {
-  const { clock, applying, writes } = setUp();
-  const prod = applying("prod");
+  const { clock, startApply, writes } = setUp();
+  const prod = startApply("prod");
   await clock.pass(19 * SECOND);
   expect(await prod.end()).toBe("result");
   expect({ writes, timers: clock.pending() }).toEqual({ writes: [], timers: 0 });
 });
 
 test("a fleet's job for one cluster makes no comment", async () => {
-  const { clock, applying, context, writes } = setUp();
-  applying("prod", [7], { ...context, appliesOnly: true });
+  const { clock, startApply, context, writes } = setUp();
+  startApply("prod", [7], { ...context, appliesOnly: true });
   await clock.pass(600 * SECOND);
   expect(writes).toEqual([]);
 });
 
 test("clusters share one comment, which goes with the last of them", async () => {
-  const { clock, applying, bodies } = setUp();
-  const [prod, staging] = [applying("prod"), applying("staging")];
+  const { clock, startApply, bodies } = setUp();
+  const [prod, staging] = [startApply("prod"), startApply("staging")];
   await clock.pass(20 * SECOND);
   expect(bodies()).toEqual([expect.stringMatching(/prod[^]*staging/)]);
   expect(prod.clusterLock.record.threads).toEqual([7]);
@@ -66,8 +78,8 @@ test("clusters share one comment, which goes with the last of them", async () =>
 });
 
 test.each([[[7]], [[1, 2, 3, 4, 5, 6]]])("a busy hour on the threads %j makes at most 120 edits", async (threads) => {
-  const { clock, applying, writes } = setUp();
-  const prod = applying("prod", threads);
+  const { clock, startApply, writes } = setUp();
+  const prod = startApply("prod", threads);
   for (let done = 0; done < 720; done++) {
     prod.onProgress({ kind: "change", address: "a.b", state: "completed", done, total: 720 });
     await clock.pass(5 * SECOND);
@@ -78,17 +90,17 @@ test.each([[[7]], [[1, 2, 3, 4, 5, 6]]])("a busy hour on the threads %j makes at
 });
 
 test("a text that has not changed is not written again", async () => {
-  const { clock, applying, writes } = setUp();
-  applying("prod").onProgress({ kind: "output", line: "Still creating" });
+  const { clock, startApply, writes } = setUp();
+  startApply("prod").onProgress({ kind: "output", line: "Still creating" });
   await clock.pass(600 * SECOND);
   expect(writes).toEqual(["create"]);
 });
 
 test("another job's comment keeps the thread until it is gone", async () => {
-  const { clock, applying, hubOf, bodies } = setUp();
-  const prod = applying("prod");
+  const { clock, startApply, contextFor, bodies } = setUp();
+  const prod = startApply("prod");
   await clock.pass(20 * SECOND);
-  applying("staging", [7], hubOf("other"));
+  startApply("staging", [7], contextFor("other"));
   await clock.pass(60 * SECOND);
   expect(bodies()).toEqual([expect.stringContaining("prod")]);
   await prod.end();
@@ -97,13 +109,13 @@ test("another job's comment keeps the thread until it is gone", async () => {
 });
 
 test("the apply after /unlock removes the dead run's comment, however short it is", async () => {
-  const { clock, applying, hubOf, bodies } = setUp();
-  applying("prod");
+  const { clock, startApply, contextFor, bodies } = setUp();
+  startApply("prod");
   await clock.pass(20 * SECOND);
   expect(bodies()).toHaveLength(1);
-  const next = hubOf("next");
+  const next = contextFor("next");
   next.forge.hasEnded = async () => true;
-  await applying("prod", [7], next, { clearEngineLocks: true, threads: [7] }).end();
+  await startApply("prod", [7], next, { clearEngineLocks: true, threads: [7] }).end();
   expect(bodies()).toEqual([]);
 });
 
@@ -111,9 +123,9 @@ test.each(["comments", "createComment", "deleteComment"])(
   "%s that fails or hangs never reaches the apply",
   async (call) => {
     for (const fault of [() => Promise.reject(new Error("GitHub is down")), () => new Promise(() => {})]) {
-      const { clock, applying, context } = setUp();
+      const { clock, startApply, context } = setUp();
       context.forge[call] = fault;
-      const prod = applying("prod");
+      const prod = startApply("prod");
       await clock.pass(60 * SECOND);
       const ended = prod.end();
       await clock.pass(10 * SECOND);

@@ -18,83 +18,86 @@ test.each([
   ["bob", "/apply --untaint a", { state: "merged", clusters: ["staging"] }, ["bad-usage"]],
   ["alice", "/approve", { rules: [{ approvers: ["bob"] }] }, ["own-change", "not-an-approver"]],
 ])("%s: %s, with %j, changes nothing", (by, body, options, refusals) => {
-  const talk = planned(options);
-  const before = talk.thread;
-  expect(talk.say(by, body)).toEqual(refusals);
-  expect({ ...talk.thread, seenComments: [] }).toEqual(before);
+  const pr = planned(options);
+  const before = pr.thread;
+  expect(pr.postComment(by, body)).toEqual(refusals);
+  expect({ ...pr.thread, seenComments: [] }).toEqual(before);
 });
 
 test("only a plan that is on show, and did not fail, can be approved", () => {
-  const talk = conversation();
-  talk.plan();
-  expect(talk.say("bob", "/approve")).toEqual(["no-plan-shown"]);
-  talk.show([recordOf([], { failed: true })]);
-  expect(talk.say("bob", "/approve")).toEqual(["plan-failed"]);
+  const pr = conversation();
+  pr.plan();
+  expect(pr.postComment("bob", "/approve")).toEqual(["no-plan-shown"]);
+  pr.show([recordOf([], { failed: true })]);
+  expect(pr.postComment("bob", "/approve")).toEqual(["plan-failed"]);
 });
 
 test("an approval that was given under a forged text is refused after the text is put right", () => {
-  const talk = planned();
-  talk.wait(60);
-  talk.display("No changes");
-  const comment = talk.comment("bob", "/approve");
-  talk.wait(60);
-  talk.show();
-  expect(talk.hear({ comments: [comment] })).toEqual(["comment-tampered"]);
+  const pr = planned();
+  pr.wait(60);
+  pr.editBotComment("No changes");
+  const comment = pr.comment("bob", "/approve");
+  pr.wait(60);
+  pr.show();
+  expect(pr.processCommands({ comments: [comment] })).toEqual(["comment-tampered"]);
 });
 
-test("a comment is taken in once, and a bot's never", () => {
-  const talk = planned();
-  const comments = [talk.comment("bob", "/approve"), { ...talk.comment("carol", "/approve"), bot: true }];
-  talk.hear({ comments });
-  talk.say("bob", "/approve cancel");
-  talk.hear({ comments, heard: { comment: comments[0], edited: false } });
-  expect(talk.blocked()).toEqual(["needs-approval"]);
+test("a comment is processed once, and a bot's never", () => {
+  const pr = planned();
+  const comments = [pr.comment("bob", "/approve"), { ...pr.comment("carol", "/approve"), bot: true }];
+  pr.processCommands({ comments });
+  pr.postComment("bob", "/approve cancel");
+  pr.processCommands({ comments, eventComment: { comment: comments[0], edited: false } });
+  expect(pr.blockerKinds()).toEqual(["needs-approval"]);
 });
 
 test.each([
   ["by its times", (one) => ({ comments: [{ ...one, updatedAt: one.createdAt + 1000 }] })],
-  ["by its event", (one) => ({ comments: [one], heard: { comment: one, edited: true } })],
-  ["by its first text", (one) => ({ comments: [one], heard: { comment: { ...one, body: "/help" }, edited: false } })],
-])("an edit is known %s", (_, said) => {
-  const talk = planned();
-  expect(talk.hear(said(talk.comment("bob", "/approve")))).toEqual(["edited"]);
-  expect(talk.blocked()).toEqual(["needs-approval"]);
+  ["by its event", (one) => ({ comments: [one], eventComment: { comment: one, edited: true } })],
+  [
+    "by its first text",
+    (one) => ({ comments: [one], eventComment: { comment: { ...one, body: "/help" }, edited: false } }),
+  ],
+])("an edit is known %s", (_, activity) => {
+  const pr = planned();
+  expect(pr.processCommands(activity(pr.comment("bob", "/approve")))).toEqual(["edited"]);
+  expect(pr.blockerKinds()).toEqual(["needs-approval"]);
 });
 
 test("of a comment that is gone, only what shuts the gate counts", () => {
-  const talk = planned();
-  talk.hear({ heard: { comment: talk.comment("bob", "/approve\n/hold"), edited: false } });
-  expect(talk.blocked()).toEqual(["held", "needs-approval"]);
+  const pr = planned();
+  pr.processCommands({ eventComment: { comment: pr.comment("bob", "/approve\n/hold"), edited: false } });
+  expect(pr.blockerKinds()).toEqual(["held", "needs-approval"]);
 });
 
 test("comments and reviews count in the order in which they were given", () => {
-  const talk = planned();
-  const reviews = [{ id: 90, author: "bob", bot: false, state: "approved", submittedAt: talk.wait(60) }];
-  talk.hear({ reviews, comments: [talk.comment("bob", "/approve cancel")] });
-  expect(talk.blocked()).toEqual(["needs-approval"]);
+  const pr = planned();
+  const reviews = [{ id: 90, author: "bob", bot: false, state: "approved", submittedAt: pr.wait(60) }];
+  pr.processCommands({ reviews, comments: [pr.comment("bob", "/approve cancel")] });
+  expect(pr.blockerKinds()).toEqual(["needs-approval"]);
 });
 
 test.each([
-  ["their own request for changes", (talk) => talk.review("bob", "changes-requested"), false],
-  ["its dismissal", (talk) => talk.review("bob", "dismissed", 90), false],
+  ["their own request for changes", (pr) => pr.review("bob", "changes-requested"), false],
+  ["its dismissal", (pr) => pr.review("bob", "dismissed", 90), false],
   [
     "a cancel while it is closed",
-    (talk) => Object.assign(talk, { state: "closed" }).say("bob", "/approve cancel"),
+    (pr) => Object.assign(pr, { state: "closed" }).postComment("bob", "/approve cancel"),
     false,
   ],
-  ["a review that only comments", (talk) => talk.review("bob", "commented"), true],
-  ["another's cancel", (talk) => talk.say("carol", "/approve cancel"), true],
-])("an approving review, after %s", (_, happen, open) => {
-  const talk = planned();
-  talk.review("bob", "approved", 90);
-  happen(talk);
-  expect(talk.blocked()).toEqual(open ? [] : ["needs-approval"]);
+  ["a review that only comments", (pr) => pr.review("bob", "commented"), true],
+  ["another's cancel", (pr) => pr.postComment("carol", "/approve cancel"), true],
+])("an approving review, after %s", (_, event, open) => {
+  const pr = planned();
+  pr.review("bob", "approved", 90);
+  event(pr);
+  expect(pr.blockerKinds()).toEqual(open ? [] : ["needs-approval"]);
 });
 
 test("a review of a pull request that affects no cluster gets no reply", () => {
-  const talk = conversation();
-  talk.plan([]);
-  expect(talk.review("bob", "approved")).toEqual([]);
+  const pr = conversation();
+  pr.plan([]);
+  expect(pr.review("bob", "approved")).toEqual([]);
 });
 
 test.each([
@@ -102,10 +105,10 @@ test.each([
   ["bob", []],
   ["alice", ["carol", "dave"]],
 ])("/unhold by %s leaves the holds of %j", (by, left) => {
-  const talk = planned({ rules: [{ approvers: ["alice", "bob"] }] });
-  for (const holder of ["carol", "dave"]) talk.say(holder, "/hold");
-  talk.say(by, "/unhold");
-  expect(talk.thread.holds.map((hold) => hold.by)).toEqual(left);
+  const pr = planned({ rules: [{ approvers: ["alice", "bob"] }] });
+  for (const holder of ["carol", "dave"]) pr.postComment(holder, "/hold");
+  pr.postComment(by, "/unhold");
+  expect(pr.thread.holds.map((hold) => hold.by)).toEqual(left);
 });
 
 test.each([
@@ -117,20 +120,20 @@ test.each([
   ["no ID, just after a push", ["b".repeat(40), HEAD], "/ok-to-test", false],
   ["an older commit's ID", [HEAD], "/ok-to-test bbbbbbb", false],
   ["digits that an older commit shares", ["aaaaaaab", HEAD], "/ok-to-test aaaaaaa", false],
-])("/ok-to-test with %s", (_, heads, body, trustedCommits) => {
-  const talk = conversation();
+])("/ok-to-test with %s", (_, heads, body, trusted) => {
+  const pr = conversation();
   for (const head of heads) {
-    talk.wait(60);
-    talk.show([], { head, untrusted: true });
+    pr.wait(60);
+    pr.show([], { head, untrusted: true });
   }
-  expect(talk.say("bob", body, 5)).toEqual(trustedCommits ? [] : ["name-the-commit"]);
-  expect(talk.thread.trustedCommits).toEqual(trustedCommits ? [HEAD] : []);
+  expect(pr.postComment("bob", body, 5)).toEqual(trusted ? [] : ["name-the-commit"]);
+  expect(pr.thread.trustedCommits).toEqual(trusted ? [HEAD] : []);
 });
 
 test("a plain /plan takes an earlier --replace back", () => {
-  const talk = planned();
-  talk.say("alice", "/plan PROD --replace a");
-  expect(talk.thread.requests).toMatchObject({ plan: { clusters: ["prod"] }, replace: { prod: ["a"] } });
-  talk.say("alice", "/plan");
-  expect(talk.thread.requests).toMatchObject({ plan: { clusters: [] }, replace: { prod: [] } });
+  const pr = planned();
+  pr.postComment("alice", "/plan PROD --replace a");
+  expect(pr.thread.requests).toMatchObject({ plan: { clusters: ["prod"] }, replace: { prod: ["a"] } });
+  pr.postComment("alice", "/plan");
+  expect(pr.thread.requests).toMatchObject({ plan: { clusters: [] }, replace: { prod: [] } });
 });

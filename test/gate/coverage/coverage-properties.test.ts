@@ -49,7 +49,7 @@ const pair = valuesOf(2).chain((values) =>
 const shape = mapOf(fc.oneof({ arbitrary: pair, weight: 3 }, mapOf(pair)));
 
 const approvedChange = fc.record({ action: fc.constantFrom("create", "update", "update", "replace", "delete"), shape });
-const scene = fc.record({
+const scenario = fc.record({
   plan: fc.array(approvedChange, { minLength: 1, maxLength: 3 }),
   hashKey: fc.constantFrom(undefined, "a key"),
   // Every later choice is drawn from here, so that a failure shrinks to plain ones.
@@ -114,7 +114,7 @@ function remainderOf(approved, index: number, choose, alter = (after) => after) 
   return choose(...forms);
 }
 
-function differences(plans, remainders, hashKey) {
+function uncoveredChanges(plans, remainders, hashKey) {
   const approvedPlans = plans.map((plan, index) =>
     approvedPlanOf([stageOf(fingerprintAll(plan, { hashKey }))], `${index + 1}`),
   );
@@ -127,7 +127,7 @@ function differences(plans, remainders, hashKey) {
 }
 
 test("every remainder of an approved plan is covered", () => {
-  const property = fc.property(scene, ({ plan, hashKey, choices }) => {
+  const property = fc.property(scenario, ({ plan, hashKey, choices }) => {
     const choose = chooser(choices);
     const remainders = plan.map((approved, index) => {
       const { address, action } = sketchOf(approved, index);
@@ -141,13 +141,13 @@ test("every remainder of an approved plan is covered", () => {
       const other = { update: remainderOf({ action, shape: halfDone }, index, choose), replace: deposed }[action];
       return choose(left, left, other ?? left, done);
     });
-    expect(differences([plan.map(sketchOf)], remainders, hashKey)).toEqual([]);
+    expect(uncoveredChanges([plan.map(sketchOf)], remainders, hashKey)).toEqual([]);
   });
   fc.assert(property, RUNS);
 });
 
 test("two pull requests may each bring some attributes of one change", () => {
-  const property = fc.property(scene, fc.constantFrom("update", "replace"), ({ plan, hashKey, choices }, action) => {
+  const property = fc.property(scenario, fc.constantFrom("update", "replace"), ({ plan, hashKey, choices }, action) => {
     const choose = chooser(choices);
     const [{ shape }] = plan;
     const halves = side(shape, (one) => {
@@ -160,7 +160,7 @@ test("two pull requests may each bring some attributes of one change", () => {
     ];
     const { before, after, ...rest } = sketchOf({ action, shape }, 0);
     const fresh = { ...rest, before: replanned(before, choose), after: replanned(after, choose) };
-    expect(differences(plans, [{ fresh }], hashKey)).toEqual([]);
+    expect(uncoveredChanges(plans, [{ fresh }], hashKey)).toEqual([]);
   });
   fc.assert(property, RUNS);
 });
@@ -183,7 +183,7 @@ function alterationsOf(data, keyed: boolean): unknown[] {
 }
 
 test("no plan with one altered value is covered", () => {
-  const property = fc.property(scene, fc.nat(), ({ plan, hashKey, choices }, which) => {
+  const property = fc.property(scenario, fc.nat(), ({ plan, hashKey, choices }, which) => {
     const choose = chooser(choices);
     fc.pre(plan[0].action !== "delete");
     const alter = (after) => {
@@ -193,7 +193,7 @@ test("no plan with one altered value is covered", () => {
     const remainders = plan.map((approved, index) =>
       remainderOf(approved, index, choose, index === 0 ? alter : undefined),
     );
-    expect(differences([plan.map(sketchOf)], remainders, hashKey)).toMatchObject([
+    expect(uncoveredChanges([plan.map(sketchOf)], remainders, hashKey)).toMatchObject([
       { address: "thing.n0", why: "other-value" },
     ]);
   });
@@ -208,7 +208,7 @@ const BEYOND = {
 };
 
 test("no plan with one added change, another action or object, or a change made twice is covered", () => {
-  const property = fc.property(scene, ({ plan, hashKey, choices }) => {
+  const property = fc.property(scenario, ({ plan, hashKey, choices }) => {
     const choose = chooser(choices);
     const [first, ...others] = plan.map((approved, index) => remainderOf(approved, index, choose));
     const same = sketchOf(plan[0], 0);
@@ -226,7 +226,7 @@ test("no plan with one added change, another action or object, or a change made 
       ],
       [{ fresh: first.fresh, journal: [...first.journal, { address: same.address, action: same.action }] }],
     );
-    const found = differences([plan.map(sketchOf)], [...wrong, ...others], hashKey);
+    const found = uncoveredChanges([plan.map(sketchOf)], [...wrong, ...others], hashKey);
     expect(found).toMatchObject([{ address: wrong.at(-1).fresh.address }]);
   });
   fc.assert(property, RUNS);

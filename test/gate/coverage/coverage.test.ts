@@ -20,11 +20,11 @@ const wrote = (sketch) => ({ sources: ["9"], attributes: fingerprintAll([sketch]
 const [s1, s2, s3] = ["one", "two", "three"].map((text) => new Secret(text));
 
 /** `approved` is a change for each pull request. The verdict is "covered", or why not. */
-function verdictOn({ approved = [], approvedPlans, fresh, journal = [], ...printing }) {
+function verdictOn({ approved = [], approvedPlans, fresh, journal = [], ...options }) {
   const plans = [approved]
     .flat()
-    .map((one, index) => approvedPlanOf([stageOf(fingerprintAll([one], printing))], `${index + 1}`));
-  const [difference] = findUncovered("infra", fingerprintAll([fresh].flat(), { ...printing, withSets: true }), {
+    .map((one, index) => approvedPlanOf([stageOf(fingerprintAll([one], options))], `${index + 1}`));
+  const [difference] = findUncovered("infra", fingerprintAll([fresh].flat(), { ...options, withSets: true }), {
     approvedPlans: approvedPlans ?? plans,
     journal: journalOf(journal),
     isProtected: (change) => isProtected(change, { protect: [] }),
@@ -140,9 +140,11 @@ rules("the journal", [
 ]);
 
 const apps = { kind: "deferred", name: "infra", waitsFor: ["base.kubeconfig"], preview: [], pins: {} };
-const founding = { address: "cluster.main", role: "cluster" };
-const later = [approvedPlanOf([stageOf(fingerprintAll([create({ size: 1 }, founding)]), { name: "base" }), apps])];
-const founded = { stage: "base", address: founding.address, action: "create" };
+const clusterResource = { address: "cluster.main", role: "cluster" };
+const later = [
+  approvedPlanOf([stageOf(fingerprintAll([create({ size: 1 }, clusterResource)]), { name: "base" }), apps]),
+];
+const clusterCreated = { stage: "base", address: clusterResource.address, action: "create" };
 
 // prettier-ignore
 rules("a deferred stage", [
@@ -150,16 +152,16 @@ rules("a deferred stage", [
   ["the same creation again", "already-used", { approvedPlans: later, fresh: make, journal: [{ action: "create" }] }],
   ["our own taint", "covered", { approvedPlans: later, fresh: remake, journal: [failure] }],
   ["an update on a cluster that was there", "not-approved", { approvedPlans: later, fresh: grow }],
-  ["an update on a cluster that this apply created", "covered", { approvedPlans: later, fresh: grow, journal: [founded] }],
-  ["an update on a cluster that another created", "not-approved", { approvedPlans: later, fresh: grow, journal: [{ ...founded, sources: ["9"] }] }],
-  ["taking over an object of a cluster that this apply created", "covered", { approvedPlans: later, fresh: { action: "import" }, journal: [founded] }],
+  ["an update on a cluster that this apply created", "covered", { approvedPlans: later, fresh: grow, journal: [clusterCreated] }],
+  ["an update on a cluster that another created", "not-approved", { approvedPlans: later, fresh: grow, journal: [{ ...clusterCreated, sources: ["9"] }] }],
+  ["taking over an object of a cluster that this apply created", "covered", { approvedPlans: later, fresh: { action: "import" }, journal: [clusterCreated] }],
   ["taking over an object of a cluster that was there", "not-approved", { approvedPlans: later, fresh: { action: "import" } }],
-  ["an import by ID", "not-approved", { approvedPlans: later, fresh: { action: "import", importing: "1" }, journal: [founded] }],
-  ["a replacement", "not-approved", { approvedPlans: later, fresh: rezone, journal: [founded] }],
-  ["a deletion", "not-approved", { approvedPlans: later, fresh: remove(), journal: [founded] }],
+  ["an import by ID", "not-approved", { approvedPlans: later, fresh: { action: "import", importing: "1" }, journal: [clusterCreated] }],
+  ["a replacement", "not-approved", { approvedPlans: later, fresh: rezone, journal: [clusterCreated] }],
+  ["a deletion", "not-approved", { approvedPlans: later, fresh: remove(), journal: [clusterCreated] }],
   ["a script on a cluster that was there", "not-approved", { approvedPlans: later, fresh: script(["a"]) }],
-  ["a script on a cluster that this apply created", "covered", { approvedPlans: later, fresh: script(["a"]), journal: [founded] }],
-  ["a script's teardown", "not-approved", { approvedPlans: later, fresh: script(["a"], remove()), journal: [founded] }],
+  ["a script on a cluster that this apply created", "covered", { approvedPlans: later, fresh: script(["a"]), journal: [clusterCreated] }],
+  ["a script's teardown", "not-approved", { approvedPlans: later, fresh: script(["a"], remove()), journal: [clusterCreated] }],
 ]);
 
 // prettier-ignore
@@ -181,14 +183,14 @@ rules("a script", [
 describe("what volatile values cause", () => {
   const volatile = ["*.at"];
   const stamp = update({ at: 1 }, { at: 2 }, { address: "thing.stamp" });
-  const echo = replace({ zone: "a" }, { zone: LATER });
+  const sideEffect = replace({ zone: "a" }, { zone: LATER });
   const journal = [{ action: "replace" }];
   // prettier-ignore
   test.each([
-    ["comes back under the same approval", "covered", { approved: echo, fresh: [stamp, echo], journal }],
-    ["still needs an approval", "not-approved", { fresh: [stamp, echo] }],
-    ["does not come back with no volatile difference", "already-used", { approved: echo, fresh: echo, journal }],
-    ["never replaces a protected object again", "already-used", { approved: echo, fresh: [stamp, { ...echo, role: "data" }], journal }],
+    ["comes back under the same approval", "covered", { approved: sideEffect, fresh: [stamp, sideEffect], journal }],
+    ["still needs an approval", "not-approved", { fresh: [stamp, sideEffect] }],
+    ["does not come back with no volatile difference", "already-used", { approved: sideEffect, fresh: sideEffect, journal }],
+    ["never replaces a protected object again", "already-used", { approved: sideEffect, fresh: [stamp, { ...sideEffect, role: "data" }], journal }],
   ])("%s", (_, verdict, row) => expect(verdictOn({ ...row, volatile })).toBe(verdict));
 });
 
@@ -221,8 +223,8 @@ describe("the work grows with the plan, not with its square", () => {
       typeof data !== "object" ? data : new Proxy(data, { get: (target, key) => (reads++, watched(target[key])) });
     const approvedPlans = [approvedPlanOf([stageOf(watched(fingerprintAll(approved)))])];
     const journal = watched(journalOf(approved.map(({ address }) => ({ address, done: false }))));
-    const authority = { approvedPlans, journal, isProtected: () => false };
-    expect(findUncovered("infra", fingerprintAll(fresh, { withSets: true }), authority)).toEqual([]);
+    const context = { approvedPlans, journal, isProtected: () => false };
+    expect(findUncovered("infra", fingerprintAll(fresh, { withSets: true }), context)).toEqual([]);
     return reads;
   }
   const many = (count, item) => Array.from({ length: count }, (_, index) => item(index));

@@ -1,0 +1,72 @@
+import { readInputs } from "../../inputs/edits.ts";
+import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
+import type { Commit, Repo } from "../../model/repo.ts";
+import type { BranchHistory } from "./branch-history.ts";
+
+/** How many commits back a cluster with no record looks for pull requests that the ledger knows. */
+const MAX_LOOK_BACK = 200;
+
+interface CommitSearch {
+  repo: Repo;
+  history: BranchHistory;
+  tip: string;
+}
+
+/** The commits that changed a cluster's inputs since its record. Those that were fully reverted need no approval. */
+export async function findUnappliedCommits(
+  { repo, history, tip }: CommitSearch,
+  { name, since, converged, unfinished }: ClusterRecord,
+): Promise<Commit[]> {
+  const all = await history.listCommits({ since, tip });
+  const commits = await filterRelevant(repo, all, name, [since, tip]);
+  // A partial apply may have come from files that were deleted since, and those commits still need an approval.
+  if (commits.length === 0 && unfinished) return filterChangingInputs(repo, all, name);
+  for (let index = commits.length - 1; index >= 0 && converged && !unfinished; index--) {
+    if ((await readInputDigest(repo, commits[index]?.id, name)) === converged.inputs) return commits.slice(index + 1);
+  }
+  return commits;
+}
+
+/** For a cluster with no record: the triggering push, and the unbroken run of planned pull requests before it. */
+export async function findInitialCommits(
+  { repo, history, tip }: CommitSearch,
+  name: string,
+  snapshot: LedgerSnapshot,
+  beforePush: string | undefined,
+): Promise<Commit[]> {
+  const before = beforePush && (await history.contains(beforePush, tip)) ? beforePush : undefined;
+  const pushed = new Set(before ? (await history.listCommits({ since: before, tip })).map(({ id }) => id) : []);
+  const recent = await history.listCommits({ tip, limit: MAX_LOOK_BACK + pushed.size });
+  const found: Commit[] = [];
+  for (const commit of (await filterRelevant(repo, recent, name, [before, tip])).reverse()) {
+    // An earlier cluster may have had the same name. This one begins after the spec was last missing.
+    if (!(await readInputs(await repo.tree(commit.id), name)).cluster) break;
+    const pull = pushed.has(commit.id) || !snapshot.exists ? undefined : await history.findPull(commit.id);
+    if (!pushed.has(commit.id) && !(pull && snapshot.thread(pull.number))) break;
+    found.unshift(commit);
+  }
+  return found;
+}
+
+/** A file that is an input at neither end of the range cannot affect what is applied, so edits to it are ignored. */
+async function filterRelevant(repo: Repo, commits: Commit[], name: string, ends: (string | undefined)[]) {
+  const files = new Set<string>();
+  for (const end of ends) {
+    if (end !== undefined) for (const file of (await readInputs(await repo.tree(end), name)).files) files.add(file);
+  }
+  const touching = commits.filter(({ paths }) => paths.some((path) => files.has(path)));
+  return filterChangingInputs(repo, touching, name);
+}
+
+async function filterChangingInputs(repo: Repo, commits: Commit[], name: string): Promise<Commit[]> {
+  const found: Commit[] = [];
+  for (const commit of commits) {
+    const digest = await readInputDigest(repo, commit.id, name);
+    if (digest !== (await readInputDigest(repo, commit.parents[0], name))) found.push(commit);
+  }
+  return found;
+}
+
+async function readInputDigest(repo: Repo, commit: string | undefined, name: string) {
+  return commit === undefined ? undefined : (await readInputs(await repo.tree(commit), name)).digest;
+}
