@@ -26,11 +26,13 @@ export class StoryRunner {
   readonly commands: string[] = [];
   /** How many runs have started, which is also the last one's ID. */
   runs = 0;
+  /** The fleet's runs that have jobs to come, each with its attempt. */
+  readonly unfinished = new Map<number, number>();
   private readonly running = new Set<number>();
   private draining?: Promise<void>;
 
-  hasEnded({ run }: RunId): boolean {
-    return !this.running.has(run);
+  hasEnded({ run, attempt }: RunId): boolean {
+    return !this.running.has(run) && this.unfinished.get(run) !== attempt;
   }
 
   async run<T>(trigger: Trigger, flow: (context: ActionContext, trigger: Trigger) => Promise<T>, overrides = {}) {
@@ -88,8 +90,8 @@ export class StoryRunner {
   }
 }
 
-function memoryDisk(): Disk {
-  const files = new Map<string, Uint8Array>();
+/** `find` takes each glob as a plain path. */
+export function memoryDisk(files = new Map<string, Uint8Array>()): Disk {
   return {
     read: async (path) => files.get(path),
     write: async (path, content) => void files.set(path, Buffer.from(content)),
@@ -97,6 +99,10 @@ function memoryDisk(): Disk {
       for (const file of files.keys()) if (`${file}/`.startsWith(`${path}/`)) files.delete(file);
     },
     makeDir: async () => undefined,
-    find: async () => [],
+    find: async (root, paths) =>
+      paths.flatMap((path) => {
+        const size = files.get(`${root}/${path}`)?.length;
+        return size === undefined ? [] : { path, size, escapes: false };
+      }),
   };
 }

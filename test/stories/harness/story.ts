@@ -3,6 +3,7 @@ import { reconcile } from "../../../src/flows/reconcile.ts";
 import { route } from "../../../src/flows/route.ts";
 import { summariseRun, type RunReport } from "../../../src/flows/run-totals.ts";
 import { root } from "../../support/terraform-root.ts";
+import { startFleetRun } from "./fleet.ts";
 import { StoryGitHub, type StoryEvent } from "./github.ts";
 import { StoryRunner } from "./runner.ts";
 
@@ -59,6 +60,8 @@ export function startStory(files = {}) {
     run,
     /** The first step of a run alone, as the fleet workflow's route job takes it. Gives the `Routing`. */
     route: (event: StoryEvent) => runner.run(event, route),
+    /** Starts a run of the fleet workflow with its route job. */
+    fleet: (event: StoryEvent, options?) => startFleetRun(runner, event, options),
     /** Runs any other flow that takes an `ActionContext` and a trigger. */
     runFlow: (event: StoryEvent, flow) => runner.run(event, flow),
     /** Comments a minute later, so that no plan has only just grown, and runs the action for it. */
