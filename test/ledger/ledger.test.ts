@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { describe, expect, test, vi } from "vitest";
 import { branchLedger, LEDGER_BRANCH } from "../../src/ledger/branch.ts";
 import { localLedger } from "../../src/ledger/local.ts";
-import { encode, THREADS } from "../../src/ledger/schema.ts";
+import { CLUSTERS, encode, THREADS } from "../../src/ledger/schema.ts";
 import { ReadOnlyToken } from "../../src/model/forge.ts";
 import { Problem } from "../../src/model/problem.ts";
 import { newClusterRecord } from "../../src/state/cluster.ts";
@@ -88,7 +88,7 @@ describe.each([
       await expect(ledger.update("Blind", () => ({ write, result: 0 }))).rejects.toThrow("clusters/prod.json");
     }
     expect(stored("clusters/prod.json")).toBe(text);
-    await writeRaw({ "clusters/prod.json": JSON.stringify({ version: 1, ...newClusterRecord("prod") }) });
+    await writeRaw({ "clusters/prod.json": encode(CLUSTERS, newClusterRecord("prod")) });
     expect(await count(ledger)).toBe(1);
   });
 
