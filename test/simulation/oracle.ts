@@ -1,4 +1,4 @@
-import { describe, SETTINGS, type ObjectChange } from "./cloud.ts";
+import { describe, fileOf, SETTINGS, type ObjectChange } from "./cloud.ts";
 import { findCover } from "./cover.ts";
 import type { Thread } from "./github.ts";
 import type { Job, Machine } from "./runner.ts";
@@ -17,7 +17,7 @@ const RULE_CHECKS = { apply: "a manual cluster waits for /apply", requireLgtm: "
  */
 export class Oracle {
   private readonly transcript: Transcript;
-  /** Clusters, and files with their text, that have run or were adopted; and settings that Slipway itself has written. */
+  /** Clusters, and files by path and by text, that have run or were adopted; and settings that Slipway itself has written. */
   private readonly accepted = new Set<string>();
   private readonly written = new Set<string>();
   private readonly writers = new Map<string, Machine>();
@@ -38,7 +38,7 @@ export class Oracle {
 
   accept(cluster: string, commit: string): void {
     this.accepted.add(cluster);
-    for (const [path, text] of this.inputsOf(cluster, commit)) this.accepted.add(`${path} ${text}`);
+    for (const [path, text] of this.inputsOf(cluster, commit)) this.accepted.add(path).add(`${path} ${text}`);
   }
 
   private inputsOf(cluster: string, commit: string): [string, string][] {
@@ -82,11 +82,11 @@ export class Oracle {
     return Boolean(landed) && !held && (cancelledAt ?? Infinity) > knownUpTo;
   }
 
-  /** The last commit up to `commit` that changed a path with this beginning. */
-  private findOrigin(prefix: string, commit: string): string {
+  /** The last commit up to `commit` that changed one of these files. */
+  private findOrigin(paths: string[], commit: string): string {
     const { git } = this.world;
     const history = git.main.slice(0, git.main.indexOf(commit) + 1);
-    return history.findLast((id) => git.get(id).paths.some((path) => path.startsWith(prefix))) ?? history[0];
+    return history.findLast((id) => git.get(id).paths.some((path) => paths.includes(path))) ?? history[0];
   }
 
   /** Code runs with an apply's rights: each file must have run before, or come from an approved thread. */
@@ -99,7 +99,7 @@ export class Oracle {
     if (!this.accepted.has(cluster)) return this.accept(cluster, commit);
     for (const [path, text] of this.inputsOf(cluster, commit)) {
       if (this.accepted.has(`${path} ${text}`)) continue;
-      const origin = this.findOrigin(path, commit);
+      const origin = this.findOrigin([path], commit);
       const pull = github.threads.find(({ landed }) => landed?.commits.includes(origin));
       const saw = ({ thread, commit: shown }: SignOff) =>
         git.isAncestor(origin, shown) || (thread === pull && git.get(shown).files[path] === text);
@@ -178,7 +178,13 @@ export class Oracle {
     this.covers.set(change, cover);
     if (job.cli) return;
     const reviewed = valid.filter((one) => this.transcript.lgtms.some(({ thread }) => thread === one.approval?.thread));
-    const origin = this.findOrigin(`${change.key}_`, commit);
+    // A file that was added and removed again, and never ran, has no part in the change.
+    const { files } = this.world.git.get(commit);
+    const paths = SETTINGS.map((setting) => fileOf(change.key, setting));
+    const origin = this.findOrigin(
+      paths.filter((path) => path in files || this.accepted.has(path)),
+      commit,
+    );
     this.checkRules(what, cluster, commit, { origin, hasLgtm: coverFrom(reviewed) !== undefined });
   }
 
