@@ -18,11 +18,15 @@ export interface ApplyState {
   /** By stage: the last whole plan of each that was applied, or found to match. */
   reached: Map<string, PlannedStage>;
   applied: boolean;
+  /** The journal's `seq` when this apply began. Later entries are its own. */
+  startSeq: number;
   unsaved?: { stage: string; state: Uint8Array };
 }
 
 export interface AuthorizedApply extends ApplyState {
   authorize: Authorize;
+  /** Gives a checkout of a commit, for the policy's checks. */
+  checksRoot(commit: string): Promise<string>;
   /** The states that other clusters use. */
   stateUses: StateUse[];
 }

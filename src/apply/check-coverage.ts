@@ -5,8 +5,8 @@ import { isProtected } from "../gate/protected.ts";
 import type { Digest } from "../lib/digest.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Change } from "../model/change.ts";
-import type { ClusterRecord } from "../model/ledger.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
+import type { ApplyState } from "./apply-state.ts";
 import { fingerprintChanges, type FreshPlan } from "./fresh-plan.ts";
 
 /** The fresh changes and versions that nobody approved. */
@@ -14,13 +14,14 @@ export async function checkCoverage(
   run: StageRun,
   fresh: FreshPlan,
   { approvedPlans, protection }: ApplyAuthorization,
-  record: ClusterRecord,
+  { clusterLock: { record }, startSeq }: ApplyState,
 ) {
   const { cluster, stage } = run.subject;
   const check = (fingerprints: Change<Digest>[]) =>
     findUncovered(stage, fingerprints, {
       approvedPlans,
       journal: record.journal,
+      runStartSeq: startSeq,
       isProtected: (one) => isProtected(one, protection),
     });
 

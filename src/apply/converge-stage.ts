@@ -11,6 +11,7 @@ import { forgetStage } from "../state/stages.ts";
 import { applyAndRecord, sourcesOf } from "./apply-plan.ts";
 import { failStage, type AuthorizedApply, type StageOutcome, type StageStop } from "./apply-state.ts";
 import { checkCoverage } from "./check-coverage.ts";
+import { checkDeferredStage } from "./deferred-checks.ts";
 import { owedReplacements, planAgain, type FreshPlan } from "./fresh-plan.ts";
 import { listChanges } from "./list-changes.ts";
 import { nextPhase } from "./phases.ts";
@@ -73,9 +74,11 @@ async function planAndCheck(
         await checkStageSafety(run, whole.planned, clusterLock.record, applyState.stateUses),
       ),
     ) ??
-    (hasNothingToApply ? undefined : blockedBy(await checkCoverage(run, whole, authorization, clusterLock.record)));
+    (hasNothingToApply ? undefined : blockedBy(await checkCoverage(run, whole, authorization, applyState)));
   if (stop) return stop;
   if (hasNothingToApply) return verifyConverged(run, applyState, { whole });
+  const failedChecks = blockedBy(await checkDeferredStage(run, authorization, applyState));
+  if (failedChecks) return failedChecks;
   return applyNextPhase(run, applyState, { authorization, whole, progress });
 }
 
@@ -108,9 +111,7 @@ async function applyNextPhase(
   if (!planned.ok) return failStage(run, planned.diagnostics);
   const part = planned.value;
   const stop =
-    part.planned === whole.planned
-      ? undefined
-      : blockedBy(await checkCoverage(run, part, authorization, clusterLock.record));
+    part.planned === whole.planned ? undefined : blockedBy(await checkCoverage(run, part, authorization, applyState));
   if (stop) return stop;
 
   throwIfInterrupted(run.host);

@@ -1,12 +1,23 @@
 import { readConfiguration, selectClusters } from "../flows/local/cli-context.ts";
 import { affectedBetween } from "../inputs/cluster-inputs.ts";
+import { plural } from "../report/phrases.ts";
+import { findingsText } from "../report/terminal.ts";
+import { findPolicyWarnings } from "../spec/policy-warnings.ts";
 import { openRepo } from "./context.ts";
-import { printOutput } from "./streams.ts";
+import { printError, printOutput } from "./streams.ts";
 
 export async function validate(): Promise<number> {
-  const { clusters } = await readConfiguration(await (await openRepo()).workingTree());
+  const tree = await (await openRepo()).workingTree();
+  const { clusters } = await readConfiguration(tree);
   const { length } = selectClusters(clusters, []);
-  printOutput(`No problems in ${length} cluster ${length === 1 ? "spec" : "specs"}.`);
+  const specs = plural(length, "cluster spec");
+  const warnings = await findPolicyWarnings(tree);
+  if (warnings.length > 0) printError(findingsText(warnings));
+  printOutput(
+    warnings.length > 0
+      ? `${plural(warnings.length, "warning")} in the policy. No errors in ${specs}.`
+      : `No problems in ${specs}.`,
+  );
   return 0;
 }
 

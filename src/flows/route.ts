@@ -6,6 +6,7 @@ import { plansOf } from "../model/thread.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { routeDue } from "./default-branch/route-due.ts";
 import { needsPlan, routePull } from "./pull-request/route-pull.ts";
+import { followRenames } from "./threads/follow-renames.ts";
 import { processCommands } from "./threads/process-commands.ts";
 import { issueRef, pullRef, threadRecord } from "./threads/review-context.ts";
 import { newRouting, type Routing, type ThreadRef } from "./work.ts";
@@ -34,6 +35,7 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   if (!pull || pull.state === "merged")
     return { ...(await routeDue(context, tip, { thread: threadRef.number })), threadRefs };
 
+  await followRenames(context, threadRef, await ledger.read(JUST_READ_MS));
   const snapshot = await ledger.read(JUST_READ_MS);
   if (trigger.kind === "comment" && !needsPlan(pull, threadRecord(threadRef, snapshot), snapshot))
     return newRouting({ threadRefs });

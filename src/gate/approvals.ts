@@ -1,8 +1,7 @@
-import { digestOf, type Digest } from "../lib/digest.ts";
 import type { ApprovedPlan, LapsedApproval } from "../model/approval.ts";
 import type { LedgerSnapshot } from "../model/ledger.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
-import { plansOf, type Approval, type Revision, type ThreadRecord } from "../model/thread.ts";
+import { editsDigest, type Approval, type ThreadRecord } from "../model/thread.ts";
 import {
   approvalRequirements,
   countsAsApprover,
@@ -85,11 +84,6 @@ export function missingApprovals(
     return [eligible, others].find((names) => names.length > 0) ?? group;
   });
   return { missing, from };
-}
-
-/** `/lgtm` is given to a pull request's edits, and lasts while they stay the same. */
-export function editsDigest(thread: ThreadRecord, revision?: Revision): Digest {
-  return digestOf(Object.fromEntries(plansOf(thread, revision).map(({ plan, edits }) => [plan.cluster, edits.token])));
 }
 
 export function hasLgtm({ thread, approverContext: { writers } }: ReviewContext): boolean {

@@ -11,7 +11,9 @@ export interface ApproverContext {
   findings: Finding[];
   /** Those who were asked about and have write access. */
   writers: ReadonlySet<string>;
-  /** Everyone with write access. It is fetched only when an author approves. */
+  /** Those who were asked about and have none. */
+  nonWriters: ReadonlySet<string>;
+  /** Everyone with write access, where GitHub can tell. It is fetched only when an author approves. */
   allWriters?: string[];
   teams: ReadonlyMap<string, string[] | "unreadable">;
   now: number;
@@ -65,7 +67,7 @@ export function isInGroup(login: string, group: string[], context: ApproverConte
   return context.writers.has(login) && (group.length === 0 || membersOf(group, context).includes(login));
 }
 
-/** The author counts only with `selfApproval`, or where nobody else could approve. */
+/** The author counts only with `selfApproval`, or where it is proven that nobody else could approve. */
 export function countsAsApprover(
   login: string,
   group: string[],
@@ -75,10 +77,12 @@ export function countsAsApprover(
 ): boolean {
   if (!isInGroup(login, group, context)) return false;
   if (!authors.includes(login) || rule.selfApproval) return true;
-  if (!context.allWriters || unreadableTeams([group], context).length > 0) return false;
-  const members = membersOf(group, context);
-  const possible = context.allWriters.filter((writer) => group.length === 0 || members.includes(writer));
-  return possible.every((writer) => authors.includes(writer));
+  const isAuthor = (name: string) => authors.includes(name);
+  // A list that lacks the author, who can write, is not complete.
+  if (group.length === 0)
+    return (context.allWriters?.includes(login) ?? false) && (context.allWriters ?? []).every(isAuthor);
+  if (unreadableTeams([group], context).length > 0) return false;
+  return membersOf(group, context).every((member) => isAuthor(member) || context.nonWriters.has(member));
 }
 
 export function mayApprove(
@@ -92,7 +96,7 @@ export function mayApprove(
   );
 }
 
-function membersOf(group: string[], { teams }: ApproverContext): string[] {
+export function membersOf(group: string[], { teams }: Pick<ApproverContext, "teams">): string[] {
   return group.flatMap((name) => {
     const members = isTeam(name) ? teams.get(name) : [name];
     return Array.isArray(members) ? members : [];

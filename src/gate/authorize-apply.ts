@@ -8,12 +8,21 @@ import { namesOf, needsReview, rulesInForce, strictestProtection } from "../spec
 import { coversChange, findApplyRequests, type ThreadApplyRequest, type WaitingChange } from "./apply-requests.ts";
 import { hasLgtm, isVoid, toApprovedPlan, type ReviewContext } from "./approvals.ts";
 import { evaluateCluster, holdBlockers } from "./gate.ts";
+import { withoutUnshown, withoutWithdrawn } from "./shown-changes.ts";
+
+/** The policy's `checks`, and the commit whose tree they are run from. */
+export interface PolicyChecks {
+  commands: string[];
+  at: string;
+}
 
 /** What an apply may do now. With any blocker it may do nothing. */
 export interface ApplyAuthorization {
   approvedPlans: ApprovedPlan[];
   blockers: Blocker[];
   protection: Protection;
+  /** For the stages that were deferred, and so have not been checked yet. */
+  checks: PolicyChecks[];
   /** Tainted objects that somebody chose to keep. */
   untaint: string[];
 }
@@ -22,6 +31,8 @@ export interface ApplyAuthorization {
 export interface ApprovalSource extends ReviewContext, WaitingChange {
   /** Its commits are among the unapplied ones. Otherwise its approvals count, but are not needed. */
   required: boolean;
+  /** The commit whose policy applies to it. */
+  policyAt: string;
 }
 
 /** An authorization that comes from threads. */
@@ -43,13 +54,15 @@ export function authorizeApply(
   const protections = [tipProtection];
   const blockers: Blocker[] = [];
   const unapproved: number[] = [];
+  const checks: PolicyChecks[] = [];
   for (const source of sources) {
     const { thread, approverContext, required } = source;
     // A later commit may have dropped the `renamedFrom` that this thread was planned with.
     const names = [...namesOf(cluster), ...(latestPlan(thread, name)?.governs ?? [])];
     const rules = rulesInForce(approverContext.governance.policy, { names, authors: thread.authors });
     const { approved, lacking } = findApprovedPlans(name, source, rules);
-    approvedPlans.push(...approved);
+    approvedPlans.push(...approved.map((plan) => narrowToShown(plan, source, rules)));
+    if (rules.checks.length > 0) checks.push({ commands: rules.checks, at: source.policyAt });
     protections.push(rules);
     blockers.push(...holdBlockers(thread));
     if (!required && approved.length === 0) continue;
@@ -67,10 +80,20 @@ export function authorizeApply(
     approvedPlans,
     blockers: distinctBy(blockers, canonical),
     protection: strictestProtection(protections),
+    checks: distinctBy(checks, ({ commands }) => canonical(commands)),
     untaint: requests.flatMap(({ untaint }) => untaint),
     unapproved,
     skipAfter: requests.some((request) => request.skipAfter && coversAll(request)),
   };
+}
+
+function narrowToShown(
+  approved: ApprovedPlan,
+  { thread, mergedAt }: ApprovalSource,
+  rules: RulesInForce,
+): ApprovedPlan {
+  const requested = withoutWithdrawn(approved, thread);
+  return mergedAt !== undefined && needsReview(rules) ? withoutUnshown(requested, thread, mergedAt) : requested;
 }
 
 /** Every fully approved plan of exactly the edits that were merged. One is enough for its commits to count as approved. */

@@ -8,7 +8,7 @@ import { loginOf } from "./responses.ts";
 export function createPermissionsApi(
   client: GitHubClient,
   repoName: RepoName,
-): Pick<Forge, "canWrite" | "writers" | "teamMembers"> {
+): Pick<Forge, "canWrite" | "writers" | "isPersonalRepository" | "teamMembers"> {
   const { repos, teams } = client.rest;
 
   const canWrite = memoizeAsyncFunction(async (username: string) => {
@@ -26,6 +26,11 @@ export function createPermissionsApi(
       repos.listCollaborators({ ...repoName, ...paging }),
     );
     return all.filter(({ permissions }) => permissions?.push).map(loginOf);
+  });
+
+  const isPersonalRepository = memoizeAsyncFunction(async () => {
+    const { data } = await client.send("read the repository", () => repos.get({ ...repoName }));
+    return data.owner.type === "User";
   });
 
   const teamMembers = memoizeAsyncFunction(async (team: string) => {
@@ -47,6 +52,7 @@ export function createPermissionsApi(
   return {
     canWrite: (login) => canWrite(login.toLowerCase()),
     writers,
+    isPersonalRepository,
     teamMembers: (team) => teamMembers(team.toLowerCase()),
   };
 }

@@ -76,8 +76,10 @@ export interface Forge {
   setStatus(commit: string, status: Status): Promise<void>;
   label(thread: number, change: { add: string[]; remove: string[] }): Promise<void>;
   canWrite(login: string): Promise<boolean>;
-  /** Everyone with write access. */
+  /** The collaborators with write access. In an organisation, a job's token is not shown those who come through a team. */
   writers(): Promise<string[]>;
+  /** A user owns the repository, so there are no teams, and `writers` is complete. */
+  isPersonalRepository(): Promise<boolean>;
   /** `team` is `@org/slug`. */
   teamMembers(team: string): Promise<string[] | "unreadable">;
   hasEnded(run: RunId): Promise<boolean>;

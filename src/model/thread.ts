@@ -1,4 +1,4 @@
-import type { Digest } from "../lib/digest.ts";
+import { digestOf, type Digest } from "../lib/digest.ts";
 import type { PlanRecord } from "./plan-record.ts";
 import type { Finding } from "./problem.ts";
 
@@ -13,6 +13,8 @@ export interface Revision {
   /** IDs in `ThreadRecord.plans`, in the order in which their clusters are applied. */
   plans: Digest[];
   findings: Finding[];
+  /** About the policy. They block nothing. */
+  warnings?: Finding[];
   conflicts: string[];
   /** Nothing was planned, because `head` has no `/ok-to-test`. */
   untrusted?: boolean;
@@ -110,4 +112,9 @@ export function applyRequestFor({ requests: { apply } }: ThreadRecord, cluster: 
 
 export function replacementsFor({ requests: { replace } }: ThreadRecord, cluster: string): string[] {
   return (Object.hasOwn(replace, cluster) ? replace[cluster] : undefined) ?? [];
+}
+
+/** `/lgtm` is given to a pull request's edits, and lasts while they stay the same. */
+export function editsDigest(thread: ThreadRecord, revision?: Revision): Digest {
+  return digestOf(Object.fromEntries(plansOf(thread, revision).map(({ plan, edits }) => [plan.cluster, edits.token])));
 }

@@ -1,9 +1,11 @@
 import type { ClusterGate, Gate } from "../model/approval.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
 import { changesOf, hasWork } from "../model/plan.ts";
+import type { Finding } from "../model/problem.ts";
 import { orderBlocks } from "./apply-order.ts";
 import { summariseCounts } from "./change.ts";
 import { destructionsText, listDestructions } from "./destructions.ts";
+import { findingLine } from "./finding.ts";
 import { commentFormatter, type Formatter } from "./formatter.ts";
 import { codeSpan, footer, joinBlocks, markdownLink } from "./markdown.ts";
 import { planNextStep } from "./next-step.ts";
@@ -25,7 +27,7 @@ import { collectBlockers, gateVerdict, isApproved } from "./verdict.ts";
 export interface PlanCommentInput {
   gate: Gate;
   prefix: string;
-  revision?: { id: string; head: string; url?: string };
+  revision?: { id: string; head: string; url?: string; warnings?: Finding[] };
   /** Where the plan is shown. "preview" is outside any pull request or issue, so it has no approvals and no commands. */
   stage: "open" | "merged" | "issue" | "preview";
   /** In bytes. */
@@ -84,7 +86,10 @@ export function planComment({ gate: given, prefix, revision, stage, limit = COMM
   const clusterGates = sortByRisk(gate.clusters);
   const rows = clusterGates.filter((clusterGate) => !isUnchanged(clusterGate));
   const destructions = listDestructions(clusterGates);
-  const notes = planNotes(clusterGates, clusterGates.filter(isUnchanged), format);
+  const notes = [
+    ...planNotes(clusterGates, clusterGates.filter(isUnchanged), format),
+    ...(revision?.warnings ?? []).map((warning) => `**Warning:** ${findingLine(warning, format)}`),
+  ];
   const summary = limit <= COMMENT_LIMIT && markdownLink("job summary", revision?.url);
   const notice = `*Shortened to fit.* ${summary ? `The ${summary} has more.` : "Run `slipway plan` in a terminal to see more."}`;
   const foot = footer(

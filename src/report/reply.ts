@@ -33,7 +33,7 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
         refusal.known.length > 0 && `Use ${joinList(refusal.known, codeSpan, "or", 10)}.`,
       );
     case "own-change":
-      return "You cannot approve your own change. Ask somebody else to review it.";
+      return "You cannot approve your own change. Ask somebody else to review it, or set `selfApproval` in the policy if there is nobody else.";
     case "not-an-approver":
       return `You are not an approver for ${name(refusal.cluster)}. Ask ${describeApprovers(refusal.from, format)}.`;
     case "team-unreadable": {

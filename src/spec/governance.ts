@@ -3,11 +3,11 @@ import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Governance, Ownership, Policy } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
-import { createConfigReader } from "./parse-cache.ts";
 import { findCodeowners, parseCodeowners } from "./codeowners.ts";
-import { sortAndLimitFindings } from "./document.ts";
+import { sortAndLimitFindings, YamlDocument } from "./document.ts";
 import { readLayout } from "./layout.ts";
-import { resolveOwners, parseAliases, parseOwners, type OwnerAliases, type OwnersFile } from "./owners.ts";
+import { parseAliases, parseOwners, resolveOwners, type OwnerAliases, type OwnersFile } from "./owners.ts";
+import { createConfigReader } from "./parse-cache.ts";
 import { inDefaultAssets } from "./paths.ts";
 import { DEFAULT_POLICY, policySchema } from "./policy-schema.ts";
 import { validateDocument } from "./validate.ts";
@@ -33,6 +33,8 @@ function isOwnersFile(path: string): boolean {
 
 interface GovernanceResult {
   governance: Governance;
+  /** For the lines of warnings. */
+  policyDocument?: YamlDocument;
   findings: Finding[];
 }
 
@@ -46,12 +48,14 @@ export function readGovernance(tree: Tree): Promise<GovernanceResult> {
 const readOwners = createConfigReader(parseOwners);
 const readAliases = createConfigReader(parseAliases);
 const readCodeowners = createConfigReader(parseCodeowners);
-const readPolicy = createConfigReader((file, bytes): { policy?: Policy; findings: Finding[] } => {
-  const { document, findings: syntax } = readYaml(file, bytes);
-  if (!document) return { findings: syntax };
-  const { value, findings } = validateDocument(document, policySchema);
-  return { policy: value, findings: [...syntax, ...findings] };
-});
+const readPolicy = createConfigReader(
+  (file, bytes): { policy?: Policy; document?: YamlDocument; findings: Finding[] } => {
+    const { document, findings: syntax } = readYaml(file, bytes);
+    if (!document) return { findings: syntax };
+    const { value, findings } = validateDocument(document, policySchema);
+    return { policy: value, document, findings: [...syntax, ...findings] };
+  },
+);
 
 async function loadGovernance(tree: Tree): Promise<GovernanceResult> {
   const layout = await readLayout(tree);
@@ -84,5 +88,9 @@ async function loadGovernance(tree: Tree): Promise<GovernanceResult> {
         ? named
         : { ...named, approvers: findCodeowners(codeowners?.rules ?? [], path) };
     });
-  return { governance: { policy: policy?.policy ?? DEFAULT_POLICY, ownersOf }, findings };
+  return {
+    governance: { policy: policy?.policy ?? DEFAULT_POLICY, ownersOf },
+    policyDocument: policy?.document,
+    findings,
+  };
 }

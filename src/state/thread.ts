@@ -1,8 +1,10 @@
 import type { Digest } from "../lib/digest.ts";
 import type { Review } from "../model/forge.ts";
+import type { PlanRecord } from "../model/plan-record.ts";
 import { hasConverged, type ClusterResult } from "../model/result.ts";
 import {
   applyRequestFor,
+  editsDigest,
   type ApplyRequest,
   type Approval,
   type Hold,
@@ -109,4 +111,30 @@ export function markCommentSeen(thread: ThreadRecord, id: number): ThreadRecord 
 
 export function markReviewSeen(thread: ThreadRecord, { id, state }: Review): ThreadRecord {
   return { ...thread, seenReviews: { ...thread.seenReviews, [id]: state } };
+}
+
+/** A cluster was renamed after this thread was planned. Its plans keep their IDs, and stay under the old name's rules too. */
+export function renameInThread(thread: ThreadRecord, { from, to }: { from: string; to: string }): ThreadRecord {
+  const rename = (name: string) => (name === from ? to : name);
+  const renameKeys = <T>(all: Record<string, T>) =>
+    Object.fromEntries(Object.entries(all).map(([name, one]) => [rename(name), one]));
+  const renamePlan = (record: PlanRecord): PlanRecord =>
+    record.plan.cluster === from
+      ? { ...record, plan: { ...record.plan, cluster: to }, governs: [from, ...(record.governs ?? [])] }
+      : record;
+  const { plan, replace, apply } = thread.requests;
+  const plans = Object.fromEntries(Object.entries(thread.plans).map(([id, record]) => [id, renamePlan(record)]));
+  const renameLgtm = (lgtm: ThreadRecord["lgtms"][number]) =>
+    lgtm.edits === editsDigest(thread) ? { ...lgtm, edits: editsDigest({ ...thread, plans }) } : lgtm;
+  return {
+    ...thread,
+    lgtms: thread.lgtms.map(renameLgtm),
+    plans,
+    approvals: thread.approvals.map((approval) => ({ ...approval, cluster: rename(approval.cluster) })),
+    requests: {
+      plan: plan && { ...plan, clusters: plan.clusters.map(rename) },
+      replace: renameKeys(replace),
+      apply: renameKeys(apply),
+    },
+  };
 }

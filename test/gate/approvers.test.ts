@@ -14,6 +14,12 @@ test.each([
   { rule: "not the author", by: ["alice"], open: false },
   { rule: "the author with selfApproval", rules: [{ selfApproval: true }], by: ["alice"], open: true },
   { rule: "the author as the only writer", writers: ["alice"], by: ["alice"], open: true },
+  {
+    rule: "not the author beside one whose rights are not known",
+    rules: [{ approvers: ["alice", "erin"] }],
+    by: ["alice"],
+    open: false,
+  },
   { rule: "the author as the only approver", rules: [{ approvers: ["alice", "rita"] }], by: ["alice"], open: true },
   {
     rule: "not the author beside a team that cannot be read",

@@ -33,6 +33,7 @@ export function conversation({ rules = [], owners = {}, teams = {}, writers = WR
       findings: [],
       writers: new Set(writers),
       allWriters: writers,
+      nonWriters: new Set(["rita"]),
       teams: new Map(Object.entries(teams)),
       now: 0,
     },

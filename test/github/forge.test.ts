@@ -195,6 +195,13 @@ describe("permissions", () => {
     expect(await forge.writers()).toEqual(["ada", "max", "wes"]);
   });
 
+  test("only a user's own repository lists all its writers", async () => {
+    const [own, organisations] = [await connect(), await connect({ personal: false })];
+    expect(await own.forge.isPersonalRepository()).toBe(true);
+    expect(await organisations.forge.isPersonalRepository()).toBe(false);
+    expect([await organisations.forge.canWrite("bob"), await organisations.forge.writers()]).toEqual([true, []]);
+  });
+
   test("an answer is cached, and a failure is not", async () => {
     const { github, forge } = await connect({ users });
     github.fail({ with: 401 });

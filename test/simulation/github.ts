@@ -118,6 +118,7 @@ export class GitHub {
         }),
       // Rights change only between runs, so asking is no step.
       canWrite: async (login) => this.writers.has(login),
+      isPersonalRepository: async () => false,
       writers: async () => [...this.writers],
       teamMembers: async (team) => this.teams.get(team) ?? "unreadable",
       hasEnded: (run) => call(`has run ${run.run} ended`, () => runner.hasEnded(run)),

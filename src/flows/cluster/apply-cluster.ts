@@ -14,8 +14,16 @@ import { reachedStages, saveAssets, type AssetStore } from "./save-assets.ts";
 
 export type ApplyOutcome = Pick<ApplyEnding, "result" | "facts">;
 
+export type ApplyGuards = Pick<AuthorizedApply, "authorize" | "stateUses" | "checksRoot">;
+
 export function newApplyState(clusterLock: ClusterLock): ApplyState {
-  return { clusterLock, unlock: clusterLock.record.clearEngineLocks ?? false, reached: new Map(), applied: false };
+  return {
+    clusterLock,
+    unlock: clusterLock.record.clearEngineLocks ?? false,
+    reached: new Map(),
+    applied: false,
+    startSeq: clusterLock.record.seq,
+  };
 }
 
 /** The approved versions, and otherwise the ones that were last applied. */
@@ -27,12 +35,12 @@ export function pinsToApply(record: ClusterRecord, approved: ClusterPlan<unknown
 export async function applyCluster(
   clusterRun: ClusterRun,
   clusterLock: ClusterLock,
-  checks: Pick<AuthorizedApply, "authorize" | "stateUses">,
+  guards: ApplyGuards,
   assetStore: AssetStore,
 ): Promise<ApplyOutcome> {
   // A folder that cannot be written must be found out before anything changes.
   assetsFolder(clusterRun.cluster, { firstApplyAt: 0, parent: assetStore.parent });
-  const applyState = { ...newApplyState(clusterLock), ...checks };
+  const applyState = { ...newApplyState(clusterLock), ...guards };
   return completeApply(clusterRun, applyState, await convergeCluster(clusterRun, applyState), assetStore);
 }
 

@@ -9,6 +9,7 @@ import { fingerprintPlan } from "../../plan/fingerprint.ts";
 import { findUnreadyNodes } from "../../plan/nodes.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
 import { planStages } from "../../plan/plan-stages.ts";
+import { warnOfUnmatchedProtection } from "../../plan/protect-patterns.ts";
 import { redactPlan, redactResult } from "../../plan/redact.ts";
 import { buildView } from "../../report/view.ts";
 import { checkPlanSafety } from "../../safety/check-safety.ts";
@@ -51,7 +52,10 @@ export async function planCluster(
     ({ stage, wholePlan }) => !needsCluster(stage) && wholePlan?.changes.some(createsCluster),
   );
   const unready = request.nodes && !isRebuilt && !hasFailed(planned) ? await findUnreadyNodes(clusterRun) : [];
-  const checked = { ...withObjections(planned, objections), warnings: [...planned.warnings, ...warnings, ...unready] };
+  const checked = {
+    ...withObjections(planned, objections),
+    warnings: [...planned.warnings, ...warnings, ...warnOfUnmatchedProtection(planned, request.protection), ...unready],
+  };
 
   const redacted = redactPlan(checked, secrets);
   const plan = fingerprintPlan(redacted, cluster, secrets);

@@ -22,6 +22,7 @@ export async function authorizePending(
       edits,
       required,
       mergedAt: threadRef.mergedAt,
+      policyAt: threadRef.policyAt,
     });
   for (const { threadRef, edits } of pulls) await addSource(threadRef, edits, true);
   if (issue.threadRef) await addSource(issue.threadRef, issue.edits, issue.cause !== undefined);

@@ -3,7 +3,7 @@ import { readInputs } from "../../inputs/edits.ts";
 import type { Digest } from "../../lib/digest.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import type { LedgerSnapshot, LockHolder } from "../../model/ledger.ts";
+import { JUST_READ_MS, type LedgerSnapshot, type LockHolder } from "../../model/ledger.ts";
 import { findingsOf } from "../../model/problem.ts";
 import { clusterResult, lockedResult } from "../../model/result.ts";
 import { readClusters } from "../../spec/discover.ts";
@@ -15,6 +15,7 @@ import { closeStaleIssues } from "../approval-request/cluster-issue.ts";
 import { buildDriftCheck, mayHaveDrifted } from "../approval-request/drift.ts";
 import { carryOutRename } from "../cluster/under-lock.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
+import { followRenames } from "../threads/follow-renames.ts";
 import { processCommandsIfStale } from "../threads/process-commands.ts";
 import { newRouting, toPlanWork, type Routing, type Work } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
@@ -93,7 +94,14 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
   }
   const isCommentedOn = scan.thread !== undefined && record?.threads.includes(scan.thread);
   if (!isDueNow(scan, name) && !scan.allThreads && !isCommentedOn && !record?.parked?.waitsFor) return undefined;
-  const pending = await findPendingChanges(context, cluster, tip, scan.snapshot);
+  let pending = await findPendingChanges(context, cluster, tip, scan.snapshot);
+  for (const { threadRef } of cluster.renamedFrom === undefined ? [] : pending.pulls) {
+    // Commands that were typed under the old name are bound to their plan first.
+    await processCommandsIfStale(context, threadRef, tip);
+    if (!(await followRenames(context, threadRef, await context.ledger.read(JUST_READ_MS)))) continue;
+    scan.snapshot = await context.ledger.read(JUST_READ_MS);
+    pending = await findPendingChanges(context, cluster, tip, scan.snapshot);
+  }
   await resumeForLatePull(context, pending, scan.snapshot);
   for (const threadRef of threadRefsOf(pending)) await processCommandsIfStale(context, threadRef, tip);
   return pending;

@@ -1,10 +1,11 @@
-import type { AuthorizedApply } from "../../apply/apply-state.ts";
 import type { ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
 import { commitAssets } from "../../assets/commit.ts";
 import type { ApplyAuthorization, ThreadAuthorization } from "../../gate/authorize-apply.ts";
 import { readInputs } from "../../inputs/edits.ts";
+import { memoizeAsync } from "../../lib/memoize.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
+import type { Checkout } from "../../model/repo.ts";
 import { clusterResult, hasConverged, lockedResult } from "../../model/result.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
 import { throwIfInterrupted } from "../../retry/attempts.ts";
@@ -14,7 +15,7 @@ import { recordedIdentity } from "../../state/identity.ts";
 import { isDue } from "../../state/status.ts";
 import { checkoutName, fetchTip, type ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, needsNewPlan } from "../approval-request/build-request.ts";
-import { applyCluster, pinsToApply, type ApplyOutcome } from "../cluster/apply-cluster.ts";
+import { applyCluster, pinsToApply, type ApplyGuards, type ApplyOutcome } from "../cluster/apply-cluster.ts";
 import { runPlan } from "../cluster/run-plan.ts";
 import type { AssetStore } from "../cluster/save-assets.ts";
 import { withClusterLock } from "../cluster/under-lock.ts";
@@ -102,11 +103,15 @@ async function checkOutAndApply(
   clusterLock: ClusterLock,
   { cluster, tip }: PendingChanges,
   { approvedPlans, protection }: ApplyAuthorization,
-  checks: Pick<AuthorizedApply, "authorize" | "stateUses">,
+  guards: Omit<ApplyGuards, "checksRoot">,
 ): Promise<ApplyOutcome> {
   const { host, repo } = context;
   const checkout = await repo.checkout(tip, checkoutName(cluster.name));
   const root = checkout.dir;
+  const forChecks = new Map<string, Promise<Checkout>>();
+  const checksRoot = async (commit: string) =>
+    (await memoizeAsync(forChecks, commit, () => repo.checkout(commit, `checks-${cluster.name}@${forChecks.size}`)))
+      .dir;
   const pins = pinsToApply(
     clusterLock.record,
     approvedPlans.map(({ plan }) => plan),
@@ -115,10 +120,10 @@ async function checkOutAndApply(
   try {
     return await withClusterRun({ host, cluster, root, phase: "apply", pins, recorded }, async (clusterRun) => {
       await writeRecoveryNote(host, cluster.name, { root, commit: tip, pins, approvedPlans, protection });
-      return applyCluster(clusterRun, clusterLock, checks, commitStore(context, tip));
+      return applyCluster(clusterRun, clusterLock, { ...guards, checksRoot }, commitStore(context, tip));
     });
   } finally {
-    await checkout.remove();
+    for (const one of [checkout, ...(await Promise.all(forChecks.values()))]) await one.remove();
   }
 }
 

@@ -21,6 +21,7 @@ import { carryOutRename, withClusterLock } from "../cluster/under-lock.ts";
 import { approveByFile, approveByFirstPlan, findLocalBlockers, type LocalApproval } from "./approval.ts";
 import type { CliContext } from "./cli-context.ts";
 import { localRules } from "./plan.ts";
+import { findSharingClusters } from "./shared-states.ts";
 
 export interface LocalApplyOptions {
   consent: LocalApproval;
@@ -41,12 +42,16 @@ export async function applyLocally(
   options: LocalApplyOptions,
 ): Promise<ClusterResult[]> {
   const results: ClusterResult[] = [];
+  // A plan file has been through this check already.
+  const sharing = options.consent.kind === "file" ? [] : await findSharingClusters(context, clusters);
   for (const cluster of clusters) {
     const { name } = cluster;
     const after = results
       .filter((one) => cluster.after.includes(one.name) && !hasConverged(one))
       .map((one) => one.name);
-    if (after.length > 0)
+    const refused = sharing.find((one) => one.name === name);
+    if (refused) results.push(refused);
+    else if (after.length > 0)
       results.push(clusterResult(name, "blocked", { blockers: [{ kind: "waits-for", cluster: name, after }] }));
     else
       results.push(await lockAndApply(context, cluster, options).catch((error: unknown) => resultOfError(name, error)));
@@ -100,12 +105,18 @@ function approveAndApply(
         };
       }
       await recordTakingCharge(clusterLock, options);
-      const authorization = { approvedPlans: [approved], blockers: [], protection: rules, untaint: [] };
+      const authorization = {
+        approvedPlans: [approved],
+        blockers: [],
+        protection: rules,
+        checks: [{ commands: rules.checks, at: options.head }],
+        untaint: [],
+      };
       const stateUses = await findOtherStateUses(context.tree, cluster.name, await context.ledger.read());
       return applyCluster(
         clusterRun,
         clusterLock,
-        { authorize: () => Promise.resolve(authorization), stateUses },
+        { authorize: () => Promise.resolve(authorization), stateUses, checksRoot: () => Promise.resolve(root) },
         options.assetStore,
       );
     },

@@ -14,6 +14,7 @@ import type { Repo, Tree } from "../../model/repo.ts";
 import { latestPlan, planRequestFor, plansOf, replacementsFor, type ThreadRecord } from "../../model/thread.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { readGovernance } from "../../spec/governance.ts";
+import { findPolicyWarnings } from "../../spec/policy-warnings.ts";
 import { changedRules, namesOf, rulesInForce } from "../../spec/rules.ts";
 import { findRecord } from "../../state/identity.ts";
 import { isSelected, type ActionContext } from "../action-context.ts";
@@ -80,6 +81,8 @@ export async function routePull(
     ...(await findNewProblems(before, after)),
     ...(await findOrphans(before, after, [...touched], snapshot)),
   ];
+  const warnings = await findPolicyWarnings(after);
+  if (warnings.length > 0) revision.warnings = warnings;
   if (affected.length > 0 && !isTrusted(pull, thread)) {
     revision.untrusted = true;
     return { next, work };

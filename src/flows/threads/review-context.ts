@@ -1,6 +1,12 @@
 import type { ReviewContext } from "../../gate/approvals.ts";
-import { approvalRequirements, teamsIn, type ApproverContext } from "../../gate/approvers.ts";
-import type { PullRequest } from "../../model/forge.ts";
+import {
+  approvalRequirements,
+  membersOf,
+  teamsIn,
+  type ApprovalRequirement,
+  type ApproverContext,
+} from "../../gate/approvers.ts";
+import type { Forge, PullRequest } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { newThreadRecord } from "../../state/thread.ts";
@@ -40,13 +46,30 @@ export async function fetchReviewContext(
     Promise.all(teamsIn(requirements).map(async (team) => [team, await forge.teamMembers(team)] as const)),
   ]);
   const writers = new Set(people.filter((_, index) => rights[index]));
-  const approverContext: ApproverContext = {
-    governance,
-    findings,
-    writers,
-    allWriters: thread.authors.some((author) => writers.has(author)) ? await forge.writers() : undefined,
-    teams: new Map(teams),
-    now: host.clock.now(),
-  };
-  return { thread, approverContext, snapshot };
+  const known = { governance, findings, writers, teams: new Map(teams), now: host.clock.now() };
+  const others = await fetchOtherApprovers(forge, requirements, thread.authors, known);
+  return { thread, approverContext: { ...known, ...others }, snapshot };
+}
+
+/** Where an author has approved or commented: whether anybody else could approve. */
+async function fetchOtherApprovers(
+  forge: Forge,
+  requirements: ApprovalRequirement[],
+  authors: string[],
+  known: Pick<ApproverContext, "writers" | "teams">,
+): Promise<Pick<ApproverContext, "allWriters" | "nonWriters">> {
+  const nonWriters = new Set<string>();
+  const active = authors.filter((author) => known.writers.has(author));
+  const groups =
+    active.length === 0 ? [] : requirements.flatMap(({ rule, groups }) => (rule.selfApproval ? [] : groups));
+  for (const members of groups.map((group) => membersOf(group, known))) {
+    if (!members.some((member) => active.includes(member))) continue;
+    for (const other of members.filter((member) => !authors.includes(member))) {
+      // One who can is enough.
+      if (await forge.canWrite(other)) break;
+      nonWriters.add(other);
+    }
+  }
+  const isListComplete = groups.some((group) => group.length === 0) && (await forge.isPersonalRepository());
+  return { nonWriters, allWriters: isListComplete ? await forge.writers() : undefined };
 }

@@ -1,8 +1,7 @@
 import type { Review } from "../../model/forge.ts";
-import { plansOf } from "../../model/thread.ts";
+import { editsDigest, plansOf } from "../../model/thread.ts";
 import { shownDuring } from "../../state/revisions.ts";
 import { addLgtm, liftHolds, removeApprovals, trustCommit } from "../../state/thread.ts";
-import { editsDigest } from "../approvals.ts";
 import { approvalRequirements, mayApprove } from "../approvers.ts";
 import { JUST_NOW_MS, runApprove } from "./approve.ts";
 import {

@@ -1,8 +1,8 @@
-import type { Attribute, Change } from "../../model/change.ts";
 import type { Digest } from "../../lib/digest.ts";
-import { ABSENT, childOf, keysOf, mapChildren, sameValue } from "../../model/value.ts";
-import { UNCHANGED } from "../../plan/fingerprint.ts";
-import { isEmpty, matches, type HashedValue } from "./match.ts";
+import type { Attribute, Change } from "../../model/change.ts";
+import { ABSENT, childOf, keysOf, sameValue } from "../../model/value.ts";
+import { isUnionOfEdits } from "./list-items.ts";
+import { isEmpty, matches, stripUnchangedMark, type HashedValue } from "./match.ts";
 
 /** Attributes as a tree, so that a value can be looked up at any depth, wherever each plan split its paths. */
 interface AttributeNode {
@@ -45,6 +45,11 @@ export function unapprovedPaths(
       approvedCursors.some((cursor) => matchesAt(cursor, "after", after) && startsFromApproved(cursor))
     )
       return;
+
+    if (!whole && freshCursor.values) {
+      const edits = approvedCursors.flatMap((cursor) => (startsFromApproved(cursor) ? (cursor.values ?? []) : []));
+      if (isUnionOfEdits(freshCursor.values, edits)) return;
+    }
 
     const keys = keysBelow(freshCursor, whole ? approvedCursors : []);
     if (!freshCursor.node && !canDescend(before, after, approvedCursors, whole, keys)) {
@@ -138,11 +143,6 @@ function indexableLength(value: HashedValue): number | undefined {
   return value.kind === "list" || (value.kind === "set" && value.items.length === 1) ? value.items.length : undefined;
 }
 
-/** A secret's "unchanged" mark is relative to its own plan, and means nothing to one that starts from another value. */
 function stripUnchangedMarks(attributes: Attribute<Digest>[]): Attribute<Digest>[] {
-  const strip = (value: HashedValue): HashedValue => {
-    if (value.kind === "secret" && value.hmac === UNCHANGED) return { kind: "secret" };
-    return "items" in value || "entries" in value ? mapChildren(value, strip) : value;
-  };
-  return attributes.map((attribute) => ({ ...attribute, after: strip(attribute.after) }));
+  return attributes.map((attribute) => ({ ...attribute, after: stripUnchangedMark(attribute.after) }));
 }

@@ -17,6 +17,8 @@ export interface CandidateApproval {
   appliedSince: JournalEntry[];
   /** Of those entries, the ones that were applied under this approval. */
   underApproval: JournalEntry[];
+  /** An attempt of this very run has failed under this approval. */
+  isRetry: boolean;
 }
 
 /** What an approved action may have become, after part of it was done or an unknown turned out harmless. */
@@ -70,14 +72,14 @@ export function findUncoveredReason(
   return paths.length === 0 ? undefined : { why: "other-value", paths };
 }
 
-/** A script's plan is only text. After a partial apply that text is unpredictable, so its approved inputs suffice. */
+/** A script's plan is only text. After a partial apply that text is unpredictable, so within one run its inputs suffice. */
 function findScriptReason(fresh: HashedChange, unused: CandidateApproval[]): UncoveredReason | undefined {
   const same = unused.filter(({ change }) => isScriptOutput(change) && change.action === fresh.action);
   if (same.length === 0) return { why: "other-action", approved: unused[0]?.change.action };
-  if (same.some(({ underApproval }) => underApproval.some(({ done }) => !done))) return undefined;
+  if (same.some(({ isRetry }) => isRetry)) return undefined;
   const linesOf = ({ attributes }: HashedChange) =>
     attributes.flatMap(({ after }) => ("items" in after ? after.items : [after]));
-  const approved = same.flatMap(({ change }) => linesOf(change));
+  const approved = same.map(({ change }) => linesOf(change));
   return linesWithin(approved, linesOf(fresh)) ? undefined : { why: "other-value", paths: ["output"] };
 }
 

@@ -6,6 +6,8 @@ import { approvalCreatedCluster, impliedByDeferral } from "./deferred-stage.ts";
 export interface CoverageContext {
   approvedPlans: ApprovedPlan[];
   journal: JournalEntry[];
+  /** In an apply: journal entries after this one are its own attempts. */
+  runStartSeq?: number;
   isProtected(change: HashedChange): boolean;
 }
 
@@ -27,7 +29,8 @@ export function findUncovered(stage: string, fresh: HashedChange[], context: Cov
       const appliedSince = (journal.get(change.address) ?? []).filter(({ seq }) => seq > approvedPlan.seq);
       const underApproval = appliedSince.filter(({ sources }) => sources.includes(approvedPlan.source));
       const approved = deferred ? impliedByDeferral(change, newCluster) : (changes.get(change.address) ?? []);
-      return approved.map((one) => ({ change: one, appliedSince, underApproval }));
+      const isRetry = underApproval.some(({ done, seq }) => !done && seq > (context.runStartSeq ?? Infinity));
+      return approved.map((one) => ({ change: one, appliedSince, underApproval, isRetry }));
     });
     const why = findUncoveredReason(change, candidates, (one) => context.isProtected(one));
     return why ? [{ address: change.address, action: change.action, ...why }] : [];

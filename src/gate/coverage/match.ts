@@ -1,5 +1,6 @@
 import type { Digest } from "../../lib/digest.ts";
-import { ABSENT, childOf, keysOf, type Value } from "../../model/value.ts";
+import { ABSENT, childOf, keysOf, mapChildren, type Value } from "../../model/value.ts";
+import { UNCHANGED } from "../../plan/fingerprint.ts";
 
 /** A value whose leaves are digests, as in a fingerprinted plan. */
 export type HashedValue = Value<Digest>;
@@ -25,15 +26,30 @@ export function matches(approved: HashedValue, fresh: HashedValue): boolean {
   );
 }
 
-/** Whether each fresh line is an approved one. Secret lines that have no HMAC can only be counted. */
-export function linesWithin(approved: HashedValue[], fresh: HashedValue[]): boolean {
-  const known = new Set(approved.map(digestOfLeaf));
-  const isUnhashedSecret = (line: HashedValue) => line.kind === "secret" && line.hmac === undefined;
-  const isApproved = (line: HashedValue) => digestOfLeaf(line) !== undefined && known.has(digestOfLeaf(line));
-  return (
-    fresh.every((line) => line.kind === "absent" || isUnhashedSecret(line) || isApproved(line)) &&
-    fresh.filter(isUnhashedSecret).length <= approved.filter(isUnhashedSecret).length
+/**
+ * Whether each fresh line is an approved one, as often. Two approved plans may show the same pending line, so their
+ * counts are not added up. Secret lines that have no HMAC can only be counted.
+ */
+export function linesWithin(approvedPlans: HashedValue[][], fresh: HashedValue[]): boolean {
+  const approved = approvedPlans.map(countLines);
+  return [...countLines(fresh)].every(
+    ([line, count]) => line !== undefined && approved.some((counts) => (counts.get(line) ?? 0) >= count),
   );
+}
+
+function countLines(lines: HashedValue[]): Map<string | undefined, number> {
+  const counts = new Map<string | undefined, number>();
+  for (const line of lines.filter(({ kind }) => kind !== "absent")) {
+    const key = digestOfLeaf(line) ?? (line.kind === "secret" ? "a secret" : undefined);
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  return counts;
+}
+
+/** A secret's "unchanged" mark is relative to its own plan, and means nothing to one that starts from another value. */
+export function stripUnchangedMark(value: HashedValue): HashedValue {
+  if (value.kind === "secret" && value.hmac === UNCHANGED) return { kind: "secret" };
+  return "items" in value || "entries" in value ? mapChildren(value, stripUnchangedMark) : value;
 }
 
 /** Providers turn null into `[]` or `{}` and back between one plan and the next. */

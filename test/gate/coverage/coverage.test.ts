@@ -20,13 +20,14 @@ const wrote = (sketch) => ({ sources: ["9"], attributes: fingerprintAll([sketch]
 const [s1, s2, s3] = ["one", "two", "three"].map((text) => new Secret(text));
 
 /** `approved` is a change for each pull request. The verdict is "covered", or why not. */
-function verdictOn({ approved = [], approvedPlans, fresh, journal = [], ...options }) {
+function verdictOn({ approved = [], approvedPlans, fresh, journal = [], runStartSeq, ...options }) {
   const plans = [approved]
     .flat()
     .map((one, index) => approvedPlanOf([stageOf(fingerprintAll([one], options))], `${index + 1}`));
   const [difference] = findUncovered("infra", fingerprintAll([fresh].flat(), { ...options, withSets: true }), {
     approvedPlans: approvedPlans ?? plans,
     journal: journalOf(journal),
+    runStartSeq,
     isProtected: (change) => isProtected(change, { protect: [] }),
   });
   return difference?.why ?? "covered";
@@ -171,8 +172,12 @@ rules("a script", [
   ["lines of two pull requests", "covered", { approved: [script(["a"]), script(["b"])], fresh: script(["a", "b"]) }],
   ["a line of an approval that is used up", "other-value", { approved: [script(["a"]), script(["b"])], fresh: script(["a", "b"]), journal: [{}] }],
   ["a second run", "already-used", { approved: script(["a"]), fresh: script(["a"]), journal: [{}] }],
-  ["anything, after our own failure", "covered", { approved: script(["a"]), fresh: script(["b"]), journal: [{ done: false }] }],
-  ["a new line, after another's failure", "other-value", { approved: script(["a"]), fresh: script(["b"]), journal: [{ done: false, sources: ["9"] }] }],
+  ["anything, after a failure in this run", "covered", { approved: script(["a"]), fresh: script(["b"]), journal: [{ done: false }], runStartSeq: 0 }],
+  ["a new line, after a failure in an earlier run", "other-value", { approved: script(["a"]), fresh: script(["b"]), journal: [{ done: false }], runStartSeq: 1 }],
+  ["the same lines, after that", "covered", { approved: script(["a"]), fresh: script(["a"]), journal: [{ done: false }], runStartSeq: 1 }],
+  ["a line more often than it was approved", "other-value", { approved: script(["- Node"]), fresh: script(["- Node", "- Node", "- Node"]) }],
+  ["a line that two pull requests both showed, twice", "other-value", { approved: [script(["a"]), script(["a"])], fresh: script(["a", "a"]) }],
+  ["a new line, after another's failure", "other-value", { approved: script(["a"]), fresh: script(["b"]), journal: [{ done: false, sources: ["9"] }], runStartSeq: 0 }],
   ["a teardown, after our own failed update", "other-action", { approved: script(["a"]), fresh: script(["a"], remove()), journal: [{ done: false }] }],
   ["a secret line, with no hash key", "covered", { approved: script([s1]), fresh: script([s2]) }],
   ["one more secret line, with none", "other-value", { approved: script([s1]), fresh: script([s1, s2]) }],
@@ -243,3 +248,25 @@ describe("the work grows with the plan, not with its square", () => {
     ["unknown items", 800, reordered((port) => (port % 2 ? LATER : rule(port)), rule)],
   ])("%s, up to %d", (_, count, reads) => expect(reads(count) / reads(count / 10)).toBeLessThan(12));
 });
+
+const items = (before, after) => update({ rules: before }, { rules: after });
+const set = (...all) => new SetValue(all);
+const addB = items(["a"], ["a", "b"]);
+const addC = items(["a"], ["a", "c"]);
+
+// prettier-ignore
+rules("two pull requests that edit one list or set", [
+  ["both at once", "covered", { approved: [addB, addC], fresh: items(["a"], ["a", "b", "c"]) }],
+  ["one after the other", "covered", { approved: addC, fresh: items(["a", "b"], ["a", "b", "c"]), journal: [wrote(addB)] }],
+  ["the first items", "covered", { approved: [items([], ["b"]), items([], ["c"])], fresh: items([], ["b", "c"]) }],
+  ["one adds and one removes", "covered", { approved: [items(["a", "z"], ["a", "z", "b"]), items(["a", "z"], ["z"])], fresh: items(["a", "z"], ["z", "b"]) }],
+  ["a set, in any order", "covered", { approved: [addB, addC], fresh: items(set("a"), set("c", "b", "a")) }],
+  ["a list, in another order", "other-value", { approved: [addB, addC], fresh: items(["a"], ["c", "a", "b"]) }],
+  ["a list whose old items change places", "other-value", { approved: [items(["a", "z"], ["a", "z", "b"])], fresh: items(["a", "z"], ["z", "a", "b"]) }],
+  ["an item that nobody approved", "other-value", { approved: [addB, addC], fresh: items(["a"], ["a", "b", "c", "d"]) }],
+  ["an approved item twice", "other-value", { approved: addB, fresh: items(["a"], ["a", "b", "b"]) }],
+  ["a removal that nobody approved", "other-value", { approved: [addB, addC], fresh: items(["a"], ["b", "c"]) }],
+  ["half of an exchange", "other-value", { approved: items(["a", "z"], ["b", "z"]), fresh: items(["a", "z"], ["z"]) }],
+  ["after an item was added by hand", "other-value", { approved: addC, fresh: items(["a", "b"], ["a", "b", "c"]) }],
+  ["an item that two of them add, twice", "other-value", { approved: [addB, addB], fresh: items(["a"], ["a", "b", "b"]) }],
+]);

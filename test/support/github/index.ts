@@ -15,12 +15,12 @@ export interface GitHubOptions extends Partial<Settings> {
 
 /** A GitHub of one repository, on loopback. See ../README.md. */
 export async function startGitHub(options: GitHubOptions = {}): Promise<GitHub> {
-  const { owner = "acme", repo = "infra", defaultBranch = "main", tick = 1 } = options;
+  const { owner = "acme", repo = "infra", defaultBranch = "main", tick = 1, personal = false } = options;
   const { files = { "README.md": "# Infrastructure\n" }, users = { alice: "write", bob: "write", carol: "write" } } =
     options;
   const bare = new BareRepository(await tempDir());
   bare.git(["init", "--quiet", "--bare", "--template=", `--initial-branch=${defaultBranch}`]);
-  const state = new State({ owner, repo, defaultBranch, tick }, bare);
+  const state = new State({ owner, repo, defaultBranch, tick, personal }, bare);
   const server = new Server(state);
   await server.listen();
   const github = new GitHub(state, server);

@@ -60,6 +60,8 @@ export const routes: Record<string, (call: Call) => Reply> = {
   },
 
   "repos/list-collaborators"({ state }) {
+    // A job's token is not shown those whose access comes through a team (actions/runner#2519).
+    if (!state.settings.personal) return [200, []];
     const collaborators = [...state.users.values()].filter(({ permission }) => permission !== "none");
     return [200, collaborators.map(({ login }) => shape.collaborator(state, login))];
   },

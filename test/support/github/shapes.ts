@@ -76,7 +76,7 @@ export function repository(state: State, owner = state.settings.owner) {
     clone_url: `${html_url}.git`,
     name: repo,
     full_name: `${owner}/${repo}`,
-    owner: { ...user(state, owner), type: fork ? "User" : "Organization" },
+    owner: { ...user(state, owner), type: fork || state.settings.personal ? "User" : "Organization" },
     private: true,
     fork,
     has_issues: true,

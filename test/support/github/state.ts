@@ -96,6 +96,8 @@ export interface Activity {
 export interface Settings {
   owner: string;
   repo: string;
+  /** A user owns it, and added each collaborator. Otherwise an organisation does, and they come through a team. */
+  personal: boolean;
   defaultBranch: string;
   /** The seconds that each write takes. Time passes in no other way, so a slow machine changes no result. */
   tick: number;

@@ -1,0 +1,50 @@
+import type { Digest } from "../lib/digest.ts";
+import type { ApprovedPlan } from "../model/approval.ts";
+import { changeKey, type Change } from "../model/change.ts";
+import type { PlanRecord } from "../model/plan-record.ts";
+import { changesOf } from "../model/plan.ts";
+import { latestPlan, planFor, planRequestFor, replacementsFor, type ThreadRecord } from "../model/thread.ts";
+import { shownDuring } from "../state/revisions.ts";
+
+/*
+ * An approval carries over to a smaller plan, so an approved plan may hold changes that the comment has since dropped.
+ * Those are not applied: whoever merged did not see them, and may have merged because they were gone.
+ */
+
+/** An approved plan, less the `--replace` requests that were taken back. */
+export function withoutWithdrawn(approved: ApprovedPlan, thread: ThreadRecord): ApprovedPlan {
+  const { cluster } = approved.plan;
+  const latest = planRequestFor(thread, cluster) ? undefined : latestPlan(thread, cluster);
+  const stillShown = (latest ? changesOf(latest.plan) : []).filter(({ cause }) => cause === "request");
+  const requested = new Set([...replacementsFor(thread, cluster), ...stillShown.map(({ address }) => address)]);
+  const stages = approved.plan.stages.map((stage) => {
+    if (stage.kind !== "planned") return stage;
+    return {
+      ...stage,
+      changes: stage.changes.filter(({ cause, address }) => cause !== "request" || requested.has(address)),
+    };
+  });
+  return { ...approved, plan: { ...approved.plan, stages } };
+}
+
+/** A merged pull request's approved plan, less what the comment showed neither at the merge nor at a later approval. */
+export function withoutUnshown(approved: ApprovedPlan, thread: ThreadRecord, mergedAt: number): ApprovedPlan {
+  const shown = findShownPlans(thread, approved.plan.cluster, mergedAt).flatMap(({ plan }) => plan.stages);
+  const identify = (change: Change<Digest>) => `${change.action} ${changeKey(change)}`;
+  const stages = approved.plan.stages.flatMap((stage) => {
+    const same = shown.filter(({ name }) => name === stage.name);
+    if (stage.kind === "failed" || same.some(({ kind }) => kind === "deferred")) return [stage];
+    if (stage.kind === "deferred") return [];
+    const changes = new Set(same.flatMap((one) => (one.kind === "planned" ? one.changes.map(identify) : [])));
+    return [{ ...stage, changes: stage.changes.filter((change) => changes.has(identify(change))) }];
+  });
+  return { ...approved, plan: { ...approved.plan, stages } };
+}
+
+function findShownPlans(thread: ThreadRecord, cluster: string, mergedAt: number): PlanRecord[] {
+  const atMerge = shownDuring(thread, mergedAt, mergedAt).at(-1);
+  // Only the last few revisions are kept.
+  const plan = atMerge ? planFor(thread, cluster, atMerge) : latestPlan(thread, cluster);
+  const later = thread.approvals.filter((approval) => approval.cluster === cluster && approval.at >= mergedAt);
+  return [...(plan ? [plan] : []), ...later.flatMap((approval) => thread.plans[approval.plan] ?? [])];
+}
