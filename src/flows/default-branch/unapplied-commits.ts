@@ -17,6 +17,8 @@ export async function findUnappliedCommits(
   { repo, history, tip }: CommitSearch,
   { name, since, converged, unfinished }: ClusterRecord,
 ): Promise<Commit[]> {
+  // The search below misses this when the last commit only removed a file that an earlier one had added.
+  if (converged && !unfinished && (await readInputDigest(repo, tip, name)) === converged.inputs) return [];
   const all = await history.listCommits({ since, tip });
   const commits = await filterRelevant(repo, all, name, [since, tip]);
   // A partial apply may have come from files that were deleted since, and those commits still need an approval.
