@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{a as s}from"./chunk-V2JJFU6B.js";async function w(i,l,a){let{clock:o,signal:n,forMs:c=1/0,firstMs:f=100,longestMs:m=5e3}=i,r=o.now()+c;for(let t=f;;t=Math.min(t*1.5,m)){let e=await l();if(a(e)||n?.aborted||o.now()>=r||(await o.sleep(Math.min(t,r-o.now()),n),n?.aborted))return e}}s(w,"poll");export{w as a};

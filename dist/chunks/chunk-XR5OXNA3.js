@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{a as n}from"./chunk-V2JJFU6B.js";var u="<!-- slipway:plan -->";function l(r,{action:s,comment:e,changes:o}){if(r!=="issue_comment")return!1;let t=e?.body??"";return e?.user?.type!=="Bot"?!/^(?:[^\S\r\n]|[\u200B\u200E\u200F])*\/[\w-]+(?:[\s:.,!\u200B]|$)/m.test(t):s==="created"||![t,o?.body?.from].some(i=>i?.includes(u))}n(l,"isChatter");export{u as a,l as b};

@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{m as a,n as b}from"./chunk-BD3YYHIV.js";import"./chunk-XR5OXNA3.js";import"./chunk-KG6CWOOZ.js";import"./chunk-PKRF2UFT.js";import"./chunk-C3ZGVPOY.js";import"./chunk-72LL6DCX.js";import"./chunk-64OG23F7.js";import"./chunk-3H4SI4L5.js";import"./chunk-ZVT5PWRE.js";import"./chunk-EEYMLLZ3.js";import"./chunk-YCV3Z64Q.js";import"./chunk-V2JJFU6B.js";export{b as explain,a as main};
