@@ -11,7 +11,9 @@ import { markUnsavedState } from "../state/lock.ts";
 import { enterStage, forgetClusterIdentity, recordStage } from "../state/stages.ts";
 import type { ApplyState } from "./apply-state.ts";
 import { applyStep, type ApplyAttempt } from "./apply-step.ts";
+import { noteEndings } from "./change-endings.ts";
 import type { FreshPlan } from "./fresh-plan.ts";
+import { saveChanges } from "./saved-changes.ts";
 
 export interface PhaseToApply {
   /** The plan of the whole stage, and the part of it that the engine planned last. */
@@ -39,13 +41,17 @@ export async function applyAndRecord(
   // With `replace_triggered_by`, once a phase has applied the trigger no plan shows the replacement any more.
   const leftOut = whole.fingerprints.filter((change) => change.cause && !inPart.has(changeKey(change)));
   const inFlight = { stage: stage.name, sources: sourcesOf(authorization), changes: part.fingerprints };
+  await saveChanges(run);
   await applyState.clusterLock.update(`Apply ${clusterRun.cluster.name}, stage ${stage.name}`, (known) => {
     const record = recordStage(noteOwedReplacements(known, { ...inFlight, changes: leftOut }), stage, whole.planned);
     return { record: beginApply(enterStage(record, clusterRun.cluster, phase), inFlight, host.clock.now()) };
   });
   applyState.applied = true;
   applyState.reached.set(stage.name, whole.planned);
-  const applied = await applyStep(run, n, env);
+  const applied = await applyStep(run, n, env).catch((error: unknown) => {
+    noteEndings(run, part.fingerprints, undefined);
+    throw error;
+  });
   await recordApply(run, applyState, applied.report);
   return applied;
 }
@@ -62,12 +68,8 @@ export async function recordApply(run: StageRun, applyState: ApplyState, report:
     completed: redactKeys(report.completed),
     killed: report.killed,
   };
-  const completed = new Set(progress.completed);
   const inFlightChanges = clusterLock.record.inFlight?.changes ?? [];
-  const done = new Map<string, boolean>();
-  for (const change of inFlightChanges)
-    done.set(change.address, (done.get(change.address) ?? true) && (ok || completed.has(changeKey(change))));
-  for (const change of run.result.changes) change.done = done.get(change.address) ?? change.done ?? false;
+  noteEndings(run, inFlightChanges, report);
 
   const started = new Set([...progress.started, ...progress.completed]);
   const rebuilt = inFlightChanges.some(
@@ -81,6 +83,7 @@ export async function recordApply(run: StageRun, applyState: ApplyState, report:
     for (const other of clusterRun.stages) if (needsCluster(other.stage)) applyState.reached.delete(other.stage.name);
   }
   if (report.unsavedState) applyState.unsaved = { stage: stage.name, state: report.unsavedState };
+  await saveChanges(run);
   await clusterLock.update(`Record the apply of ${subject.cluster}, stage ${stage.name}`, (known) => {
     const record = endApply(rebuilt && !needsCluster(stage) ? forgetClusterIdentity(known) : known, progress);
     return { record: report.unsavedState ? markUnsavedState(record) : record };

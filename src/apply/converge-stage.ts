@@ -10,6 +10,7 @@ import { checkStageSafety } from "../safety/check-safety.ts";
 import { forgetStage } from "../state/stages.ts";
 import { applyAndRecord, sourcesOf } from "./apply-plan.ts";
 import { failStage, type AuthorizedApply, type StageOutcome, type StageStop } from "./apply-state.ts";
+import { settleEndings } from "./change-endings.ts";
 import { checkCoverage } from "./check-coverage.ts";
 import { checkDeferredStage } from "./deferred-checks.ts";
 import { owedReplacements, planAgain, type FreshPlan } from "./fresh-plan.ts";
@@ -62,6 +63,7 @@ async function planAndCheck(
   const hasNothingToApply =
     whole.planned.outputs.length === 0 &&
     whole.fingerprints.every(({ volatile }) => volatile && authorization.approvedPlans.length === 0);
+  settleEndings(run, whole.fingerprints);
   if (!hasNothingToApply) listChanges(run, whole.fingerprints, authorization);
   const stop =
     checkConverged(

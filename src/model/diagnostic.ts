@@ -10,6 +10,8 @@ export const diagnosticSchema = z.object({
   detail: z.string().optional(),
   address: z.string().optional(),
   at: locationSchema.optional(),
+  /** The lines at `at`, and the values in them. It is shown, and never used to class the error. */
+  source: z.string().optional(),
   /** Set only by a source that knows better than the text tells. */
   class: errorClassSchema.optional(),
   fix: z.string().optional(),

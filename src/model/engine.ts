@@ -1,3 +1,4 @@
+import type { ChangeEnding } from "./change-ending.ts";
 import type { Change } from "./change.ts";
 import type { Cluster, Stage } from "./cluster.ts";
 import type { Outcome } from "./diagnostic.ts";
@@ -62,6 +63,8 @@ export interface ApplyReport {
   outcome: Outcome<void>;
   started: string[];
   completed: string[];
+  /** What more the engine saw of changes that it did not complete. */
+  unfinished?: Record<string, Partial<ChangeEnding>>;
   /** The tool died with no error, so it may have made things that its state does not know. */
   killed: boolean;
   /** State that the tool could not save to its backend. */
@@ -76,14 +79,16 @@ export interface Engine {
   plan(request: StagePlanRequest, attempt: AttemptContext): Promise<Outcome<PlannedStage>>;
   /** For a deferred stage: what can be rendered with no cluster, as creations, and the versions that it resolved. */
   preview?(attempt: AttemptContext): Promise<Outcome<Pick<PlannedStage, "changes" | "pins">>>;
+  /** For a deferred stage with nothing to preview: the versions that can be resolved before `init`. */
+  resolvePins?(attempt: AttemptContext): Promise<Outcome<Pins>>;
   /** The last plan's changes, with sets told from lists. It is slow, so it is asked for only when an order differs. */
   withSets?(attempt: AttemptContext): Promise<Outcome<Change[]>>;
   /** The path of the last plan in the tool's own JSON, for the policy's `checks`. It holds secrets. */
   planFile?(): Promise<string>;
   /** Applies the last plan, and nothing else. */
   apply(attempt: AttemptContext, onChange: OnChange): Promise<ApplyReport>;
-  /** What an apply that another process started in the same `scratch` came to, once it has ended. */
-  recoverApply?(): Promise<ApplyReport>;
+  /** What an apply that another process started in the same `scratch` came to, once it has ended. With `attempt`, it may also read the state. */
+  recoverApply?(attempt?: AttemptContext): Promise<ApplyReport>;
   /**
    * Polls until the objects of the last plan, changed or not, are ready; after a plan with `only`, those alone. When
    * `signal` aborts first, it fails with diagnostics of the class "timeout" that name what it was waiting for, and why.

@@ -1,4 +1,5 @@
 import type { Blocker } from "./approval.ts";
+import type { ChangeEnding } from "./change-ending.ts";
 import type { Action } from "./change.ts";
 import type { Attempt, Diagnostic, Step } from "./diagnostic.ts";
 import type { LockHolder } from "./ledger.ts";
@@ -7,8 +8,8 @@ import type { Finding } from "./problem.ts";
 export interface StageResult {
   name: string;
   deferred: boolean;
-  /** What was planned; after an apply, what it set out to do, with `done` on what it finished. */
-  changes: { address: string; action: Action; protected: boolean; done?: boolean }[];
+  /** What was planned; after an apply, what it set out to do, with `done` on what it finished, and how each ended. */
+  changes: ({ address: string; action: Action; protected: boolean; done?: boolean } & Partial<ChangeEnding>)[];
   attempts: Attempt[];
   /** Why it failed. */
   diagnostics: Diagnostic[];

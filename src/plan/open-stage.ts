@@ -83,7 +83,10 @@ export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promis
     },
     async preview() {
       const render = engine.preview?.bind(engine);
-      return render ? afterInit("plan", render) : succeeded({ changes: [], pins: {} });
+      if (render) return afterInit("plan", render);
+      const resolve = engine.resolvePins?.bind(engine);
+      const resolved = resolve ? await withRetriesAndEnv("init", resolve, true) : succeeded({});
+      return resolved.ok ? succeeded({ changes: [], pins: resolved.value }) : resolved;
     },
     outputs: () => (outputs ??= afterInit("plan", (attempt) => engine.outputs(attempt), true)),
     async hasKubeconfig() {

@@ -40,10 +40,11 @@ export function redactAddress(address: string, secrets: Secrets): string {
 }
 
 export function redactDiagnostics(diagnostics: Diagnostic[], secrets: Secrets): Diagnostic[] {
-  return diagnostics.map(({ summary, detail, address, ...rest }) => ({
+  return diagnostics.map(({ summary, detail, source, address, ...rest }) => ({
     ...rest,
     summary: secrets.redact(summary),
     ...(detail === undefined ? {} : { detail: secrets.redact(detail) }),
+    ...(source === undefined ? {} : { source: secrets.redact(source) }),
     ...(address === undefined ? {} : { address: redactAddress(address, secrets) }),
   }));
 }

@@ -3,6 +3,7 @@ import type { Blocker } from "../model/approval.ts";
 import type { Attempt } from "../model/diagnostic.ts";
 import type { AssetsResult, ClusterResult, StageResult } from "../model/result.ts";
 import { summariseCounts } from "./change.ts";
+import { summariseUndone } from "./endings.ts";
 import { findingLine } from "./finding.ts";
 import type { Formatter } from "./formatter.ts";
 import { capitalise, formatCount, joinList, joinSentences, nonEmpty, plural, shortSha } from "./phrases.ts";
@@ -23,14 +24,14 @@ export function wasApplied({ result }: ClusterResult, change: StageResult["chang
   return change.done ?? result === "applied";
 }
 
-/** "2 added, 1 changed", and how many changes were not applied. */
+/** "2 added, 1 changed", and what became of the other changes. */
 export function summariseChanges(result: ClusterResult): string {
   const changes = result.stages.flatMap((stage) => stage.changes);
   if (result.result === "changes") return summariseCounts(changes);
   const done = changes.filter((change) => wasApplied(result, change));
-  const left = changes.length - done.length;
+  const left = changes.filter((change) => !wasApplied(result, change));
   if (result.result === "applied" || result.result === "no-changes") return summariseCounts(done, "done");
-  return nonEmpty([summariseCounts(done, "done"), left > 0 && `${formatCount(left)} not applied`]).join("; ");
+  return nonEmpty([summariseCounts(done, "done"), summariseUndone(left)]).join("; ");
 }
 
 /** Blockers that are part of the normal flow: nothing is wrong, and nothing needs another review. */
@@ -73,10 +74,11 @@ export function describePostponed(result: ClusterResult, { cli, code }: Formatte
   const changes = result.stages.flatMap((stage) => stage.changes);
   const done = changes.filter((change) => wasApplied(result, change)).length;
   const progress = `${formatCount(done)} of ${plural(changes.length, "change")} ${done === 1 || changes.length === 1 ? "was" : "were"} applied`;
+  const begun = summariseUndone(changes.filter(({ done, outcome }) => !done && outcome && outcome !== "not-started"));
   const resume = cli ? "run it again to finish." : "the next run will finish the work.";
   return joinSentences(
     postponed && (postponed.why === "cancelled" ? "Cancelled." : "The run's deadline passed."),
-    changes.length > 0 ? `${progress}; ${resume}` : capitalise(resume),
+    changes.length > 0 ? `${progress}${begun && ` (of the rest, ${begun})`}; ${resume}` : capitalise(resume),
   );
 }
 

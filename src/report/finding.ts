@@ -14,10 +14,14 @@ export function findingLine({ at, what, fix }: Finding, format: Formatter): stri
 }
 
 /** A tool's error as it would print it. */
-export function diagnosticLines({ summary, detail, address, at, fix }: Diagnostic): string[] {
+export function diagnosticLines({ summary, detail, address, at, source, fix }: Diagnostic): string[] {
   const place = nonEmpty([address && `with ${address}`, at && `at ${locationText(at)}`]).join(", ");
-  const [first, ...rest] = nonEmpty([summary || "Unknown error", place, detail?.trim(), fix && `Fix: ${fix}`]).flatMap(
-    splitToolOutput,
-  );
+  const [first, ...rest] = nonEmpty([
+    summary || "Unknown error",
+    place,
+    source?.replace(/^/gm, "  "),
+    detail?.trim(),
+    fix && `Fix: ${fix}`,
+  ]).flatMap(splitToolOutput);
   return [`Error: ${first}`, ...rest.map((line) => `  ${line}`.trimEnd())];
 }

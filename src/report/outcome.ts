@@ -10,6 +10,7 @@ import {
   summariseChanges,
   wasApplied,
 } from "./cluster-result.ts";
+import { describeUndone, halfDoneAlert } from "./endings.ts";
 import { commentFormatter, plainFormatter } from "./formatter.ts";
 import {
   codeBlock,
@@ -84,7 +85,7 @@ function changesWriters(result: ClusterResult): SizedWriter[] {
   const changes = result.stages.flatMap((stage) => stage.changes);
   if (changes.length === 0) return [];
   const lines = riskiestFirst(changes).map((change) =>
-    escapeBlockLine(changeHeadline(change, !wasApplied(result, change) && "not applied")),
+    escapeBlockLine(changeHeadline(change, !wasApplied(result, change) && describeUndone(change))),
   );
   const summary = `<b>${htmlName(result.name)}</b>: ${summariseChanges(result) || plural(changes.length, "change")}`;
   const more = (count: number): string => `# ${andMore(count)}`;
@@ -122,6 +123,7 @@ export function outcomeComment(input: {
   const commits = [...new Set(results.flatMap(({ commit }) => (commit ? shortSha(commit) : [])))];
   return fitSections([
     fixedSection(`## ${outcomeTitle(results)}`),
+    { rank: 0, write: (maxBytes) => halfDoneAlert(results, format, maxBytes) },
     { rank: 2, minBytes: 15_000, write: (maxBytes) => overviewText(results, maxBytes) },
     { rank: 1, write: combineWriters(results.flatMap((result) => problemWriters(result, format))) },
     fixedSection(outcomeNextStep(results, input.plan, format)),

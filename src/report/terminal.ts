@@ -17,6 +17,7 @@ import {
   volatileLines,
 } from "./cluster-result.ts";
 import { describeCause, describeDestruction, listDestructions } from "./destructions.ts";
+import { halfDoneLines } from "./endings.ts";
 import { diagnosticLines, findingLine, locationText } from "./finding.ts";
 import { CLI_FORMATTER, plainFormatter } from "./formatter.ts";
 import { joinList, joinSentences, nonEmpty } from "./phrases.ts";
@@ -158,7 +159,8 @@ export function resultText(results: ClusterResult[], { colour, inJob }: { colour
       ...notes.map((line) => `  ${line}`),
     ];
   });
-  return renderLines(lines, colour);
+  const halfDone = halfDoneLines(results, CLI_FORMATTER).map((text): TerminalLine => ({ text, style: "red" }));
+  return renderLines(separateGroups([halfDone, lines]), colour);
 }
 
 /** `file:line: key: what`, as editors read it, with the fix below. */

@@ -31,11 +31,15 @@ export async function applyHelmPlan(helm: HelmCli, plan: HelmPlan, onChange: OnC
   for (const file of [addressFile, `${log}.out`, `${log}.err`]) rmSync(file, { force: true });
   if (!plan.command) return { outcome: succeeded(undefined), started: [], completed: [], killed: false };
 
+  const leftovers: string[] = [];
   const prepared = await withKubeClient(attempt, { shell, secrets: context.secrets }, async (client) => {
     await checkPlanIsCurrent(helm, client, plan);
-    for (const leftover of plan.leftovers.toReversed()) await deleteLeftover(client, leftover);
+    for (const leftover of plan.leftovers.toReversed()) {
+      leftovers.push(leftover.address);
+      await deleteLeftover(client, leftover);
+    }
   });
-  if (!prepared.ok) return failedBeforeHelm(...prepared.diagnostics);
+  if (!prepared.ok) return { ...failedBeforeHelm(...prepared.diagnostics), started: leftovers };
 
   writeFileSync(addressFile, JSON.stringify({ version: 1, addresses }));
   for (const address of addresses) onChange(address, "started");

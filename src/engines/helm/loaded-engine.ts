@@ -17,7 +17,7 @@ import type { HelmStage } from "./stage.ts";
 import { readReleaseValues } from "./values.ts";
 import { waitForRelease } from "./wait.ts";
 
-export type LoadedHelmEngine = Required<Omit<Engine, "outputs" | "withSets" | "untaint">>;
+export type LoadedHelmEngine = Required<Omit<Engine, "outputs" | "withSets" | "untaint" | "resolvePins">>;
 
 /** Helm renders and applies the release; Slipway compares, and waits. */
 export function loadHelmEngine(stage: HelmStage): LoadedHelmEngine {

@@ -1,4 +1,5 @@
 import { buildObjectChange, comparableFields } from "../../kube/changes.ts";
+import { isSelfDeletingJob } from "../../kube/jobs.ts";
 import { isBuiltIn, type KubeObject } from "../../kube/object.ts";
 import { projectOntoDeclared } from "../../kube/projection.ts";
 import { attributesBetween, type Change } from "../../model/change.ts";
@@ -7,7 +8,7 @@ import { ABSENT, type Value } from "../../model/value.ts";
 import { differsInKnownFields, liveSatisfies, overlayLive } from "./compare.ts";
 import { hasKeepPolicy, type LocatedObject } from "./locate.ts";
 import type { RenderPair } from "./render.ts";
-import { isJobWithTtl, type RenderedObject } from "./rendered-objects.ts";
+import type { RenderedObject } from "./rendered-objects.ts";
 import type { DesiredObject } from "./volatile.ts";
 
 /** How one object differs. Unless it `forcesUpgrade`, its change is made only when another one causes an upgrade. */
@@ -45,7 +46,7 @@ export function diffObject(
   if (!deployed) return { change: planCreation(desired), forcesUpgrade: !desired.inOneRenderOnly };
   const before = comparableFields(ref, deployed.object, secrets);
   const edited = differsInKnownFields(before, fields) || deployed.object.apiVersion !== desired.object.apiVersion;
-  if (!live && isJobWithTtl(desired)) return { change: planCreation(desired), forcesUpgrade: edited };
+  if (!live && isSelfDeletingJob(desired.object)) return { change: planCreation(desired), forcesUpgrade: edited };
   if (!live) return { change: planCreation(desired), drift: buildObjectChange(desired, "delete"), forcesUpgrade: true };
 
   const liveFields = (declared: KubeObject) => comparableFields(ref, projectOntoDeclared(live, declared, ""), secrets);

@@ -2,7 +2,7 @@ import { registerSecretData } from "../../kube/changes.ts";
 import { permanentError } from "../../kube/errors.ts";
 import { fieldAt, isJsonMap, textAt, type JsonMap } from "../../kube/json.ts";
 import { parseManifests } from "../../kube/manifests.ts";
-import { qualifiedKind, type KubeObject } from "../../kube/object.ts";
+import type { KubeObject } from "../../kube/object.ts";
 import { parseYamlDocuments } from "../../kube/yaml.ts";
 import { canonical } from "../../lib/digest.ts";
 import { Problem } from "../../model/problem.ts";
@@ -88,9 +88,4 @@ function parseObjects(source: string, text: string): KubeObject[] {
       "Check it, and the values that it uses.",
     );
   }
-}
-
-/** Kubernetes deletes such a Job after it finishes, so its absence is not drift. */
-export function isJobWithTtl({ object }: RenderedObject): boolean {
-  return qualifiedKind(object) === "Job" && fieldAt(object, "spec.ttlSecondsAfterFinished") !== undefined;
 }

@@ -9,6 +9,7 @@ const logPath = (scratch: string) => join(scratch, "apply.log");
 export class ApplyLog {
   readonly started: string[] = [];
   readonly completed: string[] = [];
+  readonly destroyed: string[] = [];
   readonly #file: string;
   readonly #onChange: OnChange;
 
@@ -22,6 +23,12 @@ export class ApplyLog {
     if (state !== "failed") this[state].push(address);
     appendFileSync(this.#file, `${state} ${address}\n`);
     this.#onChange(address, state);
+  }
+
+  /** The old object of a replacement is gone. */
+  markDestroyed(address: string): void {
+    this.destroyed.push(address);
+    appendFileSync(this.#file, `destroyed ${address}\n`);
   }
 
   finish(): void {
@@ -41,5 +48,18 @@ export function readApplyLog(scratch: string): ApplyReport {
   const outcome = lines.includes("finished")
     ? succeeded(undefined)
     : failed({ summary: "The apply ended before it was finished.", class: "transient" });
-  return { outcome, started: addressesIn("started "), completed: addressesIn("completed "), killed: false };
+  return reportFromLog(outcome, {
+    started: addressesIn("started "),
+    completed: addressesIn("completed "),
+    destroyed: addressesIn("destroyed "),
+  });
+}
+
+export function reportFromLog(
+  outcome: ApplyReport["outcome"],
+  { started, completed, destroyed }: Pick<ApplyLog, "started" | "completed" | "destroyed">,
+): ApplyReport {
+  const lost = destroyed.filter((address) => !completed.includes(address));
+  const unfinished = Object.fromEntries(lost.map((address) => [address, { oldObject: "destroyed" as const }]));
+  return { outcome, started, completed, ...(lost.length > 0 ? { unfinished } : {}), killed: false };
 }

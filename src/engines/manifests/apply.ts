@@ -2,12 +2,13 @@ import pLimit from "p-limit";
 import { ignoringAbort, MAX_CONCURRENT_REQUESTS } from "../../kube/client.ts";
 import { DiagnosticsError, toDiagnostics } from "../../kube/errors.ts";
 import { checkSameCluster } from "../../kube/identity.ts";
+import { isSelfDeletingJob } from "../../kube/jobs.ts";
 import { kindDefinedBy, objectAddress, type KubeObject } from "../../kube/object.ts";
 import { waitUntilReady } from "../../kube/wait.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { systemClock } from "../../system/clock.ts";
 import type { ApplyLog } from "./apply-log.ts";
-import { diffAgainstLive, digestApplied, isSelfDeletingJob } from "./diff.ts";
+import { diffAgainstLive, digestApplied } from "./diff.ts";
 import { explainObjectError, limitDiagnostics } from "./errors.ts";
 import { CREATING, deleteInventory, REPLACING, shortUid, writeInventory, type InventoryEntry } from "./inventory.ts";
 import type { DeclaredObject } from "./locate.ts";
@@ -95,7 +96,7 @@ async function runApplyOperation(
   const { action, address } = operation.change;
   if (action === "replace") {
     await requestDeletion(apply, operation);
-    await waitUntilGone(apply, [operation], () => undefined);
+    await waitUntilGone(apply, [operation], () => apply.log.markDestroyed(address));
   }
   const object = await applyObject(apply, operation, declared);
   const ref = { ...operation.ref, namespace: object.metadata.namespace };

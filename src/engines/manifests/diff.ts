@@ -1,5 +1,5 @@
 import { comparableFields } from "../../kube/changes.ts";
-import { numberAt, type JsonMap } from "../../kube/json.ts";
+import type { JsonMap } from "../../kube/json.ts";
 import { qualifiedKind, type KubeObject } from "../../kube/object.ts";
 import { projectOntoDeclared } from "../../kube/projection.ts";
 import { digestOf } from "../../lib/digest.ts";
@@ -33,11 +33,6 @@ export function diffAgainstLive(
  */
 export function digestApplied(object: KubeObject, projected?: JsonMap): string | undefined {
   return qualifiedKind(object) === "Secret" ? undefined : digestOf([object, projected]).slice(0, 12);
-}
-
-/** Kubernetes deletes such a Job after it finishes, so its absence is no reason to run it again. */
-export function isSelfDeletingJob(object: KubeObject): boolean {
-  return qualifiedKind(object) === "Job" && numberAt(object, "spec.ttlSecondsAfterFinished") !== undefined;
 }
 
 /** Whether an attribute that changes lies within one of the server's field paths, or holds one. */

@@ -5,6 +5,7 @@ import { buildObjectCreation, registerSecretData } from "../../kube/changes.ts";
 import { withKubeClient } from "../../kube/client.ts";
 import { ApiDiscovery } from "../../kube/discovery.ts";
 import { catchAsOutcome } from "../../kube/errors.ts";
+import { isSelfDeletingJob } from "../../kube/jobs.ts";
 import { NO_SAVED_PLAN, OPENED_FOR_PLANNING } from "../../kube/messages.ts";
 import { qualifiedKind } from "../../kube/object.ts";
 import { waitUntilReady } from "../../kube/wait.ts";
@@ -12,9 +13,8 @@ import { canonical } from "../../lib/digest.ts";
 import { failed, type Outcome } from "../../model/diagnostic.ts";
 import type { ApplyReport, AttemptContext, OnChange, StagePlanRequest } from "../../model/engine.ts";
 import type { PlannedStage } from "../../model/plan.ts";
-import { ApplyLog, clearApplyLog, readApplyLog } from "./apply-log.ts";
+import { ApplyLog, clearApplyLog, readApplyLog, reportFromLog } from "./apply-log.ts";
 import { applyManifestsPlan } from "./apply.ts";
-import { isSelfDeletingJob } from "./diff.ts";
 import { locateManifests } from "./locate.ts";
 import { planManifests, type ManifestsPlan } from "./plan.ts";
 import { readStageManifests, type SourceManifest } from "./source.ts";
@@ -75,7 +75,7 @@ export class LoadedManifestsEngine {
     else if (!plan) outcome = failed({ summary: NO_SAVED_PLAN });
     else outcome = await this.#connect(attempt, (stage) => applyManifestsPlan(stage, plan, log));
     if (outcome.ok) log.finish();
-    return { outcome, started: log.started, completed: log.completed, killed: false };
+    return reportFromLog(outcome, log);
   }
 
   recoverApply(): ApplyReport {

@@ -1,10 +1,11 @@
+import { isSelfDeletingJob } from "../../kube/jobs.ts";
 import { buildObjectChange, buildObjectCreation, comparableFields, registerSecretData } from "../../kube/changes.ts";
 import { DiagnosticsError } from "../../kube/errors.ts";
 import { qualifiedKind, type KubeObject } from "../../kube/object.ts";
 import { attributesBetween, type Change } from "../../model/change.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
-import { diffAgainstLive, digestApplied, isSelfDeletingJob } from "./diff.ts";
+import { diffAgainstLive, digestApplied } from "./diff.ts";
 import { CREATING, shortUid, type InventoryEntry } from "./inventory.ts";
 import type { DeclaredObject } from "./locate.ts";
 import type { AnnotatedOperation, ObjectOperation, ValidatedOperation } from "./operation.ts";

@@ -58,6 +58,7 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
         : failed(...(killed ? [KILLED] : []), describeFailure("apply", code, normalizeOutput(output, context))),
     started: [ADDRESS],
     completed: code === 0 ? [ADDRESS] : [],
+    ...(code && !killed ? { unfinished: { [ADDRESS]: { outcome: "failed" } } } : {}),
     killed,
   });
 

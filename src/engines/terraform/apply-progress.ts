@@ -12,14 +12,18 @@ export interface ExpectedChange {
   steps: string[];
   /** It is in the state as soon as any of the apply is. */
   immediate?: boolean;
+  /** It is done once its object has left the state. */
+  forgets?: boolean;
   /** The `id` of the object that exists, which tells a deposed object's deletion from its successor's. */
   id?: string;
 }
 
-interface ApplyOperation {
+export interface ApplyOperation {
   change: ExpectedChange;
   action: string;
-  state: "waiting" | "running" | "done";
+  state: "waiting" | "running" | "done" | "failed";
+  /** A provisioner began while it ran. */
+  provisioned?: boolean;
 }
 
 export function listExpectedChanges(resourceChanges: ChangeWithSource[], changes: Change[]): ExpectedChange[] {
@@ -30,6 +34,7 @@ export function listExpectedChanges(resourceChanges: ChangeWithSource[], changes
       address: change.address,
       steps: source.change.actions.filter((action) => action !== "no-op" && action !== "forget"),
       immediate: change.action === "move" || change.action === "import",
+      forgets: change.action === "forget",
       id: typeof id === "string" ? id : undefined,
     };
   });
@@ -57,14 +62,27 @@ export class ApplyProgressTracker {
   }
 
   handleEvent({ type = "", hook }: TerraformEvent): void {
-    const [, kind, moment] = /^(apply|action)_(start|complete|errored)$/.exec(type) ?? [];
+    const [, kind, moment] = /^(apply|action|provision)_(start|complete|errored)$/.exec(type) ?? [];
     const address = typeof hook?.action === "object" ? hook.action.addr : hook?.resource?.addr;
     const steps = this.steps.get(address ?? "");
     if (!kind || !address || !steps) return;
-    if (moment === "start")
+    const running = steps.filter((step) => step.state === "running");
+    // With several steps running at one address, nothing tells which of them an event is about.
+    const only = running.length === 1 ? running[0] : undefined;
+    if (kind === "provision") {
+      if (only) only.provisioned = true;
+    } else if (moment === "start")
       this.start(steps, typeof hook?.action === "string" ? hook.action : "invoke", hook?.id_value);
     else if (moment === "complete") this.end(address, steps);
-    else this.onChange?.(address, "failed");
+    else {
+      if (only) only.state = "failed";
+      this.onChange?.(address, "failed");
+    }
+  }
+
+  /** In the order of the plan. */
+  operationsOf(change: ExpectedChange): ApplyOperation[] {
+    return (this.steps.get(change.address) ?? []).filter((step) => step.change === change);
   }
 
   complete(change: ExpectedChange): void {

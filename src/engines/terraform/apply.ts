@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { failed, succeeded, type Diagnostic } from "../../model/diagnostic.ts";
 import type { ApplyReport, AttemptContext, OnChange } from "../../model/engine.ts";
 import type { Exit } from "../../model/shell.ts";
+import { describeUnfinished, indexStateObjects, type StateObjects } from "./apply-endings.ts";
 import { ApplyProgressTracker, type ExpectedChange } from "./apply-progress.ts";
 import {
   listVarFiles,
@@ -15,7 +16,7 @@ import {
 import { explainCommandFailure, parseTerraformErrors, parseTerraformEvents } from "./diagnostics.ts";
 import { readBytesIfExists, readJsonIfValid, readTextIfExists, writePrivateJson } from "./files.ts";
 import { parseJsonExact } from "./json.ts";
-import type { PlanJson, ValuesJson } from "./plan-format.ts";
+import { listStateResources, type PlanJson, type ValuesJson } from "./plan-format.ts";
 import { planPaths, timeoutVariable, type TerraformPlan } from "./plan.ts";
 import { registerPlanSecrets, registerStateSecrets } from "./register-secrets.ts";
 import { readVariableDeclarations, registerVariableSecrets } from "./variables.ts";
@@ -51,10 +52,10 @@ export async function applyTerraformPlan(
     },
     attempt,
   );
-  if (exit.code !== 0 && progress.completed.size > 0) await registerNewSecrets(cli, attempt);
+  const state = exit.code !== 0 && progress.started.size > 0 ? await readStateBack(cli, attempt) : undefined;
   // A SIGINT that comes before the engine can handle it ends it before it has done anything.
   const stoppedEarly = attempt.signal.aborted && progress.started.size === 0;
-  return buildApplyReport(stage, expected, progress, exit, exit.code === null && !stoppedEarly);
+  return buildApplyReport(stage, expected, progress, exit, exit.code === null && !stoppedEarly, state);
 }
 
 /** Terraform will not apply a plan of moves alone. A refresh records them, and changes no object. */
@@ -72,7 +73,7 @@ function buildApplyCommand(cli: TerraformCli, { moves }: TerraformPlan, attempt:
 }
 
 /** For the post step. The exit code was lost with the process that waited for it, so only the log shows what happened. */
-export function recoverTerraformApply(stage: TerraformStage): ApplyReport {
+export function recoverTerraformApply(stage: TerraformStage, state?: StateObjects): ApplyReport {
   const { log, record } = applyPaths(stage);
   const stdout = readTextIfExists(`${log}.out`);
   const expected = (readJsonIfValid(record) as { expected: ExpectedChange[] } | undefined)?.expected;
@@ -91,7 +92,7 @@ export function recoverTerraformApply(stage: TerraformStage): ApplyReport {
   const erred = parseTerraformErrors(output, stage).length > 0;
   const finished = events.some(({ type, changes }) => type === "change_summary" && changes?.operation !== "plan");
   const exit = { ...output, code: erred ? 1 : finished ? 0 : null };
-  return buildApplyReport(stage, expected, progress, exit, exit.code === null && progress.started.size > 0);
+  return buildApplyReport(stage, expected, progress, exit, exit.code === null && progress.started.size > 0, state);
 }
 
 export function failedBeforeTerraform(summary: string): ApplyReport {
@@ -104,12 +105,17 @@ function buildApplyReport(
   progress: ApplyProgressTracker,
   exit: Exit,
   died: boolean,
+  stored: StateObjects | undefined,
 ): ApplyReport {
   const ok = exit.code === 0;
   const killed = died || (!ok && exitedAbruptly(exit));
   const unsavedState = ok ? undefined : readUnsavedState(stage, exit);
   const saved = progress.started.size > 0 && !killed && !unsavedState;
-  for (const change of expected) if (ok || (saved && change.immediate)) progress.complete(change);
+  const state = saved ? stored : undefined;
+  for (const change of expected) {
+    const forgotten = change.forgets && state && !state.has(change.address);
+    if (ok || (saved && change.immediate) || forgotten) progress.complete(change);
+  }
   return {
     outcome: ok
       ? succeeded(undefined)
@@ -117,6 +123,7 @@ function buildApplyReport(
     started: [...progress.started],
     completed: [...progress.completed],
     killed,
+    ...(ok ? {} : { unfinished: describeUnfinished(expected, progress, state) }),
     ...(unsavedState ? { unsavedState } : {}),
   };
 }
@@ -133,12 +140,17 @@ function readUnsavedState({ dir }: TerraformStage, { stdout, stderr }: Exit): Ui
   return (stdout + stderr).includes("errored.tfstate") ? readBytesIfExists(join(dir, "errored.tfstate")) : undefined;
 }
 
-/** An error or an asset may hold a secret that this apply created, so the state is read even after an interruption. */
-async function registerNewSecrets(cli: TerraformCli, attempt: AttemptContext): Promise<void> {
+/**
+ * The state says what a failed apply left. An error or an asset may also hold a secret that the apply created, so it is
+ * read even after an interruption.
+ */
+export async function readStateBack(cli: TerraformCli, attempt: AttemptContext): Promise<StateObjects | undefined> {
   const signal = attempt.signal.aborted ? AbortSignal.timeout(READ_BACK_MS) : attempt.signal;
   const shown = await runTerraform(cli, { command: ["show"], args: ["-json"] }, { ...attempt, signal });
-  if (shown.code === 0)
-    registerStateSecrets((parseJsonExact(shown.stdout) as { values?: ValuesJson }).values, cli.stage.secrets);
+  if (shown.code !== 0) return undefined;
+  const { values } = parseJsonExact(shown.stdout) as { values?: ValuesJson };
+  registerStateSecrets(values, cli.stage.secrets);
+  return indexStateObjects(listStateResources(values));
 }
 
 function applyPaths({ scratch }: TerraformStage) {

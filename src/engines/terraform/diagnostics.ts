@@ -2,7 +2,9 @@ import { relative, resolve, sep } from "node:path";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import type { Exit } from "../../model/shell.ts";
+import { describeErrorSource, parseTextSnippet, type SnippetJson } from "./error-source.ts";
 import { isRecord } from "./json.ts";
+import { explainStateLock } from "./state-lock-error.ts";
 
 interface DiagnosticJson {
   severity?: string;
@@ -10,6 +12,7 @@ interface DiagnosticJson {
   detail?: string;
   address?: string;
   range?: { filename: string; start?: { line?: number } };
+  snippet?: SnippetJson;
 }
 
 /** A line of `-json` output. */
@@ -98,7 +101,7 @@ export function findUndeclaredVariableNotes(stdout: string, { secrets }: Diagnos
   });
 }
 
-/** Commands other than plan and apply have no `-json` in many versions. Their source excerpts are left out. */
+/** Commands other than plan and apply have no `-json` in many versions. */
 function parseTextErrors(text: string): DiagnosticJson[] {
   const blocks = text.replace(/^[│╷╵] ?/gm, "").split(/^(?=(?:Error|Warning): )/m);
   return blocks
@@ -110,13 +113,13 @@ function parseTextErrors(text: string): DiagnosticJson[] {
       return {
         summary: first.slice("Error: ".length),
         detail: prose.join("\n").replace(/(?<=\S)\n(?=\S)/g, " "),
-        ...(filename ? { range: { filename, start: { line: Number(line) } } } : {}),
+        ...(filename ? { range: { filename, start: { line: Number(line) } }, snippet: parseTextSnippet(lines) } : {}),
       };
     });
 }
 
 function toDiagnostic(
-  { summary, detail, address, range }: DiagnosticJson,
+  { summary, detail, address, range, snippet }: DiagnosticJson,
   { root, dir, secrets }: DiagnosticContext,
 ): Diagnostic {
   const clean = (text: string) =>
@@ -131,7 +134,9 @@ function toDiagnostic(
     const path = relative(root, resolve(dir, range.filename)).split(sep);
     if (path[0] !== "..") diagnostic.at = { file: path.join("/"), line: range.start?.line };
   }
-  return withKnownFix(diagnostic);
+  const source = snippet && describeErrorSource(snippet, range?.filename ?? "", clean);
+  if (source) diagnostic.source = source;
+  return withKnownFix(explainStateLock(diagnostic));
 }
 
 function withKnownFix(diagnostic: Diagnostic): Diagnostic {

@@ -5,8 +5,10 @@ import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
 import type { AttemptContext, Engine, StageContext } from "../../model/engine.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Shell } from "../../model/shell.ts";
-import { applyTerraformPlan, failedBeforeTerraform, recoverTerraformApply } from "./apply.ts";
+import { applyTerraformPlan, failedBeforeTerraform, readStateBack, recoverTerraformApply } from "./apply.ts";
 import { commandFailed, runTerraform, type TerraformStage } from "./cli.ts";
+import { resolveDeferredPins } from "./deferred-pins.ts";
+import { checkEngineEnvironment } from "./environment.ts";
 import { initialiseTerraform, type InitialisedCli } from "./init.ts";
 import { markSets, type SchemasJson } from "./plan-sets.ts";
 import { planPaths, planTerraform, type TerraformPlan } from "./plan.ts";
@@ -22,17 +24,11 @@ export function terraformEngine(context: StageContext, settings: TerraformSettin
   let lastPlan: TerraformPlan | undefined;
   let schemas: SchemasJson | undefined;
 
-  async function withCli<T>(
-    attempt: AttemptContext,
-    run: (cli: InitialisedCli) => Outcome<T> | Promise<Outcome<T>>,
-  ): Promise<Outcome<T>> {
+  /** Runs nothing in an environment that would change what a plan means. */
+  async function checked<T>(attempt: AttemptContext, run: () => Promise<Outcome<T>>): Promise<Outcome<T>> {
     try {
-      if (!cli) {
-        const result = await initialiseTerraform(stage(), attempt);
-        if (!result.ok) return result;
-        cli = result.value;
-      }
-      return await run(cli);
+      const refusals = checkEngineEnvironment(stage(), attempt, cli?.workspace);
+      return refusals.length > 0 ? failed(...refusals) : await run();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       return failed(
@@ -41,6 +37,20 @@ export function terraformEngine(context: StageContext, settings: TerraformSettin
     } finally {
       if (cli) removeEmptyWorkspaceDirs(cli);
     }
+  }
+
+  function withCli<T>(
+    attempt: AttemptContext,
+    run: (cli: InitialisedCli) => Outcome<T> | Promise<Outcome<T>>,
+  ): Promise<Outcome<T>> {
+    return checked(attempt, async () => {
+      if (!cli) {
+        const result = await initialiseTerraform(stage(), attempt);
+        if (!result.ok) return result;
+        cli = result.value;
+      }
+      return run(cli);
+    });
   }
 
   return {
@@ -57,6 +67,7 @@ export function terraformEngine(context: StageContext, settings: TerraformSettin
         return succeeded(lastPlan.planned);
       });
     },
+    resolvePins: (attempt) => checked(attempt, () => resolveDeferredPins(stage(), attempt)),
     withSets: (attempt) =>
       withCli(attempt, async (cli) => {
         if (!lastPlan) return failed({ summary: NO_PLAN });
@@ -71,9 +82,15 @@ export function terraformEngine(context: StageContext, settings: TerraformSettin
     async apply(attempt, onChange) {
       if (context.phase !== "apply")
         return failedBeforeTerraform("A stage that was opened for planning cannot be applied.");
-      return cli && lastPlan ? applyTerraformPlan(cli, lastPlan, attempt, onChange) : failedBeforeTerraform(NO_PLAN);
+      if (!cli || !lastPlan) return failedBeforeTerraform(NO_PLAN);
+      const refusals = checkEngineEnvironment(cli.stage, attempt, cli.workspace);
+      if (refusals.length > 0) return { outcome: failed(...refusals), started: [], completed: [], killed: false };
+      return applyTerraformPlan(cli, lastPlan, attempt, onChange);
     },
-    recoverApply: () => Promise.resolve().then(() => recoverTerraformApply(stage())),
+    async recoverApply(attempt) {
+      const state = attempt && (await withCli(attempt, async (cli) => succeeded(await readStateBack(cli, attempt))));
+      return recoverTerraformApply(stage(), state?.ok ? state.value : undefined);
+    },
     outputs: (attempt) => withCli(attempt, (cli) => readOutputs(cli, attempt)),
     untaint: (address, attempt) => withCli(attempt, (cli) => untaint(cli, address, attempt)),
     unlock: (attempt) => withCli(attempt, (cli) => forceUnlockState(cli, attempt)),

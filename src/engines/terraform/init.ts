@@ -14,6 +14,7 @@ import {
   type TerraformCli,
   type TerraformStage,
 } from "./cli.ts";
+import { chooseWorkspace } from "./environment.ts";
 import { writePrivateJson } from "./files.ts";
 import { lockFolder } from "./folder-lock.ts";
 import {
@@ -34,7 +35,7 @@ import {
   removePartialPackages,
 } from "./provider-cache.ts";
 import { registerSecretLeaves } from "./register-secrets.ts";
-import { readVariableDeclarations, registerVariableSecrets } from "./variables.ts";
+import { readVariableDeclarations, registerVariableSecrets, type VariableDeclarations } from "./variables.ts";
 import { backendRecordPath, prepareWorkspace } from "./workspace.ts";
 
 export interface InitialisedCli extends TerraformCli {
@@ -55,15 +56,8 @@ export async function initialiseTerraform(
   attempt: AttemptContext,
 ): Promise<Outcome<InitialisedCli>> {
   const { settings, root, dir, shell, context } = stage;
-  const declarations = readVariableDeclarations(dir);
-  writePrivateJson(specVarsPath(stage), settings.vars);
-  registerVariableSecrets(
-    declarations,
-    { dir, files: listVarFiles(stage), env: { ...shell.env, ...attempt.env } },
-    stage.secrets,
-  );
-  mkdirSync(stage.dataDir, { recursive: true, mode: 0o700 });
-  const workspace = settings.workspace ?? attempt.env.TF_WORKSPACE ?? "default";
+  const declarations = prepareVariables(stage, attempt);
+  const workspace = chooseWorkspace(stage, attempt);
 
   // Another stage's `init` may be writing its private lock file in this folder.
   const unlock = await lockFolder(dir, attempt.signal);
@@ -83,13 +77,27 @@ export async function initialiseTerraform(
     const { exit, privateLockFile } = await installDependencies(bare, lock, attempt);
     if (exit.code !== 0) return commandFailed(bare, "init", exit);
     const providers = parseProviderPins(privateLockFile ?? readRepositoryLockFile(dir) ?? "");
-    cli = { ...bare, pins: { ...providers, ...readModulePins(stage.dataDir) } };
+    cli = { ...bare, pins: { ...providers, ...(await readModulePins(stage, attempt)) } };
     if (Object.keys(providers).length > 0) cli.privateLockFile = privateLockFile;
   } finally {
     unlock();
   }
   const entered = await prepareWorkspace(cli, attempt);
   return entered.ok ? succeeded(cli) : entered;
+}
+
+/** What any command needs first: the spec's variables in their file, their secrets known, and the data folder. */
+export function prepareVariables(stage: TerraformStage, attempt: AttemptContext): VariableDeclarations {
+  const { settings, dir, shell } = stage;
+  const declarations = readVariableDeclarations(dir);
+  writePrivateJson(specVarsPath(stage), settings.vars);
+  registerVariableSecrets(
+    declarations,
+    { dir, files: listVarFiles(stage), env: { ...shell.env, ...attempt.env } },
+    stage.secrets,
+  );
+  mkdirSync(stage.dataDir, { recursive: true, mode: 0o700 });
+  return declarations;
 }
 
 async function installDependencies(

@@ -3,21 +3,17 @@ import { join, resolve } from "node:path";
 import type { AttemptContext } from "../../model/engine.ts";
 import type { Pins } from "../../model/plan.ts";
 import type { Exit } from "../../model/shell.ts";
-import { runTerraform, type TerraformCli } from "./cli.ts";
-import { readJsonIfValid, writePrivateJson } from "./files.ts";
+import { runTerraform, type TerraformCli, type TerraformStage } from "./cli.ts";
+import { writePrivateJson } from "./files.ts";
+import { moduleManifestPath, readInstalledModules, type InstalledModule } from "./module-manifest.ts";
+import { readModuleSourcePins } from "./module-sources.ts";
 
-/** An entry of the engine's manifest of installed modules. Only a registry's modules have a version. */
-interface InstalledModule {
-  Key: string;
-  Source: string;
-  Version?: string;
-  Dir: string;
-}
-
-export function readModulePins(dataDir: string): Pins {
-  return Object.fromEntries(
-    readInstalledModules(dataDir).flatMap(({ Key, Version }) => (Version ? [[`module ${Key}`, Version]] : [])),
+/** The versions of the registry's modules, and what was fetched for the other remote ones. */
+export async function readModulePins(stage: TerraformStage, attempt: AttemptContext): Promise<Pins> {
+  const versions = readInstalledModules(stage.dataDir).flatMap(({ Key, Version }): [string, string][] =>
+    Version ? [[`module ${Key}`, Version]] : [],
   );
+  return { ...Object.fromEntries(versions), ...(await readModuleSourcePins(stage, attempt)) };
 }
 
 /**
@@ -61,12 +57,4 @@ export async function initWithPinnedModules(
       Modules: [...others, { ...pinned, Key: mismatched.Key, Dir: resolve(cwd, pinned.Dir) }],
     });
   }
-}
-
-function readInstalledModules(dataDir: string): InstalledModule[] {
-  return (readJsonIfValid(moduleManifestPath(dataDir)) as { Modules?: InstalledModule[] } | undefined)?.Modules ?? [];
-}
-
-function moduleManifestPath(dataDir: string): string {
-  return join(dataDir, "modules", "modules.json");
 }

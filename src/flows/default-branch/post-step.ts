@@ -1,12 +1,15 @@
 import { recordApply } from "../../apply/apply-plan.ts";
 import type { ApplyState } from "../../apply/apply-state.ts";
+import { noteEndings } from "../../apply/change-endings.ts";
 import { resumeLock, type ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
 import { planAgain } from "../../apply/fresh-plan.ts";
 import { listChanges } from "../../apply/list-changes.ts";
+import { restoreChanges } from "../../apply/saved-changes.ts";
 import { readInputs } from "../../inputs/edits.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Blocker } from "../../model/approval.ts";
+import { succeeded } from "../../model/diagnostic.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
 import { clusterResult } from "../../model/result.ts";
 import type { ClusterRun } from "../../plan/cluster-run.ts";
@@ -92,11 +95,21 @@ async function journalInterruptedApply(
 ): Promise<void> {
   const { clusterLock } = applyState;
   const { name, inFlight, needsUnlock } = clusterLock.record;
+  for (const run of stages) await restoreChanges(run);
   const interrupted = stages.find(({ stage }) => stage.name === inFlight?.stage);
   const report = await interrupted?.engine.recoverApply?.();
   if (inFlight && interrupted && report) {
     listChanges(interrupted, inFlight.changes, note);
+    const earlier = interrupted.result.changes;
     await recordApply(interrupted, applyState, report);
+    // The state tells more than the log, but it is slow to read, so the journal is written first.
+    if (Object.keys(report.unfinished ?? {}).length > 0 && !report.killed && !report.unsavedState) {
+      const withState = await interrupted
+        .quietStep(async (attempt) => succeeded(await interrupted.engine.recoverApply?.(attempt)))
+        .catch(() => undefined);
+      interrupted.result.changes = earlier;
+      noteEndings(interrupted, inFlight.changes, withState?.ok ? withState.value : report);
+    }
   } else if (inFlight)
     await clusterLock.update(`Record the end of ${name}`, (record) => ({ record: abandonApply(record) }));
 

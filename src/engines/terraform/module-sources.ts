@@ -1,0 +1,73 @@
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
+import { join, sep } from "node:path";
+import { digestOf } from "../../lib/digest.ts";
+import type { AttemptContext } from "../../model/engine.ts";
+import type { Pins } from "../../model/plan.ts";
+import { Problem } from "../../model/problem.ts";
+import type { TerraformStage } from "./cli.ts";
+import { readInstalledModules, type InstalledModule } from "./module-manifest.ts";
+
+const LOCAL = /^(?:$|\.\.?(?:[/\\]|$))/;
+const AT_COMMIT = /^git::.*[?&]ref=[\da-f]{40}(?:&|$)/;
+const SUBFOLDER = /(?<![:/])\/\/[^?]*/;
+
+/**
+ * What was fetched for each module whose source names no version: its git commit, or else a digest of its files. An
+ * apply that fetches something else is blocked. The names hold no space, so these pins never carry over to a later plan.
+ */
+export async function readModuleSourcePins(stage: TerraformStage, attempt: AttemptContext): Promise<Pins> {
+  const floating = readInstalledModules(stage.dataDir).filter(
+    (module) =>
+      !module.Version &&
+      !LOCAL.test(module.Source) &&
+      !AT_COMMIT.test(module.Source) &&
+      !(realpathSync(packageDir(stage, module)) + sep).startsWith(stage.root + sep),
+  );
+  const bySource = new Map<string, string>();
+  const pins: Pins = {};
+  for (const module of floating) {
+    const source = packageSource(module);
+    // The engine fetches a package once, and gives its other callers a copy that lacks the hidden files.
+    const copies = floating.filter((other) => packageSource(other) === source).map((other) => packageDir(stage, other));
+    const pin = bySource.get(source) ?? (await identifyPackage(stage, module, copies, attempt));
+    bySource.set(source, pin);
+    pins[`module-source/${module.Key}`] = pin;
+  }
+  return pins;
+}
+
+async function identifyPackage(
+  { shell }: TerraformStage,
+  { Key, Source }: InstalledModule,
+  copies: string[],
+  { signal }: AttemptContext,
+): Promise<string> {
+  const clone = Source.startsWith("git::") ? copies.find((dir) => existsSync(join(dir, ".git"))) : undefined;
+  if (!clone) return digestOf([...new Set(copies.flatMap((dir) => listFileDigests(dir)))].sort());
+  const exit = await shell.run({ run: ["git", "--git-dir=.git", "rev-parse", "HEAD"], cwd: clone, signal });
+  if (exit.code === 0) return exit.stdout.trim();
+  throw new Problem({
+    what: `The commit that was fetched for the module ${Key} could not be read.`,
+    fix: "Run it again, or use a commit as the module's `ref`.",
+  });
+}
+
+/** The whole package counts, not only the module's folder in it: a module may run or read what lies beside it. */
+function listFileDigests(dir: string, prefix = ""): string[] {
+  return readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
+    const [path, name] = [join(dir, entry.name), prefix + entry.name];
+    if (entry.name === ".git" || entry.name === ".hg") return [];
+    if (entry.isDirectory()) return listFileDigests(path, `${name}/`);
+    if (entry.isSymbolicLink()) return [`${name} -> ${readlinkSync(path)}`];
+    return entry.isFile() ? [`${name} ${createHash("sha256").update(readFileSync(path)).digest("hex")}`] : [];
+  });
+}
+
+function packageSource({ Source }: InstalledModule): string {
+  return Source.replace(SUBFOLDER, "");
+}
+
+function packageDir({ dataDir }: TerraformStage, { Key }: InstalledModule): string {
+  return join(dataDir, "modules", Key);
+}
