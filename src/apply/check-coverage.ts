@@ -7,7 +7,7 @@ import type { Blocker } from "../model/approval.ts";
 import type { Change } from "../model/change.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
 import type { ApplyState } from "./apply-state.ts";
-import { fingerprintChanges, type FreshPlan } from "./fresh-plan.ts";
+import { fingerprintAsApproved, type FreshPlan } from "./fresh-plan.ts";
 
 /** The fresh changes and versions that nobody approved. */
 export async function checkCoverage(
@@ -26,14 +26,17 @@ export async function checkCoverage(
     });
 
   let differences = check(fresh.fingerprints);
+  if (differences.some(({ why }) => why === "other-value"))
+    differences = check(fingerprintAsApproved(run, fresh.planned.changes, approvedPlans));
   const withSets = run.engine.withSets?.bind(run.engine);
   if (withSets && differences.some(({ why }) => why === "other-value" || why === "tainted")) {
     const changes = await run.quietStep(withSets);
     if (changes.ok && changes.value.length === fresh.fingerprints.length) {
       differences = check(
-        fingerprintChanges(
+        fingerprintAsApproved(
           run,
           changes.value.map((change, index) => ({ ...change, role: fresh.fingerprints[index]?.role })),
+          approvedPlans,
         ),
       );
     }

@@ -7,6 +7,7 @@ import type { PlannedStage } from "../model/plan.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
 import { fingerprint } from "../plan/fingerprint.ts";
 import { planStage } from "../plan/plan-stages.ts";
+import { redactAsApproved } from "../plan/redact-as-approved.ts";
 import { redactChange } from "../plan/redact.ts";
 
 export interface FreshPlan {
@@ -37,9 +38,22 @@ export async function planAgain(
     : succeeded({ planned: planned.value, fingerprints });
 }
 
-export function fingerprintChanges({ clusterRun: { secrets }, stage }: StageRun, changes: Change[]): Change<Digest>[] {
+function fingerprintChanges({ clusterRun: { secrets }, stage }: StageRun, changes: Change[]): Change<Digest>[] {
   const redacted = changes.map((change) => redactChange(change, secrets));
   return fingerprint(redacted, stage.volatile, secrets);
+}
+
+/** For comparing only: with those parts hidden that the approved plans hid, whichever secrets this run knows. */
+export function fingerprintAsApproved(
+  run: StageRun,
+  changes: Change[],
+  approvedPlans: ApprovedPlan[],
+): Change<Digest>[] {
+  const { secrets } = run.clusterRun;
+  const approved = approvedPlans
+    .flatMap(({ plan }) => plan.stages.filter(({ name }) => name === run.stage.name))
+    .flatMap((stage) => (stage.kind === "planned" ? stage.changes : []));
+  return fingerprint(redactAsApproved(changes, approved, secrets), run.stage.volatile, secrets);
 }
 
 /**

@@ -30,7 +30,7 @@ export interface Attribute<L = Scalar> extends Omit<z.infer<typeof attributeSche
   after: Value<L>;
 }
 
-export const changeSchema = z.object({
+const plainChangeSchema = z.object({
   address: z.string(),
   /** The resource type, or the Kubernetes kind. */
   type: z.string(),
@@ -55,9 +55,26 @@ export const changeSchema = z.object({
   attributes: z.array(attributeSchema),
 });
 
+/** The fields that redaction bears on. */
+const formerFieldsSchema = plainChangeSchema.pick({
+  address: true,
+  movedFrom: true,
+  importing: true,
+  volatile: true,
+  attributes: true,
+});
+
+export const changeSchema = plainChangeSchema.extend({ formerly: formerFieldsSchema.optional() });
+
 /** One object's change, in the same words for every engine. The ledger holds `Change<Digest>`. */
-export interface Change<L = Scalar> extends Omit<z.infer<typeof changeSchema>, "attributes"> {
+export interface Change<L = Scalar> extends Omit<z.infer<typeof plainChangeSchema>, "attributes"> {
   attributes: Attribute<L>[];
+  /** As the first release redacted it, where that differs. An approval of that release is compared with this. */
+  formerly?: Pick<Change<L>, keyof z.infer<typeof formerFieldsSchema>>;
+}
+
+export function formerChange<L>({ formerly, ...change }: Change<L>): Change<L> {
+  return { ...change, ...formerly };
 }
 
 /** The change is the lines that a plan command printed, and not an object with attributes. */
@@ -81,12 +98,12 @@ export function destroys({ action }: Pick<Change<unknown>, "action">): boolean {
 export function attributesBetween(
   before: Value,
   after: Value,
-  options: { keepUnchanged?: boolean; forcing?: string[][] } = {},
+  options: { keepUnchanged?: boolean; forcing?: string[][]; keepWhole?: (value: Value) => boolean } = {},
 ): Attribute[] {
   const attributes: Attribute[] = [];
   const visit = (path: string[], from: Value, to: Value): void => {
     const same = sameValue(from, to);
-    if (path.length === 0 || (!same && nested(from, to))) {
+    if (path.length === 0 || (!same && nested(from, to) && ![from, to].some((value) => options.keepWhole?.(value)))) {
       for (const key of [...new Set([...keysOf(from), ...keysOf(to)])].sort()) {
         visit([...path, key], childOf(from, key), childOf(to, key));
       }

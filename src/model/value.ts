@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Digest } from "../lib/digest.ts";
+import type { Span } from "../lib/spans.ts";
 
 /** An integer that a double cannot hold is a bigint. */
 export type Scalar = string | number | bigint | boolean;
@@ -9,16 +10,33 @@ export type Value<L = Scalar> =
   | { kind: "known"; leaf: L }
   | { kind: "unknown" }
   | { kind: "absent" }
-  | { kind: "secret"; hmac?: Digest }
+  | SecretValue
   | { kind: "list" | "set"; items: Value<L>[] }
   | { kind: "map"; entries: Record<string, Value<L>> };
+
+/** A value that an engine marked as sensitive, or an unmarked one that has a secret in it. */
+export interface SecretValue {
+  kind: "secret";
+  hmac?: Digest;
+  /** In a redacted plan, of an unmarked value: the text before, between and after its secrets. */
+  around?: string[];
+  /** In a fingerprint that was made with no `hash-key`: the digest of that text. */
+  rest?: Digest;
+  /** Where the secrets stand, so that a run which does not know them can find that text again. */
+  hidden?: Span[];
+}
 
 export const fingerprintSchema: z.ZodType<Value<Digest>> = z.lazy(() =>
   z.discriminatedUnion("kind", [
     z.object({ kind: z.literal("known"), leaf: z.string() }),
     z.object({ kind: z.literal("unknown") }),
     z.object({ kind: z.literal("absent") }),
-    z.object({ kind: z.literal("secret"), hmac: z.string().optional() }),
+    z.object({
+      kind: z.literal("secret"),
+      hmac: z.string().optional(),
+      rest: z.string().optional(),
+      hidden: z.array(z.tuple([z.number(), z.number()])).optional(),
+    }),
     z.object({ kind: z.enum(["list", "set"]), items: z.array(fingerprintSchema) }),
     z.object({ kind: z.literal("map"), entries: z.record(z.string(), fingerprintSchema) }),
   ]),

@@ -1,13 +1,17 @@
 import { digestOf, type Digest } from "../lib/digest.ts";
-import type { Attribute, Change } from "../model/change.ts";
+import { formerChange, type Attribute, type Change } from "../model/change.ts";
 import type { Cluster } from "../model/cluster.ts";
+import { normalizeLeaf } from "../model/normalize-leaf.ts";
 import type { ClusterPlan, StagePlan } from "../model/plan.ts";
 import type { Secrets } from "../model/secrets.ts";
 import { childOf, keysOf, mapChildren, UNKNOWN, type Scalar, type Value } from "../model/value.ts";
+import { needsFormer } from "./former-redaction.ts";
 import { withoutVolatile } from "./volatile.ts";
 
 /** Stands for the HMAC of a secret that an update leaves as it is, where there is no `hash-key`. */
 export const UNCHANGED = "unchanged";
+/** Stands for a secret in a text that is digested. JSON text stays JSON with it. */
+const SECRET_PLACE = "\uFFFC";
 
 /** What the ledger and a plan file keep of a redacted plan: enough to compare, and no value. */
 export function fingerprintPlan(
@@ -35,6 +39,23 @@ export function fingerprintPlan(
 
 /** One fingerprint for each redacted change, in the same order. */
 export function fingerprint(changes: Change[], volatile: string[], secrets: Secrets): Change<Digest>[] {
+  const print = createChangePrinter(secrets);
+  const formers = changes.some(({ formerly }) => formerly) ? withoutVolatile(changes.map(formerChange), volatile) : [];
+  return withoutVolatile(changes, volatile).map((change, index) => {
+    const now = print(change);
+    const former = change.formerly && formers[index] && print(formers[index]);
+    if (!former || !needsFormer(former, now)) return now;
+    const { address, movedFrom, importing, attributes } = former;
+    return { ...now, formerly: { address, movedFrom, importing, volatile: former.volatile, attributes } };
+  });
+}
+
+/** The digest of the text around a value's secrets. It says nothing about them, so it needs no key. */
+export function digestOfRest(around: string[]): Digest {
+  return digestOf(normalizeLeaf(around.join(SECRET_PLACE)));
+}
+
+function createChangePrinter(secrets: Secrets): (change: Change) => Change<Digest> {
   const digests = new Map<Scalar, Digest>();
   const digest = (leaf: Scalar): Digest => {
     let known = digests.get(leaf);
@@ -47,37 +68,28 @@ export function fingerprint(changes: Change[], volatile: string[], secrets: Secr
     if (value.kind === "known") return { kind: "known", leaf: digest(value.leaf) };
     if (value.kind === "absent" || value.kind === "unknown") return value;
     if (value.kind !== "secret") return mapChildren(value, (child) => print(child, unchanged));
-    if (secrets.keyed) return value;
-    return value.hmac && unchanged?.has(value.hmac) ? { kind: "secret", hmac: UNCHANGED } : { kind: "secret" };
+    const { hmac, around, hidden } = value;
+    if (secrets.keyed) return { kind: "secret", hmac };
+    return {
+      kind: "secret",
+      ...(hmac && unchanged?.has(hmac) && { hmac: UNCHANGED }),
+      ...(around && { rest: digestOfRest(around), hidden }),
+    };
   };
 
-  return withoutVolatile(changes, volatile).map((change) => ({
-    ...change,
-    attributes: change.attributes.map((attribute): Attribute<Digest> => {
+  return (change) => {
+    const attributes = change.attributes.map((attribute): Attribute<Digest> => {
       const unchanged = change.action === "update" ? collectHmacs(attribute.before, new Set()) : undefined;
       return { ...attribute, before: print(attribute.before, undefined), after: print(attribute.after, unchanged) };
-    }),
-  }));
+    });
+    const printed = { ...change, attributes, formerly: undefined };
+    delete printed.formerly;
+    return printed;
+  };
 }
 
 function collectHmacs(value: Value, hmacs: Set<Digest>): Set<Digest> {
   if (value.kind === "secret" && value.hmac) hmacs.add(value.hmac);
   for (const key of keysOf(value)) collectHmacs(childOf(value, key), hmacs);
   return hmacs;
-}
-
-/** JSON text is compared as data, unless it has a number so long that parsing would round it. */
-function normalizeLeaf(leaf: Scalar): unknown {
-  if (typeof leaf === "bigint") return { integer: String(leaf) };
-  if (typeof leaf !== "string" || !/^\s*[[{]/.test(leaf) || /[\d.]{16}/.test(leaf)) return leaf;
-  try {
-    return { json: JSON.parse(leaf, finite) as unknown };
-  } catch {
-    return leaf;
-  }
-}
-
-function finite(_key: string, value: unknown): unknown {
-  if (value === Infinity || value === -Infinity) throw new RangeError("The number is too large for a double.");
-  return value;
 }

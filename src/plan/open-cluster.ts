@@ -1,3 +1,4 @@
+import { listCredentials } from "../model/credential-variables.ts";
 import { succeeded } from "../model/diagnostic.ts";
 import type { Env } from "../model/shell.ts";
 import { stagesInOrder } from "../model/stage-order.ts";
@@ -47,6 +48,7 @@ async function openClusterRun(options: ClusterRunOptions): Promise<ClusterRun> {
     print: (line, stage) =>
       host.onProgress({ kind: "output", cluster: cluster.name, stage, line: clusterRun.secrets.redact(line) }),
   };
+  for (const credential of listCredentials(host.shell.env)) clusterRun.secrets.add(credential);
   await host.disk.makeDir(clusterRun.scratch);
   await host.disk.write(kubeconfigPath(clusterRun), "");
   for (const stage of stagesInOrder(cluster)) clusterRun.stages.push(await openStageRun(clusterRun, stage));

@@ -2,9 +2,10 @@ import type { Change } from "../model/change.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import type { ClusterPlan } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
-import { redactAttribute, redactChangeValues } from "../model/redact.ts";
+import { containsSecret, redactAttributes, redactValue, type ValueRedactor } from "../model/redact.ts";
 import type { ClusterResult } from "../model/result.ts";
-import type { Secrets } from "../model/secrets.ts";
+import type { Redactor, Secrets } from "../model/secrets.ts";
+import { redactAttributesAsFormerly } from "./former-redaction.ts";
 
 /** A plan with all that was found to be secret, also by a later stage, taken out. It may be shown. */
 export function redactPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
@@ -17,7 +18,11 @@ export function redactPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
       ...stage,
       changes: redactAll(stage.changes),
       drift: redactAll(stage.drift),
-      outputs: stage.outputs.map((output) => ({ ...redactAttribute(output, secrets), path: output.path })),
+      outputs: stage.outputs.map((output) => ({
+        ...output,
+        before: redactValue(output.before, secrets),
+        after: redactValue(output.after, secrets),
+      })),
       hooks: redact(stage.hooks),
       notes: redact(stage.notes),
     };
@@ -26,16 +31,37 @@ export function redactPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
   return { ...plan, stages, objections: findings(plan.objections), warnings: findings(plan.warnings) };
 }
 
-export function redactChange(change: Change, secrets: Secrets): Change {
+export function redactChange(change: Change, secrets: Secrets, valueRedactor: ValueRedactor = secrets): Change {
+  const { withSettings } = secrets;
+  if (!isAffected(change, withSettings) && valueRedactor === secrets) return change;
   return {
-    ...redactChangeValues(change, secrets),
-    address: redactAddress(change.address, secrets),
-    ...(change.movedFrom === undefined ? {} : { movedFrom: redactAddress(change.movedFrom, secrets) }),
+    ...change,
+    ...redactNames(change, secrets),
+    attributes: redactAttributes(change.attributes, valueRedactor),
+    formerly: { ...redactNames(change, withSettings), attributes: redactAttributesAsFormerly(change, withSettings) },
+  };
+}
+
+function isAffected({ address, movedFrom = "", importing = "", attributes }: Change, secrets: Redactor): boolean {
+  return (
+    [address, movedFrom, importing].some(secrets.foundIn) ||
+    attributes.some(
+      ({ path, before, after }) =>
+        path.some(secrets.foundIn) || containsSecret(before, secrets) || containsSecret(after, secrets),
+    )
+  );
+}
+
+function redactNames({ address, movedFrom, importing }: Change, secrets: Redactor) {
+  return {
+    address: redactAddress(address, secrets),
+    ...(movedFrom === undefined ? {} : { movedFrom: redactAddress(movedFrom, secrets) }),
+    ...(importing === undefined ? {} : { importing: secrets.redact(importing) }),
   };
 }
 
 /** Only an instance's key can hold a value. The rest of an address is written in the repository. */
-export function redactAddress(address: string, secrets: Secrets): string {
+export function redactAddress(address: string, secrets: Redactor): string {
   return address.replace(/\["(?:[^"\\]|\\.)*"\]/g, (key) => secrets.redact(key));
 }
 

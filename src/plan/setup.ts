@@ -1,10 +1,11 @@
+import { isPlainSetting, listCredentialsWithin } from "../model/credential-variables.ts";
 import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
 import type { Env } from "../model/shell.ts";
 import type { ClusterRun } from "./cluster-run.ts";
 
 const TAIL_LINES = 30;
 
-/** Runs the spec's `setup`, and gives what it wrote to `$SLIPWAY_ENV`. Every value there becomes a secret. */
+/** Runs the spec's `setup`, and gives what it wrote to `$SLIPWAY_ENV`. All but plain settings become secrets. */
 export async function runSetup(
   clusterRun: ClusterRun,
   command: string,
@@ -22,7 +23,8 @@ export async function runSetup(
   });
   const exported = readExports(new TextDecoder().decode(await host.disk.read(file)));
   await host.disk.remove(file);
-  for (const value of exported.values) secrets.add(value);
+  for (const value of exported.values) [value, ...listCredentialsWithin(value)].forEach((one) => secrets.add(one));
+  for (const value of exported.settings) secrets.addSetting(value);
 
   // Its output is held back until now, when the values to redact are known.
   const lines = secrets.redact(`${exit.stdout}\n${exit.stderr}`).split("\n").filter(Boolean);
@@ -44,11 +46,12 @@ export async function runSetup(
   });
 }
 
-/** The format of `$GITHUB_ENV`. `values` also holds lines that could not be read, which may be parts of a secret. */
-export function readExports(text: string): { env: Env; values: string[]; badLine?: number } {
+/** The format of `$GITHUB_ENV`. `values` are the secrets, with the lines that could not be read: they may be parts of one. */
+export function readExports(text: string): { env: Env; values: string[]; settings: string[]; badLine?: number } {
   const lines = text.split(/\r?\n/);
   const env = new Map<string, string>();
   const values: string[] = [];
+  const settings: string[] = [];
   let badLine: number | undefined;
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index] ?? "";
@@ -62,8 +65,8 @@ export function readExports(text: string): { env: Env; values: string[]; badLine
     }
     const value = operator === "<<" ? lines.slice(index + 1, end).join("\n") : rest;
     env.set(name, value);
-    values.push(value);
+    (isPlainSetting(name, value) ? settings : values).push(value);
     index = end;
   }
-  return { env: Object.fromEntries(env), values, badLine };
+  return { env: Object.fromEntries(env), values, settings, badLine };
 }

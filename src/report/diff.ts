@@ -1,5 +1,6 @@
 import { diffArrays } from "diff";
 import type { Attribute } from "../model/change.ts";
+import { REDACTED } from "../model/secrets.ts";
 import { sameValue } from "../model/value.ts";
 import { truncate } from "./plain.ts";
 import { inlineValue, pathText, valueLines } from "./value.ts";
@@ -77,9 +78,9 @@ function attributeLines({ path, before, after, forces }: Attribute): string[] {
 
 /** What to show when the old and new value render the same. */
 function describeInvisibleChange(after: Attribute["after"]): string {
-  if (after.kind === "secret" || after.kind === "unknown") return inlineValue(after);
   const shown = inlineValue(after);
-  if (shown.includes("(sensitive)")) return "(only its sensitive parts can differ)";
+  if (after.kind === "unknown" || shown === "(sensitive)") return shown;
+  if (shown.includes("(sensitive)") || shown.includes(REDACTED)) return "(only its sensitive parts can differ)";
   return after.kind === "known" && !shown.includes("\\n") && !/^"\s*[[{]/.test(shown)
     ? truncate(shown, WIDTH)
     : "(differs only in formatting or nulls, or is nested too deeply to show)";

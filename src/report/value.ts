@@ -1,3 +1,4 @@
+import { REDACTED } from "../model/secrets.ts";
 import { valueOf, type Value } from "../model/value.ts";
 import { truncate } from "./plain.ts";
 
@@ -18,11 +19,19 @@ function sortedEntries(entries: Record<string, Value>): [string, Value][] {
   return Object.entries(entries).sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
+/** A string as it is shown, with `***` for each secret in it. A value that is nothing but a secret has none. */
+export function shownText(value: Value): string | undefined {
+  if (value.kind === "secret") return value.around?.some(Boolean) ? value.around.join(REDACTED) : undefined;
+  return value.kind === "known" && typeof value.leaf === "string" ? value.leaf : undefined;
+}
+
 export function inlineValue(value: Value, depth = 0): string {
   if (depth > MAX_DEPTH) return "…";
+  const text = shownText(value);
+  if (text !== undefined) return JSON.stringify(text);
   switch (value.kind) {
     case "known":
-      return typeof value.leaf === "string" ? JSON.stringify(value.leaf) : String(value.leaf);
+      return String(value.leaf);
     case "unknown":
       return "(known after apply)";
     case "secret":
@@ -75,7 +84,8 @@ function multilineValue(head: string, value: Value, depth: number): string[] {
 /** A value as lines that diff well: one entry a line, keys sorted, JSON laid out, and YAML or a script unchanged. */
 export function valueLines(head: string, value: Value, depth = 0): string[] {
   if (depth > MAX_DEPTH) return [`${head}…`];
-  const asText = value.kind === "known" && typeof value.leaf === "string" && textLines(head, value.leaf, depth);
+  const text = shownText(value);
+  const asText = text !== undefined && textLines(head, text, depth);
   if (asText) return asText;
   const short = inlineValue(value);
   const flat = value.kind !== "map" && short.length <= INLINE_WIDTH && !/\{|\\n/.test(short);

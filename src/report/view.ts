@@ -6,7 +6,7 @@ import { changeHeadline, riskiestFirst } from "./change.ts";
 import { diffLines } from "./diff.ts";
 import { escapeInvisible, truncate } from "./plain.ts";
 import { andMore, byteLength } from "./size-limit.ts";
-import { inlineValue, pathText } from "./value.ts";
+import { inlineValue, pathText, shownText } from "./value.ts";
 
 /** Byte limits for one cluster's view, as JSON. Each kind has its own, so that one cannot crowd out the others. */
 export const VIEW_BYTES = { changes: 200_000, outputs: 15_000, drift: 25_000, preview: 40_000 };
@@ -38,7 +38,7 @@ const MAX_SCRIPT_LINES = 400;
 /** A script's plan is its own diff, and is what the approval binds to. */
 function scriptLines({ after }: Attribute): string[] {
   const lines = ("items" in after ? after.items : [after]).map((line) => {
-    const text = line.kind === "known" ? truncate(escapeInvisible(String(line.leaf)), 300) : inlineValue(line);
+    const text = truncate(escapeInvisible(shownText(line) ?? inlineValue(line)), 300);
     return /^[-+!~]/.test(text) ? text : `    ${text}`;
   });
   return lines.length > MAX_SCRIPT_LINES

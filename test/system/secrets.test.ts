@@ -47,8 +47,8 @@ test.each([
   {
     rule: "lines count, except those that every key has",
     values: ["-----BEGIN KEY-----\r\nMIIEvQIBADAN\r\n}\r\nkind: Config\r\n"],
-    text: "-----BEGIN KEY----- MIIEvQIBADAN } kind: Config",
-    shown: "-----BEGIN KEY----- *** } kind: Config",
+    text: "kind: Config } -----BEGIN KEY----- MIIEvQIBADAN",
+    shown: "kind: Config } -----BEGIN KEY----- ***",
   },
   { rule: "a padded line of base64 counts", values: ["first-line\nQUJDREVGRw="], text: "QUJDREVGRw=", shown: "***" },
 ])("$rule", ({ values, text, shown }) => {

@@ -46,7 +46,7 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
 
   const describeFailure = (step: "plan" | "apply", code: number | null, lines: string[]): Diagnostic => ({
     summary: `The ${step} command ${code === null ? "was stopped" : `exited with code ${code}`}`,
-    detail: lines.slice(-TAIL_LINES).join("\n"),
+    detail: lines.slice(-TAIL_LINES).map(context.secrets.redact).join("\n"),
     at: { file: context.cluster.file, key: `script.${step}` },
     ...(code !== null && FIXES[code] ? { fix: FIXES[code] } : {}),
   });

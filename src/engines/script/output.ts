@@ -1,17 +1,31 @@
 import { realpathSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
+import { splitAround } from "../../lib/spans.ts";
 import type { StageContext } from "../../model/engine.ts";
 
-/** A command's non-empty lines, as they would read in any checkout, with no colour and no known secret. */
-export function normalizeOutput(text: string, { root, scratch, secrets }: StageContext): string[] {
-  let plain = secrets.redact(stripVTControlCharacters(text));
-  for (const [path, name] of listPathPlaceholders({ ".": root, "<scratch>": scratch })) {
-    plain = plain.replace(new RegExp(`${escapeRegExp(path)}(?![\\w-])`, "g"), name);
+/**
+ * A command's non-empty lines, as they would read in any checkout, with no colour. Secrets are still in them, so that
+ * the approval can bind to those too. One that has several lines is kept whole, so that it is found again.
+ */
+export function normalizeOutput(output: string, { root, scratch, secrets }: StageContext): string[] {
+  const text = stripVTControlCharacters(output);
+  const hidden = secrets.find(text);
+  const placeholders = listPathPlaceholders({ ".": root, "<scratch>": scratch });
+  const lines: string[] = [];
+  for (const [index, part] of splitAround(text, hidden).entries()) {
+    const span = hidden[index - 1];
+    const [first = "", ...others] = replacePaths(part, placeholders).split(/[\r\n]/);
+    lines.push((lines.pop() ?? "") + (span ? text.slice(...span) : "") + first);
+    for (const line of others) lines.push(line);
   }
-  return plain
-    .split(/[\r\n]/)
-    .map((line) => line.trimEnd())
-    .filter(Boolean);
+  return lines.map((line) => line.trimEnd()).filter(Boolean);
+}
+
+function replacePaths(text: string, placeholders: [string, string][]): string {
+  return placeholders.reduce(
+    (plain, [path, name]) => plain.replace(new RegExp(`${escapeRegExp(path)}(?![\\w-])`, "g"), name),
+    text,
+  );
 }
 
 /** Longest first, since one path may hold another. A tool may print a path with its symlinks resolved. */

@@ -1,6 +1,7 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { canonical, digestOf } from "../../lib/digest.ts";
 import { attributesBetween, changeKey, type Action, type Attribute, type Change } from "../../model/change.ts";
+import { containsSecret, hasSecretKey } from "../../model/redact.ts";
 import { ABSENT, valueAt, type Value } from "../../model/value.ts";
 import { memberOf } from "./json.ts";
 import type { InvocationJson, ResourceChangeJson } from "./plan-format.ts";
@@ -89,7 +90,7 @@ function readChange(source: ResourceChangeJson, action: Action, reader: ChangeRe
   const attributes = readAttributes(action, source, before, reader);
   const change: Change = { address, type: source.type ?? "", action, attributes };
 
-  const object = digestObjectIdentity(before);
+  const object = digestObjectIdentity(before, reader);
   if (object) change.object = object;
   if (source.deposed) change.remnant = "deposed";
   else if (action_reason === "replace_because_tainted" || reader.tainted.has(address)) change.remnant = "tainted";
@@ -115,15 +116,21 @@ function readAttributes(
   const after = readObject({ data: change.after, unknown: change.after_unknown, sensitive }, reader);
   return attributesBetween(before, after, {
     keepUnchanged: action === "replace",
+    // The first release stored one HMAC of such a map, which can be compared only with the whole of it.
+    keepWhole: (value) => hasSecretKey(value, reader.secrets.withSettings),
     forcing: change.replace_paths?.map((path) => [path].flat().map(String)),
   });
 }
 
-/** Secrets are left out: this digest is stored, and would let somebody test guesses. */
-function digestObjectIdentity(before: Value): string | undefined {
+/**
+ * Secrets are left out: this digest is stored, and would let somebody test guesses. So are the
+ * settings of `setup`, so that it stays equal to the digests that are stored already.
+ */
+function digestObjectIdentity(before: Value, { secrets }: ValueReader): string | undefined {
   const parts = IDENTITY_PATHS.flatMap((path) => {
     const value = valueAt(before, path);
-    return value.kind === "known" && value.leaf !== "" ? [[path, value.leaf]] : [];
+    const counts = value.kind === "known" && value.leaf !== "" && !containsSecret(value, secrets.withSettings);
+    return counts ? [[path, value.leaf]] : [];
   });
   return parts.length > 0 ? digestOf(parts) : undefined;
 }

@@ -1,6 +1,5 @@
-import { redactValue } from "../../model/redact.ts";
 import type { Secrets } from "../../model/secrets.ts";
-import { ABSENT, mapChildren, mapOf, UNKNOWN, type Scalar, type Value } from "../../model/value.ts";
+import { ABSENT, mapOf, UNKNOWN, type Scalar, type Value } from "../../model/value.ts";
 import { isRecord, memberOf } from "./json.ts";
 
 export interface ValueReader {
@@ -16,16 +15,10 @@ export interface MarkedJson {
   sensitive: unknown[];
 }
 
-/** An output's value. */
-export function readValue(marked: MarkedJson, reader: ValueReader): Value {
-  return redactValue(buildValue(marked, reader), reader.secrets);
-}
-
 /** A resource's object. It stays a map, so that each attribute can be compared, whatever is secret. */
 export function readObject(marked: MarkedJson, reader: ValueReader): Value {
   if (!isRecord(marked.data) && !isRecord(marked.unknown)) return ABSENT;
-  const object = buildMap(marked, reader);
-  return object.kind === "map" ? mapChildren(object, (child) => redactValue(child, reader.secrets)) : object;
+  return buildMap(marked, reader);
 }
 
 export function createPathNormalizer(names: Record<string, string | undefined>): (text: string) => string {
@@ -39,7 +32,8 @@ export function createPathNormalizer(names: Record<string, string | undefined>):
     rules.reduce((text, rule) => (text.includes(rule.folder) ? text.replace(rule.pattern, rule.name) : text), text);
 }
 
-function buildValue(marked: MarkedJson, reader: ValueReader): Value {
+/** Only what is marked is hidden here. Unmarked copies are redacted once the whole plan is known. */
+export function readValue(marked: MarkedJson, reader: ValueReader): Value {
   const { data, unknown, sensitive } = marked;
   if (unknown === true) return UNKNOWN;
   if (sensitive.includes(true)) {
@@ -52,7 +46,7 @@ function buildValue(marked: MarkedJson, reader: ValueReader): Value {
     const length = Math.max(...[data, unknown].map((list) => (Array.isArray(list) ? list.length : 0)));
     return {
       kind: "list",
-      items: Array.from({ length }, (_, index) => buildValue(markedChildOf(marked, index), reader)),
+      items: Array.from({ length }, (_, index) => readValue(markedChildOf(marked, index), reader)),
     };
   }
   if (isRecord(data) || hasAnyMark(unknown)) return buildMap(marked, reader);
@@ -62,7 +56,7 @@ function buildValue(marked: MarkedJson, reader: ValueReader): Value {
 
 function buildMap(marked: MarkedJson, reader: ValueReader): Value {
   const keys = new Set([marked.data, marked.unknown].flatMap((part) => (isRecord(part) ? Object.keys(part) : [])));
-  return mapOf([...keys].map((key) => [key, buildValue(markedChildOf(marked, key), reader)]));
+  return mapOf([...keys].map((key) => [key, readValue(markedChildOf(marked, key), reader)]));
 }
 
 function markedChildOf({ data, unknown, sensitive }: MarkedJson, key: string | number): MarkedJson {

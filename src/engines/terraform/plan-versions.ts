@@ -1,6 +1,7 @@
 import { matchesAny } from "../../lib/pattern.ts";
 import { ROLES, type Role } from "../../model/change.ts";
 import type { VersionedObject } from "../../model/plan.ts";
+import { redactValue } from "../../model/redact.ts";
 import { ABSENT, childOf, keysOf, valueAt, type Value } from "../../model/value.ts";
 import type { ManagedObject } from "./plan-objects.ts";
 import { readObject, type ValueReader } from "./plan-values.ts";
@@ -56,12 +57,9 @@ export function readKubernetesVersions(
 ): VersionedObject[] {
   const sides = ({ change }: ManagedObject): BeforeAndAfter => {
     const sensitive = [change.before_sensitive, change.after_sensitive];
-    return {
-      before: readObject({ data: change.before, sensitive }, reader),
-      after: change.after
-        ? readObject({ data: change.after, unknown: change.after_unknown, sensitive }, reader)
-        : ABSENT,
-    };
+    const read = (data: unknown, unknown?: unknown) =>
+      redactValue(readObject({ data, unknown, sensitive }, reader), { ...reader.secrets, findInKey: () => [] });
+    return { before: read(change.before), after: change.after ? read(change.after, change.after_unknown) : ABSENT };
   };
   // A GKE cluster also reads back the pools that are resources of their own.
   const separate = objects.filter(({ type }) => type === "google_container_node_pool").map(sides);

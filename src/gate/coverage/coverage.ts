@@ -1,4 +1,5 @@
 import type { ApprovedPlan, UncoveredChange } from "../../model/approval.ts";
+import { formerChange } from "../../model/change.ts";
 import type { JournalEntry } from "../../model/ledger.ts";
 import { findUncoveredReason, type CandidateApproval, type HashedChange } from "./change-rules.ts";
 import { approvalCreatedCluster, impliedByDeferral } from "./deferred-stage.ts";
@@ -24,15 +25,22 @@ export function findUncovered(stage: string, fresh: HashedChange[], context: Cov
     };
   });
 
-  return fresh.flatMap((change) => {
+  const findReason = (change: HashedChange, entries: JournalEntry[]) => {
     const candidates = approvedPlans.flatMap(({ approvedPlan, changes, deferred, newCluster }): CandidateApproval[] => {
-      const appliedSince = (journal.get(change.address) ?? []).filter(({ seq }) => seq > approvedPlan.seq);
+      const appliedSince = entries.filter(({ seq }) => seq > approvedPlan.seq);
       const underApproval = appliedSince.filter(({ sources }) => sources.includes(approvedPlan.source));
       const approved = deferred ? impliedByDeferral(change, newCluster) : (changes.get(change.address) ?? []);
       const isRetry = underApproval.some(({ done, seq }) => !done && seq > (context.runStartSeq ?? Infinity));
       return approved.map((one) => ({ change: one, appliedSince, underApproval, isRetry }));
     });
-    const why = findUncoveredReason(change, candidates, (one) => context.isProtected(one));
+    return findUncoveredReason(change, candidates, (one) => context.isProtected(one));
+  };
+
+  return fresh.flatMap((change) => {
+    const addresses = new Set([change.address, change.formerly?.address ?? change.address]);
+    const entries = [...addresses].flatMap((address) => journal.get(address) ?? []).sort((a, b) => a.seq - b.seq);
+    const why = findReason(change, entries);
+    if (why && change.formerly && !findReason(formerChange(change), entries)) return [];
     return why ? [{ address: change.address, action: change.action, ...why }] : [];
   });
 }

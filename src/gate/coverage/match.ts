@@ -11,7 +11,9 @@ export function matches(approved: HashedValue, fresh: HashedValue): boolean {
   if (isEmpty(approved) || isEmpty(fresh))
     return isEmpty(approved) && isEmpty(fresh) ? true : differsOnlyInUnknowns(approved, fresh);
   if (fresh.kind === "unknown") return false;
-  // With no `hash-key`, only the fact that a secret changes is compared.
+  // With no `hash-key`, only the text around a secret, and the fact that the secret changes, are compared.
+  if (approved.kind === "secret" && approved.rest !== undefined)
+    return fresh.kind === "secret" && fresh.rest === approved.rest && (approved.hmac ?? fresh.hmac) === fresh.hmac;
   if (approved.kind === "secret" && approved.hmac === undefined) return true;
   if (approved.kind === "secret" || approved.kind === "known") return digestOfLeaf(approved) === digestOfLeaf(fresh);
   if (fresh.kind === "secret" || fresh.kind === "known") return false;
@@ -48,7 +50,7 @@ function countLines(lines: HashedValue[]): Map<string | undefined, number> {
 
 /** A secret's "unchanged" mark is relative to its own plan, and means nothing to one that starts from another value. */
 export function stripUnchangedMark(value: HashedValue): HashedValue {
-  if (value.kind === "secret" && value.hmac === UNCHANGED) return { kind: "secret" };
+  if (value.kind === "secret" && value.hmac === UNCHANGED) return { ...value, hmac: undefined };
   return "items" in value || "entries" in value ? mapChildren(value, stripUnchangedMark) : value;
 }
 
@@ -68,7 +70,7 @@ function differsOnlyInUnknowns(approved: HashedValue, fresh: HashedValue): boole
 }
 
 function digestOfLeaf(value: HashedValue): Digest | undefined {
-  return value.kind === "known" ? value.leaf : value.kind === "secret" ? value.hmac : undefined;
+  return value.kind === "known" ? value.leaf : value.kind === "secret" ? (value.rest ?? value.hmac) : undefined;
 }
 
 /**

@@ -43,7 +43,7 @@ test("exit code 2 is one change that holds both streams in order, the same in ev
   expect(planned.value.changes).toMatchObject([
     { address: "script", type: "script", action: "update", attributes: [{ path: ["output"] }] },
   ]);
-  expect(linesIn(planned)).toEqual(["+ pool", "in ./prod", "  ***-north present"]);
+  expect(linesIn(planned).map(stage.secrets.redact)).toEqual(["+ pool", "in ./prod", "  ***-north present"]);
   expect(stage.printed.join("\n")).not.toContain("hunter2");
 });
 

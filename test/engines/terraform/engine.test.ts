@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { redactValue } from "../../../src/model/redact.ts";
 import { valueOf } from "../../../src/model/value.ts";
 import { writeFiles } from "../../support/temp.ts";
 import { actionsOf, BINARIES, checkout, filesIn, must, openStage } from "./stage.ts";
@@ -98,8 +99,9 @@ describe.each(BINARIES)("%s", (binary) => {
     const { copy } = await stage.outputs();
     expect(copy.sensitive).toBe(true);
     expect(planned.changes).toMatchObject([{ action: "replace", cause: "request" }]);
-    expect(planned.changes[0].attributes.find(({ path }) => path[0] === "output").before.kind).toBe("secret");
-    expect(planned.outputs[0].before.kind).toBe("secret");
+    const { before } = planned.changes[0].attributes.find(({ path }) => path[0] === "output");
+    expect(redactValue(before, stage.secrets).kind).toBe("secret");
+    expect(redactValue(planned.outputs[0].before, stage.secrets).kind).toBe("secret");
   });
 
   test("an ephemeral variable is given again to the apply", async () => {

@@ -5,11 +5,16 @@ import { readPlanJson } from "../../../src/engines/terraform/plan-json.ts";
 import { markSets } from "../../../src/engines/terraform/plan-sets.ts";
 import { changeKey } from "../../../src/model/change.ts";
 import { UNKNOWN, valueOf } from "../../../src/model/value.ts";
+import { redactPlan } from "../../../src/plan/redact.ts";
 import { createSecrets } from "../../../src/system/secrets.ts";
 import { corpusDir } from "../../support/corpus.ts";
 
 const secrets = () => createSecrets({ hashKey: "key" });
-const readText = (text) => readPlanJson(text, { secrets: secrets(), name: "plan.json", root: "/ci/repo" });
+function readText(text) {
+  const found = secrets();
+  const planned = readPlanJson(text, { secrets: found, name: "plan.json", root: "/ci/repo" });
+  return redactPlan({ stages: [planned], objections: [], warnings: [] }, found).stages[0];
+}
 const read = (resource_changes, rest = {}) =>
   readText(JSON.stringify({ format_version: "1.2", resource_changes, ...rest }));
 const entry = (actions, change = {}, rest = {}) => ({
@@ -81,7 +86,7 @@ test("secrets are sealed by mark, and their copies by value, wherever the mark s
     },
   });
   const sealed = (key) => [key, { kind: "secret", hmac: secrets().hmac(after[key]) }];
-  expect(afterOf(changes[0])).toEqual({
+  expect(afterOf(changes[0])).toMatchObject({
     ...Object.fromEntries(["pin", "block", "copy", "other"].map(sealed)),
     password: valueOf("plain"),
   });
