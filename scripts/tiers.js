@@ -4,8 +4,8 @@ import { dirname, join, sep } from "node:path";
 
 /** Modules through which a test starts a program or opens a socket. */
 const OUTSIDE = /^node:(?:child_process|net|tls|https?)$/;
-/** The simulation's full search, which needs no tool but takes minutes. */
-const SLOW = /-seeds\.test\.ts$/;
+/** These need no tool, but are slow: the simulation's full search, and linting with types. */
+const SLOW = /(?:-seeds|lint-rules)\.test\.ts$/;
 /** The unit tier's files share their modules, so one file's mock would reach the others. */
 const MOCKS = /^vi\.mock\(/m;
 const IMPORT = /^(?:import|export) (?!type )(?:[^;"]*? from )?"([^"]+)";/gm;

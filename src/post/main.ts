@@ -4,7 +4,7 @@ import { explainError } from "../action/main.ts";
 import { finishStep } from "../action/outputs.ts";
 import { runPostStep } from "../flows/default-branch/post-step.ts";
 import { readWorkflowJob, runner } from "../github/runner.ts";
-import { stopOrphanedChildren } from "../system/shell.ts";
+import { stopOrphanedChildren } from "../system/children.ts";
 
 /** Cleans up after a main step that was killed. `jobId` is the ID that the main step saved. */
 export async function runPost(jobId: string): Promise<void> {

@@ -6,10 +6,8 @@ import { access, stat } from "node:fs/promises";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { Problem } from "../model/problem.ts";
 import type { Command, Env, Exit, Shell } from "../model/shell.ts";
-import { recordChild, removeChildRecord, stopChild, stopOrphanedChildren } from "./children.ts";
+import { recordChild, removeChildRecord, stopChild } from "./children.ts";
 import { OutputFile } from "./output-file.ts";
-
-export { stopOrphanedChildren } from "./children.ts";
 
 const TAIL_MS = 25;
 /** The action's inputs and state, and the variables that control the runner or the job's later steps. */

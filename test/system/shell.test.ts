@@ -3,8 +3,9 @@ import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { stopOrphanedChildren } from "../../src/system/children.ts";
 import { isAlive } from "../../src/system/processes.ts";
-import { stopOrphanedChildren, systemShell } from "../../src/system/shell.ts";
+import { systemShell } from "../../src/system/shell.ts";
 import { tempDir, writeFiles } from "../support/temp.ts";
 
 /** Notes each SIGINT, and ends once it has had one and the file `go` exists. */

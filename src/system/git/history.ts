@@ -6,12 +6,12 @@ import { AUTHOR, type GitStore } from "./store.ts";
 
 export async function readCommitHistory({ git }: GitStore, range: Parameters<Repo["history"]>[0]): Promise<Commit[]> {
   const { since, tip, limit } = range;
-  const bounds = since ? [`^${since}`] : limit === undefined ? [] : [`--max-count=${limit}`];
+  const limits = since ? [`^${since}`] : limit === undefined ? [] : [`--max-count=${limit}`];
   const walk = ["--first-parent", "--reverse", "--format=%H %P"];
   const diff = ["--raw", "-z", "--root", "--no-renames", "--diff-merges=first-parent", "--ignore-submodules=none"];
   const commits: Commit[] = [];
   let pathFollows = false;
-  for (const field of splitFields(await git.bytes(["log", ...walk, ...diff, tip, ...bounds, "--"]))) {
+  for (const field of splitFields(await git.bytes(["log", ...walk, ...diff, tip, ...limits, "--"]))) {
     if (pathFollows) {
       commits.at(-1)?.paths.push(field);
       pathFollows = false;

@@ -1,5 +1,5 @@
 import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{Ab as $,Bb as K,Cb as J,J as H,Kb as z,Lb as V,Mb as X,Nb as Q,Ob as Z,Pb as ee,Qb as te,Ub as re,Vb as oe,Wb as ie,Xb as ne,Zb as se,b as R,lb as U,n as j,sb as N,tb as _,ub as A,vb as Y,yb as q,z as I,zb as B}from"./chunk-36JVNA5Y.js";import{a as D,h as F,r as O}from"./chunk-ILU5E7WU.js";import{s as S}from"./chunk-6DWUERFB.js";import{a as t}from"./chunk-V2JJFU6B.js";for(let e of[process.stdout,process.stderr])e.on("error",()=>{});var we="\r\x1B[2K",ae=!1;function Ie(e){P(""),process.stdout.write(e.endsWith(`
+import{Ab as $,Bb as K,Cb as J,J as H,Kb as z,Lb as V,Mb as X,Nb as Q,Ob as Z,Pb as ee,Qb as te,Ub as re,Vb as oe,Wb as ie,Xb as ne,Zb as se,b as R,lb as U,n as j,sb as N,tb as _,ub as A,vb as Y,yb as q,z as I,zb as B}from"./chunk-4B37G3RH.js";import{a as D,h as F,r as O}from"./chunk-ILU5E7WU.js";import{s as S}from"./chunk-6DWUERFB.js";import{a as t}from"./chunk-V2JJFU6B.js";for(let e of[process.stdout,process.stderr])e.on("error",()=>{});var we="\r\x1B[2K",ae=!1;function Ie(e){P(""),process.stdout.write(e.endsWith(`
 `)?e:`${e}
 `)}t(Ie,"printOutput");function E(e){P(""),process.stderr.write(e.endsWith(`
 `)?e:`${e}
