@@ -8,7 +8,7 @@ import type { StageRun } from "../plan/cluster-run.ts";
 import { redactAddress } from "../plan/redact.ts";
 import { beginApply, endApply, noteOwedReplacements } from "../state/journal.ts";
 import { markUnsavedState } from "../state/lock.ts";
-import { enterStage, forgetClusterIdentity, recordStage } from "../state/stages.ts";
+import { enterStage, forgetClusterIdentity, recordFetchedModules, recordStage } from "../state/stages.ts";
 import type { ApplyState } from "./apply-state.ts";
 import { applyStep, type ApplyAttempt } from "./apply-step.ts";
 import { noteEndings } from "./change-endings.ts";
@@ -43,7 +43,8 @@ export async function applyAndRecord(
   const inFlight = { stage: stage.name, sources: sourcesOf(authorization), changes: part.fingerprints };
   await saveChanges(run);
   await applyState.clusterLock.update(`Apply ${clusterRun.cluster.name}, stage ${stage.name}`, (known) => {
-    const record = recordStage(noteOwedReplacements(known, { ...inFlight, changes: leftOut }), stage, whole.planned);
+    const staged = recordStage(noteOwedReplacements(known, { ...inFlight, changes: leftOut }), stage, whole.planned);
+    const record = recordFetchedModules(staged, stage, whole.planned.pins);
     return { record: beginApply(enterStage(record, clusterRun.cluster, phase), inFlight, host.clock.now()) };
   });
   applyState.applied = true;

@@ -1,7 +1,8 @@
 import type { Cluster, Stage } from "../model/cluster.ts";
 import { ownsState } from "../model/engine-traits.ts";
+import { splitFetchedModules } from "../model/fetched-modules.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
-import type { PlannedStage } from "../model/plan.ts";
+import type { Pins, PlannedStage } from "../model/plan.ts";
 import { KUBERNETES_IDENTITY } from "./identity.ts";
 
 /* The transitions of what a cluster's record holds for each stage. */
@@ -16,13 +17,24 @@ function withEntry<T>(all: Record<string, T> = {}, key: string, value: T | undef
 /** Records what a plan of the whole stage showed: which state or cluster it is, and its versions. */
 export function recordStage(record: ClusterRecord, stage: Stage, planned: PlannedStage<unknown>): ClusterRecord {
   if (stage.state !== "present") return record;
+  const { fetched } = splitFetchedModules(record.pins[stage.name]);
   return {
     ...record,
     identity: withEntry(record.identity, stage.name, identityToRecord(planned, stage)),
     states: withEntry(record.states, stage.name, planned.stateAt),
-    pins: withEntry(record.pins, stage.name, planned.pins),
+    pins: withEntry(record.pins, stage.name, { ...splitFetchedModules(planned.pins).versions, ...fetched }),
     gone: record.gone?.filter((name) => name !== stage.name),
   };
+}
+
+/**
+ * Records what was fetched for the stage's modules, which later approvals then accept. Only an apply does: an empty
+ * plan fetches whatever is newest, and is checked against no approval.
+ */
+export function recordFetchedModules(record: ClusterRecord, stage: Stage, pins: Pins): ClusterRecord {
+  if (stage.state !== "present") return record;
+  const { versions } = splitFetchedModules(record.pins[stage.name]);
+  return { ...record, pins: withEntry(record.pins, stage.name, { ...versions, ...splitFetchedModules(pins).fetched }) };
 }
 
 /** A state that manages something but has no lineage is recorded as "", so that its going empty is still noticed. */

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync } fro
 import { join, sep } from "node:path";
 import { digestOf } from "../../lib/digest.ts";
 import type { AttemptContext } from "../../model/engine.ts";
+import { MODULE_SOURCE_PIN } from "../../model/fetched-modules.ts";
 import type { Pins } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
 import type { TerraformStage } from "./cli.ts";
@@ -14,7 +15,7 @@ const SUBFOLDER = /(?<![:/])\/\/[^?]*/;
 
 /**
  * What was fetched for each module whose source names no version: its git commit, or else a digest of its files. An
- * apply that fetches something else is blocked. The names hold no space, so these pins never carry over to a later plan.
+ * apply that fetches something else is blocked. A later plan is not held to these pins.
  */
 export async function readModuleSourcePins(stage: TerraformStage, attempt: AttemptContext): Promise<Pins> {
   const floating = readInstalledModules(stage.dataDir).filter(
@@ -32,7 +33,7 @@ export async function readModuleSourcePins(stage: TerraformStage, attempt: Attem
     const copies = floating.filter((other) => packageSource(other) === source).map((other) => packageDir(stage, other));
     const pin = bySource.get(source) ?? (await identifyPackage(stage, module, copies, attempt));
     bySource.set(source, pin);
-    pins[`module-source/${module.Key}`] = pin;
+    pins[MODULE_SOURCE_PIN + module.Key] = pin;
   }
   return pins;
 }

@@ -342,6 +342,17 @@ describe("applies", () => {
     expect(await failureOf(stage)).toMatchObject([{ summary: like(/denied the request/), class: "permanent" }]);
   });
 
+  test("a replacement whose creation is refused says that the old object is destroyed", async () => {
+    const [stage] = await openSpec(kube);
+    await kube.apply(namespace("closing"));
+    await stage.ship(configMap("lost", { a: "1" }, { namespace: "closing" }));
+    await stage.plan({ replace: ["ConfigMap/closing/lost"] });
+    await kube.remove("/api/v1/namespaces/closing");
+    const unfinished = { "ConfigMap/closing/lost": { oldObject: "destroyed" } };
+    expect(await stage.apply()).toMatchObject({ outcome: { ok: false }, completed: [], unfinished });
+    expect(await stage.open("apply").recoverApply()).toMatchObject({ unfinished });
+  });
+
   test("a field that a webhook rewrites is not planned again", async () => {
     const [stage] = await openSpec(kube);
     const [port] = await freePorts(1);

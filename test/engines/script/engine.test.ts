@@ -95,6 +95,7 @@ test.each([
   await stage.plan();
   const report = await stage.apply();
   expect(report).toMatchObject({ outcome: { ok }, started: ["script"], completed: ok ? ["script"] : [], killed });
+  expect(report.unfinished).toEqual(ok || killed ? undefined : { script: { outcome: "failed" } });
   expect(await stage.reopen().recoverApply()).toMatchObject({ outcome: { ok }, completed: report.completed, killed });
 });
 
