@@ -26,6 +26,8 @@ jobs:
         uses: OWNER/slipway@v1
         with:
           mode: route
+          # Optional: the secret may be left unset. The plan and wave jobs must have it too.
+          hash-key: ${{ secrets.SLIPWAY_HASH_KEY }}
           resume: ${{ github.event.inputs.resume }}
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() && steps.slipway.outputs.phase }}
@@ -55,6 +57,7 @@ jobs:
       - uses: OWNER/slipway@v1
         with:
           mode: run
+          hash-key: ${{ secrets.SLIPWAY_HASH_KEY }}
           clusters: ${{ matrix.cluster }}
           route-digest: ${{ needs.route.outputs.route-digest }}
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
@@ -86,6 +89,7 @@ jobs:
       - uses: OWNER/slipway@v1
         with:
           mode: run
+          hash-key: ${{ secrets.SLIPWAY_HASH_KEY }}
           clusters: ${{ matrix.cluster }}
           route-digest: ${{ needs.route.outputs.route-digest }}
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0

@@ -4,7 +4,8 @@ import { outcomeComment } from "../report/outcome.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { recordApprovalRequest } from "./approval-request/record-request.ts";
 import { fetchCommandPrefix } from "./fetch-policy.ts";
-import { recordPullPlans } from "./pull-request/record-plans.ts";
+import { withoutOvertaken } from "./overtaken.ts";
+import { fetchOpenPull, recordPullPlans } from "./pull-request/record-plans.ts";
 import type { RunReport } from "./run-totals.ts";
 import { markOutcomesReported, postOutcomes } from "./threads/post-outcomes.ts";
 import { processCommands } from "./threads/process-commands.ts";
@@ -23,7 +24,7 @@ export async function finishRound(
 ): Promise<RunReport> {
   if (routing.pull) return finishPull(context, routing, routing.pull, finished);
   const recorded: WorkResult[] = [];
-  for (const workResult of [...routing.results, ...finished]) {
+  for (const workResult of await withoutOvertaken(context, [...routing.results, ...finished])) {
     const { approvalRequest, result } = workResult;
     const current = approvalRequest
       ? await recordApprovalRequest(context, { ...workResult, approvalRequest }, !resumed.has(result.name))
@@ -41,8 +42,13 @@ async function finishPull(
   next: NextRevision,
   finished: WorkResult[],
 ): Promise<RunReport> {
+  const threadRef = routing.work.length > 0 ? await fetchOpenPull(context, next.threadRef.number) : next.threadRef;
+  if (!threadRef) {
+    const summary = `#${next.threadRef.number} is no longer open against the default branch, so this plan is not shown.`;
+    return { results: [], findings: [], summary: [summary] };
+  }
   const results = await recordPullPlans(context, next, finished);
-  const { gate, summary } = await refreshThread(context, next.threadRef, next.threadRef.policyAt);
+  const { gate, summary } = await refreshThread(context, threadRef, threadRef.policyAt);
   const badFiles = blockersOf(gate).flatMap((blocker) => (blocker.kind === "bad-files" ? blocker.findings : []));
   return { results, findings: [...routing.findings, ...badFiles], summary: [summary()] };
 }
@@ -74,6 +80,6 @@ async function publishResults(context: ActionContext, routing: Routing, all: Wor
 
 /** Commands that were given while the old plan was on show are bound to it before it is replaced. */
 async function refreshThread(context: ActionContext, threadRef: ThreadRef, tip: string, queued?: string) {
-  const comments = await processCommands(context, threadRef, tip);
+  const { comments } = await processCommands(context, threadRef, tip);
   return syncComment(context, threadRef, { comments, prefix: await fetchCommandPrefix(context, tip), queued });
 }

@@ -3,6 +3,7 @@ import type { Trigger } from "../event/trigger.ts";
 import { Problem } from "../model/problem.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { routeDue } from "./default-branch/route-due.ts";
+import { addStillParked, concerns } from "./default-branch/still-parked.ts";
 import { findWaitingThreads } from "./default-branch/waiting-threads.ts";
 import { finishRound } from "./finish-round.ts";
 import { route } from "./route.ts";
@@ -24,6 +25,7 @@ export async function reconcile(context: ActionContext, trigger: Trigger): Promi
     if (round >= MAX_ROUNDS || context.host.signal.aborted) break;
     routing = await routeDue(context, await fetchTip(context), { skip: totals.skip });
   }
+  if (routing.looksAgain) await addStillParked(context, concerns(context, trigger), totals);
   return { ...totalReport(totals), note };
 }
 

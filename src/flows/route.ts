@@ -1,5 +1,6 @@
 import type { Trigger } from "../event/trigger.ts";
-import type { PullRequest } from "../model/forge.ts";
+import type { CommandReceipt } from "../gate/commands/pending-commands.ts";
+import type { Comment, PullRequest } from "../model/forge.ts";
 import { JUST_READ_MS } from "../model/ledger.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
 import { plansOf } from "../model/thread.ts";
@@ -30,8 +31,10 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   if (trigger.kind === "queue") return newRouting({ threadRefs, queued: trigger.commit });
 
   const eventComment = trigger.kind === "comment" ? { comment: trigger.comment, edited: trigger.edited } : undefined;
-  await processCommands(context, threadRef, tip, eventComment);
+  const { receipts } = await processCommands(context, threadRef, tip, eventComment);
   if (threadRef.state === "closed") return newRouting();
+  if (eventComment && !(await startsWork(context, threadRef, eventComment.comment, receipts)))
+    return newRouting({ threadRefs });
   if (!pull || pull.state === "merged")
     return { ...(await routeDue(context, tip, { thread: threadRef.number })), threadRefs };
 
@@ -44,6 +47,21 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   if (work.length > 0)
     await forge.setStatus(pull.head, { state: "pending", description: "Planning", url: context.url });
   return newRouting({ work, pull: next, threadRefs });
+}
+
+/** Work may ask an environment's reviewers, so neither an outsider nor a refused command starts an apply. */
+async function startsWork(
+  { forge }: ActionContext,
+  { state }: ThreadRef,
+  { id, author, bot }: Comment,
+  receipts: CommandReceipt[],
+): Promise<boolean> {
+  // The bot's comment starts a run only when a writer has edited it.
+  if (bot || receipts.some(({ acted }) => acted)) return true;
+  // With no receipt, another run took the command in, and may have left its work to this one.
+  const isAnswered = receipts.some(({ comment }) => comment === id);
+  // A writer's command on an open pull request still makes up for a plan whose run was dropped.
+  return (state === "open" || !isAnswered) && forge.canWrite(author);
 }
 
 /** A merged pull request is under the policy as it was just before its merge. */

@@ -34,7 +34,8 @@ export function addToTotals(totals: RunTotals, { results, findings, summary }: R
   for (const result of results) {
     const addsNothing = result.result === "no-changes" || result.postponed?.why === "locked";
     if (!addsNothing || totals.results.get(result.name)?.result !== "applied") totals.results.set(result.name, result);
-    if (result.result === "postponed" || result.findings.length > 0) totals.skip.add(result.name);
+    const isLeft = result.result === "postponed" && result.postponed?.why !== "overtaken";
+    if (isLeft || result.findings.length > 0) totals.skip.add(result.name);
   }
 }
 
@@ -58,5 +59,5 @@ export function summariseRun({ results, findings }: Omit<RunReport, "summary">):
 /** Waiting for `/apply` is how `apply: manual` is meant to go, and a lock's holder takes the work over. */
 function failsJob({ result, blockers, postponed }: ClusterResult): boolean {
   if (result === "blocked") return blockers.some(({ kind }) => kind !== "needs-apply");
-  return result === "failed" || postponed?.why === "cancelled";
+  return result === "failed" || postponed?.why === "cancelled" || postponed?.why === "never-started";
 }

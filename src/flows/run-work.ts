@@ -17,7 +17,13 @@ export function planWorkResult(
   work: PlanWork,
   { result, planData }: Pick<WorkResult, "result" | "planData">,
 ): WorkResult {
-  return { result, planData, threadRefs: [], approvalRequest: work.approvalRequest };
+  const { approvalRequest } = work;
+  return {
+    result: approvalRequest?.drift ? { ...result, driftCheck: true } : result,
+    planData,
+    threadRefs: [],
+    approvalRequest,
+  };
 }
 
 /** Work that could not be done. `threads` are told of an apply, which is not parked and so stays due. */

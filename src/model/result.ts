@@ -32,7 +32,14 @@ export interface AssetsResult {
 }
 
 /** Why due work was left for a later run. */
-export type Postponed = { why: "locked"; holder: LockHolder } | { why: "deadline" } | { why: "cancelled" };
+export type Postponed =
+  | { why: "locked"; holder: LockHolder }
+  | { why: "deadline" }
+  | { why: "cancelled" }
+  /** A fleet's job left no result, and the ledger shows no change that it began. */
+  | { why: "never-started"; environment?: string }
+  /** The cluster or its inputs changed while it was checked for drift. */
+  | { why: "overtaken" };
 
 /** What came of planning or applying one cluster. Plain JSON, with no secret. */
 export interface ClusterResult {
@@ -43,6 +50,8 @@ export interface ClusterResult {
   /** Failures that belong to no stage. */
   findings: Finding[];
   postponed?: Postponed;
+  /** It is the result of a check for drift, so nothing was to be applied. */
+  driftCheck?: boolean;
   assets?: AssetsResult;
   /** The commit that was worked on. */
   commit?: string;

@@ -41,6 +41,7 @@ export function resultLabel({ result, stages, blockers, postponed }: ClusterResu
   if (result === "blocked" && blockers.length > 0 && blockers.every(({ kind }) => WAITS.includes(kind)))
     return "waiting";
   if (result === "postponed" && postponed?.why === "cancelled") return "cancelled";
+  if (postponed?.why === "never-started") return "never started";
   if (result === "failed" && stages.some(({ unconverged }) => unconverged.length > 0)) return "not converged";
   return { "no-changes": "no changes", changes: "has changes" }[result as string] ?? result;
 }
@@ -71,6 +72,13 @@ export function describePostponed(result: ClusterResult, { cli, code }: Formatte
     const holder = postponed.holder.kind === "person" ? code(postponed.holder.name) : "another run";
     return `The cluster is locked by ${holder}. ${cli ? "Run it again" : "It is applied"} once the lock is released.`;
   }
+  if (postponed?.why === "never-started") {
+    const { environment } = postponed;
+    const rejected = environment ? `rejected by the reviewers of the environment ${code(environment)}, ` : "";
+    return `The apply never started, and changed nothing. Its job was ${rejected}skipped or cancelled, or failed before it got that far.`;
+  }
+  if (postponed?.why === "overtaken")
+    return "A merge, an apply or a later check overtook this check for drift, so it does not count. The next scheduled run checks again.";
   const changes = result.stages.flatMap((stage) => stage.changes);
   const done = changes.filter((change) => wasApplied(result, change)).length;
   const progress = `${formatCount(done)} of ${plural(changes.length, "change")} ${done === 1 || changes.length === 1 ? "was" : "were"} applied`;

@@ -45,13 +45,16 @@ function outcomeTitle(results: ClusterResult[]): string {
   const alike = results.filter(({ result }) => result === worst.result);
   const names = alike.length > 3 ? plural(alike.length, "cluster") : joinList(alike, (one) => escapeName(one.name));
   const all = (word: string): boolean => alike.every((one) => resultLabel(one) === word);
+  const isDriftCheck = alike.every(({ driftCheck }) => driftCheck);
   switch (worst.result) {
     case "failed":
+      if (isDriftCheck) return `Drift check failed for ${names}`;
       return all("not converged") ? `Not converged: ${names}` : `Apply failed for ${names}`;
     case "blocked":
       return all("waiting") ? `Waiting to apply ${names}` : `Apply stopped for ${names}`;
     case "postponed":
-      return `Apply ${all("cancelled") ? "cancelled" : "postponed"} for ${names}`;
+      if (alike.every(({ postponed }) => postponed?.why === "overtaken")) return `Drift check overtaken for ${names}`;
+      return `${isDriftCheck ? "Drift check" : "Apply"} ${["cancelled", "never started"].find(all) ?? "postponed"} for ${names}`;
     case "changes":
       return `Changes to apply in ${names}`;
     case "applied":

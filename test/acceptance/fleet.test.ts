@@ -72,7 +72,7 @@ test("a route that was replaced, or is another run's, is refused whole", async (
   expect(log).toContain("is not the one that route-digest names");
 });
 
-test("an apply job that dies fails its cluster, holds back its successor, and leaves both to the next run", async () => {
+test("an apply job that never starts fails the run, holds back its successor, and leaves both to the next run", async () => {
   const world = await startWorld();
   const { github } = world;
   const later = world.clusterFiles({ a: "1" }, { name: "later", spec: { after: ["dead"] } });
@@ -84,8 +84,8 @@ test("an apply job that dies fails its cluster, holds back its successor, and le
 
   const reported = await fleet.report();
   expect([reported.code, reported.outputs.resume]).toEqual([1, ""]);
-  expect(world.lastComment(number)).toContain("apply dead ended with no result");
-  expect(world.lastComment(number)).toContain("apply lost ended with no result");
+  expect(world.lastComment(number)).toContain("**dead:** The apply never started");
+  expect(world.lastComment(number)).not.toContain("**lost:**");
   expect([world.inputs("dead"), world.inputs("later")]).toEqual([{}, {}]);
 
   const [next] = await runFleet(world, github.schedule());

@@ -119,6 +119,7 @@ export class Runner {
     const { scheduler } = this.world;
     const job = createJob(scheduler, machine, { post });
     const unexpected = (text: string) => {
+      if (machine.run.attempt > 1 && text.includes("running the job again does not")) return;
       if (!text.includes(OUTAGE)) scheduler.fail(new Violation("no run breaks", `${job.name}: ${text}`));
     };
     return new Promise<RunReport | undefined>((resolve) => {

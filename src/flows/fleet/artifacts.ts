@@ -31,6 +31,10 @@ export interface Route {
   jobs: FleetJob[];
   /** By cluster: the threads that wait for its apply. */
   waitingThreads: Record<string, number[]>;
+  /** By cluster: the length of its journal, which tells whether a job that left no result began any change. */
+  journalLengths?: Record<string, number>;
+  /** The route job has a `hash-key`, so the other jobs must have one. */
+  keyed?: boolean;
   /** An open pull request's plans that did not fit in this run's matrix. */
   overflow: Work[];
   /** The `resume` input of the next run, if there is one. */
@@ -65,8 +69,9 @@ function resultPath(job: FleetJob, { cluster }: Work): string {
   return `${job.artifact}/${job.clusters.indexOf(cluster) + 1}.json`;
 }
 
+/** With no `done`, the job found that its work was no longer to be done by it. */
 export async function writeResult(
-  { host }: ActionContext,
+  { host, run }: ActionContext,
   { dir, digest }: ArtifactDir,
   job: FleetJob,
   work: Work,
@@ -74,8 +79,15 @@ export async function writeResult(
 ) {
   const attempts = Object.fromEntries((done?.result.stages ?? []).map((stage) => [stage.name, stage.attempts]));
   const planned = { planData: done?.planData, attempts, postponed: done?.result.postponed };
-  const body: unknown = JSON.parse(JSON.stringify(work.phase === "plan" ? planned : { done }));
-  const result = { version: VERSION, route: digest, cluster: work.cluster, sum: digestOf(body), body };
+  const body: unknown = JSON.parse(JSON.stringify(work.phase === "plan" && done ? planned : { done, idle: !done }));
+  const result = {
+    version: VERSION,
+    route: digest,
+    cluster: work.cluster,
+    attempt: run.attempt,
+    sum: digestOf(body),
+    body,
+  };
   await host.disk.write(`${dir}/${resultPath(job, work)}`, JSON.stringify(result));
 }
 
@@ -83,15 +95,17 @@ const envelopeSchema = z.object({
   version: z.number(),
   route: z.string(),
   cluster: z.string(),
+  attempt: z.number().default(1),
   sum: z.string(),
   body: z.unknown(),
 });
 const planBodySchema = z.union([
   z.object({ planData: planDataSchema, attempts: z.record(z.string(), z.array(attemptSchema)) }),
   z.object({ postponed: z.object({ why: z.enum(["deadline", "cancelled"]) }) }),
+  z.object({ idle: z.literal(true) }),
 ]);
 
-/** Returns `undefined` if an apply job had nothing to apply. Throws a `Problem` if the result is missing or invalid. */
+/** Returns `undefined` if the job left no result, and no `done` if it had nothing to do. Throws a `Problem` if the result is invalid. */
 export async function readResult({ host }: ActionContext, { dir, digest }: ArtifactDir, job: FleetJob, work: Work) {
   const problem = (why: string) =>
     new Problem({
@@ -99,26 +113,30 @@ export async function readResult({ host }: ActionContext, { dir, digest }: Artif
       fix: "See its log, and run the failed jobs again.",
     });
   const [file] = await host.disk.find(dir, [resultPath(job, work)]);
-  if (!file || file.escapes) throw problem("ended with no result");
+  if (!file) return undefined;
+  if (file.escapes) throw problem("ended with no result");
   if (file.size > RESULT_BYTES) throw problem(`gave a result of more than ${RESULT_BYTES / 2 ** 20} MiB`);
   const bytes = await host.disk.read(`${dir}/${file.path}`);
   try {
-    const { version, route, cluster, sum, body } = envelopeSchema.parse(JSON.parse(new TextDecoder().decode(bytes)));
+    const { version, route, cluster, attempt, sum, body } = envelopeSchema.parse(
+      JSON.parse(new TextDecoder().decode(bytes)),
+    );
     if (version !== VERSION) throw problem("ran another version of Slipway");
     if (route !== digest) throw problem("gave a result for another commit or run");
     if (cluster !== work.cluster) throw problem("gave the result of another cluster");
     if (sum !== digestOf(body)) throw problem("gave a damaged result");
     const done = work.phase === "plan" ? parsePlanResult(body, work) : (body as { done?: WorkResult }).done;
     if (done && done.result.name !== work.cluster) throw problem("gave the result of another cluster");
-    return done;
+    return { done, attempt };
   } catch (error) {
     throw error instanceof Problem ? error : problem("gave a damaged result");
   }
 }
 
 /** A plan job runs unapproved code, so only its plan is taken, and the result is recomputed from that. */
-function parsePlanResult(body: unknown, work: PlanWork): WorkResult {
+function parsePlanResult(body: unknown, work: PlanWork): WorkResult | undefined {
   const checked = planBodySchema.parse(body);
+  if ("idle" in checked) return undefined;
   if ("postponed" in checked)
     return planWorkResult(work, { result: clusterResult(work.cluster, "postponed", checked) });
   // From the raw body, because parsing drops the fields that the schema does not name.

@@ -1,23 +1,23 @@
-import pLimit from "p-limit";
 import type { Trigger } from "../../event/trigger.ts";
 import type { Digest } from "../../lib/digest.ts";
-import { Problem } from "../../model/problem.ts";
+import { unlessThrown } from "../../lib/unless-thrown.ts";
+import { JUST_READ_MS } from "../../model/ledger.ts";
 import { newClusterRecord, startAt } from "../../state/cluster.ts";
-import { fetchTip, isSelected, type ActionContext } from "../action-context.ts";
+import { fetchTip, type ActionContext } from "../action-context.ts";
 import { routeDue } from "../default-branch/route-due.ts";
-import { clearDeadRuns } from "../default-branch/stale-locks.ts";
+import { addStillParked, concerns } from "../default-branch/still-parked.ts";
 import { findWaitingThreads } from "../default-branch/waiting-threads.ts";
 import { finishRound } from "../finish-round.ts";
 import { MAX_ROUNDS } from "../reconcile.ts";
 import { route } from "../route.ts";
 import { addToTotals, newTotals, totalReport, type RunReport, type RunTotals } from "../run-totals.ts";
-import { failedWork, runWork } from "../run-work.ts";
-import type { Routing, Work, WorkResult } from "../work.ts";
-import { readResult, readRoute, writeResult, writeRoute, type ArtifactDir } from "./artifacts.ts";
-import { assignJobs, MAX_MATRIX_JOBS, type FleetJob } from "./matrix.ts";
+import type { Routing, Work } from "../work.ts";
+import { readRoute, writeRoute, type ArtifactDir } from "./artifacts.ts";
+import { collectResults, findWaitingAgain } from "./collect-results.ts";
+import { assignJobs, type FleetJob } from "./matrix.ts";
 import { MAX_CHAINED_RUNS, type Resume } from "./resume.ts";
 
-/* What `reconcile` does in one process, as three modes. Each further round is another workflow run. */
+/* What `reconcile` does in one process, as three modes, of which `run` is in run-job.ts. Each further round is another workflow run. */
 
 export interface FleetReport extends RunReport {
   note?: string;
@@ -37,7 +37,10 @@ export async function routeFleet(
   const totals = newTotals(previous);
   const first = previous ? await routeRemaining(context, previous) : await route(context, trigger);
   const routed = await routeUntilWork(context, first, totals);
-  if (!routed) return { ...totalReport(totals), note: first.note };
+  if (!routed) {
+    if (first.looksAgain) await addStillParked(context, concerns(context, trigger), totals);
+    return { ...totalReport(totals), note: first.note };
+  }
 
   await recordStartCommits(context, routed.work);
   const { jobs, taken, left } = assignJobs(routed.work);
@@ -52,11 +55,15 @@ export async function routeFleet(
         ? remainingPlans(left, pull)
         : undefined,
   };
+  const snapshot = await context.ledger.read(JUST_READ_MS);
+  const journalLength = (name: string) => unlessThrown(() => snapshot.cluster(name))?.seq ?? 0;
   const digest = await writeRoute(context, dir, {
     run: context.run.run,
     routed: { ...routed, work: taken },
     jobs,
     waitingThreads: await findWaitingThreads(context, taken),
+    journalLengths: Object.fromEntries(taken.map(({ cluster }) => [cluster, journalLength(cluster)])),
+    keyed: context.host.newSecrets().keyed,
     overflow: pull === undefined ? [] : left,
     resume,
     unfinished: left.length > 0,
@@ -111,54 +118,24 @@ async function routeUntilWork(context: ActionContext, first: Routing, totals: Ru
   return routed;
 }
 
-/** `mode: run`: one leg of a matrix. It posts no outcome, and a plan writes nothing but its result. */
-export async function runFleetJob(context: ActionContext, artifacts: ArtifactDir): Promise<FleetReport> {
-  const { routed, jobs } = await readRoute(context, artifacts);
-  const [job, other] = jobs.filter(({ clusters }) => clusters.some((name) => isSelected(context, name)));
-  if (!job || other) {
-    throw new Problem({
-      what: `The input clusters names ${job ? "the clusters of several jobs" : "no cluster that this run works on"}.`,
-      fix: "Give it the `cluster` of one entry of the matrix.",
-    });
-  }
-  const jobWork = routed.work.filter(({ cluster }) => job.clusters.includes(cluster) && isSelected(context, cluster));
-  const results = await pLimit(context.parallel).map(jobWork, async (work) => {
-    // When failed jobs are run again, the attempt before may have died with the lock.
-    if (work.phase === "apply" && context.run.attempt > 1)
-      await clearDeadRuns(context, work.cluster, await context.ledger.read());
-    const done = await runWork({ ...context, appliesOnly: true }, work);
-    await writeResult(context, artifacts, job, work, done);
-    return done?.result ?? [];
-  });
-  return { results: results.flat(), findings: [], summary: [] };
-}
-
-const MATRIX_FULL = new Problem({
-  what: `This run had no job left for it: GitHub allows ${MAX_MATRIX_JOBS}, and each environment needs its own.`,
-  fix: "The next run of the workflow plans it.",
-});
-
-/** `mode: report`. A cluster whose result is missing or invalid has failed, and stops no other. */
+/** `mode: report`. It may come days after the route, or be run again, so it goes by what is true now. */
 export async function reportFleet(context: ActionContext, artifacts: ArtifactDir): Promise<FleetReport> {
-  const { routed, jobs, waitingThreads, overflow, resume, unfinished } = await readRoute(context, artifacts);
-  const jobByCluster = new Map(jobs.flatMap((job) => job.clusters.map((name) => [name, job] as const)));
-  const finished: WorkResult[] = overflow.map((work) => failedWork(work, MATRIX_FULL));
-  for (const work of routed.work) {
-    const job = jobByCluster.get(work.cluster);
-    try {
-      const done = job && (await readResult(context, artifacts, job, work));
-      if (done) finished.push(done);
-    } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      finished.push(failedWork(work, error, waitingThreads[work.cluster]));
-    }
-  }
+  const route = await readRoute(context, artifacts);
+  const { finished, moved } = await collectResults(context, artifacts, route);
+  const routed = { ...route.routed, results: await findWaitingAgain(context, route) };
+  const isReplanned = moved.some(({ approvalRequest }) => !approvalRequest || approvalRequest.drift);
+  const resume = isReplanned
+    ? { ...route.resume, plans: { pull: routed.pull?.threadRef.number, from: "" } }
+    : route.resume;
+  const unfinished = route.unfinished || isReplanned;
 
   const totals = newTotals(resume);
   addToTotals(totals, await finishRound(context, routed, finished, totals.resumed));
   const routeAgain = async () =>
     routeUntilWork(context, await routeDue(context, await fetchTip(context), { skip: totals.skip }), totals);
   const needsAnotherRun = unfinished || (routed.looksAgain && (await routeAgain()) !== undefined);
+  const names = routed.work.map(({ cluster }) => cluster);
+  if (!routed.pull) await addStillParked(context, ({ name }) => names.includes(name), totals);
   const total = totalReport(totals);
   if (!needsAnotherRun) return total;
   if (resume.run <= MAX_CHAINED_RUNS)

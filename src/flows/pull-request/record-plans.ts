@@ -3,10 +3,16 @@ import { Problem } from "../../model/problem.ts";
 import type { ClusterResult } from "../../model/result.ts";
 import { checkSharedStates } from "../../safety/shared-state.ts";
 import { newPlanRecord, recordPlans } from "../../state/revisions.ts";
-import type { ActionContext } from "../action-context.ts";
+import { fetchTip, type ActionContext } from "../action-context.ts";
 import { failedPlan, resultOfPlan, withObjectionBlockers } from "../cluster/plan-result.ts";
-import { threadRecord } from "../threads/review-context.ts";
-import type { NextRevision, WorkResult } from "../work.ts";
+import { pullRef, threadRecord } from "../threads/review-context.ts";
+import type { NextRevision, ThreadRef, WorkResult } from "../work.ts";
+
+/** The pull request and its policy as they are now, after its plans have taken their time. Nothing unless it is still open. */
+export async function fetchOpenPull(context: ActionContext, number: number): Promise<ThreadRef | undefined> {
+  const [pull, tip] = await Promise.all([context.forge.pull(number), fetchTip(context)]);
+  return pull.state === "open" && pull.baseBranch === context.branch ? pullRef(pull, tip) : undefined;
+}
 
 /** Makes an open pull request's new plans its current revision, and gives their results. */
 export async function recordPullPlans(

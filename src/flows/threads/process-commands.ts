@@ -22,13 +22,13 @@ import { fetchReviewContext, threadRecord } from "./review-context.ts";
 /** How long one reading of a thread's comments serves `processCommandsIfStale`. */
 const FRESH_MS = 10_000;
 
-/** Runs a thread's pending commands and reviews, and answers them. Gives the thread's comments. */
+/** Runs a thread's pending commands and reviews, and answers them. Gives the thread's comments too. */
 export async function processCommands(
   context: ActionContext,
   threadRef: ThreadRef,
   tip: string,
   eventComment?: ThreadActivity["eventComment"],
-): Promise<Comment[]> {
+): Promise<{ comments: Comment[]; receipts: CommandReceipt[] }> {
   const { forge, ledger, host } = context;
   const { number, state, head } = threadRef;
   // The ledger comes first, so that a comment which it names and the list lacks was really deleted.
@@ -42,7 +42,7 @@ export async function processCommands(
   const activity = { comments, reviews, eventComment };
   const known = threadRecord(threadRef, snapshot);
   const pending = findPendingCommands(known, activity, prefix);
-  if (pending.length === 0 && noteShownPlan(known, activity) === known) return comments;
+  if (pending.length === 0 && noteShownPlan(known, activity) === known) return { comments, receipts: [] };
 
   const { approverContext } = await fetchReviewContext(
     context,
@@ -73,7 +73,7 @@ export async function processCommands(
     return { write: { threads: [thread], clusters }, result: receipts };
   });
   await answerCommands(context, number, receipts, prefix);
-  return comments;
+  return { comments, receipts };
 }
 
 /** Clusters that share a thread share one reading of it, so that requests do not grow with their number. */

@@ -19,6 +19,8 @@ export interface CommandReceipt {
   by: string;
   /** Something in it was carried out. */
   accepted: boolean;
+  /** Something other than `/help` was carried out, which may have made work. */
+  acted: boolean;
   help: boolean;
   /** `partly`: it was carried out for other clusters. */
   refused: { command: string; refusals: Refusal[]; partly: boolean }[];
@@ -66,13 +68,14 @@ export function runPendingCommands(all: PendingCommand[], context: CommandContex
   const toUnlock: string[] = [];
   for (const pending of all) {
     const { by, at } = pending;
-    const receipt: CommandReceipt = { by, accepted: false, help: false, refused: [] };
+    const receipt: CommandReceipt = { by, accepted: false, acted: false, help: false, refused: [] };
     const record = (command: string, { thread: changed, refusals = [], unlock }: CommandResult) => {
       thread = changed ?? thread;
       if (unlock !== undefined) toUnlock.push(unlock);
       const partly = changed !== undefined;
       if (refusals.length > 0) receipt.refused.push({ command, refusals, partly });
       receipt.accepted ||= partly || refusals.length === 0;
+      receipt.acted ||= partly || unlock !== undefined;
     };
     const canWrite = context.approverContext.writers.has(by);
 

@@ -1,6 +1,7 @@
 import type { ActionContext } from "../../../src/flows/action-context.ts";
-import { reportFleet, routeFleet, runFleetJob, type FleetReport } from "../../../src/flows/fleet/modes.ts";
+import { reportFleet, routeFleet, type FleetReport } from "../../../src/flows/fleet/modes.ts";
 import type { Resume } from "../../../src/flows/fleet/resume.ts";
+import { runFleetJob } from "../../../src/flows/fleet/run-job.ts";
 import { summariseRun } from "../../../src/flows/run-totals.ts";
 import { findingsOf } from "../../../src/model/problem.ts";
 import { createSecrets } from "../../../src/system/secrets.ts";

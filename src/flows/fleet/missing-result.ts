@@ -1,0 +1,51 @@
+import { readInputs } from "../../inputs/edits.ts";
+import { unlessThrown } from "../../lib/unless-thrown.ts";
+import type { RunId } from "../../model/forge.ts";
+import { Problem } from "../../model/problem.ts";
+import { clusterResult, lockedResult } from "../../model/result.ts";
+import { isConverged, isDue } from "../../state/status.ts";
+import { fetchTip, type ActionContext } from "../action-context.ts";
+import { failedWork } from "../run-work.ts";
+import type { ApplyWork, PlanWork, WorkResult } from "../work.ts";
+import type { Route } from "./artifacts.ts";
+
+/* A job that was rejected or skipped leaves no result, and neither does one that died. */
+
+/** A plan writes nothing else, so nothing tells the two apart. */
+export function missingPlan(work: PlanWork): WorkResult {
+  const rejected = work.environment ? `Reviewers of the environment "${work.environment}" may have rejected it. ` : "";
+  const problem = new Problem({
+    what: `The job that was to plan ${work.cluster} ended with no result, or never started.`,
+    fix: `${rejected}See the workflow run, and run the failed jobs again.`,
+  });
+  return failedWork(work, problem);
+}
+
+/** By cluster: what the ledger shows of applies whose jobs left no result. Those that another run has settled are left out. */
+export async function missingApplies(context: ActionContext, route: Route, all: ApplyWork[]): Promise<WorkResult[]> {
+  if (all.length === 0) return [];
+  const [tip, snapshot] = await Promise.all([fetchTip(context), context.ledger.read()]);
+  const tree = await context.repo.tree(tip);
+  const isThisRun = (other?: RunId) => other?.run === context.run.run;
+
+  const explain = async (work: ApplyWork): Promise<WorkResult | undefined> => {
+    const { cluster: name, environment } = work;
+    const threads = route.waitingThreads[name];
+    const record = unlessThrown(() => snapshot.cluster(name));
+    const holder = record?.lock?.holder;
+    const problem = new Problem({
+      what: `The job that was to apply ${name} ended with no result.`,
+      fix: "See its log, and run the failed jobs again.",
+    });
+    const died = failedWork(work, problem, threads);
+    if ((holder?.kind === "run" && isThisRun(holder)) || isThisRun(record?.parked?.unreportedBy)) return died;
+    if (holder) return { result: lockedResult(name, holder), threadRefs: [] };
+    const { digest } = await readInputs(tree, name);
+    if (isConverged(record, digest) || !isDue(record, digest, snapshot, () => true)) return undefined;
+    // Every change that is begun is journalled.
+    if (record?.inFlight || (record?.seq ?? 0) !== route.journalLengths?.[name]) return died;
+    const result = clusterResult(name, "postponed", { postponed: { why: "never-started", environment } });
+    return { result, threadRefs: [], alsoNotify: threads };
+  };
+  return (await Promise.all(all.map(explain))).filter((one) => one !== undefined);
+}

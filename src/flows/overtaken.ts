@@ -1,0 +1,42 @@
+import { readInputs } from "../inputs/edits.ts";
+import { unlessThrown } from "../lib/unless-thrown.ts";
+import { clusterResult, hasConverged } from "../model/result.ts";
+import { stateOf } from "../state/status.ts";
+import { fetchTip, type ActionContext } from "./action-context.ts";
+import { isStale } from "./approval-request/build-request.ts";
+import type { WorkResult } from "./work.ts";
+
+/**
+ * A result may be reported long after it was made. This leaves out those that a merge or another run has made untrue:
+ * the cluster is routed again if it is still due. A check for drift is not, so it says that it was overtaken.
+ */
+export async function withoutOvertaken(context: ActionContext, all: WorkResult[]): Promise<WorkResult[]> {
+  if (!all.some((one) => one.approvalRequest ?? isStoppedApply(one))) return all;
+  const [tip, snapshot] = await Promise.all([fetchTip(context), context.ledger.read()]);
+  const inputsAt = async (commit: string, name: string) =>
+    (await context.repo.fetchCommit(commit)) && (await readInputs(await context.repo.tree(commit), name)).digest;
+  const isOvertaken = async (one: WorkResult) => {
+    const { result, approvalRequest } = one;
+    const record = unlessThrown(() => snapshot.cluster(result.name));
+    // An apply that stops leaves its cluster parked or unfinished, so another run has been there since.
+    if (!approvalRequest) return isStoppedApply(one) && stateOf(record) === "converged";
+    if (record && isStale(record, approvalRequest)) return true;
+    if (tip === approvalRequest.tip) return false;
+    return (await inputsAt(tip, result.name)) !== (await inputsAt(approvalRequest.tip, result.name));
+  };
+  const kept: WorkResult[] = [];
+  for (const one of all) {
+    if (!(await isOvertaken(one))) kept.push(one);
+    else if (one.approvalRequest?.drift) kept.push(overtakenDriftCheck(one.result.name));
+  }
+  return kept;
+}
+
+export function overtakenDriftCheck(name: string): WorkResult {
+  const result = clusterResult(name, "postponed", { postponed: { why: "overtaken" }, driftCheck: true });
+  return { result, threadRefs: [] };
+}
+
+function isStoppedApply({ result }: WorkResult): boolean {
+  return !hasConverged(result) && result.commit !== undefined;
+}
