@@ -3,6 +3,7 @@ import { readPlanJson } from "../engines/terraform/plan-json.ts";
 import { resultOfPlan } from "../flows/cluster/plan-result.ts";
 import { localPlanRecord } from "../flows/local/plan.ts";
 import { decodeText } from "../lib/text.ts";
+import { listCredentials } from "../model/credential-variables.ts";
 import { fingerprintPlan } from "../plan/fingerprint.ts";
 import { redactPlan } from "../plan/redact.ts";
 import { withRoles } from "../plan/roles.ts";
@@ -17,6 +18,7 @@ import { printOutput } from "./streams.ts";
 export async function render(file: string, { json }: { json?: boolean }): Promise<number> {
   const bytes = await readFileArgument(file, "Make one with `terraform show -json PLANFILE > plan.json`.");
   const secrets = createSecrets({});
+  for (const credential of listCredentials(process.env)) secrets.add(credential);
   const planned = readPlanJson(decodeText(bytes), { secrets, name: file });
   const cluster = basename(file).replace(/(?<=.)\.json$/i, "");
   const stages = [{ ...planned, changes: withRoles(planned.changes), name: "terraform" }];

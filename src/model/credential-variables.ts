@@ -1,5 +1,4 @@
 import { unlessThrown } from "../lib/unless-thrown.ts";
-import type { Env } from "./shell.ts";
 
 /* Tells credentials from settings, by a variable's name and the shape of its value. Names are read as `_WORD_WORD_`. */
 
@@ -32,8 +31,8 @@ function isCredential(name: string, value: string): boolean {
 }
 
 /** The secrets in a job's environment: the variables that are named like credentials, and passwords in URLs. */
-export function listCredentials(env: Readonly<Env>): string[] {
-  return Object.entries(env).flatMap(([name, value]) => [
+export function listCredentials(env: Readonly<Record<string, string | undefined>>): string[] {
+  return Object.entries(env).flatMap(([name, value = ""]) => [
     ...(isCredential(name, value) ? [value] : []),
     ...listCredentialsWithin(value),
   ]);
@@ -56,6 +55,8 @@ export function listCredentialsWithin(value: string): string[] {
 
 /** Whether something that `setup` exports is plainly no secret: both its name and its value must say so. */
 export function isPlainSetting(name: string, value: string): boolean {
+  // Of an engine's flags, only these two pass values.
+  if (/^TF_CLI_ARGS(?:_\w+)?$/.test(name)) return !/-(?:var|backend-config)[\s=]/.test(value);
   const words = toWords(name);
   if (!SETTING_NAME.test(words) || CREDENTIAL_NAME.test(words) || MAYBE_CREDENTIAL_NAME.test(words)) return false;
   return value.length <= MAX_SETTING_LENGTH && value.split(/[-_.:/ ]/).every((word) => SETTING_WORD.test(word));

@@ -5,6 +5,7 @@ import { stagesInOrder } from "../model/stage-order.ts";
 import { scratchDir, type ClusterRun, type ClusterRunOptions } from "./cluster-run.ts";
 import { fetchKubeconfig, kubeconfigPath } from "./kubeconfig.ts";
 import { openStageRun } from "./open-stage.ts";
+import { redactError } from "./redact.ts";
 import { runSetup } from "./setup.ts";
 
 /** What `setup` exported is used for this long at most, so that short-lived credentials are fresh. */
@@ -60,8 +61,11 @@ export async function withClusterRun<T>(
   options: ClusterRunOptions,
   work: (clusterRun: ClusterRun) => Promise<T>,
 ): Promise<T> {
+  let clusterRun: ClusterRun | undefined;
   try {
-    return await work(await openClusterRun(options));
+    return await work((clusterRun = await openClusterRun(options)));
+  } catch (error) {
+    throw clusterRun ? redactError(error, clusterRun.secrets) : error;
   } finally {
     await options.host.disk.remove(scratchDir(options));
   }

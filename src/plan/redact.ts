@@ -1,7 +1,7 @@
 import type { Change } from "../model/change.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import type { ClusterPlan } from "../model/plan.ts";
-import type { Finding } from "../model/problem.ts";
+import { Problem, type Finding } from "../model/problem.ts";
 import { containsSecret, redactAttributes, redactValue, type ValueRedactor } from "../model/redact.ts";
 import type { ClusterResult } from "../model/result.ts";
 import type { Redactor, Secrets } from "../model/secrets.ts";
@@ -73,6 +73,15 @@ export function redactDiagnostics(diagnostics: Diagnostic[], secrets: Secrets): 
     ...(source === undefined ? {} : { source: secrets.redact(source) }),
     ...(address === undefined ? {} : { address: redactAddress(address, secrets) }),
   }));
+}
+
+/** Changes the error itself, since its class decides how it is handled. */
+export function redactError(error: unknown, secrets: Secrets): unknown {
+  if (!(error instanceof Error) || !secrets.foundIn(error.message)) return error;
+  error.message = secrets.redact(error.message);
+  error.stack &&= secrets.redact(error.stack);
+  for (const finding of error instanceof Problem ? error.findings : []) finding.what = secrets.redact(finding.what);
+  return error;
 }
 
 /** An early error may quote a value that was only later found to be secret. */

@@ -45,6 +45,8 @@ test.each([
   ["TF_VAR_account_name", "Acme production", true],
   ["ARM_SUBSCRIPTION_ID", "0b1f6471-1bf0-4dda-aec3-cb9272f09590", true],
   ["AWS_ROLE_ARN", "arn:aws:iam::111122223333:role/slipway", true],
+  ["TF_CLI_ARGS_plan", "-destroy", true],
+  ["TF_CLI_ARGS_plan", "-var pin=4829", false],
   ["ACCOUNT", LONG, false],
   ["PROJECT_ID", "9f86d081884c7d659a2feaa0c55ad015", false],
   ["SERVICE_ACCOUNT", '{"private_key":"x"}', false],

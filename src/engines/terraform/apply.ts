@@ -18,6 +18,7 @@ import { readBytesIfExists, readJsonIfValid, readTextIfExists, writePrivateJson 
 import { parseJsonExact } from "./json.ts";
 import { listStateResources, type PlanJson, type ValuesJson } from "./plan-format.ts";
 import { planPaths, timeoutVariable, type TerraformPlan } from "./plan.ts";
+import { listProvisionerOutput, printProvisionerOutput, withoutProvisionerOutput } from "./provisioner-output.ts";
 import { registerPlanSecrets, registerStateSecrets } from "./register-secrets.ts";
 import { readVariableDeclarations, registerVariableSecrets } from "./variables.ts";
 
@@ -52,10 +53,14 @@ export async function applyTerraformPlan(
     },
     attempt,
   );
-  const state = exit.code !== 0 && progress.started.size > 0 ? await readStateBack(cli, attempt) : undefined;
+  const heldBack = listProvisionerOutput(exit.stdout);
+  const needsState = exit.code !== 0 || plan.makesSecrets || heldBack.length > 0;
+  const state = needsState && progress.started.size > 0 ? await readStateBack(cli, attempt) : undefined;
   // A SIGINT that comes before the engine can handle it ends it before it has done anything.
   const stoppedEarly = attempt.signal.aborted && progress.started.size === 0;
-  return buildApplyReport(stage, expected, progress, exit, exit.code === null && !stoppedEarly, state);
+  const report = buildApplyReport(stage, expected, progress, exit, exit.code === null && !stoppedEarly, state);
+  printProvisionerOutput(stage, heldBack, state !== undefined && !report.killed && !report.unsavedState);
+  return report;
 }
 
 /** Terraform will not apply a plan of moves alone. A refresh records them, and changes no object. */
@@ -116,10 +121,10 @@ function buildApplyReport(
     const forgotten = change.forgets && state && !state.has(change.address);
     if (ok || (saved && change.immediate) || forgotten) progress.complete(change);
   }
+  const explain = () =>
+    explainCommandFailure("The apply", exit, stage).map((error) => (state ? error : withoutProvisionerOutput(error)));
   return {
-    outcome: ok
-      ? succeeded(undefined)
-      : failed(...(killed ? [KILLED] : []), ...explainCommandFailure("The apply", exit, stage)),
+    outcome: ok ? succeeded(undefined) : failed(...(killed ? [KILLED] : []), ...explain()),
     started: [...progress.started],
     completed: [...progress.completed],
     killed,

@@ -61,7 +61,8 @@ export async function runTerraform(cli: TerraformCli, call: TerraformCommand, at
     const event = parseTerraformEvent(line);
     if (AFTER_LOCK_FILE_READ.test(event?.type ?? "")) removeLockFile();
     if (event) call.onEvent?.(event);
-    if (!UNPRINTED.has(event?.type ?? "")) printRedacted(stage, event?.["@message"] ?? line);
+    if (!UNPRINTED.has(event?.type ?? "") && !isProvisionerOutput(event))
+      printRedacted(stage, event?.["@message"] ?? line);
   };
   const run = (flags: string[]) =>
     stage.shell.run({
@@ -81,6 +82,11 @@ export async function runTerraform(cli: TerraformCli, call: TerraformCommand, at
   } finally {
     removeLockFile();
   }
+}
+
+/** What a provisioner or an action prints is held back until the apply has ended. */
+export function isProvisionerOutput(event: TerraformEvent | undefined): boolean {
+  return event?.type === "provision_progress" || event?.type === "action_progress";
 }
 
 export function commandFailed(cli: TerraformCli, command: string, exit: Exit): Outcome<never> {
@@ -118,7 +124,7 @@ function buildEnvironment({ stage, workspace }: TerraformCli, { env, timeoutMs }
 }
 
 /** IDs are left out: for some resources, the ID is the secret that was just generated. */
-function printRedacted({ context, secrets }: TerraformStage, message: string): void {
+export function printRedacted({ context, secrets }: TerraformStage, message: string): void {
   for (const line of secrets.redact(message.replace(/ \[(?:id|name)=.*\]$/s, "")).split("\n")) {
     if (line.trim()) context.print(line);
   }

@@ -67,6 +67,6 @@ function markedChildOf({ data, unknown, sensitive }: MarkedJson, key: string | n
   };
 }
 
-function hasAnyMark(marks: unknown): boolean {
+export function hasAnyMark(marks: unknown): boolean {
   return marks === true || (typeof marks === "object" && marks !== null && Object.values(marks).some(hasAnyMark));
 }

@@ -11,6 +11,7 @@ import { writePrivateJson } from "./files.ts";
 import type { InitialisedCli } from "./init.ts";
 import { parsePlanJson } from "./plan-format.ts";
 import { readPlanDetails, type PlanDetails } from "./plan-json.ts";
+import { hasAnyMark } from "./plan-values.ts";
 import { registerPlanSecrets } from "./register-secrets.ts";
 import { readStateLineage } from "./state-lineage.ts";
 import { checkStateOutlivesCheckout, digestStateLocation } from "./state-location.ts";
@@ -20,6 +21,8 @@ import { readBackend } from "./workspace.ts";
 export interface TerraformPlan {
   planned: PlannedStage;
   expected: ExpectedChange[];
+  /** It has an object with both sensitive and unknown values, such as a password that is yet to be made. */
+  makesSecrets: boolean;
   /** The plan holds nothing but moves, and these are the targets that include all of them. */
   moves?: string[];
 }
@@ -60,7 +63,10 @@ export async function planTerraform(
   if (identity) planned.identity = identity;
   const location = digestStateLocation(backend);
   if (location) planned.stateAt = location;
-  return succeeded({ planned, expected: listExpectedChanges(resourceChanges, planned.changes), moves });
+  const makesSecrets = resourceChanges.some(({ source: { change } }) =>
+    [change.after_sensitive, change.after_unknown].every(hasAnyMark),
+  );
+  return succeeded({ planned, expected: listExpectedChanges(resourceChanges, planned.changes), makesSecrets, moves });
 }
 
 async function planAndRead(

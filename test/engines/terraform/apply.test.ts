@@ -21,7 +21,7 @@ describe.each(BINARIES)("%s", (binary) => {
     const report = await stage.apply();
     expect(report).toMatchObject({ started: [A, B], completed: [A], killed: false });
     expect(report.outcome.diagnostics).toMatchObject([{ address: B, at: { file: "infra/main.tf" } }]);
-    expect(await stage.engine.recoverApply()).toEqual(report);
+    expect(await stage.engine.recoverApply(stage.attempt)).toEqual(report);
     expect((await stage.plan()).changes).toMatchObject([{ address: B, action: "replace", remnant: "tainted" }]);
     must(await stage.engine.untaint(B, stage.attempt));
     must(await stage.engine.untaint(B, stage.attempt));
