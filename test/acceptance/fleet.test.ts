@@ -36,13 +36,13 @@ test("a plan job writes nothing, and what it returns is its cluster's plan or a 
 
   const other = github.openIssue({ title: "Another thread", body: "" }).number;
   rewrite(resultFile(fleet, "sound"), (body) => {
-    Object.assign(body, { closes: other, also: [other], done: { closes: other } });
-    Object.assign(body.drafted, { inputs: "forged", governs: ["forged"] });
+    Object.assign(body, { closeIssue: other, alsoNotify: [other], done: { closeIssue: other } });
+    Object.assign(body.planData, { inputs: "forged", governs: ["forged"] });
   });
   writeFileSync(resultFile(fleet, "cut"), readFileSync(resultFile(fleet, "cut")).subarray(0, 200));
   cpSync(resultFile(earlier, "stale"), resultFile(fleet, "stale"));
-  rewrite(resultFile(fleet, "posing"), (body) => (body.drafted.plan.cluster = "dead"));
-  rewrite(resultFile(fleet, "misshapen"), (body) => (body.drafted.view.stages[0].outputs = 7));
+  rewrite(resultFile(fleet, "posing"), (body) => (body.planData.plan.cluster = "dead"));
+  rewrite(resultFile(fleet, "misshapen"), (body) => (body.planData.view.stages[0].outputs = 7));
 
   expect((await fleet.report()).code).toBe(1);
   const comment = world.planComment(opened.number);
