@@ -5,10 +5,12 @@ import { JUST_READ_MS } from "../model/ledger.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
 import { plansOf } from "../model/thread.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
+import { wasMergedBeforeRename } from "./default-branch/renamed-branch.ts";
 import { routeDue } from "./default-branch/route-due.ts";
 import { needsPlan, routePull } from "./pull-request/route-pull.ts";
 import { followRenames } from "./threads/follow-renames.ts";
 import { processCommands } from "./threads/process-commands.ts";
+import { refuseCommands } from "./threads/refuse-commands.ts";
 import { issueRef, pullRef, threadRecord } from "./threads/review-context.ts";
 import { newRouting, type Routing, type ThreadRef } from "./work.ts";
 
@@ -21,11 +23,17 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   }
 
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await forge.pull(trigger.number);
-  if (pull && pull.baseBranch !== branch) return newRouting({ note: `Slipway acts only on ${branch}.` });
+  if (pull && !(await isForDefaultBranch(context, pull))) {
+    if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "other-base", branch });
+    return newRouting({ note: `Slipway acts only on ${branch}.` });
+  }
   if (pull && pull.state !== "open" && trigger.kind === "pull") return newRouting({ note: `It is ${pull.state}.` });
   const [tip] = await Promise.all([fetchTip(context), ledger.read()]);
   const threadRef = pull ? await resolvePull(context, pull, tip) : await resolveIssue(context, trigger.number, tip);
-  if (!threadRef) return newRouting({ note: "It is not a cluster issue." });
+  if (!threadRef) {
+    if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "not-a-cluster-issue" }, tip);
+    return newRouting({ note: "It is not a cluster issue." });
+  }
   const threadRefs = [threadRef];
   if (trigger.kind === "review") return newRouting({ threadRefs });
   if (trigger.kind === "queue") return newRouting({ threadRefs, queued: trigger.commit });
@@ -62,6 +70,11 @@ async function startsWork(
   const isAnswered = receipts.some(({ comment }) => comment === id);
   // A writer's command on an open pull request still makes up for a plan whose run was dropped.
   return (state === "open" || !isAnswered) && forge.canWrite(author);
+}
+
+async function isForDefaultBranch({ branch, ledger, repo }: ActionContext, pull: PullRequest): Promise<boolean> {
+  if (pull.baseBranch === branch) return true;
+  return pull.state === "merged" && wasMergedBeforeRename(pull, await ledger.read(), (name) => repo.tip(name));
 }
 
 /** A merged pull request is under the policy as it was just before its merge. */

@@ -42,13 +42,15 @@ export function createRepositoryApi(client: GitHubClient, repoName: RepoName, kn
       return toPull((await client.send(`read #${number}`, () => pulls.get({ ...repoName, pull_number: number }))).data);
     },
 
-    async pullOf(commit, branch) {
+    async pullOf(commit, branch, options) {
       const associated = await client.list(`find the pull request of ${commit.slice(0, 7)}`, (paging) =>
         repos.listPullRequestsAssociatedWithCommit({ ...repoName, commit_sha: commit, ...paging }),
       );
-      const merged = associated
-        .filter(({ merged_at, base }) => merged_at && base.ref === branch && isRepo(base.repo.full_name, repoName))
+      const anywhere = associated
+        .filter(({ merged_at, base }) => merged_at && isRepo(base.repo.full_name, repoName))
         .sort((a, b) => Date.parse(a.merged_at ?? "") - Date.parse(b.merged_at ?? ""));
+      const onBranch = anywhere.filter(({ base }) => base.ref === branch);
+      const merged = onBranch.length === 0 && options?.orElsewhere ? anywhere : onBranch;
       // After a rebase merge, only the last commit is the `merge_commit_sha`.
       const origin = merged.find((pull) => pull.merge_commit_sha === commit) ?? merged[0];
       return origin && toPull(origin);

@@ -16,6 +16,7 @@ type ThreadsApi = Pick<
   | "issue"
   | "createIssue"
   | "botIssues"
+  | "editIssue"
   | "closeIssue"
 >;
 
@@ -103,6 +104,12 @@ export function createThreadsApi(client: GitHubClient, repoName: RepoName): Thre
       return open
         .filter(({ pull_request, user }) => !pull_request && user?.type === "Bot")
         .map((issue) => ({ ...toIssue(issue), createdAt: Date.parse(issue.created_at) }));
+    },
+
+    async editIssue(number, { title, body, open }) {
+      await client.send(`update #${number}`, () =>
+        issues.update({ ...repoName, issue_number: number, title, body, state: open && "open" }),
+      );
     },
 
     async closeIssue(number) {

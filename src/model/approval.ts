@@ -124,5 +124,10 @@ export type Refusal =
   /** `/ok-to-test` cannot be tied to the commit that is the head now. */
   | { kind: "name-the-commit"; head: string }
   | { kind: "not-merged" }
+  /** A merged pull request has no unapplied change to these clusters. With none named, to any. */
+  | { kind: "nothing-waits"; clusters: string[] }
+  | { kind: "nothing-to-hold" }
+  | { kind: "not-a-cluster-issue" }
+  | { kind: "other-base"; branch: string }
   | { kind: "closed" }
   | { kind: "still-running"; cluster: string };

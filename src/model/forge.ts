@@ -58,8 +58,11 @@ export class ReadOnlyToken extends Error {}
 export interface Forge {
   defaultBranch(): Promise<string>;
   pull(number: number): Promise<PullRequest>;
-  /** The merged pull request that brought a commit to `branch`, as far as GitHub knows yet. */
-  pullOf(commit: string, branch: string): Promise<PullRequest | undefined>;
+  /**
+   * The merged pull request that brought a commit to `branch`, as far as GitHub knows yet. With `orElsewhere`, failing
+   * that, one whose base has another name, as it has after `branch` was renamed.
+   */
+  pullOf(commit: string, branch: string, options?: { orElsewhere: boolean }): Promise<PullRequest | undefined>;
   /** Recent pushes to a branch, newest first. */
   pushes(branch: string): Promise<{ before: string; after: string; by: string }[]>;
   /** Oldest first. */
@@ -88,6 +91,7 @@ export interface Forge {
   createIssue(issue: { title: string; body: string }): Promise<Issue>;
   /** The open issues that bots have opened. */
   botIssues(): Promise<(Issue & { createdAt: number })[]>;
+  editIssue(number: number, change: { title?: string; body?: string; open?: true }): Promise<void>;
   closeIssue(number: number): Promise<void>;
   /** The open pull request from `head` into `base`, opened now if there is none. */
   ensurePull(pull: { head: string; base: string; title: string; body: string }): Promise<number>;

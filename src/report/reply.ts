@@ -64,6 +64,14 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
       return `Slipway cannot tell which commit you reviewed. If it was the latest, comment ${command("ok-to-test", refusal.head)}.`;
     case "not-merged":
       return "This pull request is not merged. Slipway applies only what is on the default branch.";
+    case "nothing-waits":
+      return `Nothing in this pull request waits to be applied${refusal.clusters.length > 0 ? ` to ${joinList(refusal.clusters, name)}` : ""}. To plan again or replace an object, use an open pull request that changes the cluster, or its cluster issue.`;
+    case "nothing-to-hold":
+      return "Nothing in this pull request waits to be applied, so the hold stops nothing. Hold the pull request or cluster issue whose change is to wait.";
+    case "not-a-cluster-issue":
+      return "This is not a cluster issue. Commands work on pull requests, and on the issues in which Slipway shows a plan.";
+    case "other-base":
+      return `Slipway acts only on pull requests into ${codeSpan(refusal.branch)}.`;
     case "closed":
       return "This pull request or issue is closed. Reopen it first.";
     case "still-running":

@@ -46,6 +46,7 @@ describe("pull requests", () => {
     expect(await forge.pullOf(github.tip("change-1"), "release")).toBeUndefined();
     const { sha } = github.merge(1);
     expect(await forge.pullOf(sha, "main")).toBeUndefined();
+    expect(await forge.pullOf(sha, "main", { orElsewhere: true })).toMatchObject({ number: 1, baseBranch: "release" });
     github.delayPullOf();
     expect(await forge.pullOf(sha, "release")).toBeUndefined();
     expect(await forge.pullOf(sha, "release")).toMatchObject({ number: 1 });
@@ -61,6 +62,16 @@ describe("pull requests", () => {
     expect(github.pulls()).toHaveLength(2);
     await expect(forge.ensurePull({ ...pull, head: "nowhere" })).rejects.toThrow("head is invalid");
   });
+});
+
+test("a closed issue is opened again, and keeps what is not given", async () => {
+  const { github, forge } = await connect();
+  const { number } = await forge.createIssue({ title: "Old", body: "Text" });
+  await forge.closeIssue(number);
+  await forge.editIssue(number, { title: "New" });
+  expect(github.issues()).toMatchObject([{ open: false, title: "New", body: "Text" }]);
+  await forge.editIssue(number, { open: true });
+  expect(github.issues()).toMatchObject([{ open: true, title: "New", body: "Text" }]);
 });
 
 test("pushes are newest first, with who pushed", async () => {

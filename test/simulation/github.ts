@@ -133,6 +133,11 @@ export class GitHub {
         }),
       botIssues: () =>
         call("open issues", () => this.threads.flatMap(({ issue }) => (issue?.open ? { ...issue } : []))),
+      editIssue: (number, change) =>
+        call(`edit #${number}`, () => {
+          Object.assign(this.thread(number).issue!, change);
+          job.log(`${change.open ? "keeps open" : "edits"} issue #${number}`);
+        }),
       closeIssue: (number) =>
         call(`close #${number}`, () => {
           this.thread(number).issue!.open = false;

@@ -18,6 +18,7 @@ import { fetchRunState } from "../default-branch/stale-locks.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
 import type { ThreadRef } from "../work.ts";
 import { fetchReviewContext, threadRecord } from "./review-context.ts";
+import { findWaitingClusters } from "./waiting-clusters.ts";
 
 /** How long one reading of a thread's comments serves `processCommandsIfStale`. */
 const FRESH_MS = 10_000;
@@ -51,6 +52,7 @@ export async function processCommands(
     pending.map(({ by }) => by),
   );
   const breakable = await findBreakableLocks(context, pending, snapshot);
+  const waiting = await findWaitingClusters(context, threadRef, pending, { tip, snapshot });
   const receipts = await ledger.update(`Run commands on #${number}`, (now) => {
     const before = threadRecord(threadRef, now);
     const comment = findPlanComment(comments, before);
@@ -65,6 +67,7 @@ export async function processCommands(
       tampered: comment ? revisionIn(before, comment) === undefined : wasDeleted,
       prefix,
       clusters: state === "open" ? [] : clustersReportingTo(number, now),
+      waiting,
       running: [...breakable.keys()].filter(isRunning),
     });
     const clusters = [...new Set(toUnlock)]

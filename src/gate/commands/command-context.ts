@@ -12,9 +12,19 @@ export interface CommandContext extends ReviewContext {
   tampered: boolean;
   /** Clusters whose pending work is reported on this thread. */
   clusters: string[];
+  /** Known on a merged pull request, when a command needs it. */
+  waiting?: WaitingClusters;
   /** Clusters that are locked by a run which has not ended. */
   running: string[];
   prefix: string;
+}
+
+/** The clusters that commands on a merged pull request can still act on. */
+export interface WaitingClusters {
+  /** Its commits are not applied to these yet. */
+  unapplied: string[];
+  /** Those, and the clusters that may be waiting for a command here for another reason. */
+  resumable: string[];
 }
 
 /** Who typed a command, and when by GitHub's clock. */

@@ -5,6 +5,7 @@ import type { Comment, Review } from "../../model/forge.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { markCommentSeen, markReviewSeen } from "../../state/thread.ts";
 import type { CommandContext, CommandOrigin, CommandResult } from "./command-context.ts";
+import { refuseIfFinished } from "./finished-pull.ts";
 import { runReview } from "./review-commands.ts";
 import { runCommand } from "./run-command.ts";
 
@@ -91,7 +92,7 @@ export function runPendingCommands(all: PendingCommand[], context: CommandContex
       if (pending.edited) refusals.push({ kind: "edited" });
       for (const { line, command } of pending.typed) {
         if (refusals.length === 0) {
-          record(line, runCommand(command, { by, at }, { ...context, thread }));
+          record(line, refuseIfFinished(command, runCommand(command, { by, at }, { ...context, thread }), context));
           receipt.help ||= command.kind === "help";
         } else if (command.kind !== "mistyped") record(line, { refusals });
       }

@@ -1,0 +1,39 @@
+import type { WaitingClusters } from "../../gate/commands/command-context.ts";
+import type { PendingCommand } from "../../gate/commands/pending-commands.ts";
+import { readInputs } from "../../inputs/edits.ts";
+import { unlessThrown } from "../../lib/unless-thrown.ts";
+import type { LedgerSnapshot } from "../../model/ledger.ts";
+import { readClusters } from "../../spec/discover.ts";
+import { isConverged } from "../../state/status.ts";
+import type { ActionContext } from "../action-context.ts";
+import type { ThreadRef } from "../work.ts";
+
+/** The clusters that a command on a merged pull request can still act on. Nothing when no pending command asks. */
+export async function findWaitingClusters(
+  { repo, origins }: ActionContext,
+  { number, kind, state }: ThreadRef,
+  pending: PendingCommand[],
+  { tip, snapshot }: { tip: string; snapshot: LedgerSnapshot },
+): Promise<WaitingClusters | undefined> {
+  const kinds = pending.flatMap((one) => ("typed" in one ? one.typed.map(({ command }) => command.kind) : []));
+  const isAsked = kinds.some((one) => ["plan", "apply", "hold"].includes(one));
+  if (kind !== "pull" || state !== "merged" || !isAsked) return undefined;
+  const tree = await repo.tree(tip);
+  const { clusters, broken } = await readClusters(tree);
+  // A broken spec hides its cluster, whose changes may well be waiting.
+  if (broken.length > 0) return undefined;
+  const waiting: WaitingClusters = { unapplied: [], resumable: [] };
+  for (const { name, renamedFrom } of clusters) {
+    const record = unlessThrown(() => snapshot.cluster(name));
+    const reportsHere = record?.threads.includes(number) ?? false;
+    if (!reportsHere && isConverged(record, (await readInputs(tree, name)).digest)) continue;
+    // A damaged record, or one that is still under its old name, does not tell what is applied.
+    if (!record && [name, renamedFrom].some((one) => one && snapshot.clusterNames().includes(one))) return undefined;
+    const { mergedPulls, directCommits, rewritten } = await origins.find(name, tip, snapshot);
+    const isUnapplied = mergedPulls.some(({ pull }) => pull.number === number);
+    if (isUnapplied) waiting.unapplied.push(name);
+    // GitHub may yet name this pull request as the origin of a commit.
+    if (!record || isUnapplied || reportsHere || rewritten || directCommits.length > 0) waiting.resumable.push(name);
+  }
+  return waiting;
+}
