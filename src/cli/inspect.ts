@@ -1,9 +1,11 @@
 import { readConfiguration, selectClusters } from "../flows/local/cli-context.ts";
 import { affectedBetween } from "../inputs/cluster-inputs.ts";
+import { basisOf } from "../inputs/read-inputs.ts";
 import { plural } from "../report/phrases.ts";
 import { findingsText } from "../report/terminal.ts";
 import { findPolicyWarnings } from "../spec/policy-warnings.ts";
 import { openRepo } from "./context.ts";
+import { readObservedInputs } from "./inputs.ts";
 import { printError, printOutput } from "./streams.ts";
 
 export async function validate(): Promise<number> {
@@ -26,8 +28,9 @@ export async function list({ changedSince }: { changedSince?: string }): Promise
   const tree = await repo.workingTree();
   let names = (await readConfiguration(tree)).clusters.map(({ name }) => name);
   if (changedSince !== undefined) {
+    const [before, snapshot] = [await repo.treeAt(changedSince), await readObservedInputs(repo)];
     const affected = new Set(
-      (await affectedBetween(await repo.treeAt(changedSince), tree)).map(({ cluster }) => cluster),
+      (await affectedBetween(before, tree, (cluster) => basisOf(cluster, snapshot))).map(({ cluster }) => cluster),
     );
     // Clusters whose spec is gone come last.
     names = [...names.filter((name) => affected.delete(name)), ...affected];

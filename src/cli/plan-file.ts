@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { MAX_PLAN_BYTES, planTooLarge } from "../engines/terraform/plan-size.ts";
 import type { SavedClusterPlan } from "../flows/local/approval.ts";
+import type { PlanRecord } from "../model/plan-record.ts";
 import { clusterPlanSchema } from "../model/plan.ts";
 import { Problem } from "../model/problem.ts";
 import { systemDisk } from "../system/disk.ts";
@@ -13,7 +14,14 @@ const PLAN_FILE_VERSION = 1;
 const headerSchema = z.object({ slipwayPlan: z.number().int().positive() });
 const bodySchema = z.object({
   id: z.string(),
-  plans: z.array(z.object({ plan: clusterPlanSchema, inputs: z.string(), seq: z.number().int().nonnegative() })),
+  plans: z.array(
+    z.object({
+      plan: clusterPlanSchema,
+      inputs: z.string(),
+      basis: z.object({ rules: z.number(), observed: z.array(z.string()) }).optional(),
+      seq: z.number().int().nonnegative(),
+    }),
+  ),
 });
 
 export interface PlanFile {
@@ -22,8 +30,13 @@ export interface PlanFile {
   plans: SavedClusterPlan[];
 }
 
-export async function writePlanFile(file: string, records: SavedClusterPlan[]): Promise<void> {
-  const plans = records.map(({ plan, inputs, seq }) => ({ plan, inputs, seq }));
+export async function writePlanFile(file: string, records: PlanRecord[]): Promise<void> {
+  const plans = records.map(({ plan, inputs, seq, edits: { rules, observed } }) => ({
+    plan,
+    inputs,
+    seq,
+    basis: { rules, observed },
+  }));
   const text = `${JSON.stringify({ slipwayPlan: PLAN_FILE_VERSION, id: randomUUID(), plans })}\n`;
   await systemDisk.write(resolve(file), text).catch((error: NodeJS.ErrnoException) => {
     throw new Problem({

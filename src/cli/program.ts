@@ -5,6 +5,7 @@ import { jsonText, resultJson } from "../report/json.ts";
 import { findingsText } from "../report/terminal.ts";
 import { apply, type ApplyFlags } from "./apply.ts";
 import type { InitFlags } from "./init.ts";
+import { listInputs } from "./inputs.ts";
 import { list, validate } from "./inspect.ts";
 import { plan, type PlanFlags } from "./plan.ts";
 import { render } from "./render.ts";
@@ -87,6 +88,12 @@ export async function runCli(args: string[]): Promise<number> {
     .description("say where each cluster stands: applied, due, parked, locked or drifted")
     .addOption(jsonOption)
     .action(keepExitCode((flags: { json?: boolean }) => status(flags)));
+  program
+    .command("inputs")
+    .description("list the files that affect a cluster, each with the reason")
+    .argument("<cluster>")
+    .addOption(jsonOption)
+    .action(keepExitCode((name: string, flags: { json?: boolean }) => listInputs(name, flags)));
   program
     .command("render")
     .description("print the pull request comment for the output of `terraform show -json`")

@@ -1,4 +1,4 @@
-import { readInputs } from "../inputs/edits.ts";
+import { basisOf, readInputs } from "../inputs/read-inputs.ts";
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import { clusterResult, hasConverged } from "../model/result.ts";
 import { stateOf } from "../state/status.ts";
@@ -14,7 +14,8 @@ export async function withoutOvertaken(context: ActionContext, all: WorkResult[]
   if (!all.some((one) => one.approvalRequest ?? isStoppedApply(one))) return all;
   const [tip, snapshot] = await Promise.all([fetchTip(context), context.ledger.read()]);
   const inputsAt = async (commit: string, name: string) =>
-    (await context.repo.fetchCommit(commit)) && (await readInputs(await context.repo.tree(commit), name)).digest;
+    (await context.repo.fetchCommit(commit)) &&
+    (await readInputs(await context.repo.tree(commit), name, basisOf({ name }, snapshot))).digest;
   const isOvertaken = async (one: WorkResult) => {
     const { result, approvalRequest } = one;
     const record = unlessThrown(() => snapshot.cluster(result.name));

@@ -1,34 +1,14 @@
 import { digestOf, type Digest } from "../lib/digest.ts";
-import { memoize } from "../lib/memoize.ts";
-import type { Cluster } from "../model/cluster.ts";
+import { FIRST_INPUT_RULES, INPUT_RULES } from "../model/inputs.ts";
 import { GOVERNANCE, type Edits } from "../model/plan-record.ts";
 import { pathsBetween, type Repo, type Tree } from "../model/repo.ts";
-import { readClusters } from "../spec/discover.ts";
+import type { ThreadRecord } from "../model/thread.ts";
 import { isGovernanceFile } from "../spec/governance.ts";
-import { findInputFiles } from "./cluster-inputs.ts";
+import { shownDuring } from "../state/revisions.ts";
+import { compareInputs, type InputComparison } from "./compare-inputs.ts";
+import { contentOf } from "./read-inputs.ts";
 
-export interface ClusterInputs {
-  /** Nothing when the tree has no such cluster. */
-  cluster?: Cluster;
-  files: string[];
-  digest: Digest;
-}
-
-const clustersByName = new WeakMap<Cluster[], Map<string, Cluster>>();
-
-/** A cluster's inputs in a tree. Those of `GOVERNANCE` are the policy, OWNERS and CODEOWNERS. */
-export async function readInputs(tree: Tree, name: string): Promise<ClusterInputs> {
-  if (name === GOVERNANCE) {
-    const files = [...tree.files.keys()].filter(isGovernanceFile).sort();
-    return { files, digest: digestOf(files.map((path) => [path, contentOf(tree, path)])) };
-  }
-  const { clusters } = await readClusters(tree);
-  const index = memoize(clustersByName, clusters, () => new Map(clusters.map((cluster) => [cluster.name, cluster])));
-  const cluster = index.get(name);
-  return cluster
-    ? { cluster, ...(await findInputFiles(tree, cluster, clusters)) }
-    : { files: [], digest: digestOf(null) };
-}
+export { readInputs } from "./read-inputs.ts";
 
 export function editsGovernance(before: Tree, after: Tree): boolean {
   return pathsBetween(before, after).some(isGovernanceFile);
@@ -41,41 +21,86 @@ export interface MergeCommits {
   result: string;
 }
 
+/** What the ledger knows that bears on a pull request's edits. */
+export interface EditsHistory {
+  thread: ThreadRecord;
+  /** Files that the cluster, or this pull request's plans, were seen to read. */
+  observed: string[];
+}
+
 /**
  * What a pull request itself does to a cluster's inputs. The token of its `previous` edits is kept when they are the
- * same edits: the same files before and after, or the same outcome when git merges the old head into this base.
+ * same edits: the same files before and after, or the same outcome when git merges the old head into this base. They
+ * are compared by what was known of the inputs then. A file that is known only now must be as it was when approved.
  */
-export async function findEdits(repo: Repo, name: string, commits: MergeCommits, previous?: Edits): Promise<Edits> {
-  const [before, after] = await Promise.all([repo.tree(commits.base), repo.tree(commits.result)]);
-  const [old, now] = await Promise.all([readInputs(before, name), readInputs(after, name)]);
-  const edited = (path: string) => contentOf(before, path) !== contentOf(after, path);
-  const files = [...new Set([...old.files, ...now.files])].filter(edited).sort();
-  const known = new Set(old.files);
-  const newlyUsed = now.files.filter((path) => !known.has(path) && !edited(path));
-
-  const digest = digestOf(files.map((path) => [path, contentOf(before, path), contentOf(after, path)]));
-  const adopted = digestOf(newlyUsed.map((path) => [path, contentOf(after, path)]));
-  const same =
-    previous?.adopted === adopted &&
-    // The base may have made an input of another file that the same head edits.
-    files.length <= previous.files.length &&
-    (previous.digest === digest ||
-      (await digestInputsAfterMerge(repo, name, commits.base, previous.head)) === now.digest);
-  return { token: same ? previous.token : digestOf([digest, adopted]), digest, adopted, head: commits.head, files };
-}
-
-async function digestInputsAfterMerge(
+export async function findEdits(
   repo: Repo,
   name: string,
-  base: string,
-  head: string,
-): Promise<Digest | undefined> {
-  if (!(await repo.fetchCommit(head))) return undefined;
-  const merged = await repo.merge(base, head);
-  return "commit" in merged ? (await readInputs(await repo.tree(merged.commit), name)).digest : undefined;
+  commits: MergeCommits,
+  previous?: Edits,
+  history?: EditsHistory,
+): Promise<Edits> {
+  const observed = history?.observed ?? [];
+  const now = await compareInputs(repo, name, commits, { observed });
+  const { digest, adopted, files, hidden } = now;
+  const same = previous && (await areSameEdits(repo, name, commits, { previous, now, thread: history?.thread }));
+  const edits = {
+    token: same ? previous.token : digestOf([digest, adopted]),
+    digest,
+    adopted,
+    head: commits.head,
+    files,
+  };
+  if (name === GOVERNANCE) return edits;
+  const unlessEmpty = <T>(list: T[]) => (list.length > 0 ? list : undefined);
+  return {
+    ...edits,
+    rules: INPUT_RULES,
+    observed: unlessEmpty(observed.filter((path) => files.includes(path))),
+    hidden: unlessEmpty(hidden),
+    exclusions: unlessEmpty(now.exclusions),
+  };
 }
 
-function contentOf(tree: Tree, path: string): string | null {
-  const entry = tree.files.get(path);
-  return entry ? `${entry.kind} ${entry.id}` : null;
+async function areSameEdits(
+  repo: Repo,
+  name: string,
+  commits: MergeCommits,
+  { previous, now, thread }: { previous: Edits; now: InputComparison; thread?: ThreadRecord },
+): Promise<boolean> {
+  const basis = { rules: previous.rules ?? FIRST_INPUT_RULES, observed: previous.observed };
+  const compare = (result: string) => compareInputs(repo, name, { base: commits.base, result }, basis);
+  const then = await compare(commits.result);
+  // The base may have made an input of another file that the same head edits.
+  if (previous.adopted !== then.adopted || then.files.length > previous.files.length) return false;
+  if (previous.digest !== then.digest) {
+    const merged = await mergeInto(repo, commits.base, previous.head);
+    if (merged === undefined || (await compare(merged)).outcome !== then.outcome) return false;
+  }
+
+  const unbound = now.files.filter(
+    (path) => !then.files.includes(path) || (now.bound.has(path) && !then.bound.has(path)),
+  );
+  if (unbound.length === 0) return true;
+  const after = await repo.tree(commits.result);
+  for (const head of new Set([previous.head, ...(thread ? findApprovedHeads(thread, previous.token) : [])])) {
+    const merged = head === commits.head ? commits.result : head && (await mergeInto(repo, commits.base, head));
+    if (!merged) return false;
+    const seen = await repo.tree(merged);
+    if (unbound.some((path) => contentOf(seen, path) !== contentOf(after, path))) return false;
+  }
+  return true;
+}
+
+/** The head that was on show at each person's last approval of these edits. `undefined` where that is no longer known. */
+function findApprovedHeads(thread: ThreadRecord, token: Digest): (string | undefined)[] {
+  const approvals = thread.approvals.filter(({ plan }) => thread.plans[plan]?.edits.token === token);
+  const times = new Map(approvals.map(({ by, at }) => [by, at]));
+  return [...times.values()].map((at) => shownDuring(thread, at, at).at(-1)?.head);
+}
+
+async function mergeInto(repo: Repo, base: string, head: string): Promise<string | undefined> {
+  if (!(await repo.fetchCommit(head))) return undefined;
+  const merged = await repo.merge(base, head);
+  return "commit" in merged ? merged.commit : undefined;
 }

@@ -10,6 +10,8 @@ export interface EnginePaths {
   cwd?: string;
   /** The value of `terraform.workspace` in a path. */
   workspace?: string;
+  /** Slipway itself reads or copies its files, whether they matter or not, so what was read says nothing. */
+  isReadBySlipway?: boolean;
 }
 
 export function describeEnginePaths(engine: Stage["engine"]): EnginePaths {
@@ -19,8 +21,13 @@ export function describeEnginePaths(engine: Stage["engine"]): EnginePaths {
       return { settingsFiles, generatedFiles: [], cwd: engine.dir, workspace: engine.workspace };
     }
     case "helm":
-      return { settingsFiles: [...engine.values, ...engine.secretValues], generatedFiles: engine.secretValues };
+      return {
+        settingsFiles: [...engine.values, ...engine.secretValues],
+        generatedFiles: engine.secretValues,
+        isReadBySlipway: true,
+      };
     case "manifests":
+      return { settingsFiles: [], generatedFiles: [], isReadBySlipway: "path" in engine.source };
     case "script":
       return { settingsFiles: [], generatedFiles: [] };
   }

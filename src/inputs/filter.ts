@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { memoize } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
+import { FIRST_INPUT_RULES } from "../model/inputs.ts";
 import { isGovernanceFile } from "../spec/governance.ts";
 import type { Layout } from "../spec/layout.ts";
 import { inDefaultAssets, isSpecFile, isTerraformSource, pathAndAncestors } from "../spec/paths.ts";
@@ -14,6 +15,9 @@ const STATE = /\.tfstate(?:\.[\w.]+)?$|(?:^|\/)(?:\.terraform|terraform\.tfstate
 const BY_PRODUCT =
   /(?:^|[/.])(?:tfplan|plan)(?:\.(?:json|out|bin))?$|(?:^|\/)(?:\.terraform\.lock\.hcl|Chart\.lock|requirements\.lock)$/;
 const VAR_FILE = /\.(?:tfvars(?:\.json)?|tfbackend)$/;
+/** What a vendored module or chart brings along for its own repository: settings of CI and editors, pictures in its docs. */
+const HOUSEKEEPING =
+  /(?:^|\/)(?:\.(?:github|gitlab|circleci)\/|docs?\/.*\.(?:png|jpe?g|gif|svg|webp)$|\.(?:gitlab-ci\.yml|pre-commit-config\.yaml|editorconfig)$)/i;
 
 export function isAutoLoadedVarFile(path: string): boolean {
   return /(?:(?:^|\/)terraform|\.auto)\.tfvars(?:\.json)?$/.test(path);
@@ -22,6 +26,7 @@ export function isAutoLoadedVarFile(path: string): boolean {
 /** Decides, for a whole tree, which files count once a folder or a reference leads to them. */
 export class InputFilter {
   readonly #layout: Layout;
+  readonly #rules: number;
   readonly #assetDirs = new Set<string>();
   /** Files that some cluster names as its own settings. */
   readonly #settingsFiles = new Set<string>();
@@ -29,7 +34,8 @@ export class InputFilter {
   readonly #generatedGlobs = new Map<string, Set<string>>();
   readonly #matchers = new Map<string, (path: string) => boolean>();
 
-  constructor(layout: Layout, clusters: Cluster[]) {
+  constructor(layout: Layout, clusters: Cluster[], rules: number) {
+    this.#rules = rules;
     this.#layout = layout;
     for (const { assets, kubeconfig, stages } of clusters) {
       if (assets.dir) this.#assetDirs.add(assets.dir);
@@ -80,6 +86,11 @@ export class InputFilter {
       return false;
     if (kind === "chart") return this.includesMatched(path, !name.endsWith(".tgz"));
     return this.includesMatched(path, false);
+  }
+
+  /** `within` is the path from the folder that was named, which may itself lie in a `docs/`. */
+  isHousekeeping(kind: FolderKind, within: string): boolean {
+    return this.#rules > FIRST_INPUT_RULES && kind !== "data" && HOUSEKEEPING.test(within);
   }
 
   #isGenerated(path: string): boolean {

@@ -2,19 +2,27 @@ import { matchesPattern } from "../lib/pattern.ts";
 import type { Layout } from "../spec/layout.ts";
 import { childPath, escapeGlob, isTerraformSource } from "../spec/paths.ts";
 import type { FolderKind } from "./filter.ts";
-import { detectKubernetesPackage, resolveAndAddLinks } from "./follow-reference.ts";
+import { addPossibleTemplate, detectKubernetesPackage, resolveAndAddLinks } from "./follow-reference.ts";
 import { findGlobMatches } from "./globs.ts";
 import { WILDCARD } from "./reference.ts";
-import type { ScanContext, ScanResult } from "./scan-task.ts";
+import type { ScanContext, ScanResult, ScanTask } from "./scan-task.ts";
 
-/** Adds the files in and below a folder. `isTop` is false for a subfolder of the one that was named. */
-export function scanFolder(scan: ScanContext, result: ScanResult, dir: string, kind: FolderKind, isTop: boolean): void {
+/** Adds the files in and below a folder. `isTop` is false for a subfolder of the one that was named, which is `top`. */
+export function scanFolder(
+  scan: ScanContext,
+  result: ScanResult,
+  dir: string,
+  kind: FolderKind,
+  isTop: boolean,
+  top = dir,
+): void {
   const { layout, filter } = scan;
   for (const name of layout.names(dir)) {
     const entry = childPath(dir, name);
     const target = layout.resolve(entry);
     if (target.kind !== "folder") {
       if (!filter.includesInFolder(kind, entry, isTop)) continue;
+      if (filter.isHousekeeping(kind, top === "." ? entry : entry.slice(top.length))) continue;
       resolveAndAddLinks(scan, result, entry);
       if (target.kind === "file" && (target.path === entry || filter.includesNamed(target.path, true)))
         result.files.push(target.path);
@@ -23,7 +31,7 @@ export function scanFolder(scan: ScanContext, result: ScanResult, dir: string, k
       const kubernetesPackage = kind === "manifests" ? detectKubernetesPackage(layout, target.path) : undefined;
       if (kubernetesPackage) result.next.push(kubernetesPackage);
       // A symlink can form a cycle, so it becomes a task, which never runs twice.
-      if (target.path === entry) scanFolder(scan, result, entry, kind, false);
+      if (target.path === entry) scanFolder(scan, result, entry, kind, false, top);
       else result.next.push({ type: "folder", dir: target.path, kind, nested: true });
     }
   }
@@ -44,9 +52,15 @@ export function scanGlob({ layout, filter }: ScanContext, result: ScanResult, gl
 }
 
 /** For a reference that has wildcards. */
-export function scanPattern(scan: ScanContext, result: ScanResult, pattern: string, isRead: boolean): void {
+export function scanPattern(
+  scan: ScanContext,
+  result: ScanResult,
+  { pattern, isRead, origin }: Extract<ScanTask, { type: "pattern" }>,
+): void {
   for (const path of matchAndAddLinks(scan, result, pattern)) {
-    if (scan.filter.includesMatched(path, isRead)) result.files.push(path);
+    if (!scan.filter.includesMatched(path, isRead)) continue;
+    result.files.push(path);
+    if (scan.layout.resolve(path).kind === "file") addPossibleTemplate(scan, result, path, origin);
   }
 }
 

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Cluster, Stage, TerraformSettings, VarValue } from "../model/cluster.ts";
+import { FIRST_INPUT_RULES } from "../model/inputs.ts";
 import { pathAndAncestors } from "../spec/paths.ts";
 import { findCommandReferences } from "./command-references.ts";
 import { describeEnginePaths } from "./engine-paths.ts";
@@ -32,23 +33,48 @@ export function scanStageSpec(scan: ScanContext, cluster: Cluster, { engine, rea
       break;
     case "manifests":
       if ("path" in engine.source) addKubernetesPath(scan, result, engine.source.path);
-      else addCommand(scan, result, engine.source.render, cluster.dir);
+      else addStageCommands(scan, result, cluster, [engine.source.render]);
       break;
     case "script":
-      for (const command of [engine.plan, engine.apply]) addCommand(scan, result, command, cluster.dir);
+      addStageCommands(scan, result, cluster, [engine.plan, engine.apply]);
       break;
     default:
       engine satisfies never;
   }
   // The environment may name files too, as in `TF_CLI_ARGS_plan: -var-file=../common.tfvars`.
   const cwd = describeEnginePaths(engine).cwd ?? cluster.dir;
-  const paths = Object.values(cluster.env).flatMap((value) => findCommandReferences(value).map(({ path }) => path));
+  const paths = Object.values(cluster.env).flatMap((value) =>
+    findCommandReferences(value, scan.rules).map(({ path }) => path),
+  );
   followReferences(scan, result, paths.map(toPossibleReference), { reader: "command", dir: cluster.dir, cwd });
   return result;
 }
 
+/** The folders of all specs, and the files and folders that they name outright. */
+export function findClaimedPaths(scan: ScanContext, clusters: Cluster[]): Set<string> {
+  const claimed = new Set<string>();
+  for (const cluster of clusters) {
+    claimed.add(cluster.dir);
+    for (const { files, next } of [
+      scanClusterSpec(scan, cluster),
+      ...cluster.stages.map((stage) => scanStageSpec(scan, cluster, stage)),
+    ]) {
+      for (const file of files) claimed.add(file);
+      for (const task of next)
+        if (["module", "chart", "kustomization", "folder"].includes(task.type) && "dir" in task) claimed.add(task.dir);
+    }
+  }
+  return claimed;
+}
+
+/** A command does not say all that it reads, so without a `watch` the spec's whole folder counts. */
+function addStageCommands(scan: ScanContext, result: ScanResult, { dir, watch }: Cluster, commands: string[]): void {
+  for (const command of commands) addCommand(scan, result, command, dir);
+  if (watch.length === 0 && scan.rules > FIRST_INPUT_RULES) result.next.push({ type: "command-folder", dir });
+}
+
 function addCommand(scan: ScanContext, result: ScanResult, command: string, dir: string): void {
-  followReferences(scan, result, findCommandReferences(command), { reader: "command", dir, cwd: dir });
+  followReferences(scan, result, findCommandReferences(command, scan.rules), { reader: "command", dir, cwd: dir });
 }
 
 /** Returns the file's real path, when it is an input. */

@@ -7,10 +7,10 @@ import type { TerraformReferences } from "./terraform-references.ts";
 export type ScanTask =
   | { type: "folder"; dir: string; kind: FolderKind; nested?: true }
   | { type: "module"; dir: string; cwd: string }
-  | { type: "kustomization" | "chart" | "version-files"; dir: string }
-  | { type: "script" | "var-file-or-template"; file: string; dir: string; cwd: string }
+  | { type: "kustomization" | "chart" | "version-files" | "command-folder"; dir: string }
+  | { type: "script" | "var-file-or-template" | "possible-template"; file: string; dir: string; cwd: string }
   | { type: "glob"; glob: string }
-  | { type: "pattern"; pattern: string; isRead: boolean }
+  | { type: "pattern"; pattern: string; isRead: boolean; origin: ReferenceOrigin }
   /** Its path needs a cluster's name or workspace, which is filled in before the task runs. */
   | { type: "reference"; reference: PathReference; origin: ReferenceOrigin };
 
@@ -28,12 +28,20 @@ export interface ReferenceOrigin {
 export interface ScanResult {
   files: string[];
   next: ScanTask[];
+  /** A module's paths that a variable completes, as in `"${path.module}/${var.name}"`. */
+  openPaths?: { path: string; origin: ReferenceOrigin }[];
+  /** Strings that start with `../`. A caller may pass one to a module, which reads it from a folder of its own. */
+  passedPaths?: string[];
 }
 
 /** What all the tasks of one tree share. */
 export interface ScanContext {
   layout: Layout;
   filter: InputFilter;
+  /** The edition, as in `INPUT_RULES`. */
+  rules: number;
+  /** The files and folders that any spec names for itself. */
+  claimedPaths(): ReadonlySet<string>;
   /** By task, as JSON. */
   results: Map<string, Promise<ScanResult>>;
   /** By folder. */

@@ -5,14 +5,16 @@ import { memoizeByBlob } from "../spec/parse-cache.ts";
 import { childPath, isTerraformSource } from "../spec/paths.ts";
 import { isAutoLoadedVarFile } from "./filter.ts";
 import { followReferences, resolveAndAddLinks } from "./follow-reference.ts";
+import { memoizeByRules } from "./memoize-by-rules.ts";
 import { WILDCARD, dedupeReferences, WORKSPACE_NAME } from "./reference.ts";
 import { matchAndAddLinks, parseExistingFiles } from "./scan-files.ts";
 import type { ScanContext, ScanResult } from "./scan-task.ts";
-import { findTerraformReferences, type TerraformReferences } from "./terraform-references.ts";
+import { findReferencesIfTemplate, findTerraformReferences, type TerraformReferences } from "./terraform-references.ts";
 
-const VERSION_FILES = [".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml"];
+export const VERSION_FILES = [".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml"];
 
-const readTerraform = memoizeByBlob(findTerraformReferences);
+const readTerraform = memoizeByRules(findTerraformReferences);
+const readIfTemplate = memoizeByBlob((_file, bytes) => findReferencesIfTemplate(bytes));
 const namesTerraform = memoizeByBlob(
   (file, bytes) => file.endsWith("-version") || /terraform|opentofu/.test(decodeText(bytes)),
 );
@@ -38,8 +40,16 @@ export async function scanVarFileOrTemplate(
   result: ScanResult,
   { file, dir, cwd }: { file: string; dir: string; cwd: string },
 ): Promise<void> {
-  const { references } = await readTerraform(scan.layout, file, file);
+  const { references } = await readTerraform(scan.rules)(scan.layout, file, file);
   followReferences(scan, result, references, { reader: "terraform", dir, cwd });
+}
+
+export async function scanPossibleTemplate(
+  scan: ScanContext,
+  result: ScanResult,
+  { file, dir, cwd }: { file: string; dir: string; cwd: string },
+): Promise<void> {
+  followReferences(scan, result, await readIfTemplate(scan.layout, file, file), { reader: "terraform", dir, cwd });
 }
 
 /** Adds a folder's files that choose a version of Terraform or OpenTofu. */
@@ -51,11 +61,11 @@ export async function scanVersionFiles(scan: ScanContext, result: ScanResult, di
   }
 }
 
-function readModule({ layout, modules: cache }: ScanContext, dir: string): Promise<TerraformReferences> {
+function readModule({ layout, rules, modules: cache }: ScanContext, dir: string): Promise<TerraformReferences> {
   return memoizeAsync(cache, dir, async () => {
     const names = [...layout.names(dir)].filter((name) => isTerraformSource(name) || isAutoLoadedVarFile(name));
     const paths = names.map((name) => childPath(dir, name));
-    const files = await parseExistingFiles(layout, paths, readTerraform);
+    const files = await parseExistingFiles(layout, paths, readTerraform(rules));
     const modules = new Set(files.flatMap((file) => file.modules));
     // A module's `source` is relative only to its caller, so it is not tried as an ordinary path too.
     const references = files

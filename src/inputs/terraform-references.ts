@@ -1,4 +1,5 @@
 import { decodeText } from "../lib/text.ts";
+import { INPUT_RULES } from "../model/inputs.ts";
 import { findCommandReferences } from "./command-references.ts";
 import {
   WILDCARD,
@@ -18,22 +19,32 @@ export interface TerraformReferences {
   references: PathReference[];
 }
 
+const MAX_TEMPLATE_BYTES = 1024 * 1024;
 const READS = /\b(?:file|templatefile|fileexists|fileset|filebase64\w*|filemd5|filesha\d+) ?\((?: ?\w+ ?\()*$/;
 const READ_ATTRIBUTE = /\b(?:source|source_dir|source_file|chart) ?=$/;
 const PROSE = /\b(?:description|error_message) ?=$/;
 const COMMAND = /\b(?:command|program|inline|args|interpreter) ?=/;
 
 /** What a file of Terraform source, a var file or a template refers to. */
-export function findTerraformReferences(file: string, bytes: Uint8Array): TerraformReferences {
+export function findTerraformReferences(file: string, bytes: Uint8Array, rules = INPUT_RULES): TerraformReferences {
   const modules: string[] = [];
   const references: PathReference[][] = [];
   for (const literal of joinFilesets(findStrings(file, decodeText(bytes)))) {
     if (/\bsource ?=$/.test(literal.before) && /^\.\.?(?:[/\\]|$)/.test(literal.text)) {
       modules.push(widenGlob(literal.text.replaceAll("\\", "/")));
     }
-    references.push(findReferencesInString(literal));
+    references.push(findReferencesInString(literal, rules));
   }
   return { modules, references: dedupeReferences(references.flat()) };
+}
+
+/** `templatefile` takes a file of any name, so one that calls a function that reads files is taken for a template. */
+export function findReferencesIfTemplate(bytes: Uint8Array): PathReference[] {
+  if (bytes.length > MAX_TEMPLATE_BYTES || bytes.includes(0)) return [];
+  const text = decodeText(bytes);
+  if (!/[$%]\{/.test(text) || !/\b(?:template)?file\w* ?\(/.test(text)) return [];
+  const literals = joinFilesets(findStringsInTemplate(text).nested);
+  return dedupeReferences(literals.flatMap((literal) => findReferencesInString(literal, INPUT_RULES)));
 }
 
 function findStrings(file: string, source: string): StringLiteral[] {
@@ -44,7 +55,7 @@ function findStrings(file: string, source: string): StringLiteral[] {
 
 /**
  * Rewrites `join("/", [path.module, "..", "x"])` as the string that it makes, for the lexer to read. Matching more or
- * fewer calls here would change some clusters' inputs, and so make them due.
+ * fewer calls here would change some clusters' inputs, and so needs a new edition of the rules.
  */
 function inlineJoins(source: string): string {
   return source.replace(/\bjoin\(\s*"\/"\s*,\s*\[([^[\]()]{1,500})\]\s*(?:,\s*)?\)/g, (whole, items: string) => {
@@ -78,7 +89,7 @@ function joinFilesets(literals: StringLiteral[]): StringLiteral[] {
 }
 
 /** Any string may reach `file()` through a local or a variable, so each that looks like a path is tried. */
-function findReferencesInString({ text, before }: StringLiteral): PathReference[] {
+function findReferencesInString({ text, before }: StringLiteral, rules: number): PathReference[] {
   if (PROSE.test(before)) return [];
   const isRead = READS.test(before) || READ_ATTRIBUTE.test(before);
   const formatted = /\bformat ?\($/.test(before)
@@ -94,7 +105,7 @@ function findReferencesInString({ text, before }: StringLiteral): PathReference[
       found.push({ path, isRead, mayBeFolder: isRead });
   }
   if (/\s/.test(text) || COMMAND.test(before)) {
-    const words = findCommandReferences(text).filter(
+    const words = findCommandReferences(text, rules).filter(
       (word) => isExplicitPath(word.path) || /^[^*]*\w[./][^*]+$/.test(word.path),
     );
     found.push(...words.map((word) => ({ path: word.path, isRead: false, mayBeFolder: isExplicitPath(word.path) })));

@@ -29,6 +29,8 @@ const cluster = z.object({
   name: text,
   since: text.optional(),
   converged: z.object({ commit: text, inputs: text, at: time }).optional(),
+  inputRules: z.number().optional(),
+  observed: z.object({ plan: z.array(z.string()), apply: z.array(z.string()) }).optional(),
   unfinished: z.boolean().optional(),
   inFlight: z.object({ stage: text, sources: texts, changes: z.array(changeSchema) }).optional(),
   parked: z.object({ why: text, inputs: text, nudges: byName(count) }).optional(),

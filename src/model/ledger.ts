@@ -2,6 +2,7 @@ import type { Digest } from "../lib/digest.ts";
 import type { Action, Attribute, Change } from "./change.ts";
 import type { ReadyCheck } from "./cluster.ts";
 import type { RunId } from "./forge.ts";
+import type { ObservedInputs } from "./inputs.ts";
 import type { Pins } from "./plan.ts";
 import type { ThreadRecord } from "./thread.ts";
 
@@ -65,6 +66,10 @@ export interface ClusterRecord {
   since?: string;
   /** When the cluster last matched git. */
   converged?: Convergence;
+  /** The edition of the rules that made the digests in `converged` and `parked`. Older ledgers lack it. */
+  inputRules?: number;
+  /** Inputs that no text names. Those digests include them. */
+  observed?: ObservedInputs;
   /** Something was applied since then. */
   unfinished?: boolean;
   inFlight?: InFlight;

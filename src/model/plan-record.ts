@@ -1,4 +1,5 @@
 import type { Digest } from "../lib/digest.ts";
+import type { ExclusionChange } from "./inputs.ts";
 import type { PlanData } from "./plan.ts";
 
 /** Stands in a cluster's place for a pull request's edits to the policy, OWNERS and CODEOWNERS. */
@@ -37,4 +38,10 @@ export interface Edits {
   /** The commit that holds them. */
   head: string;
   files: string[];
+  /** The basis that `digest` was made on: the edition of the rules, and the observed ones among `files`. */
+  rules?: number;
+  observed?: string[];
+  /** Those of `files` that the edits' own `ignore` leaves out. */
+  hidden?: string[];
+  exclusions?: ExclusionChange[];
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Digest } from "../lib/digest.ts";
 import { attributeSchema, changeSchema, type Attribute, type Change, type Role } from "./change.ts";
 import { diagnosticSchema } from "./diagnostic.ts";
+import { observationSchema, type Observation } from "./inputs.ts";
 import { findingSchema, type Finding } from "./problem.ts";
 import type { Scalar } from "./value.ts";
 import { clusterViewSchema, type ClusterView } from "./view.ts";
@@ -100,8 +101,12 @@ export interface ClusterPlan<L = Scalar> extends Omit<z.infer<typeof clusterPlan
 }
 
 /** A plan that may be stored and shown: plain JSON, with no secret. */
-export const planDataSchema = z.object({ plan: clusterPlanSchema, view: clusterViewSchema });
-export type PlanData = { plan: ClusterPlan<Digest>; view: ClusterView };
+export const planDataSchema = z.object({
+  plan: clusterPlanSchema,
+  view: clusterViewSchema,
+  observation: observationSchema.optional(),
+});
+export type PlanData = { plan: ClusterPlan<Digest>; view: ClusterView; observation?: Observation };
 
 export function changesOf<L>(plan: ClusterPlan<L>): Change<L>[] {
   return plan.stages.flatMap((stage) => (stage.kind === "planned" ? stage.changes : []));

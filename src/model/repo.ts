@@ -20,8 +20,13 @@ export interface Commit {
   paths: string[];
 }
 
+/** The tracked files that were read since the checkout was made, or since the last call. */
+export type TakeReads = () => Promise<string[]>;
+
 export interface Checkout {
   dir: string;
+  /** To be called before anything runs there. Nothing when the file system does not show what is read. */
+  watchReads?(): Promise<TakeReads | undefined>;
   remove(): Promise<void>;
 }
 

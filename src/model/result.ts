@@ -2,6 +2,7 @@ import type { Blocker } from "./approval.ts";
 import type { ChangeEnding } from "./change-ending.ts";
 import type { Action } from "./change.ts";
 import type { Attempt, Diagnostic, Step } from "./diagnostic.ts";
+import type { Observation } from "./inputs.ts";
 import type { LockHolder } from "./ledger.ts";
 import type { Finding } from "./problem.ts";
 
@@ -53,6 +54,8 @@ export interface ClusterResult {
   /** It is the result of a check for drift, so nothing was to be applied. */
   driftCheck?: boolean;
   assets?: AssetsResult;
+  /** What was learnt of its inputs, and no plan comment has said. */
+  observation?: Observation;
   /** The commit that was worked on. */
   commit?: string;
 }

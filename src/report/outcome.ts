@@ -12,6 +12,7 @@ import {
 } from "./cluster-result.ts";
 import { describeUndone, halfDoneAlert } from "./endings.ts";
 import { commentFormatter, plainFormatter } from "./formatter.ts";
+import { observationLines } from "./inputs.ts";
 import {
   codeBlock,
   codeSpan,
@@ -122,6 +123,7 @@ export function outcomeComment(input: {
       linesOf(one).map((line) => (results.length > 1 ? `${escapeName(one.name)} · ${line}` : line)),
     );
   const retries = each(({ stages }) => stages.flatMap((stage) => retryLines(stage, format)));
+  const inputs = results.flatMap(({ name, observation }) => observationLines(name, observation, format));
   const assets = each((result) => assetsLines(result.assets, format));
   const commits = [...new Set(results.flatMap(({ commit }) => (commit ? shortSha(commit) : [])))];
   return fitSections([
@@ -132,6 +134,7 @@ export function outcomeComment(input: {
     fixedSection(outcomeNextStep(results, input.plan, format)),
     { rank: 3, minBytes: 4000, write: combineWriters(listWriter("**Retries**", retries)) },
     { rank: 4, minBytes: 4000, write: combineWriters(listWriter("**Assets**", assets)) },
+    { rank: 4, minBytes: 2000, write: combineWriters(listWriter("**Inputs**", inputs)) },
     { rank: 5, write: combineWriters(results.flatMap(changesWriters)) },
     fixedSection(
       footer(

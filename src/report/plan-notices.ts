@@ -6,6 +6,7 @@ import { describeLapse, explainBlocker, explanationText } from "./blocker.ts";
 import { diagnosticLines, findingLine } from "./finding.ts";
 import type { Formatter } from "./formatter.ts";
 import { groupBy } from "./group-by.ts";
+import { exclusionLines, observationLines } from "./inputs.ts";
 import { alertBlock, codeBlock, codeSpan, escapeBlockLine, escapeName, joinBlocks } from "./markdown.ts";
 import { joinList, joinSentences, nonEmpty, plural } from "./phrases.ts";
 import { truncate } from "./plain.ts";
@@ -97,6 +98,7 @@ export function planNotes(clusterGates: ClusterGate[], unchanged: ClusterGate[],
       cluster !== GOVERNANCE && !hasWork(record.plan) && blockers.some(({ kind }) => kind === "needs-approval"),
   );
   return nonEmpty([
+    ...clusterGates.flatMap(({ cluster, record }) => exclusionLines(cluster, record.edits, format)),
     unchanged.length > 0 && `No changes in ${names(unchanged, 30)}.`,
     ...[...groupBy(lapses, ({ lapse }) => describeLapse(lapse, format))].map(([line, group]) =>
       joinSentences(clusterGates.length > 1 && `**${joinList(group, ({ cluster }) => format.name(cluster))}:**`, line),
@@ -107,6 +109,7 @@ export function planNotes(clusterGates: ClusterGate[], unchanged: ClusterGate[],
       record.plan.warnings.map((warning) => `**Warning** for ${format.name(cluster)}: ${findingLine(warning, format)}`),
     ),
     ...clusterGates.flatMap(deferredLines),
+    ...clusterGates.flatMap(({ cluster, record }) => observationLines(cluster, record.observation, format)),
   ]);
 }
 

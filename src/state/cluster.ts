@@ -1,6 +1,7 @@
 import type { Digest } from "../lib/digest.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { RunId } from "../model/forge.ts";
+import { INPUT_RULES } from "../model/inputs.ts";
 import type { ClusterRecord, Convergence, Parked } from "../model/ledger.ts";
 import type { ClusterResult } from "../model/result.ts";
 
@@ -10,7 +11,16 @@ import type { ClusterResult } from "../model/result.ts";
 const KEPT_JOURNAL_ENTRIES = 500;
 
 export function newClusterRecord(name: string): ClusterRecord {
-  return { name, threads: [], pins: {}, identity: {}, encryptedAssets: {}, seq: 0, journal: [] };
+  return {
+    name,
+    inputRules: INPUT_RULES,
+    threads: [],
+    pins: {},
+    identity: {},
+    encryptedAssets: {},
+    seq: 0,
+    journal: [],
+  };
 }
 
 /** Sets the commit after which a new cluster's unapplied commits begin. A cluster that has one keeps it. */
@@ -29,6 +39,7 @@ export function converge(record: ClusterRecord, cluster: Cluster, converged: Con
   const matching = {
     ...record,
     converged,
+    inputRules: INPUT_RULES,
     unfinished: undefined,
     parked: undefined,
     drifted: undefined,
@@ -111,7 +122,7 @@ export function renameCluster(record: ClusterRecord, name: string): ClusterRecor
 
 /** The spec of a retired cluster was deleted, so a later cluster of its name starts with no history. */
 export function closeRetired(record: ClusterRecord): ClusterRecord {
-  return { ...record, converged: undefined, since: undefined, gone: undefined };
+  return { ...record, converged: undefined, observed: undefined, since: undefined, gone: undefined };
 }
 
 /** The default branch was force-pushed, and the cluster matches its new `tip` as it did the old one. */

@@ -1,9 +1,11 @@
 import type { Cluster, Stage } from "../model/cluster.ts";
 import type { RunId } from "../model/forge.ts";
+import type { ObservedInputs } from "../model/inputs.ts";
 import type { ClusterRecord, Convergence, LedgerSnapshot } from "../model/ledger.ts";
 import type { PlannedStage } from "../model/plan.ts";
 import { hasConverged, type ClusterResult } from "../model/result.ts";
 import { catchUp, converge, markDue, park, reportTo } from "./cluster.ts";
+import { learnInputs, type NewDigests } from "./inputs.ts";
 import { recordStage } from "./stages.ts";
 import { readResumeCounts } from "./status.ts";
 
@@ -21,6 +23,8 @@ export interface ApplyEnding {
   result: ClusterResult;
   /** Missing when no engine ran. */
   facts?: ApplyFacts;
+  /** The cluster's observed inputs after it, which the digest in `target` includes. */
+  learnt?: { observed: ObservedInputs; digests: NewDigests };
   /** What it set out to match. */
   target?: { cluster: Cluster } & Convergence;
   /** The threads that the result is reported to. */
@@ -34,7 +38,8 @@ export interface ApplyEnding {
 
 export function finishApply(record: ClusterRecord, ending: ApplyEnding): ClusterRecord {
   const { result, facts, target, threads = [], tipApply } = ending;
-  const updated = reportTo(facts ? recordFacts(record, facts, result) : record, threads);
+  const known = ending.learnt ? learnInputs(record, ending.learnt.observed, ending.learnt.digests) : record;
+  const updated = reportTo(facts ? recordFacts(known, facts, result) : known, threads);
   if (!target) return updated;
   const { cluster, ...convergence } = target;
   if (hasConverged(result)) {

@@ -164,7 +164,7 @@ describe("the spec", () => {
       {
         [SPEC]: spec(
           `script: { plan: "cd ../ops && ./diff.sh", apply: "sh -c 'tool --config=k.yaml --name dev'" }\n    ready: [{ command: '"./smoke test.sh"' }]`,
-          "setup: ../bin/login $REGION && sops -d secrets/$SLIPWAY_CLUSTER.enc",
+          "watch: [extra/**]\nsetup: ../bin/login $REGION && sops -d secrets/$SLIPWAY_CLUSTER.enc",
         ),
         "bin/login": {
           executable: '# see ../README.md\nROOT="$(dirname "$0")/.."\n. "$(dirname "$0")/lib.sh"\ncat "$A/$B"',

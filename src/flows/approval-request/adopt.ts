@@ -4,6 +4,7 @@ import { stagesInOrder } from "../../model/stage-order.ts";
 import { catchUp, converge, newClusterRecord } from "../../state/cluster.ts";
 import { recordStage } from "../../state/stages.ts";
 import type { ActionContext } from "../action-context.ts";
+import { learnFromCleanPlan } from "../default-branch/learn-inputs.ts";
 import type { ResultWithRequest, WorkResult } from "../work.ts";
 import { isStale } from "./build-request.ts";
 import { isClean } from "./drift.ts";
@@ -15,16 +16,15 @@ export function matchesAlready(plan: ClusterPlan<unknown>): boolean {
 }
 
 /** A cluster that Slipway has never applied, and that already matches, is recorded as converged. */
-export async function adoptCluster(
-  { repo, ledger, host }: ActionContext,
-  { approvalRequest, result, planData }: ResultWithRequest,
-): Promise<WorkResult | undefined> {
+export async function adoptCluster(context: ActionContext, given: ResultWithRequest): Promise<WorkResult | undefined> {
+  const { repo, ledger, host } = context;
+  const { approvalRequest, result, planData } = given;
   const { name } = result;
   const { tip, metadata, threadRefs } = approvalRequest;
   const { cluster } = await readInputs(await repo.tree(tip), name);
   if (!cluster) return undefined;
   const convergence = { commit: tip, inputs: metadata.inputs, at: host.clock.now() };
-  return ledger.update<WorkResult | undefined>(`Record ${name} as it is`, (snapshot) => {
+  const adopted = await ledger.update<WorkResult | undefined>(`Record ${name} as it is`, (snapshot) => {
     const known = snapshot.cluster(name) ?? newClusterRecord(name);
     if (isStale(known, approvalRequest)) return { result: undefined };
     const withStages = stagesInOrder(cluster).reduce((record, stage) => {
@@ -36,4 +36,5 @@ export async function adoptCluster(
       result: { result: { ...result, result: "no-changes" }, threadRefs, closeIssue: known.issue },
     };
   });
+  return adopted && learnFromCleanPlan(context, given, adopted);
 }

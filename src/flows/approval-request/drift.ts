@@ -5,6 +5,7 @@ import { UNREADY_NODES } from "../../plan/nodes.ts";
 import { clearDrift } from "../../state/cluster.ts";
 import { stateOf } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
+import { learnFromCleanPlan } from "../default-branch/learn-inputs.ts";
 import type { PendingChanges } from "../default-branch/pending-changes.ts";
 import { toPlanWork, type PlanWork, type ResultWithRequest, type WorkResult } from "../work.ts";
 import { buildApprovalRequest, isStale } from "./build-request.ts";
@@ -40,16 +41,15 @@ export function hasDrifted(plan: ClusterPlan<unknown>): boolean {
 }
 
 /** The cluster has no drift, or no longer, so its issue closes. */
-export function recordNoDrift(
-  { ledger }: ActionContext,
-  { result: planned, approvalRequest }: ResultWithRequest,
-): Promise<WorkResult> {
+export async function recordNoDrift(context: ActionContext, given: ResultWithRequest): Promise<WorkResult> {
+  const { result: planned, approvalRequest } = given;
   const result = { ...planned, result: "no-changes" as const };
-  return ledger.update<WorkResult>(`${result.name} has not drifted`, (snapshot) => {
+  const recorded = await context.ledger.update<WorkResult>(`${result.name} has not drifted`, (snapshot) => {
     const record = snapshot.cluster(result.name);
     const cleared = record && !isStale(record, approvalRequest) ? clearDrift(record) : record;
     if (!record || !cleared || cleared === record) return { result: { result, threadRefs: [] } };
     const alsoNotify = record.issue === undefined ? [] : [record.issue];
     return { write: { clusters: [cleared] }, result: { result, threadRefs: [], alsoNotify, closeIssue: record.issue } };
   });
+  return learnFromCleanPlan(context, given, recorded);
 }

@@ -1,6 +1,7 @@
 import { carryOverPins, pinsOf } from "../../gate/coverage/pins.ts";
 import type { Digest } from "../../lib/digest.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import { listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
 import type { PlanMetadata } from "../../model/plan-record.ts";
 import type { ClusterPlan, Pins } from "../../model/plan.ts";
@@ -16,6 +17,8 @@ export interface PlanRequest {
   recorded: RecordedIdentity;
   protection: Protection;
   checks: string[];
+  /** The files that the cluster is known to read, though no text names them. */
+  observed: string[];
   /** Also look for nodes that are no longer ready. */
   nodes?: boolean;
 }
@@ -44,7 +47,15 @@ export function buildPlanRequest(sources: PlanRequestSources): {
   const pins = upgrade ? {} : carryOverPins(record?.pins ?? {}, ...earlier.map(pinsOf));
   const governs = cluster.renamedFrom === undefined ? undefined : [cluster.renamedFrom];
   return {
-    request: { replace, pins, recorded: recordedIdentity(record), protection: { protect, maxDeletes }, checks, nodes },
+    request: {
+      replace,
+      pins,
+      recorded: recordedIdentity(record),
+      protection: { protect, maxDeletes },
+      checks,
+      observed: listObserved(record),
+      nodes,
+    },
     metadata: { inputs, seq: record?.seq ?? 0, spec: cluster.file, checks, governs },
   };
 }

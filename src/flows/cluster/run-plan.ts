@@ -1,5 +1,6 @@
 import { resultOfError } from "../../apply/converge-cluster.ts";
-import { readInputs } from "../../inputs/edits.ts";
+import { observeReads, toObservation } from "../../inputs/observe.ts";
+import { readInputs } from "../../inputs/read-inputs.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Checkout } from "../../model/repo.ts";
 import { Interrupted } from "../../retry/attempts.ts";
@@ -14,22 +15,25 @@ export async function runPlan(
   name: string,
   job: PlanJob,
 ): Promise<Pick<WorkResult, "result" | "planData">> {
-  const { repo, host } = context;
+  const { repo } = context;
   const checkouts: Checkout[] = [];
   const checkOut = async (commit: string, folder: string) => {
     const checkout = await repo.checkout(commit, folder);
     checkouts.push(checkout);
-    return checkout.dir;
+    return checkout;
   };
   try {
     const commit = await fetchCommitToPlan(context, job);
-    const { cluster } = await readInputs(await repo.tree(commit), name);
+    const tree = await repo.tree(commit);
+    const { cluster } = await readInputs(tree, name);
     if (!cluster) throw new Problem({ what: `No valid spec names ${name}.`, fix: "Run `slipway validate`." });
-    const root = await checkOut(commit, checkoutName(name));
+    const checkout = await checkOut(commit, checkoutName(name));
+    const { host, seen } = await observeReads(context.host, checkout, tree, cluster);
     let checksRoot: Promise<string> | undefined;
-    const checkOutChecks = () => (checksRoot ??= checkOut(job.checksAt, `checks-${name}`));
-    const { result, planData } = await planCheckout({ host, cluster, root }, job, checkOutChecks);
-    return { result: { ...result, commit: job.head ?? job.base }, planData };
+    const checkOutChecks = () => (checksRoot ??= checkOut(job.checksAt, `checks-${name}`).then(({ dir }) => dir));
+    const { result, planData } = await planCheckout({ host, cluster, root: checkout.dir }, job, checkOutChecks);
+    const observation = toObservation(seen, job.observed);
+    return { result: { ...result, commit: job.head ?? job.base }, planData: { ...planData, observation } };
   } catch (error) {
     if (error instanceof Interrupted) return { result: resultOfError(name, error) };
     const planData = failedPlan(name, error);

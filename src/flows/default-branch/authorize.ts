@@ -1,5 +1,5 @@
 import { authorizeApply, type ApprovalSource, type ThreadAuthorization } from "../../gate/authorize-apply.ts";
-import { readInputs } from "../../inputs/edits.ts";
+import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Edits } from "../../model/plan-record.ts";
 import { isConverged } from "../../state/status.ts";
@@ -45,6 +45,6 @@ async function findUnconverged(
   snapshot: LedgerSnapshot,
 ): Promise<string[]> {
   const tree = await repo.tree(tip);
-  const inputs = await Promise.all(names.map((name) => readInputs(tree, name)));
+  const inputs = await Promise.all(names.map((name) => readInputs(tree, name, basisOf({ name }, snapshot))));
   return names.filter((name, index) => !isConverged(snapshot.cluster(name), inputs[index]?.digest ?? ""));
 }

@@ -1,7 +1,9 @@
-import { findEdits, readInputs } from "../../inputs/edits.ts";
-import { digestOf, type Digest } from "../../lib/digest.ts";
+import { findEdits } from "../../inputs/edits.ts";
+import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import type { Digest } from "../../lib/digest.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import { listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { Edits } from "../../model/plan-record.ts";
 import type { RulesInForce } from "../../model/policy.ts";
@@ -12,6 +14,7 @@ import { fetchGovernance, fetchRules } from "../fetch-policy.ts";
 import { issueRef, pullRef, threadRecord } from "../threads/review-context.ts";
 import type { ApprovalTarget, ThreadRef } from "../work.ts";
 import type { CommitOrigins, MergedPull } from "./commit-origins.ts";
+import { findIssueEdits } from "./issue-edits.ts";
 import { findPushers } from "./pushers.ts";
 
 /** The pull requests and direct pushes behind a cluster's unapplied commits. */
@@ -40,7 +43,8 @@ export async function findPendingChanges(
 ): Promise<PendingChanges> {
   const { name } = cluster;
   const record = snapshot.cluster(name);
-  const { digest: inputs, files } = await readInputs(await context.repo.tree(tip), name);
+  const basis = basisOf(cluster, snapshot);
+  const { digest: inputs } = await readInputs(await context.repo.tree(tip), name, basis);
   const origins = await context.origins.find(name, tip, snapshot);
   const pulls: PendingChanges["pulls"] = [];
   const forIssue: MergedPull[] = [];
@@ -50,8 +54,10 @@ export async function findPendingChanges(
     if (hadBrokenPolicy || (await renamesUnapplied(context, cluster, merged.base, record))) forIssue.push(merged);
     else {
       const threadRef = pullRef(merged.pull, merged.base);
-      const previous = latestPlan(threadRecord(threadRef, snapshot), name)?.edits;
-      pulls.push({ threadRef, edits: await findEdits(context.repo, name, merged, previous) });
+      const thread = threadRecord(threadRef, snapshot);
+      const previous = latestPlan(thread, name)?.edits;
+      const history = { thread, ...basisOf(cluster, snapshot, thread) };
+      pulls.push({ threadRef, edits: await findEdits(context.repo, name, merged, previous, history) });
     }
   }
 
@@ -60,12 +66,11 @@ export async function findPendingChanges(
   if (origins.rewritten) cause = { kind: "history-rewritten", cluster: name };
   else if (commits.length > 0) cause = { kind: "direct-push", cluster: name, commits };
   else if (!record?.converged && pulls.length === 0) cause = { kind: "no-record", cluster: name };
-  const token = digestOf([commits, cause && cause.kind !== "direct-push" ? inputs : null]);
-  const touched = new Set(origins.directCommits.flatMap(({ paths }) => paths));
-  const edits = { token, digest: token, head: tip, files: files.filter((file) => touched.has(file)) };
   const openIssue = record?.issue === undefined ? undefined : snapshot.thread(record.issue);
+  const previous = openIssue && latestPlan(openIssue, name);
+  const edits = await findIssueEdits(context.repo, { name, tip, basis, origins, commits, cause, previous });
   // The issue that already asks about these very commits knows who pushed them.
-  const knownPushers = openIssue && latestPlan(openIssue, name)?.edits.token === token ? openIssue.authors : undefined;
+  const knownPushers = previous?.edits.token === edits.token ? openIssue?.authors : undefined;
   const pushers = knownPushers ?? (cause && cause.kind !== "no-record" ? await findPushers(context, origins, tip) : []);
   const authors = [...new Set([...pushers, ...forIssue.map(({ pull }) => pull.author)])];
   const policyAt = await findPolicyBefore(context, origins);
@@ -112,7 +117,8 @@ async function renamesUnapplied(
   record?: ClusterRecord,
 ) {
   if (renamedFrom === undefined) return false;
-  const inputsAt = async (commit: string) => readInputs(await repo.tree(commit), renamedFrom);
+  const inputsAt = async (commit: string) =>
+    readInputs(await repo.tree(commit), renamedFrom, { observed: listObserved(record) });
   // A cluster that has never converged answers for every commit since its record began.
   const start = record?.converged?.inputs ?? (record?.since && (await inputsAt(record.since)).digest);
   if (!start) return false;

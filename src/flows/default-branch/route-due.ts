@@ -1,5 +1,5 @@
 import { resultOfError } from "../../apply/converge-cluster.ts";
-import { readInputs } from "../../inputs/edits.ts";
+import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import type { Digest } from "../../lib/digest.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
@@ -23,6 +23,7 @@ import { checkDeletedSpecs } from "./deleted-specs.ts";
 import { acceptHarmlessRewrite, resumeForLatePull } from "./history-changes.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { clearDeadRuns } from "./stale-locks.ts";
+import { upgradeInputs } from "./upgrade-inputs.ts";
 
 export interface RouteDueOptions {
   /** Clusters that this run has given up on. */
@@ -50,9 +51,13 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   const tree = await context.repo.tree(tip);
   const [specs, policy] = await Promise.all([readClusters(tree), fetchGovernance(context, tip)]);
   const routing = newRouting({ findings: [...specs.findings, ...policy.findings], looksAgain: true });
-  const inputs = new Map<string, Digest>();
-  for (const { name } of specs.clusters) inputs.set(name, (await readInputs(tree, name)).digest);
-  const scan: DueScan = { ...options, context, tip, inputs, snapshot: await context.ledger.read(), routing };
+  const { snapshot, errors } = await upgradeInputs(context, specs.clusters, tip);
+  const scan: DueScan = { ...options, context, tip, inputs: new Map(), snapshot, routing };
+  const digestInputs = async () => {
+    for (const one of specs.clusters)
+      scan.inputs.set(one.name, (await readInputs(tree, one.name, basisOf(one, scan.snapshot))).digest);
+  };
+  await digestInputs();
 
   if (options.allThreads && specs.broken.length === 0) {
     const deleted = await checkDeletedSpecs(context, specs.clusters, scan.snapshot).catch(findingsOf);
@@ -67,10 +72,15 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
     void routing.results.push({ result: resultOfError(name, error), threadRefs: [] });
   const candidates: PendingChanges[] = [];
   for (const cluster of specs.clusters.filter(({ name }) => isSelected(context, name) && !options.skip?.has(name))) {
-    const pending = await prepareCluster(scan, cluster).catch(failCluster(cluster.name));
+    const fail = failCluster(cluster.name);
+    const pending = errors.has(cluster.name)
+      ? fail(errors.get(cluster.name))
+      : await prepareCluster(scan, cluster).catch(fail);
     if (pending) candidates.push(pending);
   }
   scan.snapshot = await context.ledger.read();
+  // Another run may have learnt an input meanwhile.
+  await digestInputs();
   for (const pending of candidates) await routeCluster(scan, pending).catch(failCluster(pending.cluster.name));
   return routing;
 }

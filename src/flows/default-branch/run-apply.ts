@@ -2,7 +2,9 @@ import type { ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
 import { commitAssets } from "../../assets/commit.ts";
 import type { ApplyAuthorization, ThreadAuthorization } from "../../gate/authorize-apply.ts";
-import { readInputs } from "../../inputs/edits.ts";
+import { observeReads, type SeenReads } from "../../inputs/observe.ts";
+import { readInputs } from "../../inputs/read-inputs.ts";
+import { listObserved } from "../../model/inputs.ts";
 import { memoizeAsync } from "../../lib/memoize.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
 import type { Checkout } from "../../model/repo.ts";
@@ -23,9 +25,12 @@ import { processCommands, processCommandsIfStale } from "../threads/process-comm
 import { withProgressComment } from "../threads/progress-comment.ts";
 import { numbersOf, type ApplyWork, type WorkResult } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
+import { learnFromApply } from "./learn-inputs.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { writeRecoveryNote } from "./recovery-note.ts";
 import { findBlockingThreads } from "./waiting-threads.ts";
+
+type ObservedApply = ApplyOutcome & { seen?: SeenReads };
 
 interface TipApplyEnding extends ApplyEnding {
   pending: PendingChanges;
@@ -61,7 +66,7 @@ async function applyTipIfDue(context: ActionContext, clusterLock: ClusterLock): 
   const { name } = clusterLock.record;
   const tip = await fetchTip(context);
   const tree = await repo.tree(tip);
-  const { cluster, digest: inputs } = await readInputs(tree, name);
+  const { cluster, digest: inputs } = await readInputs(tree, name, { observed: listObserved(clusterLock.record) });
   let snapshot = await ledger.read();
   if (!cluster || !isDue(clusterLock.record, inputs, snapshot, () => true)) return undefined;
   const pending = await findPendingChanges(context, cluster, tip, snapshot);
@@ -80,13 +85,13 @@ async function applyTipIfDue(context: ActionContext, clusterLock: ClusterLock): 
   const authorize = async () => (calls++ === 0 ? first : (authorization = await authorizeAfter(processCommands)));
 
   const stateUses = await findOtherStateUses(tree, name, snapshot);
-  const { result, facts }: ApplyOutcome =
+  const { result, facts, seen }: ObservedApply =
     first.blockers.length > 0
       ? { result: clusterResult(name, "blocked", { blockers: first.blockers }) }
       : await withProgressComment(context, clusterLock, threads, (watched) =>
           checkOutAndApply(watched, clusterLock, pending, first, { authorize, stateUses }),
         );
-  return {
+  const ending: TipApplyEnding = {
     result: { ...result, commit: tip },
     facts,
     target: { cluster, commit: tip, inputs, at: host.clock.now() },
@@ -96,6 +101,7 @@ async function applyTipIfDue(context: ActionContext, clusterLock: ClusterLock): 
     authorization,
     before: clusterLock.record,
   };
+  return learnFromApply(context, ending, { record: clusterLock.record, snapshot, seen });
 }
 
 async function checkOutAndApply(
@@ -104,8 +110,8 @@ async function checkOutAndApply(
   { cluster, tip }: PendingChanges,
   { approvedPlans, protection }: ApplyAuthorization,
   guards: Omit<ApplyGuards, "checksRoot">,
-): Promise<ApplyOutcome> {
-  const { host, repo } = context;
+): Promise<ObservedApply> {
+  const { repo } = context;
   const checkout = await repo.checkout(tip, checkoutName(cluster.name));
   const root = checkout.dir;
   const forChecks = new Map<string, Promise<Checkout>>();
@@ -118,9 +124,13 @@ async function checkOutAndApply(
   );
   const recorded = recordedIdentity(clusterLock.record);
   try {
+    const { host, seen } = await observeReads(context.host, checkout, await repo.tree(tip), cluster);
     return await withClusterRun({ host, cluster, root, phase: "apply", pins, recorded }, async (clusterRun) => {
       await writeRecoveryNote(host, cluster.name, { root, commit: tip, pins, approvedPlans, protection });
-      return applyCluster(clusterRun, clusterLock, { ...guards, checksRoot }, commitStore(context, tip));
+      return {
+        ...(await applyCluster(clusterRun, clusterLock, { ...guards, checksRoot }, commitStore(context, tip))),
+        seen,
+      };
     });
   } finally {
     for (const one of [checkout, ...(await Promise.all(forChecks.values()))]) await one.remove();

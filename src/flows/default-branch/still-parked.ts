@@ -1,5 +1,5 @@
 import type { Trigger } from "../../event/trigger.ts";
-import { readInputs } from "../../inputs/edits.ts";
+import { readInputs, storedBasis } from "../../inputs/read-inputs.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
 import type { Finding } from "../../model/problem.ts";
@@ -30,7 +30,7 @@ export async function findStillParked(
     const record = unlessThrown(() => snapshot.cluster(name));
     if (!record?.parked || record.lock || (record.drifted && record.parked.why === "blocked")) continue;
     if (results.some((one) => one.name === name && ["failed", "blocked"].includes(one.result))) continue;
-    const { cluster, digest } = await readInputs(await context.repo.tree(tip), name);
+    const { cluster, digest } = await readInputs(await context.repo.tree(tip), name, storedBasis(record));
     if (!cluster || isDue(record, digest, snapshot, () => false) || !(await isOwn(record))) continue;
 
     const threads = joinList(record.threads, (number) => `#${number}`, "or");
@@ -60,11 +60,14 @@ export async function addStillParked(context: ActionContext, isOwn: IsOwn, total
 
 /** The clusters that a push changed, or that report to a comment's thread. A sweep accounts for all by itself. */
 export function concerns({ repo }: ActionContext, trigger: Trigger): IsOwn {
-  return async ({ name, threads }) => {
+  return async (record) => {
+    const { name, threads } = record;
     if (trigger.kind === "comment") return threads.includes(trigger.number);
     if (trigger.kind !== "push") return false;
     const inputsAt = async (commit?: string) =>
-      commit && (await repo.fetchCommit(commit)) ? (await readInputs(await repo.tree(commit), name)).digest : undefined;
+      commit && (await repo.fetchCommit(commit))
+        ? (await readInputs(await repo.tree(commit), name, storedBasis(record))).digest
+        : undefined;
     const [before, after] = [await inputsAt(trigger.push.before), await inputsAt(trigger.push.after)];
     return after === undefined || before !== after;
   };

@@ -1,10 +1,17 @@
-import { readInputs } from "../../inputs/edits.ts";
+import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import { listObserved, type InputBasis } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { Commit, Repo } from "../../model/repo.ts";
 import type { BranchHistory } from "./branch-history.ts";
 
 /** How many commits back a cluster with no record looks for pull requests that the ledger knows. */
 const MAX_LOOK_BACK = 200;
+
+/** The cluster whose inputs are compared. */
+interface InputSubject {
+  name: string;
+  basis: InputBasis;
+}
 
 interface CommitSearch {
   repo: Repo;
@@ -15,16 +22,19 @@ interface CommitSearch {
 /** The commits that changed a cluster's inputs since its record. Those that were fully reverted need no approval. */
 export async function findUnappliedCommits(
   { repo, history, tip }: CommitSearch,
-  { name, since, converged, unfinished }: ClusterRecord,
+  record: ClusterRecord,
 ): Promise<Commit[]> {
+  const { name, since, converged, unfinished } = record;
+  const subject = { name, basis: { observed: listObserved(record) } };
   // The search below misses this when the last commit only removed a file that an earlier one had added.
-  if (converged && !unfinished && (await readInputDigest(repo, tip, name)) === converged.inputs) return [];
+  if (converged && !unfinished && (await readInputDigest(repo, tip, subject)) === converged.inputs) return [];
   const all = await history.listCommits({ since, tip });
-  const commits = await filterRelevant(repo, all, name, [since, tip]);
+  const commits = await filterRelevant(repo, all, subject, [since, tip]);
   // A partial apply may have come from files that were deleted since, and those commits still need an approval.
-  if (commits.length === 0 && unfinished) return filterChangingInputs(repo, all, name);
+  if (commits.length === 0 && unfinished) return filterChangingInputs(repo, all, subject);
   for (let index = commits.length - 1; index >= 0 && converged && !unfinished; index--) {
-    if ((await readInputDigest(repo, commits[index]?.id, name)) === converged.inputs) return commits.slice(index + 1);
+    if ((await readInputDigest(repo, commits[index]?.id, subject)) === converged.inputs)
+      return commits.slice(index + 1);
   }
   return commits;
 }
@@ -40,7 +50,9 @@ export async function findInitialCommits(
   const pushed = new Set(before ? (await history.listCommits({ since: before, tip })).map(({ id }) => id) : []);
   const recent = await history.listCommits({ tip, limit: MAX_LOOK_BACK + pushed.size });
   const found: Commit[] = [];
-  for (const commit of (await filterRelevant(repo, recent, name, [before, tip])).reverse()) {
+  for (const commit of (
+    await filterRelevant(repo, recent, { name, basis: basisOf({ name }, snapshot) }, [before, tip])
+  ).reverse()) {
     // An earlier cluster may have had the same name. This one begins after the spec was last missing.
     if (!(await readInputs(await repo.tree(commit.id), name)).cluster) break;
     const pull = pushed.has(commit.id) || !snapshot.exists ? undefined : await history.findPull(commit.id);
@@ -51,24 +63,25 @@ export async function findInitialCommits(
 }
 
 /** A file that is an input at neither end of the range cannot affect what is applied, so edits to it are ignored. */
-async function filterRelevant(repo: Repo, commits: Commit[], name: string, ends: (string | undefined)[]) {
+async function filterRelevant(repo: Repo, commits: Commit[], subject: InputSubject, ends: (string | undefined)[]) {
   const files = new Set<string>();
   for (const end of ends) {
-    if (end !== undefined) for (const file of (await readInputs(await repo.tree(end), name)).files) files.add(file);
+    if (end !== undefined)
+      for (const file of (await readInputs(await repo.tree(end), subject.name, subject.basis)).files) files.add(file);
   }
   const touching = commits.filter(({ paths }) => paths.some((path) => files.has(path)));
-  return filterChangingInputs(repo, touching, name);
+  return filterChangingInputs(repo, touching, subject);
 }
 
-async function filterChangingInputs(repo: Repo, commits: Commit[], name: string): Promise<Commit[]> {
+async function filterChangingInputs(repo: Repo, commits: Commit[], subject: InputSubject): Promise<Commit[]> {
   const found: Commit[] = [];
   for (const commit of commits) {
-    const digest = await readInputDigest(repo, commit.id, name);
-    if (digest !== (await readInputDigest(repo, commit.parents[0], name))) found.push(commit);
+    const digest = await readInputDigest(repo, commit.id, subject);
+    if (digest !== (await readInputDigest(repo, commit.parents[0], subject))) found.push(commit);
   }
   return found;
 }
 
-async function readInputDigest(repo: Repo, commit: string | undefined, name: string) {
-  return commit === undefined ? undefined : (await readInputs(await repo.tree(commit), name)).digest;
+async function readInputDigest(repo: Repo, commit: string | undefined, { name, basis }: InputSubject) {
+  return commit === undefined ? undefined : (await readInputs(await repo.tree(commit), name, basis)).digest;
 }

@@ -143,5 +143,5 @@ function parsePlanResult(body: unknown, work: PlanWork): WorkResult | undefined 
   const { plan, view } = (body as { planData: PlanData }).planData;
   const { protection, head, base } = work.job;
   const result = { ...resultOfPlan(plan, protection, checked.attempts), commit: head ?? base };
-  return planWorkResult(work, { result, planData: { plan, view } });
+  return planWorkResult(work, { result, planData: { plan, view, observation: checked.planData.observation } });
 }

@@ -1,4 +1,4 @@
-import { readInputs } from "../../inputs/edits.ts";
+import { readInputs, storedBasis } from "../../inputs/read-inputs.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { RunId } from "../../model/forge.ts";
 import { Problem } from "../../model/problem.ts";
@@ -40,7 +40,7 @@ export async function missingApplies(context: ActionContext, route: Route, all: 
     const died = failedWork(work, problem, threads);
     if ((holder?.kind === "run" && isThisRun(holder)) || isThisRun(record?.parked?.unreportedBy)) return died;
     if (holder) return { result: lockedResult(name, holder), threadRefs: [] };
-    const { digest } = await readInputs(tree, name);
+    const { digest } = await readInputs(tree, name, storedBasis(record));
     if (isConverged(record, digest) || !isDue(record, digest, snapshot, () => true)) return undefined;
     // Every change that is begun is journalled.
     if (record?.inFlight || (record?.seq ?? 0) !== route.journalLengths?.[name]) return died;

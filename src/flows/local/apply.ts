@@ -1,10 +1,11 @@
 import type { ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
-import { readInputs } from "../../inputs/edits.ts";
+import { readInputs } from "../../inputs/read-inputs.ts";
 import type { Digest } from "../../lib/digest.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { traitsOf } from "../../model/engine-traits.ts";
+import { FIRST_INPUT_RULES, listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord, Lock } from "../../model/ledger.ts";
 import { clusterResult, hasConverged, lockedResult, type ClusterResult } from "../../model/result.ts";
 import type { ClusterRun } from "../../plan/cluster-run.ts";
@@ -67,7 +68,7 @@ async function lockAndApply(context: CliContext, cluster: Cluster, options: Loca
   const held = (await ledger.read()).cluster(name)?.lock;
   const over = held && options.isDead(held) ? held.token : undefined;
   const outcome = await withClusterLock(ledger, { name, lock: options.lock, over }, async (clusterLock) => {
-    const { digest: inputs } = await readInputs(tree, name);
+    const { digest: inputs } = await readInputs(tree, name, { observed: listObserved(clusterLock.record) });
     const applied = await approveAndApply(context, cluster, clusterLock, inputs, options);
     return { ...applied, target: { cluster, commit: options.head, inputs, at: host.clock.now() } };
   });
@@ -86,13 +87,14 @@ function approveAndApply(
   const { record } = clusterLock;
   const rules = localRules(context, cluster);
   const saved = consent.kind === "file" ? consent.plans.find(({ plan }) => plan.cluster === cluster.name) : undefined;
+  const savedBasis = saved?.basis ?? { rules: FIRST_INPUT_RULES };
   const pins = pinsToApply(record, saved ? [saved.plan] : []);
   return withClusterRun(
     { host, cluster, root, phase: "apply", pins, recorded: recordedIdentity(record) },
     async (clusterRun) => {
       const approved =
         consent.kind === "file"
-          ? approveByFile(consent.id, saved, inputs, record)
+          ? approveByFile(consent.id, saved, (await readInputs(context.tree, cluster.name, savedBasis)).digest, record)
           : await approveByFirstPlan(clusterRun, consent, { inputs, record, rules, source: lock.token, allowDestroy });
       if (!("source" in approved)) return { result: approved };
       const blockers = [

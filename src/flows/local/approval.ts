@@ -1,6 +1,7 @@
 import { findProtected } from "../../gate/protected.ts";
 import type { Digest } from "../../lib/digest.ts";
 import { objectionBlockers, type ApprovedPlan, type Blocker } from "../../model/approval.ts";
+import type { InputBasis } from "../../model/inputs.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
 import type { PlanRecord } from "../../model/plan-record.ts";
 import { changesOf, hasFailed, hasWork, type ClusterPlan } from "../../model/plan.ts";
@@ -13,7 +14,10 @@ import { planCluster } from "../cluster/plan-cluster.ts";
 import { buildPlanRequest, type PlanRequestSources } from "../cluster/plan-request.ts";
 import { localPlanRecord, type LocalPlan } from "./plan.ts";
 
-export type SavedClusterPlan = Pick<PlanRecord, "plan" | "inputs" | "seq">;
+export interface SavedClusterPlan extends Pick<PlanRecord, "plan" | "inputs" | "seq"> {
+  /** What `inputs` was made on. Older files lack it. */
+  basis?: InputBasis;
+}
 
 /** What approves an apply from the CLI: a plan file, or whoever is shown the first plan. `unattended` is `--yes`. */
 export type LocalApproval =

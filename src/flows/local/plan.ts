@@ -1,7 +1,8 @@
 import { resultOfError } from "../../apply/converge-cluster.ts";
-import { readInputs } from "../../inputs/edits.ts";
+import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import type { Gate } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import { INPUT_RULES } from "../../model/inputs.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { PlanRecord } from "../../model/plan-record.ts";
 import type { PlanData } from "../../model/plan.ts";
@@ -35,7 +36,8 @@ export async function planLocally(
 ): Promise<LocalPlan> {
   const { host, root, tree } = context;
   try {
-    const { digest: inputs } = await readInputs(tree, cluster.name);
+    const { observed } = basisOf(cluster, snapshot);
+    const { digest: inputs } = await readInputs(tree, cluster.name, { observed });
     const record = findRecord(cluster, snapshot);
     const { request, metadata } = buildPlanRequest({
       cluster,
@@ -45,7 +47,7 @@ export async function planLocally(
       ...flags,
     });
     const { result, planData } = await planCheckout({ host, cluster, root }, request, () => Promise.resolve(root));
-    return { result, record: localPlanRecord(planData, inputs, metadata.seq) };
+    return { result, record: localPlanRecord(planData, inputs, metadata.seq, observed) };
   } catch (error) {
     return { result: resultOfError(cluster.name, error) };
   }
@@ -70,8 +72,13 @@ export async function refuseSharedStates(
 }
 
 /** A plan that belongs to no pull request. */
-export function localPlanRecord(planData: PlanData, inputs: string, seq: number): PlanRecord {
-  return newPlanRecord({ ...planData, inputs, seq, edits: { token: inputs, digest: inputs, head: "", files: [] } });
+export function localPlanRecord(planData: PlanData, inputs: string, seq: number, observed: string[] = []): PlanRecord {
+  return newPlanRecord({
+    ...planData,
+    inputs,
+    seq,
+    edits: { token: inputs, digest: inputs, head: "", files: [], rules: INPUT_RULES, observed },
+  });
 }
 
 export function protectedOf({ stages }: ClusterResult): string[] {

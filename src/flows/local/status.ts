@@ -1,4 +1,4 @@
-import { readInputs } from "../../inputs/edits.ts";
+import { readInputs, storedBasis } from "../../inputs/read-inputs.ts";
 import type { Digest } from "../../lib/digest.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import { findingsOf, type Finding } from "../../model/problem.ts";
@@ -18,7 +18,9 @@ export async function readStatus(
   const clusters: ClusterStatus[] = [];
   for (const name of new Set([...namesWithSpec, ...snapshot.clusterNames()])) {
     try {
-      const inputs = namesWithSpec.has(name) ? (await readInputs(tree, name)).digest : undefined;
+      const inputs = namesWithSpec.has(name)
+        ? (await readInputs(tree, name, storedBasis(snapshot.cluster(name)))).digest
+        : undefined;
       clusters.push(clusterStatus(name, inputs, snapshot));
     } catch (error) {
       clusters.push({ name, state: "unreadable", threads: [] });

@@ -1,4 +1,4 @@
-import { readInputs } from "../../inputs/edits.ts";
+import { readInputs, storedBasis } from "../../inputs/read-inputs.ts";
 import type { Stage } from "../../model/cluster.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Finding } from "../../model/problem.ts";
@@ -23,9 +23,10 @@ export async function findOrphans(
   const byAnyName = new Map(clusters.flatMap((one) => [[one.renamedFrom, one] as const, [one.name, one] as const]));
   const findings: Finding[] = [];
   for (const name of affected) {
-    const { cluster: old, digest } = await readInputs(before, name);
+    const { cluster: old } = await readInputs(before, name);
     if (!old || broken.includes(old.file)) continue;
     const record = findRecord(old, snapshot);
+    const { digest } = await readInputs(before, name, storedBasis(record));
     const edited = byAnyName.get(name);
     const deleted = old.stages.filter((stage) => !edited?.stages.some((one) => managesSameObjects(one, stage)));
     const isRemoved = (stage: Stage) =>

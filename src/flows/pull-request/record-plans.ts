@@ -7,6 +7,7 @@ import { fetchTip, type ActionContext } from "../action-context.ts";
 import { failedPlan, resultOfPlan, withObjectionBlockers } from "../cluster/plan-result.ts";
 import { pullRef, threadRecord } from "../threads/review-context.ts";
 import type { NextRevision, ThreadRef, WorkResult } from "../work.ts";
+import { bindObserved } from "./observed-plans.ts";
 
 /** The pull request and its policy as they are now, after its plans have taken their time. Nothing unless it is still open. */
 export async function fetchOpenPull(context: ActionContext, number: number): Promise<ThreadRef | undefined> {
@@ -16,17 +17,23 @@ export async function fetchOpenPull(context: ActionContext, number: number): Pro
 
 /** Makes an open pull request's new plans its current revision, and gives their results. */
 export async function recordPullPlans(
-  { repo, ledger }: ActionContext,
-  { threadRef, revision, request, entries }: NextRevision,
+  context: ActionContext,
+  next: NextRevision,
   finished: WorkResult[],
 ): Promise<ClusterResult[]> {
+  const { repo, ledger } = context;
+  const { threadRef, revision, request, entries } = next;
   const { number, policyAt } = threadRef;
   const byName = new Map(finished.map((one) => [one.result.name, one]));
   const unplanned = new Problem({ what: "The run ended before this cluster was planned.", fix: "Plan again." });
-  const all = entries.map(({ cluster, metadata, planData }) => ({
-    ...(planData ?? byName.get(cluster)?.planData ?? failedPlan(cluster, unplanned)),
-    ...metadata,
-  }));
+  const all = await Promise.all(
+    entries.map(({ cluster, metadata, planData }) =>
+      bindObserved(context, next, {
+        ...(planData ?? byName.get(cluster)?.planData ?? failedPlan(cluster, unplanned)),
+        ...metadata,
+      }),
+    ),
+  );
   const merged = byName.size > 0 ? await repo.merge(policyAt, revision.head) : undefined;
   const plans = all.map(({ plan }) => plan);
   const blockShared =

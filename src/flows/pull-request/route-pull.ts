@@ -1,6 +1,7 @@
 import { isVoid } from "../../gate/approvals.ts";
 import { affectedBetween } from "../../inputs/cluster-inputs.ts";
-import { editsGovernance, findEdits, readInputs, type MergeCommits } from "../../inputs/edits.ts";
+import { editsGovernance, findEdits, type MergeCommits } from "../../inputs/edits.ts";
+import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import { canonical } from "../../lib/digest.ts";
 import { matchesAny } from "../../lib/pattern.ts";
 import type { Cluster } from "../../model/cluster.ts";
@@ -74,7 +75,7 @@ export async function routePull(
   const [{ governance }, specs, affected] = await Promise.all([
     readGovernance(before),
     readClusters(after),
-    affectedBetween(before, after),
+    affectedBetween(before, after, (cluster) => basisOf(cluster, snapshot, thread)),
   ]);
   const touched = new Set(affected.map(({ cluster }) => cluster));
   revision.findings = [
@@ -117,9 +118,10 @@ async function routeCluster(
   const previous = latestPlan(thread, name);
   const asked = planRequestFor(thread, name);
   const rules = rulesInForce(governance.policy, { names: namesOf(cluster), authors: thread.authors });
+  const basis = basisOf(cluster, snapshot, thread);
   const { request, metadata } = buildPlanRequest({
     cluster,
-    inputs: (await readInputs(tree, name)).digest,
+    inputs: (await readInputs(tree, name, basis)).digest,
     record: findRecord(cluster, snapshot),
     rules,
     earlier: previous && [previous.plan],
@@ -128,15 +130,18 @@ async function routeCluster(
   });
   const entry = {
     cluster: name,
-    metadata: { ...metadata, edits: await findEdits(repo, name, commits, previous?.edits) },
+    metadata: { ...metadata, edits: await findEdits(repo, name, commits, previous?.edits, { thread, ...basis }) },
   };
 
   const isCurrent =
     previous?.inputs === metadata.inputs &&
+    previous.edits.token === entry.metadata.edits.token &&
     previous.seq === metadata.seq &&
     canonical(previous.checks) === canonical(rules.checks);
   if (isCurrent && !asked && !hasFailed(previous.plan) && previous.plan.objections.length === 0) {
-    return { entry: { ...entry, planData: { plan: previous.plan, view: previous.view } } };
+    return {
+      entry: { ...entry, planData: { plan: previous.plan, view: previous.view, observation: previous.observation } },
+    };
   }
   const job = { ...request, base: commits.base, head: commits.head, checksAt: commits.base };
   return { entry, plan: toPlanWork(name, job, rules) };

@@ -5,6 +5,7 @@ import { Problem } from "../../model/problem.ts";
 import type { CommitRequest, PushResult, Repo, Tree } from "../../model/repo.ts";
 import { checkOut, removeCheckout } from "./checkout.ts";
 import { mergeCommits, readCommitHistory } from "./history.ts";
+import { watchReads } from "./read-watch.ts";
 import { descendsFrom, hasCommit, openStore, writeCommit, type NewCommit } from "./store.ts";
 import { createGitTransport, type RemoteOptions } from "./transport.ts";
 import { blobId, readTree } from "./tree.ts";
@@ -85,7 +86,11 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
       await requireCommits(commit);
       const serially = memoize(checkoutQueues, name, () => pLimit(1));
       await serially(() => checkOut(store, commit, path, options.env));
-      return { dir: path, remove: () => serially(() => removeCheckout(path)) };
+      return {
+        dir: path,
+        watchReads: async () => watchReads(path, await tree(commit)),
+        remove: () => serially(() => removeCheckout(path)),
+      };
     },
   };
 }

@@ -10,6 +10,7 @@ import { GitHub } from "../../simulation/github.ts";
 import { MemoryLedger } from "../../simulation/ledger.ts";
 import { Scheduler } from "../../simulation/scheduler.ts";
 import { Cloud } from "./cloud.ts";
+import { Reads } from "./reads.ts";
 
 /** Every call takes the same short time, so runs that overlap take turns. */
 const NO_CHANCE = { next: () => 0, between: (least) => least, chance: () => false, pick: ([first]) => first };
@@ -22,6 +23,7 @@ export class StoryRunner {
   /** In the stored format, so that a record which could not be read back shows. */
   readonly ledger = new MemoryLedger(true);
   readonly cloud = new Cloud();
+  readonly reads = new Reads();
   /** The `setup` and `checks` commands that were run. None is really run: `false` fails, and all others succeed. */
   readonly commands: string[] = [];
   /** How many runs have started, which is also the last one's ID. */
@@ -54,7 +56,7 @@ export class StoryRunner {
     const checkouts = new Map<string, string>();
     const call = (label, effect = () => undefined) => scheduler.call({ name }, label, effect);
     const job = { name, clock, call, log: (text) => scheduler.log(name, text), machine: { checkouts } };
-    const [forge, repo] = [this.github.forgeOf(job), git.repoOf(job)];
+    const [forge, repo] = [this.github.forgeOf(job), this.reads.watching(git.repoOf(job), cloud)];
     const push = trigger.kind === "push" ? trigger.push : undefined;
     const unsupported = () => Promise.reject(new Error("A story has no programs and no Kubernetes cluster."));
     const runCommand = async ({ run: line }) => {

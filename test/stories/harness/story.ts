@@ -56,6 +56,7 @@ export function startStory(files = {}) {
     github,
     cloud,
     commands: runner.commands,
+    reads: runner.reads,
     clusterFiles,
     run,
     /** The first step of a run alone, as the fleet workflow's route job takes it. Gives the `Routing`. */
