@@ -30,3 +30,18 @@ export function findAcross(text: string, breaks: RegExp, joiner: string, find: (
   const original = (at: number) => at + (shifts.findLast(({ from }) => from <= at)?.by ?? 0);
   return shifts.length === 0 ? [] : find(joined).map(([start, end]) => [original(start), original(end - 1) + 1]);
 }
+
+/** The reverse of `splitAround`: what stands between these parts, if the text has them all, with something between. */
+export function findBetween(text: string, around: string[]): Span[] | undefined {
+  const [first = "", ...others] = around;
+  if (!text.startsWith(first) || !text.endsWith(around.at(-1) ?? "")) return undefined;
+  const spans: Span[] = [];
+  let start = first.length;
+  for (const [index, part] of others.entries()) {
+    const end = index === others.length - 1 ? text.length - part.length : text.indexOf(part, start + 1);
+    if (end <= start) return undefined;
+    spans.push([start, end]);
+    start = end + part.length;
+  }
+  return spans;
+}

@@ -1,5 +1,5 @@
 import { digestOf, type Digest } from "../lib/digest.ts";
-import { splitAround, type Span } from "../lib/spans.ts";
+import { findBetween, splitAround, type Span } from "../lib/spans.ts";
 import type { Change } from "../model/change.ts";
 import { normalizeLeaf } from "../model/normalize-leaf.ts";
 import { createKeyRedactor, type ValueRedactor } from "../model/redact.ts";
@@ -18,7 +18,8 @@ import { redactAddress, redactChange } from "./redact.ts";
 interface ApprovedTexts {
   keys: Set<string>;
   digests: Set<Digest>;
-  hiddenByRest: Map<Digest, Span[]>;
+  /** One text may stand around secrets of several lengths. */
+  hiddenByRest: Map<Digest, Span[][]>;
 }
 
 export function redactAsApproved(fresh: Change[], approved: Change<Digest>[], secrets: Secrets): Change[] {
@@ -36,24 +37,16 @@ function createRedactorAsApproved(approved: Change<Digest>[], secrets: Redactor)
     for (const key of path) texts.keys.add(key);
     for (const value of [before, after]) collectTexts(value, texts);
   }
-  const patterns = [...texts.keys].filter((name) => name.includes(REDACTED)).map(toKeyPattern);
+  const patterns = [...texts.keys]
+    .filter((name) => name.includes(REDACTED))
+    .map((name) => name.replace(/ #[\w-]+$/, "").split(REDACTED));
   return {
     ...secrets,
     // With a key, a value has one digest, whatever is hidden in it.
     find: secrets.keyed ? secrets.find : (text) => findInValue(text, secrets.find(text), texts),
     findInKey(key) {
       const known = secrets.find(key);
-      const candidates = [
-        known,
-        [],
-        ...patterns.map(
-          (pattern) =>
-            pattern
-              .exec(key)
-              ?.indices?.slice(1)
-              .filter((span) => span !== undefined) ?? [],
-        ),
-      ];
+      const candidates = [known, [], ...patterns.map((around) => findBetween(key, around) ?? known)];
       const isApproved = (hidden: Span[]) => texts.keys.has(createKeyRedactor({ ...secrets, find: () => hidden })(key));
       return candidates.find(isApproved) ?? known;
     },
@@ -62,25 +55,22 @@ function createRedactorAsApproved(approved: Change<Digest>[], secrets: Redactor)
 
 function collectTexts(value: Value<Digest>, texts: ApprovedTexts): void {
   if (value.kind === "known") texts.digests.add(value.leaf);
-  if (value.kind === "secret" && value.rest && value.hidden) texts.hiddenByRest.set(value.rest, value.hidden);
+  if (value.kind === "secret" && value.rest && value.hidden)
+    texts.hiddenByRest.set(value.rest, [...(texts.hiddenByRest.get(value.rest) ?? []), value.hidden]);
   for (const key of keysOf(value)) {
     if (value.kind === "map") texts.keys.add(key);
     collectTexts(childOf(value, key), texts);
   }
 }
 
-function toKeyPattern(name: string): RegExp {
-  const around = name.replace(/ #[\w-]+$/, "").split(REDACTED);
-  return new RegExp(`^${around.map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("(.+?)")}$`, "ds");
-}
-
 function findInValue(text: string, known: Span[], { digests, hiddenByRest }: ApprovedTexts): Span[] {
   if (known.length > 0 && hiddenByRest.has(digestOfRest(splitAround(text, known)))) return known;
   if (digests.has(digestOf(normalizeLeaf(text)))) return [];
-  for (const [rest, approved] of hiddenByRest) {
-    const hidden = placeSecrets(approved, known);
-    const fits = hidden.every(([, end]) => end <= text.length);
-    if (fits && digestOfRest(splitAround(text, hidden)) === rest) return hidden;
+  for (const [rest, places] of hiddenByRest) {
+    const fits = (hidden: Span[]) =>
+      hidden.every(([, end]) => end <= text.length) && digestOfRest(splitAround(text, hidden)) === rest;
+    const hidden = places.map((approved) => placeSecrets(approved, known)).find(fits);
+    if (hidden) return hidden;
   }
   return known;
 }

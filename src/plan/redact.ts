@@ -6,6 +6,7 @@ import { containsSecret, redactAttributes, redactValue, type ValueRedactor } fro
 import type { ClusterResult } from "../model/result.ts";
 import type { Redactor, Secrets } from "../model/secrets.ts";
 import { redactAttributesAsFormerly } from "./former-redaction.ts";
+import { hideReplacedSecrets } from "./replaced-secrets.ts";
 
 /** A plan with all that was found to be secret, also by a later stage, taken out. It may be shown. */
 export function redactPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
@@ -20,7 +21,7 @@ export function redactPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
       drift: redactAll(stage.drift),
       outputs: stage.outputs.map((output) => ({
         ...output,
-        before: redactValue(output.before, secrets),
+        before: redactValue(hideReplacedSecrets(output, secrets).before, secrets),
         after: redactValue(output.after, secrets),
       })),
       hooks: redact(stage.hooks),
@@ -31,13 +32,18 @@ export function redactPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
   return { ...plan, stages, objections: findings(plan.objections), warnings: findings(plan.warnings) };
 }
 
-export function redactChange(change: Change, secrets: Secrets, valueRedactor: ValueRedactor = secrets): Change {
+export function redactChange(change: Change, secrets: Secrets, asApproved?: ValueRedactor): Change {
   const { withSettings } = secrets;
-  if (!isAffected(change, withSettings) && valueRedactor === secrets) return change;
+  if (!isAffected(change, withSettings) && !asApproved) return change;
   return {
     ...change,
     ...redactNames(change, secrets),
-    attributes: redactAttributes(change.attributes, valueRedactor),
+    attributes: asApproved
+      ? redactAttributes(change.attributes, asApproved)
+      : redactAttributes(
+          change.attributes.map((one) => hideReplacedSecrets(one, secrets)),
+          secrets,
+        ),
     formerly: { ...redactNames(change, withSettings), attributes: redactAttributesAsFormerly(change, withSettings) },
   };
 }

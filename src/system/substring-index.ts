@@ -4,24 +4,25 @@ import type { Span } from "../lib/spans.ts";
 export const MIN_SECRET_LENGTH = 4;
 /** Anything shorter counts only as a whole word, so that "prod" does not redact part of "product". */
 const MIN_LENGTH_INSIDE_WORDS = 6;
+const LONG = 16;
 const WORD = /[\p{L}\p{N}]/u;
 
 /** Finds many strings in one pass over a text, at a cost that does not grow with their number. */
 export class SubstringIndex {
   private readonly strings = new Set<string>();
-  /** The strings' lengths, longest first, by the hash of their first characters. */
-  private readonly lengths = new Map<number, number[]>();
+  /** The short strings' lengths, longest first, by the hash of the first characters. Every string has an entry. */
+  private readonly shortLengths = new Map<number, number[]>();
+  /** Many lines of one file begin alike, so the long strings are told apart by more of their characters. */
+  private readonly longLengths = new Map<number, number[]>();
 
   add(string: string): void {
     if (string.length < MIN_SECRET_LENGTH) return;
     this.strings.add(string);
-    const prefix = hashPrefix(string, 0);
-    const lengths = this.lengths.get(prefix) ?? [];
+    const short = listAt(this.shortLengths, hashOf(string, 0, MIN_SECRET_LENGTH));
+    const lengths = string.length < LONG ? short : listAt(this.longLengths, hashOf(string, 0, LONG));
     if (lengths.includes(string.length)) return;
-    this.lengths.set(
-      prefix,
-      [...lengths, string.length].sort((a, b) => b - a),
-    );
+    lengths.push(string.length);
+    lengths.sort((a, b) => b - a);
   }
 
   has(string: string): boolean {
@@ -37,7 +38,10 @@ export class SubstringIndex {
     const spans: Span[] = [];
     if (this.isEmpty) return spans;
     for (let at = 0; at + MIN_SECRET_LENGTH <= text.length; at++) {
-      const length = this.lengths.get(hashPrefix(text, at))?.find((length) => this.matches(text, at, at + length));
+      const short = this.shortLengths.get(hashOf(text, at, MIN_SECRET_LENGTH));
+      if (!short) continue;
+      const fits = (length: number) => this.matches(text, at, at + length);
+      const length = this.longLengths.get(hashOf(text, at, LONG))?.find(fits) ?? short.find(fits);
       if (length !== undefined) spans.push([at, at + length]);
     }
     return spans;
@@ -49,9 +53,15 @@ export class SubstringIndex {
   }
 }
 
-function hashPrefix(text: string, at: number): number {
+function listAt(lists: Map<number, number[]>, key: number): number[] {
+  const list = lists.get(key) ?? [];
+  lists.set(key, list);
+  return list;
+}
+
+function hashOf(text: string, at: number, length: number): number {
   let hash = 0;
-  for (let index = at; index < at + MIN_SECRET_LENGTH; index++)
-    hash = ((hash << 7) ^ text.charCodeAt(index)) & 0x3fffffff;
+  for (let index = at; index < at + length; index++)
+    hash = (Math.imul(hash, 131) ^ text.charCodeAt(index)) & 0x3fffffff;
   return hash;
 }

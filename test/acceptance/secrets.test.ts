@@ -39,13 +39,16 @@ test("the text around a secret is shown and bound, though the secret is new in e
 test("with a hash key, a secret that a script prints may not change after the approval", async () => {
   const world = await startWorld({ tools: [], inputs: { "hash-key": "a-long-random-key" } });
   const applied = join(world.dir, "applied");
-  const event = world.github.openPull(scriptCluster({}, 'echo "+ password $DB_PASSWORD"; exit 2', `touch ${applied}`));
-  const planned = await world.run(event, { env: { DB_PASSWORD: "first-password" } });
+  const setup = 'echo "DB_PASSWORD=$FETCHED" >> "$SLIPWAY_ENV"';
+  const event = world.github.openPull(
+    scriptCluster({ setup }, 'echo "+ password $DB_PASSWORD"; exit 2', `touch ${applied}`),
+  );
+  const planned = await world.run(event, { env: { FETCHED: "first-password" } });
   expect(world.planComment(event.number)).toContain("+ password ***");
   world.github.advance(60);
   world.github.comment(event.number, "bob", "/approve");
 
-  const blocked = await world.run(world.github.merge(event.number), { env: { DB_PASSWORD: "other-password" } });
+  const blocked = await world.run(world.github.merge(event.number), { env: { FETCHED: "other-password" } });
   expect(blocked.outputs.result, blocked.log).toBe("blocked");
   expect(existsSync(applied)).toBe(false);
   expect(everythingPublic(world, event.number, planned, blocked)).not.toMatch(/(?:first|other)-password/);

@@ -77,6 +77,12 @@ describe.each([undefined, "a key"])("with the hash key %s", (hashKey) => {
     expect(fresh.shown).toContain("input.url = (only its sensitive parts can differ)");
   });
 
+  test("an old secret that nothing knows any more is hidden with the one that replaces it", () => {
+    const rotation = () => planOf([[`db://${B}/v1`, "plain"], B], hashKey, [`db://${A}/v1`, "other"]);
+    expect(rotation().shown).toContain('["db://***/v1", "other"]');
+    expect(isCovered(rotation(), rotation())).toBe(true);
+  });
+
   test("the text around a secret is shown", () => {
     const after = { url: `db://${A}/v2`, json: `{"a":"${A}","b":2}`, yaml: `a: ${A}\nb: 2\n`, [`u-${A}`]: 3, whole: A };
     const { shown, stored } = planOf([after, A], hashKey);
