@@ -1,6 +1,11 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readInputs } from "../../src/inputs/read-inputs.ts";
+import { FIRST_INPUT_RULES } from "../../src/model/inputs.ts";
 import { runCli } from "../support/cli.ts";
-import { git } from "../support/git.ts";
+import { git, localRepo } from "../support/git.ts";
+import { memoryTree } from "../support/memory-tree.ts";
 import { tempDir } from "../support/temp.ts";
 import { startWorld } from "../support/world.ts";
 
@@ -26,4 +31,22 @@ test("files that no text names become inputs once OpenTofu or a provisioner has 
     { path: "prod/cluster.slipway.yaml", reason: "the spec" },
     { path: "prod/main.tf", reason: "in the Terraform folder prod" },
   ]);
+});
+
+test("a plan file is checked by the rules that made it", async () => {
+  const files = {
+    "prod.slipway.yaml": 'name: prod\nstages: [{ name: s, script: { plan: "true", apply: "true" } }]',
+    Makefile: "",
+  };
+  const [dir, file] = [await localRepo(files), join(await tempDir(), "plan.json")];
+  const cli = async (...args) => (await runCli(dir, args, { tools: [] })).code;
+  expect(await cli("plan", "--out", file)).toBe(0);
+  writeFileSync(join(dir, "Makefile"), "sync:\n");
+  expect(await cli("apply", "--plan", file)).toBe(3);
+
+  writeFileSync(join(dir, "Makefile"), "");
+  const saved = JSON.parse(readFileSync(file, "utf8"));
+  const { digest } = await readInputs(memoryTree(files), "prod", { rules: FIRST_INPUT_RULES });
+  writeFileSync(file, JSON.stringify({ ...saved, plans: [{ ...saved.plans[0], inputs: digest, basis: undefined }] }));
+  expect(await cli("apply", "--plan", file)).toBe(0);
 });

@@ -144,3 +144,15 @@ test("each input has its reason, and ignore wins over what was observed", async 
     "x/applied": "read by an apply",
   });
 });
+
+test("the first rules give the digest that the first release gave", async () => {
+  const tree = memoryTree({
+    [SPEC]:
+      '{"name":"prod","stages":[{"name":"a","terraform":{"dir":"../tf"}},{"name":"b","script":{"plan":"make","apply":"./a.sh"}}]}',
+    "c/a.sh": `R=${TOP}\n$R/x/a\nkubectl apply -f .`,
+    "tf/main.tf": 'a = templatefile("t.yaml", {})',
+    "tf/t.yaml": '${file("../x/a")}',
+    ...empty("c/Makefile", "x/a", "tf/docs/a.png"),
+  });
+  expect((await readInputs(tree, "prod", { rules: FIRST_INPUT_RULES })).digest).toBe("WAcEEf9lqovWyxwpAmcrg_");
+});

@@ -29,9 +29,11 @@ export async function learnFromApply<Ending extends ApplyEnding & { pending: Pen
   const tree = await repo.tree(target.commit);
   const converged = hasConverged(result);
   const sawAll = converged && !seen.unavailable && seen.tooBroad.length === 0;
+  // Terraform calls `file()` again during the apply, which must not keep such a file for good.
+  const byApplyAlone = seen.apply.filter((path) => !seen.plan.includes(path));
   const observed: ObservedInputs = {
     plan: sawAll ? seen.plan : union(record.observed?.plan, seen.plan),
-    apply: union(record.observed?.apply, seen.apply).filter((path) => !converged || tree.files.has(path)),
+    apply: union(record.observed?.apply, byApplyAlone).filter((path) => !converged || tree.files.has(path)),
   };
   const [from, to] = [{ observed: listObserved(record) }, { observed: listObserved({ observed }) }];
   const { digest: inputs } = await readInputs(tree, record.name, to);
