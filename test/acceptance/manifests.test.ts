@@ -223,7 +223,7 @@ async function rollOut(name, definitions) {
     ["b", "v1.31.0 v1.31.0 v1.31.0"],
   ];
   for (const [index, [object, expected]] of steps.entries()) {
-    await upgrade.says(new RegExp(`/${object}: its controller has not seen`));
+    await upgrade.says(new RegExp(`/${object}: its controller has not observed`));
     await report(paths[index], { rollingOut: true });
     await upgrade.says(new RegExp(`/${object}: RollingOut is True`));
     expect([await versions(), (await kube.get(templates)).items.length]).toEqual([expected, 2]);
