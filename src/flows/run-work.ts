@@ -4,12 +4,15 @@ import type { ActionContext } from "./action-context.ts";
 import { failedPlan, resultOfPlan } from "./cluster/plan-result.ts";
 import { runPlan } from "./cluster/run-plan.ts";
 import { runApply } from "./default-branch/run-apply.ts";
+import { forgetUnusedRecord } from "./default-branch/unused-record.ts";
 import type { PlanWork, Work, WorkResult } from "./work.ts";
 
 /** Plans or applies one cluster. Nothing when an apply turns out to have nothing to do. */
 export async function runWork(context: ActionContext, work: Work): Promise<WorkResult | undefined> {
-  if (work.phase === "apply") return runApply(context, work);
-  return planWorkResult(work, await runPlan(context, work.cluster, work.job));
+  if (work.phase === "plan") return planWorkResult(work, await runPlan(context, work.cluster, work.job));
+  const applied = await runApply(context, work);
+  if (!applied) await forgetUnusedRecord(context, work.cluster);
+  return applied;
 }
 
 /** All but the plan itself comes from the work, so a plan has no say in who is asked, or about what. */

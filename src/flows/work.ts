@@ -64,6 +64,8 @@ export interface ApprovalRequest {
   metadata: Omit<PlanMetadata, "edits">;
   /** The commit at which the cluster had last converged. If that changes, the request is out of date. */
   convergedAt?: string;
+  /** The cluster's record had a starting commit. One that has none by now is new: a rename has moved the old one. */
+  wasStarted?: boolean;
   /** It has never been applied, so an empty plan is enough to record it as converged. */
   adopt: boolean;
   /** Nothing is due. Approval is asked for only if the plan shows changes that were made outside git. */

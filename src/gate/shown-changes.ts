@@ -33,10 +33,14 @@ export function withoutUnshown(approved: ApprovedPlan, thread: ThreadRecord, mer
   const identify = (change: Change<Digest>) => `${change.action} ${changeKey(change)}`;
   const stages = approved.plan.stages.flatMap((stage) => {
     const same = shown.filter(({ name }) => name === stage.name);
-    if (stage.kind === "failed" || same.some(({ kind }) => kind === "deferred")) return [stage];
-    if (stage.kind === "deferred") return [];
+    const isDeferred = same.some(({ kind }) => kind === "deferred");
+    if (stage.kind === "failed") return [stage];
+    if (stage.kind === "deferred") return isDeferred ? [stage] : [];
     const changes = new Set(same.flatMap((one) => (one.kind === "planned" ? one.changes.map(identify) : [])));
-    return [{ ...stage, changes: stage.changes.filter((change) => changes.has(identify(change))) }];
+    // A stage that is shown as deferred stands for its creations.
+    const isShown = (change: Change<Digest>) =>
+      changes.has(identify(change)) || (isDeferred && change.action === "create");
+    return [{ ...stage, changes: stage.changes.filter(isShown) }];
   });
   return { ...approved, plan: { ...approved.plan, stages } };
 }

@@ -28,6 +28,14 @@ test("nor one that is merged before any run has seen it", async () => {
   expect((await story.run(story.github.merge(number))).result).toBe("blocked");
 });
 
+test("nor one that a rebase merge lands in a commit of its own", async () => {
+  const story = await withHook();
+  const number = await story.approved(ignoring);
+  story.github.pushToPull(number, { [HOOK]: "echo two\n" });
+  const event = story.github.merge(number, { method: "rebase" });
+  expect((await story.run(event)).result).toBe("blocked");
+});
+
 test("once it is merged, the ignore holds", async () => {
   const story = await withHook();
   await story.ship(ignoring);

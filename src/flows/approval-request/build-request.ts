@@ -42,8 +42,9 @@ export function needsNewPlan(blockers: Blocker[]): boolean {
   return blockers.some(({ kind }) => NEEDS_NEW_PLAN[kind]);
 }
 
-/** Something was applied since the request was planned, or is being applied. */
-export function isStale(record: ClusterRecord, { convergedAt, metadata }: ApprovalRequest): boolean {
+/** Something was applied since the request was planned, or is being applied, or the cluster was renamed. */
+export function isStale(record: ClusterRecord, { convergedAt, wasStarted, metadata }: ApprovalRequest): boolean {
+  if (wasStarted && record.since === undefined) return true;
   return record.lock !== undefined || record.converged?.commit !== convergedAt || record.seq !== metadata.seq;
 }
 
@@ -94,6 +95,7 @@ export async function buildApprovalRequest(
     targets,
     metadata,
     convergedAt: record?.converged?.commit,
+    wasStarted: record?.since !== undefined,
     adopt: !record?.converged && !record?.unfinished,
     drift,
     startedAt: context.host.clock.now(),

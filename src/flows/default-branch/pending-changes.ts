@@ -16,6 +16,7 @@ import type { ApprovalTarget, ThreadRef } from "../work.ts";
 import type { CommitOrigins, MergedPull } from "./commit-origins.ts";
 import { findIssueEdits } from "./issue-edits.ts";
 import { findPushers } from "./pushers.ts";
+import { withIgnoredCommits } from "./whole-merge.ts";
 
 /** The pull requests and direct pushes behind a cluster's unapplied commits. */
 export interface PendingChanges {
@@ -57,7 +58,8 @@ export async function findPendingChanges(
       const thread = threadRecord(threadRef, snapshot);
       const previous = latestPlan(thread, name)?.edits;
       const history = { thread, ...basisOf(cluster, snapshot, thread) };
-      pulls.push({ threadRef, edits: await findEdits(context.repo, name, merged, previous, history) });
+      const whole = await withIgnoredCommits(context, name, merged, tip);
+      pulls.push({ threadRef, edits: await findEdits(context.repo, name, whole, previous, history) });
     }
   }
 
@@ -123,7 +125,13 @@ async function renamesUnapplied(
   const start = record?.converged?.inputs ?? (record?.since && (await inputsAt(record.since)).digest);
   if (!start) return false;
   const old = await inputsAt(base);
-  return old.cluster !== undefined && old.digest !== start;
+  if (old.cluster === undefined) return false;
+  if (old.digest !== start) return true;
+  // A partial apply may have come from commits that were reverted since, and the revert needs an approval too.
+  if (!record?.unfinished || record.since === undefined) return false;
+  for (const { id } of await repo.history({ since: record.since, tip: base }))
+    if ((await inputsAt(id)).digest !== start) return true;
+  return false;
 }
 
 /** A direct push cannot loosen its own gate either. */

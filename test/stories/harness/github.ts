@@ -67,12 +67,16 @@ export class StoryGitHub {
   /** Gives the last pull request's merge group, whose `land` merges the whole batch in one push. */
   enqueue(numbers: number[], { method = "merge" } = {}) {
     let sha = this.git.tip;
-    const commits = numbers.map((number) => (sha = this.mergeInto(sha, number, method)));
+    const landed = numbers.map((number) => {
+      const own = method === "rebase" ? this.rebaseOnto(sha, number) : [this.mergeInto(sha, number, method)];
+      sha = own.at(-1);
+      return own;
+    });
     const land = (by = "github-merge-queue[bot]") => {
-      const event = this.moveMain(commits, by);
+      const event = this.moveMain(landed.flat(), by);
       numbers.forEach((number, index) => {
         Object.assign(this.pull(number), { state: "merged", mergedAt: this.scheduler.now });
-        this.state.thread(number).landed = { commits: [commits[index]], knownAt: this.scheduler.now };
+        this.state.thread(number).landed = { commits: landed[index], knownAt: this.scheduler.now };
       });
       return event;
     };
@@ -152,6 +156,13 @@ export class StoryGitHub {
     if ("conflicts" in merged) throw new Error(`#${number} conflicts in ${merged.conflicts.join(", ")}.`);
     const edits = editsBetween(git.get(base).files, git.get(merged.commit).files);
     return git.add(method === "merge" ? [base, this.head(number)] : [base], edits);
+  }
+
+  private rebaseOnto(base: string, number: number): string[] {
+    const { git } = this;
+    return git.history({ since: base, tip: this.head(number) }).map(({ id, parents }) => {
+      return (base = git.add([base], editsBetween(git.get(parents[0]).files, git.get(id).files)));
+    });
   }
 
   private moveMain(commits: string[], by: string, onto = this.git.tip): StoryEvent {
