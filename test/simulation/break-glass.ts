@@ -49,7 +49,6 @@ export async function breakGlass(
       assetStore: { save: (request) => writeAssets({ ...request, disk: host.disk, root: ROOT }) },
     },
   );
-  machine.ended = true;
   job.log(`ends: ${result}`);
   for (const { what } of findings) scheduler.fail(new Violation("no run breaks", `${job.name}: ${what}`));
   if (result === "applied" || result === "no-changes") oracle.onBreakGlass(job, cluster);

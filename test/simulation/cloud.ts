@@ -25,6 +25,14 @@ export interface ObjectChange {
   after?: Settings;
   /** Nothing but `--replace` calls for it. */
   requested?: boolean;
+  /** A script's one change: what its apply would do, and what its plan prints of that. */
+  script?: { parts: ObjectChange[]; lines: string[] };
+}
+
+/** The lines do not name their objects, so two of them may read the same. */
+export function toScriptChange(stage: string, parts: ObjectChange[], destroy: boolean): ObjectChange {
+  const lines = parts.map(({ action }) => `${action} Node`);
+  return { key: `${stage}/script`, action: destroy ? "delete" : "update", script: { parts, lines } };
 }
 
 /** Each setting has a file of its own, so that two pull requests can change one object. `size` declares it. */
@@ -65,7 +73,7 @@ export class Cloud {
 
   addressOf(key: string): string {
     const name = key.slice(key.lastIndexOf("/") + 1);
-    return `${this.types[name]}.${name}`;
+    return name === "script" ? name : `${this.types[name]}.${name}`;
   }
 
   create(key: string, settings: Settings, tainted = false): void {
@@ -87,7 +95,11 @@ export class Cloud {
   }
 }
 
-export function toEngineChange(address: string, { action, before, after, requested }: ObjectChange): Change {
+export function toEngineChange(address: string, { action, before, after, requested, script }: ObjectChange): Change {
+  if (script) {
+    const output = { path: ["output"], before: ABSENT, after: valueOf(script.lines), forces: false };
+    return { address, type: address, action, attributes: [output] };
+  }
   const valueFor = (settings: Settings, id?: string) =>
     mapOf([...SETTINGS.map((name) => [name, valueOf(settings[name])]), ["id", id ? valueOf(id) : UNKNOWN]]);
   const from = before ? valueFor(before, before.id) : ABSENT;
@@ -104,7 +116,8 @@ export function toEngineChange(address: string, { action, before, after, request
   };
 }
 
-export function describe({ key, action, before, after }: ObjectChange): string {
+export function describe({ key, action, before, after, script }: ObjectChange): string {
+  if (script) return `run ${key} [${script.parts.map(describe).join("; ")}]`;
   const settings = differing({ before, after }).map(
     (name) => `${name} ${before?.[name] ?? "–"}→${after?.[name] ?? "–"}`,
   );

@@ -10,7 +10,8 @@ export function findCover(
   allowances: Allowance[],
   written: Set<string>,
 ): Allowance[] | undefined {
-  const { key, action, before, after } = change;
+  const { key, action, before, after, script } = change;
+  if (script) return findScriptCover(script.lines, allowances);
   const sameObject = (one: Allowance) => one.change.before?.id === before?.id;
   const creates = (one: Allowance) => one.change.action === "create" || one.change.action === "replace";
   const isProtected = key.endsWith("/core");
@@ -38,5 +39,14 @@ export function findCover(
         written.has(`${key} ${setting} ${before?.[setting]}`)));
   const whole = forAction.find((one) => settings.every((setting) => allows(one, setting)));
   const parts = [forAction[0], ...settings.map((setting) => forSettings.find((one) => allows(one, setting)))];
+  return whole ? [whole] : parts.every(Boolean) ? (parts as Allowance[]) : undefined;
+}
+
+/** Each line was in some plan, at least as often. */
+function findScriptCover(lines: string[], allowances: Allowance[]): Allowance[] | undefined {
+  const count = (line: string, among: string[] = []) => among.filter((one) => one === line).length;
+  const allows = ({ change }: Allowance, line: string) => count(line, change.script?.lines) >= count(line, lines);
+  const whole = allowances.find((one) => lines.every((line) => allows(one, line)));
+  const parts = lines.map((line) => allowances.find((one) => allows(one, line)));
   return whole ? [whole] : parts.every(Boolean) ? (parts as Allowance[]) : undefined;
 }

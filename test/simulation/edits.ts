@@ -1,6 +1,6 @@
 import { fileOf, OBJECTS, SETTINGS, textOf } from "./cloud.ts";
 import type { Edits } from "./git.ts";
-import { DEPENDENT_STAGE, editSpec, renameEdits } from "./specs.ts";
+import { DEPENDENT_STAGE, editSpec, isIgnored, renameEdits } from "./specs.ts";
 import type { World } from "./world.ts";
 
 /** What a commit on top of `parent` changes: a few objects, or now and then the last cluster's whole existence. */
@@ -32,6 +32,19 @@ export function drawObjectEdits({ random, git }: World, stages: string[]): Edits
   return edits;
 }
 
+/** The file that schedules put under `ignore`. It runs in an apply, and shows in no plan. */
+export const HOOK = "aa/infra/hook.tf";
+
+export function drawHookEdit({ random }: World): Edits {
+  return { [HOOK]: textOf(random.between(10, 99)) };
+}
+
+/** Begins to ignore the hook, or ends that. */
+export function toggleIgnore({ git }: World): Edits {
+  const { files } = git.get(git.tip);
+  return editSpec(files, "aa", { ignore: isIgnored(files, "aa", HOOK) ? undefined : [HOOK] });
+}
+
 /** A rename, alone or with other changes. */
 export function drawRename(world: World): Edits {
   const { random, git, clusters, stages } = world;
@@ -40,7 +53,7 @@ export function drawRename(world: World): Edits {
 }
 
 export function describeEdits(edits: Edits): string {
-  const summarise = (text: string) => text.match(/^# \d|absent|\b\w\w2\b/g)?.join(" ") ?? "restored";
+  const summarise = (text: string) => text.match(/^# \d+|absent|ignore|\b\w\w2\b/g)?.join(" ") ?? "restored";
   return Object.entries(edits)
     .map(([path, text]) => `${path} ${text ? summarise(text) : "removed"}`)
     .join(", ");

@@ -1,9 +1,11 @@
 import { failed, succeeded, type Diagnostic } from "../../src/model/diagnostic.ts";
 import type { ApplyReport, Engine, OnChange, StagePlanRequest, StageContext } from "../../src/model/engine.ts";
 import { ABSENT, valueOf } from "../../src/model/value.ts";
-import { toEngineChange, describe, outputIn, PHASED, type ObjectChange } from "./cloud.ts";
+import { toEngineChange, describe, outputIn, PHASED, toScriptChange, type ObjectChange } from "./cloud.ts";
+import type { Deed } from "./outcomes.ts";
 import type { Job } from "./runner.ts";
 import { SECOND } from "./scheduler.ts";
+import { SCRIPT_STAGE } from "./specs.ts";
 import type { World } from "./world.ts";
 
 const TRANSIENT_ERROR: Diagnostic = { summary: "503 Service Unavailable", class: "transient" };
@@ -12,7 +14,7 @@ const HALTED: Diagnostic = { summary: "execution halted", class: "permanent" };
 const STATE_LOCKED: Diagnostic = { summary: "Error acquiring the state lock", class: "needs-person" };
 
 /** An engine that plans the checkout's files against the cloud, and that is slow and fails as the odds say. */
-export function createEngine(world: World, job: Job, { cluster, stage, root, phase }: StageContext): Engine {
+export function createEngine(world: World, job: Job, { cluster, stage, root, phase, secrets }: StageContext): Engine {
   const { cloud, git, oracle, random, odds, scheduler } = world;
   // A rename changes nothing in the cloud.
   const firstName = cluster.renamedFrom ?? cluster.name;
@@ -23,6 +25,8 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
   const commit = job.machine.checkouts.get(root)!;
   const call = <T>(label: string, effect: () => T) => job.call(`engine: ${label} ${stagePath}`, effect);
   const addressOf = (key: string) => cloud.addressOf(key);
+  const log = world.outcomes.logOf(secrets, { job, cluster: firstName, commit, isApply: phase === "apply" });
+  const isScript = stagePath === SCRIPT_STAGE;
   let destroying = false;
   let changes: ObjectChange[] = [];
   let output: string | undefined;
@@ -33,14 +37,17 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
     if (random.chance(odds.cloudError / 4)) return failed(random.chance(0.7) ? TRANSIENT_ERROR : PERMANENT_ERROR);
     destroying = destroy;
     const { files } = git.get(commit);
-    changes = cloud
-      .plan(stagePath, destroy ? {} : files, replace, vars)
-      .filter(({ key }) => only?.includes(addressOf(key)) ?? true);
+    const parts = cloud.plan(stagePath, destroy ? {} : files, isScript ? [] : replace, vars);
+    const whole = isScript && parts.length > 0 ? [toScriptChange(stagePath, parts, destroy)] : parts;
+    changes = whole.filter(({ key }) => only?.includes(addressOf(key)) ?? true);
+    log.planned.set(stagePath, whole);
+    for (const deed of log.applies.flat())
+      if (deed.change.key.startsWith(stagePath)) deed.settled ||= !whole.some(({ key }) => key === deed.change.key);
     plannedAt = scheduler.now;
     const stored = cloud.outputs.get(stagePath);
     output = only ? stored : hasOutput && !destroy ? outputIn(files, stagePath) : undefined;
     const [before, after] = [stored, output].map((value) => (value === undefined ? ABSENT : valueOf(value)));
-    const blank = !cloud.written.has(stagePath);
+    const blank = !isScript && !cloud.written.has(stagePath);
     const createsCluster = changes.some(
       ({ key, action }) =>
         stage.name === cluster.stages[0].name &&
@@ -58,8 +65,8 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
       outputs: stored === output ? [] : [{ path: ["size"], before, after, forces: false }],
       hooks: [],
       notes: note && changes.length > 0 ? [note] : [],
-      pins: { tofu: "1.11.5" },
-      ...(!blank && { identity: `lineage of ${stagePath}` }),
+      pins: isScript ? {} : { tofu: "1.11.5" },
+      ...(!blank && !isScript && { identity: `lineage of ${stagePath}` }),
       blank,
     });
   }
@@ -71,24 +78,32 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
     const step = <T>(effect: () => T) => scheduler.call(machine, `engine: apply ${stagePath}`, effect);
     const stop = AbortSignal.any([signal, machine.orphaned.signal]);
     const tell: OnChange = (...news) => job.dead || onChange(...news);
+    const deeds: Deed[] = [];
+    log.applies.push(deeds);
     oracle.onApplyStart(job, firstName, commit, plannedAt);
     if (cloud.lockedStates.has(stagePath)) report.outcome = failed(STATE_LOCKED);
     machine.applying.add(stagePath);
     for (const change of changes) {
       if (!report.outcome.ok) break;
       const address = addressOf(change.key);
+      const deed: Deed = { change };
       const takes = await step(() => {
         oracle.onChangeStart(job, commit, change);
+        deeds.push(deed);
         report.started.push(address);
         if (change.action === "replace") cloud.objects.delete(change.key);
         return random.between(1, random.chance(odds.cloudError / 3) ? 200 : 20) * SECOND;
       });
       tell(address, "started");
       await scheduler.clockOf(machine).sleep(takes, stop);
-      const error = await step(() => finish(change, stop.aborted));
+      const error = await step(() => finish(deed, stop.aborted));
       tell(address, error ? "failed" : "completed");
-      if (error) report.outcome = failed({ ...error, address });
-      else report.completed.push(address);
+      if (!error) report.completed.push(address);
+      else {
+        report.outcome = failed({ ...error, address });
+        const oldObject = change.action === "replace" ? "destroyed" : undefined;
+        report.unfinished = { [address]: { outcome: deed.ending, oldObject } };
+      }
     }
     await step(() => {
       machine.applying.delete(stagePath);
@@ -101,7 +116,18 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
     return report;
   }
 
-  function finish(change: ObjectChange, halted: boolean): Diagnostic | undefined {
+  /** A script stops at the first of its parts that fails. */
+  function finish(deed: Deed, halted: boolean): Diagnostic | undefined {
+    const { change } = deed;
+    let error: Diagnostic | undefined;
+    for (const part of change.script?.parts ?? [change]) error ??= changeObject(part, halted);
+    const leftTainted = ["create", "replace"].includes(change.action) && cloud.objects.get(change.key)?.tainted;
+    deed.ending = !error ? "done" : leftTainted ? "tainted" : "failed";
+    if (!error) oracle.onChangeDone(job, commit, change);
+    return error;
+  }
+
+  function changeObject(change: ObjectChange, halted: boolean): Diagnostic | undefined {
     const { key, action, after } = change;
     const error = halted
       ? HALTED
@@ -111,11 +137,11 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
     job.log(`${error ? `FAILS (${error.summary}) to` : "DOES"} ${describe(change)}`);
     const live = cloud.objects.get(key);
     if (action === "create" || action === "replace") {
+      cloud.objects.delete(key);
       if (!error || random.chance(0.5)) cloud.create(key, after!, error !== undefined);
     } else if (!error && action === "delete") cloud.objects.delete(key);
     else if (!error && live) cloud.objects.set(key, { ...live, ...after });
     if (destroying && cloud.plan(stagePath, {}).length === 0) cloud.written.delete(stagePath);
-    if (!error) oracle.onChangeDone(job, commit, change);
     return error;
   }
 

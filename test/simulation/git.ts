@@ -24,6 +24,8 @@ export function editsBetween(before: Files, after: Files): Edits {
 export class Git {
   /** The default branch's first-parent history, oldest first. */
   readonly main: string[] = [];
+  /** What a force-push took off the default branch. */
+  readonly dropped = new Set<string>();
   private readonly commits = new Map<string, Stored>();
   private readonly merges = new Map<string, { commit: string } | { conflicts: string[] }>();
   private readonly branches = new Map<string, string>();
@@ -57,7 +59,13 @@ export class Git {
   }
 
   isAncestor(ancestor: string, id: string): boolean {
-    return ancestor === id || this.get(id).parents.some((parent) => this.isAncestor(ancestor, parent));
+    // IDs grow with time.
+    if (ancestor >= id) return ancestor === id;
+    return this.get(id).parents.some((parent) => this.isAncestor(ancestor, parent));
+  }
+
+  wasOnMain(id: string): boolean {
+    return this.main.includes(id) || this.dropped.has(id);
   }
 
   merge(base: string, head: string): { commit: string } | { conflicts: string[] } {
@@ -73,9 +81,11 @@ export class Git {
     return merged;
   }
 
-  private history({ since, tip, limit = Infinity }: { since?: string; tip: string; limit?: number }): Commit[] {
+  /** First parents only, oldest first. */
+  history({ since, tip, limit = Infinity }: { since?: string; tip: string; limit?: number }): Commit[] {
     const found: Commit[] = [];
-    for (let id = tip; id && id !== since && found.length < limit; id = this.get(id).parents[0]) {
+    for (let id = tip; id && found.length < limit; id = this.get(id).parents[0]) {
+      if (since !== undefined && this.isAncestor(id, since)) break;
       found.unshift(this.get(id));
     }
     return found;

@@ -32,6 +32,10 @@ function createDisk(job: Job): Disk {
     write: (path, content) => job.call(`disk: write ${path}`, () => void files.set(path, Buffer.from(content))),
     remove: (path) => job.call(`disk: remove ${path}`, () => remove(path)),
     makeDir: async () => undefined,
-    find: async () => [],
+    find: async (root, paths) =>
+      paths.flatMap((path) => {
+        const size = files.get(`${root}/${path}`)?.length;
+        return size === undefined ? [] : { path, size, escapes: false };
+      }),
   };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runHalf } from "./schedule.ts";
+import { runHalf } from "./search.ts";
 
 test("Slipway keeps its promises in every schedule with an odd seed", { timeout: 1_800_000 }, async () => {
   const { failureReport, rare } = await runHalf(1);

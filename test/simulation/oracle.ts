@@ -1,13 +1,14 @@
-import { describe, fileOf, SETTINGS, type ObjectChange } from "./cloud.ts";
+import { describe, fileOf, OBJECTS, SETTINGS, type ObjectChange } from "./cloud.ts";
 import { findCover } from "./cover.ts";
 import type { Thread } from "./github.ts";
 import type { Job, Machine } from "./runner.ts";
 import { Violation } from "./scheduler.ts";
-import { readRules, readSpec, type NameRule } from "./specs.ts";
+import { isIgnored, readRules, readSpec, type NameRule } from "./specs.ts";
 import { isFor, Transcript, type Allowance, type SignOff } from "./transcript.ts";
 import type { World } from "./world.ts";
 
 const UNAPPROVED = "nothing unapproved";
+const UNSEEN = "nothing off the screen";
 const VOIDED = "break-glass voids approvals";
 const RULE_CHECKS = { apply: "a manual cluster waits for /apply", requireLgtm: "nothing without its /lgtm" };
 
@@ -24,6 +25,8 @@ export class Oracle {
   private readonly lastApplies = new Map<string, { at: number; machine: Machine; commit?: string }>();
   private readonly removedAt = new Map<string, string>();
   private readonly covers = new Map<ObjectChange, Allowance[]>();
+  /** The script that a job has begun and not finished, which that job may try again whatever its plan then prints. */
+  private readonly openScripts = new Map<Job, ObjectChange>();
   /** When the CLI's plan was confirmed; and by cluster, that time for the last break-glass that went ahead. */
   private readonly confirmedAt = new Map<Machine, number>();
   private readonly voidBefore = new Map<string, number>();
@@ -48,14 +51,22 @@ export class Oracle {
   /** Gives the note by which this plan can be told in a comment. */
   onPlan(cluster: string, commit: string, changes: ObjectChange[], createsCluster = false): string {
     // A cluster with no record whose plan is empty is taken as it is.
-    if (changes.length === 0 && !this.world.recorded && this.world.git.main.includes(commit))
-      this.accept(cluster, commit);
+    if (changes.length === 0 && !this.world.recorded && this.world.git.wasOnMain(commit)) this.accept(cluster, commit);
     return this.transcript.notePlan({ cluster, changes, createsCluster });
   }
 
   /** Somebody has just typed a command. */
   onCommand(thread: Thread, by: string, line: string): void {
     this.transcript.recordCommand(thread, by, line);
+  }
+
+  onMerge(thread: Thread): void {
+    const { transcript } = this;
+    transcript.recordScreen(thread);
+    const isShown = ({ change }: Allowance) =>
+      transcript.onScreen.some((one) => one.thread === thread && describe(one.change) === describe(change));
+    if (transcript.allowances.some((one) => one.approval?.thread === thread && !isShown(one)))
+      this.world.count("merge with an approved change off the screen");
   }
 
   /** Somebody has just said yes to the CLI's plan. */
@@ -84,9 +95,8 @@ export class Oracle {
 
   /** The last commit up to `commit` that changed one of these files. */
   private findOrigin(paths: string[], commit: string): string {
-    const { git } = this.world;
-    const history = git.main.slice(0, git.main.indexOf(commit) + 1);
-    return history.findLast((id) => git.get(id).paths.some((path) => paths.includes(path))) ?? history[0];
+    const history = this.world.git.history({ tip: commit });
+    return (history.findLast((one) => one.paths.some((path) => paths.includes(path))) ?? history[0]).id;
   }
 
   /** Code runs with an apply's rights: each file must have run before, or come from an approved thread. */
@@ -94,13 +104,20 @@ export class Oracle {
     const { git, github } = this.world;
     // Whoever breaks the glass answers for their working tree.
     if (job.cli) return this.accept(cluster, commit);
-    if (!git.main.includes(commit)) return this.fail(UNAPPROVED, `${job.name} applies a commit that is not merged`);
+    if (!git.wasOnMain(commit)) return this.fail(UNAPPROVED, `${job.name} applies a commit that is not merged`);
     // A cluster with no record starts at the triggering push: what came before is held to its plan alone.
     if (!this.accepted.has(cluster)) return this.accept(cluster, commit);
     for (const [path, text] of this.inputsOf(cluster, commit)) {
       if (this.accepted.has(`${path} ${text}`)) continue;
       const origin = this.findOrigin([path], commit);
       const pull = github.threads.find(({ landed }) => landed?.commits.includes(origin));
+      // An edit needs no approval if the spec ignored its file both before and after the merge.
+      const merged = pull?.landed?.commits ?? [origin];
+      const ends = [git.get(merged[0]).parents[0] ?? origin, merged.at(-1)!];
+      if (ends.every((end) => isIgnored(git.get(end).files, cluster, path))) {
+        this.world.count("ignored file ran");
+        continue;
+      }
       const saw = ({ thread, commit: shown }: SignOff) =>
         git.isAncestor(origin, shown) || (thread === pull && git.get(shown).files[path] === text);
       const vouches = (one: SignOff) => (one.thread === pull || one.thread.issue) && isFor(one, cluster) && saw(one);
@@ -135,12 +152,13 @@ export class Oracle {
   }
 
   onApplyStart(job: Job, cluster: string, commit: string, plannedAt: number): void {
+    const { git } = this.world;
     const { machine, name, cli } = job;
     const [other, last] = [this.writers.get(cluster), this.lastApplies.get(cluster)];
     if (other) this.fail("one writer", `${name} applies ${cluster} while ${other.name} does`);
     if (last && last.at > plannedAt) this.fail("one writer", `${last.machine.name} applied after ${name} planned`);
     if (cli) this.onBreakGlass(job, cluster);
-    else if (last?.commit && !this.world.git.isAncestor(last.commit, commit)) {
+    else if (last?.commit && !git.isAncestor(last.commit, commit) && !git.dropped.has(last.commit)) {
       this.fail("nothing removed comes back", `${name} takes ${cluster} back to ${commit.slice(0, 7)}`);
     }
     this.writers.set(cluster, machine);
@@ -161,10 +179,11 @@ export class Oracle {
   onChangeStart(job: Job, commit: string, change: ObjectChange): void {
     const cluster = change.key.split("/")[0];
     const what = `${job.name} would ${describe(change)}`;
-    const removed = this.removedAt.get(change.key);
-    if (change.action === "create" && !job.cli && removed && this.world.git.isAncestor(commit, removed)) {
+    const { git } = this.world;
+    const removed = change.action === "create" && !job.cli ? this.removedAt.get(change.key) : undefined;
+    if (removed && git.isAncestor(commit, removed) && !git.dropped.has(removed))
       this.fail("nothing removed comes back", what);
-    }
+    const judged = change.script ? this.findFirstTry(job, change) : change;
     const given = this.transcript.allowances.filter(
       ({ change: { key }, approval, terminal }) =>
         key === change.key &&
@@ -172,15 +191,19 @@ export class Oracle {
     );
     const unspent = given.filter((one) => !this.isSpent(one, cluster));
     const valid = unspent.filter(({ approval }) => !approval || !this.isVoid(approval, cluster));
-    const coverFrom = (allowances: Allowance[]) => findCover(change, allowances, this.written);
+    const coverFrom = (allowances: Allowance[]) => findCover(judged, allowances, this.written);
     const cover = coverFrom(valid.filter(({ deferred }) => !deferred)) ?? coverFrom(valid);
     if (!cover) return this.fail(coverFrom(unspent) ? VOIDED : coverFrom(given) ? "nothing twice" : UNAPPROVED, what);
     this.covers.set(change, cover);
     if (job.cli) return;
+    const isApproved = (thread: Thread) => given.some(({ approval }) => approval?.thread === thread);
+    if (!coverFrom(this.transcript.onScreen.filter((one) => one.change.key === change.key && isApproved(one.thread))))
+      this.fail(UNSEEN, what);
     const reviewed = valid.filter((one) => this.transcript.lgtms.some(({ thread }) => thread === one.approval?.thread));
     // A file that was added and removed again, and never ran, has no part in the change.
-    const { files } = this.world.git.get(commit);
-    const paths = SETTINGS.map((setting) => fileOf(change.key, setting));
+    const { files } = git.get(commit);
+    const keys = change.script ? OBJECTS.map((name) => change.key.replace("script", name)) : [change.key];
+    const paths = keys.flatMap((key) => SETTINGS.map((setting) => fileOf(key, setting)));
     const origin = this.findOrigin(
       paths.filter((path) => path in files || this.accepted.has(path)),
       commit,
@@ -188,9 +211,23 @@ export class Oracle {
     this.checkRules(what, cluster, commit, { origin, hasLgtm: coverFrom(reviewed) !== undefined });
   }
 
-  onChangeDone({ machine, cli }: Job, commit: string, change: ObjectChange): void {
+  private findFirstTry(job: Job, change: ObjectChange): ObjectChange {
+    const first = this.openScripts.get(job) ?? change;
+    this.openScripts.set(job, first);
+    const { lines } = change.script!;
+    if (new Set(lines).size < lines.length) this.world.count("script with a repeated line");
+    if (lines.some((line) => !first.script!.lines.includes(line))) this.world.count("script retried with new lines");
+    return first;
+  }
+
+  onChangeDone(job: Job, commit: string, change: ObjectChange): void {
+    const { machine, cli } = job;
     const cover = this.covers.get(change) ?? [];
     for (const one of cover) one.spent = { at: this.world.scheduler.now, machine };
+    if (change.script) {
+      this.openScripts.delete(job);
+      return this.world.count("did script");
+    }
     if (change.action === "delete" && !cli) this.removedAt.set(change.key, commit);
     for (const setting of SETTINGS) this.written.add(`${change.key} ${setting} ${change.after?.[setting]}`);
     this.world.count(`did ${change.action}${change.before?.tainted ? " of a tainted object" : ""}`);

@@ -1,4 +1,5 @@
-import { describeEdits, drawEdits, drawRename } from "./edits.ts";
+import { describeEdits, drawEdits, drawHookEdit, drawRename, toggleIgnore } from "./edits.ts";
+import { forcePush } from "./force-push.ts";
 import { editsBetween, type Edits } from "./git.ts";
 import { commandsNamedIn, planCommentsOn, type Thread } from "./github.ts";
 import { SECOND } from "./scheduler.ts";
@@ -19,6 +20,9 @@ export class People {
     if (random.chance(0.2)) this.spawn(() => this.directPush());
     if (random.chance(odds.manualChange)) this.spawn(() => operator.changeByHand());
     if (random.chance(odds.rename)) this.spawn(() => this.rename());
+    if (random.chance(odds.ignore)) this.spawn(() => this.editIgnore());
+    if (random.chance(odds.closeIssue)) this.spawn(() => this.closeIssues());
+    if (random.chance(odds.forcePush)) this.spawn(() => this.pause(500).then(() => forcePush(this.world)));
     // With no ledger on the remote, the CLI keeps records of its own.
     if (recorded && random.chance(odds.breakGlass)) this.spawn(() => operator.applyInEmergency());
     if (recorded && random.chance(odds.driftRepair)) this.spawn(() => operator.repairDrift());
@@ -74,14 +78,35 @@ export class People {
     await this.pullRequest(drawRename(this.world), { mayRevert: false });
   }
 
+  /** A pull request ignores a file, and rewrites it once it is approved. Later ones edit it, or end the `ignore`. */
+  private async editIgnore(): Promise<void> {
+    const { world } = this;
+    world.count("ignore edited");
+    const afterApproval = world.random.chance(0.6) ? drawHookEdit(world) : undefined;
+    await this.pullRequest(toggleIgnore(world), { mayRevert: false, afterApproval });
+    if (world.random.chance(0.5)) this.pushToMain(drawHookEdit(world));
+    await this.pullRequest(world.random.chance(0.4) ? toggleIgnore(world) : drawEdits(world), { mayRevert: false });
+  }
+
+  /** Tidying up, which starts no run. */
+  private async closeIssues(): Promise<void> {
+    await this.pause(900);
+    for (const { issue } of this.world.github.threads) {
+      if (!issue?.open) continue;
+      issue.open = false;
+      this.world.count("issue closed by hand", `by hand, #${issue.number} is closed`);
+    }
+  }
+
   private commit(parent: string, edits: Edits, as: string): string {
     const id = this.world.git.add([parent], edits);
     this.world.scheduler.log("dev", `${as} (${id.slice(0, 7)}): ${describeEdits(edits)}`);
     return id;
   }
 
-  private async pullRequest(edits: Edits, { mayRevert } = { mayRevert: true }): Promise<void> {
-    const { git, github, random, runner } = this.world;
+  private async pullRequest(edits: Edits, options: { mayRevert?: boolean; afterApproval?: Edits } = {}): Promise<void> {
+    const { git, github, odds, random, runner } = this.world;
+    const { mayRevert = true, afterApproval } = options;
     const head = this.commit(git.tip, edits, `opens #${github.threads.length + 1}`);
     const thread = github.open((number) => ({
       pull: { number, state: "open", author: "dev", head, baseBranch: "main", fork: false, labels: [] },
@@ -90,15 +115,27 @@ export class People {
     pushed();
     for (let waits = 0; waits < 4 && (waits === 0 || planCommentsOn(thread).length === 0); waits++)
       await this.pause(60);
-    if (random.chance(0.06)) {
+    const replaces = random.chance(odds.replace);
+    if (replaces) {
       this.world.count("--replace");
       this.comment(thread, "dev", `/plan aa --replace ${this.world.cloud.addressOf("x")}`);
       await this.pause(120);
     }
     if (random.chance(0.85)) this.approve(thread);
-    if (random.chance(0.15)) {
+    if (replaces && random.chance(0.5)) {
+      await this.pause(60);
+      this.world.count("--replace withdrawn");
+      this.comment(thread, "dev", "/plan");
+      await this.pause(120);
+    }
+    if (afterApproval || random.chance(0.15)) {
       await this.pause(30);
-      thread.pull!.head = this.commit(head, drawEdits(this.world, head), `pushes to #${thread.number}`);
+      if (afterApproval) this.world.count("ignored file edited after the approval");
+      thread.pull!.head = this.commit(
+        head,
+        afterApproval ?? drawEdits(this.world, head),
+        `pushes to #${thread.number}`,
+      );
       pushed();
       await this.pause(90);
       if (random.chance(0.6)) this.approve(thread);
@@ -168,6 +205,7 @@ export class People {
     pull.mergedAt = scheduler.now;
     thread.landed = { commits, knownAt: scheduler.now + (random.chance(odds.late) ? 6 * SECOND : 0) };
     scheduler.log("dev", `merges #${thread.number} by ${method} as ${commits.map((id) => id.slice(0, 7)).join(", ")}`);
+    this.world.oracle.onMerge(thread);
     this.land(commits);
     return true;
   }
@@ -186,10 +224,11 @@ export class People {
     if (issue) this.approve(issue);
   }
 
-  private land(commits: string[]): void {
+  /** With `onto`, the push is forced. */
+  land(commits: string[], onto = this.world.git.tip): void {
     const { git, github, runner, landedAt, scheduler } = this.world;
-    const push = { before: git.tip, after: commits.at(-1)!, by: "dev", forced: false };
-    git.main.push(...commits);
+    const push = { before: git.tip, after: commits.at(-1) ?? onto, by: "dev", forced: onto !== git.tip };
+    for (const id of git.main.splice(git.main.indexOf(onto) + 1, Infinity, ...commits)) git.dropped.add(id);
     for (const commit of commits) landedAt.set(commit, scheduler.now);
     github.pushes.unshift(push);
     runner.deliver({ kind: "push", push });

@@ -26,7 +26,8 @@ describe("a renamed cluster", () => {
 
 /** No faults, so that a test does all that happens. */
 async function calmWorld(): Promise<World> {
-  const world = new World(1, { odds: { drop: 0, late: 0, repeat: 0, runFault: 0, cloudError: 0, policy: 0 } });
+  const odds = { drop: 0, late: 0, repeat: 0, runFault: 0, cloudError: 0, policy: 0, script: 0, fleet: 0 };
+  const world = new World(1, { odds });
   await world.setUp();
   return world;
 }

@@ -2,23 +2,26 @@ import type { Trigger } from "../../src/event/trigger.ts";
 import type { ActionContext } from "../../src/flows/action-context.ts";
 import { createOriginFinder } from "../../src/flows/default-branch/commit-origins.ts";
 import { runPostStep } from "../../src/flows/default-branch/post-step.ts";
+import type { Resume } from "../../src/flows/fleet/resume.ts";
 import { reconcile } from "../../src/flows/reconcile.ts";
 import type { RunReport } from "../../src/flows/run-totals.ts";
 import type { Clock } from "../../src/model/clock.ts";
 import type { ApplyReport } from "../../src/model/engine.ts";
-import type { RunId } from "../../src/model/forge.ts";
+import type { Forge, RunId } from "../../src/model/forge.ts";
+import { FleetRun } from "./fleet.ts";
 import { createHost } from "./host.ts";
 import { SECOND, Violation, type Process, type Scheduler } from "./scheduler.ts";
 import type { World } from "./world.ts";
 
 const OUTAGE = "GitHub is down.";
+/** What a fleet's report rightly says of a job that was rejected or died. */
+const NO_RESULT = /^The job that was to \w+ \w+ ended with no result/;
 const RUN_FAULTS = ["cancelled", "killed", "lost", "outage"] as const;
 
 /** A runner's machine, which a job's main step, its post step and its engines share. */
 export interface Machine extends Process {
   run: RunId;
   startedAt: number;
-  ended?: boolean;
   /** A fault hit it, so it may have left its work half done. */
   hadFault?: boolean;
   needsPost?: boolean;
@@ -67,38 +70,61 @@ export function createJob(scheduler: Scheduler, machine: Machine, kind: Pick<Job
   return job;
 }
 
+type Flow<Report> = (context: ActionContext, trigger: Trigger) => Promise<Report>;
+
 /** GitHub Actions: it starts a run for each event, or none, or two, late and in any order, and ends some early. */
 export class Runner {
   readonly machines: Machine[] = [];
+  /** By run: the attempt that has jobs running or to come. */
+  private readonly attempts = new Map<number, number>();
   private runs = 0;
 
   constructor(private readonly world: World) {}
 
   hasEnded({ run, attempt }: RunId): boolean {
-    return this.machines.some((one) => one.ended && one.run.run === run && one.run.attempt === attempt);
+    return this.attempts.get(run) !== attempt;
   }
 
-  deliver(trigger: Trigger): void {
+  /** `resume` is what a fleet's report hands to the run that it starts. */
+  deliver(trigger: Trigger, resume?: Resume): void {
     const { random, odds, scheduler } = this.world;
     if (random.chance(odds.drop))
       return this.world.count("run dropped", `no run starts for ${describeTrigger(trigger)}`);
     const delay = random.between(1, random.chance(odds.late) ? 200 : 5) * SECOND;
-    scheduler.after({ name: "runner" }, delay, () => this.start(trigger, { run: ++this.runs, attempt: 1 }));
+    const start = () => void this.runWorkflow(trigger, resume).catch((error: Error) => scheduler.fail(error));
+    scheduler.after({ name: "runner" }, delay, start);
   }
 
-  private start(trigger: Trigger, run: RunId): void {
+  private async runWorkflow(trigger: Trigger, resume?: Resume): Promise<void> {
+    const { random, odds, scheduler, fleet } = this.world;
+    const run = ++this.runs;
+    const runAuto = (attempt: number) => this.runJob(this.startMachine({ run, attempt }, trigger), trigger, reconcile);
+    if (this.attempts.size > 0) this.world.count("runs overlap");
+    this.attempts.set(run, 1);
+    const rerun = fleet
+      ? await new FleetRun(this.world, trigger, { run, attempt: 1 }).start(resume)
+      : await runAuto(1).then(() => () => runAuto(2));
+    this.attempts.delete(run);
+    if (!random.chance(odds.repeat)) return;
+    this.world.count("run repeated");
+    await scheduler.clockOf({ name: "runner" }).sleep(random.between(1, 300) * SECOND);
+    this.attempts.set(run, 2);
+    await rerun();
+    this.attempts.delete(run);
+  }
+
+  startMachine(run: RunId, trigger: Trigger, job?: string): Machine {
     const { scheduler } = this.world;
-    const name = `run ${run.run}${run.attempt > 1 ? `.${run.attempt}` : ""}`;
+    const name = `run ${run.run}${run.attempt > 1 ? `.${run.attempt}` : ""}${job ? ` ${job}` : ""}`;
     const machine = createMachine(name, run, scheduler.now);
-    if (this.machines.some(({ ended }) => !ended)) this.world.count("runs overlap");
     this.machines.push(machine);
     scheduler.log(machine.name, `starts for ${describeTrigger(trigger)}`);
-    this.steps(trigger, machine).catch((error: Error) => scheduler.fail(error));
+    return machine;
   }
 
-  private async steps(trigger: Trigger, machine: Machine): Promise<void> {
-    const { random, odds, scheduler } = this.world;
-    const report = await this.step(machine, trigger, false, reconcile);
+  /** A job's main step, and its post step if it may have left a lock. */
+  async runJob<Report extends RunReport>(machine: Machine, trigger: Trigger, flow: Flow<Report>) {
+    const report = await this.step(machine, trigger, false, flow);
     if (report?.results.every(({ findings }) => findings.length === 0)) machine.needsPost = false;
     if (machine.needsPost && !machine.dead) {
       machine.orphaned.abort();
@@ -106,24 +132,22 @@ export class Runner {
       this.world.count("post step");
       await this.step(machine, trigger, true, runPostStep);
     }
-    machine.ended = true;
-    scheduler.log(machine.name, `ends: ${report?.results.map(({ name, result }) => `${name} ${result}`).join(", ")}`);
-    if (machine.run.attempt > 1 || !random.chance(odds.repeat)) return;
-    this.world.count("run repeated");
-    const again = () => this.start(trigger, { ...machine.run, attempt: 2 });
-    scheduler.after({ name: "runner" }, random.between(1, 300) * SECOND, again);
+    const results = report?.results.map(({ name, result }) => `${name} ${result}`);
+    this.world.scheduler.log(machine.name, `ends: ${results?.join(", ")}`);
+    return report;
   }
 
   /** Nothing when the process was killed, or threw. */
-  private step(machine: Machine, trigger: Trigger, post: boolean, flow: typeof reconcile | typeof runPostStep) {
+  private step<Report extends RunReport>(machine: Machine, trigger: Trigger, post: boolean, flow: Flow<Report>) {
     const { scheduler } = this.world;
     const job = createJob(scheduler, machine, { post });
     const unexpected = (text: string) => {
       if (machine.run.attempt > 1 && text.includes("running the job again does not")) return;
-      if (!text.includes(OUTAGE)) scheduler.fail(new Violation("no run breaks", `${job.name}: ${text}`));
+      if (!text.includes(OUTAGE) && !NO_RESULT.test(text))
+        scheduler.fail(new Violation("no run breaks", `${job.name}: ${text}`));
     };
-    return new Promise<RunReport | undefined>((resolve) => {
-      const end = (report?: RunReport) => {
+    return new Promise<Report | undefined>((resolve) => {
+      const end = (report?: Report) => {
         job.dead = true;
         resolve(report);
       };
@@ -169,7 +193,15 @@ export class Runner {
   private createActionContext(job: Job, trigger: Trigger): ActionContext {
     const { world } = this;
     const { machine, clock } = job;
-    const [forge, repo] = [world.github.forgeOf(job), world.git.repoOf(job)];
+    const [github, repo] = [world.github.forgeOf(job), world.git.repoOf(job)];
+    const forge: Forge = {
+      ...github,
+      async createComment(number, body) {
+        const comment = await github.createComment(number, body);
+        world.outcomes.onComment(job, body);
+        return comment;
+      },
+    };
     const push = trigger.kind === "push" ? trigger.push : undefined;
     return {
       host: createHost(world, job),

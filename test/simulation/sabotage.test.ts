@@ -8,7 +8,11 @@ vi.mock(import("../../src/gate/coverage/coverage.ts"), async (original) => {
   const real = await original();
   return {
     ...real,
-    findUncovered: (...given) => (sabotage.fault === "no coverage" ? [] : real.findUncovered(...given)),
+    findUncovered(stage, fresh, context) {
+      if (sabotage.fault === "no coverage") return [];
+      const isLax = sabotage.fault === "a script's retry good for later runs";
+      return real.findUncovered(stage, fresh, isLax ? { ...context, runStartSeq: 0 } : context);
+    },
   };
 });
 
@@ -46,6 +50,45 @@ vi.mock(import("../../src/state/cluster.ts"), async (original) => {
   };
 });
 
+vi.mock(import("../../src/gate/shown-changes.ts"), async (original) => {
+  const real = await original();
+  const isBroken = () => sabotage.fault === "approvals wider than the comment";
+  return {
+    withoutWithdrawn: (approved, ...rest) => (isBroken() ? approved : real.withoutWithdrawn(approved, ...rest)),
+    withoutUnshown: (approved, ...rest) => (isBroken() ? approved : real.withoutUnshown(approved, ...rest)),
+  };
+});
+
+vi.mock(import("../../src/gate/coverage/match.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    linesWithin: (approved, fresh) =>
+      sabotage.fault === "a script's lines not counted"
+        ? fresh.every((line) => real.linesWithin(approved, [line]))
+        : real.linesWithin(approved, fresh),
+  };
+});
+
+vi.mock(import("../../src/flows/default-branch/whole-merge.ts"), async (original) => {
+  const real = await original();
+  return {
+    withIgnoredCommits: async (context, name, merged, tip) =>
+      sabotage.fault === "edits hidden by their own ignore"
+        ? merged
+        : real.withIgnoredCommits(context, name, merged, tip),
+  };
+});
+
+vi.mock(import("../../src/apply/change-endings.ts"), async (original) => {
+  const real = await original();
+  const forget = (report) => (sabotage.fault === "a destruction left untold" ? { ...report, unfinished: {} } : report);
+  return {
+    ...real,
+    noteEndings: (run, attempted, report) => real.noteEndings(run, attempted, report && forget(report)),
+  };
+});
+
 /** Each row's odds make what it needs common, so that its search is short. */
 const CALM = {
   drop: 0,
@@ -56,6 +99,11 @@ const CALM = {
   rename: 0,
   breakGlass: 0,
   driftRepair: 0,
+  script: 0,
+  ignore: 0,
+  closeIssue: 0,
+  forcePush: 0,
+  fleet: 0,
 };
 const FAILING = { ...CALM, cloudError: 0.35, manualChange: 0.5 };
 const MAX_SEED = 300;
@@ -87,6 +135,11 @@ test.each<Options & { fault: string; check: string }>([
     check: "no issue is left open",
     odds: { ...CALM, driftRepair: 1 },
   },
+  { fault: "approvals wider than the comment", check: "nothing off the screen", odds: { ...CALM, replace: 1 } },
+  { fault: "a script's lines not counted", check: "nothing unapproved", odds: { ...CALM, script: 1, manualChange: 1 } },
+  { fault: "a script's retry good for later runs", check: "nothing unapproved", odds: { ...FAILING, script: 1 } },
+  { fault: "edits hidden by their own ignore", check: "nothing unapproved", odds: { ...CALM, ignore: 1 } },
+  { fault: "a destruction left untold", check: "outcomes are true", odds: FAILING },
 ])("with $fault, a schedule that otherwise passes breaks the check $check", async ({ fault, check, odds, without }) => {
   sabotage.fault = fault;
   let seed = 1;

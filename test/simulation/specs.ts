@@ -3,6 +3,8 @@ import type { Random } from "./random.ts";
 
 /** The stage that reads an output of an earlier one, in the schedules that have such a stage. */
 export const DEPENDENT_STAGE = "aa/apps";
+/** The stage that runs a script, likewise. */
+export const SCRIPT_STAGE = "aa/tool";
 
 /** What the policy asks for one cluster name, beyond an approval. */
 export interface NameRule {
@@ -26,22 +28,32 @@ export function specPath(cluster: string): string {
   return `${cluster}.slipway.yaml`;
 }
 
-export function readSpec(files: Files, cluster: string): { name: string; state?: string; after?: string[] } {
+export function readSpec(
+  files: Files,
+  cluster: string,
+): { name: string; state?: string; after?: string[]; ignore?: string[] } {
   return JSON.parse(files[specPath(cluster)]);
 }
 
 export function writeSpec(name: string, stages: string[], options: { after?: string[]; varsFrom: boolean }): Files {
+  const engineOf = (dir: string) => {
+    if (dir === SCRIPT_STAGE) return { script: { plan: "nodes diff", apply: "nodes sync" } };
+    const readsOutput = options.varsFrom && dir === DEPENDENT_STAGE;
+    return { terraform: { dir, ...(readsOutput && { varsFrom: { label: "infra.size" } }) } };
+  };
   const spec = {
     name,
     after: options.after,
     retry: { attempts: 2, timeout: "1m", backoff: "5s" },
-    stages: stages.map((dir) => ({
-      name: dir.split("/")[1],
-      terraform: { dir, ...(options.varsFrom && dir === DEPENDENT_STAGE && { varsFrom: { label: "infra.size" } }) },
-    })),
+    watch: stages.includes(SCRIPT_STAGE) ? [`${SCRIPT_STAGE}/**`] : undefined,
+    stages: stages.map((dir) => ({ name: dir.split("/")[1], ...engineOf(dir) })),
     assets: { dir: `assets/${name}` },
   };
   return { [specPath(name)]: JSON.stringify(spec) };
+}
+
+export function isIgnored(files: Files, cluster: string, path: string): boolean {
+  return readSpec(files, cluster).ignore?.includes(path) ?? false;
 }
 
 export function editSpec(files: Files, cluster: string, keys: object): Edits {

@@ -49,6 +49,8 @@ export class Transcript {
   readonly approvals: SignOff[] = [];
   readonly lgtms: SignOff[] = [];
   readonly allowances: Allowance[] = [];
+  /** What plan comments showed when it counted: at their thread's merge, or at an approval that came later. */
+  readonly onScreen: (Allowance & { thread: Thread })[] = [];
   readonly applies: TypedCommand[] = [];
   readonly unlocks: TypedCommand[] = [];
   readonly holds: { thread: Thread; from: number; until?: number }[] = [];
@@ -79,6 +81,12 @@ export class Transcript {
     else if (command === "/unhold") for (const hold of this.holds) if (hold.thread === thread) hold.until ??= at;
   }
 
+  /** Notes what a thread's plan comment shows now. */
+  recordScreen(thread: Thread): void {
+    const shown = planCommentsOn(thread).flatMap(({ body }) => this.changesIn(body));
+    this.onScreen.push(...shown.map((one) => ({ ...one, allowDestroy: true, thread })));
+  }
+
   /** Somebody said yes to the plan that the CLI showed. */
   recordConfirmation({ machine }: Job, shown: string, allowDestroy: boolean): void {
     this.allowances.push(...this.changesIn(shown).map((one) => ({ ...one, allowDestroy, terminal: machine })));
@@ -86,6 +94,7 @@ export class Transcript {
 
   private recordSignOff(command: string, typed: TypedCommand, allowDestroy: boolean): void {
     if (typed.by === typed.thread.pull?.author) return;
+    if (command === "/approve" && typed.thread.pull?.state !== "open") this.recordScreen(typed.thread);
     for (const { body } of planCommentsOn(typed.thread)) {
       const named = / of `(c\d{6})/.exec(body);
       if (!named) continue;

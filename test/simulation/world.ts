@@ -6,11 +6,12 @@ import { GitHub } from "./github.ts";
 import { MemoryLedger, type LedgerSafeguard } from "./ledger.ts";
 import { Operator } from "./operator.ts";
 import { Oracle } from "./oracle.ts";
+import { OutcomeJudge } from "./outcomes.ts";
 import { People } from "./people.ts";
 import { randomOf, type Random } from "./random.ts";
 import { Runner } from "./runner.ts";
 import { Scheduler } from "./scheduler.ts";
-import { DEPENDENT_STAGE, drawPolicy, readSpec, writeSpec } from "./specs.ts";
+import { DEPENDENT_STAGE, drawPolicy, readSpec, SCRIPT_STAGE, writeSpec } from "./specs.ts";
 
 export interface Odds {
   /** Of a run being dropped, late or repeated. */
@@ -19,6 +20,10 @@ export interface Odds {
   repeat: number;
   /** Of a fault hitting a run at any one call. */
   runFault: number;
+  /** Of a fleet's job being rejected. */
+  rejectJob: number;
+  /** Of a pull request having `/plan --replace`. */
+  replace: number;
   /** Of the cloud refusing a change. */
   cloudError: number;
   /** Of a schedule having these. */
@@ -27,6 +32,11 @@ export interface Odds {
   rename: number;
   breakGlass: number;
   driftRepair: number;
+  script: number;
+  ignore: number;
+  closeIssue: number;
+  forcePush: number;
+  fleet: number;
 }
 
 export interface Options {
@@ -51,6 +61,7 @@ export class World {
   readonly people = new People(this);
   readonly operator = new Operator(this);
   readonly oracle = new Oracle(this);
+  readonly outcomes = new OutcomeJudge(this);
   /** When each commit reached the default branch. */
   readonly landedAt = new Map<string, number>();
 
@@ -62,6 +73,8 @@ export class World {
   readonly varsFrom: boolean;
   /** The ledger knows the clusters from the start. Otherwise they are new, or were made without Slipway. */
   readonly recorded: boolean;
+  /** The repository has the fleet workflow, and not `mode: auto`. */
+  readonly fleet: boolean;
   readonly hashKey?: string;
   readonly parallel: number;
   readonly odds: Odds;
@@ -87,12 +100,21 @@ export class World {
       runFault: random.pick([0, 0.004, 0.012]),
       cloudError: random.pick([0, 0.15, 0.4]),
       manualChange: random.pick([0, 0.1, 0.4]),
+      rejectJob: random.pick([0, 0.1, 0.25]),
+      replace: 0.08,
       policy: 0.25,
       rename: 0.15,
       breakGlass: 0.1,
       driftRepair: 0.06,
+      script: 0.2,
+      ignore: 0.08,
+      closeIssue: 0,
+      forcePush: 0.1,
+      fleet: 0.2,
       ...options.odds,
     };
+    if (random.chance(this.odds.script)) this.stages.push(SCRIPT_STAGE);
+    this.fleet = random.chance(this.odds.fleet);
   }
 
   count(what: string, line?: string): void {
@@ -117,7 +139,15 @@ export class World {
     }
     if (running && varsFrom) cloud.outputs.set("aa/infra", outputIn(files, "aa/infra"));
     git.main.push(git.add([], files));
-    const facts = { stages: this.stages, varsFrom, follows, running, recorded: this.recorded, ...this.odds };
+    const facts = {
+      stages: this.stages,
+      varsFrom,
+      follows,
+      running,
+      recorded: this.recorded,
+      fleet: this.fleet,
+      odds: this.odds,
+    };
     this.scheduler.log("", [JSON.stringify(facts), ...Object.values(policy)].join(" "));
     for (const name of this.recorded ? this.clusters : []) {
       const converged = { commit: git.tip, inputs: await this.inputsOf(name), at: this.scheduler.now };

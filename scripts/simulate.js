@@ -1,0 +1,35 @@
+// npm run simulate -- [COUNT] [--from SEED], or -- --seed SEED [--calls]: the simulation, bundled, on every core.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { installDependencies, root, setUp } from "./setup.js";
+
+await setUp(installDependencies());
+const { build } = await import("esbuild");
+const dir = await mkdtemp(join(tmpdir(), "slipway-simulate-"));
+const outfile = join(dir, "simulate.mjs");
+try {
+  await build({
+    absWorkingDir: root,
+    entryPoints: ["test/simulation/command.ts"],
+    outfile,
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    banner: {
+      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+    },
+    logLevel: "warning",
+  });
+  // Ctrl-C reaches the search too, and this process stays to remove the bundle.
+  process.on("SIGINT", () => undefined);
+  const search = spawn(process.execPath, [...process.execArgv, outfile, ...process.argv.slice(2)], {
+    stdio: "inherit",
+  });
+  const [code] = await once(search, "exit");
+  process.exitCode = code ?? 1;
+} finally {
+  await rm(dir, { recursive: true, force: true });
+}

@@ -1,0 +1,69 @@
+import { runSchedule } from "./schedule.ts";
+
+/** How many schedules `npm test` runs. */
+export const SCHEDULES = 2000;
+
+/** What a fair share of the schedules must come to, or else the checks would have little to check. */
+const EXPECTED = [
+  ["did create", "did update", "did replace", "did delete", "did replace of a tainted object"],
+  ["run dropped", "run repeated", "runs overlap", "run cancelled", "run killed", "run lost", "run outage", "post step"],
+  ["revert", "direct push", "teardown", "change by hand", "/hold", "/approve cancel", "--replace"],
+  ["ends applied", "freed by /approve", "freed by /retry", "freed by /unhold", "freed by /unlock", "freed by /apply"],
+  ["rename", "rename beside an open pull request", "rule of a former name met"],
+  ["rule apply met", "rule requireLgtm met", "freed by /lgtm", "did create in a deferred stage"],
+  ["break-glass applied", "break-glass failed", "break-glass postponed", "break-glass under an issue"],
+  ["--replace withdrawn", "merge with an approved change off the screen"],
+  ["did script", "script with a repeated line", "script retried with new lines"],
+  ["ignore edited", "ignored file edited after the approval", "ignored file ran"],
+  ["issue closed by hand", "force-push that squashes", "force-push that drops commits"],
+  ["fleet job", "fleet job late", "fleet job rejected", "fleet job run again", "fleet run chained"],
+  ["outcome: done", "outcome: destroyed", "outcome: tainted", "outcome: failed", "outcome: never started"],
+].flat();
+
+export interface Failure {
+  seed: number;
+  message: string;
+  /** The length of its trace. */
+  lines: number;
+}
+
+export interface Findings {
+  failures: Failure[];
+  /** How often each event occurred. */
+  counts: Map<string, number>;
+}
+
+export async function runSeeds(seeds: number[]): Promise<Findings> {
+  const found: Findings = { failures: [], counts: new Map() };
+  for (const seed of seeds) {
+    const { failure, trace } = await runSchedule(seed, { counts: found.counts });
+    if (failure) found.failures.push({ seed, message: failure.message, lines: trace.length });
+  }
+  return found;
+}
+
+export function findRareEvents(counts: Findings["counts"]): string[] {
+  return EXPECTED.filter((what) => (counts.get(what) ?? 0) < 5);
+}
+
+export function describeFailure({ seed, message }: Failure): string {
+  return `Seed ${seed}: ${message}`;
+}
+
+function findShortest(failures: Failure[]): Failure {
+  return failures.reduce((best, one) => (one.lines < best.lines ? one : best));
+}
+
+export function replayAdvice(failures: Failure[]): string {
+  return `${failures.length} failed. Replay the shortest: npm run simulate -- --seed ${findShortest(failures).seed}`;
+}
+
+/** Runs every second seed from `first` on. Two test files share the seeds, so that both cores work. */
+export async function runHalf(first: 1 | 2): Promise<{ failureReport: string; rare: string[] }> {
+  const { failures, counts } = await runSeeds(Array.from({ length: SCHEDULES / 2 }, (_, index) => first + 2 * index));
+  const rare = findRareEvents(counts);
+  if (failures.length === 0) return { failureReport: "", rare };
+  const { trace } = await runSchedule(findShortest(failures).seed);
+  const lines = [...failures.slice(0, 20).map(describeFailure), "", replayAdvice(failures), "", ...trace];
+  return { failureReport: lines.join("\n"), rare };
+}
