@@ -5,6 +5,7 @@ import { isProtected } from "../gate/protected.ts";
 import type { Digest } from "../lib/digest.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Change } from "../model/change.ts";
+import { findKeyMismatch, keyCheckOf } from "../model/hash-key.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
 import type { ApplyState } from "./apply-state.ts";
 import { fingerprintAsApproved, type FreshPlan } from "./fresh-plan.ts";
@@ -13,10 +14,12 @@ import { fingerprintAsApproved, type FreshPlan } from "./fresh-plan.ts";
 export async function checkCoverage(
   run: StageRun,
   fresh: FreshPlan,
-  { approvedPlans, protection }: ApplyAuthorization,
+  { approvedPlans: all, protection }: ApplyAuthorization,
   { clusterLock: { record }, startSeq }: ApplyState,
 ) {
   const { cluster, stage } = run.subject;
+  const keyCheck = keyCheckOf(run.clusterRun.secrets);
+  const approvedPlans = all.filter(({ plan }) => !findKeyMismatch(plan, keyCheck));
   const check = (fingerprints: Change<Digest>[]) =>
     findUncovered(stage, fingerprints, {
       approvedPlans,
@@ -41,9 +44,13 @@ export async function checkCoverage(
       );
     }
   }
-  const pins = findMovedPins(stage, fresh.planned.pins, approvedPlans, record.pins[stage]);
+  // A thread that has approved again under this key is no longer held up by its older approval.
+  const unusable = all.find(({ source }) => approvedPlans.every((usable) => usable.source !== source));
+  const mismatch = unusable && findKeyMismatch(unusable.plan, keyCheck);
+  const pins = findMovedPins(stage, fresh.planned.pins, mismatch ? all : approvedPlans, record.pins[stage]);
   const blockers: Blocker[] = [];
-  if (differences.length > 0) blockers.push({ kind: "not-covered", cluster, stage, differences });
+  if (differences.length > 0 && mismatch) blockers.push({ kind: "key-mismatch", cluster, mismatch });
+  else if (differences.length > 0) blockers.push({ kind: "not-covered", cluster, stage, differences });
   if (pins.length > 0) blockers.push({ kind: "pins-changed", cluster, stage, pins });
   return blockers;
 }

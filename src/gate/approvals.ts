@@ -1,4 +1,5 @@
 import type { ApprovedPlan, LapsedApproval } from "../model/approval.ts";
+import { findKeyMismatch } from "../model/hash-key.ts";
 import type { LedgerSnapshot } from "../model/ledger.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
 import { editsDigest, type Approval, type ThreadRecord } from "../model/thread.ts";
@@ -36,6 +37,7 @@ export function whyNotCovered(
 ): Omit<LapsedApproval, "by"> | undefined {
   if (approved.edits.token !== later.edits.token) return { why: "edits-changed" };
   if (approved.id === later.id) return undefined;
+  if (findKeyMismatch(approved.plan, later.plan.keyCheck)) return { why: "key-changed" };
   const journal = snapshot.cluster(later.plan.cluster)?.journal ?? [];
   const approvedPlan = toApprovedPlan(thread, approved);
   if (staysWithin(later, approvedPlan, journal)) return undefined;

@@ -1,5 +1,6 @@
 import type { Digest } from "../lib/digest.ts";
 import type { Action } from "./change.ts";
+import type { KeyMismatch } from "./hash-key.ts";
 import type { PlanRecord } from "./plan-record.ts";
 import type { ClusterPlan } from "./plan.ts";
 import type { Finding } from "./problem.ts";
@@ -34,7 +35,7 @@ export interface UncoveredChange {
 
 export interface LapsedApproval {
   by: string;
-  why: "edits-changed" | "plan-grew" | "expired" | "no-rights" | "voided";
+  why: "edits-changed" | "plan-grew" | "expired" | "no-rights" | "voided" | "key-changed";
   /** For "plan-grew": how many changes the approval does not cover. Missing when only a version moved. */
   changes?: number;
 }
@@ -58,6 +59,8 @@ export type Blocker =
   | { kind: "needs-apply"; cluster: string }
   | { kind: "not-covered"; cluster: string; stage: string; differences: UncoveredChange[] }
   | { kind: "pins-changed"; cluster: string; stage: string; pins: { name: string; approved: string; now: string }[] }
+  /** The approved plan was made with a `hash-key` that is not this apply's, or only one of them has any. */
+  | { kind: "key-mismatch"; cluster: string; mismatch: KeyMismatch }
   /** Commits that reached the default branch with no pull request. */
   | { kind: "direct-push"; cluster: string; commits: string[] }
   | { kind: "history-rewritten"; cluster: string }

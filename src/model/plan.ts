@@ -94,6 +94,8 @@ export const clusterPlanSchema = z.object({
   /** Findings that block the plan whoever approves it, such as a policy check that fails. */
   objections: z.array(findingSchema),
   warnings: z.array(findingSchema),
+  /** Tells which `hash-key`, if any, its fingerprints were made with. */
+  keyCheck: z.string().optional(),
 });
 
 export interface ClusterPlan<L = Scalar> extends Omit<z.infer<typeof clusterPlanSchema>, "stages"> {

@@ -27,6 +27,8 @@ export function describeLapse(lapse: LapsedApproval, { code }: Formatter): strin
       return `The approval by ${by} has expired.`;
     case "no-rights":
       return `The approval by ${by} no longer counts: they are no longer an approver.`;
+    case "key-changed":
+      return `The input ${code("hash-key")} has changed, or was added or left out, since ${by} approved the plan.`;
     case "voided":
       return `The approval by ${by} no longer counts: the cluster has since been applied from the command line.`;
   }
@@ -143,6 +145,20 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
         items: blocker.pins.map(({ name, approved, now }) => `${code(name)}: ${code(approved)} → ${code(now)}`),
         fix: approve,
       };
+    case "key-mismatch": {
+      const key = code(cli ? "SLIPWAY_HASH_KEY" : "hash-key");
+      const how = {
+        added: `without ${key}, and this apply has one`,
+        missing: `with ${key}, and this apply has none`,
+        other: `with another ${key} than this apply has`,
+      };
+      return {
+        what: `The approved plan for ${cluster} was made ${how[blocker.mismatch]}, so their values cannot be compared.`,
+        fix: cli
+          ? "Give both commands the same key, or plan again."
+          : `Give the jobs that plan and apply the same key, then comment ${command("retry")}. If the key was changed on purpose, approve the new plan.`,
+      };
+    }
     case "direct-push":
       return {
         what: `Changes to ${cluster} were pushed to the default branch without a pull request: ${joinList(blocker.commits, (commit) => code(shortSha(commit)))}.`,

@@ -20,6 +20,7 @@ const BLOCKER_STATES: Record<Blocker["kind"], "failure" | "pending"> = {
   "team-unreadable": "pending",
   "not-covered": "pending",
   "pins-changed": "pending",
+  "key-mismatch": "pending",
   "direct-push": "pending",
   "history-rewritten": "pending",
   "no-record": "pending",

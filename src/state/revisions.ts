@@ -13,7 +13,9 @@ const KEPT_SHOWN = 20;
 const TAMPERED = "tampered";
 
 export function newPlanRecord(parts: Omit<PlanRecord, "id">): PlanRecord {
-  const { plan, inputs, seq, edits, governs, guarded } = parts;
+  const { inputs, seq, edits, governs, guarded } = parts;
+  // Where the key matters, it shows in the fingerprints.
+  const plan = { ...parts.plan, keyCheck: undefined };
   return { id: digestOf({ plan, inputs, seq, token: edits.token, governs, guarded }), ...parts };
 }
 

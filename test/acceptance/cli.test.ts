@@ -67,6 +67,14 @@ test("a plan file covers what it showed, for the files that it was made from", a
   expect(inputs()).toEqual({ a: "planned" });
 });
 
+test("a plan file that was made with no key is not applied with one", async () => {
+  const { cli, inputs, file } = await setUp();
+  await cli(`plan --out ${file}`);
+  const { code, stdout, stderr } = await cli(`apply --plan ${file}`, { env: { SLIPWAY_HASH_KEY: "key" } });
+  expect([code, inputs()]).toEqual([3, {}]);
+  expect(stdout + stderr).toMatch(/was made without .?SLIPWAY_HASH_KEY/);
+});
+
 test("a replacement in a plan file is carried out once", async () => {
   const { cli, state, file } = await setUp();
   await cli("apply --yes");

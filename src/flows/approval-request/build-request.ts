@@ -25,6 +25,7 @@ const NEEDS_NEW_PLAN: Record<Blocker["kind"], boolean> = {
   "team-unreadable": true,
   "not-covered": true,
   "pins-changed": true,
+  "key-mismatch": true,
   "direct-push": true,
   "history-rewritten": true,
   "no-record": true,

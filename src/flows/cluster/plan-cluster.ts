@@ -1,5 +1,6 @@
 import type { Attempt } from "../../model/diagnostic.ts";
 import { needsCluster } from "../../model/engine-traits.ts";
+import { keyCheckOf } from "../../model/hash-key.ts";
 import { hasFailed, withObjections, type PlanData } from "../../model/plan.ts";
 import type { ClusterResult } from "../../model/result.ts";
 import type { Checks } from "../../plan/checks.ts";
@@ -58,7 +59,7 @@ export async function planCluster(
   };
 
   const redacted = redactPlan(checked, secrets);
-  const plan = fingerprintPlan(redacted, cluster, secrets);
+  const plan = { ...fingerprintPlan(redacted, cluster, secrets), keyCheck: keyCheckOf(secrets) };
   const result = redactResult(resultOfPlan(plan, request.protection, attemptsByStage(clusterRun)), secrets);
   return { planData: { plan, view: buildView(redacted) }, result };
 }
