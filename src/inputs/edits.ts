@@ -78,9 +78,8 @@ async function areSameEdits(
     if (merged === undefined || (await compare(merged)).outcome !== then.outcome) return false;
   }
 
-  const unbound = now.files.filter(
-    (path) => !then.files.includes(path) || (now.bound.has(path) && !then.bound.has(path)),
-  );
+  const editedThen = new Set(then.files);
+  const unbound = now.files.filter((path) => !editedThen.has(path) || (now.bound.has(path) && !then.bound.has(path)));
   if (unbound.length === 0) return true;
   const after = await repo.tree(commits.result);
   for (const head of new Set([previous.head, ...(thread ? findApprovedHeads(thread, previous.token) : [])])) {

@@ -12,7 +12,7 @@ const sized = (a) => clusterFiles({ a }, { more: 'locals { a = templatefile("boo
 const FILES = { "prod/boot.yaml": '${file("../jobs/x")}', [JOB]: "1", [PICTURE]: "1" };
 
 /** Rewrites the cluster's record, and a thread's, with the digests that the first rules gave. */
-function downgrade(story, number?) {
+function downgrade(story, number?, issueToken?) {
   return story.runFlow(story.github.schedule(), async ({ repo, ledger }) => {
     const tip = await repo.tip("main");
     const digestAt = async (commit) => (await readInputs(await repo.tree(commit), "prod", FIRST)).digest;
@@ -27,7 +27,8 @@ function downgrade(story, number?) {
       const result = threads[0].kind === "issue" ? head : (await repo.merge(tip, head)).commit;
       const { digest, adopted, files } = await compareInputs(repo, "prod", { base: tip, result }, FIRST);
       plan.inputs = await digestAt(result);
-      const token = threads[0].kind === "issue" ? digestOf([[], plan.inputs]) : digestOf([digest, adopted]);
+      const token =
+        threads[0].kind === "issue" ? (issueToken ?? digestOf([[], plan.inputs])) : digestOf([digest, adopted]);
       plan.edits =
         threads[0].kind === "issue" ? { token, digest: token, head, files } : { token, digest, adopted, head, files };
     }
@@ -95,6 +96,15 @@ describe("after an upgrade to rules that find other inputs", () => {
     if (when === "before") await story.run(pushed).then(() => downgrade(story, number));
     expect((await story.run(story.github.merge(number))).result).toBe("blocked");
     expect(story.inputs()).toEqual({ a: "1" });
+  });
+
+  test("an approval of a direct push holds, though the push edited what its own ignore leaves out", async () => {
+    const story = await converged();
+    const pushed = story.github.push({ ...clusterFiles({ a: "2" }, { spec: { ignore: ["hook"] } }), "prod/hook": "" });
+    await story.run(pushed);
+    const { issue } = story.record();
+    await downgrade(story, issue, digestOf([[pushed.push.after], null]));
+    expect((await story.say(issue, "bob", "/approve")).result).toBe("applied");
   });
 
   test("the plan on the issue of a first apply can still be approved", async () => {

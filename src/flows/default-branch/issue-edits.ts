@@ -35,7 +35,7 @@ export async function findIssueEdits(repo: Repo, subject: IssueSubject): Promise
   const base = origins.directCommits[0]?.parents[0];
   const { hidden = [], exclusions = [] } =
     base === undefined ? {} : await compareInputs(repo, name, { base, result: tip }, basis);
-  const token = digestOf([commits, hidden.length > 0 ? hidden.map((path) => [path, contentOf(tree, path)]) : null]);
+  const token = digestOf([commits, await describeHidden(repo, subject, hidden)]);
   return {
     token,
     digest: token,
@@ -52,4 +52,16 @@ async function findEarlierToken(repo: Repo, { name, basis, commits, previous }: 
   const { token, digest, head } = previous.edits;
   if (digest !== digestOf([commits, previous.inputs]) || !(await repo.fetchCommit(head))) return undefined;
   return (await readInputs(await repo.tree(head), name, basis)).digest === inputs ? token : undefined;
+}
+
+/** Hidden files are part of the token, unless the last plan's token lacks them and they are as they were then. */
+async function describeHidden(repo: Repo, { tip, commits, previous }: IssueSubject, hidden: string[]) {
+  if (hidden.length === 0) return null;
+  const digestAt = async (commit: string) => {
+    const tree = await repo.tree(commit);
+    return digestOf(hidden.map((path) => [path, contentOf(tree, path)]));
+  };
+  const now = await digestAt(tip);
+  const head = previous?.edits.token === digestOf([commits, null]) ? previous.edits.head : undefined;
+  return head && (await repo.fetchCommit(head)) && (await digestAt(head)) === now ? null : now;
 }
