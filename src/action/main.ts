@@ -11,6 +11,7 @@ import { reconcile } from "../flows/reconcile.ts";
 import { readWorkflowJob, runner, type WorkflowJob } from "../github/runner.ts";
 import { ReadOnlyToken } from "../model/forge.ts";
 import { findingsOf, type Finding } from "../model/problem.ts";
+import { findingsSummary } from "../report/findings-summary.ts";
 import { listenForCancel } from "../system/signals.ts";
 import { createActionContext } from "./context.ts";
 import { readActionInputs, type ActionInputs } from "./inputs.ts";
@@ -36,7 +37,10 @@ export async function runAction(): Promise<void> {
     if (error instanceof ReadOnlyToken && trigger && "readOnly" in trigger && trigger.readOnly) {
       runner.notice(READ_ONLY_NOTICE);
       finishStep({ results: [], findings: [], summary: [READ_ONLY_NOTICE] });
-    } else finishStep({ results: [], findings: explainError(error), summary: [] });
+    } else {
+      const findings = explainError(error);
+      finishStep({ results: [], findings, summary: [findingsSummary(findings)] });
+    }
   }
 }
 

@@ -1,7 +1,10 @@
 import { distinctBy } from "../lib/distinct.ts";
 import { blockersOf } from "../model/approval.ts";
+import { findingsOf } from "../model/problem.ts";
 import { outcomeComment } from "../report/outcome.ts";
+import { parkedSummary } from "../report/parked.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
+import { keepIssuesOpen, updateParkedIssue } from "./approval-request/parked-issue.ts";
 import { recordApprovalRequest } from "./approval-request/record-request.ts";
 import { fetchCommandPrefix } from "./fetch-policy.ts";
 import { withoutOvertaken } from "./overtaken.ts";
@@ -33,7 +36,18 @@ export async function finishRound(
     else resumed.add(result.name);
   }
   const results = recorded.map(({ result }) => result);
-  return { results, findings: routing.findings, summary: await publishResults(context, routing, recorded) };
+  const summary = await publishResults(context, routing, recorded);
+  const findings = await keepParkedInSight(context, routing, recorded).then(() => [], findingsOf);
+  return { results, findings: [...routing.findings, ...findings], summary };
+}
+
+async function keepParkedInSight(context: ActionContext, routing: Routing, all: WorkResult[]): Promise<void> {
+  if (routing.listsParked) await keepIssuesOpen(context);
+  else if (routing.looksAgain)
+    await updateParkedIssue(
+      context,
+      all.map(({ result }) => result.name),
+    );
 }
 
 async function finishPull(
@@ -71,9 +85,15 @@ async function publishResults(context: ActionContext, routing: Routing, all: Wor
   await postOutcomes(context, all, prefix, synced);
   for (const { closeIssue } of all) if (closeIssue !== undefined) await context.forge.closeIssue(closeIssue);
   await markOutcomesReported(context, all);
+  // The plan comment links the outcome of a failed apply, which it could not do before there was one.
+  const failed = threadRefs.filter(({ number }) => synced.get(number)?.hasFailedApply);
+  for (const threadRef of failed) await refreshThread(context, threadRef, tip);
+  const results = all.map(({ result }) => result);
+  const [parked, worked] = [results.filter((one) => one.parked), results.filter((one) => !one.parked)];
   const replanned = all.filter(({ planData }) => planData).flatMap(threadsOf);
   return [
-    outcomeComment({ results: all.map(({ result }) => result), prefix }),
+    ...(parked.length > 0 ? [parkedSummary(parked, prefix)] : []),
+    ...(worked.length > 0 ? [outcomeComment({ results: worked, prefix })] : []),
     ...new Set(replanned.map(({ number }) => synced.get(number)?.summary() ?? "")),
   ];
 }

@@ -24,6 +24,7 @@ export async function reconcile(context: ActionContext, trigger: Trigger): Promi
     if (!routing.looksAgain || routing.work.length + routing.results.length === 0) break;
     if (round >= MAX_ROUNDS || context.host.signal.aborted) break;
     routing = await routeDue(context, await fetchTip(context), { skip: totals.skip });
+    routing.listsParked = trigger.kind === "sweep" && routing.work.length + routing.results.length > 0;
   }
   if (routing.looksAgain) await addStillParked(context, concerns(context, trigger), totals);
   return { ...totalReport(totals), note };

@@ -2,6 +2,7 @@ import { canonical } from "../lib/digest.ts";
 import { distinctBy } from "../lib/distinct.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterResult } from "../model/result.ts";
+import { findingsSummary } from "../report/findings-summary.ts";
 
 /** What a run, or one round of it, came to. */
 export interface RunReport {
@@ -40,7 +41,8 @@ export function addToTotals(totals: RunTotals, { results, findings, summary }: R
 }
 
 export function totalReport({ results, findings, summary }: RunTotals): RunReport {
-  return { results: [...results.values()], findings, summary };
+  const causes = findingsSummary(findings, summary);
+  return { results: [...results.values()], findings, summary: causes ? [causes, ...summary] : summary };
 }
 
 /** The first of these that any cluster has is the run's. */
@@ -57,7 +59,10 @@ export function summariseRun({ results, findings }: Omit<RunReport, "summary">):
 }
 
 /** Waiting for `/apply` is how `apply: manual` is meant to go, and a lock's holder takes the work over. */
-function failsJob({ result, blockers, postponed }: ClusterResult): boolean {
+function failsJob({ result, blockers, postponed, parked }: ClusterResult): boolean {
+  // The cluster that a parked one waits for has a result of its own.
+  if (result === "blocked" && parked)
+    return blockers.length === 0 || blockers.some(({ kind }) => kind !== "needs-apply" && kind !== "waits-for");
   if (result === "blocked") return blockers.some(({ kind }) => kind !== "needs-apply");
   return result === "failed" || postponed?.why === "cancelled" || postponed?.why === "never-started";
 }

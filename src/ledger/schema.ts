@@ -37,6 +37,16 @@ const cluster = z.object({
   needsPerson: z.object({ why: text }).optional(),
   lock: z.object({ holder, token: text, since: time }).optional(),
   threads: z.array(count),
+  listedIn: count.optional(),
+  unreported: z
+    .array(
+      z.object({
+        by: z.object({ run: count, attempt: count }),
+        threads: z.array(count),
+        result: z.object({ name: text }),
+      }),
+    )
+    .optional(),
   pins: byName(pinsSchema),
   identity: byName(text),
   firstApplyAt: time.optional(),

@@ -4,6 +4,7 @@ import type { ReadyCheck } from "./cluster.ts";
 import type { RunId } from "./forge.ts";
 import type { ObservedInputs } from "./inputs.ts";
 import type { Pins } from "./plan.ts";
+import type { ClusterResult } from "./result.ts";
 import type { ThreadRecord } from "./thread.ts";
 
 export type LockHolder = ({ kind: "run" } & RunId) | { kind: "person"; name: string };
@@ -51,6 +52,23 @@ export interface Parked {
   waitsFor?: string[];
   /** This run has yet to post the outcome. If it ends first, the cluster is due again. */
   unreportedBy?: RunId;
+  /** A scheduled plan had changes, although the engine saw nothing that was changed outside git. */
+  changedInput?: boolean;
+  /** The objects that a scheduled plan of what was last applied would change, while it waits. */
+  changed?: string[];
+}
+
+/** An apply that converged, whose outcome is not known to have been posted. */
+export interface UnreportedOutcome {
+  /** The run that is to post it. If that ends first, the next one does. */
+  by: RunId;
+  url?: string;
+  result: ClusterResult;
+  threads: number[];
+  /** Those of `threads` whose change was taken back. */
+  superseded?: number[];
+  /** The cluster issue, which is to be closed. */
+  issue?: number;
 }
 
 export interface Convergence {
@@ -85,6 +103,9 @@ export interface ClusterRecord {
   drifted?: boolean;
   /** The open cluster issue. */
   issue?: number;
+  /** The issue of parked clusters, while that names it. */
+  listedIn?: number;
+  unreported?: UnreportedOutcome[];
   /** By stage. */
   pins: Record<string, Pins>;
   identity: Record<string, string>;

@@ -19,6 +19,8 @@ export interface PlanMetadata {
   edits: Edits;
   /** The cluster's spec. Its owners approve edited files that have no owner. */
   spec?: string;
+  /** The clusters that it is applied after. */
+  after?: string[];
   /** The policy's `checks` that were run on it. */
   checks?: string[];
   /** Other names whose rules apply too: a cluster's former name, or for `GOVERNANCE` the clusters whose rules change. */

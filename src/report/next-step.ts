@@ -3,6 +3,7 @@ import { GOVERNANCE } from "../model/plan-record.ts";
 import { hasWork } from "../model/plan.ts";
 import type { Formatter } from "./formatter.ts";
 import { joinList, joinSentences, nonEmpty, plural } from "./phrases.ts";
+import type { Standing } from "./standing.ts";
 import { clustersBlockedBy, collectBlockers } from "./verdict.ts";
 
 /** A suggested command names at most this many clusters. */
@@ -41,8 +42,16 @@ function describeWhatFollows(
 }
 
 /** The plan comment's "Next:" line. It leaves out blockers whose own text already names a command. */
-export function planNextStep(gate: Gate, threadState: "open" | "merged" | "issue", format: Formatter): string {
+export function planNextStep(
+  gate: Gate,
+  threadState: "open" | "merged" | "issue",
+  format: Formatter,
+  { waits, failed }: Standing,
+): string {
   const all = collectBlockers(gate);
+  const waiting = new Set(waits.map(({ cluster }) => cluster));
+  // A manual cluster that waits still needs its `/apply`.
+  const applied = { ...gate, clusters: gate.clusters.filter(({ cluster, manual }) => manual || !waiting.has(cluster)) };
   const has = (...kinds: Blocker["kind"][]): boolean => all.some(({ kind }) => kinds.includes(kind));
   const fixStep = threadState === "open" ? "push a fix" : "merge a fix";
   if (has("bad-files", "objection")) return `**Next:** ${fixStep}. Slipway then plans again.`;
@@ -56,12 +65,12 @@ export function planNextStep(gate: Gate, threadState: "open" | "merged" | "issue
   if (commands.length > 0) {
     return joinSentences(
       `**Next:** comment ${joinList(commands, String)}${commands.length > 1 ? ", each on its own line" : ""}.`,
-      describeWhatFollows(gate, threadState, true, format),
+      describeWhatFollows(applied, threadState, true, format),
     );
   }
-  if (all.length > 0) return "";
+  if (all.length + failed.length > 0) return "";
   if (threadState === "open")
-    return joinSentences("**Next:** merge.", describeWhatFollows(gate, threadState, false, format));
+    return joinSentences("**Next:** merge.", describeWhatFollows(applied, threadState, false, format));
   const manual = gate.clusters.some((one) => one.manual && hasWork(one.record.plan));
   return joinSentences(
     manual && `The apply starts when somebody comments ${format.command("apply")}.`,

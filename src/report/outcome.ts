@@ -1,6 +1,4 @@
-import type { Blocker } from "../model/approval.ts";
 import type { ClusterResult, Progress } from "../model/result.ts";
-import { explainBlocker, explanationText } from "./blocker.ts";
 import { changeHeadline, riskiestFirst } from "./change.ts";
 import {
   assetsLines,
@@ -11,7 +9,7 @@ import {
   wasApplied,
 } from "./cluster-result.ts";
 import { describeUndone, halfDoneAlert } from "./endings.ts";
-import { commentFormatter, plainFormatter } from "./formatter.ts";
+import { commentFormatter } from "./formatter.ts";
 import { observationLines } from "./inputs.ts";
 import {
   codeBlock,
@@ -117,7 +115,13 @@ export function outcomeComment(input: {
   plan?: string;
 }): string {
   const format = commentFormatter(input.prefix);
-  const results = RESULTS_WORST_FIRST.flatMap((kind) => input.results.filter(({ result }) => result === kind));
+  const own = input.results.filter(({ superseded }) => !superseded);
+  const results = RESULTS_WORST_FIRST.flatMap((kind) => own.filter(({ result }) => result === kind));
+  const superseded = joinList(
+    input.results.filter((one) => one.superseded),
+    ({ name }) => escapeName(name),
+  );
+  const title = superseded && own.length === 0 ? `Superseded: the change to ${superseded}` : outcomeTitle(results);
   const each = (linesOf: (result: ClusterResult) => string[]): string[] =>
     results.flatMap((one) =>
       linesOf(one).map((line) => (results.length > 1 ? `${escapeName(one.name)} · ${line}` : line)),
@@ -125,9 +129,13 @@ export function outcomeComment(input: {
   const retries = each(({ stages }) => stages.flatMap((stage) => retryLines(stage, format)));
   const inputs = results.flatMap(({ name, observation }) => observationLines(name, observation, format));
   const assets = each((result) => assetsLines(result.assets, format));
-  const commits = [...new Set(results.flatMap(({ commit }) => (commit ? shortSha(commit) : [])))];
+  const commits = [...new Set(input.results.flatMap(({ commit }) => (commit ? shortSha(commit) : [])))];
   return fitSections([
-    fixedSection(`## ${outcomeTitle(results)}`),
+    fixedSection(`## ${title}`),
+    fixedSection(
+      superseded &&
+        `This pull request's change to ${superseded} was superseded: a later commit took it back before it was fully applied. What runs now matches the default branch, without it.`,
+    ),
     { rank: 0, write: (maxBytes) => halfDoneAlert(results, format, maxBytes) },
     { rank: 2, minBytes: 15_000, write: (maxBytes) => overviewText(results, maxBytes) },
     { rank: 1, write: combineWriters(results.flatMap((result) => problemWriters(result, format))) },
@@ -144,36 +152,6 @@ export function outcomeComment(input: {
       ),
     ),
   ]);
-}
-
-/** A cluster issue. With no blocker, it is about drift. */
-export function clusterIssueText(input: { cluster: string; blocker?: Blocker; prefix: string }): {
-  title: string;
-  body: string;
-} {
-  const { cluster, blocker, prefix } = input;
-  const format = commentFormatter(prefix);
-  const titles: Partial<Record<Blocker["kind"], string>> = {
-    "direct-push": "was changed without a pull request",
-    "history-rewritten": "needs approval after a force-push",
-    "no-record": "needs approval for its first apply",
-  };
-  const drift = joinSentences(
-    `Cluster ${escapeName(cluster)} no longer matches the default branch.`,
-    `To revert the drift, review the plan, then comment ${format.command("approve", cluster)}.`,
-    "To keep the difference, make the same change in a pull request.",
-  );
-  const what = blocker ? (titles[blocker.kind] ?? "needs attention") : "has drifted";
-  const body = joinBlocks(
-    blocker ? explanationText(explainBlocker(blocker, format)) : drift,
-    `The plan is in a comment below, and the same commands work here as on a pull request (${format.command("help")}). Slipway closes this issue once the cluster matches the default branch.`,
-  );
-  return {
-    title: `Cluster ${plainFormatter(prefix)
-      .name(cluster)
-      .replace(/[@#<`]/g, "_")} ${what}`,
-    body: `${body}\n`,
-  };
 }
 
 /** A table of each cluster's latest progress event. */

@@ -5,6 +5,7 @@ import { escapeInvisible, escapeWorkflowCommands } from "./plain.ts";
 const REASONS = {
   "never-applied": "It was never applied.",
   "inputs-changed": "Its files have changed since the last apply.",
+  "changed-input": "An input from outside git has changed its plan.",
   unfinished: "An apply did not finish.",
   requested: "A retry was requested.",
   "no-spec": "It has no spec in this checkout.",
@@ -41,7 +42,7 @@ function describeHolder(holder: LockHolder): string {
 function describeStatus({ state, why, threads, applied, lock, waitsFor, rescued }: ClusterStatus): string {
   return joinSentences(
     lock && `Locked by ${describeHolder(lock.holder)} since ${formatTime(lock.since)}.`,
-    state === "drifted" && "It was changed outside git.",
+    state === "drifted" && !why && "It was changed outside git.",
     why === "waits" && waitsFor
       ? `It is waiting for ${joinList(waitsFor, String)} to be applied.`
       : why && REASONS[why],

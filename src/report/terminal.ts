@@ -20,6 +20,7 @@ import { describeCause, describeDestruction, listDestructions } from "./destruct
 import { halfDoneLines } from "./endings.ts";
 import { diagnosticLines, findingLine, locationText } from "./finding.ts";
 import { CLI_FORMATTER, plainFormatter } from "./formatter.ts";
+import { describeParked } from "./parked.ts";
 import { joinList, joinSentences, nonEmpty } from "./phrases.ts";
 import { escapeWorkflowCommands, splitToolOutput, escapeInvisible } from "./plain.ts";
 import { detailSections, previewNote, summarisePlan } from "./plan-details.ts";
@@ -144,6 +145,7 @@ export function resultText(results: ClusterResult[], { colour, inJob }: { colour
       ...(result.result === "postponed"
         ? [describePostponed(result, inJob ? plainFormatter("/") : CLI_FORMATTER)]
         : []),
+      ...nonEmpty([describeParked(result, CLI_FORMATTER)]),
       ...assetsLines(result.assets, CLI_FORMATTER),
     ];
     return [

@@ -90,13 +90,14 @@ export function markDue(record: ClusterRecord): ClusterRecord {
   return { ...record, parked: undefined, unfinished: true };
 }
 
-/** A scheduled plan found changes made outside git. It waits for the approval of its cluster issue. */
+/** A scheduled plan found changes made outside git, or a changed input. It waits for the approval of its cluster issue. */
 export function markDrifted(
   record: ClusterRecord,
   inputs: Digest,
   resumeCounts: Parked["resumeCounts"],
+  changedInput?: true,
 ): ClusterRecord {
-  return { ...record, drifted: true, parked: { why: "blocked", inputs, resumeCounts } };
+  return { ...record, drifted: true, parked: { why: "blocked", inputs, resumeCounts, changedInput } };
 }
 
 /** A scheduled plan was clean, so its issue is done with. That includes an issue which `--break-glass` left open. */

@@ -1,11 +1,12 @@
 import type { Cluster, Stage } from "../model/cluster.ts";
 import type { RunId } from "../model/forge.ts";
 import type { ObservedInputs } from "../model/inputs.ts";
-import type { ClusterRecord, Convergence, LedgerSnapshot } from "../model/ledger.ts";
+import type { ClusterRecord, Convergence, LedgerSnapshot, UnreportedOutcome } from "../model/ledger.ts";
 import type { PlannedStage } from "../model/plan.ts";
 import { hasConverged, type ClusterResult } from "../model/result.ts";
 import { catchUp, converge, markDue, park, reportTo } from "./cluster.ts";
 import { learnInputs, type NewDigests } from "./inputs.ts";
+import { addUnreported } from "./reporting.ts";
 import { recordStage } from "./stages.ts";
 import { readResumeCounts } from "./status.ts";
 
@@ -33,7 +34,7 @@ export interface ApplyEnding {
    * Set when the target is the default branch's tip. Only then is the cluster parked, or caught up. `snapshot` is the
    * ledger as the apply last saw it, so that a command which came later still resumes the cluster.
    */
-  tipApply?: { run: RunId; snapshot: LedgerSnapshot };
+  tipApply?: { run: RunId; snapshot: LedgerSnapshot } & Pick<UnreportedOutcome, "url" | "superseded">;
 }
 
 export function finishApply(record: ClusterRecord, ending: ApplyEnding): ClusterRecord {
@@ -44,7 +45,11 @@ export function finishApply(record: ClusterRecord, ending: ApplyEnding): Cluster
   const { cluster, ...convergence } = target;
   if (hasConverged(result)) {
     const converged = converge(updated, cluster, convergence);
-    return tipApply ? catchUp(converged, target.commit) : converged;
+    if (!tipApply) return converged;
+    const { run: by, url, superseded } = tipApply;
+    const toTell = [...new Set([...threads, ...record.threads])];
+    const outcome = { by, url, result, threads: toTell, superseded, issue: record.issue };
+    return addUnreported(catchUp(converged, target.commit), outcome);
   }
   if (!tipApply) return updated;
   // A failure that belongs to no stage, such as an outage of GitHub, is tried again by the next run.

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { clusterResult } from "../../src/model/result.ts";
+import { clusterIssueText } from "../../src/report/cluster-issue.ts";
 import { exitCode, jsonText, resultJson } from "../../src/report/json.ts";
-import { clusterIssueText, outcomeComment, progressComment } from "../../src/report/outcome.ts";
+import { outcomeComment, progressComment } from "../../src/report/outcome.ts";
 import { findingsText, progressLine, resultText } from "../../src/report/terminal.ts";
 import { everyBlocker, revision, RUN, stageResult } from "./plans.ts";
 

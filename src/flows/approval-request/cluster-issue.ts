@@ -1,20 +1,23 @@
 import { digestOf } from "../../lib/digest.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import type { Issue } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
-import { clusterIssueText } from "../../report/outcome.ts";
+import { clusterIssueText, isIssueCause } from "../../report/cluster-issue.ts";
 import { findRecord } from "../../state/identity.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
 import { issueRef } from "../threads/review-context.ts";
 import type { ResultWithRequest, ThreadRef } from "../work.ts";
+import { findDifferenceCause } from "./drift.ts";
 
 const MARKER = /<!-- slipway:issue (\S+) \S+ -->/;
 /** A younger issue may be one that another run has only just opened, and is about to record. */
 const UNRECORDED_GRACE_MS = 60 * 60_000;
 
 const clusterIn = (body: string) => MARKER.exec(body)?.[1];
+const firstLine = (body: string) => body.slice(0, body.indexOf("\n"));
 
-/** The cluster issue, if the request is for it: the open one, one that a run opened just before it died, or a new one. */
+/** The cluster issue, if the request is for it: the recorded one, one that a run opened just before it died, or a new one. */
 export async function ensureClusterIssue(
   context: ActionContext,
   { approvalRequest, result, planData }: ResultWithRequest,
@@ -24,16 +27,35 @@ export async function ensureClusterIssue(
   const target = targets.find(({ threadRef }) => threadRef?.kind !== "pull");
   if (!target || !planData) return undefined;
   const { threadRef, authors, policyAt = tip } = target;
-  if (threadRef && (await forge.issue(threadRef.number)).open) return threadRef;
-
   const prefix = await fetchCommandPrefix(context, tip);
-  const { title, body } = clusterIssueText({ cluster: result.name, blocker: blockers[0], prefix });
+  const cause = findDifferenceCause(planData);
+  const { title, body } = clusterIssueText({ cluster: result.name, blocker: blockers[0], cause, prefix });
+  const marker = `<!-- slipway:issue ${result.name} ${digestOf([run, job, startedAt])} -->`;
+  const known = threadRef && (await forge.issue(threadRef.number));
+  if (known && (await reopenIfNeeded(context, result.name, known))) {
+    // The cause may no longer be the one that it was opened for.
+    const hasNewCause = (approvalRequest.drift || isIssueCause(blockers[0])) && !known.body.includes(firstLine(body));
+    if (hasNewCause) await forge.editIssue(known.number, { title, body: `${body}\n${marker}` });
+    return threadRef;
+  }
+
   const [open, snapshot] = await Promise.all([forge.botIssues(), ledger.read()]);
   const unrecorded = open.find((one) => clusterIn(one.body) === result.name && !snapshot.thread(one.number));
   if (unrecorded) return issueRef(unrecorded.number, authors, policyAt);
-  const marker = `<!-- slipway:issue ${result.name} ${digestOf([run, job, startedAt])} -->`;
   const { number } = await forge.createIssue({ title, body: `${body}\n${marker}` });
   return { ...issueRef(number, authors, policyAt), created: true };
+}
+
+/** Slipway closes an issue only after the ledger has let go of it, so one that the ledger still names was closed by hand. */
+export async function reopenIfNeeded(
+  { forge, ledger }: ActionContext,
+  name: string,
+  { number, open }: Issue,
+): Promise<boolean> {
+  if (open) return true;
+  if ((await ledger.read()).cluster(name)?.issue !== number) return false;
+  await forge.editIssue(number, { open: true });
+  return true;
 }
 
 /** Closes cluster issues that no record names any more, which a run that died has left open. */

@@ -1,7 +1,9 @@
-import type { Change } from "../../model/change.ts";
+import { isScriptOutput, type Change } from "../../model/change.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
-import { hasFailed, type ClusterPlan } from "../../model/plan.ts";
+import { changesOf, hasFailed, type ClusterPlan, type PlanData } from "../../model/plan.ts";
+import type { Listing } from "../../model/view.ts";
 import { UNREADY_NODES } from "../../plan/nodes.ts";
+import type { DifferenceCause } from "../../report/cluster-issue.ts";
 import { clearDrift } from "../../state/cluster.ts";
 import { stateOf } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
@@ -30,14 +32,32 @@ export async function buildDriftCheck(
   return { ...toPlanWork(cluster.name, job, rules), approvalRequest };
 }
 
-/** Nothing would change. Volatile differences do not count, nor do files that every fresh checkout lacks. */
+/** Volatile differences do not count, nor do files that every fresh checkout lacks. */
+export function isIdleChange(change: Change<unknown>): boolean {
+  return change.volatile !== undefined || change.local === true;
+}
+
+/** Nothing would change. */
 export function isClean({ stages, objections }: ClusterPlan<unknown>): boolean {
-  const isIdle = (change: Change<unknown>) => change.volatile !== undefined || change.local === true;
-  return objections.length === 0 && stages.every((stage) => stage.kind === "planned" && stage.changes.every(isIdle));
+  return (
+    objections.length === 0 && stages.every((stage) => stage.kind === "planned" && stage.changes.every(isIdleChange))
+  );
 }
 
 export function hasDrifted(plan: ClusterPlan<unknown>): boolean {
   return !hasFailed(plan) && (!isClean(plan) || plan.warnings.some(({ at }) => at?.key === UNREADY_NODES));
+}
+
+/** Why a cluster whose files are as they were applied has changes. Only what the engine saw changed outside git is drift. */
+export function findDifferenceCause({ plan, view }: PlanData): DifferenceCause {
+  const changes = changesOf(plan);
+  const localFiles = changes.filter(({ local }) => local).map(({ address }) => `- gone ${address}`);
+  const isDrift = ({ count, lines }: Listing) => count > localFiles.filter((line) => lines.includes(line)).length;
+  const hasUnreadyNodes = plan.warnings.some(({ at }) => at?.key === UNREADY_NODES);
+  if (hasUnreadyNodes || view.stages?.some(({ drift }) => isDrift(drift))) return "drift";
+  // A script does not say what its differences come from.
+  const real = changes.filter((change) => !isIdleChange(change));
+  return real.length > 0 && !real.some(isScriptOutput) ? "input" : "unknown";
 }
 
 /** The cluster has no drift, or no longer, so its issue closes. */

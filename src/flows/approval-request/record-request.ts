@@ -12,6 +12,7 @@ import { markDrifted, markDue, newClusterRecord, park, reportTo, startAt } from 
 import { newPlanRecord, recordPlans } from "../../state/revisions.ts";
 import { readResumeCounts } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
+import { recordCheckOfApplied } from "../default-branch/parked-clusters.ts";
 import { findBlockingThreads } from "../default-branch/waiting-threads.ts";
 import { fetchReviewContext, threadRecord } from "../threads/review-context.ts";
 import { updateClusters } from "../update-clusters.ts";
@@ -26,7 +27,7 @@ import {
 import { adoptCluster, matchesAlready } from "./adopt.ts";
 import { isStale, needsNewPlan } from "./build-request.ts";
 import { ensureClusterIssue } from "./cluster-issue.ts";
-import { hasDrifted, recordNoDrift } from "./drift.ts";
+import { findDifferenceCause, hasDrifted, recordNoDrift } from "./drift.ts";
 
 type PlannedTarget = ApprovalTarget & { threadRef: ThreadRef; record: PlanRecord };
 
@@ -48,6 +49,8 @@ export async function recordApprovalRequest(
   given: ResultWithRequest,
   mayResume: boolean,
 ): Promise<WorkResult | undefined> {
+  const { waiting } = given.approvalRequest;
+  if (waiting) return recordCheckOfApplied(context, given, waiting);
   const planned = await blockSharedState(context, given);
   const { approvalRequest, planData, result } = planned;
   const { blockers, drift } = approvalRequest;
@@ -142,7 +145,8 @@ function writeRequest(
       threadRefs.length > 0
         ? Object.fromEntries(record.threads.map((number) => [number, request.resumeCounts[number] ?? 0]))
         : readResumeCounts(record.threads, snapshot);
-    if (request.drift) record = markDrifted(record, metadata.inputs, resumeCounts);
+    const changedInput = targets.some((target) => findDifferenceCause(target.record) === "input") || undefined;
+    if (request.drift) record = markDrifted(record, metadata.inputs, resumeCounts, changedInput);
     else if (stopped.blockers.length > 0)
       record = park(record, { result: stopped, inputs: metadata.inputs, resumeCounts, run });
 

@@ -45,6 +45,7 @@ export function buildPlanRequest(sources: PlanRequestSources): {
   const { cluster, inputs, record, rules, earlier = [], replace = [], upgrade, nodes } = sources;
   const { protect, maxDeletes, checks } = rules;
   const pins = upgrade ? {} : carryOverPins(record?.pins ?? {}, ...earlier.map(pinsOf));
+  const after = cluster.after.length > 0 ? cluster.after : undefined;
   const governs = cluster.renamedFrom === undefined ? undefined : [cluster.renamedFrom];
   return {
     request: {
@@ -56,6 +57,6 @@ export function buildPlanRequest(sources: PlanRequestSources): {
       observed: listObserved(record),
       nodes,
     },
-    metadata: { inputs, seq: record?.seq ?? 0, spec: cluster.file, checks, governs },
+    metadata: { inputs, seq: record?.seq ?? 0, spec: cluster.file, after, checks, governs },
   };
 }

@@ -1,5 +1,6 @@
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import { followRewrite, unpark } from "../../state/cluster.ts";
+import { isConverged } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
 import { updateClusters } from "../update-clusters.ts";
 import type { PendingChanges } from "./pending-changes.ts";
@@ -18,6 +19,19 @@ export async function acceptHarmlessRewrite(
     const isUnchanged = record.since === since && record.converged?.inputs === converged?.inputs && !record.lock;
     return isUnchanged ? followRewrite(record, tip) : undefined;
   });
+}
+
+/** The run for a harmless force-push was dropped. Once an apply has begun, the history would no longer show where. */
+export async function recordFollowedRewrite(
+  { ledger }: ActionContext,
+  { since, inputs }: PendingChanges,
+  seen: ClusterRecord | undefined,
+): Promise<void> {
+  if (seen?.since === undefined || since === undefined || since === seen.since) return;
+  if (isConverged(seen, inputs)) return;
+  await updateClusters(ledger, `Follow the rewritten history of ${seen.name}`, [seen.name], (record) =>
+    record.since === seen.since && !record.lock && !record.unfinished ? followRewrite(record, since) : undefined,
+  );
 }
 
 /** A merge was taken for a direct push, and GitHub has since named its pull request, whose approval may be enough. */

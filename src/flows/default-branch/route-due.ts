@@ -16,11 +16,13 @@ import { buildDriftCheck, mayHaveDrifted } from "../approval-request/drift.ts";
 import { carryOutRename } from "../cluster/under-lock.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
 import { followRenames } from "../threads/follow-renames.ts";
+import { postLostOutcomes } from "../threads/lost-outcomes.ts";
 import { processCommandsIfStale } from "../threads/process-commands.ts";
 import { newRouting, toPlanWork, type Routing, type Work } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
 import { checkDeletedSpecs } from "./deleted-specs.ts";
-import { acceptHarmlessRewrite, resumeForLatePull } from "./history-changes.ts";
+import { acceptHarmlessRewrite, recordFollowedRewrite, resumeForLatePull } from "./history-changes.ts";
+import { accountForParked } from "./parked-clusters.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { clearDeadRuns } from "./stale-locks.ts";
 import { upgradeInputs } from "./upgrade-inputs.ts";
@@ -30,7 +32,7 @@ export interface RouteDueOptions {
   skip?: ReadonlySet<string>;
   /** Also run the pending commands on the threads of parked clusters, in case the run for them was dropped. */
   allThreads?: boolean;
-  /** Also plan the clusters that are not due, to find what was changed outside git. */
+  /** Also plan the clusters that are not due, to find what was changed outside git, and name the parked ones. */
   drift?: boolean;
   /** The thread whose comment started the run. */
   thread?: number;
@@ -50,7 +52,11 @@ interface DueScan extends RouteDueOptions {
 export async function routeDue(context: ActionContext, tip: string, options: RouteDueOptions): Promise<Routing> {
   const tree = await context.repo.tree(tip);
   const [specs, policy] = await Promise.all([readClusters(tree), fetchGovernance(context, tip)]);
-  const routing = newRouting({ findings: [...specs.findings, ...policy.findings], looksAgain: true });
+  const routing = newRouting({
+    findings: [...specs.findings, ...policy.findings],
+    looksAgain: true,
+    listsParked: options.drift,
+  });
   const { snapshot, errors } = await upgradeInputs(context, specs.clusters, tip);
   const scan: DueScan = { ...options, context, tip, inputs: new Map(), snapshot, routing };
   const digestInputs = async () => {
@@ -59,6 +65,8 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   };
   await digestInputs();
 
+  const prefix = policy.governance.policy.commandPrefix;
+  routing.findings.push(...(await postLostOutcomes(context, scan.snapshot, prefix).catch(findingsOf)));
   if (options.allThreads && specs.broken.length === 0) {
     const deleted = await checkDeletedSpecs(context, specs.clusters, scan.snapshot).catch(findingsOf);
     if (options.drift)
@@ -112,6 +120,7 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
     scan.snapshot = await context.ledger.read(JUST_READ_MS);
     pending = await findPendingChanges(context, cluster, tip, scan.snapshot);
   }
+  await recordFollowedRewrite(context, pending, record);
   await resumeForLatePull(context, pending, scan.snapshot);
   for (const threadRef of threadRefsOf(pending)) await processCommandsIfStale(context, threadRef, tip);
   return pending;
@@ -127,7 +136,10 @@ async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<voi
   const replan = threadsAskingForPlan(pending, snapshot).length > 0;
   if (!due && !replan) {
     const isIdle = record && matchesTip(scan, name) && mayHaveDrifted(record) && !pending.issue.cause;
-    if (scan.drift && isIdle) routing.work.push(await buildDriftCheck(context, pending, snapshot));
+    if (!scan.drift) return;
+    if (isIdle) routing.work.push(await buildDriftCheck(context, pending, snapshot));
+    else if (record?.parked && record.lock) postponeLocked(scan, name, record.lock.holder);
+    else await accountForParked(context, routing, pending, snapshot);
     return;
   }
   if (record?.lock) return postponeLocked(scan, name, record.lock.holder);

@@ -4,6 +4,7 @@ import { commitAssets } from "../../assets/commit.ts";
 import type { ApplyAuthorization, ThreadAuthorization } from "../../gate/authorize-apply.ts";
 import { observeReads, type SeenReads } from "../../inputs/observe.ts";
 import { readInputs } from "../../inputs/read-inputs.ts";
+import { digestOf } from "../../lib/digest.ts";
 import { listObserved } from "../../model/inputs.ts";
 import { memoizeAsync } from "../../lib/memoize.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
@@ -28,6 +29,7 @@ import { authorizePending } from "./authorize.ts";
 import { learnFromApply } from "./learn-inputs.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { writeRecoveryNote } from "./recovery-note.ts";
+import { findSuperseded } from "./superseded.ts";
 import { findBlockingThreads } from "./waiting-threads.ts";
 
 type ObservedApply = ApplyOutcome & { seen?: SeenReads };
@@ -84,6 +86,7 @@ async function applyTipIfDue(context: ActionContext, clusterLock: ClusterLock): 
   let calls = 0;
   const authorize = async () => (calls++ === 0 ? first : (authorization = await authorizeAfter(processCommands)));
 
+  const superseded = await findSuperseded(context, pending, clusterLock.record, snapshot);
   const stateUses = await findOtherStateUses(tree, name, snapshot);
   const { result, facts, seen }: ObservedApply =
     first.blockers.length > 0
@@ -91,12 +94,13 @@ async function applyTipIfDue(context: ActionContext, clusterLock: ClusterLock): 
       : await withProgressComment(context, clusterLock, threads, (watched) =>
           checkOutAndApply(watched, clusterLock, pending, first, { authorize, stateUses }),
         );
+  const applyId = hasConverged(result) ? digestOf([name, run, context.job, host.clock.now()]) : undefined;
   const ending: TipApplyEnding = {
-    result: { ...result, commit: tip },
+    result: { ...result, commit: tip, applyId },
     facts,
     target: { cluster, commit: tip, inputs, at: host.clock.now() },
     threads,
-    tipApply: { run, snapshot },
+    tipApply: { run, snapshot, url: context.url, superseded },
     pending,
     authorization,
     before: clusterLock.record,
@@ -158,6 +162,7 @@ async function toWorkResult(
     result,
     threadRefs,
     closeIssue: hasConverged(result) ? before.issue : undefined,
+    superseded: hasConverged(result) ? ending.tipApply?.superseded : undefined,
     waitingOn: await findBlockingThreads(context, threadRefs, blockers),
     alsoNotify: before.threads.filter((number) => !threads.includes(number)),
   };

@@ -2,9 +2,10 @@ import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import { listObserved, type InputBasis } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { Commit, Repo } from "../../model/repo.ts";
+import { isConverged } from "../../state/status.ts";
 import type { BranchHistory } from "./branch-history.ts";
 
-/** How many commits back a cluster with no record looks for pull requests that the ledger knows. */
+/** How many commits back a cluster looks when its record names none that is in the history. */
 const MAX_LOOK_BACK = 200;
 
 /** The cluster whose inputs are compared. */
@@ -55,11 +56,28 @@ export async function findInitialCommits(
   ).reverse()) {
     // An earlier cluster may have had the same name. This one begins after the spec was last missing.
     if (!(await readInputs(await repo.tree(commit.id), name)).cluster) break;
-    const pull = pushed.has(commit.id) || !snapshot.exists ? undefined : await history.findPull(commit.id);
+    const pull = pushed.has(commit.id) || !snapshot.exists ? undefined : await history.findPull(commit.id, snapshot);
     if (!pushed.has(commit.id) && !(pull && snapshot.thread(pull.number))) break;
     found.unshift(commit);
   }
   return found;
+}
+
+/** After a force-push: the newest commit of the new history whose inputs are those that the cluster matches. */
+export async function findMatchingCommit(
+  { repo, history, tip }: CommitSearch,
+  record: ClusterRecord,
+): Promise<string | undefined> {
+  const { name, since } = record;
+  if (!record.converged || record.unfinished) return undefined;
+  const subject = { name, basis: { observed: listObserved(record) } };
+  const matches = async (commit?: string) => isConverged(record, (await readInputDigest(repo, commit, subject)) ?? "");
+  if (await matches(tip)) return tip;
+  const recent = await history.listCommits({ tip, limit: MAX_LOOK_BACK });
+  const applied = since !== undefined && (await repo.fetchCommit(since)) ? since : undefined;
+  for (const { parents } of (await filterRelevant(repo, recent, subject, [applied, tip])).reverse())
+    if (await matches(parents[0])) return parents[0];
+  return undefined;
 }
 
 /** A file that is an input at neither end of the range cannot affect what is applied, so edits to it are ignored. */

@@ -60,6 +60,7 @@ function describeState(
     case "drifted":
     case "parked":
       if (wasAskedToResume(record, snapshot)) return { state: "due", why: "requested" };
+      if (record.parked?.changedInput) return { state, why: "changed-input" };
       return state === "drifted" ? { state } : { state, why: record.parked?.waitsFor ? "waits" : record.parked?.why };
     case "unfinished":
       return { state: "due", why: state };

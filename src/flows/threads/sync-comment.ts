@@ -10,6 +10,7 @@ import { planComment } from "../../report/plan-comment.ts";
 import { addCommentText, findPlanComment, revisionIn, setPlanComment, textDigest } from "../../state/revisions.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
+import { findStanding } from "./find-standing.ts";
 import { fetchReviewContext, threadRecord } from "./review-context.ts";
 
 /** A job summary may have 1 MiB. */
@@ -20,6 +21,8 @@ export interface SyncedComment {
   gate: Gate;
   /** The current revision's ID. */
   plan?: string;
+  /** The comment says that an apply has failed. */
+  hasFailedApply?: boolean;
   /** The comment, with the detail that it has no room for. */
   summary: () => string;
 }
@@ -53,11 +56,13 @@ export async function syncComment(
     const { thread, approverContext } = reviewContext;
     const revision = thread.revisions.at(-1);
     const gate = evaluateGate(reviewContext, isOpen ? threadRef.head : undefined);
-    const content = { gate, prefix, revision, stage } as const;
+    const standing = findStanding(threadRef, gate, snapshot, options.comments);
+    const content = { gate, prefix, revision, stage, standing } as const;
     const clusters = gate.clusters.map((cluster) => ({ ...cluster, record: cluster.record.id }));
-    const state = JSON.stringify([revision?.id, { ...gate, clusters }]);
+    const state = JSON.stringify([revision?.id, { ...gate, clusters }, standing]);
     if (state === written || round > MAX_WRITES) {
-      return { gate, plan: revision?.id, summary: () => planComment({ ...content, limit: SUMMARY_LIMIT }) };
+      const summary = () => planComment({ ...content, limit: SUMMARY_LIMIT });
+      return { gate, plan: revision?.id, hasFailedApply: standing.failed.length > 0, summary };
     }
 
     const comments = round === 1 ? options.comments : await forge.comments(threadRef.number);

@@ -1,6 +1,6 @@
 import type { WaitingClusters } from "../../gate/commands/command-context.ts";
 import type { PendingCommand } from "../../gate/commands/pending-commands.ts";
-import { readInputs } from "../../inputs/edits.ts";
+import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import { readClusters } from "../../spec/discover.ts";
@@ -26,7 +26,8 @@ export async function findWaitingClusters(
   for (const { name, renamedFrom } of clusters) {
     const record = unlessThrown(() => snapshot.cluster(name));
     const reportsHere = record?.threads.includes(number) ?? false;
-    if (!reportsHere && isConverged(record, (await readInputs(tree, name)).digest)) continue;
+    if (!reportsHere && isConverged(record, (await readInputs(tree, name, basisOf({ name }, snapshot))).digest))
+      continue;
     // A damaged record, or one that is still under its old name, does not tell what is applied.
     if (!record && [name, renamedFrom].some((one) => one && snapshot.clusterNames().includes(one))) return undefined;
     const { mergedPulls, directCommits, rewritten } = await origins.find(name, tip, snapshot);

@@ -22,6 +22,8 @@ export class Cloud {
   /** By the state's path, so a cluster that is renamed keeps what it has. */
   private readonly states = new Map<string, Resources>();
   private readonly failures: { call: string; address?: string; error: Diagnostic }[] = [];
+  /** As `PATH ADDRESS`: what was changed by hand and not applied since, which a plan shows as drift. */
+  private readonly drifted = new Set<string>();
   private created = 0;
 
   /** Each resource's attributes, by name. */
@@ -32,6 +34,7 @@ export class Cloud {
   /** Sets a resource's `input` outside git. `undefined` deletes the resource. */
   changeByHand(path: string, name: string, input: unknown): void {
     const [resources, address] = [this.states.get(path)!, `terraform_data.${name}`];
+    this.drifted.add(`${path} ${address}`);
     if (input === undefined) resources.delete(address);
     else resources.set(address, { ...resources.get(address), input });
   }
@@ -64,7 +67,15 @@ export class Cloud {
           .flatMap((address) => changeOf(address, live?.get(address), wanted.get(address), replace) ?? []);
         const state = live ? { blank: false, identity: `lineage of ${path}` } : { blank: true };
         const pins = { tofu: "1.11.5" };
-        return succeeded({ kind: "planned", changes, drift: [], outputs: [], hooks: [], notes: [], pins, ...state });
+        const drift = changes
+          .filter(({ address }) => this.drifted.has(`${path} ${address}`))
+          .map(({ address, type }) => ({
+            address,
+            type,
+            action: live.has(address) ? "update" : "delete",
+            attributes: [],
+          }));
+        return succeeded({ kind: "planned", changes, drift, outputs: [], hooks: [], notes: [], pins, ...state });
       },
       planFile: async () => "/scratch/plan.json",
       apply: async (_, onChange) => {
@@ -93,6 +104,7 @@ export class Cloud {
   private carryOut(path: string, address: string, action: Change["action"], wanted?: Resource): void {
     const live = this.states.get(path) ?? new Map();
     this.states.set(path, live);
+    this.drifted.delete(`${path} ${address}`);
     if (action === "delete") live.delete(address);
     else live.set(address, { ...wanted, id: action === "update" ? live.get(address).id : `i${++this.created}` });
   }

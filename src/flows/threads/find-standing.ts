@@ -1,0 +1,48 @@
+import { unlessThrown } from "../../lib/unless-thrown.ts";
+import type { Gate } from "../../model/approval.ts";
+import type { Comment } from "../../model/forge.ts";
+import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
+import type { Standing } from "../../report/standing.ts";
+import type { ThreadRef } from "../work.ts";
+import { isOutcomeComment } from "./outcome-marker.ts";
+
+/** What the clusters' own records say about a thread's plans. A damaged record says nothing. */
+export function findStanding(
+  { number, state }: ThreadRef,
+  gate: Gate,
+  snapshot: LedgerSnapshot,
+  comments: Comment[],
+): Standing {
+  const recordOf = (name: string) => unlessThrown(() => snapshot.cluster(name));
+  if (state === "open") return { waits: findWaits(gate, recordOf), failed: [] };
+  const failed = gate.clusters
+    // A plan that has failed has a heading of its own.
+    .filter(({ blockers }) => !blockers.some(({ kind }) => kind === "plan-failed"))
+    .map(({ cluster }) => cluster)
+    .filter((name) => {
+      const record = recordOf(name);
+      return record?.threads.includes(number) && (record.parked?.why === "failed" || record.needsUnlock !== undefined);
+    });
+  const outcome = comments.findLast((one) => isOutcomeComment(one) && failed.some((name) => one.body.includes(name)));
+  return { waits: [], failed, outcomeComment: outcome?.id };
+}
+
+/** The gate's clusters are in the order in which they are applied, so a wait is handed down. */
+function findWaits({ clusters }: Gate, recordOf: (name: string) => ClusterRecord | undefined): Standing["waits"] {
+  const changed = new Set(clusters.map(({ cluster }) => cluster));
+  const causes = new Map<string, ClusterRecord>();
+  // Drift alone holds nothing up.
+  const parkedRecord = (name: string) => {
+    const record = recordOf(name);
+    return record?.parked && (!record.drifted || record.unfinished) ? record : undefined;
+  };
+  for (const { cluster, record } of clusters) {
+    const before = (record.after ?? []).map((name) => (changed.has(name) ? causes.get(name) : parkedRecord(name)));
+    // The merge tries a failed cluster again, and `before` has what a waiting one waits for.
+    const own = parkedRecord(cluster);
+    const isStuck = own?.needsUnlock !== undefined || (own?.parked?.why === "blocked" && !own.parked.waitsFor);
+    const cause = before.find(Boolean) ?? (isStuck ? own : undefined);
+    if (cause) causes.set(cluster, cause);
+  }
+  return [...causes].map(([cluster, { name, threads }]) => ({ cluster, parked: name, threads }));
+}

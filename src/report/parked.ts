@@ -1,0 +1,88 @@
+import type { ClusterRecord } from "../model/ledger.ts";
+import type { ClusterResult } from "../model/result.ts";
+import { explainBlocker } from "./blocker.ts";
+import { commentFormatter, plainFormatter, type Formatter } from "./formatter.ts";
+import { bullet, joinBlocks } from "./markdown.ts";
+import { joinList, joinSentences, nonEmpty, plural } from "./phrases.ts";
+import { errorWriter } from "./plan-notices.ts";
+import { andMore, takeLines } from "./size-limit.ts";
+
+/* What a scheduled run says about the clusters that it finds parked. */
+
+const LIST_BYTES = 55_000;
+const ERROR_BYTES = 4000;
+
+export function bulletList(items: string[]): string {
+  return takeLines(items.map(bullet), LIST_BYTES, (count) => `- ${andMore(count)}`).join("\n");
+}
+
+function nameClusters(names: string[], show: (name: string) => string): string {
+  return names.length > 3 ? plural(names.length, "cluster") : joinList(names, show);
+}
+
+export function seeThreads(threads: number[]): string {
+  return threads.length > 0 ? `See ${joinList(threads, (number) => `#${number}`)}.` : "";
+}
+
+function describeChanged(addresses: string[] = [], { code }: Formatter): string {
+  if (addresses.length === 0) return "";
+  return `It has also drifted from what was last applied, or an input outside git has changed: ${joinList(addresses, code)}.`;
+}
+
+/** All that is known of a parked cluster beside its blockers. */
+export function describeParked({ parked }: ClusterResult, format: Formatter): string {
+  if (!parked) return "";
+  return joinSentences(
+    parked.why === "failed" ? "Its last apply or plan failed, and it is parked." : "It is parked.",
+    describeChanged(parked.changed, format),
+    seeThreads(parked.threads),
+  );
+}
+
+/** For the job summary. */
+export function parkedSummary(results: ClusterResult[], prefix: string): string {
+  if (results.length === 0) return "";
+  const format = commentFormatter(prefix);
+  const lines = results.map((result) =>
+    joinSentences(
+      `**${format.name(result.name)}:**`,
+      ...result.blockers.map((blocker) => explainBlocker(blocker, format).what),
+      describeParked(result, format),
+    ),
+  );
+  const errors = results.flatMap(({ name, stages }) => {
+    const diagnostics = stages.flatMap((stage) => stage.diagnostics);
+    const title = `**${format.name(name)}: the check for drift failed.**`;
+    return diagnostics.length > 0 ? errorWriter(title, diagnostics)(ERROR_BYTES) : [];
+  });
+  const names = results.map(({ name }) => name);
+  return `${joinBlocks(`## Still parked: ${nameClusters(names, format.name)}`, bulletList(lines), ...errors.slice(0, 20))}\n`;
+}
+
+function describeRecord({ parked, needsUnlock }: ClusterRecord, format: Formatter): string {
+  if (needsUnlock) return "An apply was interrupted, and somebody must check its state and unlock it.";
+  if (!parked) return "It is being tried again.";
+  if (parked.waitsFor) return `It waits for ${joinList(parked.waitsFor, format.name)} to be applied.`;
+  return parked.why === "failed" ? "Its last apply or plan failed." : "It waits for an approval or a command.";
+}
+
+/** The one issue that names every parked cluster which has no cluster issue. */
+export function parkedIssueText(records: ClusterRecord[]): { title: string; body: string } {
+  const format = commentFormatter("/");
+  const lines = records.map((record) =>
+    joinSentences(
+      `**${format.name(record.name)}:**`,
+      describeRecord(record, format),
+      describeChanged(record.parked?.changed, format),
+      seeThreads(record.threads),
+    ),
+  );
+  const names = records.map(({ name }) => name);
+  const title = `Parked: ${nameClusters(names, plainFormatter("/").name).replace(/[@#<`]/g, "_")}`;
+  const body = nonEmpty([
+    "These clusters differ from the default branch, and no run applies them until somebody acts.",
+    bulletList(lines),
+    "Give commands on the pull requests above, whose last comments say what to do. This issue takes none. Slipway closes it once every cluster matches, and until then each scheduled run opens it again.",
+  ]);
+  return { title, body: `${joinBlocks(...body)}\n` };
+}
