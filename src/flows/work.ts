@@ -64,6 +64,8 @@ export interface ApprovalRequest {
   metadata: Omit<PlanMetadata, "edits">;
   /** The commit at which the cluster had last converged. If that changes, the request is out of date. */
   convergedAt?: string;
+  /** The result of a parked cluster, when the plan only checks what was last applied to it for drift. */
+  waiting?: ClusterResult;
   /** The cluster's record had a starting commit. One that has none by now is new: a rename has moved the old one. */
   wasStarted?: boolean;
   /** It has never been applied, so an empty plan is enough to record it as converged. */
@@ -102,6 +104,8 @@ export interface WorkResult {
   threadRefs: ThreadRef[];
   /** Threads that get the outcome too, although none of its commits are theirs. */
   alsoNotify?: number[];
+  /** The pull requests whose change was taken back before the cluster converged. */
+  superseded?: number[];
   /** The threads on which somebody must act. Without any, a command on any of its threads will do. */
   waitingOn?: number[];
   /** Threads that get a new plan, and no outcome. */
@@ -126,6 +130,8 @@ export interface Routing {
   findings: Finding[];
   /** It looked for due clusters, and more may be due by the time that its work is done. */
   looksAgain: boolean;
+  /** It belongs to a sweep, which leaves every parked cluster named in an open issue. */
+  listsParked?: boolean;
   /** Why there is nothing to do. */
   note?: string;
 }
