@@ -76,7 +76,7 @@ function overviewText(results: ClusterResult[], maxBytes: number): string {
       .map((work) => `${work}.`)
       .join("");
   const rows = results.map((result) => {
-    const word = capitalise(resultLabel(result));
+    const word = result.superseded ? "Superseded" : capitalise(resultLabel(result));
     const bad = result.result === "failed" || resultLabel(result) === "blocked";
     return [escapeName(result.name), bad ? `**${word}**` : word, summariseChanges(result) || "–"];
   });
@@ -115,13 +115,13 @@ export function outcomeComment(input: {
   plan?: string;
 }): string {
   const format = commentFormatter(input.prefix);
-  const own = input.results.filter(({ superseded }) => !superseded);
-  const results = RESULTS_WORST_FIRST.flatMap((kind) => own.filter(({ result }) => result === kind));
+  const results = RESULTS_WORST_FIRST.flatMap((kind) => input.results.filter(({ result }) => result === kind));
+  const own = results.filter((one) => !one.superseded);
   const superseded = joinList(
-    input.results.filter((one) => one.superseded),
+    results.filter((one) => one.superseded),
     ({ name }) => escapeName(name),
   );
-  const title = superseded && own.length === 0 ? `Superseded: the change to ${superseded}` : outcomeTitle(results);
+  const title = superseded && own.length === 0 ? `Superseded: the change to ${superseded}` : outcomeTitle(own);
   const each = (linesOf: (result: ClusterResult) => string[]): string[] =>
     results.flatMap((one) =>
       linesOf(one).map((line) => (results.length > 1 ? `${escapeName(one.name)} · ${line}` : line)),
@@ -129,12 +129,12 @@ export function outcomeComment(input: {
   const retries = each(({ stages }) => stages.flatMap((stage) => retryLines(stage, format)));
   const inputs = results.flatMap(({ name, observation }) => observationLines(name, observation, format));
   const assets = each((result) => assetsLines(result.assets, format));
-  const commits = [...new Set(input.results.flatMap(({ commit }) => (commit ? shortSha(commit) : [])))];
+  const commits = [...new Set(results.flatMap(({ commit }) => (commit ? shortSha(commit) : [])))];
   return fitSections([
     fixedSection(`## ${title}`),
     fixedSection(
       superseded &&
-        `This pull request's change to ${superseded} was superseded: a later commit took it back before it was fully applied. What runs now matches the default branch, without it.`,
+        `This pull request's change to ${superseded} was superseded: a later commit took it back before it was fully applied. What runs now matches the default branch, without it. Any changes below are those that brought it there.`,
     ),
     { rank: 0, write: (maxBytes) => halfDoneAlert(results, format, maxBytes) },
     { rank: 2, minBytes: 15_000, write: (maxBytes) => overviewText(results, maxBytes) },

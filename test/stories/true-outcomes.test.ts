@@ -73,7 +73,7 @@ test.each([
     const { story, failed } = await withFailed(call);
     const revert = await story.ship({ "prod/main.tf": root({ a: "1", b }) });
     expect(story.lastComment(failed)).toMatch(/^## Superseded: .*prod/);
-    expect(story.lastComment(failed)).not.toMatch(/Applied|changed/);
+    expect(story.lastComment(failed)).not.toContain("Applied");
     expect(story.lastComment(revert.number)).not.toContain("Superseded");
   },
 );
