@@ -3,11 +3,10 @@ import type { Action, Attribute, Change } from "./change.ts";
 import type { ReadyCheck } from "./cluster.ts";
 import type { RunId } from "./forge.ts";
 import type { ObservedInputs } from "./inputs.ts";
+import type { LockHolder } from "./lock-holder.ts";
 import type { Pins } from "./plan.ts";
 import type { ClusterResult } from "./result.ts";
 import type { ThreadRecord } from "./thread.ts";
-
-export type LockHolder = ({ kind: "run" } & RunId) | { kind: "person"; name: string };
 
 export interface Lock {
   holder: LockHolder;

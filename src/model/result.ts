@@ -3,7 +3,7 @@ import type { ChangeEnding } from "./change-ending.ts";
 import type { Action } from "./change.ts";
 import type { Attempt, Diagnostic, Step } from "./diagnostic.ts";
 import type { Observation } from "./inputs.ts";
-import type { LockHolder, Parked } from "./ledger.ts";
+import type { LockHolder } from "./lock-holder.ts";
 import type { Finding } from "./problem.ts";
 
 export interface StageResult {
@@ -63,7 +63,7 @@ export interface ClusterResult {
   /** For one pull request: the cluster converged without its change, which had been taken back. */
   superseded?: boolean;
   /** This run only found it so. `changed` has the objects that no longer are as they were last applied. */
-  parked?: { why: Parked["why"]; threads: number[]; changed?: string[] };
+  parked?: { why: "blocked" | "failed"; threads: number[]; changed?: string[] };
 }
 
 export function clusterResult(name: string, result: ClusterResult["result"], more: Partial<ClusterResult> = {}) {

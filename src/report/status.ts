@@ -1,4 +1,4 @@
-import type { LockHolder } from "../model/ledger.ts";
+import type { LockHolder } from "../model/lock-holder.ts";
 import { joinList, joinSentences, nonEmpty, shortSha } from "./phrases.ts";
 import { escapeInvisible, escapeWorkflowCommands } from "./plain.ts";
 

@@ -1,6 +1,7 @@
 import { acquireLock, type ClusterLock, type LockRequest } from "../../apply/cluster-lock.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import type { ClusterRecord, Ledger, LockHolder } from "../../model/ledger.ts";
+import type { ClusterRecord, Ledger } from "../../model/ledger.ts";
+import type { LockHolder } from "../../model/lock-holder.ts";
 import { renameCluster } from "../../state/cluster.ts";
 import { finishApply, type ApplyEnding } from "../../state/finish-apply.ts";
 import { findFormerRecord } from "../../state/identity.ts";
