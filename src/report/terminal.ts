@@ -106,12 +106,15 @@ export function planText(
 }
 
 function blockerLines(blocker: Blocker, inJob = false): string[] {
-  // In a workflow's log, a manual apply waits for a comment, not for a CLI command.
+  // In a workflow's log, a manual apply waits for a comment and the key is an input, unlike in the CLI.
   const {
     what,
     items = [],
     fix,
-  } = explainBlocker(blocker, inJob && blocker.kind === "needs-apply" ? plainFormatter("/") : CLI_FORMATTER);
+  } = explainBlocker(
+    blocker,
+    inJob && ["needs-apply", "key-mismatch"].includes(blocker.kind) ? plainFormatter("/") : CLI_FORMATTER,
+  );
   return nonEmpty([`  ${what}`, ...items.map((item) => `    ${item}`), fix && !inJob && `  ${fix}`]);
 }
 

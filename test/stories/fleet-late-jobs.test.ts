@@ -14,6 +14,38 @@ const devThenProd = {
   ...clusterFiles({ a: "1" }, { spec: { after: ["dev"] } }),
 };
 
+test.each(["starts late", "is run again"])("a job that %s applies only in today's environment", async (how) => {
+  const story = startStory(policyOf({ environment: "staging" }));
+  const { github } = story;
+  const first = await story.fleet(github.merge(await approved(story, clusterFiles({ a: "1" }))));
+  if (how === "is run again") {
+    await first.finish();
+    first.rerun();
+  }
+  const before = story.inputs();
+  const moved = { ...clusterFiles({ a: "2" }), ...policyOf({ environment: "production" }) };
+  const number = await approved(story, moved);
+  await (await story.fleet(github.merge(number))).report();
+
+  expect((await first.job()).note).toContain('now gives prod the environment "production"');
+  await first.report();
+  expect(story.inputs()).toEqual(before);
+  const next = await first.next();
+  expect(next.jobs).toMatchObject([{ environment: "production" }]);
+  await next.finish();
+  expect(story.inputs()).toEqual({ a: "2" });
+});
+
+test("mode auto applies nothing once the policy has given the cluster an environment", async () => {
+  const story = startStory();
+  const { github } = story;
+  const number = await story.approved(clusterFiles({ a: "1" }));
+  const onLock = () => github.push(policyOf({ environment: "production" }));
+  expect((await story.run(github.merge(number), { onLock })).code).toBe(1);
+  expect(story.inputs()).toEqual({});
+  expect(story.lastComment(number)).toContain("slipway init --fleet");
+});
+
 test("a plan job runs no code in an environment that the policy no longer names", async () => {
   const story = startStory(policyOf({ planEnvironment: "old" }));
   const opened = story.github.openPull(clusterFiles({ a: "1" }));
@@ -76,6 +108,24 @@ test("a job that never started is not reported once another run has applied its 
   const comments = story.github.botComments(number);
   expect((await fleet.report()).code).toBe(0);
   expect(story.github.botComments(number)).toEqual(comments);
+});
+
+test("an apply whose artifact was lost is reported from the ledger", async () => {
+  const story = startStory();
+  const number = await story.approved(clusterFiles({ a: "1" }));
+  const fleet = await story.fleet(story.github.merge(number));
+  await fleet.job("prod", { loseResult: true });
+  expect(await fleet.report()).toMatchObject({ code: 0, result: "applied" });
+  expect(story.lastComment(number)).toContain("## Applied prod");
+});
+
+test("an apply whose report job died is reported when that is run again", async () => {
+  const story = startStory();
+  const number = await story.approved(clusterFiles({ a: "1" }));
+  const fleet = await story.fleet(story.github.merge(number));
+  await fleet.job();
+  await fleet.rerun().report();
+  expect(story.lastComment(number)).toContain("## Applied prod");
 });
 
 test("a job that failed and lost its result is not said to have never started", async () => {

@@ -45,7 +45,7 @@ interface TipApplyEnding extends ApplyEnding {
 /** Applies one due cluster under its lock. Nothing when it turns out that there is nothing for this run to apply. */
 export async function runApply(
   context: ActionContext,
-  { cluster: name, since }: ApplyWork,
+  { cluster: name, since, environment }: ApplyWork,
 ): Promise<WorkResult | undefined> {
   const { host, ledger, run, job } = context;
   try {
@@ -53,7 +53,7 @@ export async function runApply(
     context.onLock();
     const lock = { holder: { kind: "run" as const, ...run }, token: job, since: host.clock.now() };
     const outcome = await withClusterLock(ledger, { name, lock, since }, (clusterLock) =>
-      applyTipIfDue(context, clusterLock),
+      applyTipIfDue(context, clusterLock, environment),
     );
     if ("lockedBy" in outcome) return { result: lockedResult(name, outcome.lockedBy), threadRefs: [] };
     return outcome.ending && (await toWorkResult(context, outcome.ending, outcome.record));
@@ -63,7 +63,11 @@ export async function runApply(
 }
 
 /** Only the tip that is fetched under the lock is ever applied, whichever event started the run. */
-async function applyTipIfDue(context: ActionContext, clusterLock: ClusterLock): Promise<TipApplyEnding | undefined> {
+async function applyTipIfDue(
+  context: ActionContext,
+  clusterLock: ClusterLock,
+  environment: string | undefined,
+): Promise<TipApplyEnding | undefined> {
   const { repo, ledger, host, run } = context;
   const { name } = clusterLock.record;
   const tip = await fetchTip(context);
@@ -72,6 +76,8 @@ async function applyTipIfDue(context: ActionContext, clusterLock: ClusterLock): 
   let snapshot = await ledger.read();
   if (!cluster || !isDue(clusterLock.record, inputs, snapshot, () => true)) return undefined;
   const pending = await findPendingChanges(context, cluster, tip, snapshot);
+  // This job has passed the reviewers, and has the credentials, of the environment that it was routed to.
+  if (pending.rules.environment !== environment) return undefined;
   const threadRefs = threadRefsOf(pending);
   const threads = numbersOf(threadRefs);
 

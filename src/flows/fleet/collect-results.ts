@@ -1,7 +1,6 @@
 import { JUST_READ_MS } from "../../model/ledger.ts";
 import { hasFailed } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
-import { hasConverged } from "../../model/result.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { hasDrifted } from "../approval-request/drift.ts";
 import { routeDue } from "../default-branch/route-due.ts";
@@ -51,10 +50,11 @@ export async function collectResults(context: ActionContext, artifacts: Artifact
   return { finished: [...finished, ...(await missingApplies(context, route, missing))], moved };
 }
 
-/** The attempt that made a result has reported it, or has left its cluster due. So it is not recorded a second time. */
+/** The attempt that made a result has reported it, or has left its cluster due. So its plan is not recorded a second time. */
 async function fromEarlierAttempt({ ledger }: ActionContext, done: WorkResult): Promise<WorkResult[]> {
   const { result, planData, approvalRequest } = done;
-  if (!approvalRequest) return [hasConverged(result) ? { result, threadRefs: [] } : done];
+  if (!approvalRequest) return [done];
+  if (approvalRequest.waiting) return [done];
   if (!approvalRequest.drift) return [];
   if (!planData || hasFailed(planData.plan)) return [done];
   const isKnownToDrift = (await ledger.read(JUST_READ_MS)).cluster(result.name)?.drifted === true;

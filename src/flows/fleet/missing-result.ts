@@ -21,7 +21,7 @@ export function missingPlan(work: PlanWork): WorkResult {
   return failedWork(work, problem);
 }
 
-/** By cluster: what the ledger shows of applies whose jobs left no result. Those that another run has settled are left out. */
+/** What the ledger shows of applies whose jobs left no result. Those that another run has settled are left out. */
 export async function missingApplies(context: ActionContext, route: Route, all: ApplyWork[]): Promise<WorkResult[]> {
   if (all.length === 0) return [];
   const [tip, snapshot] = await Promise.all([fetchTip(context), context.ledger.read()]);
@@ -32,6 +32,11 @@ export async function missingApplies(context: ActionContext, route: Route, all: 
     const { cluster: name, environment } = work;
     const threads = route.waitingThreads[name];
     const record = unlessThrown(() => snapshot.cluster(name));
+    const applied = record?.unreported?.findLast(({ by }) => isThisRun(by));
+    if (applied) {
+      const { result, threads: alsoNotify, superseded, issue: closeIssue } = applied;
+      return { result, threadRefs: [], alsoNotify, superseded, closeIssue };
+    }
     const holder = record?.lock?.holder;
     const problem = new Problem({
       what: `The job that was to apply ${name} ended with no result.`,
