@@ -25,7 +25,7 @@ import {
 } from "./markdown.ts";
 import { outcomeNextStep } from "./outcome-next-step.ts";
 import { listWriter, problemWriters } from "./outcome-problems.ts";
-import { capitalise, joinList, joinSentences, nonEmpty, plural, shortSha } from "./phrases.ts";
+import { capitalise, joinList, nonEmpty, plural, shortSha } from "./phrases.ts";
 import { describeProgress } from "./progress.ts";
 import {
   andMore,
