@@ -92,5 +92,5 @@ test("a fleet's apply is told once, when its result is lost and when its report 
   await fleet.finish();
   await fleet.rerun().report();
   await story.run(story.github.schedule());
-  expect(outcomes(story, number).map((body) => body.split("\n")[0])).toEqual(["## Applied prod", "## Applied dev"]);
+  expect(outcomes(story, number).map((body) => body.split("\n")[0])).toEqual(["## Applied prod and dev"]);
 });
