@@ -65,3 +65,13 @@ test("the comment names changes to ignore and volatile", async () => {
   expect(story.planComment(number)).toContain("**This changes `ignore` for prod.** It adds `prod/hooks/**`");
   expect(story.planComment(number)).toContain("**This changes `volatile` for stage infra of prod.** It adds `*.input`");
 });
+
+test("an edit that rides along with the ignore is bound by the approval", async () => {
+  const story = await withHook();
+  const number = await story.approved({ ...ignoring, [HOOK]: "echo seen\n" });
+  await story.run(story.github.pushToPull(number, { "README.md": "New.\n" }));
+  expect(story.gate(number)).toBe("success");
+  await story.run(story.github.pushToPull(number, { [HOOK]: "echo unseen\n" }));
+  expect(story.gate(number)).toBe("pending");
+  expect((await story.run(story.github.merge(number))).result).toBe("blocked");
+});
