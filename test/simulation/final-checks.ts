@@ -33,7 +33,7 @@ async function followAdvice(world: World, name: string): Promise<void> {
     if (round === MAX_COMMANDS) throw fail(`${MAX_COMMANDS} rounds of commands did not free ${name}`);
 
     const threads = [...new Set([...record.threads, record.issue ?? []].flat())].map((number) => github.thread(number));
-    const advice = threads.map((thread) => ({ thread, ...findAdvice(world, thread, name) }));
+    const advice = threads.map((thread) => ({ thread, ...findAdvice(world, thread, name, followed) }));
     const fresh = advice.filter(({ id, commands }) => commands.length > 0 && !followed.has(id));
     if (fresh.length === 0) throw fail(round === 0 ? "no comment names a command" : "the command led to nothing new");
     scheduler.now += 60 * SECOND;
@@ -56,13 +56,14 @@ async function describeRemainingWork(world: World, name: string): Promise<string
   return record.lock || record.parked || record.unfinished || record.inFlight ? "to clear its record" : undefined;
 }
 
-/** What the newest comment on a thread that has a command for a cluster says to type. */
-function findAdvice({ clusters }: World, thread: Thread, name: string) {
+/** What the newest comment on a thread that has a command for a cluster says to type. A reply is good for one try. */
+function findAdvice({ clusters }: World, thread: Thread, name: string, followed: Set<string>) {
   const names = (line: string) => line.split(" ").filter((word) => clusters.includes(clusterOf(word)));
   const isFor = (line: string) => names(line).length === 0 || names(line).includes(name);
   const isAbout = (body: string) => new RegExp(`^(#|\\|).*\\b${name}\\b|slipway:reply`, "m").test(body);
   const advice = thread.comments
     .filter(({ bot, body }) => bot && isAbout(body))
+    .filter(({ id, updatedAt, body }) => !body.includes("slipway:reply") || !followed.has(`${id} ${updatedAt}`))
     .sort((a, b) => a.updatedAt - b.updatedAt)
     .map(({ id, updatedAt, body }) => ({ id: `${id} ${updatedAt}`, commands: commandsNamedIn(body).filter(isFor) }));
   return advice.findLast(({ commands }) => commands.length > 0) ?? { id: "", commands: [] };
