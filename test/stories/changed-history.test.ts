@@ -87,3 +87,15 @@ test("clusters that were applied together share one look at the history", async 
   });
   expect(looks).toBe(1);
 });
+
+test("a force-push that takes away the pull request on which a cluster is parked asks on an issue", async () => {
+  const story = startStory();
+  await story.ship(clusterFiles({ a: "1" }));
+  const onto = story.github.git.tip;
+  expect((await story.run(story.github.merge(await story.open(edit("2"))))).result).toBe("blocked");
+
+  await story.run(story.github.push(edit("2"), { onto }));
+  expect(story.record().issue).toBeDefined();
+  await story.say(story.record().issue, "bob", "/approve");
+  expect(story.inputs()).toEqual({ a: "2" });
+});

@@ -57,6 +57,13 @@ test("an ignore that was pushed hides no push before its issue is approved", asy
   expect(story.inputs()).toEqual({ a: "2" });
 });
 
+test("an approved ignore does not take along a file that was pushed before it", async () => {
+  const story = await withHook();
+  story.github.push({ "prod/hooks/new.sh": "echo two\n" });
+  const { results } = await story.run(story.github.merge(await story.approved(ignoring)));
+  expect(results[0].blockers).toContainEqual(expect.objectContaining({ kind: "direct-push" }));
+});
+
 test("the comment names changes to ignore and volatile", async () => {
   const story = await withHook();
   const number = await story.open(

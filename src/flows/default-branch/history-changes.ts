@@ -34,19 +34,22 @@ export async function recordFollowedRewrite(
   );
 }
 
-/** A merge was taken for a direct push, and GitHub has since named its pull request, whose approval may be enough. */
-export async function resumeForLatePull(
+/**
+ * A cluster's inputs are the same, but other threads answer for them now. GitHub has named the pull request of a merge
+ * that was taken for a direct push, or a force-push has taken away the pull request that the cluster was parked on.
+ */
+export async function resumeForOtherThreads(
   { ledger }: ActionContext,
-  { cluster: { name }, pulls }: PendingChanges,
+  { cluster: { name }, pulls, issue }: PendingChanges,
   snapshot: LedgerSnapshot,
 ) {
-  const hasLatePull = (record?: ClusterRecord) =>
-    record?.parked !== undefined &&
-    record.issue !== undefined &&
-    !record.lock &&
-    pulls.some(({ threadRef }) => !record.threads.includes(threadRef.number));
-  if (!hasLatePull(snapshot.cluster(name))) return;
-  await updateClusters(ledger, `Resume ${name}, whose pull request is now known`, [name], (record) =>
-    hasLatePull(record) ? unpark(record) : undefined,
+  const waitsOnOthers = (record?: ClusterRecord) => {
+    if (!record?.parked || record.lock) return false;
+    if (record.issue === undefined) return issue.cause !== undefined && !record.needsUnlock;
+    return pulls.some(({ threadRef }) => !record.threads.includes(threadRef.number));
+  };
+  if (!waitsOnOthers(snapshot.cluster(name))) return;
+  await updateClusters(ledger, `Resume ${name}, for which other threads answer now`, [name], (record) =>
+    waitsOnOthers(record) ? unpark(record) : undefined,
   );
 }

@@ -22,7 +22,7 @@ import { processCommandsIfStale } from "../threads/process-commands.ts";
 import { newRouting, toPlanWork, type Routing, type Work } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
 import { checkDeletedSpecs } from "./deleted-specs.ts";
-import { acceptHarmlessRewrite, recordFollowedRewrite, resumeForLatePull } from "./history-changes.ts";
+import { acceptHarmlessRewrite, recordFollowedRewrite, resumeForOtherThreads } from "./history-changes.ts";
 import { accountForParked } from "./parked-clusters.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { clearDeadRuns } from "./stale-locks.ts";
@@ -122,7 +122,7 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
     pending = await findPendingChanges(context, cluster, tip, scan.snapshot);
   }
   await recordFollowedRewrite(context, pending, record);
-  await resumeForLatePull(context, pending, scan.snapshot);
+  await resumeForOtherThreads(context, pending, scan.snapshot);
   for (const threadRef of threadRefsOf(pending)) await processCommandsIfStale(context, threadRef, tip);
   return pending;
 }

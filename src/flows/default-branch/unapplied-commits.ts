@@ -84,8 +84,10 @@ export async function findMatchingCommit(
 async function filterRelevant(repo: Repo, commits: Commit[], subject: InputSubject, ends: (string | undefined)[]) {
   const files = new Set<string>();
   for (const end of ends) {
-    if (end !== undefined)
-      for (const file of (await readInputs(await repo.tree(end), subject.name, subject.basis)).files) files.add(file);
+    if (end === undefined) continue;
+    const inputs = await readInputs(await repo.tree(end), subject.name, subject.basis);
+    // A file that is ignored by now may have been an input when it was edited, and an apply may still run it.
+    for (const file of [...inputs.files, ...inputs.ignored]) files.add(file);
   }
   const touching = commits.filter(({ paths }) => paths.some((path) => files.has(path)));
   return filterChangingInputs(repo, touching, subject);
