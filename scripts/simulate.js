@@ -23,11 +23,11 @@ try {
     },
     logLevel: "warning",
   });
-  // Ctrl-C reaches the search too, and this process stays to remove the bundle.
-  process.on("SIGINT", () => undefined);
   const search = spawn(process.execPath, [...process.execArgv, outfile, ...process.argv.slice(2)], {
     stdio: "inherit",
   });
+  // This process outlives the search, to remove the bundle.
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => search.kill(signal));
   const [code] = await once(search, "exit");
   process.exitCode = code ?? 1;
 } finally {

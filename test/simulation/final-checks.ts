@@ -17,8 +17,23 @@ export async function runFinalChecks(world: World): Promise<void> {
   scheduler.now += 3600 * SECOND;
   runner.deliver({ kind: "sweep" });
   await scheduler.drain();
+  for (const cluster of clusters) checkInSight(world, cluster);
   for (const cluster of clusters) await followAdvice(world, world.nameOf(cluster));
   for (const thread of world.github.threads) await checkComments(world, thread);
+}
+
+/** A merged pull request is closed, so only an issue keeps a cluster in sight. */
+function checkInSight(world: World, cluster: string): void {
+  const left = world.changesLeft(cluster);
+  if (left.length === 0) return;
+  const name = world.nameOf(cluster);
+  const namesIt = ({ issue }: Thread) => issue?.open && new RegExp(`\\b${name}\\b`).test(issue.title + issue.body);
+  if (!world.github.threads.some(namesIt))
+    throw new Violation(
+      "what differs is in sight",
+      `no open issue names ${name}. Left: ${left.map(describe).join("; ")}`,
+    );
+  world.count("differs, and is in sight");
 }
 
 async function followAdvice(world: World, name: string): Promise<void> {

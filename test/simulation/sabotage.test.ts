@@ -89,6 +89,15 @@ vi.mock(import("../../src/apply/change-endings.ts"), async (original) => {
   };
 });
 
+vi.mock(import("../../src/flows/approval-request/parked-issue.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    keepIssuesOpen: async (context) =>
+      sabotage.fault === "parked clusters left out of sight" ? undefined : real.keepIssuesOpen(context),
+  };
+});
+
 /** Each row's odds make what it needs common, so that its search is short. */
 const CALM = {
   drop: 0,
@@ -106,7 +115,7 @@ const CALM = {
   fleet: 0,
 };
 const FAILING = { ...CALM, cloudError: 0.35, manualChange: 0.5 };
-const MAX_SEED = 300;
+const MAX_SEED = 1000;
 
 afterEach(() => void (sabotage.fault = ""));
 
@@ -140,6 +149,11 @@ test.each<Options & { fault: string; check: string }>([
   { fault: "a script's retry good for later runs", check: "nothing unapproved", odds: { ...FAILING, script: 1 } },
   { fault: "edits hidden by their own ignore", check: "nothing unapproved", odds: { ...CALM, ignore: 1 } },
   { fault: "a destruction left untold", check: "outcomes are true", odds: FAILING },
+  {
+    fault: "parked clusters left out of sight",
+    check: "what differs is in sight",
+    odds: { ...FAILING, closeIssue: 1 },
+  },
 ])("with $fault, a schedule that otherwise passes breaks the check $check", async ({ fault, check, odds, without }) => {
   sabotage.fault = fault;
   let seed = 1;

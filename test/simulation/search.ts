@@ -15,7 +15,7 @@ const EXPECTED = [
   ["--replace withdrawn", "merge with an approved change off the screen"],
   ["did script", "script with a repeated line", "script retried with new lines"],
   ["ignore edited", "ignored file edited after the approval", "ignored file ran"],
-  ["issue closed by hand", "force-push that squashes", "force-push that drops commits"],
+  ["issue closed by hand", "differs, and is in sight", "force-push that squashes", "force-push that drops commits"],
   ["fleet job", "fleet job late", "fleet job rejected", "fleet job run again", "fleet run chained"],
   ["outcome: done", "outcome: destroyed", "outcome: tainted", "outcome: failed", "outcome: never started"],
 ].flat();

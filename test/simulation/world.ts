@@ -108,7 +108,7 @@ export class World {
       driftRepair: 0.06,
       script: 0.2,
       ignore: 0.08,
-      closeIssue: 0,
+      closeIssue: 0.3,
       forcePush: 0.1,
       fleet: 0.2,
       ...options.odds,
