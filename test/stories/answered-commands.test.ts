@@ -12,6 +12,13 @@ test.each(["/plan prod --replace terraform_data.a", "/plan", "/apply", "/retry P
   },
 );
 
+test.each(["/approve", "/lgtm"])("%s on a pull request that is applied says that nothing needs it", async (command) => {
+  const story = startStory();
+  const { number } = await story.ship(clusterFiles({ a: "1" }));
+  await story.say(number, "carol", command);
+  expect(story.lastComment(number)).toContain("Nothing here needs approval");
+});
+
 test("/hold on a pull request that is applied says that it stops nothing", async () => {
   const story = startStory();
   const { number } = await story.ship(clusterFiles({ a: "1" }));

@@ -16,7 +16,7 @@ export async function findWaitingClusters(
   { tip, snapshot }: { tip: string; snapshot: LedgerSnapshot },
 ): Promise<WaitingClusters | undefined> {
   const kinds = pending.flatMap((one) => ("typed" in one ? one.typed.map(({ command }) => command.kind) : []));
-  const isAsked = kinds.some((one) => ["plan", "apply", "hold"].includes(one));
+  const isAsked = kinds.some((one) => ["plan", "apply", "hold", "approve", "lgtm"].includes(one));
   if (kind !== "pull" || state !== "merged" || !isAsked) return undefined;
   const tree = await repo.tree(tip);
   const { clusters, broken } = await readClusters(tree);

@@ -12,6 +12,8 @@ export function refuseIfFinished(
   // The hold is recorded all the same, because blocking is never refused.
   if (command.kind === "hold" && waiting.resumable.length === 0)
     return { ...result, refusals: [{ kind: "nothing-to-hold" }] };
+  if ((command.kind === "approve" || command.kind === "lgtm") && waiting.resumable.length === 0)
+    return refuseCommand({ kind: "nothing-to-approve" });
   if (command.kind !== "plan" && command.kind !== "apply") return result;
 
   const open = command.kind === "plan" ? waiting.unapplied : waiting.resumable;
