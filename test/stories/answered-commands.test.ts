@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { clusterFiles, startStory } from "./harness/story.ts";
 
-test.each(["/plan prod --replace terraform_data.a", "/plan", "/apply", "/retry PROD"])(
+test.each(["/plan prod --replace terraform_data.a", "/plan"])(
   "%s on a pull request that is applied is refused with a reason",
   async (command) => {
     const story = startStory();
@@ -9,6 +9,17 @@ test.each(["/plan prod --replace terraform_data.a", "/plan", "/apply", "/retry P
     const { id } = await story.say(number, "alice", command);
     expect(story.github.reactions(id)).toEqual(["confused"]);
     expect(story.lastComment(number)).toMatch(/not carried out.*Nothing in this pull request waits/);
+  },
+);
+
+test.each(["/apply", "/retry PROD"])(
+  "%s on a pull request that is applied says that nothing waits",
+  async (command) => {
+    const story = startStory();
+    const { number } = await story.ship(clusterFiles({ a: "1" }));
+    const { id } = await story.say(number, "alice", command);
+    expect(story.github.reactions(id)).toEqual(["+1"]);
+    expect(story.lastComment(number)).toContain("Nothing in this pull request waits");
   },
 );
 

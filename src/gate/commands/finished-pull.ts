@@ -22,5 +22,6 @@ export function refuseIfFinished(
   const finished = named.filter((name) => !open.includes(name));
   if (named.length === 0 ? open.length > 0 : finished.length === 0) return result;
   const refusal = refuseCommand({ kind: "nothing-waits", clusters: finished });
-  return finished.length < named.length ? { ...result, ...refusal } : refusal;
+  // `/apply` still starts a look for due work, so it is recorded, and the reply says what it will not do.
+  return command.kind === "apply" || finished.length < named.length ? { ...result, ...refusal } : refusal;
 }
