@@ -27,7 +27,8 @@ jobs:
         with:
           mode: route
           # Optional: the secret may be left unset. The plan and wave jobs must have it too.
-          hash-key: ${{ secrets.SLIPWAY_HASH_KEY }}
+          # This job needs no environment to guard it, because it runs none of the repository's code.
+          hash-key: ${{ secrets.SLIPWAY_HASH_KEY }} # zizmor: ignore[secrets-outside-env]
           resume: ${{ github.event.inputs.resume }}
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() && steps.slipway.outputs.phase }}
