@@ -89,6 +89,11 @@ export class StoryGitHub {
     else issue.open = false;
   }
 
+  reopen(number: number): StoryEvent {
+    this.pull(number).state = "open";
+    return this.pullEvent(number);
+  }
+
   addLabel(number: number, name: string): StoryEvent {
     this.pull(number).labels = [...this.labels(number), name];
     return this.pullEvent(number);
