@@ -7,6 +7,7 @@ import { latestPlan } from "../model/thread.ts";
 import { namesOf, needsReview, rulesInForce, strictestProtection } from "../spec/rules.ts";
 import { coversChange, findApplyRequests, type ThreadApplyRequest, type WaitingChange } from "./apply-requests.ts";
 import { hasLgtm, isVoid, toApprovedPlan, type ReviewContext } from "./approvals.ts";
+import { findPlanAwaitingReview, withoutAwaitingReview } from "./awaiting-review.ts";
 import { evaluateCluster, holdBlockers } from "./gate.ts";
 import { withoutUnshown, withoutWithdrawn } from "./shown-changes.ts";
 
@@ -55,13 +56,25 @@ export function authorizeApply(
   const blockers: Blocker[] = [];
   const unapproved: number[] = [];
   const checks: PolicyChecks[] = [];
-  for (const source of sources) {
-    const { thread, approverContext, required } = source;
+  const rulesOf = ({ thread, approverContext }: ApprovalSource) => {
     // A later commit may have dropped the `renamedFrom` that this thread was planned with.
     const names = [...namesOf(cluster), ...(latestPlan(thread, name)?.governs ?? [])];
-    const rules = rulesInForce(approverContext.governance.policy, { names, authors: thread.authors });
+    return rulesInForce(approverContext.governance.policy, { names, authors: thread.authors });
+  };
+  const isReviewed = (source: ApprovalSource) => source.thread.kind === "issue" || needsReview(rulesOf(source));
+  const awaitingReview = sources.every(isReviewed)
+    ? []
+    : sources
+        .filter((one) => one.required && isReviewed(one))
+        .flatMap((one) => findPlanAwaitingReview(name, one) ?? []);
+  for (const source of sources) {
+    const { thread, required } = source;
+    const rules = rulesOf(source);
     const { approved, lacking } = findApprovedPlans(name, source, rules);
-    approvedPlans.push(...approved.map((plan) => narrowToShown(plan, source, rules)));
+    const shown = approved.map((plan) => narrowToShown(plan, source, rules));
+    approvedPlans.push(
+      ...(isReviewed(source) ? shown : shown.map((plan) => withoutAwaitingReview(plan, awaitingReview))),
+    );
     if (rules.checks.length > 0) checks.push({ commands: rules.checks, at: source.policyAt });
     protections.push(rules);
     blockers.push(...holdBlockers(thread));

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
-import { clusterFiles, root, startStory } from "./harness/story.ts";
+import { clusterFiles, policyOf, root, startStory } from "./harness/story.ts";
 
 const MAIN = "prod/main.tf";
+const SIZE = { body: 'input = file("/size")' };
+const RENOVATE = { by: "renovate[bot]" };
 
 const blockersIn = ({ results }) => results.flatMap(({ blockers }) => blockers.map(({ kind }) => kind));
 
@@ -25,6 +27,20 @@ test("a revert of a revert needs its own approval, though the first change had o
   expect(story.inputs()).toEqual({ a: "1" });
   await say(again, "bob", "/approve");
   expect(story.inputs()).toEqual({ a: "2" });
+});
+
+test("a pull request that needs no review does not carry what a reviewed one is still asking about", async () => {
+  const story = await running({ a: "1" }, policyOf({ authors: [RENOVATE.by], approvals: 0 }));
+  const { github, run, cloud } = story;
+  cloud.outside.set("/size", "2");
+  const reviewed = await story.approved({ [MAIN]: root({ a: SIZE }) });
+  cloud.outside.set("/size", "200");
+  expect(blockersIn(await run(github.merge(reviewed)))).toContain("not-covered");
+
+  await run(github.merge(await story.open({ "prod/image.tf": root({ image: "v2" }) }, RENOVATE)));
+  expect(story.inputs()).toEqual({ a: "1" });
+  await story.say(reviewed, "bob", "/approve");
+  expect(story.inputs()).toEqual({ a: "200", image: "v2" });
 });
 
 test("a spec that is pointed at another folder does not bring along what was pushed there after the approval", async () => {
