@@ -43,6 +43,23 @@ test("a pull request that needs no review does not carry what a reviewed one is 
   expect(story.inputs()).toEqual({ a: "200", image: "v2" });
 });
 
+test("a held merge stays held when the cluster is renamed", async () => {
+  const story = await running({ a: "1" });
+  const { github, run, say } = story;
+  const held = await story.approved({ [MAIN]: root({ a: "2" }) });
+  await say(held, "carol", "/hold not before the freeze ends");
+  await run(github.merge(held));
+  await run(
+    github.merge(await story.approved(clusterFiles({ a: "2" }, { spec: { name: "live", renamedFrom: "prod" } }))),
+  );
+  expect(story.inputs()).toEqual({ a: "1" });
+
+  expect(blockersIn(await say(github.issues()[0].number, "bob", "/approve"))).toEqual(["held"]);
+  expect(story.inputs()).toEqual({ a: "1" });
+  await say(held, "carol", "/unhold");
+  expect(story.inputs()).toEqual({ a: "2" });
+});
+
 test("a spec that is pointed at another folder does not bring along what was pushed there after the approval", async () => {
   const story = await running({ a: "1" }, { "next/main.tf": root({ a: "1" }) });
   const { github, run } = story;

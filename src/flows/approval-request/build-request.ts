@@ -7,7 +7,7 @@ import { needsReview } from "../../spec/rules.ts";
 import { readResumeCounts } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
 import { buildPlanRequest } from "../cluster/plan-request.ts";
-import { threadRefsOf, type PendingChanges } from "../default-branch/pending-changes.ts";
+import { approvingThreadsOf, threadRefsOf, type PendingChanges } from "../default-branch/pending-changes.ts";
 import { fetchRules } from "../fetch-policy.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import { numbersOf, type ApprovalRequest, type ApprovalTarget, type PlanJob } from "../work.ts";
@@ -52,7 +52,7 @@ export function isStale(record: ClusterRecord, { convergedAt, wasStarted, metada
 /** The threads on which `/plan` was typed for this cluster. */
 export function threadsAskingForPlan(pending: PendingChanges, snapshot: LedgerSnapshot): number[] {
   return numbersOf(
-    threadRefsOf(pending).filter((threadRef) =>
+    approvingThreadsOf(pending).filter((threadRef) =>
       planRequestFor(threadRecord(threadRef, snapshot), pending.cluster.name),
     ),
   );
@@ -71,7 +71,7 @@ export async function buildApprovalRequest(
   const { blockers, protection, drift } = reason;
   const record = snapshot.cluster(cluster.name);
   const threadRefs = threadRefsOf(pending);
-  const threads = threadRefs.map((threadRef) => threadRecord(threadRef, snapshot));
+  const threads = approvingThreadsOf(pending).map((threadRef) => threadRecord(threadRef, snapshot));
   const chosen = await chooseTargets(context, pending, reason, snapshot);
   const targets = chosen.map(({ target }) => target);
   const isTarget = ({ number }: ThreadRecord) => targets.some(({ threadRef }) => threadRef?.number === number);

@@ -1,17 +1,18 @@
 import { authorizeApply, type ApprovalSource, type ThreadAuthorization } from "../../gate/authorize-apply.ts";
+import { holdBlockers } from "../../gate/gate.ts";
 import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Edits } from "../../model/plan-record.ts";
 import { isConverged } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
-import { fetchReviewContext } from "../threads/review-context.ts";
+import { fetchReviewContext, threadRecord } from "../threads/review-context.ts";
 import type { ThreadRef } from "../work.ts";
 import type { PendingChanges } from "./pending-changes.ts";
 
 /** What the approvals in the ledger, and the state of the cluster and of those before it, allow now. */
 export async function authorizePending(
   context: ActionContext,
-  { cluster, tip, rules, pulls, issue }: PendingChanges,
+  { cluster, tip, rules, pulls, carried, issue }: PendingChanges,
   snapshot: LedgerSnapshot,
 ): Promise<ThreadAuthorization> {
   const { name } = cluster;
@@ -28,7 +29,8 @@ export async function authorizePending(
   if (issue.threadRef) await addSource(issue.threadRef, issue.edits, issue.cause !== undefined);
   const authorization = authorizeApply(cluster, sources, rules);
 
-  const blockers = [...authorization.blockers];
+  const holds = carried.flatMap((threadRef) => holdBlockers(threadRecord(threadRef, snapshot)));
+  const blockers = [...authorization.blockers, ...holds];
   const isIssueApproved = issue.threadRef && !authorization.unapproved.includes(issue.threadRef.number);
   if (issue.cause && !isIssueApproved) blockers.unshift(issue.cause);
   const needsUnlock = snapshot.cluster(name)?.needsUnlock;

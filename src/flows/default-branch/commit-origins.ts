@@ -2,7 +2,7 @@ import type { MergeCommits } from "../../inputs/edits.ts";
 import type { PullRequest } from "../../model/forge.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { Commit } from "../../model/repo.ts";
-import { followRewrite } from "../../state/cluster.ts";
+import { followRewrite, renameCluster } from "../../state/cluster.ts";
 import { createBranchHistory, type BranchHistory, type HistorySources } from "./branch-history.ts";
 import { findInitialCommits, findMatchingCommit, findUnappliedCommits } from "./unapplied-commits.ts";
 
@@ -27,6 +27,13 @@ export interface CommitOrigins {
 
 export interface OriginFinder {
   find(name: string, tip: string, snapshot: LedgerSnapshot): Promise<CommitOrigins>;
+  /** Those that a renamed cluster's record had not applied under its former name, up to the rename's `base`. */
+  findBeforeRename(
+    record: ClusterRecord,
+    formerName: string,
+    base: string,
+    snapshot: LedgerSnapshot,
+  ): Promise<MergedPull[]>;
 }
 
 export interface OriginSources extends HistorySources {
@@ -78,6 +85,10 @@ export function createOriginFinder(sources: OriginSources): OriginFinder {
       return record?.since !== undefined && !(await history.contains(record.since, tip))
         ? findAfterRewrite(record, record.since, tip, snapshot)
         : findSince(name, record, tip, snapshot);
+    },
+    async findBeforeRename(record, formerName, base, snapshot) {
+      if (record.since === undefined || !(await history.contains(record.since, base))) return [];
+      return (await findSince(formerName, renameCluster(record, formerName), base, snapshot)).mergedPulls;
     },
   };
 }

@@ -13,6 +13,7 @@ import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance, fetchRules } from "../fetch-policy.ts";
 import { issueRef, pullRef, threadRecord } from "../threads/review-context.ts";
 import type { ApprovalTarget, ThreadRef } from "../work.ts";
+import { findCarriedPulls } from "./carried-pulls.ts";
 import type { CommitOrigins, MergedPull } from "./commit-origins.ts";
 import { findIssueEdits } from "./issue-edits.ts";
 import { findPushers } from "./pushers.ts";
@@ -28,11 +29,19 @@ export interface PendingChanges {
   rules: RulesInForce;
   /** Oldest first. */
   pulls: { threadRef: ThreadRef; edits: Edits }[];
+  /** Merged pull requests that the cluster issue asks about in their place. Their holds still count. */
+  carried: ThreadRef[];
   /** The cluster issue stands for all that has no pull request. `cause` is set when there is any such thing. */
   issue: Omit<ApprovalTarget, "request"> & { cause?: Blocker };
 }
 
-export function threadRefsOf({ pulls, issue }: PendingChanges): ThreadRef[] {
+/** Every thread whose commands bear on the apply, and which is told its outcome. */
+export function threadRefsOf(pending: PendingChanges): ThreadRef[] {
+  return [...pending.carried, ...approvingThreadsOf(pending)];
+}
+
+/** The threads that can show a plan of the cluster, and approve it. */
+export function approvingThreadsOf({ pulls, issue }: PendingChanges): ThreadRef[] {
   return [...pulls.map(({ threadRef }) => threadRef), ...(issue.threadRef ? [issue.threadRef] : [])];
 }
 
@@ -63,6 +72,7 @@ export async function findPendingChanges(
     }
   }
 
+  const carried = await findCarriedPulls(context, cluster, forIssue, origins, snapshot);
   const commits = [...origins.directCommits.map(({ id }) => id), ...forIssue.map(({ result }) => result)];
   let cause: Blocker | undefined;
   if (origins.rewritten) cause = { kind: "history-rewritten", cluster: name };
@@ -87,6 +97,7 @@ export async function findPendingChanges(
     since: origins.since,
     rules,
     pulls,
+    carried,
     issue: { threadRef, authors, policyAt, edits, cause },
   };
 }
