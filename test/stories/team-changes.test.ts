@@ -60,6 +60,26 @@ test("a held merge stays held when the cluster is renamed", async () => {
   expect(story.inputs()).toEqual({ a: "2" });
 });
 
+test("a dismissed review takes back only itself, and not its writer's /approve", async () => {
+  const story = await running({ a: "1" });
+  const { github, run } = story;
+  const number = await story.open({ [MAIN]: root({ a: "2" }) });
+  github.advance(60);
+  const carols = github.review(number, "carol");
+  await run(carols);
+  await run(github.dismissReview(carols.id));
+  expect(story.gate(number)).toBe("pending");
+
+  await story.say(number, "bob", "/approve");
+  const bobs = github.review(number, "bob");
+  await run(bobs);
+  await run(github.pushToPull(number, { "README.md": "# Clusters\n" }));
+  await run(github.dismissReview(bobs.id));
+  expect(story.gate(number)).toBe("success");
+  await run(github.review(number, "bob", "changes_requested"));
+  expect(story.gate(number)).toBe("pending");
+});
+
 test("a spec that is pointed at another folder does not bring along what was pushed there after the approval", async () => {
   const story = await running({ a: "1" }, { "next/main.tf": root({ a: "1" }) });
   const { github, run } = story;

@@ -39,7 +39,11 @@ export function runApprove(command: ApproveCommand, context: CommandContext): Co
   // After the merge, an approval of an older plan of the same edits is kept: part of it may be left to apply.
   const { thread, state } = context;
   const tokenOf = ({ plan }: Approval) => thread.plans[plan]?.edits.token;
+  // A review may be dismissed, which must not take its writer's `/approve` along.
+  const repeatsCommand = (added: Approval, old: Approval) =>
+    added.review !== undefined && old.review === undefined && tokenOf(added) === tokenOf(old);
   const supersedes = (added: Approval, old: Approval) =>
+    !repeatsCommand(added, old) &&
     added.by === old.by &&
     added.cluster === old.cluster &&
     (added.plan === old.plan || state === "open" || tokenOf(added) !== tokenOf(old));
