@@ -1,6 +1,6 @@
 import type { Digest } from "../lib/digest.ts";
 import type { ApprovedPlan } from "../model/approval.ts";
-import { changeKey, type Change } from "../model/change.ts";
+import { changeKey, isScriptOutput, type Change } from "../model/change.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
 import { changesOf } from "../model/plan.ts";
 import { latestPlan, planFor, planRequestFor, replacementsFor, type ThreadRecord } from "../model/thread.ts";
@@ -31,18 +31,33 @@ export function withoutWithdrawn(approved: ApprovedPlan, thread: ThreadRecord): 
 export function withoutUnshown(approved: ApprovedPlan, thread: ThreadRecord, mergedAt: number): ApprovedPlan {
   const shown = findShownPlans(thread, approved.plan.cluster, mergedAt).flatMap(({ plan }) => plan.stages);
   const identify = (change: Change<Digest>) => `${change.action} ${changeKey(change)}`;
-  const stages = approved.plan.stages.flatMap((stage) => {
+  const stages = approved.plan.stages.flatMap((stage): ApprovedPlan["plan"]["stages"] => {
     const same = shown.filter(({ name }) => name === stage.name);
     const isDeferred = same.some(({ kind }) => kind === "deferred");
     if (stage.kind === "failed") return [stage];
     if (stage.kind === "deferred") return isDeferred ? [stage] : [];
-    const changes = new Set(same.flatMap((one) => (one.kind === "planned" ? one.changes.map(identify) : [])));
-    // A stage that is shown as deferred stands for its creations.
-    const isShown = (change: Change<Digest>) =>
-      changes.has(identify(change)) || (isDeferred && change.action === "create");
-    return [{ ...stage, changes: stage.changes.filter(isShown) }];
+    const changes = new Map<string, Change<Digest>[]>();
+    for (const change of same.flatMap((one) => (one.kind === "planned" ? one.changes : [])))
+      changes.set(identify(change), [...(changes.get(identify(change)) ?? []), change]);
+    const narrow = (change: Change<Digest>) => {
+      const asShown = changes.get(identify(change));
+      if (asShown) return [withShownAttributes(change, asShown)];
+      // A stage that is shown as deferred stands for its creations.
+      return isDeferred && change.action === "create" ? [change] : [];
+    };
+    return [{ ...stage, changes: stage.changes.flatMap(narrow) }];
   });
   return { ...approved, plan: { ...approved.plan, stages } };
+}
+
+/** An update may have lost only some of its attributes. Two plans need not split a value at the same depth. */
+function withShownAttributes(change: Change<Digest>, shown: Change<Digest>[]): Change<Digest> {
+  if (change.action !== "update" || isScriptOutput(change)) return change;
+  const paths = shown
+    .flatMap((one) => [...one.attributes, ...(one.formerly?.attributes ?? [])])
+    .map(({ path }) => path);
+  const overlap = (a: string[], b: string[]) => a.every((key, index) => index >= b.length || key === b[index]);
+  return { ...change, attributes: change.attributes.filter(({ path }) => paths.some((one) => overlap(path, one))) };
 }
 
 function findShownPlans(thread: ThreadRecord, cluster: string, mergedAt: number): PlanRecord[] {

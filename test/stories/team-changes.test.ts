@@ -174,3 +174,19 @@ test("a reopened pull request keeps its approval, but not for an object that was
   expect(blockersIn(await run(github.merge(number)))).toContain("not-covered");
   expect(story.inputs()).toEqual({ a: "1", b: "1", c: "1" });
 });
+
+test("an attribute that had left the comment by the merge is asked about again", async () => {
+  const pool = (size, nodes) => ({ body: `input = ${JSON.stringify({ size, nodes })}` });
+  const story = await running({ a: pool("small", 3) });
+  story.changeByHand("a", { size: "small", nodes: 9 });
+  const number = await story.approved({ [MAIN]: root({ a: pool("large", 3) }) });
+  story.changeByHand("a", { size: "small", nodes: 3 });
+  await story.say(number, "alice", "/plan");
+  expect(story.planComment(number)).not.toContain("nodes");
+
+  story.changeByHand("a", { size: "small", nodes: 9 });
+  expect(blockersIn(await story.run(story.github.merge(number)))).toContain("not-covered");
+  expect(story.inputs()).toEqual({ a: { size: "small", nodes: 9 } });
+  await story.say(number, "bob", "/approve");
+  expect(story.inputs()).toEqual({ a: { size: "large", nodes: 3 } });
+});
