@@ -1,6 +1,8 @@
 import { distinctBy } from "../lib/distinct.ts";
 import { blockersOf } from "../model/approval.ts";
 import { findingsOf } from "../model/problem.ts";
+import { findingLine } from "../report/finding.ts";
+import { commentFormatter } from "../report/formatter.ts";
 import { outcomeComment } from "../report/outcome.ts";
 import { parkedSummary } from "../report/parked.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
@@ -38,7 +40,8 @@ export async function finishRound(
   const results = recorded.map(({ result }) => result);
   const summary = await publishResults(context, routing, recorded);
   const findings = await keepParkedInSight(context, routing, recorded).then(() => [], findingsOf);
-  return { results, findings: [...routing.findings, ...findings], summary };
+  const warnings = (routing.warnings ?? []).map((one) => `**Warning:** ${findingLine(one, commentFormatter("/"))}\n`);
+  return { results, findings: [...routing.findings, ...findings], summary: [...summary, ...warnings] };
 }
 
 async function keepParkedInSight(context: ActionContext, routing: Routing, all: WorkResult[]): Promise<void> {

@@ -72,6 +72,8 @@ export interface ApprovalRequest {
   adopt: boolean;
   /** Nothing is due. Approval is asked for only if the plan shows changes that were made outside git. */
   drift?: boolean;
+  /** `/plan` on the issue of a cluster that has only drifted. If the drift is gone, so is the issue. */
+  recheck?: boolean;
   startedAt: number;
 }
 
@@ -132,6 +134,8 @@ export interface Routing {
   looksAgain: boolean;
   /** It belongs to a sweep, which leaves every parked cluster named in an open issue. */
   listsParked?: boolean;
+  /** For the job summary. They do not fail the run. */
+  warnings?: Finding[];
   /** Why there is nothing to do. */
   note?: string;
 }

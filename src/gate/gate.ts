@@ -22,7 +22,9 @@ export function evaluateGate(context: ReviewContext, head?: string): Gate {
   const blockers: Blocker[] = [];
 
   const inherited = approverContext.findings.map((finding) =>
-    head === undefined ? finding : { ...finding, fix: `${finding.fix} Fix it on the default branch first.` },
+    head === undefined
+      ? finding
+      : { ...finding, fix: `${finding.fix} Fix it on the default branch first: an administrator must merge the fix.` },
   );
   const findings = [...inherited, ...(revision?.findings ?? [])];
   if (findings.length > 0) blockers.push({ kind: "bad-files", findings });

@@ -62,7 +62,8 @@ export type Blocker =
   /** The approved plan was made with a `hash-key` that is not this apply's, or only one of them has any. */
   | { kind: "key-mismatch"; cluster: string; mismatch: KeyMismatch }
   /** Commits that reached the default branch with no pull request. */
-  | { kind: "direct-push"; cluster: string; commits: string[] }
+  /** `pulls` were merged, but cannot be approved on their own threads. */
+  | { kind: "direct-push"; cluster: string; commits: string[]; pulls?: number[] }
   | { kind: "history-rewritten"; cluster: string }
   /** The ledger has no record of the cluster, and its plan is not empty. */
   | { kind: "no-record"; cluster: string }

@@ -62,6 +62,8 @@ export interface ClusterResult {
   applyId?: string;
   /** For one pull request: the cluster converged without its change, which had been taken back. */
   superseded?: boolean;
+  /** Slipway let go of the cluster as it was, so it need not match its files. */
+  abandoned?: boolean;
   /** This run only found it so. `changed` has the objects that no longer are as they were last applied. */
   parked?: { why: "blocked" | "failed"; threads: number[]; changed?: string[] };
 }

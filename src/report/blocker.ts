@@ -161,7 +161,12 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
     }
     case "direct-push":
       return {
-        what: `Changes to ${cluster} were pushed to the default branch without a pull request: ${joinList(blocker.commits, (commit) => code(shortSha(commit)))}.`,
+        what: joinSentences(
+          blocker.commits.length > 0 &&
+            `Changes to ${cluster} were pushed to the default branch without a pull request: ${joinList(blocker.commits, (commit) => code(shortSha(commit)))}.`,
+          blocker.pulls &&
+            `No approval on ${joinList(blocker.pulls, (number) => `#${number}`)} counts for ${cluster}: the policy was invalid at the merge, or the merge renamed a cluster that had unapplied changes.`,
+        ),
         fix: approve,
       };
     case "history-rewritten":

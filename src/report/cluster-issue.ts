@@ -13,6 +13,11 @@ const TITLES: Partial<Record<Blocker["kind"], string>> = {
   "no-record": "needs approval for its first apply",
 };
 
+function titleFor(blocker: Blocker): string {
+  if (blocker.kind === "direct-push" && blocker.commits.length === 0) return "needs approval after a merge";
+  return TITLES[blocker.kind] ?? "needs attention";
+}
+
 /** Whether the blocker is a reason to open a cluster issue, as against one that came up on it. */
 export function isIssueCause(blocker: Blocker | undefined): boolean {
   return blocker !== undefined && blocker.kind in TITLES;
@@ -63,7 +68,7 @@ export function clusterIssueText(input: {
   const { cluster, blocker, cause = "drift", prefix } = input;
   const format = commentFormatter(prefix);
   const { what, text } = blocker
-    ? { what: TITLES[blocker.kind] ?? "needs attention", text: explanationText(explainBlocker(blocker, format)) }
+    ? { what: titleFor(blocker), text: explanationText(explainBlocker(blocker, format)) }
     : explainDifference(cluster, cause, format);
   const body = joinBlocks(
     text,

@@ -54,6 +54,9 @@ export function planNextStep(
   const applied = { ...gate, clusters: gate.clusters.filter(({ cluster, manual }) => manual || !waiting.has(cluster)) };
   const has = (...kinds: Blocker["kind"][]): boolean => all.some(({ kind }) => kinds.includes(kind));
   const fixStep = threadState === "open" ? "push a fix" : "merge a fix";
+  // A fix of the policy alone makes no cluster due.
+  if (has("bad-files") && threadState === "issue")
+    return `**Next:** ${fixStep}, then comment ${format.command("plan")}.`;
   if (has("bad-files", "objection")) return `**Next:** ${fixStep}. Slipway then plans again.`;
   if (has("plan-failed")) return `**Next:** ${fixStep}, or comment ${format.command("plan")} to try again.`;
   if (has("conflict", "needs-ok-to-test", "not-planned")) return "";

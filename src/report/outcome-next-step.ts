@@ -34,8 +34,15 @@ export function outcomeNextStep(results: ClusterResult[], plan: string | undefin
     others.some((one) => one.result === kind && !badPlans.includes(one.name));
   const unlocks = (names: string[]) => joinList(names, (cluster) => format.command("unlock", cluster));
   const stateLocked = others.filter(failedOnStateLock).map((one) => one.name);
+  // No approval counts until they are fixed, and a fix of the policy alone makes no cluster due.
+  const hasBadFiles = blockers.some(({ kind }) => kind === "bad-files");
   const steps = nonEmpty([
+    hasBadFiles &&
+      (approve.length > 0
+        ? `merge a fix, then comment ${format.command("plan")}.`
+        : "merge a fix. The next apply then includes this change."),
     approve.length > 0 &&
+      !hasBadFiles &&
       `read the updated plan, then comment ${joinList(approve, String)}. The apply resumes at once.`,
     has("failed") && `merge a fix, or comment ${format.command("retry")} to try again. What was applied stays applied.`,
     badPlans.length > 0 && `merge a fix, or fix the cause and comment ${format.command("plan")}.`,

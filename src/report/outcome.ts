@@ -59,6 +59,8 @@ function outcomeTitle(results: ClusterResult[]): string {
     case "applied":
       return `Applied ${names}`;
     case "no-changes":
+      if (alike.every(({ abandoned }) => abandoned)) return `No longer managed: ${names}`;
+      if (alike.some(({ abandoned }) => abandoned)) return `Nothing to apply in ${names}`;
       return `Nothing to apply: ${names} ${alike.length > 1 ? "are" : "is"} up to date`;
   }
 }
@@ -121,6 +123,10 @@ export function outcomeComment(input: {
     results.filter((one) => one.superseded),
     ({ name }) => escapeName(name),
   );
+  const abandoned = joinList(
+    results.filter((one) => one.abandoned),
+    ({ name }) => escapeName(name),
+  );
   const title = superseded && own.length === 0 ? `Superseded: the change to ${superseded}` : outcomeTitle(own);
   const each = (linesOf: (result: ClusterResult) => string[]): string[] =>
     results.flatMap((one) =>
@@ -135,6 +141,10 @@ export function outcomeComment(input: {
     fixedSection(
       superseded &&
         `This pull request's change to ${superseded} was superseded: a later commit took it back before it was fully applied. What runs now matches the default branch, without it. Any changes below are those that brought it there.`,
+    ),
+    fixedSection(
+      abandoned &&
+        `Slipway no longer manages ${abandoned}. What runs stays as it is, and changes that still waited were not applied.`,
     ),
     { rank: 0, write: (maxBytes) => halfDoneAlert(results, format, maxBytes) },
     { rank: 2, minBytes: 15_000, write: (maxBytes) => overviewText(results, maxBytes) },

@@ -46,7 +46,10 @@ export function parkedSummary(results: ClusterResult[], prefix: string): string 
   const lines = results.map((result) =>
     joinSentences(
       `**${format.name(result.name)}:**`,
-      ...result.blockers.map((blocker) => explainBlocker(blocker, format).what),
+      ...result.blockers.flatMap((blocker) => {
+        const { what, items = [] } = explainBlocker(blocker, format);
+        return blocker.kind === "bad-files" ? [what, ...items.slice(0, 3)] : what;
+      }),
       describeParked(result, format),
     ),
   );

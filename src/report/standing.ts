@@ -6,7 +6,7 @@ import { joinList, joinSentences } from "./phrases.ts";
 /** What a plan comment says of its clusters beside their gate. */
 export interface Standing {
   /** On an open pull request: the clusters that a merge would not apply at once, and the parked cluster to blame. */
-  waits: { cluster: string; parked: string; threads: number[] }[];
+  waits: { cluster: string; parked: string; threads: number[]; held?: boolean }[];
   /** After the merge: the clusters whose apply has failed, and the comment that says how. */
   failed: string[];
   outcomeComment?: number;
@@ -25,8 +25,13 @@ export function outcomeLink({ failed, outcomeComment }: Standing): string {
 }
 
 export function waitsText({ waits }: Standing, format: Formatter): string {
-  const lines = waits.slice(0, MOST_WAITS).map(({ cluster, parked, threads }) => {
+  const lines = waits.slice(0, MOST_WAITS).map(({ cluster, parked, threads, held }) => {
     const name = format.name(cluster);
+    if (held && cluster === parked)
+      return joinSentences(
+        `**After the merge, ${name} will wait:** its cluster issue is on hold.`,
+        seeThreads(threads),
+      );
     return joinSentences(
       cluster === parked
         ? `**After the merge, ${name} may have to wait:** it is parked on an earlier change, and all its changes are applied together.`

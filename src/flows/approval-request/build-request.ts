@@ -4,7 +4,7 @@ import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
 import { latestPlan, planRequestFor, replacementsFor, type ThreadRecord } from "../../model/thread.ts";
 import { needsReview } from "../../spec/rules.ts";
-import { readResumeCounts } from "../../state/status.ts";
+import { isConverged, readResumeCounts } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
 import { buildPlanRequest } from "../cluster/plan-request.ts";
 import { approvingThreadsOf, threadRefsOf, type PendingChanges } from "../default-branch/pending-changes.ts";
@@ -75,6 +75,8 @@ export async function buildApprovalRequest(
   const chosen = await chooseTargets(context, pending, reason, snapshot);
   const targets = chosen.map(({ target }) => target);
   const isTarget = ({ number }: ThreadRecord) => targets.some(({ threadRef }) => threadRef?.number === number);
+  const hasOnlyDrifted = record?.drifted && isConverged(record, inputs) && !pending.issue.cause;
+  const recheck = hasOnlyDrifted && blockers.length + pending.pulls.length === 0 ? true : undefined;
 
   const { request, metadata } = buildPlanRequest({
     cluster,
@@ -85,7 +87,7 @@ export async function buildApprovalRequest(
     replace: [...new Set(threads.flatMap((thread) => replacementsLeft(thread, cluster.name, record)))],
     upgrade: threads.filter(isTarget).some(({ requests }) => requests.plan?.upgrade),
     // Nodes that are no longer ready are drift that no plan shows.
-    nodes: drift,
+    nodes: drift ?? recheck,
   });
   const approvalRequest: ApprovalRequest = {
     tip,
@@ -99,6 +101,7 @@ export async function buildApprovalRequest(
     wasStarted: record?.since !== undefined,
     adopt: !record?.converged && !record?.unfinished,
     drift,
+    recheck,
     startedAt: context.host.clock.now(),
   };
   return { approvalRequest, job: { ...request, base: tip, checksAt: targets[0]?.policyAt ?? tip } };

@@ -57,7 +57,9 @@ export async function recordApprovalRequest(
   if (result.result === "postponed") return { ...planned, threadRefs: [] };
   if (approvalRequest.adopt && planData && matchesAlready(planData.plan)) return adoptCluster(context, planned);
   if (drift && (!planData || hasFailed(planData.plan))) return { result, threadRefs: [] };
-  if (drift && planData && !hasDrifted(planData.plan)) return recordNoDrift(context, planned);
+  const isCheck = drift ?? approvalRequest.recheck;
+  if (isCheck && planData && !hasFailed(planData.plan) && !hasDrifted(planData.plan))
+    return recordNoDrift(context, planned);
 
   const issue = await ensureClusterIssue(context, planned);
   const targets = approvalRequest.targets.flatMap((target): PlannedTarget[] => {

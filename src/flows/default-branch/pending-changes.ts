@@ -76,8 +76,10 @@ export async function findPendingChanges(
   const commits = [...origins.directCommits.map(({ id }) => id), ...forIssue.map(({ result }) => result)];
   let cause: Blocker | undefined;
   if (origins.rewritten) cause = { kind: "history-rewritten", cluster: name };
-  else if (commits.length > 0) cause = { kind: "direct-push", cluster: name, commits };
-  else if (!record?.converged && pulls.length === 0) cause = { kind: "no-record", cluster: name };
+  else if (commits.length > 0) {
+    const merged = forIssue.length > 0 ? { pulls: forIssue.map(({ pull }) => pull.number) } : {};
+    cause = { kind: "direct-push", cluster: name, commits: origins.directCommits.map(({ id }) => id), ...merged };
+  } else if (!record?.converged && pulls.length === 0) cause = { kind: "no-record", cluster: name };
   const openIssue = record?.issue === undefined ? undefined : snapshot.thread(record.issue);
   const previous = openIssue && latestPlan(openIssue, name);
   const edits = await findIssueEdits(context.repo, { name, tip, basis, origins, commits, cause, previous });

@@ -15,12 +15,14 @@ import { buildApprovalRequest, needsNewPlan, threadsAskingForPlan } from "../app
 import { closeStaleIssues } from "../approval-request/cluster-issue.ts";
 import { buildDriftCheck, mayHaveDrifted } from "../approval-request/drift.ts";
 import { carryOutRename } from "../cluster/under-lock.ts";
+import { warnOfUnmatchedPatterns } from "../clusters-input.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
 import { followRenames } from "../threads/follow-renames.ts";
 import { postLostOutcomes } from "../threads/lost-outcomes.ts";
 import { processCommandsIfStale } from "../threads/process-commands.ts";
 import { newRouting, toPlanWork, type Routing, type Work } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
+import { stopForBrokenSpecs } from "./broken-specs.ts";
 import { checkDeletedSpecs } from "./deleted-specs.ts";
 import { acceptHarmlessRewrite, recordFollowedRewrite, resumeForOtherThreads } from "./history-changes.ts";
 import { accountForParked } from "./parked-clusters.ts";
@@ -75,6 +77,13 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
         ...deleted,
         ...(await closeStaleIssues(context, specs.clusters, scan.snapshot).then(() => [], findingsOf)),
       );
+  }
+  if (options.allThreads || options.thread !== undefined) {
+    routing.warnings = warnOfUnmatchedPatterns(context, specs);
+    await stopForBrokenSpecs(context, specs, scan.snapshot, options.thread).then(
+      (stopped) => routing.results.push(...stopped),
+      (error: unknown) => routing.findings.push(...findingsOf(error)),
+    );
   }
   /** One cluster's trouble, such as a damaged record, stops no other. */
   const failCluster = (name: string) => (error: unknown) =>

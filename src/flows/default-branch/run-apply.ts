@@ -102,7 +102,12 @@ async function applyTipIfDue(
         );
   const applyId = hasConverged(result) ? digestOf([name, run, context.job, host.clock.now()]) : undefined;
   const ending: TipApplyEnding = {
-    result: { ...result, commit: tip, applyId },
+    result: {
+      ...result,
+      commit: tip,
+      applyId,
+      ...(applyId && cluster.state === "abandoned" ? { abandoned: true } : {}),
+    },
     facts,
     target: { cluster, commit: tip, inputs, at: host.clock.now() },
     threads,

@@ -20,6 +20,7 @@ import { changedRules, namesOf, rulesInForce } from "../../spec/rules.ts";
 import { findRecord } from "../../state/identity.ts";
 import { isSelected, type ActionContext } from "../action-context.ts";
 import { buildPlanRequest } from "../cluster/plan-request.ts";
+import { warnOfUnplanned } from "../clusters-input.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import { toPlanWork, type NextRevision, type PlanWork, type ThreadRef } from "../work.ts";
 import { findOrphans } from "./orphans.ts";
@@ -90,12 +91,17 @@ export async function routePull(
   }
 
   const pullContext = { repo, thread, snapshot, commits, governance };
+  const unplanned: string[] = [];
   for (const cluster of specs.clusters.filter(({ name }) => touched.has(name))) {
     const { entry, plan } = await routeCluster(cluster, after, pullContext);
-    if (plan && !isSelected(context, cluster.name)) continue;
+    if (plan && !isSelected(context, cluster.name)) {
+      unplanned.push(cluster.name);
+      continue;
+    }
     next.entries.push(entry);
     if (plan) work.push(plan);
   }
+  if (unplanned.length > 0) revision.warnings = [warnOfUnplanned(unplanned), ...warnings];
   if (editsGovernance(before, after)) next.entries.push(await governanceEntry(pullContext, before, after));
   return { next, work };
 }

@@ -14,7 +14,9 @@ export function findStanding(
   comments: Comment[],
 ): Standing {
   const recordOf = (name: string) => unlessThrown(() => snapshot.cluster(name));
-  if (state === "open") return { waits: findWaits(gate, recordOf), failed: [] };
+  const isHeld = ({ issue }: ClusterRecord) =>
+    issue !== undefined && (unlessThrown(() => snapshot.thread(issue))?.holds.length ?? 0) > 0;
+  if (state === "open") return { waits: findWaits(gate, recordOf, isHeld), failed: [] };
   const failed = gate.clusters
     // A plan that has failed has a heading of its own.
     .filter(({ blockers }) => !blockers.some(({ kind }) => kind === "plan-failed"))
@@ -28,7 +30,11 @@ export function findStanding(
 }
 
 /** The gate's clusters are in the order in which they are applied, so a wait is handed down. */
-function findWaits({ clusters }: Gate, recordOf: (name: string) => ClusterRecord | undefined): Standing["waits"] {
+function findWaits(
+  { clusters }: Gate,
+  recordOf: (name: string) => ClusterRecord | undefined,
+  isHeld: (record: ClusterRecord) => boolean,
+): Standing["waits"] {
   const changed = new Set(clusters.map(({ cluster }) => cluster));
   const causes = new Map<string, ClusterRecord>();
   // Drift alone holds nothing up.
@@ -41,8 +47,15 @@ function findWaits({ clusters }: Gate, recordOf: (name: string) => ClusterRecord
     // The merge tries a failed cluster again, and `before` has what a waiting one waits for.
     const own = parkedRecord(cluster);
     const isStuck = own?.needsUnlock !== undefined || (own?.parked?.why === "blocked" && !own.parked.waitsFor);
-    const cause = before.find(Boolean) ?? (isStuck ? own : undefined);
+    // A hold on its cluster issue stops every apply, even where the issue is only about drift.
+    const held = [recordOf(cluster)].find((one) => one && isHeld(one));
+    const cause = before.find(Boolean) ?? (isStuck ? own : held);
     if (cause) causes.set(cluster, cause);
   }
-  return [...causes].map(([cluster, { name, threads }]) => ({ cluster, parked: name, threads }));
+  return [...causes].map(([cluster, cause]) => ({
+    cluster,
+    parked: cause.name,
+    threads: cause.threads,
+    held: isHeld(cause),
+  }));
 }

@@ -1,0 +1,53 @@
+import { unlessThrown } from "../../lib/unless-thrown.ts";
+import type { PullRequest } from "../../model/forge.ts";
+import type { LedgerSnapshot } from "../../model/ledger.ts";
+import { GOVERNANCE } from "../../model/plan-record.ts";
+import { clusterResult } from "../../model/result.ts";
+import { plansOf } from "../../model/thread.ts";
+import type { DiscoveredClusters } from "../../spec/discover.ts";
+import { namesOf } from "../../spec/rules.ts";
+import { isSelected, type ActionContext } from "../action-context.ts";
+import type { WorkResult } from "../work.ts";
+
+/** How many of a push's newest commits are traced to their pull requests. */
+const MAX_COMMITS = 20;
+
+/**
+ * An invalid spec hides its cluster, which is then neither due nor parked. This tells the pull requests that the run
+ * is for, those of its push or the one that was commented on, why their change to it is not applied.
+ */
+export async function stopForBrokenSpecs(
+  context: ActionContext,
+  { clusters, findings, broken }: DiscoveredClusters,
+  snapshot: LedgerSnapshot,
+  thread: number | undefined,
+): Promise<WorkResult[]> {
+  if (broken.length === 0) return [];
+  const readable = new Set([GOVERNANCE, ...clusters.flatMap(namesOf)]);
+  const waiting = new Map<string, Set<number>>();
+  for (const { number, mergedAt = 0 } of await findPullsOfRun(context, snapshot, thread)) {
+    const record = snapshot.thread(number);
+    for (const name of record ? plansOf(record).map(({ plan }) => plan.cluster) : []) {
+      const appliedAt = unlessThrown(() => snapshot.cluster(name))?.converged?.at ?? -Infinity;
+      if (readable.has(name) || !isSelected(context, name) || appliedAt >= mergedAt) continue;
+      waiting.set(name, (waiting.get(name) ?? new Set<number>()).add(number));
+    }
+  }
+  return [...waiting].map(([name, numbers]) => ({
+    result: clusterResult(name, "blocked", { blockers: [{ kind: "bad-files", findings }] }),
+    threadRefs: [],
+    alsoNotify: [...numbers],
+  }));
+}
+
+async function findPullsOfRun(
+  { forge, repo, branch, push }: ActionContext,
+  snapshot: LedgerSnapshot,
+  thread: number | undefined,
+): Promise<PullRequest[]> {
+  if (thread !== undefined) return snapshot.thread(thread)?.kind === "pull" ? [await forge.pull(thread)] : [];
+  if (!push?.before || push.forced || !(await repo.fetchCommit(push.after))) return [];
+  const commits = (await repo.history({ since: push.before, tip: push.after })).slice(-MAX_COMMITS);
+  const pulls = await Promise.all(commits.map(({ id }) => forge.pullOf(id, branch)));
+  return pulls.filter((pull) => pull !== undefined);
+}
