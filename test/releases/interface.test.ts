@@ -114,19 +114,12 @@ describe.each(releases())("the interface of $commit", ({ story }) => {
       usage.replace(/[[\]…]/g, "").replace(/[A-Z]+/g, (name) => values[name]),
     );
     github.advance(60);
-    const needsMerge = (line: string) => /^\/(apply|retry|unlock)/.test(line);
-    const say = (some: string[]) => some.map((line) => [line, github.comment(2, "bob", line)] as const);
+    const events = lines.map((line) => github.comment(/^\/(apply|retry|unlock)/.test(line) ? 1 : 2, "bob", line));
     // One run takes in all the comments of its pull request.
-    const before = say(lines.filter((line) => !needsMerge(line)));
-    await run(before.at(-1)[1]);
-    // The hold leaves the merged pull request something to apply.
-    say(["/hold"]);
-    github.merge(2);
-    const after = say(lines.filter(needsMerge));
-    await run(after.at(-1)[1]);
+    for (const number of [2, 1]) await run(events.findLast((event) => event.number === number));
 
-    const reactions = [...before, ...after].map(([line, { id }]) => [line, github.reactions(id)]);
-    expect(Object.fromEntries(reactions)).toEqual(Object.fromEntries(lines.map((line) => [line, ["+1"]])));
+    const reactions = events.map(({ id }, index) => [lines[index], github.reactions(id)]);
+    expect(reactions).toEqual(lines.map((line) => [line, ["+1"]]));
   });
 
   test("every command of the CLI runs, with all its flags", async () => {

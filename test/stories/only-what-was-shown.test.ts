@@ -109,3 +109,12 @@ test("a rule whose pattern matches no cluster gets a warning in the comment", as
   expect(story.planComment(number)).toMatch(/prodution.* matches no cluster.*Did you mean .*production/);
   expect(story.gate(number)).toBe("success");
 });
+
+test("a new spec whose plan is empty is not adopted while its pull request lacks an approval", async () => {
+  const story = startStory();
+  const number = await story.open(clusterFiles({}));
+  expect(blockersIn(await story.run(story.github.merge(number)))).toEqual(["needs-approval"]);
+  expect(story.record().converged).toBeUndefined();
+  await story.say(number, "bob", "/approve");
+  expect(story.record().converged).toBeDefined();
+});

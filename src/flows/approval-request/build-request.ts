@@ -89,6 +89,9 @@ export async function buildApprovalRequest(
     // Nodes that are no longer ready are drift that no plan shows.
     nodes: drift ?? recheck,
   });
+  // An empty plan does not show a `setup` or a provisioner, which adoption would let the next apply run.
+  const awaitsApproval = ({ kind, number, revisions }: ThreadRecord) =>
+    kind === "pull" && revisions.length > 0 && reason.unapproved.includes(number);
   const approvalRequest: ApprovalRequest = {
     tip,
     since,
@@ -99,7 +102,7 @@ export async function buildApprovalRequest(
     metadata,
     convergedAt: record?.converged?.commit,
     wasStarted: record?.since !== undefined,
-    adopt: !record?.converged && !record?.unfinished,
+    adopt: !record?.converged && !record?.unfinished && !threads.some(awaitsApproval),
     drift,
     recheck,
     startedAt: context.host.clock.now(),
