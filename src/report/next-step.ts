@@ -3,7 +3,7 @@ import { GOVERNANCE } from "../model/plan-record.ts";
 import { hasWork } from "../model/plan.ts";
 import type { Formatter } from "./formatter.ts";
 import { joinList, joinSentences, nonEmpty, plural } from "./phrases.ts";
-import type { Standing } from "./standing.ts";
+import type { ApplyStatus } from "./apply-status.ts";
 import { clustersBlockedBy, collectBlockers } from "./verdict.ts";
 
 /** A suggested command names at most this many clusters. */
@@ -46,7 +46,7 @@ export function planNextStep(
   gate: Gate,
   threadState: "open" | "merged" | "issue",
   format: Formatter,
-  { waits, failed }: Standing,
+  { waits, failed }: ApplyStatus,
 ): string {
   const all = collectBlockers(gate);
   const waiting = new Set(waits.map(({ cluster }) => cluster));

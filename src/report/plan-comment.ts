@@ -22,7 +22,7 @@ import {
   takeBlocks,
   type SizedWriter,
 } from "./size-limit.ts";
-import { failedTitle, outcomeLink, waitsText, type Standing } from "./standing.ts";
+import { failedTitle, outcomeLink, waitsText, type ApplyStatus } from "./apply-status.ts";
 import { collectBlockers, gateVerdict, isApproved } from "./verdict.ts";
 
 export interface PlanCommentInput {
@@ -31,7 +31,7 @@ export interface PlanCommentInput {
   revision?: { id: string; head: string; url?: string; warnings?: Finding[] };
   /** Where the plan is shown. "preview" is outside any pull request or issue, so it has no approvals and no commands. */
   stage: "open" | "merged" | "issue" | "preview";
-  standing?: Standing;
+  applyStatus?: ApplyStatus;
   /** In bytes. */
   limit?: number;
 }
@@ -79,15 +79,22 @@ function isUnchanged({ cluster, record, blockers }: ClusterGate): boolean {
 }
 
 /** A cluster whose apply has failed has had its `/apply`. */
-function withoutStartedWaits(gate: Gate, { failed }: Standing): Gate {
+function withoutStartedWaits(gate: Gate, { failed }: ApplyStatus): Gate {
   const clusters = gate.clusters.map((one) => (failed.includes(one.cluster) ? { ...one, manual: false } : one));
   return { ...gate, clusters };
 }
 
 export function planComment(input: PlanCommentInput): string {
-  const { gate: given, prefix, revision, stage, standing = { waits: [], failed: [] }, limit = COMMENT_LIMIT } = input;
+  const {
+    gate: given,
+    prefix,
+    revision,
+    stage,
+    applyStatus = { waits: [], failed: [] },
+    limit = COMMENT_LIMIT,
+  } = input;
   const preview = stage === "preview";
-  const gate = preview ? withoutApprovals(given) : withoutStartedWaits(given, standing);
+  const gate = preview ? withoutApprovals(given) : withoutStartedWaits(given, applyStatus);
   const blockers = collectBlockers(gate);
   if (gate.clusters.length === 0 && blockers.length === 0) return "No cluster is affected.\n";
 
@@ -108,15 +115,15 @@ export function planComment(input: PlanCommentInput): string {
   );
   return fitSections(
     [
-      fixedSection(`## ${failedTitle(standing, format) ?? planTitle(gate, stage, format)}`),
-      fixedSection(outcomeLink(standing)),
+      fixedSection(`## ${failedTitle(applyStatus, format) ?? planTitle(gate, stage, format)}`),
+      fixedSection(outcomeLink(applyStatus)),
       { rank: 1, minBytes: limit / 4, write: (maxBytes) => destructionsText(destructions, maxBytes) },
       { rank: 2, minBytes: 2000, write: () => importantText(clusterGates) },
       { rank: 3, minBytes: 2000, write: (maxBytes) => failuresText(clusterGates, Math.min(maxBytes, limit / 3)) },
       { rank: 3, minBytes: 2000, write: (maxBytes) => blockersText(blockers, format, Math.min(maxBytes, limit / 2)) },
       { rank: 4, minBytes: 2000, write: (maxBytes) => tableText(rows, preview ? undefined : format, maxBytes) },
-      fixedSection(waitsText(standing, format)),
-      fixedSection(preview ? "" : planNextStep(gate, stage, format, standing)),
+      fixedSection(waitsText(applyStatus, format)),
+      fixedSection(preview ? "" : planNextStep(gate, stage, format, applyStatus)),
       { rank: 5, write: (maxBytes) => takeBlocks(notes, Math.min(maxBytes, limit / 10), moreNotes) },
       {
         rank: 5,

@@ -10,7 +10,7 @@ import { planComment } from "../../report/plan-comment.ts";
 import { addCommentText, findPlanComment, revisionIn, setPlanComment, textDigest } from "../../state/revisions.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
-import { findStanding } from "./find-standing.ts";
+import { findApplyStatus } from "./find-apply-status.ts";
 import { fetchReviewContext, threadRecord } from "./review-context.ts";
 
 /** A job summary may have 1 MiB. */
@@ -56,13 +56,13 @@ export async function syncComment(
     const { thread, approverContext } = reviewContext;
     const revision = thread.revisions.at(-1);
     const gate = evaluateGate(reviewContext, isOpen ? threadRef.head : undefined);
-    const standing = findStanding(threadRef, gate, snapshot, options.comments);
-    const content = { gate, prefix, revision, stage, standing } as const;
+    const applyStatus = findApplyStatus(threadRef, gate, snapshot, options.comments);
+    const content = { gate, prefix, revision, stage, applyStatus } as const;
     const clusters = gate.clusters.map((cluster) => ({ ...cluster, record: cluster.record.id }));
-    const state = JSON.stringify([revision?.id, { ...gate, clusters }, standing]);
+    const state = JSON.stringify([revision?.id, { ...gate, clusters }, applyStatus]);
     if (state === written || round > MAX_WRITES) {
       const summary = () => planComment({ ...content, limit: SUMMARY_LIMIT });
-      return { gate, plan: revision?.id, hasFailedApply: standing.failed.length > 0, summary };
+      return { gate, plan: revision?.id, hasFailedApply: applyStatus.failed.length > 0, summary };
     }
 
     const comments = round === 1 ? options.comments : await forge.comments(threadRef.number);

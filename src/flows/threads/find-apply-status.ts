@@ -2,17 +2,17 @@ import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Gate } from "../../model/approval.ts";
 import type { Comment } from "../../model/forge.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
-import type { Standing } from "../../report/standing.ts";
+import type { ApplyStatus } from "../../report/apply-status.ts";
 import type { ThreadRef } from "../work.ts";
 import { isOutcomeComment } from "./outcome-marker.ts";
 
 /** What the clusters' own records say about a thread's plans. A damaged record says nothing. */
-export function findStanding(
+export function findApplyStatus(
   { number, state }: ThreadRef,
   gate: Gate,
   snapshot: LedgerSnapshot,
   comments: Comment[],
-): Standing {
+): ApplyStatus {
   const recordOf = (name: string) => unlessThrown(() => snapshot.cluster(name));
   const isHeld = ({ issue }: ClusterRecord) =>
     issue !== undefined && (unlessThrown(() => snapshot.thread(issue))?.holds.length ?? 0) > 0;
@@ -34,7 +34,7 @@ function findWaits(
   { clusters }: Gate,
   recordOf: (name: string) => ClusterRecord | undefined,
   isHeld: (record: ClusterRecord) => boolean,
-): Standing["waits"] {
+): ApplyStatus["waits"] {
   const changed = new Set(clusters.map(({ cluster }) => cluster));
   const causes = new Map<string, ClusterRecord>();
   // Drift alone holds nothing up.
