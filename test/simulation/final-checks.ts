@@ -27,7 +27,10 @@ function checkInSight(world: World, cluster: string): void {
   const left = world.changesLeft(cluster);
   if (left.length === 0) return;
   const name = world.nameOf(cluster);
-  const namesIt = ({ issue }: Thread) => issue?.open && new RegExp(`\\b${name}\\b`).test(issue.title + issue.body);
+  const pattern = new RegExp(`\\b${name}\\b`);
+  // After a rename, an issue's title has the old name, and its comments have the new one.
+  const namesIt = ({ issue, comments }: Thread) =>
+    issue?.open && [issue, ...comments.filter(({ bot }) => bot)].some(({ body }) => pattern.test(body));
   if (!world.github.threads.some(namesIt))
     throw new Violation(
       "what differs is in sight",
