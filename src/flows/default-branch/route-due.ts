@@ -157,7 +157,9 @@ async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<voi
   const authorization = await authorizePending(context, pending, snapshot);
   const endsInThisRun = (blocker: Blocker) =>
     blocker.kind === "waits-for" && blocker.after.every((other) => findApply(scan, other));
-  const blockers = due ? authorization.blockers.filter((blocker) => !endsInThisRun(blocker)) : [];
+  // A cluster that a failed plan parked still has to ask for its approval, once a new plan succeeds.
+  const asksAgain = record?.parked?.why === "failed" && !record.unfinished && needsNewPlan(authorization.blockers);
+  const blockers = due || asksAgain ? authorization.blockers.filter((blocker) => !endsInThisRun(blocker)) : [];
   if (blockers.length === 0 && !replan) {
     const wave = Math.max(-1, ...cluster.after.map((other) => findApply(scan, other)?.wave ?? -1)) + 1;
     routing.work.push({ cluster: name, phase: "apply", environment: rules.environment, wave, since });
