@@ -8,8 +8,6 @@ import { shownDuring } from "../state/revisions.ts";
 import { compareInputs, type InputComparison } from "./compare-inputs.ts";
 import { contentOf } from "./read-inputs.ts";
 
-export { readInputs } from "./read-inputs.ts";
-
 export function editsGovernance(before: Tree, after: Tree): boolean {
   return pathsBetween(before, after).some(isGovernanceFile);
 }

@@ -1,4 +1,4 @@
-import { readInputs } from "../../src/inputs/edits.ts";
+import { readInputs } from "../../src/inputs/read-inputs.ts";
 import { newClusterRecord } from "../../src/state/cluster.ts";
 import { Cloud, fileOf, outputIn, PHASED, PLAIN, textOf, type ObjectChange } from "./cloud.ts";
 import { Git, type Files } from "./git.ts";

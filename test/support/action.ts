@@ -141,7 +141,7 @@ async function startStep(script: string, { workspace }: Machine, env: Env) {
   const names = ["GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH"];
   const files = Object.fromEntries(names.map((name) => [name, join(dir, name)]));
   await Promise.all(Object.values(files).map((file) => writeFile(file, "")));
-  const child = startChild(runnerNode(), [script], { cwd: workspace, env: { ...env, ...files } });
+  const child = startChild(runnerNode(), [...nodeFlags(), script], { cwd: workspace, env: { ...env, ...files } });
 
   async function result(): Promise<StepResult> {
     const exit = await child.exited;
@@ -150,6 +150,13 @@ async function startStep(script: string, { workspace }: Machine, env: Env) {
   }
 
   return { ...child, result };
+}
+
+/** A run is too short for V8's optimisers to pay, and they take a quarter of its CPU time. Benchmarks keep them. */
+function nodeFlags(): string[] {
+  const { SLIPWAY_TEST_RUN, SLIPWAY_OWN_NODE } = process.env;
+  if (!SLIPWAY_TEST_RUN || SLIPWAY_OWN_NODE) return [];
+  return ["--max-opt=1", "--liftoff-only", "--single-threaded-gc", "--min-semi-space-size=32"];
 }
 
 /** The runner's Node, which the demo does without, to start sooner. */

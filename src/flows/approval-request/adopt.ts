@@ -1,4 +1,4 @@
-import { readInputs } from "../../inputs/edits.ts";
+import { readInputs } from "../../inputs/read-inputs.ts";
 import type { ClusterPlan, StagePlan } from "../../model/plan.ts";
 import { stagesInOrder } from "../../model/stage-order.ts";
 import { catchUp, converge, newClusterRecord } from "../../state/cluster.ts";

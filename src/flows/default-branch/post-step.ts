@@ -6,7 +6,7 @@ import { resultOfError } from "../../apply/converge-cluster.ts";
 import { planAgain } from "../../apply/fresh-plan.ts";
 import { listChanges } from "../../apply/list-changes.ts";
 import { restoreChanges } from "../../apply/saved-changes.ts";
-import { readInputs } from "../../inputs/edits.ts";
+import { readInputs } from "../../inputs/read-inputs.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Blocker } from "../../model/approval.ts";
 import { succeeded } from "../../model/diagnostic.ts";

@@ -1,5 +1,5 @@
 import { hasLgtm } from "../../gate/approvals.ts";
-import { readInputs } from "../../inputs/edits.ts";
+import { readInputs } from "../../inputs/read-inputs.ts";
 import type { Blocker } from "../../model/approval.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { fetchReviewContext } from "../threads/review-context.ts";

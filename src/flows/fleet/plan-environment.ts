@@ -1,5 +1,5 @@
+import { readInputs } from "../../inputs/read-inputs.ts";
 import { canonical } from "../../lib/digest.ts";
-import { readInputs } from "../../inputs/edits.ts";
 import { namesOf, rulesInForce } from "../../spec/rules.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { fetchGovernance } from "../fetch-policy.ts";

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { readInputs } from "../../inputs/edits.ts";
+import { readInputs } from "../../inputs/read-inputs.ts";
 import { Problem } from "../../model/problem.ts";
 import { fetchTip, isSelected, type ActionContext } from "../action-context.ts";
 import { findPendingChanges } from "../default-branch/pending-changes.ts";
