@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { runSchedule } from "./schedule.ts";
 
-/** The unit tier's share of the search that the `*-seeds` files make. */
+/** The unit tier's share of the search that all-seeds.test.ts makes. */
 const SEEDS = Array.from({ length: 30 }, (_, index) => index + 1);
 
 test.each(SEEDS)("Slipway keeps its promises in the schedule of seed %d", async (seed) => {

@@ -57,13 +57,3 @@ function findShortest(failures: Failure[]): Failure {
 export function replayAdvice(failures: Failure[]): string {
   return `${failures.length} failed. Replay the shortest: npm run simulate -- --seed ${findShortest(failures).seed}`;
 }
-
-/** Runs every second seed from `first` on. Two test files share the seeds, so that both cores work. */
-export async function runHalf(first: 1 | 2): Promise<{ failureReport: string; rare: string[] }> {
-  const { failures, counts } = await runSeeds(Array.from({ length: SCHEDULES / 2 }, (_, index) => first + 2 * index));
-  const rare = findRareEvents(counts);
-  if (failures.length === 0) return { failureReport: "", rare };
-  const { trace } = await runSchedule(findShortest(failures).seed);
-  const lines = [...failures.slice(0, 20).map(describeFailure), "", replayAdvice(failures), "", ...trace];
-  return { failureReport: lines.join("\n"), rare };
-}

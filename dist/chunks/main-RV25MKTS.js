@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{l as a,m as b}from"./chunk-UV75TD3B.js";import"./chunk-FVODIGRF.js";import"./chunk-FANRGSBQ.js";import"./chunk-4B37G3RH.js";import"./chunk-C3ZGVPOY.js";import"./chunk-72LL6DCX.js";import"./chunk-2BAVT3ZP.js";import"./chunk-MRXF5LF7.js";import"./chunk-ILU5E7WU.js";import"./chunk-6DWUERFB.js";import"./chunk-V2JJFU6B.js";export{b as explainError,a as runAction};
