@@ -2,6 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { cleanEnv, startChild } from "../support/child.ts";
 import { startMoto } from "../support/moto.ts";
@@ -27,7 +28,13 @@ test.each([
   const push = await merged(clusterFiles({ a: step("a"), slow: step("slow", after("a")) }, { spec }));
   steps.next("a", "echo early > made.txt");
   const running = await startUntilStep("slow", push);
-  for (const signal of signals) running.signal(signal);
+  // As the runner does, this leaves time between its signals. The engine is paused so that it outlasts them all.
+  process.kill(running.engine, "SIGSTOP");
+  for (const signal of signals) {
+    running.signal(signal);
+    await sleep(2000);
+  }
+  process.kill(running.engine, "SIGCONT");
 
   const { code, log } = await running.finish();
   expect(code).not.toBe(0);
