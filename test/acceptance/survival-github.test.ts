@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { loseRunner } from "../support/steps.ts";
 import { startScriptedWorld } from "../support/scripted-world.ts";
 
-const kindsOf = (bodies) => bodies.map((body) => /<!-- slipway:(\w+)/.exec(body)[1]);
+/** An outcome can also carry a `converged` marker, ahead of its own. */
+const kindsOf = (bodies) => bodies.map((body) => /<!-- slipway:(?!converged)(\w+)/.exec(body)[1]);
 
 test.each(["lost-reply", 503, "rate-limit"])(
   "with %s on every kind of write, the change is applied once and each comment is made once",
