@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runQuietly } from "./tools/programs.js";
 
-const FIX = "Run: npm run build && git add dist";
+const FIX = "Run: npm run bundle && git add dist";
 
 /** What is wrong with the project's dist/, which is left as it is. */
 export async function checkDist(root) {
