@@ -15,6 +15,7 @@ import { openRemoteRepo } from "../system/git/remote.ts";
 import { createSecrets } from "../system/secrets.ts";
 import { systemShell } from "../system/shell.ts";
 import type { ActionInputs } from "./inputs.ts";
+import { withoutActionVariables } from "./own-variables.ts";
 
 /** The same folders in every run, because paths inside them can end up in an engine's state. */
 export function jobFolders({ temp }: WorkflowJob) {
@@ -31,7 +32,8 @@ export async function createActionContext(
 ): Promise<{ context: ActionContext; trigger: Trigger }> {
   const { token, hashKey } = inputs;
   const folders = jobFolders(job);
-  const shell = systemShell({ env: process.env, dir: folders.children, withheld: [token, hashKey ?? ""] });
+  const env = withoutActionVariables(process.env);
+  const shell = systemShell({ env, dir: folders.children, withheld: [token, hashKey ?? ""] });
   const host: Host = {
     shell,
     disk: systemDisk,

@@ -62,6 +62,9 @@ function readEventPayload(file: string): { repository?: { default_branch?: unkno
   }
 }
 
+/** What the main step may save for the post step. No child inherits it. */
+export const SAVED_STATE = ["job"] as const;
+
 export const runner = {
   input: (name: string): string | undefined => core.getInput(name) || undefined,
   /** The text must not contain workflow commands. Text from `report/` never does. */
@@ -69,7 +72,7 @@ export const runner = {
   notice: (text: string) => core.notice(text),
   output: core.setOutput,
   /** The post step gets it as `STATE_<name>`. */
-  save: core.saveState,
+  save: (name: (typeof SAVED_STATE)[number], value: string) => core.saveState(name, value),
 
   annotate({ at, what, fix }: Finding): void {
     core.error(`${what} ${fix}`, { file: at?.file, startLine: at?.line, title: at?.key });

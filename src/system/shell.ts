@@ -7,11 +7,12 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { Problem } from "../model/problem.ts";
 import type { Command, Env, Exit, Shell } from "../model/shell.ts";
 import { recordChild, removeChildRecord, stopChild } from "./children.ts";
+import { pathWithoutWrappers } from "./engine-wrappers.ts";
 import { OutputFile } from "./output-file.ts";
 
 const TAIL_MS = 25;
-/** The action's inputs and state, and the variables that control the runner or the job's later steps. */
-const RUNNER_ONLY = /^(?:INPUT_.*|STATE_.*|GITHUB_(?:ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_RUNTIME_TOKEN)$/s;
+/** Names that no shell can set, and so are an action's inputs, and what controls the runner or the job's later steps. */
+const RUNNER_ONLY = /^(?:INPUT_.*-.*|GITHUB_(?:ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_RUNTIME_TOKEN)$/s;
 /** A short hash key can occur in these by chance, and nothing runs without them. */
 const ESSENTIAL = new Set(["PATH", "HOME"]);
 
@@ -26,6 +27,7 @@ export interface ShellOptions {
 
 export function systemShell({ env, dir, withheld = [] }: ShellOptions): Shell {
   const inherited = filterInheritedEnv(env, withheld.filter(Boolean));
+  if (inherited.PATH) inherited.PATH = pathWithoutWrappers(inherited.PATH, inherited, dir);
   return {
     env: inherited,
     run: (command) => run(command, { ...inherited, ...command.env }, dir),

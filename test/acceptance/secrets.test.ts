@@ -1,6 +1,7 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { tempDir } from "../support/temp.ts";
 import { startWorld } from "../support/world.ts";
 
 const everythingPublic = ({ github }, number, ...runs) =>
@@ -60,4 +61,16 @@ test("the job's credentials stay out of what a failing setup prints", async () =
   const planned = await world.run(event);
   expect(world.planComment(event.number)).toContain("false --token ***");
   expect(everythingPublic(world, event.number, planned)).not.toContain("tok-5f1c9e7ab3");
+});
+
+test("a command gets the user's own INPUT_ and STATE_ variables, and none of the action's", async () => {
+  const world = await startWorld({ tools: [], env: { STATE_BUCKET: "b", INPUT_DIR: "d" } });
+  const seen = join(await tempDir(), "seen");
+  const setup = `"${process.execPath}" -p 'Object.keys(process.env).join("\\n")' > "${seen}"`;
+  await world.run(world.github.openPull(scriptCluster({ setup })));
+  expect(
+    readFileSync(seen, "utf8")
+      .match(/^(?:INPUT|STATE)_.*/gm)
+      .sort(),
+  ).toEqual(["INPUT_DIR", "STATE_BUCKET"]);
 });

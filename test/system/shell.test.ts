@@ -26,13 +26,14 @@ async function setUp(env = {}, withheld = []) {
 test("a child inherits no input, token or command file", async () => {
   const dropped = {
     "INPUT_HASH-KEY": "x",
-    STATE_a: "x",
+    "INPUT_APP-ID": "x",
+    "INPUT_APP-PRIVATE-KEY": "x",
     GITHUB_ENV: "x",
     ACTIONS_RUNTIME_TOKEN: "x",
     GH_TOKEN: "ghs_1",
     URL: "a:ghs_1@b",
   };
-  const kept = { GITHUB_TOKEN: "another", ACTIONS_ID_TOKEN_REQUEST_TOKEN: "oidc" };
+  const kept = { GITHUB_TOKEN: "another", ACTIONS_ID_TOKEN_REQUEST_TOKEN: "oidc", STATE_BUCKET: "b", INPUT_DIR: "d" };
   const { shell, cwd } = await setUp({ ...dropped, ...kept, GONE: "x" }, ["ghs_1", ""]);
   const { stdout } = await shell.run({ run: ["env"], cwd, env: { GONE: undefined, NEW: "1" } });
   expect(

@@ -6,6 +6,7 @@ import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
 import type { AttemptContext } from "../../model/engine.ts";
 import type { Pins } from "../../model/plan.ts";
 import type { Command, Shell } from "../../model/shell.ts";
+import { engineBehindWrapper } from "../../system/engine-wrappers.ts";
 import { readTextIfExists } from "./files.ts";
 import { installRelease } from "./install-release.ts";
 import { locateRelease, type BinaryName } from "./releases.ts";
@@ -158,7 +159,8 @@ function toSemverRange(constraint: string): string {
 
 async function findAllOnPath(name: string, path: string, shell: Shell): Promise<string[]> {
   const found = await Promise.all(path.split(delimiter).map((PATH) => shell.which(name, { PATH })));
-  return [...new Set(found.filter((file) => file !== undefined))];
+  const programs = found.filter((file) => file !== undefined);
+  return [...new Set(programs.map((file) => engineBehindWrapper(name, file, shell.env) ?? file))];
 }
 
 /** A real binary is far larger than this, and a version manager's shim of the same name far smaller. */
@@ -173,6 +175,7 @@ async function queryVersion(path: string, cwd: string, shell: Shell, { env, sign
   if (versionCache.has(key)) return versionCache.get(key);
   const { stdout } = await shell.run({ run: [path, "version"], cwd, env: { ...env, CHECKPOINT_DISABLE: "1" }, signal });
   const version = /^(?:OpenTofu|Terraform) v(\S+)/m.exec(stdout)?.[1];
-  if (version && size > MIN_BINARY_BYTES && basename(real) === basename(path)) versionCache.set(key, version);
+  if (version && size > MIN_BINARY_BYTES && basename(real).replace(/-bin$/, "") === basename(path))
+    versionCache.set(key, version);
   return version;
 }
