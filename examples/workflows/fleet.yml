@@ -1,10 +1,11 @@
 name: Slipway
 on:
-  pull_request:
+  pull_request: { types: [opened, synchronize, reopened, edited, closed] }
   pull_request_review:
   issue_comment:
   merge_group:
   push: { branches: [main] }
+  # In a public repository, give the schedule a workflow of its own: 60 idle days disable the one that holds it.
   schedule: [{ cron: "17 6 * * *" }]
   workflow_dispatch:
     inputs:
@@ -13,6 +14,13 @@ permissions: {}
 jobs:
   # Runs commands, and decides what to plan or apply. It runs none of the repository's code.
   route:
+    # No job for a new title, for a bot's comment, or for one that neither holds a command nor is the plan.
+    if: >-
+      github.event_name != 'issue_comment' && (github.event.action != 'edited' || github.event.changes.base)
+      || github.event.comment && github.event.sender.type != 'Bot' && (
+        startsWith(github.event.comment.body, '/') || contains(toJSON(github.event.comment.body), '\n/')
+        || startsWith(github.event.comment.body, ' /') || contains(toJSON(github.event.comment.body), '\n /')
+        || contains(format('{0} {1}', github.event.comment.body, github.event.changes.body.from), '<!-- slipway:plan'))
     runs-on: ubuntu-latest
     permissions: { contents: write, pull-requests: write, issues: write, statuses: write, actions: read }
     outputs:
@@ -139,6 +147,14 @@ jobs:
         with:
           pattern: slipway-*
           path: ${{ runner.temp }}/slipway-results
+      - name: Fail if an output of the route job was dropped
+        if: >-
+          !(needs.route.outputs.matrix && needs.route.outputs.matrix-2 && needs.route.outputs.matrix-3
+          && needs.route.outputs.route-digest)
+        run: |
+          echo "::error::GitHub dropped an output of the route job, because it holds the text of a secret." \
+            "Each line of a secret counts, even a lone brace. Keep such secrets out of that job and the workflow's env."
+          exit 1
       - id: slipway
         uses: OWNER/slipway@v1
         if: always()

@@ -72,6 +72,22 @@ export class GitHub extends GitHubAdmin {
     return this.synchronize(thread, bare.commitTree(tree, [head, tip], { message, by: actor, at }), actor);
   }
 
+  /** A new base is the activity `edited`, with `changes.base` (github/docs, webhook-events-and-payloads). */
+  retarget(number: number, base: string, { by = SOMEONE }: By = {}): GitHubEvent {
+    const thread = this.state.pull(number);
+    const changes = { base: { ref: { from: thread.pull.base }, sha: { from: thread.pull.baseCommit } } };
+    thread.pull.base = base;
+    this.state.movePull(thread, thread.pull.head);
+    return events.pullEvent(this.state, thread, by, { action: "edited", changes });
+  }
+
+  retitle(number: number, title: string, { by = SOMEONE }: By = {}): GitHubEvent {
+    const thread = this.state.pull(number);
+    const changes = { title: { from: thread.title } };
+    thread.title = title;
+    return events.pullEvent(this.state, thread, by, { action: "edited", changes });
+  }
+
   /** Gives the `push`. For the `closed` event that comes with it, call `pullEvent`. */
   merge(number: number, { method = "merge", by = SOMEONE }: By & { method?: MergeMethod } = {}): GitHubEvent {
     const thread = this.state.pull(number);
