@@ -1,7 +1,7 @@
+import { builtInRole } from "../model/built-in-roles.ts";
 import type { Change } from "../model/change.ts";
 import type { PlannedStage } from "../model/plan.ts";
 import { createsCluster } from "../plan/defer.ts";
-import { hasBuiltInRole } from "../plan/roles.ts";
 import { isControlPlane } from "../safety/version-skew.ts";
 
 /** Providers that order their own rollout. */
@@ -62,6 +62,6 @@ export function nextPhase(plan: PhasedPlan): RolloutPhase | undefined {
 
 /** A resource of a known type is a group by itself. Machines that `roles` names are grouped by their module. */
 function groupOf({ address, type }: Change<unknown>): string {
-  if (hasBuiltInRole(type)) return address;
+  if (builtInRole(type)) return address;
   return /^(?:module\.[\w-]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)+/.exec(address)?.[0].slice(0, -1) ?? address;
 }

@@ -11,7 +11,7 @@ import { changesOf, hasFailed } from "../model/plan.ts";
 import { plansOf, type Approval, type ThreadRecord } from "../model/thread.ts";
 import { hasLgtm, missingApprovals, whyLapsed, type ReviewContext } from "./approvals.ts";
 import { approvalRequirements, rulesForPlan, unreadableTeams } from "./approvers.ts";
-import { findProtected } from "./protected.ts";
+import { findProtected, withoutNewerRoles } from "./protected.ts";
 
 /** The gate for the current revision. `head` is the pull request's head, while it is open. */
 export function evaluateGate(context: ReviewContext, head?: string): Gate {
@@ -47,13 +47,17 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
   const rules = rulesForPlan(record, thread.authors, approverContext.governance);
   const protectedChanges = findProtected(changesOf(plan), rules);
   const isDestructive = protectedChanges.addresses.length > 0;
+  const wasDestructive = (approval: Approval) => {
+    const approved = changesOf((thread.plans[approval.plan] ?? record).plan);
+    return findProtected(withoutNewerRoles(changesOf(plan), approved), rules).addresses.length > 0;
+  };
 
   const valid: Approval[] = [];
   const lapses = new Map<string, LapsedApproval>();
   for (const approval of thread.approvals.filter((one) => one.cluster === cluster)) {
     const lapse = whyLapsed(approval, record, context);
     if (lapse) lapses.set(approval.by, { by: approval.by, ...lapse });
-    else if (approval.allowDestroy || !isDestructive) valid.push(approval);
+    else if (approval.allowDestroy || !isDestructive || !wasDestructive(approval)) valid.push(approval);
   }
   const approvedBy = [...new Set(valid.map(({ by }) => by))];
   const lacking = approvalRequirements(record, thread.authors, approverContext.governance).map((requirement) =>

@@ -1,4 +1,5 @@
 import { matchesAny } from "../lib/pattern.ts";
+import { mayHaveBuiltInRole } from "../model/built-in-roles.ts";
 import { destroys, type Change } from "../model/change.ts";
 import type { Protection } from "../model/policy.ts";
 
@@ -21,4 +22,18 @@ export function findProtected(
     addresses: [...new Set(protectedChanges.map(({ address }) => address))],
     ...(tooMany ? { maxDeletes } : {}),
   };
+}
+
+/**
+ * `changes`, less the roles that Slipway has learnt since it made the `approved` plan of them, so that an upgrade voids
+ * no approval. What the spec or the policy has protected since then stays protected.
+ */
+export function withoutNewerRoles(changes: Change<unknown>[], approved: Change<unknown>[]): Change<unknown>[] {
+  const hadRole = new Set(approved.filter(({ role }) => role).map(({ address }) => address));
+  const hadNone = new Set(
+    approved.filter((one) => destroys(one) && !hadRole.has(one.address)).map((one) => one.address),
+  );
+  return changes.map((one) =>
+    hadNone.has(one.address) && mayHaveBuiltInRole(one.type) ? { ...one, role: undefined } : one,
+  );
 }

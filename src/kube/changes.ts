@@ -6,9 +6,13 @@ import { isClusterApiControlPlane } from "./cluster-api.ts";
 import { isJsonMap, omitKeys, type JsonMap } from "./json.ts";
 import { apiGroupOf, qualifiedKind, type GroupVersionKind, type KubeObject } from "./object.ts";
 
-/** The role, where the kind alone would mislead: a database whose kind is `Cluster` is not a Kubernetes cluster. */
-function objectRole(ref: GroupVersionKind): Role | undefined {
+/** The role, where it takes the API group to tell: a database whose kind is `Cluster` is not a Kubernetes cluster. */
+export function objectRole(ref: GroupVersionKind): Role | undefined {
   if (isClusterApiControlPlane(ref)) return "control-plane";
+  if (apiGroupOf(ref) === "infrastructure.cluster.x-k8s.io") {
+    if (ref.kind.endsWith("ControlPlane")) return "control-plane";
+    if (/.Cluster$/.test(ref.kind)) return "network";
+  }
   return ref.kind === "Cluster" && apiGroupOf(ref) !== "cluster.x-k8s.io" ? "data" : undefined;
 }
 

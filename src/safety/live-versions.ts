@@ -36,7 +36,7 @@ function warnOfUnversioned({ wholePlan: probed }: StageRun): Finding[] {
     (one) => isControlPlane(one) && (one.action === "update" || one.action === "replace"),
   );
   if (versioned || !change) return [];
-  const what = `Version skew was not checked for \`${change.address}\`: it has no version attribute.`;
+  const what = `Version skew was not checked for \`${change.address}\`: Slipway knows no version attribute of it.`;
   return [{ what, fix: "If this changes the Kubernetes version, check that by hand before you approve." }];
 }
 

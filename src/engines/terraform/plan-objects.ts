@@ -1,4 +1,6 @@
+import { isHolderType } from "../../model/built-in-roles.ts";
 import type { Role } from "../../model/change.ts";
+import { holdsProtectedObject } from "./held-objects.ts";
 import { isRecord, memberOf } from "./json.ts";
 import { listStateResources, type ChangeJson, type PlanJson, type ResourceChangeJson } from "./plan-format.ts";
 
@@ -18,6 +20,9 @@ const DEAD_STATES = new Map<string, [string, Record<string, string>]>([
   ["opennebula_service", ["state", { 5: "DONE" }]],
   ["aws_instance", ["instance_state", { terminated: "terminated", "shutting-down": "shutting-down" }]],
 ]);
+
+/** Without one of these, a `rancher2_cluster` only registers a cluster that exists. */
+const RANCHER_BUILD_BLOCKS = ["rke_config", "oke_config", "aks_config_v2", "eks_config_v2", "gke_config_v2"];
 
 export function isManagedResource({ mode }: { mode?: string }): boolean {
   return mode !== "data" && mode !== "ephemeral";
@@ -46,8 +51,14 @@ export function deadStateOf({ type, change }: ManagedObject): string | undefined
 }
 
 /** For types whose role depends on an attribute. Both sides count, so what was a control plane stays protected. */
-export function inferRoleFromAttributes({ type, change }: ResourceChangeJson): Role | undefined {
+export function inferRoleFromAttributes({ type = "", change }: ResourceChangeJson): Role | undefined {
   const both = (attribute: string) => [change.before, change.after].flatMap((side) => memberOf(side, attribute) ?? []);
+  // `data` only protects. As a `cluster`, these would be taken for the one that later stages run on.
+  if (isHolderType(type)) return holdsProtectedObject(type, change.before ?? change.after) ? "data" : undefined;
+  if (type === "rancher2_cluster") {
+    const builds = RANCHER_BUILD_BLOCKS.flatMap(both).some((block) => memberOf(block, "imported") !== true);
+    return builds ? "cluster" : "data";
+  }
   if (type === "kops_instance_group") {
     const isControlPlane = both("role").some((role) => /^(?:master|control-?plane|apiserver)$/i.test(role as string));
     return isControlPlane ? "control-plane" : "node-group";

@@ -1,0 +1,154 @@
+import { ROLES, type Role } from "./change.ts";
+
+/* The built-in roles of resource types and Kubernetes kinds. Each name is from its provider's schema or docs. */
+
+/** `opennebula_cluster` is missing on purpose: it is no Kubernetes cluster. So is what only registers a cluster. */
+const CLUSTERS = `aws_eks_cluster google_container_cluster google_container_aws_cluster google_container_azure_cluster
+  google_edgecontainer_cluster google_gkeonprem_bare_metal_cluster google_gkeonprem_bare_metal_admin_cluster
+  google_gkeonprem_vmware_cluster google_gkeonprem_vmware_admin_cluster azurerm_kubernetes_cluster
+  azurerm_kubernetes_automatic_cluster azurerm_redhat_openshift_cluster digitalocean_kubernetes_cluster kops_cluster
+  talos_cluster opennebula_service oci_containerengine_cluster linode_lke_cluster scaleway_k8s_cluster
+  civo_kubernetes_cluster rancher2_cluster rancher2_cluster_v2 rke_cluster openstack_containerinfra_cluster_v1
+  vultr_kubernetes ovh_cloud_project_kube exoscale_sks_cluster alicloud_cs_kubernetes alicloud_cs_managed_kubernetes
+  alicloud_cs_serverless_kubernetes alicloud_cs_edge_kubernetes ibm_container_cluster ibm_container_vpc_cluster
+  ibm_satellite_cluster Cluster`;
+
+const CONTROL_PLANES = `talos_machine_bootstrap KubeadmControlPlane AWSManagedControlPlane AzureManagedControlPlane
+  GCPManagedControlPlane TalosControlPlane RKE2ControlPlane`;
+
+/** Each is a phase of its own, so a new one here changes how running clusters are rolled out. */
+const NODE_GROUPS = `aws_eks_node_group aws_eks_fargate_profile google_container_node_pool
+  azurerm_kubernetes_cluster_node_pool digitalocean_kubernetes_node_pool kops_instance_group MachineDeployment
+  MachinePool`;
+
+const NETWORKS = `aws_vpc aws_subnet google_compute_network google_compute_subnetwork azurerm_virtual_network
+  azurerm_subnet digitalocean_vpc hcloud_network hcloud_network_subnet opennebula_virtual_network oci_core_vcn
+  oci_core_subnet linode_vpc linode_vpc_subnet scaleway_vpc scaleway_vpc_private_network civo_network civo_vpc_network
+  civo_vpc_subnet openstack_networking_network_v2 openstack_networking_subnet_v2 vultr_vpc vultr_vpc2
+  ovh_cloud_project_network_private ovh_cloud_project_network_private_subnet ovh_cloud_project_network_private_subnet_v2
+  ovh_cloud_network_private_vrack ovh_cloud_network_private_vrack_subnet exoscale_private_network alicloud_vpc
+  alicloud_vswitch ibm_is_vpc ibm_is_subnet AWSCluster AzureCluster GCPCluster HetznerCluster`;
+
+/** Disks, file systems, and their snapshots and backups. */
+const DISKS = `aws_ebs_volume aws_ebs_snapshot aws_efs_file_system aws_fsx_lustre_file_system aws_fsx_ontap_file_system
+  aws_fsx_ontap_volume aws_fsx_openzfs_file_system aws_fsx_openzfs_volume aws_fsx_windows_file_system aws_backup_vault
+  aws_backup_logically_air_gapped_vault google_compute_disk google_compute_region_disk google_compute_snapshot
+  google_filestore_instance google_filestore_backup google_netapp_volume google_lustre_instance
+  google_parallelstore_instance google_backup_dr_backup_vault azurerm_managed_disk azurerm_snapshot
+  azurerm_storage_share azurerm_netapp_volume azurerm_elastic_san_volume azurerm_managed_lustre_file_system
+  azurerm_recovery_services_vault azurerm_data_protection_backup_vault digitalocean_volume digitalocean_volume_snapshot
+  digitalocean_nfs hcloud_volume hcloud_storage_box hcloud_snapshot opennebula_image opennebula_datastore
+  oci_core_volume oci_file_storage_file_system linode_volume scaleway_block_volume scaleway_block_snapshot
+  scaleway_instance_volume scaleway_file_filesystem civo_volume openstack_blockstorage_volume_v3
+  openstack_sharedfilesystem_share_v2 vultr_block_storage vultr_virtual_file_system_storage ovh_cloud_project_volume
+  ovh_cloud_storage_block_volume ovh_cloud_project_file_storage_share exoscale_block_storage_volume alicloud_disk
+  alicloud_ecs_disk alicloud_nas_file_system ibm_is_volume kubernetes_persistent_volume kubernetes_persistent_volume_v1
+  kubernetes_persistent_volume_claim kubernetes_persistent_volume_claim_v1 PersistentVolume PersistentVolumeClaim`;
+
+const BUCKETS = `aws_s3_bucket aws_s3_directory_bucket aws_s3tables_table_bucket aws_s3tables_table
+  aws_s3vectors_vector_bucket aws_glacier_vault google_storage_bucket azurerm_storage_account azurerm_storage_container
+  azurerm_storage_data_lake_gen2_filesystem digitalocean_spaces_bucket oci_objectstorage_bucket
+  linode_object_storage_bucket scaleway_object_bucket civo_object_store openstack_objectstorage_container_v1
+  vultr_object_storage vultr_object_storage_bucket ovh_cloud_project_storage alicloud_oss_bucket ibm_cos_bucket
+  cloudflare_r2_bucket`;
+
+/** With caches, search indexes, warehouses and directories of users. */
+const DATABASES = `aws_db_instance aws_db_snapshot aws_db_cluster_snapshot aws_rds_cluster aws_rds_cluster_instance
+  aws_rds_global_cluster aws_dsql_cluster aws_dynamodb_table aws_dynamodb_global_table aws_docdb_cluster
+  aws_docdb_global_cluster aws_docdbelastic_cluster aws_neptune_cluster aws_neptune_global_cluster
+  aws_neptunegraph_graph aws_elasticache_cluster aws_elasticache_replication_group aws_elasticache_serverless_cache
+  aws_memorydb_cluster aws_memorydb_multi_region_cluster aws_opensearch_domain aws_elasticsearch_domain
+  aws_opensearchserverless_collection aws_redshift_cluster aws_redshiftserverless_namespace aws_keyspaces_keyspace
+  aws_keyspaces_table aws_timestreamwrite_database aws_timestreamwrite_table aws_timestreaminfluxdb_db_instance
+  aws_timestreaminfluxdb_db_cluster aws_qldb_ledger aws_lightsail_database aws_prometheus_workspace
+  aws_cognito_user_pool google_sql_database_instance google_sql_database google_alloydb_cluster google_alloydb_instance
+  google_spanner_instance google_spanner_database google_bigtable_instance google_bigtable_table google_bigquery_dataset
+  google_bigquery_table google_firestore_database google_firebase_database_instance google_redis_instance
+  google_redis_cluster google_memorystore_instance google_memcache_instance azurerm_postgresql_flexible_server
+  azurerm_postgresql_flexible_server_database azurerm_postgresql_server azurerm_postgresql_database
+  azurerm_mysql_flexible_server azurerm_mysql_flexible_database azurerm_mssql_server azurerm_mssql_database
+  azurerm_mssql_managed_instance azurerm_mssql_managed_database azurerm_cosmosdb_account azurerm_cosmosdb_sql_database
+  azurerm_cosmosdb_sql_container azurerm_cosmosdb_mongo_database azurerm_cosmosdb_mongo_collection
+  azurerm_cosmosdb_cassandra_cluster azurerm_cosmosdb_cassandra_keyspace azurerm_cosmosdb_cassandra_table
+  azurerm_cosmosdb_gremlin_database azurerm_cosmosdb_gremlin_graph azurerm_cosmosdb_table
+  azurerm_cosmosdb_postgresql_cluster azurerm_mongo_cluster azurerm_redis_cache azurerm_redis_enterprise_cluster
+  azurerm_managed_redis azurerm_kusto_cluster azurerm_kusto_database azurerm_synapse_workspace azurerm_synapse_sql_pool
+  azurerm_search_service azurerm_storage_table digitalocean_database_cluster digitalocean_database_db
+  oci_database_autonomous_database oci_database_db_system oci_database_database oci_mysql_mysql_db_system
+  oci_psql_db_system oci_nosql_table oci_redis_redis_cluster oci_opensearch_opensearch_cluster linode_database_mysql
+  linode_database_mysql_v2 linode_database_postgresql linode_database_postgresql_v2 scaleway_rdb_instance
+  scaleway_rdb_database scaleway_sdb_sql_database scaleway_mongodb_instance scaleway_redis_cluster
+  scaleway_opensearch_deployment scaleway_datawarehouse_deployment civo_database openstack_db_instance_v1
+  openstack_db_database_v1 vultr_database vultr_database_db ovh_cloud_project_database
+  ovh_cloud_project_database_database exoscale_database exoscale_dbaas exoscale_dbaas_mysql_database
+  exoscale_dbaas_pg_database alicloud_db_instance alicloud_db_database alicloud_polardb_cluster
+  alicloud_polardb_database alicloud_kvstore_instance alicloud_mongodb_instance alicloud_elasticsearch_instance
+  ibm_database ibm_cloudant ibm_cloudant_database cloudflare_d1_database cloudflare_workers_kv_namespace`;
+
+/** Queues and streams. A subscription counts where it holds the messages. */
+const QUEUES = `aws_sqs_queue aws_sns_topic aws_kinesis_stream aws_kinesis_firehose_delivery_stream aws_msk_cluster
+  aws_msk_serverless_cluster aws_msk_topic aws_mq_broker google_pubsub_topic google_pubsub_subscription
+  google_pubsub_lite_topic google_cloud_tasks_queue google_managed_kafka_cluster google_managed_kafka_topic
+  azurerm_servicebus_namespace azurerm_servicebus_queue azurerm_servicebus_topic azurerm_servicebus_subscription
+  azurerm_eventhub azurerm_eventhub_namespace azurerm_eventhub_cluster azurerm_storage_queue
+  digitalocean_database_kafka_topic oci_queue_queue oci_streaming_stream oci_streaming_stream_pool
+  oci_managed_kafka_kafka_cluster scaleway_mnq_sqs_queue scaleway_mnq_sns_topic scaleway_mnq_nats_account
+  scaleway_kafka_cluster vultr_database_topic ovh_cloud_project_database_kafka_topic alicloud_alikafka_instance
+  alicloud_alikafka_topic alicloud_message_service_queue ibm_event_streams_topic cloudflare_queue`;
+
+const DNS_ZONES = `aws_route53_zone aws_route53domains_domain google_dns_managed_zone azurerm_dns_zone
+  azurerm_private_dns_zone digitalocean_domain hcloud_zone oci_dns_zone linode_domain scaleway_domain_zone
+  civo_dns_domain_name openstack_dns_zone_v2 vultr_dns_domain ovh_domain_zone exoscale_domain alicloud_alidns_domain
+  alicloud_pvtz_zone ibm_dns_zone cloudflare_zone`;
+
+const REGISTRIES = `aws_ecr_repository aws_ecrpublic_repository aws_codeartifact_domain aws_codeartifact_repository
+  aws_codecommit_repository google_artifact_registry_repository azurerm_container_registry
+  digitalocean_container_registry oci_artifacts_container_repository oci_artifacts_repository
+  scaleway_registry_namespace vultr_container_registry ovh_cloud_project_containerregistry alicloud_cr_ee_instance
+  alicloud_cr_ee_namespace alicloud_cr_ee_repo alicloud_cr_namespace alicloud_cr_repo ibm_cr_namespace`;
+
+/** Keys, vaults and secret stores. A secret's versions are replaced whenever it is rotated, and are not listed. */
+const KEYS = `aws_kms_key aws_kms_external_key aws_kms_replica_key aws_kms_replica_external_key aws_cloudhsm_v2_cluster
+  aws_secretsmanager_secret aws_acmpca_certificate_authority google_kms_key_ring google_kms_crypto_key
+  google_kms_crypto_key_version google_secret_manager_secret google_secret_manager_regional_secret
+  google_privateca_ca_pool google_privateca_certificate_authority azurerm_key_vault azurerm_key_vault_key
+  azurerm_key_vault_secret azurerm_key_vault_managed_hardware_security_module
+  azurerm_key_vault_managed_hardware_security_module_key azurerm_disk_encryption_set oci_kms_vault oci_kms_key
+  oci_vault_secret scaleway_key_manager_key scaleway_secret openstack_keymanager_secret_v1
+  openstack_keymanager_container_v1 ovh_okms ovh_okms_secret ovh_okms_service_key alicloud_kms_key alicloud_kms_secret
+  ibm_kms_key ibm_kp_key vault_mount vault_namespace vault_transit_secret_backend_key talos_machine_secrets`;
+
+/** What takes everything inside it along. */
+const PROJECTS = `aws_organizations_account aws_organizations_organization google_project google_folder
+  azurerm_resource_group azurerm_subscription digitalocean_project oci_identity_compartment scaleway_account_project
+  openstack_identity_project_v3 ovh_cloud_project alicloud_resource_manager_resource_group ibm_resource_group
+  rancher2_project rancher2_namespace kubernetes_namespace kubernetes_namespace_v1 Namespace CustomResourceDefinition`;
+
+const TYPES: Record<Role, string[]> = {
+  cluster: [CLUSTERS],
+  "control-plane": [CONTROL_PLANES],
+  "node-group": [NODE_GROUPS],
+  network: [NETWORKS],
+  data: [DISKS, BUCKETS, DATABASES, QUEUES, DNS_ZONES, REGISTRIES, KEYS, PROJECTS],
+};
+
+const BY_TYPE = new Map(
+  ROLES.flatMap((role) => TYPES[role].flatMap((list) => list.split(/\s+/)).map((type) => [type, role] as const)),
+);
+
+export function builtInRole(type: string): Role | undefined {
+  return BY_TYPE.get(type);
+}
+
+/** Terraform resources whose role depends on the object that they hold. */
+const HOLDER_TYPES = ["kubernetes_manifest", "kubectl_manifest", "kustomization_resource", "azapi_resource"] as const;
+export type HolderType = (typeof HOLDER_TYPES)[number];
+
+export function isHolderType(type: string): type is HolderType {
+  return HOLDER_TYPES.some((one) => one === type);
+}
+
+/** Whether Slipway itself can give this type a role: by the table, by what it holds, or as a kind of Cluster API. */
+export function mayHaveBuiltInRole(type: string): boolean {
+  return BY_TYPE.has(type) || isHolderType(type) || /(?:Cluster|ControlPlane)$/.test(type);
+}
