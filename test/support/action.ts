@@ -6,8 +6,9 @@ import { actionDir } from "./bundle.ts";
 import { type Child, cleanEnv, type Env, type Exit, startChild } from "./child.ts";
 import type { GitHub, GitHubEvent } from "./github/index.ts";
 import { githubVariables, inputVariables, type Manifest, maskedLog, parseCommandFile } from "./runner.ts";
+import { runnerNode } from "./runner-node.ts";
 import { tempDir } from "./temp.ts";
-import { type ToolGroup, toolPath } from "./tools.ts";
+import type { ToolGroup } from "./tools.ts";
 
 export interface RunId {
   run: number;
@@ -141,7 +142,8 @@ async function startStep(script: string, { workspace }: Machine, env: Env) {
   const names = ["GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH"];
   const files = Object.fromEntries(names.map((name) => [name, join(dir, name)]));
   await Promise.all(Object.values(files).map((file) => writeFile(file, "")));
-  const child = startChild(runnerNode(), [...nodeFlags(), script], { cwd: workspace, env: { ...env, ...files } });
+  const [node, ...flags] = await runnerNode();
+  const child = startChild(node, [...flags, script], { cwd: workspace, env: { ...env, ...files } });
 
   async function result(): Promise<StepResult> {
     const exit = await child.exited;
@@ -150,16 +152,4 @@ async function startStep(script: string, { workspace }: Machine, env: Env) {
   }
 
   return { ...child, result };
-}
-
-/** A run is too short for V8's optimisers to pay, and they take a quarter of its CPU time. Benchmarks keep them. */
-function nodeFlags(): string[] {
-  const { SLIPWAY_TEST_RUN, SLIPWAY_OWN_NODE } = process.env;
-  if (!SLIPWAY_TEST_RUN || SLIPWAY_OWN_NODE) return [];
-  return ["--max-opt=1", "--liftoff-only", "--single-threaded-gc", "--min-semi-space-size=32"];
-}
-
-/** The runner's Node, which the demo does without, to start sooner. */
-export function runnerNode(): string {
-  return process.env.SLIPWAY_OWN_NODE ? process.execPath : toolPath("node24", "node");
 }

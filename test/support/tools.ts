@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { root } from "../../scripts/setup.js";
 import { cliConfig } from "../../scripts/tools/conda.js";
 import { groupDir, groups, isInstalled } from "../../scripts/tools/groups.js";
@@ -26,7 +26,7 @@ export function toolEnv(...names: ToolGroup[]): Record<string, string> {
   return {
     ...OFFLINE,
     PATH: [...bins, process.env.PATH].join(delimiter),
-    TF_CLI_CONFIG_FILE: mirror ? join(toolDir(mirror), "cli.tfrc") : configWithNoProviders(),
+    TF_CLI_CONFIG_FILE: mirror ? configWithProviders(mirror) : configWithNoProviders(),
   };
 }
 
@@ -48,6 +48,25 @@ export function toolDir(group: ToolGroup): string {
   }
   if (isInstalled(group)) return groupDir(group);
   throw new Error(`The tool group "${group}" could not be installed.\n${installErrors.get(group)}`);
+}
+
+/**
+ * An engine hashes a provider's program in every command, and AWS's is 1.3 GB. So a test's mirror holds a script
+ * that starts it. Benchmarks take the program itself, as users do.
+ */
+function configWithProviders(group: ToolGroup): string {
+  if (group !== "aws" || !process.env.SLIPWAY_TEST_RUN) return join(toolDir(group), "cli.tfrc");
+  const [installed, mirror] = [join(toolDir(group), "mirror"), join(tempRoot(), `${group}-providers`)];
+  const config = `${mirror}.tfrc`;
+  if (existsSync(config)) return config;
+  for (const path of readdirSync(installed, { recursive: true, encoding: "utf8" })) {
+    const [program, script] = [join(installed, path), join(mirror, path)];
+    if (!statSync(program).isFile()) continue;
+    mkdirSync(dirname(script), { recursive: true });
+    writeFileSync(script, `#!/bin/sh\nexec '${program.replaceAll("'", `'\\''`)}' "$@"\n`, { mode: 0o755 });
+  }
+  writeFileSync(config, cliConfig(mirror));
+  return config;
 }
 
 function configWithNoProviders(): string {
