@@ -1,10 +1,10 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { systemClock } from "../../src/system/clock.ts";
+import { answerGit } from "./git-service.ts";
 import { commitFiles, git, GIT_ENV, localRepo } from "./git.ts";
 import { tempDir, writeFiles, type Files } from "./temp.ts";
 
@@ -59,30 +59,13 @@ export async function serveGit(bare: string, token: string) {
     const allowed = request.headers.authorization === `Basic ${btoa(`x-access-token:${token}`)}`;
     const fault = allowed ? control.fault(line) : 401;
     if (typeof fault === "number") return response.writeHead(fault).end();
-    const [path, query = ""] = request.url!.split("?");
-    const backend = spawn("git", ["http-backend"], {
-      env: {
-        ...GIT_ENV,
-        GIT_PROJECT_ROOT: bare,
-        GIT_HTTP_EXPORT_ALL: "1",
-        REMOTE_USER: "slipway",
-        PATH_INFO: path,
-        QUERY_STRING: query,
-        REQUEST_METHOD: request.method,
-        CONTENT_TYPE: request.headers["content-type"],
-        HTTP_CONTENT_ENCODING: request.headers["content-encoding"],
-        HTTP_GIT_PROTOCOL: request.headers["git-protocol"] as string,
-      },
-    });
-    backend.stdin.on("error", () => {}).end(body);
-    const reply = await buffer(backend.stdout);
+    const url = new URL(request.url!, control.url);
+    const reply = await answerGit({ dir: bare, url, headers: request.headers, body });
     if (fault === "lose") {
       await control.meanwhile();
       return request.socket.destroy();
     }
-    const end = reply.indexOf("\r\n\r\n");
-    const type = /content-type: (.*)/i.exec(reply.toString("latin1", 0, end))![1];
-    response.writeHead(200, { "content-type": type }).end(reply.subarray(end + 4));
+    response.writeHead(reply.status, reply.headers).end(reply.body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { git, gitBytes, type GitOptions } from "../git.ts";
+import { git, gitBytes, type GitOptions, readRefs } from "../git.ts";
 import type { Files } from "../temp.ts";
 
 export const NO_COMMIT = "0".repeat(40);
@@ -24,13 +24,30 @@ export interface LogEntry {
 
 /** The repository on GitHub's disk, worked on by plumbing. Calls block, so that no request sees half a change. */
 export class BareRepository {
+  private readonly answers = new Map<string, Buffer>();
+
   constructor(readonly dir: string) {}
 
   git(args: string[], options?: GitOptions): string {
     return git(this.dir, args, options);
   }
 
+  /** Runs a command that only reads. What it says of a commit never changes, so git is asked once. */
+  private ask(args: string[]): Buffer {
+    const key = args.join("\0");
+    if (!this.answers.has(key)) this.answers.set(key, gitBytes(this.dir, args));
+    return this.answers.get(key);
+  }
+
+  /** The commit's ID, in place of a name that may move. */
+  private pin(ref: string): string {
+    return /^[0-9a-f]{40}$/.test(ref) ? ref : this.commitOf(ref);
+  }
+
   resolve(ref: string): string | undefined {
+    if (/^refs\/(?:heads|pull)\/[^~^@]+$/.test(ref)) return readRefs(this.dir).get(ref);
+    const branch = readRefs(this.dir).get(`refs/heads/${ref}`);
+    if (branch) return branch;
     const [id, type] = this.git(["cat-file", "--batch-check"], { input: `${ref}^{commit}\n` }).split(" ");
     return type === "commit" ? id : undefined;
   }
@@ -97,7 +114,7 @@ export class BareRepository {
   }
 
   isAncestor(ancestor: string, commit: string): boolean {
-    return this.git(["rev-list", "--max-count=1", ancestor, `^${commit}`]) === "";
+    return this.ask(["rev-list", "--max-count=1", this.pin(ancestor), `^${this.pin(commit)}`]).length === 0;
   }
 
   log(...range: string[]): LogEntry[] {
@@ -110,10 +127,13 @@ export class BareRepository {
   }
 
   paths(ref: string): string[] {
-    return gitBytes(this.dir, ["ls-tree", "-rz", "--name-only", ref]).toString().split("\0").filter(Boolean);
+    return this.ask(["ls-tree", "-rz", "--name-only", this.pin(ref)])
+      .toString()
+      .split("\0")
+      .filter(Boolean);
   }
 
   bytes(ref: string, path: string): Buffer {
-    return gitBytes(this.dir, ["cat-file", "blob", `${ref}:${path}`]);
+    return this.ask(["cat-file", "blob", `${this.pin(ref)}:${path}`]);
   }
 }

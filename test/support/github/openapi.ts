@@ -13,7 +13,13 @@ export interface Operation {
   checkReply(status: number, body: unknown): string | undefined;
 }
 
-const options = { strict: false, validateFormats: false, inlineRefs: false, validateSchema: false };
+const options = {
+  strict: false,
+  validateFormats: false,
+  inlineRefs: false,
+  validateSchema: false,
+  code: { optimize: false },
+};
 
 export function loadOperations(ids: string[]): Operation[] {
   const text = readFileSync(join(toolDir("openapi"), "github.json"), "utf8");
