@@ -1,4 +1,5 @@
 import { fromMarkdown } from "mdast-util-from-markdown";
+import { memoizeByText } from "../lib/memoize.ts";
 
 type MarkdownBlock = ReturnType<typeof fromMarkdown>["children"][number];
 
@@ -18,7 +19,9 @@ const MAX_BRACKETS = 500;
  * The lines of a comment that are outside code, quotes, HTML and a quoted email. Empty if no line starts with "/".
  * They come from the source, not from the parsed text, in which `a_b_c` or `["x"]` would lose characters.
  */
-export function unquotedLines(markdown: string): string[] {
+export const unquotedLines = memoizeByText(findUnquotedLines);
+
+function findUnquotedLines(markdown: string): readonly string[] {
   const source = stripQuotedEmail(markdown).replace(DEEP_NESTING, "$1");
   if (!/^[^\S\n]*\//m.test(source)) return [];
   const lines = source.split("\n");

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import stringify from "safe-stable-stringify";
 
 /** 128 bits of SHA-256, or of an HMAC, in base64url. */
@@ -12,5 +12,5 @@ export function canonical(data: unknown): string {
 }
 
 export function digestOf(data: unknown): Digest {
-  return createHash("sha256").update(canonical(data)).digest("base64url").slice(0, DIGEST_LENGTH);
+  return hash("sha256", canonical(data), "base64url").slice(0, DIGEST_LENGTH);
 }

@@ -29,3 +29,15 @@ export function memoizeAsyncFunction<V, K = void>(load: (key: K) => Promise<V>):
   const store = new Map<K, Promise<V>>();
   return (key) => memoizeAsync(store, key, () => load(key));
 }
+
+const MAX_TEXTS = 200;
+
+/** Wraps a pure function of a text that is asked about again and again. It forgets all once it knows `MAX_TEXTS`. */
+export function memoizeByText<V>(compute: (text: string) => V): (text: string) => V {
+  const store = new Map<string, V>();
+  return (text) =>
+    memoize(store, text, () => {
+      if (store.size >= MAX_TEXTS) store.clear();
+      return compute(text);
+    });
+}

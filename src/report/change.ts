@@ -15,9 +15,10 @@ const ACTION_LABELS: Record<Action, { sign: string; planned: string; done: strin
   move: { sign: "~", planned: "to move", done: "moved" },
 };
 const BY_RISK = Object.keys(ACTION_LABELS) as Action[];
+const byRisk = (a: Action, b: Action) => BY_RISK.indexOf(a) - BY_RISK.indexOf(b);
 
 export function riskiestFirst<T extends { action: Action }>(changes: readonly T[]): T[] {
-  return BY_RISK.flatMap((action) => changes.filter((change) => change.action === action));
+  return changes.toSorted((a, b) => byRisk(a.action, b.action));
 }
 
 export function countAction(changes: readonly { action: Action }[], action: Action): number {
@@ -26,9 +27,9 @@ export function countAction(changes: readonly { action: Action }[], action: Acti
 
 /** "1 to replace, 2 to add", or "1 replaced, 2 added". */
 export function summariseCounts(changes: readonly { action: Action }[], tense: "planned" | "done" = "planned"): string {
-  return BY_RISK.map((action) => ({ action, count: countAction(changes, action) }))
-    .filter(({ count }) => count > 0)
-    .map(({ action, count }) => `${formatCount(count)} ${ACTION_LABELS[action][tense]}`)
+  return [...new Set(changes.map(({ action }) => action))]
+    .sort(byRisk)
+    .map((action) => `${formatCount(countAction(changes, action))} ${ACTION_LABELS[action][tense]}`)
     .join(", ");
 }
 

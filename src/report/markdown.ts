@@ -99,7 +99,8 @@ export function bullet(item: string): string {
 
 /** Parsers disagree on a backslash before an escaped pipe, so the two are kept apart. */
 export function tableRow(cells: string[]): string {
-  return `| ${cells.map((cell) => cell.replaceAll("\\|", "\\ |").replaceAll("|", "\\|")).join(" | ")} |`;
+  const escape = (cell: string) => cell.replaceAll("\\|", "\\ |").replaceAll("|", "\\|");
+  return `| ${cells.map((cell) => (cell.includes("|") ? escape(cell) : cell)).join(" | ")} |`;
 }
 
 export function joinBlocks(...parts: (string | false | undefined)[]): string {

@@ -5,6 +5,7 @@ const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Poin
 
 /** Replaces each invisible character with its escape, so that nothing hides in a name or a value. */
 export function escapeInvisible(text: string): string {
+  if (/^[ -~]*$/.test(text)) return text;
   return text.replace(INVISIBLE, (char) => (char === "\t" ? "  " : `\\u{${char.codePointAt(0)?.toString(16)}}`));
 }
 
@@ -32,5 +33,6 @@ export function oneLine(text: string, max = 500): string {
  * escape is a visible backslash, because the runner skips invisible characters when it compares text.
  */
 export function escapeWorkflowCommands(line: string): string {
+  if (!/::|##\[/.test(line)) return line;
   return line.replace(/^(\s*)::/, "$1\\::").replaceAll("##[", "##\\[");
 }

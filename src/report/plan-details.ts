@@ -1,3 +1,4 @@
+import { memoize } from "../lib/memoize.ts";
 import { changeKey } from "../model/change.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
 import { changesOf, hasFailed, type ClusterPlan } from "../model/plan.ts";
@@ -117,8 +118,20 @@ function sectionWriter(
   };
 }
 
+/** A run shows one plan several times: in each edit of the comment, and in the job summary. */
+const writersByRecord = new WeakMap<PlanRecord, Map<string, SizedWriter>>();
+
 /** One cluster's diff, in a collapsed block. */
 export function detailWriter(record: PlanRecord, protectedAddresses: string[], underReview: boolean): SizedWriter {
+  const known = memoize(writersByRecord, record, () => new Map<string, SizedWriter>());
+  return memoize(known, JSON.stringify([protectedAddresses, underReview]), () => {
+    const write = createDetailWriter(record, protectedAddresses, underReview);
+    const whole = write(Infinity);
+    return (maxBytes) => (maxBytes === Infinity ? whole : write(maxBytes));
+  });
+}
+
+function createDetailWriter(record: PlanRecord, protectedAddresses: string[], underReview: boolean): SizedWriter {
   const { plan, edits } = record;
   const parts = detailSections(record, protectedAddresses);
   const listed = (title: string, lines: string[]): void => {

@@ -50,6 +50,8 @@ export type SizedWriter = (maxBytes: number) => string;
 /** Shares `maxBytes` evenly among writers; what a short one does not need goes to the longer ones. */
 export function shareBytes(writers: SizedWriter[], maxBytes: number): string[] {
   const parts = writers.map((write) => ({ write, text: write(Infinity) }));
+  const whole = parts.map(({ text }) => text);
+  if (whole.every((text) => byteLength(text) + 3 <= maxBytes / whole.length)) return whole;
   const bySize = parts.map((part) => ({ part, size: byteLength(part.text) })).sort((a, b) => a.size - b.size);
   let left = maxBytes;
   bySize.forEach(({ part, size }, index) => {
@@ -80,6 +82,23 @@ export function fixedSection(text: string): CommentSection {
 
 /** The sections in their order, in at most `limit` bytes. A section shortens itself, so no markup is left unclosed. */
 export function fitSections(sections: CommentSection[], limit = COMMENT_LIMIT): string {
+  return `${joinBlocks(...(writeIfShort(sections, limit) ?? writeByRank(sections, limit)))}\n`;
+}
+
+/** Most comments are so far below the limit that no section has to leave room for another. */
+function writeIfShort(sections: CommentSection[], limit: number): string[] | undefined {
+  const texts: string[] = [];
+  let left = limit / 20;
+  for (const { write } of sections) {
+    const text = write(limit - 2);
+    if (text) left -= byteLength(text) + 2;
+    if (left < 0) return undefined;
+    texts.push(text);
+  }
+  return texts;
+}
+
+function writeByRank(sections: CommentSection[], limit: number): string[] {
   const parts = sections.map((section) => ({ ...section, text: "" }));
   const byRank = parts.toSorted((a, b) => a.rank - b.rank);
   let left = limit;
@@ -90,5 +109,5 @@ export function fitSections(sections: CommentSection[], limit = COMMENT_LIMIT): 
   };
   for (const part of byRank) if (part.minBytes) grow(part, part.minBytes);
   for (const part of byRank) grow(part, Infinity);
-  return `${joinBlocks(...parts.map(({ text }) => text))}\n`;
+  return parts.map(({ text }) => text);
 }

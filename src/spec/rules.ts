@@ -1,4 +1,5 @@
 import { canonical } from "../lib/digest.ts";
+import { memoize } from "../lib/memoize.ts";
 import { matchesAny } from "../lib/pattern.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Environments, Policy, Protection, Rule, Rules, RulesInForce } from "../model/policy.ts";
@@ -10,11 +11,18 @@ export interface RuleSubject {
   authors: string[];
 }
 
+const rulesByPolicy = new WeakMap<Policy, Map<string, RulesInForce>>();
+
 /**
  * The one place where the policy is turned into rules: for the gate, the apply, a fleet's environments and the CLI.
  * Among a cluster's names the stricter value wins, or a rename would be a way around the rules.
  */
 export function rulesInForce(policy: Policy, { names, authors }: RuleSubject): RulesInForce {
+  const known = memoize(rulesByPolicy, policy, () => new Map<string, RulesInForce>());
+  return memoize(known, JSON.stringify([names, authors]), () => combineRules(policy, { names, authors }));
+}
+
+function combineRules(policy: Policy, { names, authors }: RuleSubject): RulesInForce {
   const all = [...new Set(names)].map((name) => rulesFor(policy, name, authors));
   return {
     approvalRules: all.map(({ approvers, approvals, selfApproval }) => ({ approvers, approvals, selfApproval })),

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { canonical, digestOf } from "../lib/digest.ts";
+import { memoizeByText } from "../lib/memoize.ts";
 import type { Comment } from "../model/forge.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
 import type { Revision, ThreadRecord } from "../model/thread.ts";
@@ -60,9 +61,7 @@ export function recordPlans(
 }
 
 /** GitHub may trim a body and change its line ends. */
-export function textDigest(body: string): string {
-  return digestOf(body.replace(/\r\n/g, "\n").trim());
-}
+export const textDigest = memoizeByText((body) => digestOf(body.replace(/\r\n/g, "\n").trim()));
 
 /** Notes a text before it is written, so that any run can tell Slipway's own words from an edit by hand. */
 export function addCommentText(thread: ThreadRecord, body: string, revision: string): ThreadRecord {

@@ -18,7 +18,7 @@ export interface SecretsOptions {
 }
 
 export function createSecrets({ hashKey, onAdd }: SecretsOptions = {}): Secrets {
-  const key = hashKey || randomBytes(32);
+  let key: string | Buffer | undefined = hashKey;
   const added = new Set<string>();
   const [secrets, settings] = [new SecretFinder(), new SecretFinder()];
   const redactorOf = (...finders: SecretFinder[]): Redactor => {
@@ -27,7 +27,11 @@ export function createSecrets({ hashKey, onAdd }: SecretsOptions = {}): Secrets 
       find,
       foundIn: (text) => finders.some((finder) => finder.find(text).length > 0),
       redact: (text) => splitAround(text, find(text)).join(REDACTED),
-      hmac: (data) => createHmac("sha256", key).update(canonical(data)).digest("base64url").slice(0, DIGEST_LENGTH),
+      hmac: (data) =>
+        createHmac("sha256", (key ||= randomBytes(32)))
+          .update(canonical(data))
+          .digest("base64url")
+          .slice(0, DIGEST_LENGTH),
       keyed: Boolean(hashKey),
     };
   };

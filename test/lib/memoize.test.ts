@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { memoize, memoizeAsync, memoizeAsyncFunction } from "../../src/lib/memoize.ts";
+import { memoize, memoizeAsync, memoizeAsyncFunction, memoizeByText } from "../../src/lib/memoize.ts";
 
 describe("memoize", () => {
   test.each([{ value: {} }, { value: 0 }, { value: "" }, { value: false }, { value: null }])(
@@ -73,4 +73,15 @@ test("each wrapped function has its own store, and needs no key", async () => {
   const count = () => Promise.resolve(++calls);
   const [first, second] = [memoizeAsyncFunction(count), memoizeAsyncFunction(count)];
   expect([await first(), await second(), await first()]).toEqual([1, 2, 1]);
+});
+
+test("memoizeByText computes a text once, and does not keep every text", () => {
+  const compute = vi.fn((text: string) => text.length);
+  const lengthOf = memoizeByText(compute);
+  expect(["a", "bb", "a"].map(lengthOf)).toEqual([1, 2, 1]);
+  expect(compute).toHaveBeenCalledTimes(2);
+  for (let count = 0; count < 1000; count++) lengthOf(String(count));
+  compute.mockClear();
+  expect(lengthOf("a")).toBe(1);
+  expect(compute).toHaveBeenCalledTimes(1);
 });
