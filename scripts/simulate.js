@@ -1,4 +1,4 @@
-// npm run simulate -- [COUNT] [--from SEED], or -- --seed SEED [--calls]: the simulation, bundled, on every core.
+// npm run simulate -- [COUNT] [--from SEED] [--workers N], or -- --seed SEED [--calls]: the simulation, bundled.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";

@@ -6,7 +6,8 @@ import { isMainThread, parentPort, Worker } from "node:worker_threads";
 import { runSchedule } from "./schedule.ts";
 import { describeFailure, findRareEvents, replayAdvice, runSeeds, SCHEDULES, type Findings } from "./search.ts";
 
-const USAGE = "Usage: npm run simulate -- [COUNT] [--from SEED]\n       npm run simulate -- --seed SEED [--calls]";
+const USAGE =
+  "Usage: npm run simulate -- [COUNT] [--from SEED] [--workers N]\n       npm run simulate -- --seed SEED [--calls]";
 const DEFAULT_COUNT = 100_000;
 const BATCH = 25;
 const PROGRESS_MS = 15_000;
@@ -16,19 +17,22 @@ const LIMITS = { maxYoungGenerationSizeMb: 192 };
 const format = (count: number) => count.toLocaleString("en-US");
 
 function readArguments() {
-  const options = { from: { type: "string" }, seed: { type: "string" }, calls: { type: "boolean" } } as const;
-  const readNumber = (name: string, text: string) => {
-    if (!/^[1-9]\d{0,8}$/.test(text)) throw new Error(`${name} must be from 1 to 999999999, and is "${text}".`);
-    return Number(text);
+  const text = { type: "string" } as const;
+  const options = { from: text, workers: text, seed: text, calls: { type: "boolean" } } as const;
+  const readNumber = (name: string, given: string) => {
+    if (!/^[1-9]\d{0,8}$/.test(given)) throw new Error(`${name} must be from 1 to 999999999, and is "${given}".`);
+    return Number(given);
   };
   try {
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
-    const { from = "1", seed, calls } = values;
+    const { from = "1", workers = String(availableParallelism()), seed, calls } = values;
     if (positionals.length > 1) throw new Error("Give one COUNT at most.");
-    if (seed === undefined ? calls : (positionals[0] ?? values.from)) throw new Error("That mixes the two forms.");
+    if (seed === undefined ? calls : (positionals[0] ?? values.from ?? values.workers))
+      throw new Error("That mixes the two forms.");
     return {
       count: readNumber("COUNT", positionals[0] ?? String(DEFAULT_COUNT)),
       from: readNumber("--from", from),
+      workers: readNumber("--workers", workers),
       seed: seed === undefined ? undefined : readNumber("--seed", seed),
       calls,
     };
@@ -44,7 +48,7 @@ async function replay(seed: number, verbose?: boolean): Promise<boolean> {
   return !failure;
 }
 
-async function search(from: number, count: number): Promise<boolean> {
+async function search(from: number, count: number, workers: number): Promise<boolean> {
   const total: Findings = { failures: [], counts: new Map() };
   const startedAt = Date.now();
   let [taken, done] = [0, 0];
@@ -67,7 +71,7 @@ async function search(from: number, count: number): Promise<boolean> {
   }
 
   const timer = setInterval(showProgress, PROGRESS_MS);
-  const length = Math.min(availableParallelism(), Math.ceil(count / BATCH));
+  const length = Math.min(workers, Math.ceil(count / BATCH));
   const start = () => new Worker(new URL(import.meta.url), { resourceLimits: LIMITS });
   await Promise.all(Array.from({ length }, () => keepBusy(start())));
   clearInterval(timer);
@@ -80,8 +84,8 @@ async function search(from: number, count: number): Promise<boolean> {
 }
 
 if (isMainThread) {
-  const { count, from, seed, calls } = readArguments();
-  process.exitCode = (await (seed === undefined ? search(from, count) : replay(seed, calls))) ? 0 : 1;
+  const { count, from, workers, seed, calls } = readArguments();
+  process.exitCode = (await (seed === undefined ? search(from, count, workers) : replay(seed, calls))) ? 0 : 1;
 } else {
   parentPort!.on("message", (seeds: number[]) => void runSeeds(seeds).then((found) => parentPort!.postMessage(found)));
 }

@@ -87,22 +87,26 @@ export class Scheduler {
       sleep: (ms, signal) =>
         new Promise((resolve) => {
           if (signal?.aborted) return resolve();
-          const cancel = this.after(process, ms, resolve);
-          signal?.addEventListener("abort", () => (cancel(), resolve()), { once: true });
+          // Node keeps a combined signal alive while it has a listener, and with it the whole schedule.
+          const wake = () => (cancel(), signal?.removeEventListener("abort", wake), resolve());
+          const cancel = this.after(process, ms, wake);
+          signal?.addEventListener("abort", wake);
         }),
     };
   }
 
   /** Takes steps until nobody has anything left to do. */
   async drain(): Promise<void> {
+    await new Promise(setImmediate);
     for (;;) {
-      await new Promise(setImmediate);
       if (this.failure) throw this.failure;
       const step = this.next();
       if (!step) return;
       if (++this.steps > MAX_STEPS) throw new Violation("comes to rest", `still busy after ${MAX_STEPS} steps`);
       this.now = Math.max(this.now + 1, step.at);
       step.take();
+      // A tick that a promise asks for comes once no promise can go on, and costs less than a turn of the event loop.
+      await new Promise((resolve) => process.nextTick(resolve));
     }
   }
 
@@ -114,13 +118,17 @@ export class Scheduler {
       this.queue.push(step);
     }
     this.arrived = [];
-    this.queue = this.queue.filter(({ process }) => !process.dead);
+    if (this.queue.some(isDead)) this.queue = this.queue.filter((step) => !isDead(step));
     let first = 0;
     for (let index = 1; index < this.queue.length; index++) {
       if (this.queue[index].at < this.queue[first].at) first = index;
     }
     return this.queue.splice(first, 1)[0];
   }
+}
+
+function isDead({ process }: Step): boolean {
+  return process.dead === true;
 }
 
 function keyOf({ process, label }: Step): string {
