@@ -5,6 +5,7 @@ import { succeeded, type Outcome } from "../model/diagnostic.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
 import { backOff, Interrupted, throwIfInterrupted } from "../retry/attempts.ts";
+import { withRetryPatterns } from "../retry/retry-pattern.ts";
 import { timeoutOf } from "../retry/schedule.ts";
 import { checkStageSafety } from "../safety/check-safety.ts";
 import { forgetStage } from "../state/stages.ts";
@@ -134,7 +135,8 @@ async function applyNextPhase(
     return ready.ok ? { n: 1, first: false, applied: moves ? [] : only } : failStage(run, ready.diagnostics);
   }
   if (run.host.signal.aborted && !clusterLock.record.needsUnlock) throw new Interrupted("cancelled");
-  if (attempt.outcome === "permanent" || n >= run.policy.attempts) return failStage(run, report.outcome.diagnostics);
+  if (attempt.outcome === "permanent" || n >= run.policy.attempts)
+    return failStage(run, withRetryPatterns(report.outcome.diagnostics, run.policy));
   await backOff(run, attempt, n);
   return { n: n + 1, first: false };
 }

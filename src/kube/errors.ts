@@ -68,7 +68,8 @@ function classifyKubeError({ status, message, forbidden }: KubeError): Pick<Diag
     return { class: "permanent", fix: "Check the field's name, its place and the type of its value." };
   }
   if (forbidden) return { class: "permanent", fix: "Grant the kubeconfig's user that permission." };
-  if (status === 401) return { fix: "Check the credentials in the cluster's kubeconfig." };
+  // A token may have expired, and the next attempt runs `setup` and reads the kubeconfig again.
+  if (status === 401) return { class: "transient", fix: "Check the credentials in the cluster's kubeconfig." };
   if (status === 0 && /certificate|altnames/i.test(message)) {
     return { class: "permanent", fix: "Check the kubeconfig's server and certificate authority." };
   }

@@ -50,8 +50,9 @@ export async function waitUntilReady(
       lastError = undefined;
     } catch (error) {
       if (client.signal.aborted) return;
-      // An API server that is being upgraded is unavailable at times.
-      if (!(error instanceof KubeError) || toDiagnostics(error)[0]?.class !== "transient") throw error;
+      // An API server that is being upgraded is unavailable at times. Only a new attempt brings a new token.
+      if (!(error instanceof KubeError) || error.status === 401 || toDiagnostics(error)[0]?.class !== "transient")
+        throw error;
       lastError = error.message;
     }
     const [first] = waiting;

@@ -15,6 +15,8 @@ export const diagnosticSchema = z.object({
   /** Set only by a source that knows better than the text tells. */
   class: errorClassSchema.optional(),
   fix: z.string().optional(),
+  /** For an error that is not recognised: a pattern for `retry.on` that would retry it. */
+  retryOn: z.string().optional(),
 });
 export type Diagnostic = z.infer<typeof diagnosticSchema>;
 

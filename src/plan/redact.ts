@@ -5,6 +5,7 @@ import { Problem, type Finding } from "../model/problem.ts";
 import { containsSecret, redactAttributes, redactValue, type ValueRedactor } from "../model/redact.ts";
 import type { ClusterResult } from "../model/result.ts";
 import type { Redactor, Secrets } from "../model/secrets.ts";
+import { withRetryPattern } from "../retry/retry-pattern.ts";
 import { redactAttributesAsFormerly } from "./former-redaction.ts";
 import { hideReplacedSecrets } from "./replaced-secrets.ts";
 
@@ -72,13 +73,17 @@ export function redactAddress(address: string, secrets: Redactor): string {
 }
 
 export function redactDiagnostics(diagnostics: Diagnostic[], secrets: Secrets): Diagnostic[] {
-  return diagnostics.map(({ summary, detail, source, address, ...rest }) => ({
-    ...rest,
-    summary: secrets.redact(summary),
-    ...(detail === undefined ? {} : { detail: secrets.redact(detail) }),
-    ...(source === undefined ? {} : { source: secrets.redact(source) }),
-    ...(address === undefined ? {} : { address: redactAddress(address, secrets) }),
-  }));
+  return diagnostics.map(({ summary, detail, source, address, retryOn, ...rest }) => {
+    const redacted = {
+      ...rest,
+      summary: secrets.redact(summary),
+      ...(detail === undefined ? {} : { detail: secrets.redact(detail) }),
+      ...(source === undefined ? {} : { source: secrets.redact(source) }),
+      ...(address === undefined ? {} : { address: redactAddress(address, secrets) }),
+    };
+    // A secret that is escaped or cut in a pattern would not be found, so the pattern is made again.
+    return retryOn === undefined ? redacted : withRetryPattern(redacted);
+  });
 }
 
 /** Changes the error itself, since its class decides how it is handled. */

@@ -4,6 +4,8 @@ import type { Formatter } from "./formatter.ts";
 import { joinSentences, nonEmpty } from "./phrases.ts";
 import { splitToolOutput } from "./plain.ts";
 
+const UNRECOGNISED = "Slipway does not recognise this error. If it is transient, this in the spec retries it:";
+
 export function locationText({ file, line }: Location): string {
   return line === undefined ? file : `${file}:${line}`;
 }
@@ -14,7 +16,7 @@ export function findingLine({ at, what, fix }: Finding, format: Formatter): stri
 }
 
 /** A tool's error as it would print it. */
-export function diagnosticLines({ summary, detail, address, at, source, fix }: Diagnostic): string[] {
+export function diagnosticLines({ summary, detail, address, at, source, fix, retryOn }: Diagnostic): string[] {
   const place = nonEmpty([address && `with ${address}`, at && `at ${locationText(at)}`]).join(", ");
   const [first, ...rest] = nonEmpty([
     summary || "Unknown error",
@@ -22,6 +24,7 @@ export function diagnosticLines({ summary, detail, address, at, source, fix }: D
     source?.replace(/^/gm, "  "),
     detail?.trim(),
     fix && `Fix: ${fix}`,
+    retryOn && `${UNRECOGNISED}\n  retry: { on: [${JSON.stringify(retryOn)}] }`,
   ]).flatMap(splitToolOutput);
   return [`Error: ${first}`, ...rest.map((line) => `  ${line}`.trimEnd())];
 }

@@ -4,6 +4,7 @@ import type { Attempt, Diagnostic, Outcome, Step } from "../model/diagnostic.ts"
 import type { Host } from "../model/host.ts";
 import { classifyAll } from "./classify.ts";
 import { within } from "./deadline.ts";
+import { withRetryPatterns } from "./retry-pattern.ts";
 import { backoffOf, timeoutOf } from "./schedule.ts";
 
 /** The run was cancelled or is past its `deadline`, so no further step starts. What is left stays due. */
@@ -50,7 +51,8 @@ export async function withRetries<T>(
     const diagnostics = timedOut ? diagnoseTimeout(step, timeoutMs, value.diagnostics) : value.diagnostics;
     const attempt = failedAttempt({ step, timeoutMs }, diagnostics, policy);
     attempts.push(attempt);
-    if (attempt.outcome === "permanent" || n >= policy.attempts) return { ok: false, diagnostics };
+    if (attempt.outcome === "permanent" || n >= policy.attempts)
+      return { ok: false, diagnostics: withRetryPatterns(diagnostics, policy) };
     await backOff(context, attempt, n);
   }
 }

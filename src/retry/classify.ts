@@ -2,16 +2,14 @@ import type { RetryPolicy } from "../model/cluster.ts";
 import type { Diagnostic, ErrorClass } from "../model/diagnostic.ts";
 import { ERROR_KINDS } from "./error-kinds.ts";
 
-type RetryOverrides = Pick<RetryPolicy, "on" | "never">;
+export type RetryOverrides = Pick<RetryPolicy, "on" | "never">;
 
 const MOST_SEVERE_FIRST: ErrorClass[] = ["needs-person", "permanent", "timeout", "transient"];
 
 /** An unrecognised error is permanent. A `needs-person` error is never retried, whatever the policy says. */
 export function classify(diagnostic: Diagnostic, policy: RetryOverrides): ErrorClass {
-  const text = [diagnostic.summary, diagnostic.detail].filter(Boolean).join("\n");
-  const line = toSingleLine(text);
-  const byText = ERROR_KINDS.find(({ pattern }) => pattern.test(line))?.class ?? "permanent";
-  const matches = (source: string) => [text, line].some((form) => new RegExp(source, "m").test(form));
+  const byText = classOfText(diagnostic) ?? "permanent";
+  const matches = (source: string) => matchesError(source, diagnostic);
 
   if (diagnostic.class === "needs-person" || byText === "needs-person") return "needs-person";
   if (policy.never.some(matches)) return "permanent";
@@ -25,8 +23,28 @@ export function classifyAll(diagnostics: readonly Diagnostic[], policy: RetryOve
   return MOST_SEVERE_FIRST.find((errorClass) => classes.includes(errorClass)) ?? "permanent";
 }
 
+/** Nothing says whether it is transient: not its source, not its text, and not the spec. */
+export function isUnrecognised(diagnostic: Diagnostic, { on, never }: RetryOverrides): boolean {
+  if (diagnostic.class ?? classOfText(diagnostic)) return false;
+  return ![...on, ...never].some((source) => matchesError(source, diagnostic));
+}
+
+function classOfText(diagnostic: Diagnostic): ErrorClass | undefined {
+  const line = toSingleLine(textOf(diagnostic));
+  return ERROR_KINDS.find(({ pattern }) => pattern.test(line))?.class;
+}
+
+function matchesError(source: string, diagnostic: Diagnostic): boolean {
+  const text = textOf(diagnostic);
+  return [text, toSingleLine(text)].some((form) => new RegExp(source, "m").test(form));
+}
+
+function textOf({ summary, detail }: Diagnostic): string {
+  return [summary, detail].filter(Boolean).join("\n");
+}
+
 /** Removes colour codes, line wrapping and the box-drawing margin that tools put around an error. */
-function toSingleLine(text: string): string {
+export function toSingleLine(text: string): string {
   // eslint-disable-next-line no-control-regex
   const plain = text.replace(/\u001b\[[\d;]*m/g, "");
   return plain.replace(/[\s│╷╵]+/g, " ").trim();

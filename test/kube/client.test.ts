@@ -76,7 +76,7 @@ test("what is wrong with a kubeconfig is named, and the machine's own is never u
       /no context named "x"/,
       "permanent",
     ],
-    [configFor({ token: "wrong" }), /Unauthorized/, undefined],
+    [configFor({ token: "wrong" }), /Unauthorized/, "transient"],
     [configFor({ ...token, as: "nobody" }), /User "nobody" cannot get/, "permanent"],
     [configFor({ exec: { command: "false" } }), /credential plugin, false, failed/, undefined],
     [configFor({ exec: { command: "no-such-plugin" } }), /no-such-plugin was not found/, "permanent"],
