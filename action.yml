@@ -9,6 +9,10 @@ inputs:
   github-token:
     description: The token for GitHub's API and for git. No engine or script is given it.
     default: ${{ github.token }}
+  app-id:
+    description: The App ID or client ID of a GitHub App. Slipway then acts as that App, and renews its tokens for as long as the job lasts.
+  app-private-key:
+    description: That App's private key, from a secret. No engine or script is given it.
   mode:
     description: "`auto` does everything in one job. The fleet workflow splits it into `route`, `run` and `report`."
     default: auto

@@ -15,6 +15,7 @@ import { openRemoteRepo } from "../system/git/remote.ts";
 import { createSecrets } from "../system/secrets.ts";
 import { systemShell } from "../system/shell.ts";
 import type { ActionInputs } from "./inputs.ts";
+import { createLogin } from "./login.ts";
 import { withoutActionVariables } from "./own-variables.ts";
 
 /** The same folders in every run, because paths inside them can end up in an engine's state. */
@@ -30,10 +31,12 @@ export async function createActionContext(
   jobId: string,
   signal: AbortSignal,
 ): Promise<{ context: ActionContext; trigger: Trigger }> {
-  const { token, hashKey } = inputs;
+  const { hashKey } = inputs;
+  const login = createLogin(job, inputs, process.env, clock);
+  const { token } = login;
   const folders = jobFolders(job);
   const env = withoutActionVariables(process.env);
-  const shell = systemShell({ env, dir: folders.children, withheld: [token, hashKey ?? ""] });
+  const shell = systemShell({ env, dir: folders.children, withheld: [...login.withheld, hashKey ?? ""] });
   const host: Host = {
     shell,
     disk: systemDisk,
@@ -42,7 +45,7 @@ export async function createActionContext(
     probe: systemProbe(shell),
     newSecrets() {
       const secrets = createSecrets({ hashKey });
-      secrets.add(token);
+      login.hideIn(secrets);
       return secrets;
     },
     disposable: true,
@@ -52,7 +55,7 @@ export async function createActionContext(
     onProgress: (progress) => runner.log(progressLine(progress)),
   };
 
-  const forge = createGitHubForge({ ...job, token, clock });
+  const forge = createGitHubForge({ ...job, token, clock, env });
   const branch = await forge.defaultBranch();
   const trigger = parseTrigger(job.event.name, job.event.payload, branch);
   const push = trigger.kind === "push" ? trigger.push : undefined;

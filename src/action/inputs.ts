@@ -1,8 +1,11 @@
 import { parseDuration } from "../lib/duration.ts";
-import { Problem, type Finding } from "../model/problem.ts";
+import { Problem } from "../model/problem.ts";
+import { readAppInputs, type AppInputs } from "./app-inputs.ts";
 
 export const INPUTS = [
   "github-token",
+  "app-id",
+  "app-private-key",
   "mode",
   "clusters",
   "parallel",
@@ -39,6 +42,8 @@ const DEFAULT_PARALLEL = 4;
 
 export interface ActionInputs {
   token: string;
+  /** Used in place of `token`. */
+  app?: AppInputs;
   mode: Mode;
   resultsDir?: string;
   routeDigest: string;
@@ -50,16 +55,18 @@ export interface ActionInputs {
   deadlineMs?: number;
 }
 
+/** `withoutSecrets`: GitHub gives this run none of the repository's secrets. */
 export function readActionInputs(
   input: (name: (typeof INPUTS)[number]) => string | undefined,
   env: NodeJS.ProcessEnv,
+  withoutSecrets = false,
 ): ActionInputs {
-  const findings: Finding[] = [];
+  const { app, findings } = readAppInputs(input("app-id"), input("app-private-key"), withoutSecrets);
   const addFinding = (name: string, what: string, fix: string) =>
     findings.push({ what: `The input ${name} ${what}.`, fix });
 
   const token = input("github-token") ?? "";
-  if (!token)
+  if (!token && !app && findings.length === 0)
     addFinding("github-token", "is empty", "Leave it out to use the job's own token, or check the secret's name.");
   const mode = (input("mode") ?? "auto") as Mode;
   if (MODES.includes(mode)) {
@@ -88,5 +95,5 @@ export function readActionInputs(
     .filter(Boolean);
   const assetsDir = input("assets-dir") ?? (env.SLIPWAY_ASSETS_DIR || undefined);
   const fleet = { mode, resultsDir: input("results-dir"), routeDigest, resume: input("resume") };
-  return { ...fleet, token, clusters, parallel, assetsDir, hashKey, deadlineMs };
+  return { ...fleet, token, app, clusters, parallel, assetsDir, hashKey, deadlineMs };
 }

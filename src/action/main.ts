@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import type { PrefilterEvent } from "../event/prefilter.ts";
 import { mightContainCommand } from "../event/parse.ts";
 import type { Trigger } from "../event/trigger.ts";
+import { isWithoutSecrets } from "../event/without-secrets.ts";
 import type { ActionContext } from "../flows/action-context.ts";
 import { reportFleet, routeFleet, type FleetReport } from "../flows/fleet/modes.ts";
 import { readResume } from "../flows/fleet/resume.ts";
@@ -10,7 +11,7 @@ import { runFleetJob } from "../flows/fleet/run-job.ts";
 import { reconcile } from "../flows/reconcile.ts";
 import { readWorkflowJob, runner, type WorkflowJob } from "../github/runner.ts";
 import { ReadOnlyToken } from "../model/forge.ts";
-import { findingsOf, type Finding } from "../model/problem.ts";
+import { findingsOf } from "../model/problem.ts";
 import { findingsSummary } from "../report/findings-summary.ts";
 import { listenForCancel } from "../system/signals.ts";
 import { createActionContext } from "./context.ts";
@@ -23,7 +24,7 @@ export async function runAction(): Promise<void> {
     const job = await readWorkflowJob(process.env);
     if (hasNoCommand(job)) return;
     const signal = listenForCancel(() => runner.log("Cancelled. Waiting for the engines to stop."));
-    const inputs = readActionInputs(runner.input, process.env);
+    const inputs = readJobInputs(job);
     const setup = await createActionContext(job, inputs, randomUUID(), signal);
     trigger = setup.trigger;
     const report = await runMode(setup.context, trigger, inputs, job);
@@ -38,10 +39,14 @@ export async function runAction(): Promise<void> {
       runner.notice(READ_ONLY_NOTICE);
       finishStep({ results: [], findings: [], summary: [READ_ONLY_NOTICE] });
     } else {
-      const findings = explainError(error);
+      const findings = findingsOf(error);
       finishStep({ results: [], findings, summary: [findingsSummary(findings)] });
     }
   }
+}
+
+export function readJobInputs({ event }: WorkflowJob): ActionInputs {
+  return readActionInputs(runner.input, process.env, isWithoutSecrets(event, process.env.GITHUB_ACTOR));
 }
 
 function runMode(
@@ -72,11 +77,4 @@ const READ_ONLY_NOTICE =
 function hasNoCommand({ event }: WorkflowJob): boolean {
   const { comment } = event.payload as PrefilterEvent;
   return event.name === "issue_comment" && comment?.user?.type !== "Bot" && !mightContainCommand(comment?.body ?? "");
-}
-
-export function explainError(error: unknown): Finding[] {
-  if (!(error instanceof ReadOnlyToken)) return findingsOf(error);
-  const fix =
-    "Give the job the `permissions` of the README's workflow: write for contents, issues, pull-requests and statuses, and read for actions.";
-  return [{ what: error.message, fix }];
 }

@@ -2,6 +2,7 @@
 export interface PrefilterEvent {
   action?: string;
   comment?: { body?: string | null; user?: { type?: string } | null };
+  sender?: { type?: string };
   changes?: { body?: { from?: string } };
 }
 
@@ -13,12 +14,13 @@ export const PLAN_MARKER = "<!-- slipway:plan -->";
  */
 export function isIgnorableComment(
   eventName: string | undefined,
-  { action, comment, changes }: PrefilterEvent,
+  { action, comment, changes, sender }: PrefilterEvent,
 ): boolean {
   if (eventName !== "issue_comment") return false;
   const body = comment?.body ?? "";
   if (comment?.user?.type !== "Bot")
     return !/^(?:[^\S\r\n]|[\u200B\u200E\u200F])*\/[\w-]+(?:[\s:.,!\u200B]|$)/m.test(body);
-  // A change to the plan comment needs a run, which restores its text.
-  return action === "created" || ![body, changes?.body?.from].some((text) => text?.includes(PLAN_MARKER));
+  // A person's change to the plan comment needs a run, which restores its text. Under an App, Slipway's own arrive too.
+  if (action === "created" || sender?.type === "Bot") return true;
+  return ![body, changes?.body?.from].some((text) => text?.includes(PLAN_MARKER));
 }

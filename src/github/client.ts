@@ -1,5 +1,10 @@
 import { Octokit } from "@octokit/rest";
+import { Response, type RequestInit } from "undici";
 import type { Clock } from "../model/clock.ts";
+import { withToken, type GitHubToken } from "../model/github-token.ts";
+import { Problem } from "../model/problem.ts";
+import { createFetch, type Fetch } from "../system/fetch.ts";
+import type { ProxyEnv } from "../system/proxy.ts";
 import { toUserError, parseHttpFailure, isTransient, rateLimitWait } from "./errors.ts";
 
 const API_VERSION = "2022-11-28";
@@ -10,10 +15,17 @@ const RESPONSE_TIMEOUT_MS = 60_000;
 export const PAGE_SIZE = 100;
 
 export interface ClientOptions {
-  token: string;
+  token: GitHubToken;
   apiUrl: string;
   clock: Clock;
+  /** Names the machine's proxy and certificate authorities. */
+  env?: ProxyEnv;
+  /** Told the time by GitHub's clock, at each response. */
+  onServerTime?: (time: number) => void;
 }
+
+/** A request as Octokit hands it to `fetch`. */
+type OctokitRequest = RequestInit & { headers: Record<string, string> };
 
 export interface RepoName {
   owner: string;
@@ -30,14 +42,24 @@ export class GitHubClient {
   readonly rest: Octokit["rest"];
   private readonly clock: Clock;
 
-  constructor({ token, apiUrl, clock }: ClientOptions) {
+  constructor({ token, apiUrl, clock, env = {}, onServerTime }: ClientOptions) {
     const quiet = () => undefined;
+    const fetch = createFetch(env);
+    const sendWith = (url: string, request: OctokitRequest) => async (secret: string) => {
+      const headers = { ...request.headers, authorization: `Bearer ${secret}` };
+      const response = await fetchFullBody(fetch, url, { ...request, headers }, clock);
+      const time = Date.parse(response.headers.get("date") ?? "");
+      if (time) onServerTime?.(time);
+      return response;
+    };
     const octokit = new Octokit({
-      auth: token,
       baseUrl: apiUrl.replace(/\/+$/, ""),
       userAgent: "slipway",
       log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
-      request: { fetch: (url: string, init: RequestInit) => fetchFullBody(url, init, clock) },
+      request: {
+        fetch: (url: string, request: OctokitRequest) =>
+          withToken(token, sendWith(url, request), ({ status }) => status === 401),
+      },
     });
     octokit.hook.before("request", ({ headers }) => {
       headers["x-github-api-version"] = API_VERSION;
@@ -52,6 +74,8 @@ export class GitHubClient {
       try {
         return await request();
       } catch (error) {
+        // Octokit wraps what `fetch` throws, such as a refusal by the proxy or of the App, as a server error.
+        if (error instanceof Error && error.cause instanceof Problem) throw error.cause;
         const failure = parseHttpFailure(error);
         if (!failure) throw error;
         if (!isTransient(failure) || attempt === ATTEMPTS) throw toUserError(operation, failure);
@@ -89,7 +113,7 @@ export class GitHubClient {
 }
 
 /** Octokit treats a truncated or non-JSON body as a success. This makes it fail, like a lost connection. */
-async function fetchFullBody(url: string, init: RequestInit, clock: Clock): Promise<Response> {
+async function fetchFullBody(fetch: Fetch, url: string, init: RequestInit, clock: Clock): Promise<Response> {
   const timeout = new AbortController();
   const cancel = clock.after(RESPONSE_TIMEOUT_MS, () => timeout.abort(new Error("the request timed out")));
   try {

@@ -1,4 +1,5 @@
 import { ReadOnlyToken } from "../model/forge.ts";
+import { EXPIRED_TOKEN_FIX } from "../model/github-token.ts";
 import { Problem } from "../model/problem.ts";
 
 /** A request that failed. A lost connection has the status 500. */
@@ -16,6 +17,8 @@ const MAX_WAIT_MS = 61 * MINUTE_MS;
 export class GitHubRejection extends Problem {
   constructor(
     readonly status: number,
+    /** GitHub's own words. */
+    readonly reason: string,
     finding: { what: string; fix: string },
   ) {
     super(finding);
@@ -59,10 +62,9 @@ export function toUserError(operation: string, failure: HttpFailure): Error {
     return new Problem({ what, fix: "This is a transient error. Retry when GitHub is available." });
   if (status === 403 && /Resource not accessible/i.test(message)) {
     const accepted = headers["x-accepted-github-permissions"];
-    const needed = accepted ? toWorkflowSyntax(accepted) : "what this needs";
-    return new ReadOnlyToken(`${what} Grant the token ${needed} under the workflow's "permissions".`);
+    return new ReadOnlyToken(what, accepted ? toWorkflowSyntax(accepted) : undefined);
   }
-  return new GitHubRejection(status, { what, fix: suggestFix(failure) });
+  return new GitHubRejection(status, message, { what, fix: suggestFix(failure) });
 }
 
 /** Turns `issues=write; pull_requests=write` into `"issues: write" or "pull-requests: write"`. */
@@ -74,7 +76,7 @@ function toWorkflowSyntax(permissions: string): string {
 }
 
 function suggestFix({ status, message }: HttpFailure): string {
-  if (status === 401) return 'Give the "github-token" input a token that is valid and has not expired.';
+  if (status === 401) return EXPIRED_TOKEN_FIX;
   if (/not permitted to create or approve pull requests/i.test(message)) {
     return 'Turn on "Allow GitHub Actions to create and approve pull requests" in the repository\'s Actions settings.';
   }

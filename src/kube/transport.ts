@@ -1,9 +1,9 @@
 import http from "node:http";
 import https from "node:https";
-import { BlockList, isIP } from "node:net";
 import { checkServerIdentity, createSecureContext, type PeerCertificate } from "node:tls";
 import { gunzipSync } from "node:zlib";
 import type { Env } from "../model/shell.ts";
+import { findProxy, isLoopback } from "../system/proxy.ts";
 
 /** Longer than the API server's own one-minute timeout, so that its error is the one reported. */
 const IDLE_TIMEOUT_MS = 75_000;
@@ -85,26 +85,7 @@ async function readResponse(response: http.IncomingMessage): Promise<HttpRespons
 
 /** The proxy that `env` names for a URL, by the rules of Go programs such as kubectl. */
 export function proxyFor(url: URL, env: Readonly<Env>): string | undefined {
-  const variable = (name: string) => env[name.toUpperCase()] || env[name];
-  const proxy = variable(`${url.protocol.slice(0, -1)}_proxy`);
-  const host = url.hostname.replace(/^\[|\]$/g, "");
-  if (!proxy || /^(?:localhost|127\.[\d.]+|::1)$/.test(host)) return undefined;
-  const port = url.port || (url.protocol === "https:" ? "443" : "80");
-  const exempt = (variable("no_proxy") ?? "").split(",").some((written) => {
-    const entry = written.trim().toLowerCase();
-    if (entry.includes("/")) return isInRange(host, entry);
-    const suffix = `.${entry.replace(/^\*?\./, "")}`;
-    return entry === "*" || [host, `${host}:${port}`].some((name) => name === entry || name.endsWith(suffix));
-  });
-  return exempt ? undefined : proxy.includes("://") ? proxy : `http://${proxy}`;
-}
-
-function isInRange(host: string, range: string): boolean {
-  const [network = "", bits = ""] = range.split("/");
-  const version = isIP(host);
-  if (!version || version !== isIP(network) || !(Number(bits) <= (version === 4 ? 32 : 128))) return false;
-  const family = version === 4 ? "ipv4" : "ipv6";
-  const list = new BlockList();
-  list.addSubnet(network, Number(bits), family);
-  return list.check(host, family);
+  if (isLoopback(url)) return undefined;
+  const upperFirst = (name: string): [string, string | undefined] => [name, env[name.toUpperCase()] || env[name]];
+  return findProxy(url, Object.fromEntries(["http_proxy", "https_proxy", "no_proxy"].map(upperFirst)));
 }

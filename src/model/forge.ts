@@ -1,3 +1,5 @@
+import { Problem } from "./problem.ts";
+
 /* Times are GitHub's own, in milliseconds since the epoch. Logins are lower-case. */
 
 export interface PullRequest {
@@ -49,7 +51,17 @@ export interface RunId {
 }
 
 /** The token may not write: it is a fork's or Dependabot's, or the workflow grants too little. */
-export class ReadOnlyToken extends Error {}
+export class ReadOnlyToken extends Problem {
+  constructor(
+    what: string,
+    needed = "write access to contents, issues, pull-requests and statuses, and read to actions",
+  ) {
+    super({
+      what,
+      fix: `Grant the token ${needed}: under the job's "permissions", or for a GitHub App in its settings.`,
+    });
+  }
+}
 
 /**
  * GitHub. Every call retries transient errors by itself, and throws when it cannot find out: an error is never read

@@ -37,7 +37,7 @@ export function describeLapse(lapse: LapsedApproval, { code }: Formatter): strin
 export function explainUnreadableTeam(team: string, { code }: Formatter): Explanation {
   return {
     what: `The token cannot read the members of ${code(team)}.`,
-    fix: `Set ${code("github-token")} to a token that may read the organisation's members, or name the people instead.`,
+    fix: `Set ${code("app-id")} and ${code("app-private-key")} to a GitHub App that may read the organisation's members, or name the people instead.`,
   };
 }
 

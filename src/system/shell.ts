@@ -12,7 +12,12 @@ import { OutputFile } from "./output-file.ts";
 
 const TAIL_MS = 25;
 /** Names that no shell can set, and so are an action's inputs, and what controls the runner or the job's later steps. */
-const RUNNER_ONLY = /^(?:INPUT_.*-.*|GITHUB_(?:ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_RUNTIME_TOKEN)$/s;
+const RUNNER_ONLY = /^(?:INPUT_.*-.*|GITHUB_(?:ENV|OUTPUT|PATH|STATE|STEP_SUMMARY))$/s;
+/**
+ * The artifact and cache services, which the runner shows to actions and not to `run` steps. With `id-token: write`,
+ * ACTIONS_ID_TOKEN_REQUEST_TOKEN is the same token, and stays: providers and `setup` need it to log in.
+ */
+const RUNNER_SERVICES = /^ACTIONS_(?:RUNTIME_TOKEN|(?:RUNTIME|RESULTS|CACHE)_URL)$/;
 /** A short hash key can occur in these by chance, and nothing runs without them. */
 const ESSENTIAL = new Set(["PATH", "HOME"]);
 
@@ -38,7 +43,7 @@ export function systemShell({ env, dir, withheld = [] }: ShellOptions): Shell {
 function filterInheritedEnv(env: ShellOptions["env"], withheld: string[]): Env {
   const inherited: Env = {};
   for (const [name, value] of Object.entries(env)) {
-    if (value === undefined || RUNNER_ONLY.test(name)) continue;
+    if (value === undefined || RUNNER_ONLY.test(name) || RUNNER_SERVICES.test(name)) continue;
     if (ESSENTIAL.has(name) || !withheld.some((secret) => value.includes(secret))) inherited[name] = value;
   }
   return inherited;

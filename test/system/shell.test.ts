@@ -29,7 +29,11 @@ test("a child inherits no input, token or command file", async () => {
     "INPUT_APP-ID": "x",
     "INPUT_APP-PRIVATE-KEY": "x",
     GITHUB_ENV: "x",
-    ACTIONS_RUNTIME_TOKEN: "x",
+    // The same value as ACTIONS_ID_TOKEN_REQUEST_TOKEN (actions/runner, NodeScriptActionHandler.cs).
+    ACTIONS_RUNTIME_TOKEN: "oidc",
+    ACTIONS_RUNTIME_URL: "x",
+    ACTIONS_RESULTS_URL: "x",
+    ACTIONS_CACHE_URL: "x",
     GH_TOKEN: "ghs_1",
     URL: "a:ghs_1@b",
   };

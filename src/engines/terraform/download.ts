@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { addAbortSignal } from "node:stream";
-import { HttpClient } from "@actions/http-client";
 import { unzipSync } from "fflate";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
+import { Problem } from "../../model/problem.ts";
+import { createFetch } from "../../system/fetch.ts";
 import type { EngineRelease } from "./releases.ts";
 
 /** A release is about a tenth of this. */
@@ -48,33 +48,32 @@ function suggestFix({ name, version, setting }: EngineRelease): string {
 /** Through the proxy that `https_proxy` names, if any. */
 async function fetchReleaseFile(release: EngineRelease, file: string, signal: AbortSignal): Promise<Outcome<Buffer>> {
   const url = new URL(`${release.folder}/${file}`);
-  const fail = (why: string, isTransient: boolean) =>
+  const fail = (why: string, isTransient: boolean, fix = suggestFix(release)) =>
     failed({
       // Not the whole URL, which may hold a mirror's password.
       summary: `${file} could not be downloaded from ${url.host}: ${why}.`,
       class: isTransient ? "transient" : "permanent",
-      fix: suggestFix(release),
+      fix,
     });
   const login = url.username && Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
-  const client = new HttpClient("slipway", [], { keepAlive: true });
-  const disconnect = () => client.dispose();
-  signal.addEventListener("abort", disconnect);
+  const headers: Record<string, string> = login ? { authorization: `Basic ${login}` } : {};
   try {
-    signal.throwIfAborted();
-    const { message } = await client.get(url.href, login ? { authorization: `Basic ${login}` } : {});
-    const status = message.statusCode ?? 0;
+    const fetch = createFetch(process.env, { directToLoopback: true });
+    const { status, body, url: source } = await fetch(url.origin + url.pathname + url.search, { headers, signal });
+    const isDowngraded = url.protocol === "https:" && !source.startsWith("https:");
+    if (status !== 200 || isDowngraded) await body?.cancel();
     if (status !== 200) return fail(`HTTP ${status}`, status >= 500 || status === 408 || status === 429);
-    const chunks: Buffer[] = [];
+    if (isDowngraded) return fail("it redirects to an address without TLS", false);
+    const chunks: Uint8Array[] = [];
     let size = 0;
-    for await (const chunk of addAbortSignal(signal, message) as AsyncIterable<Buffer>) {
+    for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
       if ((size += chunk.length) > MAX_BYTES) return fail("it is larger than any release", false);
       chunks.push(chunk);
     }
     return succeeded(Buffer.concat(chunks));
   } catch (error) {
+    const [finding] = error instanceof Problem ? error.findings : [];
+    if (finding) return fail(finding.what.replace(/\.$/, ""), false, finding.fix);
     return fail(error instanceof Error ? error.message : String(error), true);
-  } finally {
-    signal.removeEventListener("abort", disconnect);
-    disconnect();
   }
 }

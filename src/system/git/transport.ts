@@ -4,14 +4,16 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Clock } from "../../model/clock.ts";
 import { ReadOnlyToken } from "../../model/forge.ts";
+import type { GitHubToken } from "../../model/github-token.ts";
 import { Outage } from "../../model/outage.ts";
 import { Problem } from "../../model/problem.ts";
-import { createGit, isolatedEnv, userEnv, INTERNAL_REPO_SETTINGS, type GitEnv, type GitExit } from "./run.ts";
+import { connectGit } from "./connection.ts";
+import type { GitEnv, GitExit } from "./run.ts";
 import { descendsFrom, type GitStore } from "./store.ts";
 
 export interface RemoteOptions {
   url: string;
-  token?: string;
+  token?: GitHubToken;
   /** A private folder. What an earlier process fetched there is reused. */
   dir: string;
   env: GitEnv;
@@ -30,7 +32,6 @@ export interface GitTransport {
 }
 
 const ATTEMPTS = 6;
-const STALL_SETTINGS = ["http.lowSpeedLimit=1", "http.lowSpeedTime=120"];
 
 const NOT_FOUND = /couldn't find remote ref|not our ref/i;
 const DENIED =
@@ -41,10 +42,8 @@ const PROTECTED = /GH006|GH013|protected branch|rule violations|hook declined/i;
 
 /** `personal` uses the user's own git configuration and credentials. */
 export function createGitTransport(store: GitStore, options: RemoteOptions & { personal?: boolean }): GitTransport {
-  const { url, token, clock } = options;
-  const env = options.personal ? userEnv(options.env) : isolatedEnv(options.env);
-  const git = createGit(store.dir, { ...env, GIT_DIR: store.dir }, [...INTERNAL_REPO_SETTINGS, ...STALL_SETTINGS]);
-  const call = (args: string[]) => git.attempt(args, { env: token ? credentialsEnv(token) : {} });
+  const { url, clock } = options;
+  const call = connectGit(store, options);
   const backOff = (attempt: number) => clock.sleep(250 * 2 ** attempt * (0.5 + clock.random() / 2));
   // Fetches that overlap would each download the same objects.
   const serially = pLimit(1);
@@ -90,24 +89,14 @@ export function createGitTransport(store: GitStore, options: RemoteOptions & { p
       }
       const errorText = extractErrorText(exit);
       if (PROTECTED.test(errorText)) return { kind: "protected", reason: errorText };
-      if (DENIED.test(errorText)) throw new ReadOnlyToken(`No permission to push to ${branch}: ${errorText}`);
+      if (DENIED.test(errorText))
+        throw new ReadOnlyToken(`No permission to push to ${branch}: ${errorText}`, '"contents: write"');
       if (attempt === ATTEMPTS || PERMANENT.test(errorText)) throw transportProblem(`push ${branch} to`, url, exit);
       await backOff(attempt);
     }
   };
 
   return { fetchBranch, push, fetchCommit: async (commit) => (await serially(() => fetch(commit))) !== undefined };
-}
-
-/** Git would send the header on to wherever it is redirected, so it follows no redirect. */
-function credentialsEnv(token: string): GitEnv {
-  return {
-    GIT_CONFIG_COUNT: "2",
-    GIT_CONFIG_KEY_0: "http.extraHeader",
-    GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`,
-    GIT_CONFIG_KEY_1: "http.followRedirects",
-    GIT_CONFIG_VALUE_1: "false",
-  };
 }
 
 function branchRef(branch: string): string {

@@ -1,5 +1,7 @@
+import { appRoutes } from "./apps.ts";
 import { type Endpoint, errorBody, type Incoming, json, type Outgoing } from "./http.ts";
 import { loadOperations, type Operation } from "./openapi.ts";
+import { missingPermission } from "./permissions.ts";
 import { type Call, notAccessible, Refusal, type Reply, routes } from "./routes.ts";
 import type { State } from "./state.ts";
 import { recordViolation } from "./violations.ts";
@@ -10,7 +12,7 @@ const API_VERSION = "2022-11-28";
 let operations: Operation[] | undefined;
 
 export function restEndpoint(state: State, request: Incoming): Endpoint {
-  operations ??= loadOperations(Object.keys(routes));
+  operations ??= loadOperations(Object.keys({ ...routes, ...appRoutes }));
   for (const operation of operations) {
     const inPath = operation.match(request.method, request.url.pathname.slice(API_PREFIX.length));
     if (inPath) return { operation: operation.id, serve: () => serve(state, request, operation, inPath) };
@@ -27,6 +29,9 @@ function serve(state: State, request: Incoming, operation: Operation, inPath: ob
   const badRequest = operation.checkRequest(params, body);
   if (badRequest) return violation(request, `request: ${badRequest}`);
 
+  const accepted = missingPermission(tokenOf(state, request)?.permissions, operation.id, request.method !== "GET");
+  if (accepted) return json(403, errorBody(notAccessible().message), { "x-accepted-github-permissions": accepted });
+
   const [status, whole] = answer(state, request, operation, { params, body });
   const paged = request.method === "GET" && Array.isArray(whole);
   const { page, headers } = paged ? pageOf(whole, request.url, params) : { page: whole, headers: {} };
@@ -36,7 +41,8 @@ function serve(state: State, request: Incoming, operation: Operation, inPath: ob
 
 function answer(state: State, request: Incoming, operation: Operation, call: Pick<Call, "params" | "body">): Reply {
   try {
-    const token = state.tokens.get(/^(?:token|bearer) (.+)$/i.exec(request.headers.authorization ?? "")?.[1]);
+    if (operation.id in appRoutes) return appRoutes[operation.id]({ ...call, state }, request.headers.authorization);
+    const token = tokenOf(state, request);
     if (!token) throw new Refusal(401, "Bad credentials");
     const { owner, repo } = call.params;
     if (repo && `${owner}/${repo}`.toLowerCase() !== state.fullName.toLowerCase()) throw new Refusal(404, "Not Found");
@@ -46,6 +52,10 @@ function answer(state: State, request: Incoming, operation: Operation, call: Pic
     if (error instanceof Refusal) return [error.status, errorBody(error.message, error.errors)];
     throw error;
   }
+}
+
+function tokenOf(state: State, { headers }: Incoming) {
+  return state.tokens.get(/^(?:token|bearer) (.+)$/i.exec(headers.authorization ?? "")?.[1]);
 }
 
 function pageOf(items: unknown[], url: URL, params: Call["params"]) {

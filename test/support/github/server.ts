@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { dropEndedTokens } from "./apps.ts";
 import { type Delivery, Faults } from "./faults.ts";
 import type { Incoming } from "./http.ts";
 import { API_PREFIX, restEndpoint } from "./rest.ts";
@@ -52,7 +53,11 @@ export class Server {
       : this.transport.endpoint(request);
     const logged: LoggedRequest = { operation: endpoint.operation, method, path };
     this.requests.push(logged);
-    const delivery = await this.faults.serve(endpoint, this.state.now);
+    const serve = () => {
+      dropEndedTokens(this.state);
+      return endpoint.serve();
+    };
+    const delivery = await this.faults.serve({ ...endpoint, serve }, this.state.now);
     logged.status = delivery.status;
     this.deliver(response, delivery);
   }
