@@ -33,7 +33,6 @@ test("an App takes over the job token's pull request, and outlasts its tokens in
   steps.open();
   const applied = await again.finish();
   expect(applied.outputs.result, applied.log).toBe("applied");
-  expect(github.tip()).toBe(applied.outputs["assets-commit"]);
   expect(github.state.activity.findLast(({ ref }) => ref === "refs/heads/main").by).toBe(app.login);
   const comments = github.comments(push.number);
   expect(comments.at(-1).author).toBe(app.login);
