@@ -7,7 +7,13 @@ import { findTiers } from "./scripts/tiers.js";
 const { unit, integration } = findTiers(root);
 
 /** Long files start first, so that no core idles at the end. Vitest goes by a file's size, and these are small. */
-const LONGEST_FIRST = [/\/simulation\//, /\/(?:fleet|lifecycle)[\w-]*\.test/, /\/(?:acceptance|releases)\//, /./];
+const LONGEST_FIRST = [
+  /\/lifecycle-eks\./,
+  /\/(?:simulation|helm|manifests|ledger)\//,
+  /\/(?:fleet|lifecycle|survival)[\w-]*\.test/,
+  /\/(?:acceptance|releases)\//,
+  /./,
+];
 
 class LongestFirst extends BaseSequencer {
   async sort(files) {
@@ -43,7 +49,7 @@ export default defineConfig({
           globalSetup: ["test/support/vitest-run.ts"],
           setupFiles: ["test/support/vitest-setup.ts"],
           // These tests also wait: for servers to start, for backoffs and for timeouts.
-          maxWorkers: availableParallelism() + 1,
+          maxWorkers: availableParallelism() + 2,
           sequence: { groupOrder: 2 },
         },
       },

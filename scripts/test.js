@@ -46,5 +46,6 @@ const failed = [];
 for (const [name, step] of Object.entries(steps)) {
   console.log(`Checking ${name}`);
   if ((await step()) !== 0) failed.push(name);
+  console.log(`Checked ${name}, ${Math.round(process.uptime())} s after the start`);
 }
 if (failed.length > 0) fail(`Failed: ${failed.join(", ")}`);

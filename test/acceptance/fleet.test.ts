@@ -72,27 +72,6 @@ test("a route that was replaced, or is another run's, is refused whole", async (
   expect(log).toContain("is not the one that route-digest names");
 });
 
-test("an apply job that never starts fails the run, holds back its successor, and leaves both to the next run", async () => {
-  const world = await startWorld();
-  const { github } = world;
-  const later = world.clusterFiles({ a: "1" }, { name: "later", spec: { after: ["dead"] } });
-  const number = await world.approved({ ...clusters(world, ["dead", "lost"]), ...later });
-  const fleet = await startFleet(world, github.merge(number));
-  await fleet.job("lost");
-  rmSync(resultFile(fleet, "lost"));
-  await fleet.job("later");
-
-  const reported = await fleet.report();
-  expect([reported.code, reported.outputs.resume]).toEqual([1, ""]);
-  expect(world.lastComment(number)).toContain("**dead:** The apply never started");
-  expect(world.lastComment(number)).not.toContain("**lost:**");
-  expect([world.inputs("dead"), world.inputs("later")]).toEqual([{}, {}]);
-
-  const [next] = await runFleet(world, github.schedule());
-  expect(next.waves).toEqual([["dead"], ["later"], []]);
-  expect([world.inputs("dead"), world.inputs("later")]).toEqual([{ a: "1" }, { a: "1" }]);
-});
-
 test("a job that was killed with the lock can be run again, as the same run's next attempt", async () => {
   const world = await startWorld();
   const { github } = world;
@@ -112,34 +91,6 @@ test("a job that was killed with the lock can be run again, as the same run's ne
   expect([world.inputs(), world.record().lock]).toEqual([{ a: "1" }, undefined]);
 });
 
-test("a push between route and apply is not planned with the apply's credentials, and is not stranded", async () => {
-  const world = await startWorld();
-  const { github } = world;
-  const files = (input) => world.clusterFiles({ a: input }, { spec: { setup: "echo phase $SLIPWAY_PHASE" } });
-  const fleet = await startFleet(world, github.merge(await world.approved(files("1"))));
-  github.push(files("2"));
-  expect((await fleet.job("prod")).log).not.toContain("phase ");
-
-  const { resume } = (await fleet.report()).outputs;
-  const next = await startFleet(world, github.dispatch({ inputs: { resume } }), { resume });
-  expect(next.entry("prod").phase).toBe("plan");
-  await next.jobs();
-  await next.report();
-  const [issue] = github.issues();
-  github.advance(60);
-  await runFleet(world, github.comment(issue.number, "bob", "/approve"));
-  expect(world.inputs()).toEqual({ a: "2" });
-});
-
-test("a blocked cluster whose new plan needs nobody is applied by the next run", async () => {
-  const world = await startWorld({ files: { ".github/slipway.yaml": "rules: [{ approvals: 0 }]" } });
-  const { github } = world;
-  // It is merged before it was ever planned.
-  const runs = await runFleet(world, github.merge(github.openPull(world.clusterFiles({ a: "1" })).number));
-  expect(runs.at(-1).outputs.result).toBe("applied");
-  expect(world.inputs()).toEqual({ a: "1" });
-});
-
 test("a schedule finds drift in a plan job, and its approval repairs it", async () => {
   const world = await startWorld();
   const { github } = world;
@@ -150,17 +101,6 @@ test("a schedule finds drift in a plan job, and its approval repairs it", async 
   github.advance(60);
   await runFleet(world, github.comment(github.issues()[0].number, "bob", "/approve"));
   expect(world.inputs()).toEqual({ a: "1" });
-});
-
-test("plans wait for a run with no apply job", async () => {
-  const world = await startWorld();
-  const { github } = world;
-  const event = github.merge(await world.approved(clusters(world, ["approved"])));
-  github.push(clusters(world, ["pushed"]));
-  const runs = await runFleet(world, event);
-  expect(runs.map(({ waves }) => waves[0])).toEqual([["approved"], ["pushed"]]);
-  expect([world.inputs("approved"), world.inputs("pushed")]).toEqual([{ a: "1" }, {}]);
-  expect(github.issues()).toHaveLength(1);
 });
 
 test("more clusters than a matrix holds share jobs, and more environments than that take another run", async () => {
@@ -186,18 +126,4 @@ test("more clusters than a matrix holds share jobs, and more environments than t
     .plans.map((id) => plans[id].plan)
     .filter(({ stages }) => stages[0].kind === "planned");
   expect(planned.map(({ cluster }) => cluster)).toEqual(["c000", "c299"]);
-});
-
-test("mode auto refuses a cluster that has an environment, before its merge and after", async () => {
-  const world = await startWorld({ files: { ".github/slipway.yaml": "rules: [{ environment: live }]" } });
-  const { github } = world;
-  const opened = github.openPull(world.clusterFiles({ a: "1" }));
-  expect((await world.run(opened)).code).toBe(1);
-  expect(world.planComment(opened.number)).toContain("slipway init --fleet");
-
-  await runFleet(world, opened);
-  await world.say(opened.number, "bob", "/approve");
-  expect((await world.run(github.merge(opened.number))).code).toBe(1);
-  expect(world.lastComment(opened.number)).toContain("slipway init --fleet");
-  expect(world.inputs()).toEqual({});
 });

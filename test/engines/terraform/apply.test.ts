@@ -126,7 +126,11 @@ test("OpenTofu gets the variables that its backend and its encryption need, in e
       terraform {
         backend "local" { path = var.file }
         encryption {
-          key_provider "pbkdf2" "k" { passphrase = var.passphrase }
+          key_provider "pbkdf2" "k" {
+            passphrase    = var.passphrase
+            iterations    = 200000
+            hash_function = "sha256"
+          }
           method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
           state { method = method.aes_gcm.m }
           plan { method = method.aes_gcm.m }
