@@ -64,8 +64,13 @@ export const PERMANENT = defineKinds("permanent", {
     /(?<!Request)LimitExceeded(?!.{0,30}rate exceeded)|Quota_?Exceeded|exceeded quota|insufficient (?:\w+ )?quota/,
     /quota '\w+' exceeded|exceeding approved .{0,80}quota|resource_limit_exceeded|exceed your \w+ limit/,
   ],
-  "no such version": [/no available releases match|does(?:n't| not) match any of the checksums|manifest unknown/],
-  "the TLS certificate is invalid": [/x509: certificate (?:signed by unknown|is valid for|has expired)/],
+  "no such version": [
+    /no available releases match|does(?:n't| not) match any of the checksums|manifest unknown|InvalidAMIID/,
+  ],
+  "the TLS certificate is invalid": [
+    /x509: certificate (?:signed by unknown|is valid for|has expired)/,
+    /tls: (?:bad certificate|certificate required|expired certificate|unknown certificate authority)/,
+  ],
   "the object is invalid": [/field is immutable|\bis invalid: |apply failed with \d+ conflicts?/],
   "a Job reached its backoff limit": [/BackoffLimitExceeded/],
 });

@@ -53,7 +53,7 @@ export const TRANSIENT = defineKinds("transient", {
   "a network error": [
     /connection (?:reset|refused|timed out|closed|aborted|lost)|connection to the server .{0,100}was refused/,
     /i\/o timeout|handshake timeout|Client\.Timeout|timeout awaiting response|request canceled while waiting/,
-    /broken pipe|unexpected EOF|early EOF|(?:": |error: )EOF\b|use of closed network connection|bad record MAC/,
+    /broken pipe|unexpected EOF|early EOF|: EOF\b|use of closed network connection|bad record MAC/,
     /no route to host|network is unreachable|server sent GOAWAY|stream error: stream ID|server closed idle connection/,
     /no such host|server misbehaving|temporary failure in name resolution|could not resolve host/,
     /remote end hung up|empty reply from server|failed to connect to .{0,100}port|socket hang up|send request failed/,
@@ -62,11 +62,12 @@ export const TRANSIENT = defineKinds("transient", {
     /TLS connection was non-properly terminated|SSL_ERROR_SYSCALL|RPC failed; curl|unexpected disconnect|RST_STREAM/,
     /error dialing backend|http2: (?:no cached connection|timeout)|name or service not known|host is down/,
     /could not connect to the endpoint URL|(?:read|connect) timeout on endpoint|remote error: tls: internal error/,
+    /read on closed response body|remote command exited without exit status|watch closed before|unexpected end of stream/,
   ],
   "a server error": [
     httpStatus("408|500|502|503|504|52[0-4]"),
     /bad gateway|gateway time-?out|service ?(?:is )?(?:temporarily |currently )?unavailable|internal ?server ?error/,
-    /\bInternal(?:Failure|Error|OperationError|ExecutionError)\b|\bServerException|backendError|ServerBusy/,
+    /\bInternal(?:Failure|Error|OperationError|ExecutionError)\b|\bServerException|backend ?error|ServerBusy/,
     /RequestTimeout|temporarily unavailable|code = Unavailable/,
     /(?:an|encountered|unexpected) internal (?:\w+ )?error|internal error (?:has occurred|encountered)|code = Internal\b/,
     /\b(?:Service(?:Failure|Exception)|ServerError|ServerTimeout)\b|unable to give you a response/,
@@ -77,10 +78,11 @@ export const TRANSIENT = defineKinds("transient", {
   "the server asks for another try": [
     /(?:try|retry)(?: (?:again|the \w+|your \w+|this \w+)){0,2} (?:later|shortly|after|in (?:a|\d+|some)\b)|please retry/,
     /wait (?:and|a \w+ and|a few \w+ and) (?:then )?(?:re)?try|retry this operation|(?:transient|temporary) (?:error|failure|issue)/,
+    /please try (?:your \w+ )?again(?! (?:with|using|by))|could not be completed at this time/,
   ],
   "too many requests": [
     httpStatus("429"),
-    /\bthrottl(?:ing|ed)(?:Exception)?\b|Requests?Throttled|rate exceeded|RequestLimitExceeded/,
+    /throttl(?:ing|ed)(?:Exception|Error)?\b|rate exceeded|RequestLimitExceeded/,
     /too ?many ?requests|\bSlowDown\b|ProvisionedThroughputExceeded|\brate.limit(?:ed| reached)|secondary rate limit/,
     /rate limit .{0,40}(?:reached|exceeded)|reached .{0,40}rate limit|too many concurrent|too much contention/,
   ],
@@ -105,6 +107,7 @@ export const TRANSIENT = defineKinds("transient", {
     /\bis (?:currently |still )?being (?:created|updated|modified|deleted|provisioned|upgraded)/,
     /not (?:yet (?:ready|available|active)|(?:ready|available|active|in sync) yet)|(?:cluster|status|cluster is|resource is) not (?:ready|active)/,
     /not (?:currently )?in (?:an? |the )?['"]?(?:available|active|ready)['"]? state|Invalid(?:DB|Cache)\w+State|IncorrectState/,
+    /NotInSucceededState|not in (?:a )?(?:terminal|succeeded) (?:provisioning )?state|is not (?:ready|available) for/,
   ],
   "a concurrent modification": [
     /concurrent ?(?:policy changes|modification|update)|EtagMismatch|the object has been modified/,
@@ -113,6 +116,8 @@ export const TRANSIENT = defineKinds("transient", {
   "eventual consistency": [
     /resourceNotReady|ReferencedResourceNotProvisioned|DependencyViolation|resourceInUseByAnotherResource/,
     /InUseSubnetCannotBeDeleted|IncorrectInstanceState|Invalid(?:Group|\w+ID)\.NotFound/,
+    // The provider made the object, and the next read does not find it yet.
+    /couldn't find resource|(?:waiting for|after creat|just created).{0,200}(?:not ?found|does not exist|empty result)/,
   ],
   "what used the object is still being deleted": [
     /delete (?:VPC with members|a project with resources)|attached to a Droplet|VolumeInUse|\(resource_in_use/,
@@ -127,6 +132,7 @@ export const TRANSIENT = defineKinds("transient", {
   ],
   "the API server is busy": [
     /etcdserver: (?:leader changed|request timed out|no leader|too many requests)|apiserver is shutting down/,
+    /etcdserver: (?:unhealthy cluster|server stopped|rpc not supported for learner)|too old resource version|code = Aborted/,
     /currently unable to handle the request|unable to return a response in the time allotted/,
     /no endpoints available for service|unable to retrieve the complete list of server APIs/,
     /an error on the server .{0,200}has prevented the request|storage is \(re\)initializing/,
@@ -134,5 +140,8 @@ export const TRANSIENT = defineKinds("transient", {
 });
 
 export const DEADLINES = defineKinds("timeout", {
-  "a deadline passed": [/deadline[ _]?exceeded|timed out|did not complete within|OperationTimedOut/],
+  "a deadline passed": [
+    /deadline[ _]?exceeded|timed out|did not (?:complete|finish|become \w+) (?:within|in time)|OperationTime(?:dOut|out)/,
+    /timeout (?:exceeded|expired|reached|after|during)|(?:exceeded|reached) (?:the )?timeout|occurred: .{0,300} timeout$/,
+  ],
 });
