@@ -78,6 +78,7 @@ test("a protected branch gets one pull request, which later applies update and w
   const settings = { inputs: { "assets-dir": "from-input" }, env: { SLIPWAY_ASSETS_DIR: "from-env" } };
   const { land, run, github, clusterFiles, lastComment } = await startScriptedWorld(settings);
   github.protect("main");
+  github.allowActionsToOpenPulls();
   const { number, code, log } = await land(clusterFiles({ a: "1" }, { more: output(1) }));
   expect(code, log).toBe(0);
   await land({ "prod/main.tf": root({ a: "2" }, output(2)) });

@@ -5,6 +5,7 @@ import { startGitHub } from "../support/github/index.ts";
 /** A forge on a new stand-in. Its clock notes each sleep in `slept`, and fires a timer only through `timers`. */
 export async function connect(options = {}) {
   const github = await startGitHub({ personal: true, ...options });
+  github.allowActionsToOpenPulls();
   onTestFinished(() => github.stop());
   const slept = [];
   const timers = new Set<() => void>();

@@ -1,6 +1,7 @@
 import type { LogEntry } from "./bare.ts";
 import type { GitHubEvent } from "./events.ts";
 import type { Fault } from "./faults.ts";
+import { addPushRule, removePushRules, type PushRule } from "./push-rules.ts";
 import { API_PREFIX } from "./rest.ts";
 import type { LoggedRequest, Server } from "./server.ts";
 import { ACTIONS_BOT, type Comment, type Permission, type Run, type State, type Status, type Thread } from "./state.ts";
@@ -63,14 +64,18 @@ export class GitHubAdmin {
     this.state.teams.set(team.toLowerCase(), { members, readable });
   }
 
-  /** Refuses pushes over HTTP. The scenario's own pushes and merges still go through. */
-  protect(branch: string, by: "protection" | "ruleset" = "protection"): void {
-    this.git("config", "--add", "receive.procReceiveRefs", `refs/heads/${branch}`);
-    this.git("config", `protection.refs/heads/${branch}.by`, by);
+  /** Refuses pushes over HTTP to `branch`, or to `*`. The scenario's own pushes and merges still go through. */
+  protect(branch: string, by: PushRule = "protection"): void {
+    addPushRule(this.state.bare, branch, by);
   }
 
   unprotect(branch: string): void {
-    this.git("config", "--fixed-value", "--unset-all", "receive.procReceiveRefs", `refs/heads/${branch}`);
+    removePushRules(this.state.bare, branch);
+  }
+
+  /** Turns on "Allow GitHub Actions to create and approve pull requests". */
+  allowActionsToOpenPulls(): void {
+    this.state.actionsMayOpenPulls = true;
   }
 
   fail(fault: Fault): void {

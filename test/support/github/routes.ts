@@ -1,6 +1,6 @@
 // What each REST operation does, by its ID in GitHub's API description.
 import * as shape from "./shapes.ts";
-import type { State } from "./state.ts";
+import { ACTIONS_BOT, type State } from "./state.ts";
 
 export interface Call {
   state: State;
@@ -134,6 +134,10 @@ export const routes: Record<string, (call: Call) => Reply> = {
   },
 
   "pulls/create"({ state, login, body: { title, body, head: branch, base } }) {
+    // In the words of peter-evans/create-pull-request#3979.
+    if (login === ACTIONS_BOT && !state.actionsMayOpenPulls) {
+      throw new Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.");
+    }
     const [head, baseCommit] = [branch, base].map((name) => state.bare.resolve(`refs/heads/${name}`));
     if (!head || !baseCommit) throw invalid("PullRequest", `${head ? "base" : "head"} is invalid`);
     if (

@@ -106,6 +106,8 @@ export interface Settings {
 /** All that GitHub knows. The API and the scenario both work on it. */
 export class State {
   url = "";
+  /** Off in a new repository (github/docs, managing-github-actions-settings-for-a-repository.md). */
+  actionsMayOpenPulls = false;
   now = Math.floor(Date.now() / 1000);
   readonly createdAt = this.now;
   readonly users = new Map<string, User>();

@@ -19,26 +19,6 @@ const POST_RECEIVE = `#!/bin/sh
 while read -r before after ref; do echo "$before $after $ref $REMOTE_USER" >> pushes; done
 `;
 
-/** Only this hook can choose the reason that the pusher sees, and so use GitHub's. It speaks in packet lines. */
-const PROC_RECEIVE = `#!/bin/sh
-packet() { size=$(dd bs=1 count=4 2>/dev/null); [ "$size" != 0000 ] && dd bs=1 count=$((0x$size - 4)) 2>/dev/null; }
-say() { printf '%04x%s' $((\${#1} + 4)) "$1"; }
-while packet >/dev/null; do :; done
-say version=1; printf 0000
-while command=$(packet); do refs="$refs \${command##* }"; done
-for ref in $refs; do
-  if [ "$(git config "protection.$ref.by")" = ruleset ]; then
-    echo "error: GH013: Repository rule violations found for $ref." >&2
-    say "ng $ref push declined due to repository rule violations"
-  else
-    echo "error: GH006: Protected branch update failed for $ref." >&2
-    say "ng $ref protected branch hook declined"
-  fi
-  printf '\\n- Changes must be made through a pull request.\\n' >&2
-done
-printf 0000
-`;
-
 export class Transport {
   private pushesNoted = 0;
 
@@ -47,7 +27,6 @@ export class Transport {
     appendFileSync(join(dir, "config"), CONFIG);
     mkdirSync(join(dir, "hooks"), { recursive: true });
     writeFileSync(join(dir, "hooks", "post-receive"), POST_RECEIVE, { mode: 0o755 });
-    writeFileSync(join(dir, "hooks", "proc-receive"), PROC_RECEIVE, { mode: 0o755 });
     writeFileSync(join(dir, "pushes"), "");
   }
 
