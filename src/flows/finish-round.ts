@@ -1,6 +1,7 @@
 import { distinctBy } from "../lib/distinct.ts";
 import { blockersOf } from "../model/approval.ts";
 import { findingsOf } from "../model/problem.ts";
+import type { ClusterResult } from "../model/result.ts";
 import { findingLine } from "../report/finding.ts";
 import { commentFormatter } from "../report/formatter.ts";
 import { outcomeComment } from "../report/outcome.ts";
@@ -10,6 +11,7 @@ import { keepIssuesOpen, updateParkedIssue } from "./approval-request/parked-iss
 import { recordApprovalRequest } from "./approval-request/record-request.ts";
 import { fetchCommandPrefix } from "./fetch-policy.ts";
 import { withoutOvertaken } from "./overtaken.ts";
+import { routeAssetsPulls } from "./pull-request/assets-pull.ts";
 import { fetchOpenPull, recordPullPlans } from "./pull-request/record-plans.ts";
 import type { RunReport } from "./run-totals.ts";
 import { markOutcomesReported, postOutcomes } from "./threads/post-outcomes.ts";
@@ -38,10 +40,19 @@ export async function finishRound(
     else resumed.add(result.name);
   }
   const results = recorded.map(({ result }) => result);
+  const ungated = await gateAssetsPulls(context, results).then(() => [], findingsOf);
   const summary = await publishResults(context, routing, recorded);
   const findings = await keepParkedInSight(context, routing, recorded).then(() => [], findingsOf);
   const warnings = (routing.warnings ?? []).map((one) => `**Warning:** ${findingLine(one, commentFormatter("/"))}\n`);
-  return { results, findings: [...routing.findings, ...findings], summary: [...summary, ...warnings] };
+  return { results, findings: [...routing.findings, ...ungated, ...findings], summary: [...summary, ...warnings] };
+}
+
+/** The gate is the one that any run would set, so a hold counts, and a merge queue finds its revision. */
+async function gateAssetsPulls(context: ActionContext, results: ClusterResult[]): Promise<void> {
+  for (const next of await routeAssetsPulls(context, results)) {
+    await recordPullPlans(context, next, []);
+    await refreshThread(context, next.threadRef, next.threadRef.policyAt);
+  }
 }
 
 async function keepParkedInSight(context: ActionContext, routing: Routing, all: WorkResult[]): Promise<void> {

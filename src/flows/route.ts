@@ -19,7 +19,11 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   const { forge, ledger, branch } = context;
   if (trigger.kind === "nothing") return newRouting({ note: trigger.why });
   if (trigger.kind === "push" || trigger.kind === "sweep") {
-    return routeDue(context, await fetchTip(context), { allThreads: true, drift: trigger.kind === "sweep" });
+    const due = await routeDue(context, await fetchTip(context), { allThreads: true, drift: trigger.kind === "sweep" });
+    // An apply writes its lock before its engine runs, but a plan writes only afterwards.
+    if (due.work.some(({ phase }) => phase === "plan") && !(await ledger.read(Infinity)).exists)
+      await ledger.checkWritable?.("Start the ledger");
+    return due;
   }
 
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await forge.pull(trigger.number);
@@ -51,6 +55,7 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   if (trigger.kind === "comment" && !needsPlan(pull, threadRecord(threadRef, snapshot), snapshot))
     return newRouting({ threadRefs });
   const { next, work } = await routePull(context, pull, threadRef, snapshot);
+  if (work.length > 0) await ledger.checkWritable?.(`Start to plan #${pull.number}`);
   // This also finds out that a token is read-only before any engine runs.
   if (work.length > 0)
     await forge.setStatus(pull.head, { state: "pending", description: "Planning", url: context.url });

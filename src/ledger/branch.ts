@@ -3,15 +3,15 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import pLimit from "p-limit";
 import { unlessThrown } from "../lib/unless-thrown.ts";
+import { LEDGER_BRANCH } from "../model/branches.ts";
 import type { Ledger, LedgerSnapshot, LedgerWrite } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
+import { explainRefusedPush } from "../model/push-refusal.ts";
 import { openStore, writeCommit, type GitStore } from "../system/git/store.ts";
 import { createGitTransport, type RemoteOptions } from "../system/git/transport.ts";
 import { blobId, readTree } from "../system/git/tree.ts";
 import { clusterNameAt } from "./schema.ts";
 import { filesToWrite, openSnapshot } from "./snapshot.ts";
-
-export const LEDGER_BRANCH = "slipway/ledger";
 
 const MAX_PUSH_ATTEMPTS = 100;
 const FIRST_BACKOFF_MS = 250;
@@ -54,7 +54,7 @@ export function branchLedger(options: RemoteOptions): Ledger {
     const message = `${subject}\n\nWrite-Id: ${randomUUID()}`;
     const commit = await writeCommit(store, { parents: tip ? [tip] : [], files, message, at: clock.now() });
     const outcome = await transport.push(LEDGER_BRANCH, tip, commit);
-    if (outcome.kind === "protected") throw protectedBranchProblem(outcome.reason);
+    if (outcome.kind === "protected") throw new Problem(explainRefusedPush(LEDGER_BRANCH, outcome.reason));
     return outcome.kind === "pushed" ? { won: true, tip: commit } : { won: false, tip: outcome.tip };
   }
 
@@ -90,7 +90,19 @@ export function branchLedger(options: RemoteOptions): Ledger {
     return decision.result;
   }
 
+  /**
+   * Pushes a commit that changes nothing: a dry run meets no rule, and the API's list of rules does not say who may
+   * bypass them. If another run gets there first, that shows as much.
+   */
+  async function checkWritable(message: string): Promise<void> {
+    const before = lastRead ?? (await readFresh());
+    const after = await readAt((await push(before, new Map(), message)).tip);
+    // Creating a branch and updating it are under different rules.
+    if (before.tip === undefined) await readAt((await push(after, new Map(), message)).tip);
+  }
+
   return {
+    checkWritable: (message) => serially(() => checkWritable(message)),
     read: (withinMs = 0) =>
       serially(async () => (lastRead && clock.now() - lastReadAt < withinMs ? lastRead : await readFresh()).snapshot),
     update: (message, decide) => serially(() => update(message, decide)),
@@ -116,13 +128,6 @@ async function readSnapshot(
       if (!blobTexts.has(id)) blobTexts.set(id, store.git.bytesSync(["cat-file", "blob", id]).toString());
       return blobTexts.get(id);
     },
-  });
-}
-
-function protectedBranchProblem(reason: string): Problem {
-  return new Problem({
-    what: `A rule of the repository refuses pushes to ${LEDGER_BRANCH}: ${reason}`,
-    fix: `Exempt ${LEDGER_BRANCH} from every rule but those against force-pushes and deletion.`,
   });
 }
 

@@ -82,6 +82,8 @@ export interface Stage {
 }
 
 export interface AssetSettings {
+  /** `assets: false` */
+  disabled?: true;
   dir?: string;
   branch?: string;
   files: string[];

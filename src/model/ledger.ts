@@ -152,4 +152,6 @@ export interface Ledger {
   read(withinMs?: number): Promise<LedgerSnapshot>;
   /** `decide` is pure, and runs again after a lost push. A write that changes nothing makes no commit. */
   update<T>(message: string, decide: (snapshot: LedgerSnapshot) => { write?: LedgerWrite; result: T }): Promise<T>;
+  /** Throws what a write would. Only a ledger whose server may refuse writes has it. */
+  checkWritable?(message: string): Promise<void>;
 }

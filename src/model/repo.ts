@@ -54,6 +54,8 @@ export type PushResult =
 export interface Repo {
   /** Fetches a branch and gives its tip, or nothing when the remote has no such branch. */
   tip(branch: string): Promise<string | undefined>;
+  /** Every branch of the remote, with its tip. It fetches no commit. */
+  branches(): Promise<ReadonlyMap<string, string>>;
   /** Makes a commit available, fetching it by ID if need be. False when the remote no longer has it. */
   fetchCommit(commit: string): Promise<boolean>;
   tree(commit: string): Promise<Tree>;
@@ -62,6 +64,8 @@ export interface Repo {
   /** First-parent history after `since` up to `tip`, oldest first. Without `since`, the newest `limit` commits. */
   history(range: { since?: string; tip: string; limit?: number }): Promise<Commit[]>;
   isAncestor(ancestor: string, commit: string): Promise<boolean>;
+  /** The newest commit that both descend from. Nothing when they share no history. */
+  mergeBase(one: string, other: string): Promise<string | undefined>;
   /** A clean work tree. One `name` always gives one path, so that paths kept in state stay true between runs. */
   checkout(commit: string, name: string): Promise<Checkout>;
   /** Commits and pushes, fast-forward only. */

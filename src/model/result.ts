@@ -30,6 +30,8 @@ export interface AssetsResult {
   commit?: string;
   /** The branch is protected, so they wait in this pull request. */
   pull?: number;
+  /** They are saved, but somebody must act before they reach the protected branch. */
+  notice?: Finding;
 }
 
 /** Why due work was left for a later run. */

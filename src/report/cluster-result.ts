@@ -106,7 +106,7 @@ export function volatileLines({ unconverged }: StageResult): string[] {
 export function assetsLines(assets: AssetsResult | undefined, format: Formatter): string[] {
   if (!assets) return [];
   const { code } = format;
-  const { folder, files, leftOut, refused, branch, commit, pull } = assets;
+  const { folder, files, leftOut, refused, branch, commit, pull, notice } = assets;
   // These two are Slipway's own references, and are meant to become links.
   const sha = commit && (/^[\da-f]{7,64}$/.test(commit) ? shortSha(commit) : code(commit));
   const where = pull
@@ -114,6 +114,7 @@ export function assetsLines(assets: AssetsResult | undefined, format: Formatter)
     : sha && `Committed in ${sha}${branch ? ` on ${code(branch)}` : ""}.`;
   return nonEmpty([
     files.length > 0 && joinSentences(`Wrote ${joinList(files, code)} to ${code(folder)}.`, where),
+    notice && findingLine(notice, format),
     leftOut.length > 0 &&
       `Left out as sensitive: ${joinList(leftOut, code, "and", 10)}. Set ${code("assets.encryptTo")} to save such files encrypted.`,
     ...refused.map((finding) => `Not saved: ${findingLine(finding, format)}`),

@@ -158,7 +158,7 @@ export const clusterSchema = mapping({
   }).optional(),
   retry: orEmpty(retry).optional(),
   stages: z.array(stage).min(1).max(LIMITS.stages),
-  assets: orEmpty(assets).default({ files: [], encryptTo: [] }),
+  assets: z.union([orEmpty(assets), booleanFlag]).default(true),
 });
 
 export type ClusterSpec = z.output<typeof clusterSchema>;

@@ -1,5 +1,12 @@
 import { posix } from "node:path";
-import type { Cluster, EngineSettings, KubeconfigSource, ReadyCheck, RetryPolicy } from "../model/cluster.ts";
+import type {
+  AssetSettings,
+  Cluster,
+  EngineSettings,
+  KubeconfigSource,
+  ReadyCheck,
+  RetryPolicy,
+} from "../model/cluster.ts";
 import type { ClusterSpec, StageSpec } from "./cluster-schema.ts";
 import { fromRoot, globFromRoot } from "./paths.ts";
 
@@ -16,7 +23,11 @@ export const DEFAULT_RETRY: RetryPolicy = {
 /** For a spec that passed its schema and its checks. */
 export function toCluster(file: string, spec: ClusterSpec): Cluster {
   const dir = posix.dirname(file);
-  const { retry: given, kubeconfig, stages, assets, ...rest } = spec;
+  const { retry: given, kubeconfig, stages, assets: givenAssets, ...rest } = spec;
+  const assets: AssetSettings =
+    typeof givenAssets === "object"
+      ? givenAssets
+      : { files: [], encryptTo: [], ...(!givenAssets && { disabled: true }) };
   const retry = mergeRetry(DEFAULT_RETRY, given);
   const globs = (written: string[]) => written.map((glob) => globFromRoot(dir, glob));
   return {

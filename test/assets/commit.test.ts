@@ -19,13 +19,14 @@ async function setUp(files?) {
     ledger,
     stored,
     outputsOn: (branch?) => JSON.parse(stored("outputs.json", branch)),
-    async keep(apply, extra = []) {
+    async keep(apply, extra = [], more = {}) {
       const request = await collected(apply);
       const context = { repo, forge, clock: hastyClock, defaultBranch: "main", commit: remote.first, ...ledger };
       const { result, encryptedAssets } = await commitAssets({
         ...request,
         ...context,
         assets: [...request.assets, ...extra],
+        ...more,
       });
       ledger.encryptedAssets = encryptedAssets;
       return result;
@@ -174,7 +175,7 @@ describe("encryption", () => {
 });
 
 describe("a protected branch", () => {
-  const head = "slipway/assets-prod";
+  const head = "slipway/pending-assets/main";
 
   test("gets one pull request, which follows it and loses nothing", async () => {
     const { keep, protect, push, bare, forge, outputsOn, stored } = await setUp();
@@ -227,12 +228,55 @@ describe("a protected branch", () => {
     expect(outputsOn(head)).toEqual({ infra: { url: "b" } });
   });
 
+  const STAGING = "staging_2026-01-01_00-00-00";
+
+  test("holds the assets of other clusters too, but not those that were merged and then deleted", async () => {
+    const { keep, protect, push, bare } = await setUp();
+    const proposed = () => git(bare, ["diff", "--name-only", "main", head, "--", "*outputs.json"]).split("\n");
+    await protect("main");
+    await keep(withUrl("s"), [], { folder: STAGING });
+    await keep(withUrl("a"));
+    expect(proposed()).toEqual(["assets/prod/outputs.json", `${STAGING}/outputs.json`]);
+    await protect("none");
+    await push({ [`${STAGING}/outputs.json`]: gitBytes(bare, ["show", `${head}:${STAGING}/outputs.json`]) });
+    await push({ [`${STAGING}/outputs.json`]: null });
+    await protect("main");
+    await keep(withUrl("b"));
+    expect(proposed()).toEqual(["assets/prod/outputs.json"]);
+  });
+
+  /** Commits to a branch as somebody else would. */
+  const commitOn = async (repo, branch, from, files) => {
+    const content = new Map(Object.entries(files).map(([path, text]) => [path, Buffer.from(text)]));
+    await repo.commit({ branch, parent: await repo.tip(branch), merges: from, files: content, message: "Edit" });
+  };
+
+  test("keeps what somebody else pushed there, and says so", async () => {
+    const { keep, protect, repo, bare, outputsOn } = await setUp();
+    await protect("main");
+    await keep(withUrl("a"));
+    await commitOn(repo, head, undefined, { "main.tf": "theirs" });
+    expect((await keep(withUrl("b"))).notice.what).toContain("main.tf, which is no asset");
+    expect([git(bare, ["show", `${head}:main.tf`]), outputsOn(head)]).toEqual(["theirs", { infra: { url: "b" } }]);
+  });
+
+  test("keeps to the pull request that the first release opened for the cluster, until that is merged", async () => {
+    const { keep, protect, repo, bare, first, stored } = await setUp();
+    const former = "slipway/assets-prod";
+    await commitOn(repo, former, first, { "assets/prod/files/once": "only there" });
+    await protect("main");
+    expect(await keep(withUrl("a"))).toMatchObject({ branch: former, pull: 12 });
+    expect(String(stored("files/once", former))).toBe("only there");
+    git(bare, ["update-ref", "refs/heads/main", former]);
+    expect((await keep(withUrl("b"))).branch).toBe(head);
+  });
+
   test("says where the assets are when no pull request can be opened, and fails when no branch takes them", async () => {
     const { keep, protect, forge } = await setUp();
     await protect("main");
     forge.ensurePull.mockRejectedValue(new Error("Not permitted."));
-    expect((await keep(withUrl("a"))).refused[0].what).toMatch(/slipway\/assets-prod.*Not permitted/);
+    expect((await keep(withUrl("a"))).notice.what).toMatch(/safe on slipway\/pending-assets\/main.*Not permitted/);
     await protect("*");
-    await expect(keep(withUrl("b"))).rejects.toThrow("Exempt slipway/assets-prod");
+    await expect(keep(withUrl("b"))).rejects.toThrow(`Exempt ${head}`);
   });
 });

@@ -108,6 +108,7 @@ export class Git {
   repoOf(job: Job): Repo {
     return {
       tip: (branch) => job.call(`git: fetch ${branch}`, () => this.tipOf(branch)),
+      branches: () => job.call("git: list the branches", () => new Map([["main", this.tip], ...this.branches])),
       commit: (request) => job.call(`git: push to ${request.branch}`, () => this.push(request)),
       checkout: (commit, name) =>
         job.call(`disk: check out ${name}`, () => {
@@ -118,6 +119,7 @@ export class Git {
       fetchCommit: async (commit) => this.commits.has(commit.slice(0, 7)),
       tree: async (commit) => this.treeOf(commit),
       merge: async (base, head) => this.merge(base, head),
+      mergeBase: async (one, other) => this.history({ tip: other }).findLast(({ id }) => this.isAncestor(id, one))?.id,
       history: async (range) => this.history(range),
       isAncestor: async (ancestor, commit) => this.isAncestor(ancestor, commit),
     };

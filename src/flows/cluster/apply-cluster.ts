@@ -39,7 +39,8 @@ export async function applyCluster(
   assetStore: AssetStore,
 ): Promise<ApplyOutcome> {
   // A folder that cannot be written must be found out before anything changes.
-  assetsFolder(clusterRun.cluster, { firstApplyAt: 0, parent: assetStore.parent });
+  if (!clusterRun.cluster.assets.disabled)
+    assetsFolder(clusterRun.cluster, { firstApplyAt: 0, parent: assetStore.parent });
   const applyState = { ...newApplyState(clusterLock), ...guards };
   return completeApply(clusterRun, applyState, await convergeCluster(clusterRun, applyState), assetStore);
 }
@@ -58,7 +59,8 @@ export async function completeApply(
   };
   const converged = hasConverged(outcome);
   // A teardown leaves the last assets as they are.
-  const hasAssets = clusterRun.cluster.state === "present" || applyState.unsaved !== undefined;
+  const { state, assets } = clusterRun.cluster;
+  const hasAssets = !assets.disabled && (state === "present" || applyState.unsaved !== undefined);
   if (firstApplyAt !== undefined && hasAssets && (applyState.applied || converged)) {
     try {
       const { saved, unread } = await saveAssets(clusterRun, applyState, firstApplyAt, assetStore);

@@ -1,4 +1,5 @@
 import { resultOfError } from "../../apply/converge-cluster.ts";
+import { checkAssetsBranch } from "../../assets/branch.ts";
 import { observeReads, toObservation } from "../../inputs/observe.ts";
 import { readInputs } from "../../inputs/read-inputs.ts";
 import { Problem } from "../../model/problem.ts";
@@ -27,6 +28,7 @@ export async function runPlan(
     const tree = await repo.tree(commit);
     const { cluster } = await readInputs(tree, name);
     if (!cluster) throw new Problem({ what: `No valid spec names ${name}.`, fix: "Run `slipway validate`." });
+    if (cluster.assets.branch) await checkAssetsBranch(repo, cluster, context.branch);
     const checkout = await checkOut(commit, checkoutName(name));
     const { host, seen } = await observeReads(context.host, checkout, tree, cluster);
     let checksRoot: Promise<string> | undefined;

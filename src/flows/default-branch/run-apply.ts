@@ -1,5 +1,6 @@
 import type { ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
+import { checkAssetsBranch } from "../../assets/branch.ts";
 import { commitAssets } from "../../assets/commit.ts";
 import type { ApplyAuthorization, ThreadAuthorization } from "../../gate/authorize-apply.ts";
 import { observeReads, type SeenReads } from "../../inputs/observe.ts";
@@ -127,6 +128,7 @@ async function checkOutAndApply(
   guards: Omit<ApplyGuards, "checksRoot">,
 ): Promise<ObservedApply> {
   const { repo } = context;
+  await checkAssetsBranch(repo, cluster, context.branch);
   const checkout = await repo.checkout(tip, checkoutName(cluster.name));
   const root = checkout.dir;
   const forChecks = new Map<string, Promise<Checkout>>();

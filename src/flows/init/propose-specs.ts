@@ -26,6 +26,12 @@ export interface SpecProposal {
   notes: string[];
 }
 
+/** A required status refuses pushes to the default branch, and Actions may not open a pull request by default. */
+const ASSETS_LINES = [
+  "assets:",
+  "  branch: cluster-assets # needs no pull request when the default branch is protected",
+];
+
 /** Specs for what no spec names yet. */
 export async function proposeSpecs(tree: Tree, clone: LocalClone): Promise<SpecProposal> {
   const { clusters, findings } = await readClusters(tree);
@@ -57,7 +63,7 @@ export async function proposeSpecs(tree: Tree, clone: LocalClone): Promise<SpecP
     const name = names[index] ?? "";
     // A spec inside a chart would be packed with it.
     const home = found.roots.length > 0 ? dir : ".";
-    const text = [`name: ${yamlScalar(name)}`, ...body(name), ""].join("\n");
+    const text = [`name: ${yamlScalar(name)}`, ...body(name), ...ASSETS_LINES, ""].join("\n");
     proposal.specs.push({ path: childPath(home, `${name}.slipway.yaml`), text });
   });
   return proposal;

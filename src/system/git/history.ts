@@ -1,8 +1,9 @@
 import { Problem } from "../../model/problem.ts";
+import { AUTHOR } from "../../model/push-refusal.ts";
 import type { Commit, Repo } from "../../model/repo.ts";
 import { splitFields } from "./paths.ts";
 import { gitFailure } from "./run.ts";
-import { AUTHOR, type GitStore } from "./store.ts";
+import type { GitStore } from "./store.ts";
 
 export async function readCommitHistory({ git }: GitStore, range: Parameters<Repo["history"]>[0]): Promise<Commit[]> {
   const { since, tip, limit } = range;
@@ -23,6 +24,13 @@ export async function readCommitHistory({ git }: GitStore, range: Parameters<Rep
     }
   }
   return commits;
+}
+
+export async function findMergeBase({ git }: GitStore, one: string, other: string): Promise<string | undefined> {
+  const args = ["merge-base", one, other];
+  const { code, stdout, stderr } = await git.attempt(args);
+  if (code !== 0 && code !== 1) throw gitFailure(args, stderr);
+  return stdout.toString().trim() || undefined;
 }
 
 /** The merge commit, including its date, depends only on its parents, so every machine computes the same ID. */

@@ -5,6 +5,7 @@ import type { Tree } from "../../model/repo.ts";
 import { createObjectReader } from "./objects.ts";
 import { gitFailure, createGit, type Git, type GitEnv } from "./run.ts";
 import { readTree } from "./tree.ts";
+import { requireRecentGit } from "./version.ts";
 import { readWorkingTree } from "./working-tree.ts";
 
 /** The user's own clone. Nothing here changes it. */
@@ -22,6 +23,7 @@ export interface LocalRepo {
 }
 
 export async function openLocalRepo(cwd: string, env: GitEnv): Promise<LocalRepo> {
+  await requireRecentGit(env);
   const { root, gitDir } = await locateRepo(cwd, env);
   const git = createGit(root, { ...env, GIT_OPTIONAL_LOCKS: "0" }, ["core.safecrlf=false"]);
   const readObject = createObjectReader(git);

@@ -4,7 +4,7 @@ import { memoize, memoizeAsyncFunction } from "../../lib/memoize.ts";
 import { Problem } from "../../model/problem.ts";
 import type { CommitRequest, PushResult, Repo, Tree } from "../../model/repo.ts";
 import { checkOut, removeCheckout } from "./checkout.ts";
-import { mergeCommits, readCommitHistory } from "./history.ts";
+import { findMergeBase, mergeCommits, readCommitHistory } from "./history.ts";
 import { watchReads } from "./read-watch.ts";
 import { descendsFrom, hasCommit, openStore, writeCommit, type NewCommit } from "./store.ts";
 import { createGitTransport, type RemoteOptions } from "./transport.ts";
@@ -66,6 +66,7 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     fetchCommit,
     tree,
     commit,
+    branches: () => transport.listBranches(),
     async tip(branch) {
       const tip = await transport.fetchBranch(branch);
       if (tip) present.add(tip);
@@ -79,6 +80,10 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     async isAncestor(ancestor, commit) {
       await requireCommits(commit);
       return descendsFrom(store, commit, requireCommitId(ancestor));
+    },
+    async mergeBase(one, other) {
+      await requireCommits(one, other);
+      return findMergeBase(store, one, other);
     },
     async checkout(commit, name) {
       if (!isInsideRepo(name)) throw new Error(`${JSON.stringify(name)} cannot name a checkout.`);

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { AUTHOR } from "../../model/push-refusal.ts";
 import { createObjectReader, type ReadObject } from "./objects.ts";
 import { quotePath } from "./paths.ts";
 import { gitFailure, createGit, isolatedEnv, INTERNAL_REPO_SETTINGS, type Git, type GitEnv } from "./run.ts";
@@ -19,8 +20,6 @@ export interface NewCommit {
   message: string;
   at: number;
 }
-
-export const AUTHOR = { name: "Slipway", email: "slipway@noreply.invalid" };
 
 /** Creates the store if it is missing. That is atomic, so two processes may safely race to do it. */
 export function openStore(dir: string, env: GitEnv): GitStore {

@@ -2,6 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { requireRoomFor } from "../../model/branches.ts";
 import type { Clock } from "../../model/clock.ts";
 import { ReadOnlyToken } from "../../model/forge.ts";
 import type { GitHubToken } from "../../model/github-token.ts";
@@ -10,6 +11,7 @@ import { Problem } from "../../model/problem.ts";
 import { connectGit } from "./connection.ts";
 import type { GitEnv, GitExit } from "./run.ts";
 import { descendsFrom, type GitStore } from "./store.ts";
+import { requireRecentGit } from "./version.ts";
 
 export interface RemoteOptions {
   url: string;
@@ -27,6 +29,8 @@ export interface GitTransport {
   /** `shallow` leaves out the history behind the tip. */
   fetchBranch(branch: string, shallow?: boolean): Promise<string | undefined>;
   fetchCommit(commit: string): Promise<boolean>;
+  /** Each branch's tip, by its name. */
+  listBranches(): Promise<Map<string, string>>;
   /** Compare-and-swap: moves `branch` to `commit` only if it is at `parent`. `commit` must descend from `parent`. */
   push(branch: string, parent: string | undefined, commit: string): Promise<PushOutcome>;
 }
@@ -38,7 +42,7 @@ const DENIED =
   /error: 40[13]\b|HTTP 40[13]\b|permission (?:to .* )?denied|access .*not granted|authentication failed|could not read (?:username|password)/i;
 const PERMANENT =
   /repository .*not found|not appear to be a git repository|error: (?:30\d|40[04])\b|certificate|host key verification|unadvertised object|no space left/i;
-const PROTECTED = /GH006|GH013|protected branch|rule violations|hook declined/i;
+const PROTECTED = /GH006|GH013|protected branch|rule violations|hook declined|refusing to allow/i;
 
 /** `personal` uses the user's own git configuration and credentials. */
 export function createGitTransport(store: GitStore, options: RemoteOptions & { personal?: boolean }): GitTransport {
@@ -49,6 +53,8 @@ export function createGitTransport(store: GitStore, options: RemoteOptions & { p
   const serially = pLimit(1);
 
   async function fetch(source: string, shallow = false): Promise<string | undefined> {
+    // Whatever Slipway does with a remote, it fetches first.
+    await requireRecentGit(options.env);
     for (let attempt = 1; ; attempt++) {
       // A unique ref name avoids races with other processes, and stale lock files from killed ones.
       const ref = `refs/incoming-${randomUUID()}`;
@@ -57,11 +63,25 @@ export function createGitTransport(store: GitStore, options: RemoteOptions & { p
       const exit = await call(["fetch", ...flags, ...depth, "--", url, `${source}:${ref}`]);
       if (exit.code === 0) return keepRef(ref, source);
       if (NOT_FOUND.test(exit.stderr)) return undefined;
-      if (attempt === ATTEMPTS || DENIED.test(exit.stderr) || PERMANENT.test(exit.stderr)) {
-        throw transportProblem("fetch from", url, exit);
-      }
-      await backOff(attempt);
+      await backOffFromRead(attempt, exit);
     }
+  }
+
+  async function listBranches(): Promise<Map<string, string>> {
+    for (let attempt = 1; ; attempt++) {
+      const exit = await call(["ls-remote", "--heads", "--", url]);
+      const lines = [...exit.stdout.toString().matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)];
+      if (exit.code === 0) return new Map(lines.map(([, tip = "", name = ""]) => [name, tip]));
+      await backOffFromRead(attempt, exit);
+    }
+  }
+
+  /** Throws when another attempt is of no use. */
+  async function backOffFromRead(attempt: number, exit: GitExit): Promise<void> {
+    if (attempt === ATTEMPTS || DENIED.test(exit.stderr) || PERMANENT.test(exit.stderr)) {
+      throw transportProblem("fetch from", url, exit);
+    }
+    await backOff(attempt);
   }
 
   /** Keeps the ref under a name derived from its source, so that the next fetch asks only for what is new. */
@@ -91,12 +111,19 @@ export function createGitTransport(store: GitStore, options: RemoteOptions & { p
       if (PROTECTED.test(errorText)) return { kind: "protected", reason: errorText };
       if (DENIED.test(errorText))
         throw new ReadOnlyToken(`No permission to push to ${branch}: ${errorText}`, '"contents: write"');
+      // Servers word this in several ways, and not all of them name the branch that is in the way.
+      if (parent === undefined) requireRoomFor(branch, (await listBranches()).keys());
       if (attempt === ATTEMPTS || PERMANENT.test(errorText)) throw transportProblem(`push ${branch} to`, url, exit);
       await backOff(attempt);
     }
   };
 
-  return { fetchBranch, push, fetchCommit: async (commit) => (await serially(() => fetch(commit))) !== undefined };
+  return {
+    fetchBranch,
+    listBranches,
+    push,
+    fetchCommit: async (commit) => (await serially(() => fetch(commit))) !== undefined,
+  };
 }
 
 function branchRef(branch: string): string {

@@ -14,6 +14,8 @@ async function propose(files, workspaces = { local: [] }) {
   const all = { ...files, ...Object.fromEntries(specs.map(({ path, text }) => [path, text])) };
   const { clusters, findings } = await readClusters(memoryTree(all));
   expect(findings).toEqual([]);
+  // So that assets land under a protected default branch, where Actions may open no pull request.
+  for (const { text } of specs) expect(text).toMatch(/^assets:\n {2}branch: cluster-assets /m);
   expect((await proposeSpecs(memoryTree(all), clone)).specs).toEqual([]);
   const lineOf = ({ kind, dir, workspace, varFiles = [], backendConfig, source, chart }) =>
     [
