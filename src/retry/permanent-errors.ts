@@ -64,6 +64,15 @@ export const PERMANENT = defineKinds("permanent", {
     /(?<!Request)LimitExceeded(?!.{0,30}rate exceeded)|Quota_?Exceeded|exceeded quota|insufficient (?:\w+ )?quota/,
     /quota '\w+' exceeded|exceeding approved .{0,80}quota|resource_limit_exceeded|exceed your \w+ limit/,
   ],
+  // Helm looks for every kind before it installs anything, and no CRD brings back a version of a built-in one.
+  "the cluster does not serve the kind": [
+    /unable to build kubernetes objects.{0,600}no matches for kind/,
+    /no matches for kind \S+ in version "(?:\w+|(?!gateway|snapshot)[\w.]+(?<!x-)k8s\.io)\/v\w+"/,
+  ],
+  "the request is wrong": [
+    /strict decoding error|error validating data|code = InvalidArgument|PropertyChangeNotAllowed|BucketRegionError/,
+    /constraint \S+ violated|does not have a provider named/,
+  ],
   "no such version": [
     /no available releases match|does(?:n't| not) match any of the checksums|manifest unknown|InvalidAMIID/,
   ],

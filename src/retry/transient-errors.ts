@@ -46,6 +46,8 @@ export const WAIT_TIMEOUTS = defineKinds("timeout", {
     /exceeded its progress deadline|would exceed context deadline|Future#WaitForCompletion: context has been cancel/,
     /did not validate within|wait time exceeded|timeout - last error|waiter context canceled/,
     /PodEvictionFailure|max retries while trying to evict|drain did not complete|global timeout reached/,
+    // The provider lost sight of the operation, and names no cause.
+    /^(?:Error:? )*waiting for [^:]+:?$/,
   ],
 });
 
@@ -67,7 +69,7 @@ export const TRANSIENT = defineKinds("transient", {
   "a server error": [
     httpStatus("408|500|502|503|504|52[0-4]"),
     /bad gateway|gateway time-?out|service ?(?:is )?(?:temporarily |currently )?unavailable|internal ?server ?error/,
-    /\bInternal(?:Failure|Error|OperationError|ExecutionError)\b|\bServerException|backend ?error|ServerBusy/,
+    /\bInternal(?:[ _]?Failure|_?Error|OperationError|ExecutionError)\b|\bServerException|backend ?error|ServerBusy/,
     /RequestTimeout|temporarily unavailable|code = Unavailable/,
     /(?:an|encountered|unexpected) internal (?:\w+ )?error|internal error (?:has occurred|encountered)|code = Internal\b/,
     /\b(?:Service(?:Failure|Exception)|ServerError|ServerTimeout)\b|unable to give you a response/,
@@ -118,6 +120,12 @@ export const TRANSIENT = defineKinds("transient", {
     /InUseSubnetCannotBeDeleted|IncorrectInstanceState|Invalid(?:Group|\w+ID)\.NotFound/,
     // The provider made the object, and the next read does not find it yet.
     /couldn't find resource|(?:waiting for|after creat|just created).{0,200}(?:not ?found|does not exist|empty result)/,
+    // What it refers to was made a moment before.
+    /\b(?:LoadBalancer|TargetGroup|Listener|ParentResource|DBSubnetGroup|MountTarget)NotFound|InvalidResourceReference/,
+    /(?:attach|put|tag)\w* .{0,200}(?:NoSuchEntity|NoSuchBucket)|principalArn could not be found|not[ _]attached[ _]to/,
+  ],
+  "a new CRD is not served yet": [
+    /ensure CRDs are installed first|isn't valid for cluster|could not find the requested resource \((?:post|patch|put) /,
   ],
   "what used the object is still being deleted": [
     /delete (?:VPC with members|a project with resources)|attached to a Droplet|VolumeInUse|\(resource_in_use/,
