@@ -1,11 +1,12 @@
 import { fileOf, OBJECTS, SETTINGS, textOf } from "./cloud.ts";
 import type { Edits } from "./git.ts";
-import { DEPENDENT_STAGE, editSpec, isIgnored, renameEdits } from "./specs.ts";
+import { DEPENDENT_STAGE, editSpec, isIgnored, renameEdits, SCRIPT_STAGE } from "./specs.ts";
 import type { World } from "./world.ts";
 
 /** What a commit on top of `parent` changes: a few objects, or now and then the last cluster's whole existence. */
 export function drawEdits(world: World, parent = world.git.tip): Edits {
-  const { random, git, clusters, stages, cloud } = world;
+  const { random, git, clusters, stages, cloud, options } = world;
+  if (options.edits) return options.edits;
   // A stage cannot be planned, not even for its teardown, while an output that it reads has never been stored.
   if (random.chance(0.04) && (!world.varsFrom || cloud.outputs.size > 0)) {
     world.count("teardown");
@@ -31,6 +32,9 @@ export function drawObjectEdits({ random, git }: World, stages: string[]): Edits
   }
   return edits;
 }
+
+/** If this creation fails and leaves its object tainted, the script's plan prints a line that nobody approved. */
+export const SCRIPT_CREATION: Edits = { [fileOf(`${SCRIPT_STAGE}/y`, "size")]: textOf(2) };
 
 /** The file that schedules put under `ignore`. It runs in an apply, and shows in no plan. */
 export const HOOK = "aa/infra/hook.tf";

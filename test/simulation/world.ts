@@ -1,7 +1,7 @@
 import { readInputs } from "../../src/inputs/read-inputs.ts";
 import { newClusterRecord } from "../../src/state/cluster.ts";
 import { Cloud, fileOf, outputIn, PHASED, PLAIN, textOf, type ObjectChange } from "./cloud.ts";
-import { Git, type Files } from "./git.ts";
+import { Git, type Edits, type Files } from "./git.ts";
 import { GitHub } from "./github.ts";
 import { MemoryLedger, type LedgerSafeguard } from "./ledger.ts";
 import { Operator } from "./operator.ts";
@@ -43,6 +43,8 @@ export interface Options {
   without?: LedgerSafeguard;
   /** In place of those that the seed draws. */
   odds?: Partial<Odds>;
+  /** What every commit does, in place of edits that the seed draws. */
+  edits?: Edits;
   /** Trace every call, not only what changes something. */
   verbose?: boolean;
   /** Counts how often each thing happened, across schedules. */
@@ -81,7 +83,7 @@ export class World {
 
   constructor(
     seed: number,
-    private readonly options: Options,
+    readonly options: Options,
   ) {
     const random = (this.random = randomOf(seed));
     this.scheduler = new Scheduler(random, options.verbose ?? false);
