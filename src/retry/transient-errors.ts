@@ -65,6 +65,8 @@ export const TRANSIENT = defineKinds("transient", {
     /error dialing backend|http2: (?:no cached connection|timeout)|name or service not known|host is down/,
     /could not connect to the endpoint URL|(?:read|connect) timeout on endpoint|remote error: tls: internal error/,
     /read on closed response body|remote command exited without exit status|watch closed before|unexpected end of stream/,
+    // Helm's words for a request that failed, with no cause.
+    /no cached repo(?:sitory for)? .{0,100}found|Kubernetes cluster unreachable$/,
   ],
   "a server error": [
     httpStatus("408|500|502|503|504|52[0-4]"),
@@ -104,11 +106,13 @@ export const TRANSIENT = defineKinds("transient", {
   ],
   // A state that ends in failure, or that an object rests in, does not pass by itself.
   "the object is between two states": [
-    new RegExp(String.raw`(?:unexpected|wrong|in|invalid) state:? ['"]?${PASSING_STATE}\b`),
+    new RegExp(
+      String.raw`(?:unexpected|wrong|in|invalid) (?:state|status):? (?!['"]?\w*ROLLBACK)['"]?${PASSING_STATE}\b`,
+    ),
     new RegExp(String.raw`\bin (?:an? |the )?['"]?${PASSING_STATE}['"]? (?:provisioning )?(?:state|status)`),
     /\bis (?:currently |still )?being (?:created|updated|modified|deleted|provisioned|upgraded)/,
-    /not (?:yet (?:ready|available|active)|(?:ready|available|active|in sync) yet)|(?:cluster|status|cluster is|resource is) not (?:ready|active)/,
-    /not (?:currently )?in (?:an? |the )?['"]?(?:available|active|ready)['"]? state|Invalid(?:DB|Cache)\w+State|IncorrectState/,
+    /not (?:yet (?:ready|available|active)|(?:ready|available|active|in sync) yet)|(?:cluster|status|\bis) not (?:ready|active)\b/,
+    /not (?:currently )?in (?:an? |the )?['"]?(?:available|active|ready)['"]? (?:state|status)|Invalid(?:DB|Cache)\w+State|IncorrectState/,
     /NotInSucceededState|not in (?:a )?(?:terminal|succeeded) (?:provisioning )?state|is not (?:ready|available) for/,
   ],
   "a concurrent modification": [
