@@ -1,13 +1,12 @@
-import { posix } from "node:path";
 import type { Cluster } from "../model/cluster.ts";
 import type { Engine } from "../model/engine.ts";
 import type { Host } from "../model/host.ts";
 import { MAX_OBSERVED, type Observation, type ObservedInputs } from "../model/inputs.ts";
 import type { Checkout, Tree } from "../model/repo.ts";
+import { isVersionFile } from "../model/version-files.ts";
 import { inDefaultAssets } from "../spec/paths.ts";
 import { describeEnginePaths } from "./engine-paths.ts";
 import { readInputs } from "./read-inputs.ts";
-import { VERSION_FILES } from "./scan-terraform.ts";
 
 /** What the steps of one run read, beyond the inputs that text names. */
 export interface SeenReads extends ObservedInputs, Pick<Observation, "tooBroad" | "unavailable"> {}
@@ -47,7 +46,7 @@ export async function observeReads(
     if (!kind) return;
     const others = read.filter(isOther);
     // Slipway reads the version files itself, to see whether they name an engine.
-    const candidates = others.filter((path) => !VERSION_FILES.includes(posix.basename(path)));
+    const candidates = others.filter((path) => !isVersionFile(path));
     const { files } = await readInputs(tree, cluster.name, { observed: candidates });
     const found = files.filter((path) => !known.has(path));
     if (found.length === 0) return;

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { memoizeAsync } from "../lib/memoize.ts";
 import { decodeText } from "../lib/text.ts";
+import { FIRST_INPUT_RULES } from "../model/inputs.ts";
+import { listAllVersionFiles } from "../model/version-files.ts";
 import { memoizeByBlob } from "../spec/parse-cache.ts";
 import { childPath, isTerraformSource } from "../spec/paths.ts";
 import { isAutoLoadedVarFile } from "./filter.ts";
@@ -11,12 +13,12 @@ import { matchAndAddLinks, parseExistingFiles } from "./scan-files.ts";
 import type { ScanContext, ScanResult } from "./scan-task.ts";
 import { findReferencesIfTemplate, findTerraformReferences, type TerraformReferences } from "./terraform-references.ts";
 
-export const VERSION_FILES = [".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml"];
+const FIRST_VERSION_FILES = [".terraform-version", ".opentofu-version", ".tool-versions", "mise.toml", ".mise.toml"];
 
 const readTerraform = memoizeByRules(findTerraformReferences);
 const readIfTemplate = memoizeByBlob((_file, bytes) => findReferencesIfTemplate(bytes));
 const namesTerraform = memoizeByBlob(
-  (file, bytes) => file.endsWith("-version") || /terraform|opentofu/.test(decodeText(bytes)),
+  (file, bytes) => /-version$|^\.tfswitch/.test(file) || /terraform|opentofu/.test(decodeText(bytes)),
 );
 
 /** `cwd` is the root that calls the module. */
@@ -54,7 +56,11 @@ export async function scanPossibleTemplate(
 
 /** Adds a folder's files that choose a version of Terraform or OpenTofu. */
 export async function scanVersionFiles(scan: ScanContext, result: ScanResult, dir: string): Promise<void> {
-  for (const name of VERSION_FILES.filter((known) => scan.layout.names(dir).has(known))) {
+  const { layout, rules } = scan;
+  const list = (folder: string) => layout.names(folder === "." ? dir : layout.resolve(childPath(dir, folder)).path);
+  const names =
+    rules > FIRST_INPUT_RULES ? listAllVersionFiles(list) : FIRST_VERSION_FILES.filter((name) => list(".").has(name));
+  for (const name of names) {
     const { kind, path } = resolveAndAddLinks(scan, result, childPath(dir, name));
     if (kind !== "file" || !scan.filter.includesNamed(path, true)) continue;
     if (await namesTerraform(scan.layout, name, path)) result.files.push(path);

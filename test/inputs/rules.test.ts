@@ -87,6 +87,11 @@ describe("inputs that the first rules missed", () => {
       { ...terraform('module "a" { source = "../m/a" }', { vars: { name: "../../jobs/x" } }), "m/a/main.tf": reader },
       ["jobs/x"],
     ],
+    ...[".tfswitchrc", ".config/mise/config.toml", ".mise/conf.d/a.toml", "mise.ci.toml", "mise.lock"].map((file) => [
+      `the version file ${file}`,
+      { ...terraform(""), [file]: file === ".tfswitchrc" ? "1.5.7" : 'terraform = "1.5.7"', "mise/config.toml": "" },
+      [file],
+    ]),
   ])("%s", async (_, files, gained) => {
     expect(await difference({ ...empty(...gained), ...files })).toEqual({ gained, lost: [] });
   });

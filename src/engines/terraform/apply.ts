@@ -73,8 +73,15 @@ function buildApplyCommand(cli: TerraformCli, { moves }: TerraformPlan, attempt:
   return {
     command: ["apply"],
     args: [...flags, planPaths(cli.stage).binary],
-    variables: cli.declarations.neededAtApply,
+    variables: needsVariablesAtApply(cli, attempt),
   };
+}
+
+/** A saved plan lacks ephemeral values, and cannot be decrypted without those that make its key. */
+function needsVariablesAtApply({ binary, declarations, rootSettings, stage }: TerraformCli, attempt: AttemptContext) {
+  const { TF_ENCRYPTION = "" } = { ...stage.shell.env, ...attempt.env };
+  const encrypted = rootSettings.encrypted || (binary.name === "tofu" && /\b(?:var|local)\b/.test(TF_ENCRYPTION));
+  return encrypted || declarations.hasEphemerals;
 }
 
 /** For the post step. The exit code was lost with the process that waited for it, so only the log shows what happened. */

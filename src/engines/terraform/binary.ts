@@ -1,13 +1,12 @@
-import { readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, delimiter, dirname, join, relative } from "node:path";
-import satisfies from "semver/functions/satisfies.js";
-import type { TerraformSettings } from "../../model/cluster.ts";
+import { realpathSync, statSync } from "node:fs";
+import { basename, delimiter } from "node:path";
+import { unlessThrown } from "../../lib/unless-thrown.ts";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
 import type { AttemptContext } from "../../model/engine.ts";
-import type { Pins } from "../../model/plan.ts";
+import { Problem } from "../../model/problem.ts";
 import type { Command, Shell } from "../../model/shell.ts";
 import { engineBehindWrapper } from "../../system/engine-wrappers.ts";
-import { readTextIfExists } from "./files.ts";
+import { EARLIER_PLAN, resolveRequirement, type EngineRequirement, type EngineSources } from "./engine-requirement.ts";
 import { installRelease } from "./install-release.ts";
 import { locateRelease, type BinaryName } from "./releases.ts";
 
@@ -16,68 +15,8 @@ export interface TerraformBinary {
   path: string;
 }
 
-export interface BinaryRequest {
-  settings: Pick<TerraformSettings, "binary" | "version">;
-  /** Absolute paths of the checkout and of the stage's folder. */
-  root: string;
-  dir: string;
-  /** The text of the repository's dependency lock file. */
-  lock: string | undefined;
-  pins: Pins;
+export interface BinaryRequest extends EngineSources {
   print: (line: string) => void;
-}
-
-interface BinaryRequirement {
-  names: BinaryName[];
-  version?: string;
-  /** What asks for the version, for an error message. */
-  requiredBy?: string;
-}
-
-const BINARY_NAMES: BinaryName[] = ["tofu", "terraform"];
-const EARLIER_PLAN = "the earlier plan";
-const VERSION_FILES: { file: string; name: BinaryName; pattern: RegExp }[] = [
-  { file: ".opentofu-version", name: "tofu", pattern: /^\s*([^#\s].*)/m },
-  { file: ".terraform-version", name: "terraform", pattern: /^\s*([^#\s].*)/m },
-  { file: ".tool-versions", name: "tofu", pattern: /^opentofu[ \t]+(\S+)/m },
-  { file: ".tool-versions", name: "terraform", pattern: /^terraform[ \t]+(\S+)/m },
-  ...["mise.toml", ".mise.toml"].flatMap((file) => [
-    { file, name: "tofu" as const, pattern: /^\s*opentofu\s*=\s*["']([^"']+)/m },
-    { file, name: "terraform" as const, pattern: /^\s*terraform\s*=\s*["']([^"']+)/m },
-  ]),
-];
-
-/** What the spec, a version file, the lock file or a pin asks for: the first such program on `PATH`, else a download. */
-export async function chooseBinary(
-  request: BinaryRequest,
-  shell: Shell,
-  attempt: AttemptContext,
-): Promise<Outcome<TerraformBinary>> {
-  const requirement = resolveRequirement(request);
-  const { names, version, requiredBy } = requirement;
-  const others: OtherVersion[] = [];
-  for (const name of names) {
-    for (const path of await findAllOnPath(name, attempt.env.PATH ?? shell.env.PATH ?? "", shell)) {
-      if (version === undefined) return succeeded({ name, path });
-      const found = await queryVersion(path, request.dir, shell, attempt);
-      if (found === version || (found && satisfies(found, toSemverRange(version)))) return succeeded({ name, path });
-      others.push({ name, version: found });
-    }
-  }
-  if (attempt.signal.aborted) return failed({ summary: "The search for the engine was interrupted." });
-
-  // OpenTofu and Terraform share version numbers, so a version alone does not say which to download.
-  const name = names.length === 1 ? names[0] : others[0]?.name;
-  const release = name && version !== undefined ? locateRelease(name, version, shell.env) : undefined;
-  const installed =
-    release && (await installRelease(release, { env: shell.env, signal: attempt.signal, print: request.print }));
-  if (release && installed?.ok) return succeeded({ name: release.name, path: installed.value });
-  if (installed?.ok === false && (requiredBy !== EARLIER_PLAN || installed.diagnostics[0]?.class !== "permanent"))
-    return installed;
-  // The fresh plan then reports another version than the approved one, and needs approval again.
-  if (requiredBy === EARLIER_PLAN)
-    return chooseBinary({ ...request, pins: {}, settings: { ...request.settings, binary: names[0] } }, shell, attempt);
-  return binaryMissingError(requirement, others);
 }
 
 interface OtherVersion {
@@ -85,15 +24,71 @@ interface OtherVersion {
   version?: string;
 }
 
+/** What the spec, the repository or a pin asks for: the first such program on `PATH`, else a download. */
+export async function chooseBinary(
+  request: BinaryRequest,
+  shell: Shell,
+  attempt: AttemptContext,
+): Promise<Outcome<TerraformBinary>> {
+  let requirement: EngineRequirement;
+  try {
+    requirement = resolveRequirement(request, { ...shell.env, ...attempt.env });
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return failed(
+      ...error.findings.map(({ what, ...rest }) => ({ summary: what, class: "permanent" as const, ...rest })),
+    );
+  }
+  const { found, others } = await searchPath(requirement, request.dir, shell, attempt);
+  if (found) return succeeded(found);
+  if (attempt.signal.aborted) return failed({ summary: "The search for the engine was interrupted." });
+
+  const { names, asked, required } = requirement;
+  const version = [asked, ...required].find((rule) => rule?.exact && (asked?.allows(rule.exact) ?? true))?.exact;
+  // OpenTofu and Terraform share version numbers, so a version alone does not say which to download.
+  const name = names.length === 1 ? names[0] : asked && others[0]?.name;
+  const release = name && version !== undefined ? locateRelease(name, version, shell.env) : undefined;
+  const installed =
+    release && (await installRelease(release, { env: shell.env, signal: attempt.signal, print: request.print }));
+  if (release && installed?.ok) return succeeded({ name: release.name, path: installed.value });
+  const isPinned = asked?.source === EARLIER_PLAN;
+  if (installed?.ok === false && (!isPinned || installed.diagnostics[0]?.class !== "permanent")) return installed;
+  // The fresh plan then reports another version than the approved one, and needs approval again.
+  if (isPinned)
+    return chooseBinary({ ...request, pins: {}, settings: { ...request.settings, binary: names[0] } }, shell, attempt);
+  return binaryMissingError(requirement, others);
+}
+
+async function searchPath(
+  { names, asked, required }: EngineRequirement,
+  dir: string,
+  shell: Shell,
+  { env, signal }: Pick<Command, "env" | "signal">,
+): Promise<{ found?: TerraformBinary; others: OtherVersion[] }> {
+  const rules = asked ? [asked, ...required] : required;
+  const others: OtherVersion[] = [];
+  for (const name of names) {
+    for (const path of await findAllOnPath(name, env?.PATH ?? shell.env.PATH ?? "", shell)) {
+      const version = rules.length > 0 ? await queryVersion(path, dir, shell, { env, signal }) : undefined;
+      // A program that does not tell its version still checks `required_version` itself.
+      const fits = version === undefined ? !asked : rules.every((rule) => rule.allows(version));
+      if (fits) return { found: { name, path }, others };
+      others.push({ name, version });
+    }
+  }
+  return { others };
+}
+
 /** No version is ever chosen for the user: a newer engine may write state that their own cannot read. */
-function binaryMissingError({ names, version, requiredBy }: BinaryRequirement, others: OtherVersion[]): Outcome<never> {
-  const what = names.join(" or ") + (version ? ` ${version}` : "");
+function binaryMissingError({ names, asked, required }: EngineRequirement, others: OtherVersion[]): Outcome<never> {
+  const rules = asked?.exact ? [asked] : asked ? [asked, ...required] : required;
+  const what = names.join(" or ") + rules.map(({ text, source }) => ` ${text}, as ${source} says`).join(", and");
   const found = others.map((other) => `${other.name} ${other.version ?? "of an unknown version"}`);
   const has = found.length > 0 ? `PATH has only ${found.join(" and ")}` : "it is not on PATH";
   const example =
     names.length > 1 || names[0] === "tofu" ? "binary: tofu, version: 1.11.5" : "binary: terraform, version: 1.15.5";
   return failed({
-    summary: `This stage needs ${what}${requiredBy ? `, as ${requiredBy} says` : ""}, but ${has}.`,
+    summary: `This stage needs ${what}, but ${has}.`,
     class: "permanent",
     fix: `Install it before Slipway runs, or name the exact release for Slipway to download, as in \`terraform: { ${example} }\`.`,
   });
@@ -101,60 +96,17 @@ function binaryMissingError({ names, version, requiredBy }: BinaryRequirement, o
 
 /**
  * What a spec must say for another machine to run the engine that this one does. It is empty when a version file says
- * it already, and undefined when this machine has no such engine.
+ * it already, and undefined when this machine has no engine that the repository allows, or that is not clear.
  */
 export async function detectInstalledEngine(
-  location: Pick<BinaryRequest, "root" | "dir" | "lock">,
+  location: Pick<EngineSources, "root" | "dir" | "lock">,
   shell: Shell,
-): Promise<BinaryRequest["settings"] | undefined> {
-  const { names, version } = resolveRequirement({ ...location, settings: {}, pins: {} });
-  if (version !== undefined && /^v?\d+\.\d+\.\d+$/.test(version)) return {};
-  for (const binary of names) {
-    const path = await shell.which(binary);
-    const found = path && (await queryVersion(path, location.dir, shell, { env: {} }));
-    if (found) return { binary, version: found };
-  }
-  return undefined;
-}
-
-function resolveRequirement(request: Omit<BinaryRequest, "print">): BinaryRequirement {
-  const { settings, pins } = request;
-  const files = readVersionFiles(request);
-  const name = settings.binary ?? files[0]?.name ?? inferBinaryName(request) ?? BINARY_NAMES.find((name) => pins[name]);
-  const names = name ? [name] : BINARY_NAMES;
-  const file = files.find((file) => file.name === name);
-  const stated = settings.version ? { version: settings.version, requiredBy: "`version` in the spec" } : file;
-  // Words such as "latest" and "min-required" leave the choice open.
-  const version = stated && /^[v\d~<>=^]/.test(stated.version) ? stated.version : undefined;
-  const pin = name && pins[name];
-  const open =
-    version === undefined || (pin && !/^v?\d+\.\d+\.\d+/.test(version) && satisfies(pin, toSemverRange(version)));
-  if (pin && open) return { names, version: pin, requiredBy: EARLIER_PLAN };
-  return version === undefined ? { names } : { names, version, requiredBy: stated?.requiredBy };
-}
-
-/** Nearest first, from the stage's folder up to the checkout. */
-function readVersionFiles({
-  root,
-  dir,
-}: Pick<BinaryRequest, "root" | "dir">): { name: BinaryName; version: string; requiredBy: string }[] {
-  const found = VERSION_FILES.flatMap(({ file, name, pattern }) => {
-    const version = pattern.exec(readTextIfExists(join(dir, file)) ?? "")?.[1]?.trim();
-    return version ? [{ name, version, requiredBy: relative(root, join(dir, file)) }] : [];
-  });
-  const top = dir === root || dirname(dir) === dir;
-  return top ? found : [...found, ...readVersionFiles({ root, dir: dirname(dir) })];
-}
-
-function inferBinaryName({ dir, lock = "" }: Pick<BinaryRequest, "dir" | "lock">): BinaryName | undefined {
-  if (/registry\.opentofu\.org|"tofu init"/.test(lock)) return "tofu";
-  if (lock.includes("registry.terraform.io")) return "terraform";
-  return readdirSync(dir).some((name) => /\.tofu(?:\.json)?$/.test(name)) ? "tofu" : undefined;
-}
-
-/** Terraform's `~> 1.2` allows any later 1.x, which is npm's `^`. */
-function toSemverRange(constraint: string): string {
-  return constraint.replace(/~>\s*(\d+\.\d+)(?![.\d])/g, "^$1").replaceAll(",", " ");
+): Promise<EngineSources["settings"] | undefined> {
+  const requirement = unlessThrown(() => resolveRequirement({ ...location, settings: {}, pins: {} }, shell.env));
+  if (requirement?.asked?.exact) return {};
+  const found = requirement && (await searchPath(requirement, location.dir, shell, { env: {} })).found;
+  const version = found && (await queryVersion(found.path, location.dir, shell, { env: {} }));
+  return version ? { binary: found.name, version } : undefined;
 }
 
 async function findAllOnPath(name: string, path: string, shell: Shell): Promise<string[]> {

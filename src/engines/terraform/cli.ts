@@ -11,6 +11,7 @@ import {
   type DiagnosticContext,
 } from "./diagnostics.ts";
 import { usePrivateLockFile } from "./lock-file.ts";
+import type { RootSettings } from "./root-settings.ts";
 import type { VariableDeclarations } from "./variables.ts";
 
 /** One stage in one checkout. Its paths are absolute, and free of symlinks, as the engine reports them. */
@@ -27,12 +28,13 @@ export interface TerraformCli {
   stage: TerraformStage;
   binary: TerraformBinary;
   declarations: VariableDeclarations;
+  rootSettings: RootSettings;
   workspace: string;
   /** The private dependency lock file, when the repository has none. */
   privateLockFile?: string;
 }
 
-export interface TerraformCommand extends Pick<Command, "env" | "mutates" | "log"> {
+export interface TerraformCommand extends Pick<Command, "env" | "input" | "mutates" | "log"> {
   /** As in `["workspace", "new"]`. */
   command: string[];
   args?: string[];
@@ -70,6 +72,7 @@ export async function runTerraform(cli: TerraformCli, call: TerraformCommand, at
       cwd: call.cwd ?? stage.dir,
       env: { ...buildEnvironment(cli, attempt), ...call.env },
       signal: attempt.signal,
+      input: call.input,
       mutates: call.mutates,
       log: call.log,
       onLine: call.prints ? onLine : undefined,

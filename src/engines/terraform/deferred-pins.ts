@@ -10,6 +10,7 @@ import { readTextIfExists } from "./files.ts";
 import { prepareVariables } from "./init.ts";
 import { readRepositoryLockFile } from "./lock-file.ts";
 import { initWithPinnedModules, readModulePins } from "./module-pins.ts";
+import { readRootSettings } from "./root-settings.ts";
 
 const CALLS_MODULE = /^\s*module\b|"module"\s*:/m;
 /** A source may be computed from a variable, whose value an earlier stage has yet to give. */
@@ -27,7 +28,8 @@ export async function resolveDeferredPins(stage: TerraformStage, attempt: Attemp
   const print = (line: string) => context.print(line);
   const binary = await chooseBinary({ settings, root, dir, lock, pins: context.pins, print }, shell, attempt);
   if (!binary.ok) return binary;
-  const cli = { stage, binary: binary.value, declarations, workspace: chooseWorkspace(stage, attempt) };
+  const rootSettings = readRootSettings(dir, binary.value.name);
+  const cli = { stage, binary: binary.value, declarations, rootSettings, workspace: chooseWorkspace(stage, attempt) };
   const get = () => runTerraform(cli, { command: ["get"], prints: true }, attempt);
   const exit = await initWithPinnedModules(cli, get, attempt);
   if (exit.code !== 0 && !NEEDS_VARIABLE.test(exit.stderr)) return commandFailed(cli, "get", exit);

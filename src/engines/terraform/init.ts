@@ -5,18 +5,13 @@ import type { AttemptContext } from "../../model/engine.ts";
 import type { Pins } from "../../model/plan.ts";
 import type { Exit } from "../../model/shell.ts";
 import { chooseBinary } from "./binary.ts";
-import {
-  commandFailed,
-  listVarFiles,
-  NOT_RUN,
-  runTerraform,
-  specVarsPath,
-  type TerraformCli,
-  type TerraformStage,
-} from "./cli.ts";
+import { listVarFiles, NOT_RUN, runTerraform, specVarsPath, type TerraformCli, type TerraformStage } from "./cli.ts";
+import { registerEncryptionSecrets } from "./encryption.ts";
 import { chooseWorkspace } from "./environment.ts";
 import { writePrivateJson } from "./files.ts";
 import { lockFolder } from "./folder-lock.ts";
+import { resolveHcpWorkspace } from "./hcp.ts";
+import { initFailed, initInFittingWorkspace, type RunInit } from "./init-workspace.ts";
 import {
   dropRejectedPins,
   parseProviderPins,
@@ -35,8 +30,9 @@ import {
   removePartialPackages,
 } from "./provider-cache.ts";
 import { registerSecretLeaves } from "./register-secrets.ts";
+import { readRootSettings } from "./root-settings.ts";
 import { readVariableDeclarations, registerVariableSecrets, type VariableDeclarations } from "./variables.ts";
-import { backendRecordPath, prepareWorkspace } from "./workspace.ts";
+import { backendRecordPath, prepareWorkspace, readBackend } from "./workspace.ts";
 
 export interface InitialisedCli extends TerraformCli {
   /** The versions of providers and modules. */
@@ -44,12 +40,6 @@ export interface InitialisedCli extends TerraformCli {
 }
 
 const CREDENTIAL = /secret|password|token|access_key|credentials$|encryption_key|customer_key|conn_str/;
-/** The errors of backends that have no default workspace. */
-const NEEDS_WORKSPACE = /default workspace not supported|selected workspace|No existing workspaces|TF_WORKSPACE/i;
-const PLAIN_LOCAL_BACKEND = {
-  version: 3,
-  backend: { type: "local", config: { path: null, workspace_dir: null }, hash: 0 },
-};
 
 export async function initialiseTerraform(
   stage: TerraformStage,
@@ -73,15 +63,19 @@ export async function initialiseTerraform(
       attempt,
     );
     if (!binary.ok) return binary;
-    const bare: TerraformCli = { stage, binary: binary.value, declarations, workspace };
+    const rootSettings = readRootSettings(dir, binary.value.name);
+    const bare: TerraformCli = { stage, binary: binary.value, declarations, rootSettings, workspace };
     const { exit, privateLockFile } = await installDependencies(bare, lock, attempt);
-    if (exit.code !== 0) return commandFailed(bare, "init", exit);
+    if (exit.code !== 0) return initFailed(bare, exit);
     const providers = parseProviderPins(privateLockFile ?? readRepositoryLockFile(dir) ?? "");
     cli = { ...bare, pins: { ...providers, ...(await readModulePins(stage, attempt)) } };
     if (Object.keys(providers).length > 0) cli.privateLockFile = privateLockFile;
   } finally {
     unlock();
   }
+  const resolved = resolveHcpWorkspace(cli, readBackend(cli, attempt));
+  if (!resolved.ok) return resolved;
+  cli.workspace = resolved.value;
   const entered = await prepareWorkspace(cli, attempt);
   return entered.ok ? succeeded(cli) : entered;
 }
@@ -91,11 +85,9 @@ export function prepareVariables(stage: TerraformStage, attempt: AttemptContext)
   const { settings, dir, shell } = stage;
   const declarations = readVariableDeclarations(dir);
   writePrivateJson(specVarsPath(stage), settings.vars);
-  registerVariableSecrets(
-    declarations,
-    { dir, files: listVarFiles(stage), env: { ...shell.env, ...attempt.env } },
-    stage.secrets,
-  );
+  const env = { ...shell.env, ...attempt.env };
+  registerVariableSecrets(declarations, { dir, files: listVarFiles(stage), env }, stage.secrets);
+  registerEncryptionSecrets(env.TF_ENCRYPTION ?? "", stage.secrets);
   mkdirSync(stage.dataDir, { recursive: true, mode: 0o700 });
   return declarations;
 }
@@ -145,17 +137,15 @@ async function runInit(
 ): Promise<Exit> {
   const { stage } = cli;
   const cache = chooseProviderCache({ ...stage.shell.env, ...attempt.env }, lock !== "private");
-  const args = [
-    "-input=false",
-    ...(lock === "read-only" ? ["-lockfile=readonly"] : []),
-    ...prepareBackendConfigFlags(stage),
-  ];
-  const run = async (TF_WORKSPACE: string | undefined, record?: unknown) => {
+  const flags = [...(lock === "read-only" ? ["-lockfile=readonly"] : []), ...prepareBackendConfigFlags(stage)];
+  const run: RunInit = async (TF_WORKSPACE, { record, answer } = {}) => {
     for (const file of [backendRecordPath(stage), join(stage.dataDir, "environment")]) rmSync(file, { force: true });
     if (record) writePrivateJson(backendRecordPath(stage), record);
     if (cache?.unchecked) removePartialPackages(cache);
     const env = { ...cacheVariables(cache), TF_WORKSPACE };
-    const exit = await runTerraform(cli, { command: ["init"], args, env, prints: true }, attempt);
+    const args = [`-input=${answer !== undefined}`, ...flags];
+    // The prompt lists the other workspaces, which is nothing for the log.
+    const exit = await runTerraform(cli, { command: ["init"], args, env, input: answer, prints: !answer }, attempt);
     if (cache?.unchecked && exit.code === 0) recordCompletePackages(cache);
     return exit;
   };
@@ -163,14 +153,7 @@ async function runInit(
   const unlock = cache ? await lockFolder(cache.dir, attempt.signal) : () => {};
   if (!unlock) return NOT_RUN;
   try {
-    // In the default workspace, because `init` in one that does not exist would create it.
-    const exit = await run(undefined);
-    if (exit.code === 0) return exit;
-    if (cli.workspace !== "default" && NEEDS_WORKSPACE.test(exit.stderr)) return await run(cli.workspace);
-    if (!exit.stderr.includes("state migration")) return exit;
-    // A first `init` offers to move local workspaces into a local backend, even when they are in it already.
-    const again = await run(undefined, PLAIN_LOCAL_BACKEND);
-    return again.code === 0 ? again : exit;
+    return await initInFittingWorkspace(cli, run);
   } finally {
     unlock();
   }

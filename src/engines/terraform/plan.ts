@@ -8,6 +8,7 @@ import { listExpectedChanges, type ExpectedChange } from "./apply-progress.ts";
 import { commandFailed, listVarFiles, runTerraform, specVarsPath, type TerraformStage } from "./cli.ts";
 import { findUndeclaredVariableNotes, parseTerraformEvents } from "./diagnostics.ts";
 import { writePrivateJson } from "./files.ts";
+import { explainRemoteExecution, flagsAgainstRemoteRuns } from "./hcp.ts";
 import type { InitialisedCli } from "./init.ts";
 import { parsePlanJson } from "./plan-format.ts";
 import { readPlanDetails, type PlanDetails } from "./plan-json.ts";
@@ -79,6 +80,8 @@ async function planAndRead(
   const paths = planPaths(stage);
   rmSync(paths.binary, { force: true });
   const { exit, moves } = await runPlan(cli, request, attempt);
+  const runsRemotely = exit.code !== 0 && explainRemoteExecution(cli, readBackend(cli, attempt), exit);
+  if (runsRemotely) return failed(runsRemotely);
   if (!existsSync(paths.binary)) return commandFailed(cli, "plan", exit);
   // A plan that failed often leaves a file too, and its errors may quote the secrets in it.
   const shown = await runTerraform(cli, { command: ["show"], args: ["-json", paths.binary] }, attempt);
@@ -116,7 +119,7 @@ async function runPlan(
 ): Promise<{ exit: Exit; moves?: string[] }> {
   const run = (mode: string[], targets: string[]) => {
     const args = ["-json", "-input=false", "-lock=false", `-out=${planPaths(cli.stage).binary}`, ...mode];
-    args.push(...targets.map((address) => `-target=${address}`));
+    args.push(...flagsAgainstRemoteRuns(readBackend(cli, attempt)), ...targets.map((address) => `-target=${address}`));
     const env = timeoutVariable(request.applyTimeoutMs);
     return runTerraform(cli, { command: ["plan"], args, env, variables: true, prints: true }, attempt);
   };

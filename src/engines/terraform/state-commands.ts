@@ -4,6 +4,7 @@ import type { Output, AttemptContext } from "../../model/engine.ts";
 import { commandFailed, lockTimeoutFlag, runTerraform, type TerraformCli } from "./cli.ts";
 import { parseJsonExact } from "./json.ts";
 import { registerStateSecrets } from "./register-secrets.ts";
+import { findLockId } from "./state-lock-error.ts";
 
 /** An integer too large for a double is given as its digits. An output that copies a secret is sensitive too. */
 export async function readOutputs(
@@ -35,7 +36,7 @@ export async function forceUnlockState(cli: TerraformCli, attempt: AttemptContex
   const args = ["-allow-missing", "-lock-timeout=0s", "slipway_lock_probe.none"];
   const probe = await runTerraform(cli, { command: ["untaint"], args, mutates: true }, attempt);
   if (probe.code === 0) return succeeded(undefined);
-  const id = (/already locked:\s+ID=(\S+)/.exec(probe.stderr) ?? /^\s*ID:[ \t]+(\S+)/m.exec(probe.stderr))?.[1];
+  const id = findLockId(probe.stderr);
   if (!id) return commandFailed(cli, "untaint", probe);
   const exit = await runTerraform(cli, { command: ["force-unlock"], args: ["-force", id], mutates: true }, attempt);
   return exit.code === 0 ? succeeded(undefined) : commandFailed(cli, "force-unlock", exit);

@@ -12,13 +12,19 @@ const OPERATIONS = new Map([
 const FIX =
   "Wait for its holder to finish. If that process is gone, comment `/unlock CLUSTER`, or run the engine's `force-unlock` with the lock's ID.";
 
+/** The ID that `force-unlock` takes. The `http` backend and HCP Terraform give it in the message, not in the lock's fields. */
+export function findLockId(error: string): string | undefined {
+  const patterns = [/already locked:\s+ID=(\S+)/, /\(lock\s+ID:\s+"([^"]+)"\)/, /^\s*ID:[ \t]+(\S+)/m];
+  return patterns.map((pattern) => pattern.exec(error)?.[1]).find(Boolean);
+}
+
 /** Makes the error of a state lock end with its cause: who holds the lock, or else what the backend answered. */
 export function explainStateLock(diagnostic: Diagnostic): Diagnostic {
   if (!/^Error (?:acquiring the state lock|locking state)/.test(diagnostic.summary) || !diagnostic.detail)
     return diagnostic;
   const [message = "", info = ""] = diagnostic.detail.replace(ADVICE, "").split(/\s*Lock Info:/);
   const field = (name: string) => new RegExp(`^\\s*${name}:[ \\t]+(\\S.*)$`, "m").exec(info)?.[1]?.trim();
-  const id = /already locked:\s+ID=(\S+)/.exec(message)?.[1] ?? field("ID");
+  const id = findLockId(`${message}\n${info}`);
   if (!id) return { ...diagnostic, detail: message };
 
   // Some versions of the `http` backend also describe their own lock, and give the holder's ID in the message.

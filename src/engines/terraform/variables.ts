@@ -10,8 +10,7 @@ import { registerSecretLeaves } from "./register-secrets.ts";
 export interface VariableDeclarations {
   /** The sensitive and the ephemeral variables, with the leaves of their defaults. */
   secret: { name: string; defaultValue: unknown }[];
-  /** A saved plan lacks ephemeral values, and cannot be decrypted without those that make its key. */
-  neededAtApply: boolean;
+  hasEphemerals: boolean;
   /** Terraform wants `const` variables in every command. */
   hasConstants: boolean;
 }
@@ -25,12 +24,10 @@ interface DeclaredVariable {
 /** Read from the files, since a failed plan may give no JSON, and its errors may quote a secret. */
 export function readVariableDeclarations(dir: string): VariableDeclarations {
   const variables: DeclaredVariable[] = [];
-  let encrypted = false;
   for (const name of readdirSync(dir)) {
     if (/\.(?:tf|tofu)\.json$/.test(name)) variables.push(...readJsonVariables(readJsonIfValid(join(dir, name))));
     if (!/\.(?:tf|tofu)$/.test(name)) continue;
     for (const block of parseHcl(readTextIfExists(join(dir, name)) ?? "")) {
-      if (block.name === "terraform") encrypted ||= parseBlockBody(block).some((item) => item.name === "encryption");
       if (block.name !== "variable") continue;
       const body = new Map(parseBlockBody(block).map((item) => [item.name, item.tokens]));
       variables.push({
@@ -42,7 +39,7 @@ export function readVariableDeclarations(dir: string): VariableDeclarations {
   }
   return {
     secret: variables.filter((variable) => variable.is("sensitive") || variable.is("ephemeral")),
-    neededAtApply: encrypted || variables.some((variable) => variable.is("ephemeral")),
+    hasEphemerals: variables.some((variable) => variable.is("ephemeral")),
     hasConstants: variables.some((variable) => variable.is("const")),
   };
 }

@@ -4,6 +4,7 @@ import { succeeded, type Outcome } from "../../model/diagnostic.ts";
 import type { AttemptContext } from "../../model/engine.ts";
 import { commandFailed, lockTimeoutFlag, runTerraform, type TerraformCli, type TerraformStage } from "./cli.ts";
 import { readJsonIfValid, writePrivateJson } from "./files.ts";
+import { hasSingleWorkspace } from "./hcp.ts";
 import { isRecord, memberOf } from "./json.ts";
 import type { ResolvedBackend } from "./state-location.ts";
 
@@ -28,6 +29,7 @@ export async function prepareWorkspace(cli: TerraformCli, attempt: AttemptContex
   const backend = memberOf(record, "backend");
   // With no backend, a workspace is just a folder, which the engine makes as it goes.
   if (workspace === "default" || !isRecord(record) || !isRecord(backend)) return succeeded(undefined);
+  if (hasSingleWorkspace(readBackend(cli, attempt))) return succeeded(undefined);
 
   const env = { TF_WORKSPACE: undefined };
   const listed = await runTerraform(cli, { command: ["workspace", "list"], env }, attempt);
