@@ -11,6 +11,7 @@ const SETTLE_MS = [0, 0, 1000, 2000, 5000];
 interface HeldToken {
   token: string;
   renewAt: number;
+  endsAt: number;
 }
 
 /** A GitHub App's tokens, minted when they are needed. They are kept in memory only, so the post step mints its own. */
@@ -20,14 +21,22 @@ export function createAppToken(mint: () => Promise<MintedToken>, clock: Clock): 
 
   async function renew(): Promise<HeldToken> {
     const { token, lifetimeMs } = await mint();
-    return (held = { token, renewAt: clock.now() + lifetimeMs - Math.min(MARGIN_MS, lifetimeMs / 2) });
+    const endsAt = clock.now() + lifetimeMs;
+    return (held = { token, endsAt, renewAt: endsAt - Math.min(MARGIN_MS, lifetimeMs / 2) });
   }
 
   /** Requests that overlap share one renewal. */
   async function current(refused?: string): Promise<string> {
     if (held && held.token !== refused && clock.now() < held.renewAt) return held.token;
     minting ??= renew().finally(() => (minting = undefined));
-    return (await minting).token;
+    try {
+      return (await minting).token;
+    } catch (error) {
+      // An early renewal that failed must not fail a request that the old token can still make.
+      if (!held || held.token === refused || clock.now() >= held.endsAt) throw error;
+      held.renewAt = held.endsAt;
+      return held.token;
+    }
   }
 
   return {

@@ -1,5 +1,6 @@
 import { ReadOnlyToken } from "../model/forge.ts";
 import { EXPIRED_TOKEN_FIX } from "../model/github-token.ts";
+import { Outage } from "../model/outage.ts";
 import { Problem } from "../model/problem.ts";
 
 /** A request that failed. A lost connection has the status 500. */
@@ -59,7 +60,7 @@ export function toUserError(operation: string, failure: HttpFailure): Error {
   const { status, message, headers } = failure;
   const what = `Could not ${operation} on GitHub: ${message} (${status}).`;
   if (isTransient(failure))
-    return new Problem({ what, fix: "This is a transient error. Retry when GitHub is available." });
+    return new Outage({ what, fix: "This is a transient error. Retry when GitHub is available." });
   if (status === 403 && /Resource not accessible/i.test(message)) {
     const accepted = headers["x-accepted-github-permissions"];
     return new ReadOnlyToken(what, accepted ? toWorkflowSyntax(accepted) : undefined);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { createTokenMinter } from "../../src/github/app-installation.ts";
 import { createAppToken } from "../../src/github/app-token.ts";
+import { Outage } from "../../src/model/outage.ts";
 import { openRemoteRepo } from "../../src/system/git/remote.ts";
 import { GIT_ENV } from "../support/git.ts";
 import { createApp, newAppKey } from "../support/github/apps.ts";
@@ -75,6 +76,17 @@ test("an outage while minting is waited out, and so is a new token that GitHub d
 
   github.fail({ on: "pulls/get", with: 401, times: Infinity });
   await expect(forge.pull(1)).rejects.toThrow("GitHub refused 6 tokens in a row");
+});
+
+test("a token is used to its end while no new one can be had, and then that is an outage", async () => {
+  const { github, machine, forge, repo } = await connectApp();
+  await forge.defaultBranch();
+  github.fail({ on: "apps/create-installation-access-token", with: 503, times: Infinity });
+  machine.now += 55 * 60_000;
+  expect(await repo.tip("main")).toBe(github.tip());
+  github.advance(3600);
+  // Assets wait out an outage, and no other error.
+  await expect(repo.tip("main")).rejects.toThrow(Outage);
 });
 
 test.each([
