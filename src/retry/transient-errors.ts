@@ -72,7 +72,7 @@ export const TRANSIENT = defineKinds("transient", {
     httpStatus("408|500|502|503|504|52[0-4]"),
     /bad gateway|gateway time-?out|service ?(?:is )?(?:temporarily |currently )?unavailable|internal ?server ?error/,
     /\bInternal(?:[ _]?Failure|_?Error|OperationError|ExecutionError)\b|\bServerException|backend ?error|ServerBusy/,
-    /RequestTimeout|temporarily unavailable|code = Unavailable/,
+    /RequestTimeout|temporarily unavailable|code = Unavailable|\binternal error\.?$/,
     /(?:an|encountered|unexpected) internal (?:\w+ )?error|internal error (?:has occurred|encountered)|code = Internal\b/,
     /\b(?:Service(?:Failure|Exception)|ServerError|ServerTimeout)\b|unable to give you a response/,
     // Hetzner's codes, and a status that follows a request's URL.

@@ -476,3 +476,163 @@
   label: permanent
   source: https://github.com/kubernetes/kops/issues/3252
   text: 'error running task "LaunchConfiguration/nodes.foo" (4m4s remaining to succeed): instance type not handled: "m1.medium"'
+
+- sample: 4
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/5335
+  text: "error finding matching route for Route table"
+  missed: still
+
+- sample: 4
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-aws/issues/24565
+  text: "ECS service not created"
+  missed: still
+
+- sample: 4
+  label: transient
+  source: https://github.com/GoogleCloudPlatform/golang-samples/issues/1115
+  text: "Projects.ServiceAccounts.Create: googleapi: Error 503: The service is currently unavailable., backendError"
+
+- sample: 4
+  label: transient
+  source: https://github.com/kata-containers/kata-containers/pull/10309
+  text: 'INSTALLATION FAILED: Kubernetes cluster unreachable: Get "https://127.0.0.1:6443/version": dial tcp 127.0.0.1:6443: connect: connection refused'
+
+- sample: 4
+  label: transient
+  source: https://github.com/Flux159/mcp-server-kubernetes/issues/80
+  text: "UPGRADE FAILED: Kubernetes cluster unreachable: the server could not find the requested resource"
+  missed: still
+
+- sample: 4
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/31341
+  text: "Failed to download Terraform from url https://releases.hashicorp.com/terraform/1.1.7/terraform_1.1.7_linux_amd64.zip. Error Error: connect ETIMEDOUT 199.232.58.49:443"
+
+- sample: 4
+  label: transient
+  source: https://github.com/terraform-google-modules/terraform-google-project-factory/pull/357
+  text: 'Failed to download module: Could not download module "forseti-host-project" (main.tf:45) source code from "...": Error opening a gzip reader for /tmp/getter379397310/archive: EOF.'
+
+- sample: 4
+  label: transient
+  source: https://github.com/matrixorigin/matrixone-operator/issues/309
+  text: 'Internal error occurred: failed calling webhook "mmatrixonecluster.kb.io": could not get REST client: unable to load root certificates: unable to parse bytes as PEM block'
+
+- sample: 4
+  label: transient
+  source: https://github.com/prometheus-operator/prometheus-operator/issues/2061
+  text: "no matches for monitoring.coreos.com/, Kind=Prometheus"
+  missed: still
+
+- sample: 4
+  label: transient
+  source: https://github.com/vmware/terraform-provider-tanzu-mission-control/issues/202
+  text: 'Unable to update Tanzu Mission Control EKS cluster entry, name : eks-1: PUT request failed with status : 400 Bad Request, response: {"error":"nothing to update","code":3,"message":"nothing to update"}'
+  missed: still
+
+- sample: 4
+  label: permanent
+  source: https://github.com/Azure/AKS/issues/83
+  text: "Deployment failed. Correlation ID: ... Operation failed with status: 200. Details: Resource state Failed"
+
+- sample: 4
+  label: permanent
+  source: https://github.com/vitobotta/hetzner-k3s/issues/418
+  text: "Error creating instance: Expected Array or Hash, not Nil"
+
+- sample: 4
+  label: permanent
+  source: https://github.com/digitalocean/terraform-provider-digitalocean/issues/182
+  text: "Error updating node pool: Unable to update nodepool: PUT https://api.digitalocean.com/v2/kubernetes/clusters/.../node_pools/...: 500 Server Error"
+  missed: still
+
+- sample: 4
+  label: transient
+  source: https://github.com/kubernetes/kubernetes/issues/89372
+  text: "ERROR: (gcloud.compute.instances.create) Could not fetch resource: - The zone '...' does not have enough resources available to fulfill the request."
+
+- sample: 4
+  label: transient
+  source: https://github.com/openshift/origin/issues/18961
+  text: "Instance creation failed => InternalError: An internal error has occurred"
+
+- sample: 4
+  label: transient
+  source: https://github.com/StatusCakeDev/terraform-provider-statuscake/issues/91
+  text: "failed to get uptime test with ID:"
+  missed: still
+
+- sample: 4
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/9150
+  text: 'Unable to find edge gateway: &errors.errorString{s:"can''t find Edge Gateway"}'
+  missed: still
+
+- sample: 4
+  label: permanent
+  source: https://github.com/rancher/rancher/issues/28195
+  text: "error creating cluster: InvalidParameterException: Subnet Id is required"
+
+- sample: 4
+  label: permanent
+  source: https://github.com/aws/aws-cdk/issues/30886
+  text: 'Cannot replace cluster "SandboxEksCluster" since it has an explicit physical name. Either rename the cluster or remove the "name" configuration'
+
+- sample: 4
+  label: permanent
+  source: https://github.com/hashicorp/terraform-provider-kubernetes/issues/2088
+  text: '''config_path'' refers to an invalid path: "./k3s-config.yaml": stat ./k3s-config.yaml: no such file or directory'
+
+- sample: 4
+  label: permanent
+  source: https://github.com/hashicorp/terraform-provider-kubernetes/issues/1391
+  text: "Failed to construct REST client"
+
+- sample: 4
+  label: permanent
+  source: https://github.com/gruntwork-io/terragrunt/issues/3122
+  text: 'Unsupported attribute: This object does not have an attribute named "vpc".'
+
+- sample: 4
+  label: permanent
+  source: https://github.com/gruntwork-io/terragrunt/issues/5728
+  text: "Include configuration not found: ../../../_serviceConfigs/dummy.hcl (referenced from: ./terragrunt.hcl)"
+
+- sample: 4
+  label: permanent
+  source: https://github.com/helm/helm/issues/10122
+  text: "unexpected status code [manifests 0.1.0]: 401 Unauthorized"
+
+- sample: 4
+  label: permanent
+  source: https://github.com/woodpecker-ci/helm/issues/314
+  text: "INSTALLATION FAILED: ghcr.io/woodpecker-ci/helm:3.0.1: not found"
+
+- sample: 4
+  label: transient
+  source: https://github.com/kubernetes/kubernetes/issues/19750
+  text: "ERROR: (gcloud.compute.instances.create) Some requests did not succeed: - Internal Error"
+  missed: first
+
+- sample: 4
+  label: permanent
+  source: https://github.com/crossplane-contrib/provider-aws/issues/411
+  text: "cannot update EKS cluster configuration: InvalidParameterException: subnetIds and securityGroupIds cannot be updated. status code: 400"
+
+- sample: 4
+  label: permanent
+  source: https://github.com/gruntwork-io/terragrunt/issues/1330
+  text: ".../aaa/terragrunt.hcl is a dependency of .../bbb/terragrunt.hcl but detected no outputs. Either the target module has not been applied yet, or the module has no outputs."
+
+- sample: 4
+  label: permanent
+  source: https://github.com/goharbor/harbor/issues/13170
+  text: "Unable to locate any tags in provided repository: oci://harbor.torensys.com/bitnami/wordpress"
+
+- sample: 4
+  label: permanent
+  source: https://github.com/digitalocean/terraform-provider-digitalocean/issues/558
+  text: 'an error on the server ("This URL is only used when you have built the production version of the app. ...") has prevented the request from succeeding (get secrets docker-cfg)'
+  missed: still
