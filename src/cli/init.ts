@@ -8,6 +8,7 @@ import { readTextIfExists } from "../engines/terraform/files.ts";
 import { readRepositoryLockFile } from "../engines/terraform/lock-file.ts";
 import { proposeSpecs, type SpecProposal } from "../flows/init/propose-specs.ts";
 import type { LocalWorkspaces } from "../flows/init/root-variants.ts";
+import { findTeams, teamsNote, withAppInputs } from "../flows/init/teams.ts";
 import { Problem } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
 import { escapeInvisible } from "../report/plain.ts";
@@ -52,7 +53,10 @@ export async function init({ fleet, action = ACTION_PLACEHOLDER, dryRun }: InitF
     });
   }
 
-  const workflow = (fleet ? fleetWorkflow : oneJobWorkflow)
+  const teams = await findTeams(tree);
+  if (teams.length > 0) notes.push(teamsNote(teams));
+  const shipped = fleet ? fleetWorkflow : oneJobWorkflow;
+  const workflow = (teams.length > 0 ? withAppInputs(shipped) : shipped)
     .replaceAll(ACTION_PLACEHOLDER, action)
     .replace("[main]", () => `[${JSON.stringify(guessDefaultBranch(root)).replace(/^"(main|master)"$/, "$1")}]`);
   const files = [

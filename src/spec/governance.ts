@@ -33,6 +33,8 @@ function isOwnersFile(path: string): boolean {
 
 interface GovernanceResult {
   governance: Governance;
+  /** Everybody whom CODEOWNERS names. */
+  codeowners: string[];
   /** For the lines of warnings. */
   policyDocument?: YamlDocument;
   findings: Finding[];
@@ -90,6 +92,7 @@ async function loadGovernance(tree: Tree): Promise<GovernanceResult> {
     });
   return {
     governance: { policy: policy?.policy ?? DEFAULT_POLICY, ownersOf },
+    codeowners: codeowners?.rules?.flatMap((rule) => rule.owners) ?? [],
     policyDocument: policy?.document,
     findings,
   };

@@ -65,16 +65,17 @@ module "nodes" {\n  source = "../modules/nodes"\n  size = var.size\n}\n`,
 
 test("init overwrites nothing, writes nothing in a dry run, and its workflows pass the linters", async () => {
   const own = { "main.tf": "", ".github/slipway.yaml": "labels: false\n" };
-  const [plain, fleet] = [await localRepo(own), await localRepo(own)];
+  const [plain, fleet] = [await localRepo(own), await localRepo({ ...own, CODEOWNERS: "* @acme/sre\n" })];
   git(fleet, ["branch", "--move", "trunk"]);
   expect((await runCli(plain, ["init", "--dry-run"])).stdout).toContain("uses: OWNER/slipway@v1");
   expect((await runCli(plain, ["init", "--action", "slipway"])).stderr).toContain("names no action");
   expect(untracked(plain)).toEqual([]);
 
   expect((await runCli(plain, ["init"])).stdout).toMatch(/Kept +\.github\/slipway\.yaml[^]*replace OWNER/);
-  await runCli(fleet, ["init", "--fleet"]);
+  expect((await runCli(fleet, ["init", "--fleet"])).stdout).toMatch(/names teams \(@acme\/sre\).*SLIPWAY_APP_ID/);
   const workflows = { "plain.yml": read(plain, WORKFLOW), "fleet.yml": read(fleet, WORKFLOW) };
-  expect(workflows["fleet.yml"]).toMatch(/branches: \["trunk"\][^]*mode: route/);
+  expect(workflows["fleet.yml"]).toMatch(/branches: \["trunk"\][^]*mode: route\s+app-id/);
+  expect(workflows["plain.yml"]).not.toContain("app-id");
   expect(await lintWorkflows(workflows)).toEqual([]);
 
   const written = untracked(plain);
