@@ -23,8 +23,22 @@ export interface Commit {
 /** The tracked files that were read since the checkout was made, or since the last call. */
 export type TakeReads = () => Promise<string[]>;
 
+/** Whether a checkout is to have this submodule, or this LFS file of `size` bytes. */
+export type WantsExternal = (path: string, size?: number) => boolean;
+
+/** A submodule or an LFS file in whose place a checkout has a broken symlink. */
+export interface Unfetched {
+  path: string;
+  kind: "submodule" | "LFS file";
+  /** Why it could not be fetched. Nothing when it was not wanted. */
+  error?: unknown;
+  /** Whether anything has tried to, where the file system shows it. */
+  wasRead: () => boolean;
+}
+
 export interface Checkout {
   dir: string;
+  unfetched?: Unfetched[];
   /** To be called before anything runs there. Nothing when the file system does not show what is read. */
   watchReads?(): Promise<TakeReads | undefined>;
   remove(): Promise<void>;
@@ -67,7 +81,7 @@ export interface Repo {
   /** The newest commit that both descend from. Nothing when they share no history. */
   mergeBase(one: string, other: string): Promise<string | undefined>;
   /** A clean work tree. One `name` always gives one path, so that paths kept in state stay true between runs. */
-  checkout(commit: string, name: string): Promise<Checkout>;
+  checkout(commit: string, name: string, wants?: WantsExternal): Promise<Checkout>;
   /** Commits and pushes, fast-forward only. */
   commit(request: CommitRequest): Promise<PushResult>;
 }

@@ -1,12 +1,13 @@
 import { resultOfError } from "../../apply/converge-cluster.ts";
 import { checkAssetsBranch } from "../../assets/branch.ts";
-import { observeReads, toObservation } from "../../inputs/observe.ts";
+import { toObservation } from "../../inputs/observe.ts";
 import { readInputs } from "../../inputs/read-inputs.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Checkout } from "../../model/repo.ts";
 import { Interrupted } from "../../retry/attempts.ts";
-import { checkoutName, type ActionContext } from "../action-context.ts";
+import type { ActionContext } from "../action-context.ts";
 import type { PlanJob, WorkResult } from "../work.ts";
+import { checkOutCluster, checkOutForChecks, watchCheckout } from "./check-out.ts";
 import { planCheckout } from "./plan-cluster.ts";
 import { failedPlan, resultOfPlan } from "./plan-result.ts";
 
@@ -18,8 +19,7 @@ export async function runPlan(
 ): Promise<Pick<WorkResult, "result" | "planData">> {
   const { repo } = context;
   const checkouts: Checkout[] = [];
-  const checkOut = async (commit: string, folder: string) => {
-    const checkout = await repo.checkout(commit, folder);
+  const removeLater = (checkout: Checkout) => {
     checkouts.push(checkout);
     return checkout;
   };
@@ -29,10 +29,11 @@ export async function runPlan(
     const { cluster } = await readInputs(tree, name);
     if (!cluster) throw new Problem({ what: `No valid spec names ${name}.`, fix: "Run `slipway validate`." });
     if (cluster.assets.branch) await checkAssetsBranch(repo, cluster, context.branch);
-    const checkout = await checkOut(commit, checkoutName(name));
-    const { host, seen } = await observeReads(context.host, checkout, tree, cluster);
+    const checkout = removeLater(await checkOutCluster(repo, commit, cluster));
+    const { host, seen } = await watchCheckout(context.host, checkout, tree, cluster);
     let checksRoot: Promise<string> | undefined;
-    const checkOutChecks = () => (checksRoot ??= checkOut(job.checksAt, `checks-${name}`).then(({ dir }) => dir));
+    const checkOutChecks = () =>
+      (checksRoot ??= checkOutForChecks(repo, job.checksAt, `checks-${name}`).then((one) => removeLater(one).dir));
     const { result, planData } = await planCheckout({ host, cluster, root: checkout.dir }, job, checkOutChecks);
     const observation = toObservation(seen, job.observed);
     return { result: { ...result, commit: job.head ?? job.base }, planData: { ...planData, observation } };

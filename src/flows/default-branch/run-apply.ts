@@ -3,7 +3,7 @@ import { resultOfError } from "../../apply/converge-cluster.ts";
 import { checkAssetsBranch } from "../../assets/branch.ts";
 import { commitAssets } from "../../assets/commit.ts";
 import type { ApplyAuthorization, ThreadAuthorization } from "../../gate/authorize-apply.ts";
-import { observeReads, type SeenReads } from "../../inputs/observe.ts";
+import type { SeenReads } from "../../inputs/observe.ts";
 import { readInputs } from "../../inputs/read-inputs.ts";
 import { digestOf } from "../../lib/digest.ts";
 import { listObserved } from "../../model/inputs.ts";
@@ -17,9 +17,10 @@ import { findOtherStateUses } from "../../safety/shared-state.ts";
 import type { ApplyEnding } from "../../state/finish-apply.ts";
 import { recordedIdentity } from "../../state/identity.ts";
 import { isDue } from "../../state/status.ts";
-import { checkoutName, fetchTip, type ActionContext } from "../action-context.ts";
+import { fetchTip, type ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, needsNewPlan } from "../approval-request/build-request.ts";
 import { applyCluster, pinsToApply, type ApplyGuards, type ApplyOutcome } from "../cluster/apply-cluster.ts";
+import { checkOutCluster, checkOutForChecks, watchCheckout } from "../cluster/check-out.ts";
 import { runPlan } from "../cluster/run-plan.ts";
 import type { AssetStore } from "../cluster/save-assets.ts";
 import { withClusterLock } from "../cluster/under-lock.ts";
@@ -129,19 +130,22 @@ async function checkOutAndApply(
 ): Promise<ObservedApply> {
   const { repo } = context;
   await checkAssetsBranch(repo, cluster, context.branch);
-  const checkout = await repo.checkout(tip, checkoutName(cluster.name));
+  const checkout = await checkOutCluster(repo, tip, cluster);
   const root = checkout.dir;
   const forChecks = new Map<string, Promise<Checkout>>();
   const checksRoot = async (commit: string) =>
-    (await memoizeAsync(forChecks, commit, () => repo.checkout(commit, `checks-${cluster.name}@${forChecks.size}`)))
-      .dir;
+    (
+      await memoizeAsync(forChecks, commit, () =>
+        checkOutForChecks(repo, commit, `checks-${cluster.name}@${forChecks.size}`),
+      )
+    ).dir;
   const pins = pinsToApply(
     clusterLock.record,
     approvedPlans.map(({ plan }) => plan),
   );
   const recorded = recordedIdentity(clusterLock.record);
   try {
-    const { host, seen } = await observeReads(context.host, checkout, await repo.tree(tip), cluster);
+    const { host, seen } = await watchCheckout(context.host, checkout, await repo.tree(tip), cluster);
     return await withClusterRun({ host, cluster, root, phase: "apply", pins, recorded }, async (clusterRun) => {
       await writeRecoveryNote(host, cluster.name, { root, commit: tip, pins, approvedPlans, protection });
       return {

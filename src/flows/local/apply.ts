@@ -23,6 +23,7 @@ import { approveByFile, approveByFirstPlan, findLocalBlockers, type LocalApprova
 import type { CliContext } from "./cli-context.ts";
 import { localRules } from "./plan.ts";
 import { findSharingClusters } from "./shared-states.ts";
+import { refuseUnfetchedInputs } from "./unfetched.ts";
 
 export interface LocalApplyOptions {
   consent: LocalApproval;
@@ -63,6 +64,7 @@ export async function applyLocally(
 async function lockAndApply(context: CliContext, cluster: Cluster, options: LocalApplyOptions): Promise<ClusterResult> {
   const { host, ledger, tree } = context;
   const { name } = cluster;
+  await refuseUnfetchedInputs(context, cluster);
   const formerHolder = findFormerRecord(cluster, await ledger.read()) && (await carryOutRename(ledger, cluster));
   if (formerHolder) return lockedResult(name, formerHolder);
   const held = (await ledger.read()).cluster(name)?.lock;

@@ -16,6 +16,7 @@ import { planCheckout } from "../cluster/plan-cluster.ts";
 import { buildPlanRequest } from "../cluster/plan-request.ts";
 import { withObjectionBlockers } from "../cluster/plan-result.ts";
 import type { CliContext } from "./cli-context.ts";
+import { refuseUnfetchedInputs } from "./unfetched.ts";
 
 export interface LocalPlan {
   result: ClusterResult;
@@ -36,6 +37,7 @@ export async function planLocally(
 ): Promise<LocalPlan> {
   const { host, root, tree } = context;
   try {
+    await refuseUnfetchedInputs(context, cluster);
     const { observed } = basisOf(cluster, snapshot);
     const { digest: inputs } = await readInputs(tree, cluster.name, { observed });
     const record = findRecord(cluster, snapshot);

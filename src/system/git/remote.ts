@@ -2,8 +2,9 @@ import { join, resolve } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
 import { memoize, memoizeAsyncFunction } from "../../lib/memoize.ts";
 import { Problem } from "../../model/problem.ts";
-import type { CommitRequest, PushResult, Repo, Tree } from "../../model/repo.ts";
+import type { CommitRequest, PushResult, Repo, Tree, Unfetched } from "../../model/repo.ts";
 import { checkOut, removeCheckout } from "./checkout.ts";
+import { createExternalsFetcher } from "./external-files.ts";
 import { findMergeBase, mergeCommits, readCommitHistory } from "./history.ts";
 import { watchReads } from "./read-watch.ts";
 import { descendsFrom, hasCommit, openStore, writeCommit, type NewCommit } from "./store.ts";
@@ -15,6 +16,7 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
   const dir = resolve(options.dir);
   const store = openStore(join(dir, "repo.git"), options.env);
   const transport = createGitTransport(store, options);
+  const fetchExternals = createExternalsFetcher(options);
   const present = new Set<string>();
   const checkoutQueues = new Map<string, LimitFunction>();
 
@@ -85,19 +87,33 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
       await requireCommits(one, other);
       return findMergeBase(store, one, other);
     },
-    async checkout(commit, name) {
+    async checkout(commit, name, wants = () => true) {
       if (!isInsideRepo(name)) throw new Error(`${JSON.stringify(name)} cannot name a checkout.`);
       const path = join(dir, "work", name);
       await requireCommits(commit);
       const serially = memoize(checkoutQueues, name, () => pLimit(1));
-      await serially(() => checkOut(store, commit, path, options.env));
+      const workTree = { dir: path, gitDir: join(path, ".git") };
+      const checkedOut = { store, url: options.url, commit, tree: await tree(commit), ...workTree };
+      const unfetched = await serially(async () => {
+        await checkOut(store, commit, workTree, options.env);
+        return fetchExternals(checkedOut, wants);
+      });
       return {
         dir: path,
-        watchReads: async () => watchReads(path, await tree(commit)),
+        unfetched,
+        watchReads: () => watchReads(path, without(checkedOut.tree, unfetched)),
         remove: () => serially(() => removeCheckout(path)),
       };
     },
   };
+}
+
+/** What was not fetched is no input to be learnt: a read of it is refused. */
+function without(tree: Tree, unfetched: Unfetched[]): Tree {
+  if (unfetched.length === 0) return tree;
+  const files = new Map(tree.files);
+  for (const { path } of unfetched) files.delete(path);
+  return { ...tree, files };
 }
 
 function requireCommitId(commit: string): string {

@@ -1,6 +1,8 @@
-import type { LogEntry } from "./bare.ts";
+import { tempDir } from "../temp.ts";
+import { BareRepository, type LogEntry, type TreeFiles } from "./bare.ts";
 import type { GitHubEvent } from "./events.ts";
 import type { Fault } from "./faults.ts";
+import { LFS_STORAGE, lfsOid, lfsPointer } from "./lfs.ts";
 import { addPushRule, removePushRules, type PushRule } from "./push-rules.ts";
 import { API_PREFIX } from "./rest.ts";
 import type { LoggedRequest, Server } from "./server.ts";
@@ -76,6 +78,25 @@ export class GitHubAdmin {
   /** Turns on "Allow GitHub Actions to create and approve pull requests". */
   allowActionsToOpenPulls(): void {
     this.state.actionsMayOpenPulls = true;
+  }
+
+  /** Another repository of this server, with one commit. */
+  async addRepository(name: string, files: TreeFiles, { isPrivate = false } = {}) {
+    const bare = new BareRepository(await tempDir());
+    bare.git(["init", "--quiet", "--bare", "--template=", "--initial-branch=main"]);
+    const commit = bare.commitFiles(undefined, files, { message: "Start", by: "alice", at: this.state.now });
+    bare.setRef("refs/heads/main", commit);
+    this.state.otherRepositories.set(name, { dir: bare.dir, isPrivate });
+    return { url: `${this.serverUrl}/${name}.git`, dir: bare.dir, commit };
+  }
+
+  /** Gives the pointer to commit. The content is downloaded from `storage`. */
+  storeInLfs(content: string, storage: GitHubAdmin = this): string {
+    const oid = lfsOid(content);
+    const href = storage.serverUrl + LFS_STORAGE + oid;
+    this.state.lfsObjects.set(oid, { href });
+    storage.state.lfsObjects.set(oid, { href, content });
+    return lfsPointer(content);
   }
 
   fail(fault: Fault): void {

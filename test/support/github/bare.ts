@@ -5,7 +5,16 @@ import type { Files } from "../temp.ts";
 
 export const NO_COMMIT = "0".repeat(40);
 
-export type TreeFiles = Record<string, Files[string] | { symlink: string }>;
+export type TreeFiles = Record<string, Files[string] | { symlink: string } | { submodule: string }>;
+
+/** The files that add these submodules, each given by its path, with its URL and its commit. */
+export function gitmodules(submodules: Record<string, [url: string, commit: string]>): TreeFiles {
+  const all = Object.entries(submodules);
+  return {
+    ".gitmodules": all.map(([path, [url]]) => `[submodule "${path}"]\n\tpath = ${path}\n\turl = ${url}\n`).join(""),
+    ...Object.fromEntries(all.map(([path, [, commit]]) => [path, { submodule: commit }])),
+  };
+}
 
 export interface Authorship {
   message: string;
@@ -75,6 +84,7 @@ export class BareRepository {
     if (content === null) return `0 ${NO_COMMIT}`;
     const store = (input: string | Uint8Array) => this.git(["hash-object", "-w", "--stdin"], { input });
     if (typeof content === "string") return `${content.startsWith("#!") ? 100755 : 100644} ${store(content)}`;
+    if ("submodule" in content) return `160000 ${content.submodule}`;
     return "symlink" in content ? `120000 ${store(content.symlink)}` : `100644 ${store(content)}`;
   }
 

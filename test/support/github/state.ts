@@ -113,6 +113,10 @@ export class State {
   readonly users = new Map<string, User>();
   readonly tokens = new Map<string, Token>();
   readonly teams = new Map<string, { members: string[]; readable: boolean }>();
+  /** The server's other repositories, by `owner/name`. They have git, and no API. */
+  readonly otherRepositories = new Map<string, { dir: string; isPrivate: boolean }>();
+  /** By their ID. One with no `content` is stored on another server. */
+  readonly lfsObjects = new Map<string, { href?: string; content?: string }>();
   readonly threads: Thread[] = [];
   readonly comments = new Map<number, Comment>();
   readonly statuses: Status[] = [];

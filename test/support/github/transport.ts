@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { GIT_ENV } from "../git.ts";
 import type { Endpoint, Incoming, Outgoing } from "./http.ts";
-import type { State } from "./state.ts";
+import { LFS_STORAGE, serveLfsBatch, serveLfsObject } from "./lfs.ts";
+import type { State, Token } from "./state.ts";
 
 const CONFIG = `[uploadpack]
   allowReachableSHA1InWant = true
@@ -19,6 +20,10 @@ const POST_RECEIVE = `#!/bin/sh
 while read -r before after ref; do echo "$before $after $ref $REMOTE_USER" >> pushes; done
 `;
 
+const LFS_BATCH = "info/lfs/objects/batch";
+const PATH = new RegExp(`^/([^/]+/[^/]+?)(?:\\.git)?/(info/refs|git-\\w+-pack|${LFS_BATCH})$`);
+const OPERATIONS = { "git-upload-pack": "git/fetch", "git-receive-pack": "git/push", [LFS_BATCH]: "lfs/batch" };
+
 export class Transport {
   private pushesNoted = 0;
 
@@ -31,18 +36,34 @@ export class Transport {
   }
 
   endpoint(request: Incoming): Endpoint {
-    const [, name, path] = /^\/([^/]+\/[^/]+?)(?:\.git)?\/(info\/refs|git-\w+-pack)$/.exec(request.url.pathname) ?? [];
-    const operation = { "git-upload-pack": "git/fetch", "git-receive-pack": "git/push" }[path] ?? "git/refs";
-    return { operation, serve: () => this.serve(request, name, path) };
+    if (request.url.pathname.startsWith(LFS_STORAGE)) {
+      const serve = () => serveLfsObject(this.state, request, this.tokenOf(request) !== undefined);
+      return { operation: "lfs/download", serve };
+    }
+    const [, name, path] = PATH.exec(request.url.pathname) ?? [];
+    return { operation: OPERATIONS[path] ?? "git/refs", serve: () => this.serve(request, name, path) };
+  }
+
+  private tokenOf(request: Incoming): Token | undefined {
+    return credentials(request)
+      .map((secret) => this.state.tokens.get(secret))
+      .find(Boolean);
   }
 
   private async serve(request: Incoming, name: string | undefined, path: string): Promise<Outgoing> {
     const { state } = this;
-    const token = credentials(request)
-      .map((secret) => state.tokens.get(secret))
-      .find(Boolean);
-    if (!token) return text(401, "Invalid username or token.", { "www-authenticate": 'Basic realm="GitHub"' });
-    if (name?.toLowerCase() !== state.fullName.toLowerCase()) return text(404, "Repository not found.");
+    const token = this.tokenOf(request);
+    const other = state.otherRepositories.get(name);
+    const isPublic = other && !other.isPrivate;
+    if (!token && !isPublic)
+      return text(401, "Invalid username or token.", { "www-authenticate": 'Basic realm="GitHub"' });
+    // A job's token is limited to the repository of its workflow (actions/checkout, README, "Checkout multiple repos (private)").
+    const mayRead = other
+      ? isPublic || !token.login.endsWith("[bot]")
+      : name?.toLowerCase() === state.fullName.toLowerCase();
+    if (!mayRead) return text(404, "Repository not found.");
+    if (path === LFS_BATCH) return serveLfsBatch(state, request);
+    if (other) return this.backend(request, path, "", other.dir);
     const pushing = [path, request.url.searchParams.get("service")].includes("git-receive-pack");
     if (pushing && token.readOnly) return text(403, `Permission to ${state.fullName}.git denied to ${token.login}.`);
     const reply = await this.backend(request, path, token.login);
@@ -50,13 +71,18 @@ export class Transport {
     return reply;
   }
 
-  private async backend({ method, url, headers, body }: Incoming, path: string, login: string): Promise<Outgoing> {
+  private async backend(
+    { method, url, headers, body }: Incoming,
+    path: string,
+    login: string,
+    dir = this.state.bare.dir,
+  ): Promise<Outgoing> {
     const child = spawn("git", ["http-backend"], {
       stdio: ["pipe", "pipe", "ignore"],
       env: {
         ...GIT_ENV,
         GIT_HTTP_EXPORT_ALL: "1",
-        GIT_PROJECT_ROOT: this.state.bare.dir,
+        GIT_PROJECT_ROOT: dir,
         PATH_INFO: `/${path}`,
         QUERY_STRING: url.search.slice(1),
         REQUEST_METHOD: method,
