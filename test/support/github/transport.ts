@@ -1,9 +1,7 @@
-// Git's smart HTTP, through the real `git http-backend`.
-import { spawn } from "node:child_process";
+// Git's smart HTTP, with GitHub's authentication and refusals.
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { GIT_ENV } from "../git.ts";
+import { answerGit } from "../git-service.ts";
 import type { Endpoint, Incoming, Outgoing } from "./http.ts";
 import type { State } from "./state.ts";
 
@@ -66,35 +64,9 @@ export class Transport {
     if (name?.toLowerCase() !== state.fullName.toLowerCase()) return text(404, "Repository not found.");
     const pushing = [path, request.url.searchParams.get("service")].includes("git-receive-pack");
     if (pushing && token.readOnly) return text(403, `Permission to ${state.fullName}.git denied to ${token.login}.`);
-    const reply = await this.backend(request, path, token.login);
+    const reply = await answerGit({ ...request, dir: state.bare.dir, env: { REMOTE_USER: token.login } });
     if (pushing) this.notePushes();
     return reply;
-  }
-
-  private async backend({ method, url, headers, body }: Incoming, path: string, login: string): Promise<Outgoing> {
-    const child = spawn("git", ["http-backend"], {
-      stdio: ["pipe", "pipe", "ignore"],
-      env: {
-        ...GIT_ENV,
-        GIT_HTTP_EXPORT_ALL: "1",
-        GIT_PROJECT_ROOT: this.state.bare.dir,
-        PATH_INFO: `/${path}`,
-        QUERY_STRING: url.search.slice(1),
-        REQUEST_METHOD: method,
-        REMOTE_USER: login,
-        CONTENT_LENGTH: String(body.length),
-        CONTENT_TYPE: headers["content-type"],
-        HTTP_CONTENT_ENCODING: headers["content-encoding"],
-        HTTP_GIT_PROTOCOL: headers["git-protocol"],
-      },
-    });
-    // The backend may answer without reading all of the request.
-    child.stdin.on("error", () => {}).end(body);
-    const output = await buffer(child.stdout);
-    const end = output.indexOf("\r\n\r\n");
-    const lines = output.subarray(0, end).toString().split("\r\n");
-    const { Status = "200", ...rest } = Object.fromEntries(lines.map((line) => line.split(": ")));
-    return { status: parseInt(Status), headers: rest, body: output.subarray(end + 4) };
   }
 
   private notePushes(): void {
