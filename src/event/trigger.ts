@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Comment } from "../model/forge.ts";
 import { Problem } from "../model/problem.ts";
+import { isOwnEvent } from "./own-event.ts";
 
 /** Why a run started. It only says where to look: what to do is worked out from GitHub, git and the ledger. */
 export type Trigger =
@@ -61,6 +62,7 @@ export function parseTrigger(name: string, payload: unknown, defaultBranch: stri
     });
   };
   const otherBranch: Trigger = { kind: "nothing", why: `Slipway acts only on ${defaultBranch}.` };
+  if (isOwnEvent(name, payload)) return { kind: "nothing", why: "Slipway's own assets started this run." };
 
   switch (name) {
     case "pull_request":

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { runFleet } from "../support/fleet.ts";
 import { createApp } from "../support/github/apps.ts";
+import { pushEvent } from "../support/github/events.ts";
 import { startScriptedWorld } from "../support/scripted-world.ts";
 
 test("an App takes over the job token's pull request, and outlasts its tokens in the apply and the post step", async () => {
@@ -33,7 +34,8 @@ test("an App takes over the job token's pull request, and outlasts its tokens in
   steps.open();
   const applied = await again.finish();
   expect(applied.outputs.result, applied.log).toBe("applied");
-  expect(github.state.activity.findLast(({ ref }) => ref === "refs/heads/main").by).toBe(app.login);
+  const assetsPush = github.state.activity.findLast(({ ref }) => ref === "refs/heads/main");
+  expect(assetsPush.by).toBe(app.login);
   const comments = github.comments(push.number);
   expect(comments.at(-1).author).toBe(app.login);
   const plans = comments.filter(({ body }) => body.includes("<!-- slipway:plan -->"));
@@ -44,8 +46,11 @@ test("an App takes over the job token's pull request, and outlasts its tokens in
 
   // Unlike the job's token, an App's starts workflows (github/docs, actions-do-not-trigger-workflows.md).
   github.requests.length = 0;
-  const own = await world.run(github.editComment(plans[0].id, plans[0].body, { by: app.login }), asApp);
-  expect([own.code, github.requests]).toEqual([0, []]);
+  for (const own of [
+    pushEvent(github.state, assetsPush),
+    github.editComment(plans[0].id, plans[0].body, { by: app.login }),
+  ])
+    expect([(await world.run(own, asApp)).code, github.requests]).toEqual([0, []]);
 });
 
 test("a fleet's jobs each log in as the App, and one that is not installed stops the run before any engine", async () => {

@@ -13,6 +13,7 @@ import { type ToolGroup, toolPath } from "./tools.ts";
 export interface WorkflowOptions {
   env?: Record<string, string>;
   secrets?: Record<string, string>;
+  vars?: Record<string, string>;
   readOnly?: boolean;
   /** A folder to put first on PATH. */
   bin?: string;
@@ -50,6 +51,7 @@ export async function runWorkflow(
     ["--action-cache-path", join(dir, "cache")],
     OFFLINE,
     pairs("--secret", { GITHUB_TOKEN: token, ...options.secrets }),
+    pairs("--var", options.vars ?? {}),
     pairs("--env", { ...runVariables(github, event, run), ARTIFACTS: await tempDir(), ...options.env }),
     pairs("--local-repository", actions),
   ].flat();
