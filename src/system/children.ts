@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,6 +11,8 @@ const GRACE_MS = 2000;
 const WAIT_WITHOUT_PROC_MS = 60_000;
 const POLL_MS = 20;
 const RECORD_SUFFIX = ".child.json";
+/** Sends SIGINT to `$2`, unless the file `$1` was there already. A full disk, with no file, must not prevent it. */
+const INTERRUPT_ONCE = 'set -C; if true >"$1" || [ ! -e "$1" ]; then kill -s INT -- "$2"; fi; exit 0';
 
 /** Saved to a file, so that the post step can stop the child gracefully if this process dies. */
 export interface ChildRecord {
@@ -18,7 +22,6 @@ export interface ChildRecord {
   mutates: boolean;
   /** It is `sh` with a user's command line. */
   commandLine: boolean;
-  interrupted: boolean;
 }
 
 export function recordChild(dir: string, pid: number, kind: Pick<ChildRecord, "mutates" | "commandLine">): ChildRecord {
@@ -27,14 +30,14 @@ export function recordChild(dir: string, pid: number, kind: Pick<ChildRecord, "m
     self: identifyProcess(pid),
     parent: identifyProcess(process.pid),
     ...kind,
-    interrupted: false,
   };
+  rmSync(interruptedPath(dir, child), { force: true });
   saveRecord(dir, child);
   return child;
 }
 
 export function removeChildRecord(dir: string, child: ChildRecord): void {
-  rmSync(recordPath(dir, child), { force: true });
+  for (const file of [recordPath(dir, child), interruptedPath(dir, child)]) rmSync(file, { force: true });
 }
 
 /**
@@ -43,11 +46,7 @@ export function removeChildRecord(dir: string, child: ChildRecord): void {
  */
 export async function stopChild(dir: string, child: ChildRecord): Promise<void> {
   const { pid } = child.self;
-  if (!child.interrupted) {
-    // Saved first: a second SIGINT makes an engine quit without saving its state.
-    saveRecord(dir, { ...child, interrupted: true });
-    sendSignal(child.commandLine ? -pid : pid, "SIGINT");
-  }
+  await interruptOnce(interruptedPath(dir, child), child.commandLine ? -pid : pid);
   if (!child.mutates) {
     await waitUntil(() => !isAlive(child.self) && !(child.commandLine && isGroupBusy(pid)), GRACE_MS);
     sendSignal(-pid, "SIGKILL");
@@ -57,6 +56,29 @@ export async function stopChild(dir: string, child: ChildRecord): Promise<void> 
     await waitUntil(() => !isGroupBusy(pid), HAS_PROC ? Infinity : WAIT_WITHOUT_PROC_MS);
     sendSignal(-pid, "SIGTERM");
   }
+}
+
+/**
+ * A second SIGINT makes an engine quit without saving its state, so whoever creates `mark` sends the only one. A
+ * detached shell takes both steps, since this process may be killed between them.
+ */
+async function interruptOnce(mark: string, target: number): Promise<void> {
+  try {
+    const args = ["-c", INTERRUPT_ONCE, "sh", mark, String(target)];
+    const [code] = (await once(
+      spawn("/bin/sh", args, { env: {}, stdio: "ignore", detached: true }),
+      "exit",
+    )) as unknown[];
+    if (code === 0) return;
+  } catch {
+    // No process could be started, so this one has to do it.
+  }
+  try {
+    writeFileSync(mark, "", { flag: "wx" });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return;
+  }
+  sendSignal(target, "SIGINT");
 }
 
 /** For the post step: stops the children that a dead process left running. */
@@ -114,4 +136,8 @@ function saveRecord(dir: string, child: ChildRecord): void {
 
 function recordPath(dir: string, child: ChildRecord): string {
   return join(dir, `${child.self.pid}${RECORD_SUFFIX}`);
+}
+
+function interruptedPath(dir: string, child: ChildRecord): string {
+  return join(dir, `${child.self.pid}.interrupted`);
 }
