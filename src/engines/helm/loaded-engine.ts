@@ -5,7 +5,8 @@ import { catchAsOutcome, permanentError } from "../../kube/errors.ts";
 import { NO_SAVED_PLAN, OPENED_FOR_PLANNING } from "../../kube/messages.ts";
 import { qualifiedKind } from "../../kube/object.ts";
 import { canonical } from "../../lib/digest.ts";
-import type { AttemptContext, Engine } from "../../model/engine.ts";
+import type { AttemptContext } from "../../model/engine.ts";
+import type { LoadedEngine } from "../lazy.ts";
 import { applyHelmPlan, failedBeforeHelm, recoverHelmApply } from "./apply.ts";
 import { fetchChart, type FetchedChart } from "./chart.ts";
 import { findHelm, type HelmCli } from "./cli.ts";
@@ -17,10 +18,8 @@ import type { HelmStage } from "./stage.ts";
 import { readReleaseValues } from "./values.ts";
 import { waitForRelease } from "./wait.ts";
 
-export type LoadedHelmEngine = Required<Omit<Engine, "outputs" | "withSets" | "untaint" | "resolvePins">>;
-
 /** Helm renders and applies the release; Slipway compares, and waits. */
-export function loadHelmEngine(stage: HelmStage): LoadedHelmEngine {
+export function loadHelmEngine(stage: HelmStage): Required<LoadedEngine> {
   const { context, shell } = stage;
   const { secrets } = context;
   let cli: HelmCli | undefined;
