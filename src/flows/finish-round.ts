@@ -1,6 +1,8 @@
 import { distinctBy } from "../lib/distinct.ts";
 import { blockersOf } from "../model/approval.ts";
+import { JUST_READ_MS } from "../model/ledger.ts";
 import { findingsOf } from "../model/problem.ts";
+import { hasConverged } from "../model/result.ts";
 import { findingLine } from "../report/finding.ts";
 import { commentFormatter } from "../report/formatter.ts";
 import { outcomeComment } from "../report/outcome.ts";
@@ -8,14 +10,16 @@ import { parkedSummary } from "../report/parked.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { keepIssuesOpen, updateParkedIssue } from "./approval-request/parked-issue.ts";
 import { recordApprovalRequest } from "./approval-request/record-request.ts";
+import { followOvertakingRenames } from "./default-branch/unused-record.ts";
 import { fetchCommandPrefix } from "./fetch-policy.ts";
 import { withoutOvertaken } from "./overtaken.ts";
 import { fetchOpenPull, recordPullPlans } from "./pull-request/record-plans.ts";
 import type { RunReport } from "./run-totals.ts";
 import { markOutcomesReported, postOutcomes } from "./threads/post-outcomes.ts";
 import { processCommands } from "./threads/process-commands.ts";
+import { resolvePull } from "./threads/resolve-thread.ts";
 import { syncComment, type SyncedComment } from "./threads/sync-comment.ts";
-import type { NextRevision, Routing, ThreadRef, WorkResult } from "./work.ts";
+import { numbersOf, type NextRevision, type Routing, type ThreadRef, type WorkResult } from "./work.ts";
 
 /**
  * Records a round's plans and approval requests in the ledger, and then shows the results on their threads. `resumed`
@@ -28,29 +32,32 @@ export async function finishRound(
   resumed = new Set<string>(),
 ): Promise<RunReport> {
   if (routing.pull) return finishPull(context, routing, routing.pull, finished);
-  const recorded: WorkResult[] = [];
+  const written: WorkResult[] = [];
   for (const workResult of await withoutOvertaken(context, [...routing.results, ...finished])) {
     const { approvalRequest, result } = workResult;
     const current = approvalRequest
       ? await recordApprovalRequest(context, { ...workResult, approvalRequest }, !resumed.has(result.name))
       : workResult;
-    if (current) recorded.push(current);
+    if (current) written.push(current);
     else resumed.add(result.name);
   }
+  const isNew = ({ approvalRequest }: WorkResult) => approvalRequest && !approvalRequest.wasStarted;
+  const newNames = [...routing.results, ...finished].filter(isNew).map(({ result }) => result.name);
+  const renamed = await followOvertakingRenames(context, newNames);
+  const recorded = written.filter(({ result }) => !renamed.includes(result.name));
   const results = recorded.map(({ result }) => result);
   const summary = await publishResults(context, routing, recorded);
-  const findings = await keepParkedInSight(context, routing, recorded).then(() => [], findingsOf);
+  const findings = await keepParkedInSight(context, routing, recorded, resumed).then(() => [], findingsOf);
   const warnings = (routing.warnings ?? []).map((one) => `**Warning:** ${findingLine(one, commentFormatter("/"))}\n`);
   return { results, findings: [...routing.findings, ...findings], summary: [...summary, ...warnings] };
 }
 
-async function keepParkedInSight(context: ActionContext, routing: Routing, all: WorkResult[]): Promise<void> {
-  if (routing.listsParked) await keepIssuesOpen(context);
-  else if (routing.looksAgain)
-    await updateParkedIssue(
-      context,
-      all.map(({ result }) => result.name),
-    );
+async function keepParkedInSight(context: ActionContext, routing: Routing, all: WorkResult[], resumed: Set<string>) {
+  const results = all.map(({ result }) => result);
+  const workedOn = results.map(({ name }) => name);
+  const triedAgain = [...resumed].filter((name) => !workedOn.includes(name));
+  if (routing.listsParked) await keepIssuesOpen(context, { results, triedAgain });
+  else if (routing.looksAgain) await updateParkedIssue(context, workedOn);
 }
 
 async function finishPull(
@@ -91,6 +98,7 @@ async function publishResults(context: ActionContext, routing: Routing, all: Wor
   // The plan comment links the outcome of a failed apply, which it could not do before there was one.
   const failed = threadRefs.filter(({ number }) => synced.get(number)?.hasFailedApply);
   for (const threadRef of failed) await refreshThread(context, threadRef, tip);
+  await refreshNotified(context, all, numbersOf(threadRefs), tip);
   const results = all.map(({ result }) => result);
   const [parked, worked] = [results.filter((one) => one.parked), results.filter((one) => !one.parked)];
   const replanned = all.filter(({ planData }) => planData).flatMap(threadsOf);
@@ -99,6 +107,17 @@ async function publishResults(context: ActionContext, routing: Routing, all: Wor
     ...(worked.length > 0 ? [outcomeComment({ results: worked, prefix })] : []),
     ...new Set(replanned.map(({ number }) => synced.get(number)?.summary() ?? "")),
   ];
+}
+
+/** A pull request that was only told of an outcome still has a plan comment, which may now say otherwise. */
+async function refreshNotified(context: ActionContext, all: WorkResult[], done: number[], tip: string): Promise<void> {
+  const changesComment = ({ result }: WorkResult) =>
+    hasConverged(result) || result.blockers.some(({ kind }) => kind === "bad-files");
+  for (const number of new Set(all.filter(changesComment).flatMap(({ alsoNotify = [] }) => alsoNotify))) {
+    if (done.includes(number) || (await context.ledger.read(JUST_READ_MS)).thread(number)?.kind !== "pull") continue;
+    const pull = await context.forge.pull(number);
+    if (pull.state === "merged") await refreshThread(context, await resolvePull(context, pull, tip), tip);
+  }
 }
 
 /** Commands that were given while the old plan was on show are bound to it before it is replaced. */

@@ -2,8 +2,6 @@ import type { Trigger } from "../event/trigger.ts";
 import type { CommandReceipt } from "../gate/commands/pending-commands.ts";
 import type { Comment, PullRequest } from "../model/forge.ts";
 import { JUST_READ_MS } from "../model/ledger.ts";
-import { GOVERNANCE } from "../model/plan-record.ts";
-import { plansOf } from "../model/thread.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { wasMergedBeforeRename } from "./default-branch/renamed-branch.ts";
 import { routeDue } from "./default-branch/route-due.ts";
@@ -11,7 +9,8 @@ import { needsPlan, routePull } from "./pull-request/route-pull.ts";
 import { followRenames } from "./threads/follow-renames.ts";
 import { processCommands } from "./threads/process-commands.ts";
 import { refuseCommands } from "./threads/refuse-commands.ts";
-import { issueRef, pullRef, threadRecord } from "./threads/review-context.ts";
+import { resolveIssue, resolvePull } from "./threads/resolve-thread.ts";
+import { threadRecord } from "./threads/review-context.ts";
 import { newRouting, type Routing, type ThreadRef } from "./work.ts";
 
 /** Runs pending commands, and decides what this run is to do. It runs none of the repository's code. */
@@ -75,30 +74,4 @@ async function startsWork(
 async function isForDefaultBranch({ branch, ledger, repo }: ActionContext, pull: PullRequest): Promise<boolean> {
   if (pull.baseBranch === branch) return true;
   return pull.state === "merged" && wasMergedBeforeRename(pull, await ledger.read(), (name) => repo.tip(name));
-}
-
-/** A merged pull request is under the policy as it was just before its merge. */
-async function resolvePull(context: ActionContext, pull: PullRequest, tip: string): Promise<ThreadRef> {
-  if (pull.state !== "merged") return pullRef(pull, tip);
-  const snapshot = await context.ledger.read(JUST_READ_MS);
-  const thread = threadRecord(pullRef(pull, tip), snapshot);
-  for (const { plan } of plansOf(thread).filter((record) => record.plan.cluster !== GOVERNANCE)) {
-    const { mergedPulls } = await context.origins.find(plan.cluster, tip, snapshot);
-    const merged = mergedPulls.find((one) => one.pull.number === pull.number);
-    if (merged) return pullRef(pull, merged.base);
-  }
-  return pullRef(pull, await commitOrTip(context, thread.policyAt, tip));
-}
-
-async function resolveIssue(context: ActionContext, number: number, tip: string): Promise<ThreadRef | undefined> {
-  const thread = (await context.ledger.read(JUST_READ_MS)).thread(number);
-  if (!thread) return undefined;
-  const { open } = await context.forge.issue(number);
-  const threadRef = issueRef(number, thread.authors, await commitOrTip(context, thread.policyAt, tip));
-  return open ? threadRef : { ...threadRef, state: "closed" };
-}
-
-/** A force-push may have taken the commit away. */
-async function commitOrTip({ repo }: ActionContext, commit: string | undefined, tip: string): Promise<string> {
-  return commit !== undefined && (await repo.fetchCommit(commit)) ? commit : tip;
 }

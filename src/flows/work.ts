@@ -110,6 +110,8 @@ export interface WorkResult {
   superseded?: number[];
   /** The threads on which somebody must act. Without any, a command on any of its threads will do. */
   waitingOn?: number[];
+  /** Those of them that show its new plan. */
+  approveOn?: number[];
   /** Threads that get a new plan, and no outcome. */
   showPlanOn?: ThreadRef[];
   planData?: PlanData;

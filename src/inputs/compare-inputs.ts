@@ -1,7 +1,7 @@
 import { digestOf, type Digest } from "../lib/digest.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { FIRST_INPUT_RULES, type ExclusionChange, type InputBasis } from "../model/inputs.ts";
-import type { Repo } from "../model/repo.ts";
+import type { Repo, Tree } from "../model/repo.ts";
 import { globMatcher } from "./globs.ts";
 import { contentOf, readInputs } from "./read-inputs.ts";
 
@@ -48,13 +48,17 @@ export async function compareInputs(
   const withContent = (paths: string[]) => paths.map((path) => [path, contentOf(after, path)]);
   return {
     files,
-    digest: digestOf(files.map((path) => [path, contentOf(before, path), contentOf(after, path)])),
+    digest: digestOfEdits(files, before, after),
     adopted: digestOf(withContent(newlyUsed)),
     bound,
     outcome: digestOf([now.digest, withContent(newlyIgnored)]),
     hidden: newlyIgnored.filter(edited),
     exclusions: now.cluster ? compareExclusions(oldCluster, now.cluster) : [],
   };
+}
+
+export function digestOfEdits(files: string[], before: Tree, after: Tree): Digest {
+  return digestOf(files.map((path) => [path, contentOf(before, path), contentOf(after, path)]));
 }
 
 function compareExclusions(old: Cluster | undefined, now: Cluster): ExclusionChange[] {

@@ -5,8 +5,8 @@ import { pathsBetween, type Repo, type Tree } from "../model/repo.ts";
 import type { ThreadRecord } from "../model/thread.ts";
 import { isGovernanceFile } from "../spec/governance.ts";
 import { shownDuring } from "../state/revisions.ts";
-import { compareInputs, type InputComparison } from "./compare-inputs.ts";
-import { contentOf } from "./read-inputs.ts";
+import { compareInputs, digestOfEdits, type InputComparison } from "./compare-inputs.ts";
+import { contentOf, readInputs } from "./read-inputs.ts";
 
 export function editsGovernance(before: Tree, after: Tree): boolean {
   return pathsBetween(before, after).some(isGovernanceFile);
@@ -60,6 +60,26 @@ export async function findEdits(
   };
 }
 
+/**
+ * A pull request was merged while its cluster's spec was broken, so nothing can be compared there. Its `previous` edits
+ * stand if the very head that was planned made them, and it edited no other of the files that are `inputs` now.
+ */
+export async function landedUnderBrokenSpec(
+  repo: Repo,
+  name: string,
+  { base, head, result }: MergeCommits,
+  { previous, inputs }: { previous: Edits; inputs: string[] },
+): Promise<boolean> {
+  const [before, after] = await Promise.all([repo.tree(base), repo.tree(result)]);
+  if ((await readInputs(before, name)).cluster ?? (await readInputs(after, name)).cluster) return false;
+  const edited = pathsBetween(before, after).filter((path) => inputs.includes(path));
+  return (
+    previous.head === head &&
+    previous.digest === digestOfEdits(previous.files, before, after) &&
+    edited.every((path) => previous.files.includes(path))
+  );
+}
+
 async function areSameEdits(
   repo: Repo,
   name: string,
@@ -72,6 +92,8 @@ async function areSameEdits(
   // The base may have made an input of another file that the same head edits.
   if (previous.adopted !== then.adopted || then.files.length > previous.files.length) return false;
   if (previous.digest !== then.digest) {
+    // Without a valid spec there are no inputs, and any two outcomes look the same.
+    if (then.bound.size === 0) return false;
     const merged = await mergeInto(repo, commits.base, previous.head);
     if (merged === undefined || (await compare(merged)).outcome !== then.outcome) return false;
   }

@@ -74,6 +74,7 @@ const thread = z.object({
   vouched: texts,
   requests: z.object({ replace: byName(texts), apply: byName(z.object({ by: text, at: time.optional() })) }),
   nudges: count,
+  clusterResumeCounts: byName(count).optional(),
   seenComments: z.array(count),
   seenReviews: byName(text),
 });

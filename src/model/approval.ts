@@ -131,6 +131,9 @@ export type Refusal =
   /** A merged pull request has no unapplied change to these clusters. With none named, to any. */
   | { kind: "nothing-waits"; clusters: string[] }
   | { kind: "nothing-to-hold" }
+  /** `heldOn` has the other threads of its clusters that are on hold. */
+  | { kind: "no-hold"; heldOn: number[] }
+  | { kind: "nothing-to-cancel"; what: "approval" | "lgtm" }
   | { kind: "not-a-cluster-issue" }
   | { kind: "other-base"; branch: string }
   | { kind: "closed" }

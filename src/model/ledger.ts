@@ -44,7 +44,9 @@ export interface InFlight {
 
 export interface Parked {
   why: "blocked" | "failed";
-  /** Changed inputs resume it, and so does a thread whose `resumeCount` has passed the one here. */
+  /** What failed was a plan, and no apply began. */
+  inPlan?: boolean;
+  /** Changed inputs resume it, and so does a thread whose `resumeCountFor` it has passed the one here. */
   inputs: Digest;
   resumeCounts: Record<string, number>;
   /** It is also resumed when these clusters, which it comes `after`, have converged. */

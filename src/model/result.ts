@@ -82,6 +82,16 @@ export function hasConverged({ result }: ClusterResult): boolean {
   return result === "applied" || result === "no-changes";
 }
 
+/** It failed in a plan, before any apply had begun. */
+export function failedToPlan({ result, stages }: ClusterResult): boolean {
+  const wasApplied = ({ attempts, changes }: StageResult) =>
+    attempts.some(({ step }) => step === "apply") ||
+    changes.some(({ done, outcome }) => done === true || (outcome ?? "not-started") !== "not-started");
+  const failedPlan = ({ attempts, diagnostics }: StageResult) =>
+    diagnostics.length > 0 && attempts.at(-1)?.step !== "ready" && attempts.at(-1)?.outcome !== "ok";
+  return result === "failed" && stages.some(failedPlan) && !stages.some(wasApplied);
+}
+
 /** Something that happens while a cluster is worked on. Its text is free of secrets. */
 export type Progress = { cluster: string; stage?: string } & (
   | { kind: "step"; step: Step; attempt: number; attempts: number; timeoutMs: number }

@@ -82,6 +82,8 @@ export interface ThreadRecord {
   requests: Requests;
   /** Counts the commands that ask a parked cluster to try again. */
   resumeCount: number;
+  /** By cluster: counts those that ask only that one. */
+  clusterResumeCounts?: Record<string, number>;
   /** Comments, and reviews with their states, that were processed. */
   seenComments: number[];
   seenReviews: Record<string, string>;
@@ -104,6 +106,12 @@ export function latestPlan(thread: ThreadRecord, cluster: string): PlanRecord | 
 /** The `/plan` that waits for this cluster, if any. */
 export function planRequestFor({ requests: { plan } }: ThreadRecord, cluster: string): Requests["plan"] {
   return plan && (plan.clusters.length === 0 || plan.clusters.includes(cluster)) ? plan : undefined;
+}
+
+/** How many commands on the thread have asked this cluster to try again. */
+export function resumeCountFor(thread: ThreadRecord | undefined, cluster: string): number {
+  const counts = thread?.clusterResumeCounts ?? {};
+  return (thread?.resumeCount ?? 0) + ((Object.hasOwn(counts, cluster) ? counts[cluster] : undefined) ?? 0);
 }
 
 export function applyRequestFor({ requests: { apply } }: ThreadRecord, cluster: string): ApplyRequest | undefined {

@@ -1,3 +1,5 @@
+import type { Gate } from "../model/approval.ts";
+import { GOVERNANCE } from "../model/plan-record.ts";
 import type { Formatter } from "./formatter.ts";
 import { alertBlock, joinBlocks } from "./markdown.ts";
 import { seeThreads } from "./parked.ts";
@@ -9,13 +11,52 @@ export interface ApplyStatus {
   waits: { cluster: string; parked: string; threads: number[]; held?: boolean }[];
   /** After the merge: the clusters whose apply has failed, and the comment that says how. */
   failed: string[];
+  /** Each of them failed in its plan. */
+  inPlan?: boolean;
   outcomeComment?: number;
+  outdated?: OutdatedPlan[];
+}
+
+/** A merged pull request's plan that no longer decides anything: its cluster was applied, or `issue` asks in its place. */
+export interface OutdatedPlan {
+  cluster: string;
+  issue?: number;
 }
 
 const MOST_WAITS = 5;
 
-export function failedTitle({ failed }: ApplyStatus, format: Formatter): string | undefined {
-  return failed.length > 0 ? `Apply failed for ${joinList(failed, format.name, "and", 3)}` : undefined;
+export function failedTitle({ failed, inPlan }: ApplyStatus, format: Formatter): string | undefined {
+  if (failed.length === 0) return undefined;
+  return `${inPlan ? "Merged, but a new plan" : "Apply"} failed for ${joinList(failed, format.name, "and", 3)}`;
+}
+
+/** What is left of a gate without its outdated plans. A hold counts for as long as it is there. */
+export function withoutOutdated(gate: Gate, outdated: OutdatedPlan[] = []): Gate {
+  if (outdated.length === 0) return gate;
+  const clusters = gate.clusters.filter((one) => outdated.every(({ cluster }) => cluster !== one.cluster));
+  if (clusters.some(({ cluster }) => cluster !== GOVERNANCE)) return { ...gate, clusters };
+  return { ...gate, clusters: [], blockers: gate.blockers.filter(({ kind }) => kind === "held") };
+}
+
+/** For a gate in which only outdated plans are blocked. */
+export function outdatedVerdict(outdated: OutdatedPlan[], format: Formatter) {
+  const issues = outdated.flatMap(({ issue }) => issue ?? []);
+  if (issues.length > 0)
+    return { state: "pending", title: `Merged, but waiting on ${joinList(issues, (number) => `#${number}`)}` } as const;
+  const names = joinList(outdated, ({ cluster }) => format.name(cluster), "and", 3);
+  return { state: "success", title: `Merged: nothing is left to apply to ${names}` } as const;
+}
+
+export function outdatedText({ outdated = [] }: ApplyStatus, format: Formatter): string {
+  const applied = outdated.filter(({ issue }) => issue === undefined).map(({ cluster }) => cluster);
+  const moved = outdated.filter(({ issue }) => issue !== undefined).slice(0, MOST_WAITS);
+  return joinSentences(
+    applied.length > 0 &&
+      `This plan of ${joinList(applied, format.name)} is out of date: a later apply has gone past this pull request.`,
+    ...moved.map(
+      ({ cluster, issue }) => `This plan of ${format.name(cluster)} no longer counts: #${issue} asks in its place.`,
+    ),
+  );
 }
 
 export function outcomeLink({ failed, outcomeComment }: ApplyStatus): string {

@@ -2,12 +2,20 @@ import type { Blocker, Gate } from "../model/approval.ts";
 import { destroys } from "../model/change.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
 import { changesOf, hasFailed } from "../model/plan.ts";
+import { outdatedVerdict, withoutOutdated, type OutdatedPlan } from "./apply-status.ts";
 import { plainFormatter } from "./formatter.ts";
 import { truncate } from "./plain.ts";
 import { collectBlockers, gateVerdict, isApproved, type GateVerdict } from "./verdict.ts";
 
-export function gateStatus(gate: Gate, prefix: string): { state: GateVerdict["state"]; description: string } {
-  const { state, title, hint } = gateVerdict(gate, plainFormatter(prefix));
+export function gateStatus(
+  gate: Gate,
+  prefix: string,
+  outdated: OutdatedPlan[] = [],
+): { state: GateVerdict["state"]; description: string } {
+  const format = plainFormatter(prefix);
+  const verdict = gateVerdict(withoutOutdated(gate, outdated), format);
+  const { state, title, hint }: GateVerdict =
+    verdict.state === "success" && outdated.length > 0 ? outdatedVerdict(outdated, format) : verdict;
   // GitHub refuses a description that holds a four-byte character.
   const description = (hint ? `${title}: ${hint}` : title).replace(/[\u{10000}-\u{10ffff}]/gu, "?");
   return { state, description: truncate(description, 140) };

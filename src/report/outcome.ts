@@ -1,4 +1,4 @@
-import type { ClusterResult, Progress } from "../model/result.ts";
+import { failedToPlan, type ClusterResult, type Progress } from "../model/result.ts";
 import { changeHeadline, riskiestFirst } from "./change.ts";
 import {
   assetsLines,
@@ -48,6 +48,7 @@ function outcomeTitle(results: ClusterResult[]): string {
   switch (worst.result) {
     case "failed":
       if (isDriftCheck) return `Drift check failed for ${names}`;
+      if (alike.every(failedToPlan)) return `Plan failed for ${names}`;
       return all("not converged") ? `Not converged: ${names}` : `Apply failed for ${names}`;
     case "blocked":
       return all("waiting") ? `Waiting to apply ${names}` : `Apply stopped for ${names}`;

@@ -62,28 +62,40 @@ export function parkedSummary(results: ClusterResult[], prefix: string): string 
   return `${joinBlocks(`## Still parked: ${nameClusters(names, format.name)}`, bulletList(lines), ...errors.slice(0, 20))}\n`;
 }
 
-function describeRecord({ parked, needsUnlock }: ClusterRecord, format: Formatter): string {
+/** A cluster that differs from the default branch. */
+export interface ListedCluster {
+  record: ClusterRecord;
+  hasNoSpec?: true;
+}
+
+function describeListed(
+  { record: { parked, needsUnlock, lock }, hasNoSpec }: ListedCluster,
+  format: Formatter,
+): string {
+  if (hasNoSpec) return "Its spec is gone or invalid, so nothing manages it. Restore or fix the spec.";
   if (needsUnlock) return "An apply was interrupted, and somebody must check its state and unlock it.";
-  if (!parked) return "It is being tried again.";
+  if (lock?.holder.kind === "person") return `It is locked by ${format.code(lock.holder.name)}.`;
+  if (!parked && lock) return "It is being tried again.";
+  if (!parked) return "It is due, and the last run did not finish it. That run's job summary says why.";
   if (parked.waitsFor) return `It waits for ${joinList(parked.waitsFor, format.name)} to be applied.`;
   return parked.why === "failed" ? "Its last apply or plan failed." : "It waits for an approval or a command.";
 }
 
-/** The one issue that names every parked cluster which has no cluster issue. */
-export function parkedIssueText(records: ClusterRecord[]): { title: string; body: string } {
+/** The one issue that names every cluster which differs from git, and has no cluster issue. */
+export function parkedIssueText(listed: ListedCluster[]): { title: string; body: string } {
   const format = commentFormatter("/");
-  const lines = records.map((record) =>
+  const lines = listed.map((one) =>
     joinSentences(
-      `**${format.name(record.name)}:**`,
-      describeRecord(record, format),
-      describeChanged(record.parked?.changed, format),
-      seeThreads(record.threads),
+      `**${format.name(one.record.name)}:**`,
+      describeListed(one, format),
+      describeChanged(one.record.parked?.changed, format),
+      seeThreads(one.record.threads),
     ),
   );
-  const names = records.map(({ name }) => name);
+  const names = listed.map(({ record }) => record.name);
   const title = `Parked: ${nameClusters(names, plainFormatter("/").name).replace(/[@#<`]/g, "_")}`;
   const body = nonEmpty([
-    "These clusters differ from the default branch, and no run applies them until somebody acts.",
+    "These clusters differ from the default branch, and somebody must see to them.",
     bulletList(lines),
     "Give commands on the pull requests above, whose last comments say what to do. This issue takes none. Slipway closes it once every cluster matches, and until then each scheduled run opens it again.",
   ]);

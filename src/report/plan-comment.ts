@@ -1,6 +1,6 @@
 import type { ClusterGate, Gate } from "../model/approval.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
-import { changesOf, hasWork } from "../model/plan.ts";
+import { changesOf, hasFailed, hasWork } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import { orderBlocks } from "./apply-order.ts";
 import { summariseCounts } from "./change.ts";
@@ -22,7 +22,15 @@ import {
   takeBlocks,
   type SizedWriter,
 } from "./size-limit.ts";
-import { failedTitle, outcomeLink, waitsText, type ApplyStatus } from "./apply-status.ts";
+import {
+  failedTitle,
+  outcomeLink,
+  outdatedText,
+  outdatedVerdict,
+  waitsText,
+  withoutOutdated,
+  type ApplyStatus,
+} from "./apply-status.ts";
 import { collectBlockers, gateVerdict, isApproved } from "./verdict.ts";
 
 export interface PlanCommentInput {
@@ -39,8 +47,14 @@ export interface PlanCommentInput {
 /** A cluster's collapsed diff needs at least this much space to be useful. */
 const MIN_DETAILS_BYTES = 600;
 
-function planTitle(gate: Gate, stage: PlanCommentInput["stage"], format: Formatter): string {
+/** Whether a comment that `planComment` wrote says that its gate is open. */
+export function showsOpenGate(body: string): boolean {
+  return /^## (?:Approved|Ready to merge|No approval needed)/.test(body);
+}
+
+function planTitle(gate: Gate, stage: PlanCommentInput["stage"], status: ApplyStatus, format: Formatter): string {
   const { state, title } = gateVerdict(gate, format);
+  if (state === "success" && status.outdated?.length) return outdatedVerdict(status.outdated, format).title;
   if (state === "pending" && stage === "merged") return `Merged, but ${title.charAt(0).toLowerCase()}${title.slice(1)}`;
   if (state !== "success") return title;
   if (stage === "open") return isApproved(gate) ? "Approved: ready to merge" : "Ready to merge";
@@ -94,12 +108,16 @@ export function planComment(input: PlanCommentInput): string {
     limit = COMMENT_LIMIT,
   } = input;
   const preview = stage === "preview";
-  const gate = preview ? withoutApprovals(given) : withoutStartedWaits(given, applyStatus);
+  const whole = preview ? withoutApprovals(given) : withoutStartedWaits(given, applyStatus);
+  const gate = withoutOutdated(whole, applyStatus.outdated);
   const blockers = collectBlockers(gate);
-  if (gate.clusters.length === 0 && blockers.length === 0) return "No cluster is affected.\n";
+  if (whole.clusters.length === 0 && blockers.length === 0) return "No cluster is affected.\n";
 
   const format = commentFormatter(prefix);
-  const clusterGates = sortByRisk(gate.clusters);
+  // An outdated plan stays on show, but not its errors.
+  const clusterGates = sortByRisk(
+    whole.clusters.filter((one) => gate.clusters.includes(one) || !hasFailed(one.record.plan)),
+  );
   const rows = clusterGates.filter((clusterGate) => !isUnchanged(clusterGate));
   const destructions = listDestructions(clusterGates);
   const notes = [
@@ -115,7 +133,8 @@ export function planComment(input: PlanCommentInput): string {
   );
   return fitSections(
     [
-      fixedSection(`## ${failedTitle(applyStatus, format) ?? planTitle(gate, stage, format)}`),
+      fixedSection(`## ${failedTitle(applyStatus, format) ?? planTitle(gate, stage, applyStatus, format)}`),
+      fixedSection(outdatedText(applyStatus, format)),
       fixedSection(outcomeLink(applyStatus)),
       { rank: 1, minBytes: limit / 4, write: (maxBytes) => destructionsText(destructions, maxBytes) },
       { rank: 2, minBytes: 2000, write: () => importantText(clusterGates) },

@@ -68,6 +68,15 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
       return `Nothing in this pull request waits to be applied${refusal.clusters.length > 0 ? ` to ${joinList(refusal.clusters, name)}` : ""}. To plan again or replace an object, use an open pull request that changes the cluster, or its cluster issue.`;
     case "nothing-to-hold":
       return "Nothing in this pull request waits to be applied, so the hold stops nothing. Hold the pull request or cluster issue whose change is to wait.";
+    case "no-hold":
+      return joinSentences(
+        "There is no hold here.",
+        refusal.heldOn.length > 0 && `Lift the one on ${joinList(refusal.heldOn, (number) => `#${number}`)} there.`,
+      );
+    case "nothing-to-cancel":
+      return refusal.what === "approval"
+        ? "You have no approval here, and cannot cancel somebody else's. A hold stops the change."
+        : "There is no LGTM here that you could cancel.";
     case "not-a-cluster-issue":
       return "This is not a cluster issue. Commands work on pull requests, and on the issues in which Slipway shows a plan.";
     case "other-base":
@@ -90,7 +99,9 @@ interface RefusedCommand {
 export function refusalReply(refused: RefusedCommand[], prefix: string): string {
   const replies = refused.map(({ command: given, by, refusals, partly }) => {
     const typed = withoutPrefix(given, prefix);
-    const lead = `**${codeSpan(prefix + typed)} from ${codeSpan(by)} was ${partly ? "only partly" : "not"} carried out.**`;
+    const wasIdle = refusals.every(({ kind }) => kind === "no-hold" || kind === "nothing-to-cancel");
+    const ending = wasIdle ? "changed nothing" : `was ${partly ? "only partly" : "not"} carried out`;
+    const lead = `**${codeSpan(prefix + typed)} from ${codeSpan(by)} ${ending}.**`;
     const reasons = [...new Set(refusals.map((refusal) => describeRefusal(refusal, typed, prefix)))];
     if (reasons.length <= 1) return joinSentences(lead, ...reasons);
     return [lead, ...takeLines(reasons.map(bullet), 20_000, (count) => `- … and ${count} more`)].join("\n");

@@ -3,7 +3,7 @@ import type { Cluster } from "../model/cluster.ts";
 import type { RunId } from "../model/forge.ts";
 import { INPUT_RULES } from "../model/inputs.ts";
 import type { ClusterRecord, Convergence, Parked } from "../model/ledger.ts";
-import type { ClusterResult } from "../model/result.ts";
+import { failedToPlan, type ClusterResult } from "../model/result.ts";
 
 /* The transitions of a cluster's record. docs/architecture.md has the diagram. */
 
@@ -60,7 +60,7 @@ export function catchUp(record: ClusterRecord, tip: string): ClusterRecord {
 }
 
 export interface ParkReason {
-  result: Pick<ClusterResult, "result" | "blockers">;
+  result: ClusterResult;
   inputs: Digest;
   resumeCounts: Parked["resumeCounts"];
   /** The run that will report it. */
@@ -72,7 +72,8 @@ export function park(record: ClusterRecord, { result, inputs, resumeCounts, run 
   const [only, other] = result.blockers;
   const waitsFor = only?.kind === "waits-for" && !other ? only.after : undefined;
   const why = result.result === "blocked" ? "blocked" : "failed";
-  return { ...record, parked: { why, inputs, resumeCounts, waitsFor, unreportedBy: run } };
+  const inPlan = failedToPlan(result) || undefined;
+  return { ...record, parked: { why, inPlan, inputs, resumeCounts, waitsFor, unreportedBy: run } };
 }
 
 /** The run that parked it has posted the outcome. */

@@ -55,7 +55,7 @@ export function finishApply(record: ClusterRecord, ending: ApplyEnding): Cluster
   // A failure that belongs to no stage, such as an outage of GitHub, is tried again by the next run.
   const stageFailed = result.stages.some(({ diagnostics, unconverged }) => diagnostics.length + unconverged.length > 0);
   if (result.result !== "blocked" && !stageFailed) return markDue(updated);
-  const resumeCounts = readResumeCounts(updated.threads, tipApply.snapshot);
+  const resumeCounts = readResumeCounts(record.name, updated.threads, tipApply.snapshot);
   return park(updated, { result, inputs: target.inputs, resumeCounts, run: tipApply.run });
 }
 

@@ -1,5 +1,6 @@
 import type { Digest } from "../lib/digest.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
+import { resumeCountFor } from "../model/thread.ts";
 
 export type ClusterState = "new" | "locked" | "needs-unlock" | "drifted" | "parked" | "unfinished" | "converged";
 
@@ -22,14 +23,14 @@ export function wasEverApplied({ converged, firstApplyAt, retired }: ClusterReco
   return converged !== undefined || firstApplyAt !== undefined || retired === true;
 }
 
-export function readResumeCounts(threads: number[], snapshot: LedgerSnapshot): Record<string, number> {
-  return Object.fromEntries(threads.map((number) => [number, snapshot.thread(number)?.resumeCount ?? 0]));
+export function readResumeCounts(cluster: string, threads: number[], snapshot: LedgerSnapshot): Record<string, number> {
+  return Object.fromEntries(threads.map((number) => [number, resumeCountFor(snapshot.thread(number), cluster)]));
 }
 
 /** A command has asked a parked cluster to try again. */
-export function wasAskedToResume({ parked }: ClusterRecord, snapshot: LedgerSnapshot): boolean {
+export function wasAskedToResume({ name, parked }: ClusterRecord, snapshot: LedgerSnapshot): boolean {
   return Object.entries(parked?.resumeCounts ?? {}).some(([number, count]) => {
-    return (snapshot.thread(Number(number))?.resumeCount ?? 0) > count;
+    return resumeCountFor(snapshot.thread(Number(number)), name) > count;
   });
 }
 

@@ -34,13 +34,17 @@ export function newThreadRecord(number: number, kind: ThreadRecord["kind"], auth
   };
 }
 
-/** Clusters that are parked on this thread become due again. */
-function askToResume(thread: ThreadRecord): ThreadRecord {
-  return { ...thread, resumeCount: thread.resumeCount + 1 };
+/** Clusters that are parked on this thread become due again: those that are named, or else all. */
+function askToResume(thread: ThreadRecord, clusters: string[] = []): ThreadRecord {
+  if (clusters.length === 0) return { ...thread, resumeCount: thread.resumeCount + 1 };
+  const counts = new Map(Object.entries(thread.clusterResumeCounts ?? {}));
+  for (const cluster of clusters) counts.set(cluster, (counts.get(cluster) ?? 0) + 1);
+  return { ...thread, clusterResumeCounts: Object.fromEntries(counts) };
 }
 
 export function addApprovals(thread: ThreadRecord, approvals: Approval[]): ThreadRecord {
-  return askToResume({ ...thread, approvals: [...thread.approvals, ...approvals] });
+  const clusters = approvals.map(({ cluster }) => cluster);
+  return askToResume({ ...thread, approvals: [...thread.approvals, ...approvals] }, clusters);
 }
 
 export function removeApprovals(thread: ThreadRecord, isRemoved: (approval: Approval) => boolean): ThreadRecord {
@@ -85,10 +89,15 @@ export function requestPlan(
   return { ...thread, requests: { ...thread.requests, plan, replace: { ...thread.requests.replace, ...replace } } };
 }
 
-/** `/apply` */
-export function requestApply(thread: ThreadRecord, clusters: string[], request: ApplyRequest): ThreadRecord {
+/** `/apply`. One that named no cluster also resumes those that the thread knows nothing of. */
+export function requestApply(
+  thread: ThreadRecord,
+  clusters: string[],
+  request: ApplyRequest,
+  { named = false } = {},
+): ThreadRecord {
   const apply = { ...thread.requests.apply, ...Object.fromEntries(clusters.map((cluster) => [cluster, request])) };
-  return askToResume({ ...thread, requests: { ...thread.requests, apply } });
+  return askToResume({ ...thread, requests: { ...thread.requests, apply } }, named ? clusters : []);
 }
 
 /** After an apply. `--untaint` is for one apply; `/apply` lasts until the cluster matches, so `/approve` can resume it. */
@@ -126,8 +135,9 @@ export function renameInThread(thread: ThreadRecord, { from, to }: { from: strin
   const plans = Object.fromEntries(Object.entries(thread.plans).map(([id, record]) => [id, renamePlan(record)]));
   const renameLgtm = (lgtm: ThreadRecord["lgtms"][number]) =>
     lgtm.edits === editsDigest(thread) ? { ...lgtm, edits: editsDigest({ ...thread, plans }) } : lgtm;
+  const wasAsked = Object.hasOwn(thread.clusterResumeCounts ?? {}, from);
   return {
-    ...thread,
+    ...(wasAsked ? askToResume(thread, [to]) : thread),
     lgtms: thread.lgtms.map(renameLgtm),
     plans,
     approvals: thread.approvals.map((approval) => ({ ...approval, cluster: rename(approval.cluster) })),

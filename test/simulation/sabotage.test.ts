@@ -93,8 +93,8 @@ vi.mock(import("../../src/flows/approval-request/parked-issue.ts"), async (origi
   const real = await original();
   return {
     ...real,
-    keepIssuesOpen: async (context) =>
-      sabotage.fault === "parked clusters left out of sight" ? undefined : real.keepIssuesOpen(context),
+    keepIssuesOpen: async (...args) =>
+      sabotage.fault === "parked clusters left out of sight" ? undefined : real.keepIssuesOpen(...args),
   };
 });
 

@@ -28,5 +28,5 @@ test.each([
 });
 
 test("a thread that the ledger does not know has never asked to resume", () => {
-  expect(readResumeCounts([7, 8], snapshot)).toEqual({ 7: 2, 8: 0 });
+  expect(readResumeCounts("prod", [7, 8], snapshot)).toEqual({ 7: 2, 8: 0 });
 });

@@ -29,6 +29,24 @@ describe("a run that fetched the tip just before a rename", () => {
     expect(story.record("prod")).toBeUndefined();
   });
 
+  test.each([
+    ["carried out", true],
+    ["only pushed", false],
+  ])("gives a cluster with no record none under its old name, when the rename is %s", async (_, isRun) => {
+    const story = startStory();
+    const { github } = story;
+    const rename = async () => {
+      const push = github.push(renamed({ a: "2" }));
+      if (isRun) await story.run(push);
+    };
+    await runOvertaken(story, github.push(clusterFiles({ a: "2" })), /^Ask about prod/, rename);
+
+    expect(story.record("prod")).toBeUndefined();
+    const open = github.issues().filter((issue) => issue.open);
+    expect(open).toMatchObject([{ number: story.record("live").issue }]);
+    expect(github.botComments(open[0].number).join()).not.toContain("/approve prod");
+  });
+
   test("leaves no record under the old name when it meant to apply", async () => {
     const story = startStory();
     await story.ship(clusterFiles({ a: "1" }));

@@ -48,9 +48,9 @@ test("a hold on one of two merged pull requests is named on the other, and lifts
   await story.say(held, "carol", "/hold freeze");
   github.merge(held);
   await story.run(github.merge(other));
-  await story.say(other, "bob", "/unhold");
   expect(story.lastComment(held)).toContain("On hold by `carol`");
   expect(story.lastComment(other)).toContain(`also includes #${held}, and is blocked there`);
+  await story.say(other, "bob", "/unhold");
   expect(story.inputs()).toEqual(START);
 
   await story.say(held, "carol", "/unhold");

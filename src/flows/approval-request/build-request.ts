@@ -97,7 +97,7 @@ export async function buildApprovalRequest(
     since,
     blockers,
     threadRefs,
-    resumeCounts: readResumeCounts(numbersOf(threadRefs), snapshot),
+    resumeCounts: readResumeCounts(cluster.name, numbersOf(threadRefs), snapshot),
     targets,
     metadata,
     convergedAt: record?.converged?.commit,

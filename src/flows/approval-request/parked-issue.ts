@@ -1,15 +1,14 @@
 import { digestOf } from "../../lib/digest.ts";
-import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Issue } from "../../model/forge.ts";
-import { JUST_READ_MS, type ClusterRecord, type LedgerSnapshot } from "../../model/ledger.ts";
-import { parkedIssueText } from "../../report/parked.ts";
-import { readClusters } from "../../spec/discover.ts";
-import { namesOf } from "../../spec/rules.ts";
+import { JUST_READ_MS, type ClusterRecord } from "../../model/ledger.ts";
+import type { ClusterResult } from "../../model/result.ts";
+import { parkedIssueText, type ListedCluster } from "../../report/parked.ts";
+import { newClusterRecord } from "../../state/cluster.ts";
 import { setListedIn } from "../../state/reporting.ts";
-import { stateOf } from "../../state/status.ts";
-import { fetchTip, type ActionContext } from "../action-context.ts";
+import type { ActionContext } from "../action-context.ts";
 import { updateClusters } from "../update-clusters.ts";
 import { reopenIfNeeded } from "./cluster-issue.ts";
+import { findDiffering, recordsOf, wasLeftDue } from "./differing-clusters.ts";
 
 /*
  * A merged pull request is closed, so a cluster that is parked on one would drop out of sight. One issue names them
@@ -18,35 +17,39 @@ import { reopenIfNeeded } from "./cluster-issue.ts";
 
 const MARKER = /\s*<!-- slipway:parked \S+ -->\s*$/;
 
-function recordsOf(snapshot: LedgerSnapshot): ClusterRecord[] {
-  return snapshot.clusterNames().flatMap((name) => unlessThrown(() => snapshot.cluster(name)) ?? []);
+/** A cluster issue keeps its own cluster in sight, but cannot say that the spec is gone. */
+function belongsInList({ record, hasNoSpec }: ListedCluster): boolean {
+  return record.issue === undefined || hasNoSpec === true;
 }
 
-/** Once listed, it stays so while it is tried again. */
-function belongsInList(record: ClusterRecord): boolean {
-  const isStuck = record.parked !== undefined || (record.listedIn !== undefined && stateOf(record) !== "converged");
-  return isStuck && record.issue === undefined;
+/** What a round of a sweep came to. `triedAgain` has the clusters that its next round takes up. */
+interface SweepRound {
+  results: ClusterResult[];
+  triedAgain: string[];
 }
 
-/** A sweep: every parked cluster is named in an open issue, whoever has closed it. */
-export async function keepIssuesOpen(context: ActionContext): Promise<void> {
-  const { forge, ledger, repo } = context;
-  const { clusters, broken } = await readClusters(await repo.tree(await fetchTip(context)));
-  const specified = new Set(clusters.flatMap(namesOf));
+/** A sweep: every cluster that it leaves different from git is named in an open issue, whoever has closed that. */
+export async function keepIssuesOpen(context: ActionContext, { results, triedAgain }: SweepRound): Promise<void> {
+  const { forge, ledger } = context;
   const open = await forge.botIssues();
   const records = recordsOf(await ledger.read());
-  const current = records.filter(({ name }) => specified.has(name) || broken.length > 0);
-  for (const { name, issue, parked } of current) {
-    if (parked && issue !== undefined && !open.some(({ number }) => number === issue))
+  const left = results.filter(wasLeftDue).map(({ name }) => name);
+  // Once listed, it stays so while it is tried again. A change that was merged only now has a run of its own.
+  const isStuck = ({ record: { name, parked, listedIn, unfinished, lock }, hasNoSpec }: ListedCluster) =>
+    hasNoSpec ?? parked ?? listedIn ?? (left.includes(name) || (unfinished && !lock && !triedAgain.includes(name)));
+  const unrecorded = left.filter((name) => records.every((record) => record.name !== name)).map(newClusterRecord);
+  const stuck = (await findDiffering(context, [...records, ...unrecorded])).filter(isStuck);
+  for (const { name, issue } of stuck.flatMap((one) => (belongsInList(one) ? [] : one.record))) {
+    if (issue !== undefined && !open.some(({ number }) => number === issue))
       await reopenIfNeeded(context, name, await forge.issue(issue));
   }
 
-  const listed = current.filter(belongsInList);
+  const listed = stuck.filter(belongsInList);
   const existing = open.filter(({ body }) => MARKER.test(body)).map(({ number }) => number);
   const known = [...new Set([...records.flatMap(({ listedIn }) => listedIn ?? []), ...existing])].sort((a, b) => a - b);
   const number = listed.length > 0 ? await openList(context, known[0], listed) : undefined;
   for (const other of known.filter((one) => one !== number)) await forge.closeIssue(other);
-  const wanted = (record: ClusterRecord) => (listed.includes(record) ? number : undefined);
+  const wanted = (record: ClusterRecord) => (listed.some((one) => one.record === record) ? number : undefined);
   const moved = new Map(records.filter((one) => one.listedIn !== wanted(one)).map((one) => [one.name, wanted(one)]));
   if (moved.size === 0) return;
   await updateClusters(ledger, "List the parked clusters", [...moved.keys()], (record) =>
@@ -56,7 +59,7 @@ export async function keepIssuesOpen(context: ActionContext): Promise<void> {
   await updateParkedIssue(context, []);
 }
 
-async function openList(context: ActionContext, known: number | undefined, listed: ClusterRecord[]): Promise<number> {
+async function openList(context: ActionContext, known: number | undefined, listed: ListedCluster[]): Promise<number> {
   const { forge, run, job, host } = context;
   const issue = known === undefined ? undefined : await readUnlessGone(context, known);
   if (issue) {
@@ -71,24 +74,25 @@ async function openList(context: ActionContext, known: number | undefined, liste
 /** Any other run: takes the clusters that match again off the list, and says what became of those in `workedOn`. */
 export async function updateParkedIssue(context: ActionContext, workedOn: string[]): Promise<void> {
   const { forge, ledger } = context;
-  const isOutdated = (record: ClusterRecord) =>
-    record.listedIn !== undefined && (!belongsInList(record) || workedOn.includes(record.name));
-  if (!recordsOf(await ledger.read(JUST_READ_MS)).some(isOutdated)) return;
-  const records = recordsOf(await ledger.read());
-  for (const number of new Set(records.filter(isOutdated).flatMap(({ listedIn }) => listedIn ?? []))) {
-    const left = records.filter((record) => record.listedIn === number && belongsInList(record));
+  const isListed = ({ listedIn }: ClusterRecord) => listedIn !== undefined;
+  if (!recordsOf(await ledger.read(JUST_READ_MS)).some(isListed)) return;
+  const records = recordsOf(await ledger.read()).filter(isListed);
+  const listed = (await findDiffering(context, records)).filter(belongsInList);
+  const done = records.filter((one) => listed.every(({ record }) => record !== one)).map(({ name }) => name);
+  const outdated = records.filter(({ name }) => done.includes(name) || workedOn.includes(name));
+  for (const number of new Set(outdated.flatMap(({ listedIn }) => listedIn ?? []))) {
+    const left = listed.filter(({ record }) => record.listedIn === number);
     const issue = await readUnlessGone(context, number);
     if (issue && left.length > 0) await rewriteList(context, issue, left, {});
     else if (issue?.open) await forge.closeIssue(number);
   }
-  const done = records.filter((record) => isOutdated(record) && !belongsInList(record)).map(({ name }) => name);
   if (done.length === 0) return;
   await updateClusters(ledger, `Take ${done.join(", ")} off the list of parked clusters`, done, (record) =>
     setListedIn(record, undefined),
   );
 }
 
-async function rewriteList({ forge }: ActionContext, issue: Issue, listed: ClusterRecord[], state: { open?: true }) {
+async function rewriteList({ forge }: ActionContext, issue: Issue, listed: ListedCluster[], state: { open?: true }) {
   const { title, body } = parkedIssueText(listed);
   const isSame = issue.body.replace(MARKER, "").replaceAll("\r\n", "\n").trim() === body.trim();
   if (isSame && (issue.open || !state.open)) return;

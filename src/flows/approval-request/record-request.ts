@@ -98,12 +98,14 @@ export async function recordApprovalRequest(
   if (mayResume && ofNewPlan?.length === 0 && needsNewPlan(blockers)) {
     return void (await updateClusters(context.ledger, `Resume ${result.name}`, [result.name], markDue));
   }
+  const approveOn = targets.map(({ threadRef }) => threadRef.number);
   const blocking = await findBlockingThreads(context, threadRefs, blockers);
   return {
     ...planned,
     result: { ...stopped, blockers: updateBlockers(blockers, ofNewPlan) },
     threadRefs,
-    waitingOn: [...new Set([...targets.map(({ threadRef }) => threadRef.number), ...blocking])],
+    waitingOn: [...new Set([...approveOn, ...blocking])],
+    approveOn,
     alsoNotify: threadRefs.length > 0 ? planned.alsoNotify : before.threads,
   };
 }
@@ -146,7 +148,7 @@ function writeRequest(
     const resumeCounts =
       threadRefs.length > 0
         ? Object.fromEntries(record.threads.map((number) => [number, request.resumeCounts[number] ?? 0]))
-        : readResumeCounts(record.threads, snapshot);
+        : readResumeCounts(name, record.threads, snapshot);
     const changedInput = targets.some((target) => findDifferenceCause(target.record) === "input") || undefined;
     if (request.drift) record = markDrifted(record, metadata.inputs, resumeCounts, changedInput);
     else if (stopped.blockers.length > 0)
@@ -156,7 +158,9 @@ function writeRequest(
     const threads = targets.map((target) => {
       const thread = threadRecord(target.threadRef, snapshot);
       const { policyAt, authors } = target;
-      return recordPlans(thread, revision, replacePlan(plansOf(thread), target.record), {
+      // An issue is about one cluster, so a plan under another name is from before a rename.
+      const others = thread.kind === "pull" ? plansOf(thread) : [];
+      return recordPlans(thread, revision, replacePlan(others, target.record), {
         policyAt,
         authors,
         request: target.request,

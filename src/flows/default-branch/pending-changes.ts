@@ -1,4 +1,4 @@
-import { findEdits } from "../../inputs/edits.ts";
+import { findEdits, landedUnderBrokenSpec } from "../../inputs/edits.ts";
 import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import type { Digest } from "../../lib/digest.ts";
 import type { Blocker } from "../../model/approval.ts";
@@ -54,7 +54,7 @@ export async function findPendingChanges(
   const { name } = cluster;
   const record = snapshot.cluster(name);
   const basis = basisOf(cluster, snapshot);
-  const { digest: inputs } = await readInputs(await context.repo.tree(tip), name, basis);
+  const { digest: inputs, files } = await readInputs(await context.repo.tree(tip), name, basis);
   const origins = await context.origins.find(name, tip, snapshot);
   const pulls: PendingChanges["pulls"] = [];
   const forIssue: MergedPull[] = [];
@@ -68,7 +68,9 @@ export async function findPendingChanges(
       const previous = latestPlan(thread, name)?.edits;
       const history = { thread, ...basisOf(cluster, snapshot, thread) };
       const whole = await withIgnoredCommits(context, name, merged, tip);
-      pulls.push({ threadRef, edits: await findEdits(context.repo, name, whole, previous, history) });
+      const stands = previous && (await landedUnderBrokenSpec(context.repo, name, whole, { previous, inputs: files }));
+      const edits = stands ? previous : await findEdits(context.repo, name, whole, previous, history);
+      pulls.push({ threadRef, edits });
     }
   }
 

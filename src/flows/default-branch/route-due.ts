@@ -28,6 +28,7 @@ import { acceptHarmlessRewrite, recordFollowedRewrite, resumeForOtherThreads } f
 import { accountForParked } from "./parked-clusters.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { clearDeadRuns } from "./stale-locks.ts";
+import { forgetOldName } from "./unused-record.ts";
 import { upgradeInputs } from "./upgrade-inputs.ts";
 
 export interface RouteDueOptions {
@@ -114,7 +115,7 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
     const holder = await carryOutRename(context.ledger, cluster);
     scan.snapshot = await context.ledger.read();
     if (holder) return postponeLocked(scan, name, holder);
-  }
+  } else await forgetOldName(context, cluster, scan.snapshot);
   const record = scan.snapshot.cluster(name);
   if (record && matchesTip(scan, name) && !record.parked) {
     await acceptHarmlessRewrite(context, record, tip);

@@ -2,6 +2,7 @@ import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import { listObserved, type InputBasis } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { Commit, Repo } from "../../model/repo.ts";
+import { readClusters } from "../../spec/discover.ts";
 import { isConverged } from "../../state/status.ts";
 import type { BranchHistory } from "./branch-history.ts";
 
@@ -83,14 +84,22 @@ export async function findMatchingCommit(
 /** A file that is an input at neither end of the range cannot affect what is applied, so edits to it are ignored. */
 async function filterRelevant(repo: Repo, commits: Commit[], subject: InputSubject, ends: (string | undefined)[]) {
   const files = new Set<string>();
+  const specs: string[] = [];
   for (const end of ends) {
     if (end === undefined) continue;
     const inputs = await readInputs(await repo.tree(end), subject.name, subject.basis);
     // A file that is ignored by now may have been an input when it was edited, and an apply may still run it.
     for (const file of [...inputs.files, ...inputs.ignored]) files.add(file);
+    if (inputs.cluster) specs.push(inputs.cluster.file);
   }
   const touching = commits.filter(({ paths }) => paths.some((path) => files.has(path)));
-  return filterChangingInputs(repo, touching, subject);
+  const found = new Set(await filterChangingInputs(repo, touching, subject));
+  // While its spec is broken a cluster has no inputs, so their digest does not show an edit.
+  for (const commit of touching) {
+    const { broken } = await readClusters(await repo.tree(commit.id));
+    if (specs.some((file) => broken.includes(file))) found.add(commit);
+  }
+  return touching.filter((commit) => found.has(commit));
 }
 
 async function filterChangingInputs(repo: Repo, commits: Commit[], subject: InputSubject): Promise<Commit[]> {

@@ -6,6 +6,7 @@ import { newClusterRecord, startAt } from "../../state/cluster.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { routeDue } from "../default-branch/route-due.ts";
 import { addStillParked, concerns } from "../default-branch/still-parked.ts";
+import { followOvertakingRenames } from "../default-branch/unused-record.ts";
 import { findWaitingThreads } from "../default-branch/waiting-threads.ts";
 import { finishRound } from "../finish-round.ts";
 import { MAX_ROUNDS } from "../reconcile.ts";
@@ -72,19 +73,20 @@ export async function routeFleet(
 }
 
 /** A cluster with no record starts at this run's push. A later run that has to do its work would not know that. */
-async function recordStartCommits({ ledger }: ActionContext, all: Work[]): Promise<void> {
+async function recordStartCommits(context: ActionContext, all: Work[]): Promise<void> {
   const starts = all.flatMap((work) => {
     const since = work.phase === "apply" ? work.since : work.approvalRequest?.since;
     return since === undefined ? [] : [{ name: work.cluster, since }];
   });
   if (starts.length === 0) return;
-  await ledger.update("Note where new clusters start", (snapshot) => {
+  const started = await context.ledger.update("Note where new clusters start", (snapshot) => {
     const unrecorded = starts.filter(({ name }) => !snapshot.cluster(name));
     return {
       write: { clusters: unrecorded.map(({ name, since }) => startAt(newClusterRecord(name), since)) },
-      result: undefined,
+      result: unrecorded.map(({ name }) => name),
     };
   });
+  await followOvertakingRenames(context, started);
 }
 
 /** Due work is found again from the ledger. A pull request's plans and a sweep's are not, so a position is saved. */

@@ -26,7 +26,8 @@ export function findApplyStatus(
       return record?.threads.includes(number) && (record.parked?.why === "failed" || record.needsUnlock !== undefined);
     });
   const outcome = comments.findLast((one) => isOutcomeComment(one) && failed.some((name) => one.body.includes(name)));
-  return { waits: [], failed, outcomeComment: outcome?.id };
+  const inPlan = failed.map(recordOf).every((record) => record?.parked?.inPlan && !record.needsUnlock);
+  return { waits: [], failed, inPlan, outcomeComment: outcome?.id };
 }
 
 /** The gate's clusters are in the order in which they are applied, so a wait is handed down. */

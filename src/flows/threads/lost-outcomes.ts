@@ -3,12 +3,11 @@ import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { RunId } from "../../model/forge.ts";
 import type { LedgerSnapshot, UnreportedOutcome } from "../../model/ledger.ts";
 import { findingsOf, type Finding } from "../../model/problem.ts";
-import { outcomeComment } from "../../report/outcome.ts";
 import { clearUnreported, takeOverUnreported } from "../../state/reporting.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchRunState } from "../default-branch/stale-locks.ts";
 import { updateClusters } from "../update-clusters.ts";
-import { convergedMarker, outcomeMarker } from "./outcome-marker.ts";
+import { outcomeText } from "./outcome-text.ts";
 
 const runKey = ({ run, attempt }: RunId) => `${run}.${attempt}`;
 
@@ -47,13 +46,9 @@ export async function postLostOutcomes(
 
 async function postOnce({ forge }: ActionContext, number: number, lost: UnreportedOutcome[], prefix: string) {
   const own = lost.filter(({ threads }) => threads.includes(number));
-  const results = own.map(({ result, superseded }) =>
-    superseded?.includes(number) ? { ...result, superseded: true } : result,
-  );
-  const marker = convergedMarker(results);
-  if ((await forge.comments(number)).some(({ body }) => body.includes(marker.trim()))) return;
-  const text = outcomeComment({ results, prefix, url: own[0]?.url });
-  await forge.createComment(number, `${text}\n${marker}${outcomeMarker(marker)}`);
+  const { body, converged } = outcomeText(number, own, { prefix, url: own[0]?.url });
+  if (!(await forge.comments(number)).some((comment) => comment.body.includes(converged)))
+    await forge.createComment(number, body);
 }
 
 /** A thread that is locked or gone would otherwise fail every later run. */

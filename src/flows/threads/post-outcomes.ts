@@ -1,12 +1,13 @@
+import type { Blocker } from "../../model/approval.ts";
 import { JUST_READ_MS } from "../../model/ledger.ts";
 import type { ClusterResult } from "../../model/result.ts";
-import { outcomeComment } from "../../report/outcome.ts";
 import { markReported } from "../../state/cluster.ts";
 import { clearUnreported } from "../../state/reporting.ts";
 import type { ActionContext } from "../action-context.ts";
+import { needsNewPlan } from "../approval-request/build-request.ts";
 import { updateClusters } from "../update-clusters.ts";
 import { numbersOf, type WorkResult } from "../work.ts";
-import { convergedMarker, outcomeMarker } from "./outcome-marker.ts";
+import { outcomeText } from "./outcome-text.ts";
 import type { SyncedComment } from "./sync-comment.ts";
 
 /** Posts one new comment on each thread, so that people are notified. */
@@ -31,18 +32,32 @@ export async function postOutcomes(
   const threadsOf = ({ threadRefs, alsoNotify = [] }: WorkResult) => [...numbersOf(threadRefs), ...alsoNotify];
   for (const number of new Set(current.flatMap(threadsOf))) {
     const own = current.filter((one) => threadsOf(one).includes(number));
-    const waitsElsewhere = ({ waitingOn = [] }: WorkResult) => waitingOn.length > 0 && !waitingOn.includes(number);
-    const results = own.map((one): ClusterResult => {
-      const { result, waitingOn: threads = [] } = one;
-      if (one.superseded?.includes(number)) return { ...result, superseded: true };
-      return waitsElsewhere(one)
-        ? { ...result, blockers: [{ kind: "elsewhere", cluster: result.name, threads }] }
-        : result;
-    });
-    const plan = own.some((one) => one.planData && !waitsElsewhere(one)) ? synced.get(number)?.plan : undefined;
-    const marker = convergedMarker(results) + outcomeMarker([run, job, host.clock.now(), results]);
-    await forge.createComment(number, `${outcomeComment({ results, prefix, url, plan })}\n${marker}`);
+    const { gate, plan } = synced.get(number) ?? {};
+    const outcomes = own.map((one) => ({ ...one, result: asSeenFrom(number, one, gate?.blockers ?? []) }));
+    const hasNewPlan = own.some((one) => one.planData && takesApproval(number, one));
+    const unique = [run, job, host.clock.now()];
+    const { body } = outcomeText(number, outcomes, { prefix, url, plan: hasNewPlan ? plan : undefined, unique });
+    await forge.createComment(number, body);
   }
+}
+
+function takesApproval(thread: number, { approveOn = [], waitingOn = [] }: WorkResult): boolean {
+  const threads = approveOn.length > 0 ? approveOn : waitingOn;
+  return threads.length === 0 || threads.includes(thread);
+}
+
+/** A thread is told of the blockers that a command on it can lift, and where the others are. */
+function asSeenFrom(thread: number, one: WorkResult, ofGate: Blocker[]): ClusterResult {
+  const { result, waitingOn = [] } = one;
+  const threads = waitingOn.filter((number) => number !== thread);
+  if (threads.length === 0) return result;
+  const isOwn = (blocker: Blocker) =>
+    blocker.kind === "held"
+      ? ofGate.some((own) => own.kind === "held" && own.by === blocker.by)
+      : !needsNewPlan([blocker]) || takesApproval(thread, one);
+  const own = waitingOn.includes(thread) ? result.blockers.filter(isOwn) : [];
+  if (own.length > 0 && own.length === result.blockers.length) return result;
+  return { ...result, blockers: [...own, { kind: "elsewhere", cluster: result.name, threads }] };
 }
 
 /** If the run dies before this, a cluster that it parked is due again, and the next run reports one that converged. */

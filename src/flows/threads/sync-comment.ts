@@ -6,11 +6,12 @@ import { JUST_READ_MS } from "../../model/ledger.ts";
 import type { Governance } from "../../model/policy.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { gateLabels, gateStatus, MANAGED_LABELS } from "../../report/commit-status.ts";
-import { planComment } from "../../report/plan-comment.ts";
+import { planComment, showsOpenGate } from "../../report/plan-comment.ts";
 import { addCommentText, findPlanComment, revisionIn, setPlanComment, textDigest } from "../../state/revisions.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
 import { findApplyStatus } from "./find-apply-status.ts";
+import { findOutdatedPlans } from "./outdated-plans.ts";
 import { fetchReviewContext, threadRecord } from "./review-context.ts";
 
 /** A job summary may have 1 MiB. */
@@ -56,7 +57,8 @@ export async function syncComment(
     const { thread, approverContext } = reviewContext;
     const revision = thread.revisions.at(-1);
     const gate = evaluateGate(reviewContext, isOpen ? threadRef.head : undefined);
-    const applyStatus = findApplyStatus(threadRef, gate, snapshot, options.comments);
+    const outdated = await findOutdatedPlans(context, threadRef, gate, snapshot);
+    const applyStatus = { ...findApplyStatus(threadRef, gate, snapshot, options.comments), outdated };
     const content = { gate, prefix, revision, stage, applyStatus } as const;
     const clusters = gate.clusters.map((cluster) => ({ ...cluster, record: cluster.record.id }));
     const state = JSON.stringify([revision?.id, { ...gate, clusters }, applyStatus]);
@@ -70,12 +72,17 @@ export async function syncComment(
     const isCurrent =
       !isOpen || revision?.head === threadRef.head || (await forge.pull(threadRef.number)).head === threadRef.head;
     if (!isCurrent) return { gate, plan: revision?.id, summary: () => "" };
-    const hasComment = thread.comment !== undefined || findPlanComment(comments, thread) !== undefined;
+    const old = findPlanComment(comments, thread);
+    const hasComment = thread.comment !== undefined || old !== undefined;
+    const status = { ...gateStatus(gate, prefix, outdated), url: revision?.url };
     if (revision && (hasComment || gate.clusters.length + gate.blockers.length > 0)) {
       const body = `${planComment(content)}\n${PLAN_MARKER}`;
+      // After the merge the status guards nothing, so it is written only where the old comment shows it to be wrong.
+      const isSame =
+        old && (status.state === "success" ? showsOpenGate(old.body) : textDigest(old.body) === textDigest(body));
+      if (threadRef.state === "merged" && threadRef.head && !isSame) await forge.setStatus(threadRef.head, status);
       await writePlanComment(context, threadRef, thread, { body, revision: revision.id, comments });
     }
-    const status = { ...gateStatus(gate, prefix), url: revision?.url };
     if (isOpen && threadRef.head) await forge.setStatus(threadRef.head, status);
     if (queued) await forge.setStatus(queued, status);
     labels = await syncLabels(context, { ...threadRef, labels }, gate, approverContext.governance);

@@ -38,7 +38,8 @@ export function runApplyCommand(
   const clusters = resolveClusters(command.clusters, context);
   if (!Array.isArray(clusters)) return clusters;
   if (untaint.length > 0 && clusters.length !== 1) return refuseSeveralClusters("apply", "--untaint", context);
-  return { thread: requestApply(context.thread, clusters, { ...origin, skipAfter, untaint }) };
+  const named = command.clusters.length > 0;
+  return { thread: requestApply(context.thread, clusters, { ...origin, skipAfter, untaint }, { named }) };
 }
 
 export function runUnlock(typed: string, { snapshot, running, clusters }: CommandContext): CommandResult {

@@ -1,11 +1,13 @@
 import type { Refusal } from "../../model/approval.ts";
 import type { PullRequest } from "../../model/forge.ts";
+import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { wasTampered } from "../../state/revisions.ts";
 import type { ReviewContext } from "../approvals.ts";
 
 /** What is true of a thread when its commands are run. An open cluster issue counts as "merged". */
 export interface CommandContext extends ReviewContext {
+  snapshot: LedgerSnapshot;
   state: PullRequest["state"];
   head?: string;
   /** The plan comment was edited by hand, or deleted. */

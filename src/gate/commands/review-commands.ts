@@ -1,7 +1,7 @@
 import type { Review } from "../../model/forge.ts";
-import { editsDigest, plansOf } from "../../model/thread.ts";
+import { editsDigest, plansOf, type ThreadRecord } from "../../model/thread.ts";
 import { shownDuring } from "../../state/revisions.ts";
-import { addLgtm, liftHolds, removeApprovals, trustCommit } from "../../state/thread.ts";
+import { addLgtm, cancelLgtm, liftHolds, removeApprovals, trustCommit } from "../../state/thread.ts";
 import { approvalRequirements, mayApprove } from "../approvers.ts";
 import { JUST_NOW_MS, runApprove } from "./approve.ts";
 import {
@@ -12,7 +12,7 @@ import {
   type CommandResult,
 } from "./command-context.ts";
 
-/* `/lgtm`, `/unhold` and `/ok-to-test`, and GitHub's own reviews. */
+/* `/lgtm`, `/unhold`, `/ok-to-test` and the cancels, and GitHub's own reviews. */
 
 export function runLgtm({ by, at }: CommandOrigin, context: CommandContext): CommandResult {
   const { thread } = context;
@@ -23,9 +23,23 @@ export function runLgtm({ by, at }: CommandOrigin, context: CommandContext): Com
   return { thread: addLgtm(thread, by, editsDigest(thread, revision)) };
 }
 
-export function runUnhold({ by }: CommandOrigin, { thread, approverContext }: CommandContext): CommandResult {
+/** With nothing to take back, what was asked for is so already. The reply is for whoever thought that it was not. */
+export function runCancel(what: "approval" | "lgtm", { by }: CommandOrigin, context: CommandContext): CommandResult {
+  const { thread: before } = context;
+  const thread = what === "lgtm" ? cancelLgtm(before, by) : removeApprovals(before, (one) => one.by === by);
+  const count = ({ approvals, lgtms }: ThreadRecord) => approvals.length + lgtms.length;
+  return { thread, refusals: count(thread) < count(before) ? [] : [{ kind: "nothing-to-cancel", what }] };
+}
+
+export function runUnhold({ by }: CommandOrigin, context: CommandContext): CommandResult {
+  const { thread, approverContext, snapshot, clusters } = context;
   const { authors } = thread;
   const holders = thread.holds.map((hold) => hold.by);
+  if (holders.length === 0) {
+    const related = new Set(clusters.flatMap((name) => snapshot.cluster(name)?.threads ?? []));
+    const isHeld = (number: number) => number !== thread.number && snapshot.thread(number)?.holds.length;
+    return { thread, refusals: [{ kind: "no-hold", heldOn: [...related].filter(isHeld) }] };
+  }
   // An approver who also holds means their own hold, and lifts the others with a second `/unhold`.
   if (holders.includes(by)) return { thread: liftHolds(thread, [by]) };
   const requirements = plansOf(thread).flatMap((record) =>
@@ -33,7 +47,7 @@ export function runUnhold({ by }: CommandOrigin, { thread, approverContext }: Co
   );
   const isApprover =
     requirements.length > 0 ? mayApprove(by, requirements, authors, approverContext) : !authors.includes(by);
-  if (!isApprover && holders.length > 0) return refuseCommand({ kind: "not-your-hold", holders });
+  if (!isApprover) return refuseCommand({ kind: "not-your-hold", holders });
   return { thread: liftHolds(thread, holders) };
 }
 

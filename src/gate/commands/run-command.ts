@@ -1,9 +1,9 @@
 import { onlyBlocks, type BotCommand } from "../../event/commands.ts";
-import { addHold, cancelLgtm, removeApprovals } from "../../state/thread.ts";
+import { addHold } from "../../state/thread.ts";
 import { runApprove } from "./approve.ts";
 import { runApplyCommand, runPlanCommand, runUnlock } from "./cluster-commands.ts";
 import { refuseCommand, type CommandContext, type CommandOrigin, type CommandResult } from "./command-context.ts";
-import { runLgtm, runOkToTest, runUnhold } from "./review-commands.ts";
+import { runCancel, runLgtm, runOkToTest, runUnhold } from "./review-commands.ts";
 
 /** Runs one command of a person with write access. It is pure: the caller stores the result. */
 export function runCommand(command: BotCommand, origin: CommandOrigin, context: CommandContext): CommandResult {
@@ -17,11 +17,11 @@ export function runCommand(command: BotCommand, origin: CommandOrigin, context: 
     case "approve":
       return runApprove({ ...command, ...origin }, context);
     case "cancel-approval":
-      return { thread: removeApprovals(thread, ({ by }) => by === origin.by) };
+      return runCancel("approval", origin, context);
     case "lgtm":
       return runLgtm(origin, context);
     case "cancel-lgtm":
-      return { thread: cancelLgtm(thread, origin.by) };
+      return runCancel("lgtm", origin, context);
     case "hold":
       return { thread: addHold(thread, { ...origin, reason: command.reason }) };
     case "unhold":
