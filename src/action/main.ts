@@ -18,6 +18,9 @@ import { createActionContext } from "./context.ts";
 import { readActionInputs, type ActionInputs } from "./inputs.ts";
 import { finishStep } from "./outputs.ts";
 
+/** As the saved state `gate`, in place of a commit: the one that the event is about. */
+export const GATE_OF_EVENT = "event";
+
 export async function runAction(): Promise<void> {
   let trigger: Trigger | undefined;
   try {
@@ -27,7 +30,11 @@ export async function runAction(): Promise<void> {
     const inputs = readJobInputs(job);
     const setup = await createActionContext(job, inputs, randomUUID(), signal);
     trigger = setup.trigger;
-    const report = await runMode(setup.context, trigger, inputs, job);
+    // If this step fails or is killed, the post step sets the status. A fleet's `report` does that for its `run` jobs.
+    if ("number" in trigger && inputs.mode !== "run") runner.save("gate", GATE_OF_EVENT);
+    const onPlanning = (commit: string) => runner.save("gate", commit);
+    const report = await runMode({ ...setup.context, onPlanning }, trigger, inputs, job);
+    runner.save("gate", "");
     const { results, findings, dispatch, resume, note = "" } = report;
     if (dispatch) runner.log(`To ${dispatch.phase}: ${dispatch.jobs.flatMap(({ clusters }) => clusters).join(", ")}`);
     else if (results.length + findings.length === 0) runner.log(`Nothing to plan or apply. ${note}`.trim());
@@ -36,6 +43,7 @@ export async function runAction(): Promise<void> {
     if (report.results.every(({ findings }) => findings.length === 0)) runner.save("job", "");
   } catch (error) {
     if (error instanceof ReadOnlyToken && trigger && "readOnly" in trigger && trigger.readOnly) {
+      runner.save("gate", "");
       runner.notice(READ_ONLY_NOTICE);
       finishStep({ results: [], findings: [], summary: [READ_ONLY_NOTICE] });
     } else {
@@ -70,7 +78,7 @@ function runMode(
 }
 
 const READ_ONLY_NOTICE =
-  "GitHub gives a fork's or Dependabot's pull request a read-only token, so this run can record nothing. " +
+  "GitHub gave this run of a fork's or Dependabot's pull request a read-only token, so it can record nothing. " +
   "Somebody with write access can comment `/ok-to-test SHA` on a fork's, or `/plan` on Dependabot's.";
 
 /** The prefilter lets through what looks like a command, even inside a quote or a code block. */

@@ -5,8 +5,10 @@ import { isOwnEvent } from "./own-event.ts";
 
 /** Why a run started. It only says where to look: what to do is worked out from GitHub, git and the ledger. */
 export type Trigger =
-  | { kind: "pull" | "review"; number: number; readOnly: boolean }
-  | { kind: "comment"; number: number; onPull: boolean; comment: Comment; edited: boolean }
+  /** `dependabot`: it started the run, which therefore has no secrets, and whose code no person has looked at. */
+  | { kind: "pull" | "closed"; number: number; readOnly: boolean; dependabot?: boolean }
+  | { kind: "review"; number: number; readOnly: boolean; reviewer?: string }
+  | { kind: "comment"; number: number; onPull: boolean; comment: Comment; edited: boolean; commentCount?: number }
   | { kind: "queue"; number: number; commit: string }
   | { kind: "push"; push: Push }
   | { kind: "sweep"; by?: string }
@@ -20,12 +22,17 @@ export interface Push {
   forced: boolean;
 }
 
+const DEPENDABOT = "dependabot[bot]";
+
 const login = z.string().transform((name) => name.toLowerCase());
 const user = z.object({ login, type: z.string().optional() });
 const time = z.string().transform((text) => Date.parse(text));
 const repo = z.object({ full_name: z.string() }).nullish();
 
 const PULL_EVENT = z.object({
+  action: z.string().optional(),
+  changes: z.object({ base: z.unknown().optional() }).nullish(),
+  review: z.object({ user: user.nullish() }).optional(),
   sender: user.optional(),
   pull_request: z.object({
     number: z.number(),
@@ -36,7 +43,7 @@ const PULL_EVENT = z.object({
 });
 const COMMENT_EVENT = z.object({
   action: z.string(),
-  issue: z.object({ number: z.number(), pull_request: z.unknown().optional() }),
+  issue: z.object({ number: z.number(), pull_request: z.unknown().optional(), comments: z.number().optional() }),
   comment: z.object({ id: z.number(), user, body: z.string(), created_at: time, updated_at: time }),
 });
 const MERGE_GROUP_EVENT = z.object({
@@ -68,10 +75,17 @@ export function parseTrigger(name: string, payload: unknown, defaultBranch: stri
     case "pull_request":
     case "pull_request_target":
     case "pull_request_review": {
-      const { pull_request: pull, sender } = read(PULL_EVENT);
-      const fork = name !== "pull_request_target" && pull.head.repo?.full_name !== pull.base.repo?.full_name;
-      const readOnly = fork || [sender?.login, pull.user?.login].includes("dependabot[bot]");
-      return { kind: name === "pull_request_review" ? "review" : "pull", number: pull.number, readOnly };
+      const { action, changes, review, pull_request: pull, sender } = read(PULL_EVENT);
+      const { number } = pull;
+      const isTarget = name === "pull_request_target";
+      const fork = !isTarget && pull.head.repo?.full_name !== pull.base.repo?.full_name;
+      // Under `pull_request_target`, GitHub withholds the secrets by the author, whoever acts.
+      const dependabot = sender?.login === DEPENDABOT || (isTarget && pull.user?.login === DEPENDABOT);
+      const readOnly = fork || dependabot;
+      if (name === "pull_request_review") return { kind: "review", number, readOnly, reviewer: review?.user?.login };
+      if (action === "edited" && !changes?.base) return { kind: "nothing", why: "Only its title or text was edited." };
+      if (action === "closed") return { kind: "closed", number, readOnly, dependabot: sender?.login === DEPENDABOT };
+      return { kind: "pull", number, readOnly, dependabot };
     }
     case "issue_comment": {
       const { action, issue, comment } = read(COMMENT_EVENT);
@@ -82,6 +96,7 @@ export function parseTrigger(name: string, payload: unknown, defaultBranch: stri
         onPull: Boolean(issue.pull_request),
         comment: { id, author: by.login, bot: by.type === "Bot", body, createdAt, updatedAt },
         edited: action === "edited" || updatedAt !== createdAt,
+        commentCount: issue.comments,
       };
     }
     case "merge_group": {
@@ -97,6 +112,10 @@ export function parseTrigger(name: string, payload: unknown, defaultBranch: stri
     case "push": {
       const { ref, before, after, forced, sender } = read(PUSH_EVENT);
       if (ref !== `refs/heads/${defaultBranch}`) return otherBranch;
+      if (sender.login === DEPENDABOT) {
+        const next = "Comment /apply on its pull request, or leave it to the next push or scheduled run.";
+        return { kind: "nothing", why: `A run that Dependabot started has no secrets, so it runs no engine. ${next}` };
+      }
       return {
         kind: "push",
         push: { before: /^0+$/.test(before) ? undefined : before, after, forced, by: sender.login },

@@ -32,6 +32,8 @@ export interface ActionContext {
   commandsReadAt: Map<number, number>;
   /** Called before the first lock is taken, so that the post step knows that it may have a lock to release. */
   onLock(): void;
+  /** Called with a commit whose status is "Planning", so that the post step can end that if this step does not. */
+  onPlanning?(commit: string): void;
 }
 
 export async function fetchTip({ repo, branch }: Pick<ActionContext, "repo" | "branch">): Promise<string> {

@@ -5,10 +5,14 @@ import { JUST_READ_MS } from "../model/ledger.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { wasMergedBeforeRename } from "./default-branch/renamed-branch.ts";
 import { routeDue } from "./default-branch/route-due.ts";
-import { needsPlan, routePull } from "./pull-request/route-pull.ts";
+import { awaitPlanCommand, needsPlan, routePull } from "./pull-request/route-pull.ts";
+import { gateStackLayer } from "./pull-request/stack-layer.ts";
+import { noteUnappliedMerge } from "./pull-request/unapplied-merge.ts";
+import { PLANNING } from "./pull-request/unfinished-gate.ts";
 import { followRenames } from "./threads/follow-renames.ts";
 import { processCommands } from "./threads/process-commands.ts";
 import { refuseCommands } from "./threads/refuse-commands.ts";
+import { refuseOutsider } from "./threads/refuse-outsider.ts";
 import { resolveIssue, resolvePull } from "./threads/resolve-thread.ts";
 import { threadRecord } from "./threads/review-context.ts";
 import { newRouting, type Routing, type ThreadRef } from "./work.ts";
@@ -25,12 +29,23 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
     return due;
   }
 
+  if (await isFromOutsider(context, trigger)) {
+    if (trigger.kind === "comment") await refuseOutsider(context, trigger);
+    return newRouting({ note: "Commands and reviews need write access." });
+  }
+
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await forge.pull(trigger.number);
   if (pull && !(await isForDefaultBranch(context, pull))) {
     if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "other-base", branch });
+    if (pull.state === "open" && pull.trunk === branch)
+      await gateStackLayer(context, pull, trigger.kind === "queue" ? trigger.commit : undefined);
     return newRouting({ note: `Slipway acts only on ${branch}.` });
   }
-  if (pull && pull.state !== "open" && trigger.kind === "pull") return newRouting({ note: `It is ${pull.state}.` });
+  if (pull && (trigger.kind === "closed" || (trigger.kind === "pull" && pull.state !== "open"))) {
+    if (trigger.kind === "closed" && pull.state === "merged")
+      await noteUnappliedMerge(context, pull, trigger.dependabot);
+    return newRouting({ note: `It is ${pull.state}.` });
+  }
   const [tip] = await Promise.all([fetchTip(context), ledger.read()]);
   const threadRef = pull ? await resolvePull(context, pull, tip) : await resolveIssue(context, trigger.number, tip);
   if (!threadRef) {
@@ -44,8 +59,7 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   const eventComment = trigger.kind === "comment" ? { comment: trigger.comment, edited: trigger.edited } : undefined;
   const { receipts } = await processCommands(context, threadRef, tip, eventComment);
   if (threadRef.state === "closed") return newRouting();
-  if (eventComment && !(await startsWork(context, threadRef, eventComment.comment, receipts)))
-    return newRouting({ threadRefs });
+  if (eventComment && !startsWork(threadRef, eventComment.comment, receipts)) return newRouting({ threadRefs });
   if (!pull || pull.state === "merged")
     return { ...(await routeDue(context, tip, { thread: threadRef.number })), threadRefs };
 
@@ -54,26 +68,33 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   if (trigger.kind === "comment" && !needsPlan(pull, threadRecord(threadRef, snapshot), snapshot))
     return newRouting({ threadRefs });
   const { next, work } = await routePull(context, pull, threadRef, snapshot);
-  if (work.length > 0) await ledger.checkWritable?.(`Start to plan #${pull.number}`);
-  // This also finds out that a token is read-only before any engine runs.
-  if (work.length > 0)
-    await forge.setStatus(pull.head, { state: "pending", description: "Planning", url: context.url });
+  if (work.length > 0 && trigger.kind === "pull" && trigger.dependabot) {
+    const note = "A run that Dependabot started runs no engine. Somebody with write access can comment /plan.";
+    return newRouting({ pull: awaitPlanCommand(next, threadRecord(threadRef, snapshot)), threadRefs, note });
+  }
+  if (work.length > 0) {
+    await ledger.checkWritable?.(`Start to plan #${pull.number}`);
+    context.onPlanning?.(pull.head);
+    // This also finds out that a token is read-only before any engine runs.
+    await forge.setStatus(pull.head, { ...PLANNING, url: context.url });
+  }
   return newRouting({ work, pull: next, threadRefs });
 }
 
-/** Work may ask an environment's reviewers, so neither an outsider nor a refused command starts an apply. */
-async function startsWork(
-  { forge }: ActionContext,
-  { state }: ThreadRef,
-  { id, author, bot }: Comment,
-  receipts: CommandReceipt[],
-): Promise<boolean> {
+/** Asked before anything else is, because anybody can start such a run. */
+async function isFromOutsider({ forge }: ActionContext, trigger: Trigger): Promise<boolean> {
   // The bot's comment starts a run only when a writer has edited it.
+  if (trigger.kind === "comment") return !trigger.comment.bot && !(await forge.canWrite(trigger.comment.author));
+  return trigger.kind === "review" && trigger.reviewer !== undefined && !(await forge.canWrite(trigger.reviewer));
+}
+
+/** Work may ask an environment's reviewers, so a refused command starts no apply. */
+function startsWork({ state }: ThreadRef, { id, bot }: Comment, receipts: CommandReceipt[]): boolean {
   if (bot || receipts.some(({ acted }) => acted)) return true;
   // With no receipt, another run took the command in, and may have left its work to this one.
   const isAnswered = receipts.some(({ comment }) => comment === id);
   // A writer's command on an open pull request still makes up for a plan whose run was dropped.
-  return (state === "open" || !isAnswered) && forge.canWrite(author);
+  return state === "open" || !isAnswered;
 }
 
 async function isForDefaultBranch({ branch, ledger, repo }: ActionContext, pull: PullRequest): Promise<boolean> {

@@ -115,6 +115,8 @@ export interface WorkResult {
   /** Threads that get a new plan, and no outcome. */
   showPlanOn?: ThreadRef[];
   planData?: PlanData;
+  /** `planData` only says that the plan's job left no result. */
+  interrupted?: boolean;
   approvalRequest?: ApprovalRequest;
   /** The cluster issue, when it is no longer needed. */
   closeIssue?: number;

@@ -29,6 +29,7 @@ export function evaluateGate(context: ReviewContext, head?: string): Gate {
   const findings = [...inherited, ...(revision?.findings ?? [])];
   if (findings.length > 0) blockers.push({ kind: "bad-files", findings });
   if (!revision || (head !== undefined && revision.head !== head)) blockers.push({ kind: "not-planned" });
+  else if (revision.dependabot) blockers.push({ kind: "not-planned", dependabot: true });
   else if (revision.untrusted) blockers.push({ kind: "needs-ok-to-test", head: revision.head });
   else if (revision.conflicts.length > 0) blockers.push({ kind: "conflict", files: revision.conflicts });
   else if (records.length < revision.plans.length) blockers.push({ kind: "not-planned" });

@@ -1,6 +1,6 @@
 // Branches, commits, pull requests and workflow runs.
 import { memoizeAsyncFunction } from "../lib/memoize.ts";
-import type { Forge } from "../model/forge.ts";
+import type { Forge, Status } from "../model/forge.ts";
 import { type GitHubClient, PAGE_SIZE, type RepoName } from "./client.ts";
 import { GitHubRejection } from "./errors.ts";
 import { loginOf, toPull } from "./responses.ts";
@@ -10,11 +10,11 @@ const DESCRIPTION_LIMIT = 140;
 
 type RepositoryApi = Pick<
   Forge,
-  "defaultBranch" | "pull" | "pullOf" | "ensurePull" | "pushes" | "setStatus" | "hasEnded"
+  "defaultBranch" | "pull" | "pullOf" | "ensurePull" | "pushes" | "commitMessage" | "status" | "setStatus" | "hasEnded"
 >;
 
 export function createRepositoryApi(client: GitHubClient, repoName: RepoName, knownDefault?: string): RepositoryApi {
-  const { actions, pulls, repos } = client.rest;
+  const { actions, git, pulls, repos } = client.rest;
 
   const defaultBranch = memoizeAsyncFunction(
     async () =>
@@ -75,6 +75,18 @@ export function createRepositoryApi(client: GitHubClient, repoName: RepoName, kn
       return data
         .filter((activity) => activity.activity_type !== "branch_deletion")
         .map(({ before, after, actor }) => ({ before, after, by: loginOf(actor) }));
+    },
+
+    async commitMessage(commit) {
+      const read = () => git.getCommit({ ...repoName, commit_sha: commit });
+      return (await client.send(`read the commit ${commit.slice(0, 7)}`, read)).data.message;
+    },
+
+    async status(commit) {
+      const gate = await readGateStatus(commit);
+      if (!gate) return undefined;
+      const { state, description, target_url: url } = gate;
+      return { state: state as Status["state"], description: description ?? "", url: url ?? undefined };
     },
 
     async setStatus(commit, { state, url, ...status }) {

@@ -7,6 +7,8 @@ interface PullResponse {
   number: number;
   state: string;
   merged_at: string | null;
+  merge_commit_sha?: string | null;
+  stack?: { base: { ref: string } } | null;
   user: GitHubAccount;
   /** `repo` is null once a fork is deleted. */
   head: { sha: string; repo: { id: number } | null };
@@ -29,7 +31,10 @@ export function toPull(pull: PullResponse): PullRequest {
     baseBranch: pull.base.ref,
     fork: pull.head.repo?.id !== pull.base.repo.id,
     labels: pull.labels.map(({ name }) => name),
-    ...(pull.merged_at ? { mergedAt: Date.parse(pull.merged_at) } : {}),
+    ...(pull.merged_at
+      ? { mergedAt: Date.parse(pull.merged_at), mergeCommit: pull.merge_commit_sha ?? undefined }
+      : {}),
+    ...(pull.stack ? { trunk: pull.stack.base.ref } : {}),
   };
 }
 

@@ -63,7 +63,7 @@ function readEventPayload(file: string): { repository?: { default_branch?: unkno
 }
 
 /** What the main step may save for the post step. No child inherits it. */
-export const SAVED_STATE = ["job"] as const;
+export const SAVED_STATE = ["job", "gate"] as const;
 
 export const runner = {
   input: (name: string): string | undefined => core.getInput(name) || undefined,

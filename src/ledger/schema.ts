@@ -72,6 +72,7 @@ const thread = z.object({
   lgtms: z.array(z.object({ by: text, edits: text })),
   holds: z.array(z.object({ by: text })),
   vouched: texts,
+  labels: texts.optional(),
   requests: z.object({ replace: byName(texts), apply: byName(z.object({ by: text, at: time.optional() })) }),
   nudges: count,
   clusterResumeCounts: byName(count).optional(),

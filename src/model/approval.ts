@@ -45,7 +45,7 @@ export type Blocker =
   | { kind: "bad-files"; findings: Finding[] }
   | { kind: "conflict"; files: string[] }
   | { kind: "needs-ok-to-test"; head: string }
-  | { kind: "not-planned" }
+  | { kind: "not-planned"; dependabot?: boolean }
   | { kind: "plan-failed"; cluster: string }
   | { kind: "objection"; cluster: string; finding: Finding }
   /** `from` has one list for each set of owners that must still approve. An empty list is any writer. */

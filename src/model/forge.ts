@@ -8,10 +8,13 @@ export interface PullRequest {
   author: string;
   head: string;
   baseBranch: string;
+  /** In one of GitHub's stacks: the branch that the whole stack merges into. */
+  trunk?: string;
   /** Its branch lies in another repository. */
   fork: boolean;
   labels: string[];
   mergedAt?: number;
+  mergeCommit?: string;
 }
 
 export interface Issue {
@@ -38,7 +41,7 @@ export interface Review {
 }
 
 export interface Status {
-  state: "pending" | "success" | "failure";
+  state: "pending" | "success" | "failure" | "error";
   description: string;
   url?: string;
 }
@@ -87,6 +90,9 @@ export interface Forge {
   editComment(id: number, body: string): Promise<Comment | undefined>;
   deleteComment(id: number): Promise<void>;
   react(comment: number, reaction: Reaction): Promise<void>;
+  commitMessage(commit: string): Promise<string>;
+  /** The latest `slipway/gate`. */
+  status(commit: string): Promise<Status | undefined>;
   /** Sets `slipway/gate`. */
   setStatus(commit: string, status: Status): Promise<void>;
   label(thread: number, change: { add: string[]; remove: string[] }): Promise<void>;

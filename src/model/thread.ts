@@ -16,8 +16,12 @@ export interface Revision {
   /** About the policy. They block nothing. */
   warnings?: Finding[];
   conflicts: string[];
-  /** Nothing was planned, because `head` has no `/ok-to-test`. */
+  /** Nothing was planned, because nobody with write access has let the code of `head` run. */
   untrusted?: boolean;
+  /** With `untrusted`: Dependabot started the run, so it is `/plan` that is missing, and not `/ok-to-test`. */
+  dependabot?: boolean;
+  /** A plan is missing, because its run or job was cancelled or died. */
+  interrupted?: boolean;
   /** The run that made it. */
   url?: string;
 }
@@ -80,6 +84,8 @@ export interface ThreadRecord {
   /** Commits that have `/ok-to-test`. */
   trustedCommits: string[];
   requests: Requests;
+  /** The labels that Slipway added, and so may remove. Older ledgers lack it. */
+  labels?: string[];
   /** Counts the commands that ask a parked cluster to try again. */
   resumeCount: number;
   /** By cluster: counts those that ask only that one. */

@@ -1,20 +1,30 @@
 import { createActionContext, jobFolders } from "../action/context.ts";
-import { readJobInputs } from "../action/main.ts";
+import { GATE_OF_EVENT, readJobInputs } from "../action/main.ts";
 import { finishStep } from "../action/outputs.ts";
 import { runPostStep } from "../flows/default-branch/post-step.ts";
-import { readWorkflowJob } from "../github/runner.ts";
+import { failUnfinishedGate } from "../flows/pull-request/unfinished-gate.ts";
+import { readWorkflowJob, runner } from "../github/runner.ts";
 import { findingsOf } from "../model/problem.ts";
+import { findingsText } from "../report/terminal.ts";
 import { stopOrphanedChildren } from "../system/children.ts";
 
-/** Cleans up after a main step that was killed. `jobId` is the ID that the main step saved. */
-export async function runPost(jobId: string): Promise<void> {
+/** Cleans up after a main step that failed or was killed. `saved` is what that step saved. */
+export async function runPost(saved: { job?: string; gate?: string }): Promise<void> {
   try {
     const job = await readWorkflowJob(process.env);
     await stopOrphanedChildren(jobFolders(job).children);
     const inputs = { ...readJobInputs(job), deadlineMs: undefined };
-    const { context } = await createActionContext(job, inputs, jobId, new AbortController().signal);
-    const report = await runPostStep(context);
-    if (report.results.length > 0) finishStep(report);
+    const { context, trigger } = await createActionContext(job, inputs, saved.job ?? "", new AbortController().signal);
+    if (saved.job) {
+      const report = await runPostStep(context);
+      if (report.results.length > 0) finishStep(report);
+    }
+    // What stops this has most likely stopped the main step, which has reported it.
+    if (saved.gate) {
+      await failUnfinishedGate(context, trigger, saved.gate === GATE_OF_EVENT ? undefined : saved.gate).catch(
+        (error: unknown) => runner.log(findingsText(findingsOf(error))),
+      );
+    }
   } catch (error) {
     finishStep({ results: [], findings: findingsOf(error), summary: [] });
   }

@@ -85,6 +85,12 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
         fix: `If you have write access, review the changes, then comment ${command("ok-to-test", blocker.head)}.`,
       };
     case "not-planned":
+      if (blocker.dependabot) {
+        return {
+          what: "Planning would run the versions that Dependabot chose, with the job's credentials, before anybody has looked at them.",
+          fix: `If you have write access, review the changes, then comment ${command("plan")}.`,
+        };
+      }
       return { what: "There is no current plan.", fix: `${cli ? "Run" : "Comment"} ${command("plan")}.` };
     case "plan-failed":
       return {

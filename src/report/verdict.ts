@@ -76,7 +76,9 @@ function blockerTitle(first: Blocker, all: Blocker[], format: Formatter): Omit<G
     case "needs-ok-to-test":
       return { title: "Waiting for an OK to test", hint: command("ok-to-test", shortSha(first.head)) };
     case "not-planned":
-      return { title: "Waiting for a plan" };
+      return first.dependabot
+        ? { title: `Waiting for ${command("plan")}`, hint: "Dependabot's changes are not planned unasked" }
+        : { title: "Waiting for a plan" };
     case "held":
       return { title: `On hold by ${code(first.by)}`, hint: format.text(first.reason) };
     case "needs-approval":

@@ -28,6 +28,7 @@ export function newThreadRecord(number: number, kind: ThreadRecord["kind"], auth
     holds: [],
     trustedCommits: [],
     requests: { replace: {}, apply: {} },
+    labels: [],
     resumeCount: 0,
     seenComments: [],
     seenReviews: {},
@@ -112,6 +113,14 @@ export function completeRequests(thread: ThreadRecord, result: ClusterResult): T
   const request = applyRequestFor(thread, name);
   if (!request || result.stages.length === 0) return thread;
   return { ...thread, requests: { ...requests, apply: { ...requests.apply, [name]: { ...request, untaint: [] } } } };
+}
+
+export function addOwnLabels(thread: ThreadRecord, labels: string[]): ThreadRecord {
+  return { ...thread, labels: [...new Set([...(thread.labels ?? []), ...labels])] };
+}
+
+export function dropOwnLabels(thread: ThreadRecord, labels: string[]): ThreadRecord {
+  return { ...thread, labels: thread.labels?.filter((label) => !labels.includes(label)) };
 }
 
 export function markCommentSeen(thread: ThreadRecord, id: number): ThreadRecord {

@@ -44,7 +44,7 @@ test("Dependabot's pull request is planned by /plan, and a rule for its author l
 
   const { code, summary } = await run(opened);
   expect([code, existsSync(mark)]).toEqual([0, false]);
-  expect(summary).toContain("/plan");
+  for (const text of [summary, world.planComment(opened.number)]) expect(text).toContain("/plan");
   await world.say(opened.number, "alice", "/plan");
   expect(github.gate(opened.number)).toMatchObject({ state: "success", description: "No approval needed" });
   await run(github.merge(opened.number));

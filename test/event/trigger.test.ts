@@ -9,6 +9,8 @@ const pull = (from, login = "alice") => ({
     base: { repo: { full_name: "acme/infra" } },
   },
 });
+const BOT = { login: "dependabot[bot]" };
+const edited = (changes) => ({ ...pull("acme/infra"), action: "edited", changes });
 const comment = (action, updated_at = "2026-01-01T00:00:00Z") => ({
   action,
   issue: { number: 7, pull_request: {} },
@@ -23,7 +25,14 @@ test.each([
   ["a deleted fork", "pull_request", pull(null), { readOnly: true }],
   ["a fork, as target", "pull_request_target", pull("olga/infra"), { kind: "pull", readOnly: false }],
   ["a fork's review", "pull_request_review", pull("olga/infra"), { kind: "review", readOnly: true }],
-  ["Dependabot", "pull_request", pull("acme/infra", "dependabot[bot]"), { readOnly: true }],
+  ["Dependabot", "pull_request", { ...pull("acme/infra"), sender: BOT }, { readOnly: true, dependabot: true }],
+  ["a person's push to Dependabot's", "pull_request", pull("acme/infra", BOT.login), { dependabot: false }],
+  ["the same, as target", "pull_request_target", pull("acme/infra", BOT.login), { readOnly: true, dependabot: true }],
+  ["Dependabot's merge", "push", { ...push("refs/heads/main"), sender: BOT }, { kind: "nothing" }],
+  ["a new base", "pull_request", edited({ base: { ref: { from: "lower" } } }), { kind: "pull" }],
+  ["a new title", "pull_request", edited({ title: { from: "Old" } }), { kind: "nothing" }],
+  ["an edited review", "pull_request_review", edited({}), { kind: "review" }],
+  ["a close", "pull_request", { ...pull("acme/infra"), action: "closed" }, { kind: "closed", number: 7 }],
   ["a comment", "issue_comment", comment("created"), { onPull: true, edited: false, comment: { author: "bob" } }],
   ["an edit within the second", "issue_comment", comment("edited"), { edited: true }],
   ["an edited comment's deletion", "issue_comment", comment("deleted", "2026-01-02T00:00:00Z"), { edited: true }],

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { describeBlocker } from "../../src/report/blocker.ts";
-import { gateStatus, gateLabels, MANAGED_LABELS } from "../../src/report/commit-status.ts";
+import { gateStatus, gateLabels } from "../../src/report/commit-status.ts";
 import { helpReply, refusalReply } from "../../src/report/reply.ts";
 import { change, everyBlocker, everyRefusal, gate, record, stage, clusterGate, waiting } from "./plans.ts";
 
@@ -43,7 +43,6 @@ test.each([
   [gate([], [{ kind: "needs-ok-to-test", head: "abc" }]), ["needs-ok-to-test"]],
 ])("labels %#", (given, labels) => {
   expect(gateLabels(given)).toEqual(labels);
-  expect(MANAGED_LABELS).toEqual(expect.arrayContaining(labels));
 });
 
 test("the words for every blocker", async () => {

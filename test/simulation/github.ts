@@ -1,3 +1,4 @@
+import { memoize } from "../../src/lib/memoize.ts";
 import type { Comment, Forge, Issue, PullRequest, Reaction, Review, Status } from "../../src/model/forge.ts";
 import type { Job } from "./runner.ts";
 import type { World } from "./world.ts";
@@ -30,6 +31,9 @@ export class GitHub {
   readonly statuses = new Map<string, Status>();
   /** By comment. */
   readonly reactions = new Map<number, Reaction[]>();
+  /** By commit. Only a merge may have one. */
+  readonly messages = new Map<string, string>();
+  private readonly labelNames = new Map<string, string>();
   private ids = 100;
 
   constructor(private readonly world: Pick<World, "scheduler" | "runner">) {}
@@ -55,6 +59,13 @@ export class GitHub {
     const review = { id: ++this.ids, author, bot: isBot(author), state, submittedAt: this.world.scheduler.now };
     thread.reviews = [...thread.reviews, review];
     return review;
+  }
+
+  /** Names ignore case, and a label keeps the spelling that it was made with. */
+  label({ pull }: Thread, { add, remove = [] }: { add: string[]; remove?: string[] }): void {
+    const spell = (name: string) => memoize(this.labelNames, name.toLowerCase(), () => name);
+    const [added, removed] = [add.map(spell), remove.map(spell)];
+    if (pull) pull.labels = [...new Set([...pull.labels, ...added])].filter((label) => !removed.includes(label));
   }
 
   threadWithComment(id: number): Thread | undefined {
@@ -111,11 +122,9 @@ export class GitHub {
           this.reactions.set(id, [...new Set([...(this.reactions.get(id) ?? []), reaction])]);
         }),
       setStatus: (commit, status) => call("set the status", () => void this.statuses.set(commit, status)),
-      label: (number, { add, remove }) =>
-        call(`label #${number}`, () => {
-          const { pull } = this.thread(number);
-          if (pull) pull.labels = [...new Set([...pull.labels, ...add])].filter((label) => !remove.includes(label));
-        }),
+      status: (commit) => call("read the status", () => this.statuses.get(commit)),
+      commitMessage: (commit) => call("read a commit", () => this.messages.get(commit) ?? ""),
+      label: (number, change) => call(`label #${number}`, () => this.label(this.thread(number), change)),
       // Rights change only between runs, so asking is no step.
       canWrite: async (login) => this.writers.has(login),
       isPersonalRepository: async () => false,

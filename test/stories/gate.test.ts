@@ -23,7 +23,8 @@ test("the author, a reader, a bot, an edit, a quote, a fence and a label do not 
   github.review(number, "rita", "approved");
   // This run reads the whole thread, with the comments that started none.
   await run(github.addLabel(number, "approved"));
-  staysShut();
+  expect(story.gate(number)).toBe("pending");
+  github.removeLabel(number, "approved");
 
   await say(number, "bob", "/aprove");
   staysShut("Did you mean `/approve`?");

@@ -23,7 +23,7 @@ const MOVED = new Problem({
 
 /**
  * What the jobs came to. A cluster whose result is invalid has failed, and stops no other. `moved` has the plans that
- * were not made because they now belong in another environment.
+ * were not made because they now belong in another environment. `isSilent`: no job left anything.
  */
 export async function collectResults(context: ActionContext, artifacts: ArtifactDir, route: Route) {
   const { routed, jobs, waitingThreads, overflow } = route;
@@ -31,10 +31,12 @@ export async function collectResults(context: ActionContext, artifacts: Artifact
   const finished: WorkResult[] = overflow.map((work) => failedWork(work, MATRIX_FULL));
   const missing: ApplyWork[] = [];
   const moved: PlanWork[] = [];
+  let unanswered = 0;
   for (const work of routed.work) {
     const job = jobByCluster.get(work.cluster);
     try {
       const read = job && (await readResult(context, artifacts, job, work));
+      if (!read) unanswered++;
       if (!read && work.phase === "apply") missing.push(work);
       else if (!read && work.phase === "plan") finished.push(missingPlan(work));
       else if (read?.done && read.attempt < context.run.attempt)
@@ -47,7 +49,8 @@ export async function collectResults(context: ActionContext, artifacts: Artifact
     }
   }
   if (routed.pull) finished.push(...moved.map((work) => failedWork(work, MOVED)));
-  return { finished: [...finished, ...(await missingApplies(context, route, missing))], moved };
+  const isSilent = unanswered === routed.work.length;
+  return { finished: [...finished, ...(await missingApplies(context, route, missing))], moved, isSilent };
 }
 
 /** The attempt that made a result has reported it, or has left its cluster due. So its plan is not recorded a second time. */

@@ -1,7 +1,7 @@
 import { readInputs, storedBasis } from "../../inputs/read-inputs.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { RunId } from "../../model/forge.ts";
-import { Problem } from "../../model/problem.ts";
+import { Problem, type Finding } from "../../model/problem.ts";
 import { clusterResult, lockedResult } from "../../model/result.ts";
 import { isConverged, isDue } from "../../state/status.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
@@ -11,6 +11,12 @@ import type { Route } from "./artifacts.ts";
 
 /* A job that was rejected or skipped leaves no result, and neither does one that died. */
 
+/** The runner drops a job's output that holds a masked string, with only a warning. */
+export const NO_JOB_ANSWERED: Finding = {
+  what: "No job of this run left a result. If none started, GitHub may have dropped the route job's output matrix, as it does any output that holds the text of a secret.",
+  fix: 'Look for "Skip output" in the log of that job. Each line of a secret counts, even a lone brace, so keep such secrets out of that job and the workflow\'s env.',
+};
+
 /** A plan writes nothing else, so nothing tells the two apart. */
 export function missingPlan(work: PlanWork): WorkResult {
   const rejected = work.environment ? `Reviewers of the environment "${work.environment}" may have rejected it. ` : "";
@@ -18,7 +24,7 @@ export function missingPlan(work: PlanWork): WorkResult {
     what: `The job that was to plan ${work.cluster} ended with no result, or never started.`,
     fix: `${rejected}See the workflow run, and run the failed jobs again.`,
   });
-  return failedWork(work, problem);
+  return { ...failedWork(work, problem), interrupted: true };
 }
 
 /** What the ledger shows of applies whose jobs left no result. Those that another run has settled are left out. */

@@ -11,11 +11,12 @@ import { findWaitingThreads } from "../default-branch/waiting-threads.ts";
 import { finishRound } from "../finish-round.ts";
 import { MAX_ROUNDS } from "../reconcile.ts";
 import { route } from "../route.ts";
-import { addToTotals, newTotals, totalReport, type RunReport, type RunTotals } from "../run-totals.ts";
+import { addToTotals, newTotals, summariseRun, totalReport, type RunReport, type RunTotals } from "../run-totals.ts";
 import type { Routing, Work } from "../work.ts";
 import { readRoute, writeRoute, type ArtifactDir } from "./artifacts.ts";
 import { collectResults, findWaitingAgain } from "./collect-results.ts";
 import { assignJobs, type FleetJob } from "./matrix.ts";
+import { NO_JOB_ANSWERED } from "./missing-result.ts";
 import { MAX_CHAINED_RUNS, type Resume } from "./resume.ts";
 
 /* What `reconcile` does in one process, as three modes, of which `run` is in run-job.ts. Each further round is another workflow run. */
@@ -123,7 +124,8 @@ async function routeUntilWork(context: ActionContext, first: Routing, totals: Ru
 /** `mode: report`. It may come days after the route, or be run again, so it goes by what is true now. */
 export async function reportFleet(context: ActionContext, artifacts: ArtifactDir): Promise<FleetReport> {
   const route = await readRoute(context, artifacts);
-  const { finished, moved } = await collectResults(context, artifacts, route);
+  if (route.routed.pull) context.onPlanning?.(route.routed.pull.revision.head);
+  const { finished, moved, isSilent } = await collectResults(context, artifacts, route);
   const routed = { ...route.routed, results: await findWaitingAgain(context, route) };
   const isReplanned = moved.some(({ approvalRequest }) => !approvalRequest || approvalRequest.drift);
   const resume = isReplanned
@@ -139,6 +141,9 @@ export async function reportFleet(context: ActionContext, artifacts: ArtifactDir
   const names = routed.work.map(({ cluster }) => cluster);
   if (!routed.pull) await addStillParked(context, ({ name }) => names.includes(name), totals);
   const total = totalReport(totals);
+  // A job with an environment has more likely been rejected.
+  if (isSilent && summariseRun(total).failed && route.jobs.some(({ environment }) => !environment))
+    total.findings = [...total.findings, NO_JOB_ANSWERED];
   if (!needsAnotherRun) return total;
   if (resume.run <= MAX_CHAINED_RUNS)
     return { ...total, resume: { ...resume, skip: [...totals.skip], resumed: [...totals.resumed] } };

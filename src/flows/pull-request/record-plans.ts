@@ -22,9 +22,12 @@ export async function recordPullPlans(
   finished: WorkResult[],
 ): Promise<ClusterResult[]> {
   const { repo, ledger } = context;
-  const { threadRef, revision, request, entries } = next;
+  const { threadRef, request, entries } = next;
   const { number, policyAt } = threadRef;
   const byName = new Map(finished.map((one) => [one.result.name, one]));
+  const isMissing = (done?: WorkResult) => !done?.planData || done.interrupted;
+  const interrupted = entries.some(({ cluster, planData }) => !planData && isMissing(byName.get(cluster)));
+  const revision = interrupted ? { ...next.revision, interrupted } : next.revision;
   const unplanned = new Problem({ what: "The run ended before this cluster was planned.", fix: "Plan again." });
   const all = await Promise.all(
     entries.map(({ cluster, metadata, planData }) =>

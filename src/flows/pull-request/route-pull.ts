@@ -29,7 +29,19 @@ import { findOrphans } from "./orphans.ts";
 export function needsPlan(pull: PullRequest, thread: ThreadRecord, snapshot: LedgerSnapshot): boolean {
   const revision = thread.revisions.at(-1);
   if (revision?.head !== pull.head || thread.requests.plan) return true;
+  // The base may have ended a conflict, and no event says so.
+  if (revision.conflicts.length > 0) return true;
+  if (revision.dependabot) return thread.trustedCommits.includes(pull.head);
   return revision.untrusted ? isTrusted(pull, thread) : plansOf(thread).some((record) => isVoid(record, snapshot));
+}
+
+/**
+ * What a run that Dependabot started records in place of plans. Nothing where a writer has asked for a plan of this
+ * head, or had one made: that is another run's to show.
+ */
+export function awaitPlanCommand(next: NextRevision, thread: ThreadRecord): NextRevision | undefined {
+  if (thread.requests.plan || thread.revisions.at(-1)?.head === next.revision.head) return undefined;
+  return { ...next, revision: { ...next.revision, untrusted: true, dependabot: true }, entries: [] };
 }
 
 function isTrusted({ fork, head }: PullRequest, { trustedCommits }: ThreadRecord): boolean {

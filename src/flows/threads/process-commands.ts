@@ -1,3 +1,5 @@
+import { onlyBlocks } from "../../event/commands.ts";
+import { commandsIn } from "../../event/parse.ts";
 import { resolveName } from "../../gate/commands/command-context.ts";
 import {
   findPendingCommands,
@@ -17,6 +19,7 @@ import type { ActionContext } from "../action-context.ts";
 import { fetchRunState } from "../default-branch/stale-locks.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
 import type { ThreadRef } from "../work.ts";
+import { findToldOutsiders, replyMarker } from "./reply-marker.ts";
 import { fetchReviewContext, threadRecord } from "./review-context.ts";
 import { findWaitingClusters } from "./waiting-clusters.ts";
 
@@ -40,7 +43,13 @@ export async function processCommands(
     fetchCommandPrefix(context, tip),
   ]);
   context.commandsReadAt.set(number, host.clock.now());
-  const activity = { comments, reviews, eventComment };
+  const told = findToldOutsiders(comments);
+  // The ledger lacks the comments that were refused to these people, so a command of theirs counts only in its own run.
+  const counts = ({ id, author, body }: Comment) =>
+    !told.has(author) ||
+    id === eventComment?.comment.id ||
+    commandsIn(body, prefix).some(({ command }) => onlyBlocks(command));
+  const activity = { comments: comments.filter((one) => one.bot || counts(one)), reviews, eventComment };
   const known = threadRecord(threadRef, snapshot);
   const pending = findPendingCommands(known, activity, prefix);
   if (pending.length === 0 && noteShownPlan(known, activity) === known) return { comments, receipts: [] };
@@ -75,7 +84,8 @@ export async function processCommands(
       .map((record) => forceUnlock(record, number));
     return { write: { threads: [thread], clusters }, result: receipts };
   });
-  await answerCommands(context, number, receipts, prefix);
+  const unanswered = receipts.filter((receipt) => !isOutsider(receipt) || !told.has(receipt.by));
+  await answerCommands(context, number, unanswered, prefix);
   return { comments, receipts };
 }
 
@@ -112,6 +122,10 @@ async function findBreakableLocks(context: ActionContext, pending: PendingComman
   return tokens;
 }
 
+function isOutsider({ refused }: CommandReceipt): boolean {
+  return refused.some(({ refusals }) => refusals.some(({ kind }) => kind === "no-write-access"));
+}
+
 /** Only the run that recorded a command answers it. */
 async function answerCommands({ forge }: ActionContext, thread: number, receipts: CommandReceipt[], prefix: string) {
   for (const { comment, accepted, refused } of receipts) {
@@ -123,6 +137,7 @@ async function answerCommands({ forge }: ActionContext, thread: number, receipts
     ...(refused.length > 0 ? [refusalReply(refused, prefix)] : []),
     ...(receipts.some(({ help }) => help) ? [helpReply(prefix)] : []),
   ];
-  const answered = receipts.map(({ comment, review }) => comment ?? review).join(" ");
-  if (parts.length > 0) await forge.createComment(thread, `${parts.join("\n")}\n<!-- slipway:reply ${answered} -->`);
+  const answered = receipts.map(({ comment, review }) => comment ?? review);
+  const outsiders = receipts.filter(isOutsider).map(({ by }) => by);
+  if (parts.length > 0) await forge.createComment(thread, `${parts.join("\n")}\n${replyMarker(answered, outsiders)}`);
 }

@@ -9,7 +9,8 @@ import {
 import type { Forge, PullRequest } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
-import { newThreadRecord } from "../../state/thread.ts";
+import { presumedLabels } from "../../report/commit-status.ts";
+import { addOwnLabels, newThreadRecord } from "../../state/thread.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
 import type { ThreadRef } from "../work.ts";
@@ -24,7 +25,9 @@ export function issueRef(number: number, authors: string[], policyAt: string): T
 }
 
 export function threadRecord({ number, kind, authors }: ThreadRef, snapshot: LedgerSnapshot): ThreadRecord {
-  return snapshot.thread(number) ?? newThreadRecord(number, kind, authors);
+  const thread = snapshot.thread(number) ?? newThreadRecord(number, kind, authors);
+  // This comes before any transition, which may take away the reason for a label.
+  return thread.labels || kind === "issue" ? thread : addOwnLabels(thread, presumedLabels(thread));
 }
 
 /** Asks GitHub about everyone whose rights matter to a thread now. `commenters` have commands pending. */

@@ -1,16 +1,17 @@
 import { PLAN_MARKER } from "../../event/prefilter.ts";
 import { evaluateGate } from "../../gate/gate.ts";
 import type { Gate } from "../../model/approval.ts";
-import type { Comment } from "../../model/forge.ts";
+import type { Comment, Status } from "../../model/forge.ts";
 import { JUST_READ_MS } from "../../model/ledger.ts";
-import type { Governance } from "../../model/policy.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
-import { gateLabels, gateStatus, MANAGED_LABELS } from "../../report/commit-status.ts";
+import { gateStatus } from "../../report/commit-status.ts";
 import { planComment, showsOpenGate } from "../../report/plan-comment.ts";
 import { addCommentText, findPlanComment, revisionIn, setPlanComment, textDigest } from "../../state/revisions.ts";
+import { addOwnLabels } from "../../state/thread.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
 import { findApplyStatus } from "./find-apply-status.ts";
+import { changeLabels, findLabelChange } from "./labels.ts";
 import { findOutdatedPlans } from "./outdated-plans.ts";
 import { fetchReviewContext, threadRecord } from "./review-context.ts";
 
@@ -50,6 +51,8 @@ export async function syncComment(
   const isOpen = threadRef.state === "open";
   const stage = threadRef.kind === "issue" ? "issue" : isOpen ? "open" : "merged";
   let { labels } = threadRef;
+  // Another run may drop a label from the ledger just before this one adds it.
+  let added: string[] = [];
   let written: string | undefined;
   for (let round = 1; ; round++) {
     const snapshot = await ledger.read(round === 1 ? JUST_READ_MS : 0);
@@ -72,20 +75,24 @@ export async function syncComment(
     const isCurrent =
       !isOpen || revision?.head === threadRef.head || (await forge.pull(threadRef.number)).head === threadRef.head;
     if (!isCurrent) return { gate, plan: revision?.id, summary: () => "" };
+    const own = [...(thread.labels ?? []), ...added];
+    const labelChange = findLabelChange({ ...threadRef, labels }, own, gate, approverContext.governance);
+    added = labelChange.own;
     const old = findPlanComment(comments, thread);
     const hasComment = thread.comment !== undefined || old !== undefined;
-    const status = { ...gateStatus(gate, prefix, outdated), url: revision?.url };
+    const status: Status = { ...gateStatus(gate, prefix, outdated), url: revision?.url };
+    if (status.state === "failure" && revision?.interrupted) status.state = "error";
     if (revision && (hasComment || gate.clusters.length + gate.blockers.length > 0)) {
       const body = `${planComment(content)}\n${PLAN_MARKER}`;
       // After the merge the status guards nothing, so it is written only where the old comment shows it to be wrong.
       const isSame =
         old && (status.state === "success" ? showsOpenGate(old.body) : textDigest(old.body) === textDigest(body));
       if (threadRef.state === "merged" && threadRef.head && !isSame) await forge.setStatus(threadRef.head, status);
-      await writePlanComment(context, threadRef, thread, { body, revision: revision.id, comments });
+      await writePlanComment(context, threadRef, thread, { body, revision: revision.id, comments, labels: added });
     }
     if (isOpen && threadRef.head) await forge.setStatus(threadRef.head, status);
     if (queued) await forge.setStatus(queued, status);
-    labels = await syncLabels(context, { ...threadRef, labels }, gate, approverContext.governance);
+    labels = await changeLabels(context, { ...threadRef, labels }, labelChange);
     written = state;
   }
 }
@@ -94,7 +101,7 @@ async function writePlanComment(
   { forge, ledger }: ActionContext,
   threadRef: ThreadRef,
   thread: ThreadRecord,
-  { body, revision, comments }: { body: string; revision: string; comments: Comment[] },
+  { body, revision, comments, labels }: { body: string; revision: string; comments: Comment[]; labels: string[] },
 ): Promise<void> {
   const { number } = threadRef;
   const old = findPlanComment(comments, thread);
@@ -105,7 +112,7 @@ async function writePlanComment(
   if (old && old.id === thread.comment && textDigest(old.body) === textDigest(body)) return;
 
   await ledger.update(`Draft the comment on #${number}`, (snapshot) => ({
-    write: { threads: [addCommentText(threadRecord(threadRef, snapshot), body, revision)] },
+    write: { threads: [addOwnLabels(addCommentText(threadRecord(threadRef, snapshot), body, revision), labels)] },
     result: undefined,
   }));
   const id = old?.id ?? thread.comment;
@@ -122,21 +129,4 @@ async function writePlanComment(
   // Two runs each made a comment, and the other one was recorded first.
   await forge.deleteComment(comment.id);
   await forge.editComment(recorded, body);
-}
-
-/** Gives the labels that the thread has afterwards. */
-async function syncLabels(
-  { forge }: ActionContext,
-  threadRef: ThreadRef,
-  gate: Gate,
-  governance: Governance,
-): Promise<string[]> {
-  const { number, kind, labels } = threadRef;
-  if (!governance.policy.labels || kind === "issue") return labels;
-  const files = gate.clusters.flatMap(({ record }) => record.edits.files);
-  const wanted = [...new Set([...gateLabels(gate), ...files.flatMap((file) => governance.ownersOf(file).labels)])];
-  const add = wanted.filter((label) => !labels.includes(label));
-  const remove = labels.filter((label) => MANAGED_LABELS.includes(label) && !wanted.includes(label));
-  if (add.length + remove.length > 0) await forge.label(number, { add, remove });
-  return [...labels.filter((label) => !remove.includes(label)), ...add];
 }

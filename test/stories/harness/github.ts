@@ -37,14 +37,19 @@ export class StoryGitHub {
     return this.moveMain([this.commit(onto, changes)], by, onto);
   }
 
-  /** The run of a fork's pull request can write, as under `pull_request_target`. */
-  openPull(changes: Changes, { by = "alice", fork = false } = {}): StoryEvent {
-    const pull = { state: "open", author: by, head: this.commit(this.git.tip, changes), baseBranch: "main", fork };
-    return this.pullEvent(this.state.open((number) => ({ pull: { number, ...pull, labels: [] } })).number);
+  /** The run of a fork's pull request can write, as under `pull_request_target`. With `trunk`, it is in a stack. */
+  openPull(changes: Changes, { by = "alice", fork = false, base = "main", trunk = undefined } = {}): StoryEvent {
+    const pull = { state: "open", author: by, head: this.commit(this.git.tip, changes), baseBranch: base, fork, trunk };
+    return this.pullEvent(this.state.open((number) => ({ pull: { number, ...pull, labels: [] } })).number, by);
   }
 
-  pushToPull(number: number, changes: Changes): StoryEvent {
+  pushToPull(number: number, changes: Changes, { by = "alice" } = {}): StoryEvent {
     this.pull(number).head = this.commit(this.head(number), changes);
+    return this.pullEvent(number, by);
+  }
+
+  retarget(number: number, base: string): StoryEvent {
+    this.pull(number).baseBranch = base;
     return this.pullEvent(number);
   }
 
@@ -58,10 +63,16 @@ export class StoryGitHub {
   }
 
   /** For `namedAfter` seconds, GitHub does not say which pull request the commit came from. */
-  merge(number: number, { method = "merge", by = "alice", namedAfter = 0 } = {}): StoryEvent {
+  merge(number: number, { method = "merge", by = "alice", namedAfter = 0, message = "" } = {}): StoryEvent {
     const event = this.enqueue([number], { method }).land(by);
     this.state.thread(number).landed.knownAt += namedAfter * SECOND;
+    this.state.messages.set(this.git.tip, message);
     return { ...event, number };
+  }
+
+  /** The pull request's own event that comes with a merge or a close. */
+  closed(number: number, { by = "alice" } = {}): StoryEvent {
+    return { kind: "closed", number, readOnly: false, dependabot: by === "dependabot[bot]" };
   }
 
   /** Gives the last pull request's merge group, whose `land` merges the whole batch in one push. */
@@ -75,7 +86,8 @@ export class StoryGitHub {
     const land = (by = "github-merge-queue[bot]") => {
       const event = this.moveMain(landed.flat(), by);
       numbers.forEach((number, index) => {
-        Object.assign(this.pull(number), { state: "merged", mergedAt: this.scheduler.now });
+        const mergeCommit = landed[index].at(-1);
+        Object.assign(this.pull(number), { state: "merged", mergedAt: this.scheduler.now, mergeCommit });
         this.state.thread(number).landed = { commits: landed[index], knownAt: this.scheduler.now };
       });
       return event;
@@ -95,8 +107,12 @@ export class StoryGitHub {
   }
 
   addLabel(number: number, name: string): StoryEvent {
-    this.pull(number).labels = [...this.labels(number), name];
+    this.state.label(this.state.thread(number), { add: [name] });
     return this.pullEvent(number);
+  }
+
+  removeLabel(number: number, name: string): void {
+    this.state.label(this.state.thread(number), { add: [], remove: [name] });
   }
 
   comment(number: number, by: string, body: string): StoryEvent {
@@ -119,7 +135,7 @@ export class StoryGitHub {
   review(number: number, by: string, verdict = "approved"): StoryEvent {
     this.advance(1);
     const { id } = this.state.review(this.state.thread(number), by, verdict.replace("_", "-") as Review["state"]);
-    return { kind: "review", number, id, readOnly: false };
+    return { kind: "review", number, id, readOnly: false, reviewer: by };
   }
 
   dismissReview(id: number): StoryEvent {
@@ -179,8 +195,8 @@ export class StoryGitHub {
     return { kind: "push", push };
   }
 
-  private pullEvent(number: number): StoryEvent {
-    return { kind: "pull", number, readOnly: false };
+  private pullEvent(number: number, by = "alice"): StoryEvent {
+    return { kind: "pull", number, readOnly: false, dependabot: by === "dependabot[bot]" };
   }
 
   private commentEvent(number: number, comment: Comment): StoryEvent {

@@ -28,7 +28,8 @@ export function event(state: State, name: string, actor: string, payload: object
 
 /** An event whose workflow runs on the pull request's test merge. */
 function onTestMerge(base: GitHubEvent, { number, pull }: PullThread): GitHubEvent {
-  const readOnly = pull.fork || base.actor === "dependabot[bot]";
+  // Dependabot's token is read-only only by default: `permissions` raises it (github/docs, dependabot-on-actions.md).
+  const readOnly = pull.fork;
   if (pull.merged) return { ...base, number, readOnly, ref: `refs/heads/${pull.base}`, sha: pull.merged.commit };
   return { ...base, number, readOnly, ref: `refs/pull/${number}/merge`, sha: pull.testMerge ?? pull.head };
 }
@@ -39,7 +40,9 @@ export function pullEvent(state: State, thread: PullThread, actor: string, field
 }
 
 export function asTarget(state: State, { actor, payload, number }: GitHubEvent): GitHubEvent {
-  return { ...event(state, "pull_request_target", actor, payload), number };
+  // Here the same page goes by the author, and says that the token is read-only.
+  const readOnly = payload.pull_request.user.login === "dependabot[bot]";
+  return { ...event(state, "pull_request_target", actor, payload), number, readOnly };
 }
 
 export function reviewEvent(state: State, thread: PullThread, review: Review, actor: string): GitHubEvent {

@@ -1,4 +1,5 @@
 // What each REST operation does, by its ID in GitHub's API description.
+import { addLabels } from "./labels.ts";
 import * as shape from "./shapes.ts";
 import { ACTIONS_BOT, type State } from "./state.ts";
 
@@ -101,6 +102,10 @@ export const routes: Record<string, (call: Call) => Reply> = {
     return [201, shape.status(state, status)];
   },
 
+  "git/get-commit"({ state, params }) {
+    return [200, shape.gitCommit(state, commitOf(state, params.commit_sha))];
+  },
+
   "repos/list-commit-statuses-for-ref"({ state, params }) {
     const id = commitOf(state, params.ref);
     const statuses = state.statuses.filter(({ commit }) => commit === id);
@@ -185,14 +190,15 @@ export const routes: Record<string, (call: Call) => Reply> = {
 
   "issues/add-labels"(call) {
     const thread = threadOf(call);
-    thread.labels = [...new Set([...thread.labels, ...call.body.labels])];
+    addLabels(call.state, thread, call.body.labels);
     return [200, labelsOf(call)];
   },
 
   "issues/remove-label"(call) {
     const thread = threadOf(call);
-    found(thread.labels.includes(call.params.name), "Label does not exist");
-    thread.labels = thread.labels.filter((name) => name !== call.params.name);
+    const isNamed = (name: string) => name.toLowerCase() === call.params.name.toLowerCase();
+    found(thread.labels.some(isNamed), "Label does not exist");
+    thread.labels = thread.labels.filter((name) => !isNamed(name));
     return [200, labelsOf(call)];
   },
 

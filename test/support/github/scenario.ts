@@ -1,6 +1,7 @@
 import { NO_COMMIT, type TreeFiles } from "./bare.ts";
 import * as events from "./events.ts";
 import type { GitHubEvent } from "./events.ts";
+import { addLabels } from "./labels.ts";
 import { markMerged, type MergeMethod, prepareMerge } from "./merges.ts";
 import * as shape from "./shapes.ts";
 import { GitHubAdmin } from "./admin.ts";
@@ -23,6 +24,8 @@ interface PullOptions extends CommitOptions {
   body?: string;
   branch?: string;
   base?: string;
+  /** Makes it a layer of a stack that merges into this branch. */
+  trunk?: string;
   fork?: boolean;
   draft?: boolean;
 }
@@ -46,10 +49,10 @@ export class GitHub extends GitHubAdmin {
 
   openPull(files: TreeFiles, options: PullOptions = {}): GitHubEvent {
     const { by = SOMEONE, title = "Change the clusters", body = "", base = this.defaultBranch } = options;
-    const { branch = `change-${this.state.threads.length + 1}`, fork = false, draft = false } = options;
+    const { branch = `change-${this.state.threads.length + 1}`, fork = false, draft = false, trunk } = options;
     const head = this.commit(this.tip(`refs/heads/${base}`), files, { message: title, ...options, by });
     if (!fork) this.state.moveBranch(branch, head, by);
-    const thread = this.state.addPull({ title, body, author: by }, { branch, base, head, fork, draft });
+    const thread = this.state.addPull({ title, body, author: by }, { branch, base, head, fork, draft, trunk });
     return events.pullEvent(this.state, thread, by, { action: "opened" });
   }
 
@@ -147,8 +150,7 @@ export class GitHub extends GitHubAdmin {
   }
 
   addLabel(number: number, name: string, { by = SOMEONE }: By = {}): GitHubEvent {
-    const thread = this.state.thread(number);
-    thread.labels = [...new Set([...thread.labels, name])];
+    addLabels(this.state, this.state.thread(number), [name]);
     return this.threadEvent(number, by, { action: "labeled", label: shape.label(this.state, name) });
   }
 

@@ -149,6 +149,8 @@ export function listedPull(state: State, of: PullThread) {
     base: side(state.settings.owner, pull.base, pull.baseCommit),
     head: side(pull.fork ? of.author : state.settings.owner, pull.branch, pull.head),
     draft: pull.draft,
+    // github/docs, stacked-pull-requests-apis-and-webhooks.md
+    ...(pull.trunk && { stack: { base: { ref: pull.trunk, sha: state.bare.commitOf(`refs/heads/${pull.trunk}`) } } }),
     auto_merge: null,
     merge_commit_sha: pull.merged?.commit ?? pull.testMerge ?? null,
     merged_at: time(pull.merged && of.closedAt),
@@ -165,6 +167,23 @@ export function pull(state: State, of: PullThread) {
     mergeable: of.closedAt ? null : Boolean(testMerge),
     mergeable_state: testMerge ? "clean" : "dirty",
     maintainer_can_modify: false,
+  };
+}
+
+export function gitCommit(state: State, sha: string) {
+  const url = api(state, `/git/commits/${sha}`);
+  const author = { name: "GitHub", email: "noreply@github.com", date: time(state.now) };
+  return {
+    sha,
+    node_id: sha,
+    url,
+    html_url: web(state, `/commit/${sha}`),
+    author,
+    committer: author,
+    message: state.bare.git(["log", "-1", "--format=%B", sha]),
+    tree: { sha, url },
+    parents: [],
+    verification: { verified: false, reason: "unsigned", signature: null, payload: null, verified_at: null },
   };
 }
 

@@ -1,0 +1,27 @@
+import type { Trigger } from "../../event/trigger.ts";
+import type { Status } from "../../model/forge.ts";
+import type { ActionContext } from "../action-context.ts";
+
+export const PLANNING: Status = { state: "pending", description: "Planning" };
+
+/**
+ * After a run that failed or was killed: a commit that it left with no `slipway/gate`, or at "Planning", gets an error.
+ * Any other status is a verdict from the ledger, and stays. `planned` is the commit that the run set out to plan.
+ */
+export async function failUnfinishedGate(context: ActionContext, trigger: Trigger, planned?: string): Promise<void> {
+  const { forge, url } = context;
+  const commit = planned ?? (await findGatedCommit(context, trigger));
+  if (commit === undefined) return;
+  const status = await forge.status(commit);
+  if (status && status.description !== PLANNING.description) return;
+  const description = "The run failed or was cancelled: see its log, then run it again";
+  await forge.setStatus(commit, { state: "error", description, url });
+}
+
+async function findGatedCommit({ forge, branch }: ActionContext, trigger: Trigger): Promise<string | undefined> {
+  if (trigger.kind === "queue") return trigger.commit;
+  if (trigger.kind !== "pull" && trigger.kind !== "review" && !(trigger.kind === "comment" && trigger.onPull))
+    return undefined;
+  const { state, head, baseBranch, trunk } = await forge.pull(trigger.number);
+  return state === "open" && [baseBranch, trunk].includes(branch) ? head : undefined;
+}
