@@ -60,12 +60,12 @@ test("a branch or a rule that keeps the ledger from being written is named befor
 test("a git that is too old is named at the start, by the action and by the CLI", async () => {
   const { github, run, cluster } = await startCopyingWorld();
   const bin = await tempDir();
-  await writeFiles(bin, { git: '#!/bin/sh\n[ "$1" = --version ] && echo "git version 2.34.1" || exit 129\n' });
+  await writeFiles(bin, { git: '#!/bin/sh\n[ "$1" = --version ] && echo "git version 2.25.1" || exit 129\n' });
   const env = { PATH: `${bin}:${process.env.PATH}` };
-  const words = "is version 2.34.1, and Slipway needs 2.39 or newer";
+  const words = (needed) => `is version 2.25.1, and Slipway needs ${needed} or newer`;
   expect(await run(github.openPull(cluster("prod")), { env })).toMatchObject({
     code: 1,
-    log: expect.stringContaining(words),
+    log: expect.stringContaining(words("2.39")),
   });
-  expect((await runCli(bin, ["validate"], { env, tools: [] })).stderr).toContain(words);
+  expect((await runCli(bin, ["validate"], { env, tools: [] })).stderr).toContain(words("2.31"));
 });

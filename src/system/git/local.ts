@@ -23,7 +23,7 @@ export interface LocalRepo {
 }
 
 export async function openLocalRepo(cwd: string, env: GitEnv): Promise<LocalRepo> {
-  await requireRecentGit(env);
+  await requireRecentGit(env, "cli");
   const { root, gitDir } = await locateRepo(cwd, env);
   const git = createGit(root, { ...env, GIT_OPTIONAL_LOCKS: "0" }, ["core.safecrlf=false"]);
   const readObject = createObjectReader(git);

@@ -54,7 +54,7 @@ export function createGitTransport(store: GitStore, options: RemoteOptions & { p
 
   async function fetch(source: string, shallow = false): Promise<string | undefined> {
     // Whatever Slipway does with a remote, it fetches first.
-    await requireRecentGit(options.env);
+    await requireRecentGit(options.env, options.personal ? "cli" : "action");
     for (let attempt = 1; ; attempt++) {
       // A unique ref name avoids races with other processes, and stale lock files from killed ones.
       const ref = `refs/incoming-${randomUUID()}`;
