@@ -1,7 +1,7 @@
 import { assetsPullBranch } from "../model/branches.ts";
 import { AUTHOR } from "../model/push-refusal.ts";
 
-interface EventPayload {
+interface EchoPayload {
   action?: string;
   sender?: { login?: string; type?: string };
   forced?: boolean;
@@ -14,7 +14,7 @@ interface EventPayload {
  * A GitHub App's writes start workflows, unlike the job token's. An imitation gains no more than `[skip ci]` would.
  */
 export function isOwnEvent(name: string, payload: unknown): boolean {
-  const { action = "", sender, forced, commits = [], pull_request: pull } = (payload ?? {}) as EventPayload;
+  const { action = "", sender, forced, commits = [], pull_request: pull } = (payload ?? {}) as EchoPayload;
   if (sender?.type !== "Bot") return false;
   if (name === "push")
     return !forced && commits.length > 0 && commits.every(({ committer }) => committer?.name === AUTHOR.name);

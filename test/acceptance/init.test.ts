@@ -6,8 +6,6 @@ import { cleanEnv, startChild } from "../support/child.ts";
 import { runCli } from "../support/cli.ts";
 import { git, localRepo } from "../support/git.ts";
 import { lintWorkflows } from "../support/lint.ts";
-import { tempDir } from "../support/temp.ts";
-import { toolPath } from "../support/tools.ts";
 
 const WORKFLOW = ".github/workflows/slipway.yml";
 const read = (...path) => readFileSync(join(...path), "utf8");

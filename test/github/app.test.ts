@@ -111,12 +111,19 @@ test("a github-token that has expired, or lacks a permission, is named by REST a
   const { github, another } = await connect();
   github.openPull({ a: "1" });
   const issue = (more) => github.state.issueToken({ login: "other[bot]", readOnly: false, ...more });
+  const clock = { now: () => github.now() };
   const token = issue({ expiresAt: github.state.now });
-  const repo = openRemoteRepo({ url: github.cloneUrl, token, dir: await tempDir(), env: GIT_ENV, clock: {} });
+  const repo = openRemoteRepo({ url: github.cloneUrl, token, dir: await tempDir(), env: GIT_ENV, clock });
   for (const attempt of [() => another({ token }).pull(1), () => repo.tip("main")])
     await expect(attempt()).rejects.toThrow(/github-token.*has expired.*app-id and app-private-key/);
 
-  const forge = another({ token: issue({ permissions: { pull_requests: "read" } }) });
+  const reader = issue({ permissions: { contents: "read", pull_requests: "read" } });
+  const remote = openRemoteRepo({ url: github.cloneUrl, token: reader, dir: await tempDir(), env: GIT_ENV, clock });
+  const files = new Map([["a", Buffer.from("1")]]);
+  await expect(remote.commit({ branch: "main", parent: github.tip(), files, message: "A" })).rejects.toThrow(
+    'Grant the token "contents: write"',
+  );
+  const forge = another({ token: reader });
   await expect(forge.createComment(1, "plan")).rejects.toMatchObject({
     findings: [{ fix: expect.stringMatching(/"issues: write" or "pull-requests: write".*App/) }],
   });

@@ -14,6 +14,9 @@ export interface User {
 export interface Token {
   login: string;
   readOnly: boolean;
+  /** By default it has them all. */
+  permissions?: Record<string, "read" | "write">;
+  expiresAt?: number;
 }
 
 /* Times are the server's, in whole seconds. */

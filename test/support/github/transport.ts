@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { answerGit } from "../git-service.ts";
 import type { Endpoint, Incoming, Outgoing } from "./http.ts";
 import { LFS_STORAGE, serveLfsBatch, serveLfsObject } from "./lfs.ts";
+import { missingPermission } from "./permissions.ts";
 import type { State, Token } from "./state.ts";
 
 const CONFIG = `[uploadpack]
@@ -63,7 +64,8 @@ export class Transport {
     if (path === LFS_BATCH) return serveLfsBatch(state, request);
     if (other) return answerGit({ ...request, dir: other.dir });
     const pushing = [path, request.url.searchParams.get("service")].includes("git-receive-pack");
-    if (pushing && token.readOnly) return text(403, `Permission to ${state.fullName}.git denied to ${token.login}.`);
+    if ((pushing && token.readOnly) || missingPermission(token.permissions, "git/", pushing))
+      return text(403, `Permission to ${state.fullName}.git denied to ${token.login}.`);
     const reply = await answerGit({ ...request, dir: state.bare.dir, env: { REMOTE_USER: token.login } });
     if (pushing) this.notePushes();
     return reply;
