@@ -55,7 +55,7 @@ test("a plan job writes nothing, and what it returns is its cluster's plan or a 
   expect(github.file(`threads/0/${opened.number}.json`, "slipway/ledger")).not.toContain("forged");
   expect(github.comments(other)).toEqual([]);
   await world.say(opened.number, "bob", "/approve");
-  expect(github.gate(opened.number).state).toBe("failure");
+  expect(github.gate(opened.number).state).toBe("error");
 });
 
 test("a route that was replaced, or is another run's, is refused whole", async () => {
