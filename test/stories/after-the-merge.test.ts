@@ -73,6 +73,15 @@ test("an approval does not cover what was pushed to its pull request while the s
   expect(story.inputs()).toEqual({ a: "1" });
 });
 
+test("a pull request that added a cluster with a broken spec hears of its first apply", async () => {
+  const story = startStory();
+  const files = clusterFiles({ a: "1" });
+  const number = await openAnyway(story, { ...files, [SPEC]: files[SPEC].replace("stages", "stagse") });
+  await story.run(story.github.merge(number));
+  await story.ship({ [SPEC]: files[SPEC] });
+  expect(story.lastComment(number)).toMatch(/^## Applied prod\n/);
+});
+
 test("a pull request that is merged under a broken policy points at the cluster issue, also at /apply", async () => {
   const { story, github } = await running();
   const number = await story.approved(edit("prod", "2"));

@@ -4,12 +4,13 @@ import type { LedgerSnapshot } from "../../model/ledger.ts";
 import { GOVERNANCE } from "../../model/plan-record.ts";
 import { clusterResult } from "../../model/result.ts";
 import { plansOf } from "../../model/thread.ts";
-import type { DiscoveredClusters } from "../../spec/discover.ts";
+import { readClusters, type DiscoveredClusters } from "../../spec/discover.ts";
 import { namesOf } from "../../spec/rules.ts";
 import { isSelected, type ActionContext } from "../action-context.ts";
 import type { WorkResult } from "../work.ts";
+import type { PendingChanges } from "./pending-changes.ts";
 
-/** How many of a push's newest commits are traced to their pull requests. */
+/** How many commits are traced to their pull requests. */
 const MAX_COMMITS = 20;
 
 /**
@@ -50,4 +51,21 @@ async function findPullsOfRun(
   const commits = (await repo.history({ since: push.before, tip: push.after })).slice(-MAX_COMMITS);
   const pulls = await Promise.all(commits.map(({ id }) => forge.pullOf(id, branch)));
   return pulls.filter((pull) => pull !== undefined);
+}
+
+/** A new cluster begins where its spec is first valid. These pull requests brought it before that, and still wait to hear. */
+export async function findPullsBeforeValidSpec(
+  { forge, repo, branch }: ActionContext,
+  { cluster, since }: PendingChanges,
+): Promise<number[]> {
+  const isBrokenAt = async (commit: string) =>
+    (await readClusters(await repo.tree(commit))).broken.includes(cluster.file);
+  if (since === undefined || !(await repo.fetchCommit(since)) || !(await isBrokenAt(since))) return [];
+  const numbers = new Set<number>();
+  for (const { id, paths } of (await repo.history({ tip: since, limit: MAX_COMMITS })).toReversed()) {
+    if (!(await isBrokenAt(id))) break;
+    const pull = paths.includes(cluster.file) ? await forge.pullOf(id, branch) : undefined;
+    if (pull) numbers.add(pull.number);
+  }
+  return [...numbers];
 }

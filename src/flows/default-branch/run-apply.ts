@@ -26,6 +26,7 @@ import { processCommands, processCommandsIfStale } from "../threads/process-comm
 import { withProgressComment } from "../threads/progress-comment.ts";
 import { numbersOf, type ApplyWork, type WorkResult } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
+import { findPullsBeforeValidSpec } from "./broken-specs.ts";
 import { learnFromApply } from "./learn-inputs.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { writeRecoveryNote } from "./recovery-note.ts";
@@ -169,13 +170,16 @@ async function toWorkResult(
   const { result, pending, authorization, before, threads = [] } = ending;
   const { blockers } = result;
   const threadRefs = threadRefsOf(pending);
+  const isFirst = hasConverged(result) && !before.converged;
+  // The apply is done, and its outcome must not be lost over whom else to tell.
+  const earlier = isFirst ? await findPullsBeforeValidSpec(context, pending).catch(() => []) : [];
   const workResult: WorkResult = {
     result,
     threadRefs,
     closeIssue: hasConverged(result) ? before.issue : undefined,
     superseded: hasConverged(result) ? ending.tipApply?.superseded : undefined,
     waitingOn: await findBlockingThreads(context, threadRefs, blockers),
-    alsoNotify: before.threads.filter((number) => !threads.includes(number)),
+    alsoNotify: [...new Set([...before.threads, ...earlier])].filter((number) => !threads.includes(number)),
   };
   if (result.result !== "blocked" || !needsNewPlan(blockers)) return workResult;
 
