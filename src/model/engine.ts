@@ -87,7 +87,10 @@ export interface Engine {
   planFile?(): Promise<string>;
   /** Applies the last plan, and nothing else. */
   apply(attempt: AttemptContext, onChange: OnChange): Promise<ApplyReport>;
-  /** What an apply that another process started in the same `scratch` came to, once it has ended. With `attempt`, it may also read the state. */
+  /**
+   * What an apply that another process started in the same `scratch` came to, once it has ended. With `attempt`, it may
+   * also read the state. `plan` forgets the last apply, or it would pass for one that was recorded but never began.
+   */
   recoverApply?(attempt?: AttemptContext): Promise<ApplyReport>;
   /**
    * Polls until the objects of the last plan, changed or not, are ready; after a plan with `only`, those alone. When

@@ -34,6 +34,7 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
 
   function plan({ replace, only, destroy, vars }: StagePlanRequest) {
     if (phase === "apply" && !job.post) oracle.onCodeRun(job, firstName, commit);
+    if (phase === "apply") job.machine.reports.delete(stagePath);
     if (random.chance(odds.cloudError / 4)) return failed(random.chance(0.7) ? TRANSIENT_ERROR : PERMANENT_ERROR);
     destroying = destroy;
     const { files } = git.get(commit);

@@ -28,7 +28,7 @@ export async function applyHelmPlan(helm: HelmCli, plan: HelmPlan, onChange: OnC
   const { attempt, shell, context } = helm;
   const { log, addressFile } = applyFiles(helm);
   const addresses = plan.planned.changes.map(({ address }) => address);
-  for (const file of [addressFile, `${log}.out`, `${log}.err`]) rmSync(file, { force: true });
+  forgetHelmApply(helm);
   if (!plan.command) return { outcome: succeeded(undefined), started: [], completed: [], killed: false };
 
   const leftovers: string[] = [];
@@ -69,6 +69,11 @@ export function recoverHelmApply(stage: HelmStage): ApplyReport {
     { code, stdout, stderr: code === 1 ? "Error: Helm did not finish." : "" },
     code === null,
   );
+}
+
+export function forgetHelmApply(stage: HelmStage): void {
+  const { log, addressFile } = applyFiles(stage);
+  for (const file of [addressFile, `${log}.out`, `${log}.err`]) rmSync(file, { force: true });
 }
 
 export function failedBeforeHelm(...diagnostics: Diagnostic[]): ApplyReport {

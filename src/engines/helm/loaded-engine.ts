@@ -7,7 +7,7 @@ import { qualifiedKind } from "../../kube/object.ts";
 import { canonical } from "../../lib/digest.ts";
 import type { AttemptContext } from "../../model/engine.ts";
 import type { LoadedEngine } from "../lazy.ts";
-import { applyHelmPlan, failedBeforeHelm, recoverHelmApply } from "./apply.ts";
+import { applyHelmPlan, failedBeforeHelm, forgetHelmApply, recoverHelmApply } from "./apply.ts";
 import { fetchChart, type FetchedChart } from "./chart.ts";
 import { findHelm, type HelmCli } from "./cli.ts";
 import { fetchReleaseHistory, isReleaseStuck, markRevisionFailed } from "./history.ts";
@@ -45,6 +45,7 @@ export function loadHelmEngine(stage: HelmStage): Required<LoadedEngine> {
 
     plan({ destroy, replace, followsChanges }, attempt) {
       lastPlan = undefined;
+      forgetHelmApply(stage);
       return connect(attempt, async (client) => {
         const plan = destroy
           ? await planUninstall(await getHelm(attempt), client)

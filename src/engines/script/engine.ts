@@ -68,6 +68,7 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
 
     async plan({ destroy, only }, attempt) {
       lastPlan = undefined;
+      rmSync(`${log}.out`, { force: true });
       let changes: Change[] = [];
       if (!only || only.includes(ADDRESS)) {
         const { code, stdout, stderr } = await run({ run: `exec 2>&1; ${settings.plan}` }, destroy, attempt);

@@ -39,7 +39,7 @@ export async function applyTerraformPlan(
   const { stage } = cli;
   const { expected } = plan;
   const { log, record } = applyPaths(stage);
-  for (const file of [`${log}.out`, `${log}.err`]) rmSync(file, { force: true });
+  forgetTerraformApply(stage);
   writePrivateJson(record, { version: 1, expected });
   const progress = new ApplyProgressTracker(expected, onChange);
   const exit = await runTerraform(
@@ -98,6 +98,11 @@ export function recoverTerraformApply(stage: TerraformStage, state?: StateObject
   const finished = events.some(({ type, changes }) => type === "change_summary" && changes?.operation !== "plan");
   const exit = { ...output, code: erred ? 1 : finished ? 0 : null };
   return buildApplyReport(stage, expected, progress, exit, exit.code === null && progress.started.size > 0, state);
+}
+
+export function forgetTerraformApply(stage: TerraformStage): void {
+  const { log } = applyPaths(stage);
+  for (const file of [`${log}.out`, `${log}.err`]) rmSync(file, { force: true });
 }
 
 export function failedBeforeTerraform(summary: string): ApplyReport {

@@ -5,7 +5,13 @@ import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
 import type { AttemptContext, Engine, StageContext } from "../../model/engine.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Shell } from "../../model/shell.ts";
-import { applyTerraformPlan, failedBeforeTerraform, readStateBack, recoverTerraformApply } from "./apply.ts";
+import {
+  applyTerraformPlan,
+  failedBeforeTerraform,
+  forgetTerraformApply,
+  readStateBack,
+  recoverTerraformApply,
+} from "./apply.ts";
 import { commandFailed, runTerraform, type TerraformStage } from "./cli.ts";
 import { resolveDeferredPins } from "./deferred-pins.ts";
 import { checkEngineEnvironment } from "./environment.ts";
@@ -61,6 +67,7 @@ export function terraformEngine(context: StageContext, settings: TerraformSettin
     plan(request, attempt) {
       lastPlan = undefined;
       return withCli(attempt, async (cli) => {
+        forgetTerraformApply(cli.stage);
         const result = await planTerraform(cli, request, attempt);
         if (!result.ok) return result;
         lastPlan = result.value;

@@ -234,6 +234,8 @@ describe.each(HELMS)("with %s", (group) => {
     const first = await release.converge();
     const reopened = async ({ scratch }) => (await release.open({ scratch })).engine.recoverApply();
     expect(await reopened(first)).toMatchObject({ outcome: { ok: true }, killed: false });
+    await first.tryPlan();
+    expect(await reopened(first)).toMatchObject({ outcome: { ok: false }, started: [] });
 
     await release.write(chart({ settings: configMap("settings", "a: two"), wait: job("wait", hook("pre-upgrade")) }));
     const approved = await release.plan();

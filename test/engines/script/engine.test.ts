@@ -97,6 +97,8 @@ test.each([
   expect(report).toMatchObject({ outcome: { ok }, started: ["script"], completed: ok ? ["script"] : [], killed });
   expect(report.unfinished).toEqual(ok || killed ? undefined : { script: { outcome: "failed" } });
   expect(await stage.reopen().recoverApply()).toMatchObject({ outcome: { ok }, completed: report.completed, killed });
+  await stage.plan();
+  expect(await stage.reopen().recoverApply()).toMatchObject({ started: [], killed: false });
 });
 
 test("an interrupted apply gets to tidy up, and does not count as killed", async () => {

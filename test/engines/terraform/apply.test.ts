@@ -23,6 +23,7 @@ describe.each(BINARIES)("%s", (binary) => {
     expect(report.outcome.diagnostics).toMatchObject([{ address: B, at: { file: "infra/main.tf" } }]);
     expect(await stage.engine.recoverApply(stage.attempt)).toEqual(report);
     expect((await stage.plan()).changes).toMatchObject([{ address: B, action: "replace", remnant: "tainted" }]);
+    expect(await stage.engine.recoverApply()).toMatchObject({ started: [], completed: [] });
     must(await stage.engine.untaint(B, stage.attempt));
     must(await stage.engine.untaint(B, stage.attempt));
     expect((await stage.plan()).changes).toEqual([]);
