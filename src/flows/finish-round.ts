@@ -3,6 +3,7 @@ import { blockersOf } from "../model/approval.ts";
 import { JUST_READ_MS } from "../model/ledger.ts";
 import { findingsOf } from "../model/problem.ts";
 import { hasConverged } from "../model/result.ts";
+import { plansOf } from "../model/thread.ts";
 import { findingLine } from "../report/finding.ts";
 import { commentFormatter } from "../report/formatter.ts";
 import { outcomeComment } from "../report/outcome.ts";
@@ -12,12 +13,13 @@ import { keepIssuesOpen, updateParkedIssue } from "./approval-request/parked-iss
 import { recordApprovalRequest } from "./approval-request/record-request.ts";
 import { followOvertakingRenames } from "./default-branch/unused-record.ts";
 import { fetchCommandPrefix } from "./fetch-policy.ts";
-import { withoutOvertaken } from "./overtaken.ts";
+import { accountOfOvertaken, withoutOvertaken } from "./overtaken.ts";
 import { fetchOpenPull, recordPullPlans } from "./pull-request/record-plans.ts";
 import type { RunReport } from "./run-totals.ts";
 import { markOutcomesReported, postOutcomes } from "./threads/post-outcomes.ts";
 import { processCommands } from "./threads/process-commands.ts";
 import { resolvePull } from "./threads/resolve-thread.ts";
+import { threadRecord } from "./threads/review-context.ts";
 import { syncComment, type SyncedComment } from "./threads/sync-comment.ts";
 import { numbersOf, type NextRevision, type Routing, type ThreadRef, type WorkResult } from "./work.ts";
 
@@ -38,8 +40,8 @@ export async function finishRound(
     const current = approvalRequest
       ? await recordApprovalRequest(context, { ...workResult, approvalRequest }, !resumed.has(result.name))
       : workResult;
-    if (current) written.push(current);
-    else resumed.add(result.name);
+    written.push(...(current ? [current] : accountOfOvertaken(workResult)));
+    if (!current) resumed.add(result.name);
   }
   const isNew = ({ approvalRequest }: WorkResult) => approvalRequest && !approvalRequest.wasStarted;
   const newNames = [...routing.results, ...finished].filter(isNew).map(({ result }) => result.name);
@@ -53,7 +55,7 @@ export async function finishRound(
 }
 
 async function keepParkedInSight(context: ActionContext, routing: Routing, all: WorkResult[], resumed: Set<string>) {
-  const results = all.map(({ result }) => result);
+  const results = all.map(({ result }) => result).filter(({ postponed }) => postponed?.why !== "overtaken");
   const workedOn = results.map(({ name }) => name);
   const triedAgain = [...resumed].filter((name) => !workedOn.includes(name));
   if (routing.listsParked) await keepIssuesOpen(context, { results, triedAgain });
@@ -66,7 +68,10 @@ async function finishPull(
   next: NextRevision,
   finished: WorkResult[],
 ): Promise<RunReport> {
-  const threadRef = routing.work.length > 0 ? await fetchOpenPull(context, next.threadRef.number) : next.threadRef;
+  // Against a tip that has its merge already, a pull request seems to change nothing.
+  const known = threadRecord(next.threadRef, await context.ledger.read(Infinity));
+  const mayBeMerged = routing.work.length > 0 || next.entries.length < plansOf(known).length;
+  const threadRef = mayBeMerged ? await fetchOpenPull(context, next.threadRef.number) : next.threadRef;
   if (!threadRef) {
     const summary = `#${next.threadRef.number} is no longer open against the default branch, so this plan is not shown.`;
     return { results: [], findings: [], summary: [summary] };

@@ -4,7 +4,7 @@ import { clusterResult, hasConverged } from "../model/result.ts";
 import { stateOf } from "../state/status.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { isStale } from "./approval-request/build-request.ts";
-import type { WorkResult } from "./work.ts";
+import { numbersOf, type WorkResult } from "./work.ts";
 
 /**
  * A result may be reported long after it was made. This leaves out those that a merge or another run has made untrue:
@@ -29,8 +29,23 @@ export async function withoutOvertaken(context: ActionContext, all: WorkResult[]
   for (const one of all) {
     if (!(await isOvertaken(one))) kept.push(one);
     else if (one.approvalRequest?.drift) kept.push(overtakenDriftCheck(one.result.name));
+    else if (stateOf(unlessThrown(() => snapshot.cluster(one.result.name))) !== "converged")
+      kept.push(...accountOfOvertaken(one));
   }
   return kept;
+}
+
+/** Why an apply stopped no longer holds, but people must still hear of what it changed. Nothing if it began no change. */
+export function accountOfOvertaken({ result, threadRefs, alsoNotify = [] }: WorkResult): WorkResult[] {
+  const changes = result.stages.flatMap((stage) => stage.changes);
+  if (changes.every(({ outcome = "not-started" }) => outcome === "not-started")) return [];
+  return [
+    {
+      result: { ...result, result: "postponed", postponed: { why: "overtaken" }, blockers: [] },
+      threadRefs: [],
+      alsoNotify: [...numbersOf(threadRefs), ...alsoNotify],
+    },
+  ];
 }
 
 export function overtakenDriftCheck(name: string): WorkResult {

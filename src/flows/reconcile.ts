@@ -2,14 +2,14 @@ import pLimit from "p-limit";
 import type { Trigger } from "../event/trigger.ts";
 import { Problem } from "../model/problem.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
-import { routeDue } from "./default-branch/route-due.ts";
+import { routeDue, type RouteDueOptions } from "./default-branch/route-due.ts";
 import { addStillParked, concerns } from "./default-branch/still-parked.ts";
 import { findWaitingThreads } from "./default-branch/waiting-threads.ts";
 import { finishRound } from "./finish-round.ts";
 import { route } from "./route.ts";
 import { addToTotals, newTotals, totalReport, type RunReport } from "./run-totals.ts";
 import { failedWork, runWork } from "./run-work.ts";
-import type { Work, WorkResult } from "./work.ts";
+import type { Routing, Work, WorkResult } from "./work.ts";
 
 /** How often one run looks for due clusters. Work that keeps coming is left to the runs that its own events start. */
 export const MAX_ROUNDS = 10;
@@ -23,11 +23,20 @@ export async function reconcile(context: ActionContext, trigger: Trigger): Promi
     addToTotals(totals, await finishRound(context, routing, await runWaves(context, routing.work), totals.resumed));
     if (!routing.looksAgain || routing.work.length + routing.results.length === 0) break;
     if (round >= MAX_ROUNDS || context.host.signal.aborted) break;
-    routing = await routeDue(context, await fetchTip(context), { skip: totals.skip });
-    routing.listsParked = trigger.kind === "sweep" && routing.work.length + routing.results.length > 0;
+    routing = await routeNextRound(context, { skip: totals.skip }, trigger.kind === "sweep");
   }
   if (routing.looksAgain) await addStillParked(context, concerns(context, trigger), totals);
   return { ...totalReport(totals), note };
+}
+
+/** What has come up since the last round. A sweep names the clusters that any of its rounds leaves parked. */
+export async function routeNextRound(
+  context: ActionContext,
+  options: RouteDueOptions,
+  isSweep = false,
+): Promise<Routing> {
+  const routing = await routeDue(context, await fetchTip(context), options);
+  return { ...routing, listsParked: isSweep && routing.work.length + routing.results.length > 0 };
 }
 
 /** Clusters run in parallel, but only once those that they come `after` have finished. */

@@ -21,6 +21,8 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
     return routeDue(context, await fetchTip(context), { allThreads: true, drift: trigger.kind === "sweep" });
   }
 
+  // A plan is as old as what it knows of its pull request, so it never replaces one that was begun after the merge.
+  const startedAt = context.host.clock.now();
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await forge.pull(trigger.number);
   if (pull && !(await isForDefaultBranch(context, pull))) {
     if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "other-base", branch });
@@ -53,7 +55,7 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   // This also finds out that a token is read-only before any engine runs.
   if (work.length > 0)
     await forge.setStatus(pull.head, { state: "pending", description: "Planning", url: context.url });
-  return newRouting({ work, pull: next, threadRefs });
+  return newRouting({ work, pull: { ...next, revision: { ...next.revision, startedAt } }, threadRefs });
 }
 
 /** Work may ask an environment's reviewers, so neither an outsider nor a refused command starts an apply. */

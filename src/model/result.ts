@@ -39,7 +39,7 @@ export type Postponed =
   | { why: "cancelled" }
   /** A fleet's job left no result, and the ledger shows no change that it began. */
   | { why: "never-started"; environment?: string }
-  /** The cluster or its inputs changed while it was checked for drift. */
+  /** The cluster or its inputs changed while it was checked for drift, or after its apply had stopped. */
   | { why: "overtaken" };
 
 /** What came of planning or applying one cluster. Plain JSON, with no secret. */

@@ -66,6 +66,12 @@ export function retryLines({ name, attempts }: StageResult, format: Formatter): 
   });
 }
 
+const WHY_CUT_SHORT = {
+  cancelled: "Cancelled.",
+  deadline: "The run's deadline passed.",
+  overtaken: "It stopped for an approval, but things have changed since.",
+};
+
 export function describePostponed(result: ClusterResult, { cli, code }: Formatter): string {
   const { postponed } = result;
   if (postponed?.why === "locked") {
@@ -77,7 +83,7 @@ export function describePostponed(result: ClusterResult, { cli, code }: Formatte
     const rejected = environment ? `rejected by the reviewers of the environment ${code(environment)}, ` : "";
     return `The apply never started, and changed nothing. Its job was ${rejected}skipped or cancelled, or failed before it got that far.`;
   }
-  if (postponed?.why === "overtaken")
+  if (postponed?.why === "overtaken" && result.driftCheck)
     return "A merge, an apply or a later check overtook this check for drift, so it does not count. The next scheduled run checks again.";
   const changes = result.stages.flatMap((stage) => stage.changes);
   const done = changes.filter((change) => wasApplied(result, change)).length;
@@ -85,7 +91,7 @@ export function describePostponed(result: ClusterResult, { cli, code }: Formatte
   const begun = summariseUndone(changes.filter(({ done, outcome }) => !done && outcome && outcome !== "not-started"));
   const resume = cli ? "run it again to finish." : "the next run will finish the work.";
   return joinSentences(
-    postponed && (postponed.why === "cancelled" ? "Cancelled." : "The run's deadline passed."),
+    postponed && WHY_CUT_SHORT[postponed.why],
     changes.length > 0 ? `${progress}${begun && ` (of the rest, ${begun})`}; ${resume}` : capitalise(resume),
   );
 }

@@ -53,7 +53,8 @@ function outcomeTitle(results: ClusterResult[]): string {
     case "blocked":
       return all("waiting") ? `Waiting to apply ${names}` : `Apply stopped for ${names}`;
     case "postponed":
-      if (alike.every(({ postponed }) => postponed?.why === "overtaken")) return `Drift check overtaken for ${names}`;
+      if (isDriftCheck && alike.every(({ postponed }) => postponed?.why === "overtaken"))
+        return `Drift check overtaken for ${names}`;
       return `${isDriftCheck ? "Drift check" : "Apply"} ${["cancelled", "never started"].find(all) ?? "postponed"} for ${names}`;
     case "changes":
       return `Changes to apply in ${names}`;

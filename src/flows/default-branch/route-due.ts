@@ -100,7 +100,11 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   scan.snapshot = await context.ledger.read();
   // Another run may have learnt an input meanwhile.
   await digestInputs();
-  for (const pending of candidates) await routeCluster(scan, pending).catch(failCluster(pending.cluster.name));
+  for (const pending of candidates) {
+    await withoutApplied(scan, pending)
+      .then((current) => routeCluster(scan, current))
+      .catch(failCluster(pending.cluster.name));
+  }
   return routing;
 }
 
@@ -135,6 +139,13 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
   await resumeForOtherThreads(context, pending, scan.snapshot);
   for (const threadRef of threadRefsOf(pending)) await processCommandsIfStale(context, threadRef, tip);
   return pending;
+}
+
+/** Another run may have applied some of the changes while their threads were read. */
+async function withoutApplied({ context, snapshot }: DueScan, pending: PendingChanges): Promise<PendingChanges> {
+  const { cluster, tip, since } = pending;
+  const isCurrent = (snapshot.cluster(cluster.name)?.since ?? since) === since;
+  return isCurrent ? pending : findPendingChanges(context, cluster, tip, snapshot);
 }
 
 /** Adds the cluster's apply, its plan for an approval request, its drift check, or why it waits. */

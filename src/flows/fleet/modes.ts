@@ -3,13 +3,12 @@ import type { Digest } from "../../lib/digest.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import { JUST_READ_MS } from "../../model/ledger.ts";
 import { newClusterRecord, startAt } from "../../state/cluster.ts";
-import { fetchTip, type ActionContext } from "../action-context.ts";
-import { routeDue } from "../default-branch/route-due.ts";
+import type { ActionContext } from "../action-context.ts";
 import { addStillParked, concerns } from "../default-branch/still-parked.ts";
 import { followOvertakingRenames } from "../default-branch/unused-record.ts";
 import { findWaitingThreads } from "../default-branch/waiting-threads.ts";
 import { finishRound } from "../finish-round.ts";
-import { MAX_ROUNDS } from "../reconcile.ts";
+import { MAX_ROUNDS, routeNextRound } from "../reconcile.ts";
 import { route } from "../route.ts";
 import { addToTotals, newTotals, totalReport, type RunReport, type RunTotals } from "../run-totals.ts";
 import type { Routing, Work } from "../work.ts";
@@ -37,7 +36,8 @@ export async function routeFleet(
 ): Promise<FleetReport> {
   const totals = newTotals(previous);
   const first = previous ? await routeRemaining(context, previous) : await route(context, trigger);
-  const routed = await routeUntilWork(context, first, totals);
+  const sweep = previous ? previous.sweep : trigger.kind === "sweep" || undefined;
+  const routed = await routeUntilWork(context, first, totals, sweep);
   if (!routed) {
     if (first.looksAgain) await addStillParked(context, concerns(context, trigger), totals);
     return { ...totalReport(totals), note: first.note };
@@ -51,6 +51,7 @@ export async function routeFleet(
     run: (previous?.run ?? 1) + 1,
     skip: [...totals.skip],
     resumed: [...totals.resumed],
+    sweep,
     plans:
       pull !== undefined || (previous ? previous.plans : trigger.kind === "sweep")
         ? remainingPlans(left, pull)
@@ -95,9 +96,9 @@ function remainingPlans(left: Work[], pull: number | undefined): Resume["plans"]
   return from === undefined ? undefined : { pull, from };
 }
 
-async function routeRemaining(context: ActionContext, { plans, skip }: Resume): Promise<Routing> {
+async function routeRemaining(context: ActionContext, { plans, skip, sweep }: Resume): Promise<Routing> {
   const skipped = new Set(skip);
-  if (!plans) return routeDue(context, await fetchTip(context), { skip: skipped, allThreads: true });
+  if (!plans) return routeNextRound(context, { skip: skipped, allThreads: true }, sweep);
   const { pull: number, from } = plans;
   const routed = await route(
     context,
@@ -110,12 +111,17 @@ async function routeRemaining(context: ActionContext, { plans, skip }: Resume): 
 }
 
 /** Finishes rounds that need no engine and routes again, until there is work for an engine or nothing is left. */
-async function routeUntilWork(context: ActionContext, first: Routing, totals: RunTotals): Promise<Routing | undefined> {
+async function routeUntilWork(
+  context: ActionContext,
+  first: Routing,
+  totals: RunTotals,
+  isSweep?: boolean,
+): Promise<Routing | undefined> {
   let routed = first;
   for (let round = 1; routed.work.length === 0; round++) {
     addToTotals(totals, await finishRound(context, routed, [], totals.resumed));
     if (!routed.looksAgain || routed.results.length === 0 || round >= MAX_ROUNDS) return undefined;
-    routed = await routeDue(context, await fetchTip(context), { skip: totals.skip });
+    routed = await routeNextRound(context, { skip: totals.skip }, isSweep);
   }
   return routed;
 }
@@ -134,7 +140,7 @@ export async function reportFleet(context: ActionContext, artifacts: ArtifactDir
   const totals = newTotals(resume);
   addToTotals(totals, await finishRound(context, routed, finished, totals.resumed));
   const routeAgain = async () =>
-    routeUntilWork(context, await routeDue(context, await fetchTip(context), { skip: totals.skip }), totals);
+    routeUntilWork(context, await routeNextRound(context, { skip: totals.skip }, resume.sweep), totals, resume.sweep);
   const needsAnotherRun = unfinished || (routed.looksAgain && (await routeAgain()) !== undefined);
   const names = routed.work.map(({ cluster }) => cluster);
   if (!routed.pull) await addStillParked(context, ({ name }) => names.includes(name), totals);

@@ -12,6 +12,8 @@ const schema = z.object({
   run: z.number().int().positive(),
   skip: names,
   resumed: names,
+  /** The first run was a sweep, so each names the clusters that it leaves parked. */
+  sweep: z.boolean().optional(),
   /** Plans that did not fit in the matrix: those of `pull`, or else of a sweep, from the environment `from` on. */
   plans: z.object({ pull: z.number().int().optional(), from: z.string() }).optional(),
 });

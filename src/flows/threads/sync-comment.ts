@@ -1,7 +1,7 @@
 import { PLAN_MARKER } from "../../event/prefilter.ts";
 import { evaluateGate } from "../../gate/gate.ts";
 import type { Gate } from "../../model/approval.ts";
-import type { Comment } from "../../model/forge.ts";
+import type { Comment, PullRequest } from "../../model/forge.ts";
 import { JUST_READ_MS } from "../../model/ledger.ts";
 import type { Governance } from "../../model/policy.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
@@ -68,9 +68,9 @@ export async function syncComment(
     }
 
     const comments = round === 1 ? options.comments : await forge.comments(threadRef.number);
-    // This run's idea of the head may be out of date, and then the comment is a newer run's to write.
-    const isCurrent =
-      !isOpen || revision?.head === threadRef.head || (await forge.pull(threadRef.number)).head === threadRef.head;
+    // This run's idea of the pull request may be out of date, and then the comment is a newer run's to write.
+    const isUnchanged = (pull: PullRequest) => pull.state === "open" && pull.head === threadRef.head;
+    const isCurrent = !isOpen || revision?.head === threadRef.head || isUnchanged(await forge.pull(threadRef.number));
     if (!isCurrent) return { gate, plan: revision?.id, summary: () => "" };
     const old = findPlanComment(comments, thread);
     const hasComment = thread.comment !== undefined || old !== undefined;

@@ -1,0 +1,102 @@
+import { expect, test } from "vitest";
+import { finishRound } from "../../src/flows/finish-round.ts";
+import { reconcile } from "../../src/flows/reconcile.ts";
+import { route } from "../../src/flows/route.ts";
+import { runWork } from "../../src/flows/run-work.ts";
+import { clusterFiles, policyOf, root, startStory } from "./harness/story.ts";
+
+/* Orders of events that the simulation comes to once in thousands of schedules. */
+
+function newLatch() {
+  let open!: () => void;
+  const opened = new Promise<void>((resolve) => (open = resolve));
+  return { open, opened };
+}
+
+test("an apply that stopped halfway says what it changed, although a push has overtaken it", async () => {
+  const story = startStory();
+  const { github, cloud } = story;
+  await story.ship(clusterFiles({ a: "1", b: "1" }));
+  const number = await story.approved({ "prod/main.tf": root({ a: "2", b: "2" }) });
+  const event = github.merge(number);
+  const routing = await story.route(event);
+  cloud.failNext("apply", { address: "terraform_data.b", class: "transient" });
+  const stopped = await story.runFlow(event, (context) => {
+    const onProgress = ({ kind }) => kind === "retry" && story.changeByHand("a", "9");
+    return runWork({ ...context, host: { ...context.host, onProgress } }, routing.work[0]);
+  });
+  expect(stopped.result.result).toBe("blocked");
+
+  github.push({ "prod/main.tf": root({ a: "3", b: "3" }) });
+  await story.runFlow(event, (context) => finishRound(context, routing, [stopped]));
+  expect(story.lastComment(number)).toMatch(/^## Apply postponed for prod[^]*1 of 2 changes was applied/);
+  expect(story.lastComment(number)).not.toContain("/approve");
+});
+
+test.each([
+  { was: "planned", isPlanned: true },
+  { was: "never planned", isPlanned: false },
+])("a run that last saw a pull request open leaves its plan alone after the merge: $was", async ({ isPlanned }) => {
+  const story = startStory();
+  const { github } = story;
+  const opened = github.openPull(clusterFiles({ a: "1" }));
+  if (isPlanned) await story.run(opened);
+  const [seen, startedAt] = await story.runFlow(opened, async ({ forge, host }) => [
+    await forge.pull(opened.number),
+    host.clock.now(),
+  ]);
+  github.advance(10);
+  const merged = github.merge(opened.number);
+  if (!isPlanned) await story.run(merged);
+  const [comment, snapshot] = [story.planComment(opened.number), story.ledgerWrites()];
+
+  await story.runFlow(opened, (context, trigger) => {
+    // The run asked for the pull request before the merge, and for all else after it.
+    let isLate = false;
+    const pull = async (number) => (isLate ? context.forge.pull(number) : ((isLate = true), seen));
+    const clock = { ...context.host.clock, now: () => (isLate ? context.host.clock.now() : startedAt) };
+    return reconcile({ ...context, forge: { ...context.forge, pull }, host: { ...context.host, clock } }, trigger);
+  });
+  expect([story.planComment(opened.number), story.ledgerWrites()]).toEqual([comment, snapshot]);
+});
+
+test("a cluster that a sweep's second fleet run parks is named in an open issue", async () => {
+  const story = startStory();
+  const { github } = story;
+  await story.ship(clusterFiles({ a: "1" }, { name: "dev" }));
+  const number = await story.approved(clusterFiles({ a: "1" }));
+  const sweep = await story.fleet(github.schedule());
+  await sweep.job("dev");
+  github.merge(number);
+  await sweep.report();
+  story.cloud.failNext("apply");
+  await (await sweep.next()).finish();
+  expect(github.issues()).toMatchObject([{ open: true, title: "Parked: prod" }]);
+});
+
+test("a cluster is not parked on a pull request that another run applies while its comments are read", async () => {
+  const story = startStory(policyOf({ apply: "manual" }));
+  const { github } = story;
+  const first = await story.approved(clusterFiles({ a: "1" }));
+  await story.run(github.merge(first));
+  const second = await story.approved({ "prod/provisioner.tf": "# Shows in no plan.\n" });
+  github.advance(60);
+
+  const [begun, mayEnd] = [newLatch(), newLatch()];
+  const applying = story.runFlow(github.comment(first, "bob", "/apply"), (context, trigger) => {
+    const checkout = async (...args) => (begun.open(), await mayEnd.opened, context.repo.checkout(...args));
+    const repo = { ...context.repo, checkout };
+    // One round, so that what is merged meanwhile is left to the other run.
+    return route(context, trigger).then(async (routing) =>
+      finishRound(context, routing, [await runWork({ ...context, repo }, routing.work[0])]),
+    );
+  });
+  await begun.opened;
+  github.advance(60);
+  await story.runFlow(github.merge(second), (context, trigger) => {
+    const comments = async (number) => (mayEnd.open(), await applying, context.forge.comments(number));
+    return reconcile({ ...context, forge: { ...context.forge, comments } }, trigger);
+  });
+  expect(story.record().threads).toEqual([second]);
+  expect(story.lastComment(first)).toMatch(/^## Applied/);
+});
