@@ -83,8 +83,19 @@ function findAdvice({ clusters }: World, thread: Thread, name: string, followed:
     .filter(({ bot, body }) => bot && isAbout(body))
     .filter(({ id, updatedAt, body }) => !body.includes("slipway:reply") || !followed.has(`${id} ${updatedAt}`))
     .sort((a, b) => a.updatedAt - b.updatedAt)
-    .map(({ id, updatedAt, body }) => ({ id: `${id} ${updatedAt}`, commands: commandsNamedIn(body).filter(isFor) }));
-  return advice.findLast(({ commands }) => commands.length > 0) ?? { id: "", commands: [] };
+    .map(({ id, updatedAt, body }) => ({
+      id: `${id} ${updatedAt}`,
+      body,
+      commands: commandsNamedIn(body).filter(isFor),
+    }))
+    .filter(({ commands }) => commands.length > 0);
+  const newest = advice.at(-1) ?? { id: "", body: "", commands: [] };
+  // After a failed apply, the plan comment sends its reader to the outcome for what to do next.
+  const isLinked = ({ id }: { id: string }) => newest.body.includes(`(#issuecomment-${parseInt(id)})`);
+  // Whoever has typed `/plan` reads the plan comment, even if the new plan leaves it as it was.
+  const wasAskedFor = ({ body }: { body: string }) =>
+    followed.has(newest.id) && newest.commands.includes("/plan") && body.includes("slipway:plan");
+  return advice.find((one) => (isLinked(one) || wasAskedFor(one)) && !followed.has(one.id)) ?? newest;
 }
 
 /** A run that died while it raced another may leave a second plan comment, but only until the thread's next run. */

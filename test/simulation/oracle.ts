@@ -106,7 +106,7 @@ export class Oracle {
     if (job.cli) return this.accept(cluster, commit);
     if (!git.wasOnMain(commit)) return this.fail(UNAPPROVED, `${job.name} applies a commit that is not merged`);
     // A cluster with no record starts at the triggering push: what came before is held to its plan alone.
-    if (!this.accepted.has(cluster)) return this.accept(cluster, commit);
+    if (!this.accepted.has(cluster)) return [git.main[0], commit].forEach((one) => this.accept(cluster, one));
     for (const [path, text] of this.inputsOf(cluster, commit)) {
       if (this.accepted.has(`${path} ${text}`)) continue;
       const origin = this.findOrigin([path], commit);
