@@ -53,23 +53,24 @@ export function planNextStep(
   // A manual cluster that waits still needs its `/apply`.
   const applied = { ...gate, clusters: gate.clusters.filter(({ cluster, manual }) => manual || !waiting.has(cluster)) };
   const has = (...kinds: Blocker["kind"][]): boolean => all.some(({ kind }) => kinds.includes(kind));
-  const fixStep = threadState === "open" ? "push a fix" : "merge a fix";
-  // A fix of the policy alone makes no cluster due.
-  if (has("bad-files") && threadState === "issue")
-    return `**Next:** ${fixStep}, then comment ${format.command("plan")}.`;
-  if (has("bad-files", "objection")) return `**Next:** ${fixStep}. Slipway then plans again.`;
-  if (has("plan-failed")) return `**Next:** ${fixStep}, or comment ${format.command("plan")} to try again.`;
-  if (has("conflict", "needs-ok-to-test", "not-planned")) return "";
   const commands = nonEmpty([
     ...approveCommands(clustersBlockedBy(all, "needs-approval"), clustersBlockedBy(all, "needs-allow-destroy"), format),
     has("needs-lgtm") && format.command("lgtm"),
     has("needs-apply") && format.command("apply"),
   ]);
+  const comment = `comment ${joinList(commands, String)}${commands.length > 1 ? ", each on its own line" : ""}.`;
+  // After the merge, one cluster's failed plan holds up no other.
+  const others = threadState === "merged" && has("needs-approval") && `For the other clusters, ${comment}`;
+  const fixStep = threadState === "open" ? "push a fix" : "merge a fix";
+  // A fix of the policy alone makes no cluster due.
+  if (has("bad-files") && threadState === "issue")
+    return `**Next:** ${fixStep}, then comment ${format.command("plan")}.`;
+  if (has("bad-files", "objection")) return `**Next:** ${fixStep}. Slipway then plans again.`;
+  if (has("plan-failed"))
+    return joinSentences(`**Next:** ${fixStep}, or comment ${format.command("plan")} to try again.`, others);
+  if (has("conflict", "needs-ok-to-test", "not-planned")) return "";
   if (commands.length > 0) {
-    return joinSentences(
-      `**Next:** comment ${joinList(commands, String)}${commands.length > 1 ? ", each on its own line" : ""}.`,
-      describeWhatFollows(applied, threadState, true, format),
-    );
+    return joinSentences(`**Next:** ${comment}`, describeWhatFollows(applied, threadState, true, format));
   }
   if (all.length + failed.length > 0) return "";
   if (threadState === "open")

@@ -100,3 +100,14 @@ test("a cluster is not parked on a pull request that another run applies while i
   expect(story.record().threads).toEqual([second]);
   expect(story.lastComment(first)).toMatch(/^## Applied/);
 });
+
+test("after the merge, one cluster's failed plan does not hide the command that another waits for", async () => {
+  const story = startStory();
+  const { github } = story;
+  const number = await story.open({ ...clusterFiles({ a: "1" }, { name: "dev" }), ...clusterFiles({ a: "1" }) });
+  story.cloud.failNext("plan");
+  await story.run(github.merge(number));
+  expect(story.planComment(number)).toMatch(/^## Plan failed for dev[^]*Next:.*`\/plan`.*`\/approve prod`/);
+  await story.say(number, "bob", "/approve prod");
+  expect(story.inputs()).toEqual({ a: "1" });
+});
