@@ -111,3 +111,28 @@ test("after the merge, one cluster's failed plan does not hide the command that 
   await story.say(number, "bob", "/approve prod");
   expect(story.inputs()).toEqual({ a: "1" });
 });
+
+test("taking back a file that was half applied needs its own /apply, also beside another change", async () => {
+  const story = startStory(policyOf({ apply: "manual" }));
+  const { github } = story;
+  const ship = async (files) => {
+    const number = await story.approved(files);
+    await story.run(github.merge(number));
+    await story.say(number, "bob", "/apply");
+  };
+  await ship(clusterFiles({ a: "1" }));
+  story.cloud.failNext("apply", { address: "terraform_data.c" });
+  await ship({ "prod/extra.tf": root({ b: "1", c: "1" }) });
+  const other = await story.approved({ "prod/main.tf": root({ a: "2" }) });
+  github.merge(other);
+  github.advance(60);
+  github.comment(other, "bob", "/apply");
+
+  const revert = await story.approved({ "prod/extra.tf": null });
+  github.advance(60);
+  await story.run(github.merge(revert));
+  await story.say(other, "bob", "/approve");
+  expect(story.inputs()).toEqual({ a: "1", b: "1" });
+  await story.say(revert, "bob", "/apply");
+  expect(story.inputs()).toEqual({ a: "2" });
+});

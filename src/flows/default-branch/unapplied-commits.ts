@@ -33,8 +33,11 @@ export async function findUnappliedCommits(
   const all = await history.listCommits({ since, tip });
   const commits = await filterRelevant(repo, all, subject, [since, tip]);
   // A partial apply may have come from files that were deleted since, and those commits still need an approval.
-  if (commits.length === 0 && unfinished) return filterChangingInputs(repo, all, subject);
-  for (let index = commits.length - 1; index >= 0 && converged && !unfinished; index--) {
+  if (unfinished) {
+    const found = new Set([...commits, ...(await filterChangingInputs(repo, all, subject))]);
+    return all.filter((commit) => found.has(commit));
+  }
+  for (let index = commits.length - 1; index >= 0 && converged; index--) {
     if ((await readInputDigest(repo, commits[index]?.id, subject)) === converged.inputs)
       return commits.slice(index + 1);
   }
