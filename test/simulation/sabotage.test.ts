@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { SCRIPT_CREATION } from "./edits.ts";
 import { runSchedule } from "./schedule.ts";
 import type { Options } from "./world.ts";
 
@@ -146,7 +147,12 @@ test.each<Options & { fault: string; check: string }>([
   },
   { fault: "approvals wider than the comment", check: "nothing off the screen", odds: { ...CALM, replace: 1 } },
   { fault: "a script's lines not counted", check: "nothing unapproved", odds: { ...CALM, script: 1, manualChange: 1 } },
-  { fault: "a script's retry good for later runs", check: "nothing unapproved", odds: { ...FAILING, script: 1 } },
+  {
+    fault: "a script's retry good for later runs",
+    check: "nothing unapproved",
+    odds: { ...CALM, cloudError: 0.8, script: 1 },
+    edits: SCRIPT_CREATION,
+  },
   { fault: "edits hidden by their own ignore", check: "nothing unapproved", odds: { ...CALM, ignore: 1 } },
   { fault: "a destruction left untold", check: "outcomes are true", odds: FAILING },
   {
@@ -154,12 +160,15 @@ test.each<Options & { fault: string; check: string }>([
     check: "what differs is in sight",
     odds: { ...FAILING, closeIssue: 1 },
   },
-])("with $fault, a schedule that otherwise passes breaks the check $check", async ({ fault, check, odds, without }) => {
-  sabotage.fault = fault;
-  let seed = 1;
-  while (seed <= MAX_SEED && (await runSchedule(seed, { odds, without })).failure?.check !== check) seed++;
-  expect(seed).toBeLessThanOrEqual(MAX_SEED);
+])(
+  "with $fault, a schedule that otherwise passes breaks the check $check",
+  async ({ fault, check, odds, edits, without }) => {
+    sabotage.fault = fault;
+    let seed = 1;
+    while (seed <= MAX_SEED && (await runSchedule(seed, { odds, edits, without })).failure?.check !== check) seed++;
+    expect(seed).toBeLessThanOrEqual(MAX_SEED);
 
-  sabotage.fault = "";
-  expect((await runSchedule(seed, { odds })).failure).toBeUndefined();
-});
+    sabotage.fault = "";
+    expect((await runSchedule(seed, { odds, edits })).failure).toBeUndefined();
+  },
+);
