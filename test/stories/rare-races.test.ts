@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { routeDue } from "../../src/flows/default-branch/route-due.ts";
 import { finishRound } from "../../src/flows/finish-round.ts";
 import { reconcile } from "../../src/flows/reconcile.ts";
 import { route } from "../../src/flows/route.ts";
@@ -135,4 +136,16 @@ test("taking back a file that was half applied needs its own /apply, also beside
   expect(story.inputs()).toEqual({ a: "1", b: "1" });
   await story.say(revert, "bob", "/apply");
   expect(story.inputs()).toEqual({ a: "2" });
+});
+
+test("a sweep whose tip is older than a rename does not say that the spec is gone", async () => {
+  const story = startStory();
+  const { github } = story;
+  await story.ship(clusterFiles({ a: "1" }));
+  const before = await story.runFlow(github.schedule(), ({ repo }) => repo.tip("main"));
+  await story.ship(clusterFiles({ a: "1" }, { spec: { name: "live", renamedFrom: "prod" } }));
+  const { findings } = await story.runFlow(github.schedule(), (context) =>
+    routeDue(context, before, { allThreads: true, drift: true }),
+  );
+  expect(findings).toEqual([]);
 });

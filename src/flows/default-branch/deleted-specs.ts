@@ -4,9 +4,20 @@ import type { Finding } from "../../model/problem.ts";
 import { namesOf } from "../../spec/rules.ts";
 import { closeRetired } from "../../state/cluster.ts";
 import { wasEverApplied } from "../../state/status.ts";
-import type { ActionContext } from "../action-context.ts";
+import { fetchTip, type ActionContext } from "../action-context.ts";
 import { HOW_TO_REMOVE } from "../pull-request/orphans.ts";
 import { updateClusters } from "../update-clusters.ts";
+
+/** The ledger was read after the tip, so it may know a cluster that a newer commit has added or renamed. */
+export async function mayLackSpecs(
+  context: ActionContext,
+  clusters: Cluster[],
+  tip: string,
+  snapshot: LedgerSnapshot,
+): Promise<boolean> {
+  const specified = new Set(clusters.flatMap(namesOf));
+  return snapshot.clusterNames().some((name) => !specified.has(name)) && (await fetchTip(context)) !== tip;
+}
 
 /** Closes the records of retired clusters whose spec is gone. Gives a finding for each other record that has no spec. */
 export async function checkDeletedSpecs(

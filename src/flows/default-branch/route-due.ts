@@ -23,7 +23,7 @@ import { processCommandsIfStale } from "../threads/process-commands.ts";
 import { newRouting, toPlanWork, type Routing, type Work } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
 import { stopForBrokenSpecs } from "./broken-specs.ts";
-import { checkDeletedSpecs } from "./deleted-specs.ts";
+import { checkDeletedSpecs, mayLackSpecs } from "./deleted-specs.ts";
 import { acceptHarmlessRewrite, recordFollowedRewrite, resumeForOtherThreads } from "./history-changes.ts";
 import { accountForParked } from "./parked-clusters.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
@@ -71,7 +71,11 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
 
   const prefix = policy.governance.policy.commandPrefix;
   routing.findings.push(...(await postLostOutcomes(context, scan.snapshot, prefix).catch(findingsOf)));
-  if (options.allThreads && specs.broken.length === 0) {
+  if (
+    options.allThreads &&
+    specs.broken.length === 0 &&
+    !(await mayLackSpecs(context, specs.clusters, tip, scan.snapshot))
+  ) {
     const deleted = await checkDeletedSpecs(context, specs.clusters, scan.snapshot).catch(findingsOf);
     if (options.drift)
       routing.findings.push(
