@@ -34,6 +34,8 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
     return newRouting({ note: "Commands and reviews need write access." });
   }
 
+  // A plan is as old as what it knows of its pull request, so it never replaces one that was begun after the merge.
+  const startedAt = context.host.clock.now();
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await forge.pull(trigger.number);
   if (pull && !(await isForDefaultBranch(context, pull))) {
     if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "other-base", branch });
@@ -67,7 +69,8 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   const snapshot = await ledger.read(JUST_READ_MS);
   if (trigger.kind === "comment" && !needsPlan(pull, threadRecord(threadRef, snapshot), snapshot))
     return newRouting({ threadRefs });
-  const { next, work } = await routePull(context, pull, threadRef, snapshot);
+  const { next: routed, work } = await routePull(context, pull, threadRef, snapshot);
+  const next = { ...routed, revision: { ...routed.revision, startedAt } };
   if (work.length > 0 && trigger.kind === "pull" && trigger.dependabot) {
     const note = "A run that Dependabot started runs no engine. Somebody with write access can comment /plan.";
     return newRouting({ pull: awaitPlanCommand(next, threadRecord(threadRef, snapshot)), threadRefs, note });

@@ -23,7 +23,7 @@ import { processCommandsIfStale } from "../threads/process-commands.ts";
 import { newRouting, toPlanWork, type Routing, type Work } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
 import { stopForBrokenSpecs } from "./broken-specs.ts";
-import { checkDeletedSpecs } from "./deleted-specs.ts";
+import { checkDeletedSpecs, mayLackSpecs } from "./deleted-specs.ts";
 import { acceptHarmlessRewrite, recordFollowedRewrite, resumeForOtherThreads } from "./history-changes.ts";
 import { accountForParked } from "./parked-clusters.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
@@ -71,7 +71,11 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
 
   const prefix = policy.governance.policy.commandPrefix;
   routing.findings.push(...(await postLostOutcomes(context, scan.snapshot, prefix).catch(findingsOf)));
-  if (options.allThreads && specs.broken.length === 0) {
+  if (
+    options.allThreads &&
+    specs.broken.length === 0 &&
+    !(await mayLackSpecs(context, specs.clusters, tip, scan.snapshot))
+  ) {
     const deleted = await checkDeletedSpecs(context, specs.clusters, scan.snapshot).catch(findingsOf);
     if (options.drift)
       routing.findings.push(
@@ -100,7 +104,11 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   scan.snapshot = await context.ledger.read();
   // Another run may have learnt an input meanwhile.
   await digestInputs();
-  for (const pending of candidates) await routeCluster(scan, pending).catch(failCluster(pending.cluster.name));
+  for (const pending of candidates) {
+    await withoutApplied(scan, pending)
+      .then((current) => routeCluster(scan, current))
+      .catch(failCluster(pending.cluster.name));
+  }
   return routing;
 }
 
@@ -135,6 +143,13 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
   await resumeForOtherThreads(context, pending, scan.snapshot);
   for (const threadRef of threadRefsOf(pending)) await processCommandsIfStale(context, threadRef, tip);
   return pending;
+}
+
+/** Another run may have applied some of the changes while their threads were read. */
+async function withoutApplied({ context, snapshot }: DueScan, pending: PendingChanges): Promise<PendingChanges> {
+  const { cluster, tip, since } = pending;
+  const isCurrent = (snapshot.cluster(cluster.name)?.since ?? since) === since;
+  return isCurrent ? pending : findPendingChanges(context, cluster, tip, snapshot);
 }
 
 /** Adds the cluster's apply, its plan for an approval request, its drift check, or why it waits. */
