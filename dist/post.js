@@ -1,2 +1,2 @@
 import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-process.env.STATE_job&&await(await import("./chunks/main-F2XJVEC6.js")).runPost(process.env.STATE_job);
+var{STATE_job:t,STATE_gate:o}=process.env;(t||o)&&await(await import("./chunks/main-IBDAWUB7.js")).runPost({job:t,gate:o});

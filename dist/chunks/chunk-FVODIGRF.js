@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{a as t}from"./chunk-V2JJFU6B.js";var u="<!-- slipway:plan -->";function l(r,{action:o,comment:e,changes:s}){if(r!=="issue_comment")return!1;let n=e?.body??"";return e?.user?.type!=="Bot"?!/^(?:[^\S\r\n]|[\u200B\u200E\u200F])*\/[\w-]+(?:[\s:.,!\u200B]|$)/m.test(n):o==="created"||![n,s?.body?.from].some(i=>i?.includes(u))}t(l,"isIgnorableComment");export{u as a,l as b};

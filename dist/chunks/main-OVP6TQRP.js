@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{l as a,m as b}from"./chunk-FN2QCMJR.js";import"./chunk-FVODIGRF.js";import"./chunk-W6WINJNU.js";import"./chunk-2IAIYZLJ.js";import"./chunk-C3ZGVPOY.js";import"./chunk-72LL6DCX.js";import"./chunk-2BAVT3ZP.js";import"./chunk-Y6KYZ3RQ.js";import"./chunk-VJOSY6PW.js";import"./chunk-D27BE6SO.js";import"./chunk-V2JJFU6B.js";export{b as explainError,a as runAction};
