@@ -1,5 +1,6 @@
 import type { RetryPolicy } from "../model/cluster.ts";
 import type { Diagnostic, ErrorClass } from "../model/diagnostic.ts";
+import type { ErrorKind } from "./define-kinds.ts";
 import { ERROR_KINDS } from "./error-kinds.ts";
 
 export type RetryOverrides = Pick<RetryPolicy, "on" | "never">;
@@ -8,7 +9,7 @@ const MOST_SEVERE_FIRST: ErrorClass[] = ["needs-person", "permanent", "timeout",
 
 /** An unrecognised error is permanent. A `needs-person` error is never retried, whatever the policy says. */
 export function classify(diagnostic: Diagnostic, policy: RetryOverrides): ErrorClass {
-  const byText = classOfText(diagnostic) ?? "permanent";
+  const byText = findKind(diagnostic)?.class ?? "permanent";
   const matches = (source: string) => matchesError(source, diagnostic);
 
   if (diagnostic.class === "needs-person" || byText === "needs-person") return "needs-person";
@@ -25,13 +26,14 @@ export function classifyAll(diagnostics: readonly Diagnostic[], policy: RetryOve
 
 /** Nothing says whether it is transient: not its source, not its text, and not the spec. */
 export function isUnrecognised(diagnostic: Diagnostic, { on, never }: RetryOverrides): boolean {
-  if (diagnostic.class ?? classOfText(diagnostic)) return false;
+  if (diagnostic.class ?? findKind(diagnostic)) return false;
   return ![...on, ...never].some((source) => matchesError(source, diagnostic));
 }
 
-function classOfText(diagnostic: Diagnostic): ErrorClass | undefined {
+export function findKind(diagnostic: Diagnostic): ErrorKind | undefined {
   const line = toSingleLine(textOf(diagnostic));
-  return ERROR_KINDS.find(({ pattern }) => pattern.test(line))?.class;
+  const withAddress = `${line} ${diagnostic.address ?? ""}`;
+  return ERROR_KINDS.find(({ pattern, unless }) => pattern.test(line) && !unless?.test(withAddress));
 }
 
 function matchesError(source: string, diagnostic: Diagnostic): boolean {

@@ -20,7 +20,7 @@ export const CONFIGURATION_ERRORS = defineKinds("permanent", {
   "the configuration is wrong": [
     /no value for required variable|invalid value for (?:input )?variable|reference to undeclared/,
     /unsupported (?:argument|attribute|block type)|missing required argument|invalid (?:for_each|count) argument/,
-    /(?:pre|post)condition failed|instance cannot be destroyed|error: cycle:/,
+    /(?<!412\W{1,3})(?:pre|post)condition failed|instance cannot be destroyed|error: cycle:/,
     /execution error at \(|parse error at \(|error converting YAML|values don't meet the specifications/,
     /^(?:Error:? )?invalid (?:index|reference|expression|function argument|resource type|data source|operand|default value)/,
     /error in function call|call to unknown function|incorrect attribute value type|conflicting configuration arguments/,
@@ -63,6 +63,7 @@ export const PERMANENT = defineKinds("permanent", {
   "a resource quota": [
     /(?<!Request)LimitExceeded(?!.{0,30}rate exceeded)|Quota_?Exceeded|exceeded quota|insufficient (?:\w+ )?quota/,
     /quota '\w+' exceeded|exceeding approved .{0,80}quota|resource_limit_exceeded|exceed your \w+ limit/,
+    /quota (?:\S+ ){0,4}(?:exceeded|reached)|exceeds? (?:\w+ ){0,3}quota|no space left on device|database space exceeded/,
   ],
   // Helm looks for every kind before it installs anything, and no CRD brings back a version of a built-in one.
   "the cluster does not serve the kind": [
@@ -70,7 +71,7 @@ export const PERMANENT = defineKinds("permanent", {
     /no matches for kind \S+ in version "(?:\w+|(?!gateway|snapshot)[\w.]+(?<!x-)k8s\.io)\/v\w+"/,
   ],
   "the request is wrong": [
-    /strict decoding error|error validating data|code = InvalidArgument|PropertyChangeNotAllowed|BucketRegionError/,
+    /strict decoding error|error validating data(?!: failed to download openapi)|code = InvalidArgument|PropertyChangeNotAllowed|BucketRegionError/,
     /constraint \S+ violated|does not have a provider named/,
   ],
   "no such version": [

@@ -524,7 +524,7 @@
   label: transient
   source: https://github.com/prometheus-operator/prometheus-operator/issues/2061
   text: "no matches for monitoring.coreos.com/, Kind=Prometheus"
-  missed: still
+  missed: first
 
 - sample: 4
   label: transient

@@ -48,6 +48,7 @@ export function listExpectedChanges(resourceChanges: ChangeWithSource[], changes
 export class ApplyProgressTracker {
   readonly started = new Set<string>();
   readonly completed = new Set<string>();
+  readonly createdIds: string[] = [];
   private readonly steps = new Map<string, ApplyOperation[]>();
   /** By address: how many of its running steps have succeeded. */
   private readonly ended = new Map<string, number>();
@@ -66,6 +67,7 @@ export class ApplyProgressTracker {
     const address = typeof hook?.action === "object" ? hook.action.addr : hook?.resource?.addr;
     const steps = this.steps.get(address ?? "");
     if (!kind || !address || !steps) return;
+    if (type === "apply_complete" && hook?.action === "create" && hook.id_value) this.createdIds.push(hook.id_value);
     const running = steps.filter((step) => step.state === "running");
     // With several steps running at one address, nothing tells which of them an event is about.
     const only = running.length === 1 ? running[0] : undefined;

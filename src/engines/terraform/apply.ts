@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { failed, succeeded, type Diagnostic } from "../../model/diagnostic.ts";
 import type { ApplyReport, AttemptContext, OnChange } from "../../model/engine.ts";
 import type { Exit } from "../../model/shell.ts";
+import { retryIfJustCreated } from "../../retry/just-created.ts";
 import { describeUnfinished, indexStateObjects, type StateObjects } from "./apply-endings.ts";
 import { ApplyProgressTracker, type ExpectedChange } from "./apply-progress.ts";
 import {
@@ -134,7 +135,9 @@ function buildApplyReport(
     if (ok || (saved && change.immediate) || forgotten) progress.complete(change);
   }
   const explain = () =>
-    explainCommandFailure("The apply", exit, stage).map((error) => (state ? error : withoutProvisionerOutput(error)));
+    explainCommandFailure("The apply", exit, stage)
+      .map((error) => retryIfJustCreated(error, progress.createdIds))
+      .map((error) => (state ? error : withoutProvisionerOutput(error)));
   return {
     outcome: ok ? succeeded(undefined) : failed(...(killed ? [KILLED] : []), ...explain()),
     started: [...progress.started],
