@@ -23,6 +23,8 @@ test.each([
   "No such flavor. Choose another one and try again.",
   "Resource precondition failed: the cluster is not ready",
   "Quota exceeded for cores: Requested 8, but already used 20 of 20 cores (HTTP 429)",
+  "Error retrieving route: Route not found",
+  "The image ami-0a1b2c3d does not exist",
   "timeout must be at most 600, got 5000",
   "ssh: handshake failed: ssh: unable to authenticate, attempted methods [none publickey]",
   "Error reading file values.yaml: not found",

@@ -40,7 +40,7 @@ export const BUSY_OBJECTS = defineKinds("transient", {
       String.raw`\b(?:is (?:currently|still)|(?:while|because) it is|(?:state|status) is) ${QUOTE}${PASSING_STATE}\b`,
     ),
     new RegExp(
-      String.raw`(?:not|n't|must be|needs to be) (?:currently |yet )?in (?:an? |the )?(?:(?:state|status) )?${QUOTE}${USABLE_STATE}\b(?:\S{0,2} (?:provisioning )?(?:state|status)|[\\'"])`,
+      String.raw`(?:not|n't|must be|needs to be) (?:currently |yet )?in (?:an? |the )?(?:(?:state|status) )?${QUOTE}${USABLE_STATE}\b(?:\S{0,2} (?:provisioning )?(?:state|status)|[\\'",])`,
     ),
     /\b(?:is|are|currently|still|already) being (?:created|updated|modified|deleted|provisioned|upgraded|processed|configured|moved|resized|restored|attached|detached|enabled|removed)/,
     /not (?:yet|fully) (?:been )?(?:ready|available|active|provisioned|created|initiali[sz]ed|started|running|complete|finished|established|registered|synced|propagated|reachable)/,
@@ -52,7 +52,7 @@ export const BUSY_OBJECTS = defineKinds("transient", {
   "a concurrent modification": [
     /concurrent ?(?:policy changes|modif|update|write|change|request|operation|edit|access|mutation|transaction)|concurrently/,
     /Etag ?(?:Mismatch|conflict)|etag .{0,80}(?:does not match|mismatch|stale)|invalid fingerprint|fingerprint does not match current/,
-    /the object has been modified|operation cannot be fulfilled on|\(conflict[,)]|ConflictingConcurrent|ConflictingOperation/,
+    /the object has been modified|operation cannot be fulfilled on|(?<!409 )\(conflict[,)]|ConflictingConcurrent|ConflictingOperation/,
     /OptimisticLock|StaleData|ConditionNotMet|\bdeadlock (?:detected|found|victim)|deadlocked|(?:much|transaction|lock) contention/,
     /(?:modified|changed|updated) (?:by another|since|in the meantime)|could not serialize access|concurrency (?:error|conflict|issue)/,
   ],

@@ -19,14 +19,20 @@ export const EVENTUAL_CONSISTENCY = defineKinds("transient", {
   ],
 });
 
-/** A refresh drops an object that is gone, so only a race makes a provider miss one that it manages. */
+/** The large clouds' codes. Their providers drop an object that is gone on refresh, so only a race makes them miss one. */
+const NOT_FOUND_CODE = String.raw`(?:[a-z.]NotFound(?:Exception|Fault)?\b|NoSuch[A-Z]|googleapi: Error 404|StatusCode[=:] ?404|unexpected status 404)`;
+const ACTION = "(?:^|Error:? |failed to |unable to )(?:when )?";
+/** An ID that AWS made up, so nobody is likely to have typed it. */
+const GENERATED_ID = String.raw`\b(?!ami-|snap-)[a-z]{1,12}-[0-9a-f]{8}(?:[0-9a-f]{9})?\b(?!-)`;
+
 export const OWN_OBJECT_MISSING = defineKinds(
   "transient",
   {
     "the provider cannot find an object that it manages": [
       new RegExp(
-        String.raw`(?:^|Error:? |failed to |unable to )(?:when )?(?:read|retriev|refresh|updat|modify|sett|tagg|delet|list|flatten)\w* .{0,500}${NOT_FOUND}`,
-      ),
+        String.raw`${ACTION}(?:read|retriev|gett|describ|list|updat|modify|sett|tagg|delet)\w* .{0,500}${NOT_FOUND_CODE}`),
+      new RegExp(String.raw`${GENERATED_ID}.{0,40}${NOT_FOUND}|${NOT_FOUND}.{0,60}${GENERATED_ID}`),
+      /(?:unable to find|error finding) matching (?:\w+ ){0,3}(?:rule|route|association|attachment)/,
     ],
   },
   // A look-up of a name that somebody typed.

@@ -16,6 +16,7 @@ export const TRANSIENT_EXCEPTIONS = defineKinds("transient", {
     /(?:Invalid\w+|Validation\w+|Client)(?:Exception|Value|Error)?: .{0,120}(?:unable to|not able to|cannot|could not|failed to|not authorized to) (?:perform:? )?(?:assume|sts:AssumeRole)/,
     /unable to assume (?:role and validate|the service.linked role)|policy contains a statement with one or more invalid principals/,
     /(?:execution|provided|given|specified|IAM) role .{0,100}(?:does not|doesn't) (?:have|include) (?:\w+ ){0,2}permissions?/,
+    /make sure .{0,40}execution role ha(?:s|ve) permission|backing application of the service principal/,
     /role ARN (?:value )?is invalid or|make sure .{0,60}you have given .{0,40}permission|role .{0,60}is not (?:yet )?assumable/,
     /PrincipalNotFound|identity pool does not exist|if you enabled this API recently|API has not been used in project/,
     /service account \S+ (?:does not exist|(?:was )?not found)|permission 'iam\.serviceAccounts\.get' denied|verify if principal exists/,

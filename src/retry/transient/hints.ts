@@ -22,6 +22,14 @@ export const HINTS = defineKinds(
       /(?:invalid|wrong|incorrect|inconsistent|bad) (?:\w+ )?state (?:for|to)|Invalid\w*State|in (?:its|the) current (?:state|status)/,
       /\bnot (?:healthy|responding|reachable|initiali[sz]ed)\b|\bunreachable\b(?!:)|\brace condition/,
     ],
+    // An API server that is starting does not serve every path yet.
+    "something is not up yet": [
+      /(?:cannot|can't|could not|couldn't|unable to|failed to) (?:connect to|reach|dial|establish (?:a )?connection)/,
+      /the server could not find the requested resource$|is the docker daemon running|failed to become (?:ready|healthy|available)/,
+    ],
+    "a machine failed to start, and the cloud names no cause": [
+      /unexpected state 'ERROR', wanted target '\w+'(?:\. last error: %!s\(<nil>\))?$|created in the error state "ERROR"$/,
+    ],
     "a client used up its own retries": [
       /giving up after \d+ attempt|(?:max(?:imum)?|exceeded|too many) (?:\w+ ){0,3}(?:retries|attempts)|(?:retries|attempts) (?:exhausted|exceeded)/,
       /failed after \d+ (?:attempts|retries|tries)|retry (?:limit|count) (?:exceeded|reached)/,

@@ -8,6 +8,7 @@ export const WAIT_TIMEOUTS = defineKinds("timeout", {
     /did not validate within|wait time exceeded|timeout - last error|waiter context canceled|ProgressDeadlineExceeded/,
     /PodEvictionFailure|max retries while trying to evict|drain did not complete|global timeout reached/,
     /waiting for rollout to finish|\bNotStabilized|did not stabilize|waiter \w+ failed: max attempts|still waiting for/,
+    /g[ai]v(?:e|ing) up waiting|stopped waiting|never became (?:ready|healthy|available|active)|(?:not|n't) (?:ready|healthy|available) after \d/,
     // The provider lost sight of the operation, and names no cause.
     /^(?:Error:? )*waiting for [^:]+:?$/,
   ],
