@@ -68,7 +68,7 @@ export const PERMANENT = defineKinds("permanent", {
   // Helm looks for every kind before it installs anything, and no CRD brings back a version of a built-in one.
   "the cluster does not serve the kind": [
     /unable to build kubernetes objects.{0,600}no matches for kind/,
-    /no matches for kind \S+ in version "(?:\w+|(?!gateway|snapshot)[\w.]+(?<!x-)k8s\.io)\/v\w+"/,
+    /no matches for kind \S+ in version "(?:\w+|(?:networking|storage|apiextensions|apiregistration|admissionregistration|certificates|coordination|discovery|events|node|scheduling|resource|rbac\.authorization|flowcontrol\.apiserver)\.k8s\.io)\/v\w+"/,
   ],
   "the request is wrong": [
     /strict decoding error|error validating data(?!: failed to download openapi)|code = InvalidArgument|PropertyChangeNotAllowed|BucketRegionError/,

@@ -1,5 +1,6 @@
 # Error lines from public trackers, with the thread that each came from. "..." marks an omission.
 # The labels are model-labelled, from what the thread says. docs/retries.md has the method and the scores.
+#   sample: tuning  was collected while the patterns were written, and is in no score
 #   missed: first   was classed wrong when its sample was scored, and is right now
 #   missed: still   is classed wrong today: the text does not tell
 
@@ -18,7 +19,7 @@
   label: transient
   source: https://github.com/hashicorp/terraform-provider-google/issues/10859
   text: 'NodePool tf-test-nodepool-f7zoqneir4 was created in the error state "ERROR"'
-  missed: still
+  missed: first
 
 - sample: 1
   label: transient
@@ -481,7 +482,7 @@
   label: transient
   source: https://github.com/hashicorp/terraform/issues/5335
   text: "error finding matching route for Route table"
-  missed: still
+  missed: first
 
 - sample: 4
   label: transient
@@ -503,7 +504,7 @@
   label: transient
   source: https://github.com/Flux159/mcp-server-kubernetes/issues/80
   text: "UPGRADE FAILED: Kubernetes cluster unreachable: the server could not find the requested resource"
-  missed: still
+  missed: first
 
 - sample: 4
   label: transient
@@ -636,3 +637,612 @@
   source: https://github.com/digitalocean/terraform-provider-digitalocean/issues/558
   text: 'an error on the server ("This URL is only used when you have built the production version of the app. ...") has prevented the request from succeeding (get secrets docker-cfg)'
   missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-google/issues/25219
+  text: 'NodePool tf-test-np-iznb1v9kez was created in the error state "ERROR"'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-google/issues/3650
+  text: "googleapi: Error 400: Operation operation-1558074043943-c4492e58 is currently upgrading cluster delivery-platform. Please wait and try again once it is done., failedPrecondition"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/Azure/terraform-azurerm-avm-res-keyvault-vault/issues/198
+  text: 'checking for presence of existing Secret "secret1": StatusCode=403 ... Code="Forbidden" Message="Client address is not authorized and caller was ignored because bypass is set to None'
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/microsoft/AzureTRE/issues/2357
+  text: 'waiting for creation of Private Endpoint "...": Code="InternalServerError" Message="An error occurred." Details=[]'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/microsoft/azure-pipelines-tasks/issues/13998
+  text: "getaddrinfo EAI_AGAIN login.windows.net login.windows.net:443"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/kubernetes/kubernetes/issues/23544
+  text: "ERROR: gcloud crashed (error): [Errno 111] Connection refused"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/skypilot-org/skypilot/pull/2669
+  text: "Head node fetch timed out. Failed to create head node."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/kubicorn/kubicorn/pull/684
+  text: "failed to create the firewall err: POST https://api.digitalocean.com/v2/firewalls: 500 Server was unable to give you a response."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/1657
+  text: "The internetGateway ID 'igw-ff1b7c9a' does not exist"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/6256
+  text: "Unable to find matching ingress Security Group Rule"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-aws/issues/1812
+  text: "Error creating Security Group: InvalidGroup.Duplicate: The security group '...' already exists for VPC"
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/oracle/terraform-provider-oci/issues/547
+  text: "Service error:Conflict. Volume ocid1.volume... currently attached. http status code: 409"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/oracle/terraform-provider-oci/issues/545
+  text: "Service error:BadErrorResponse. Error while parsing failure from response. http status code: 503"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/oracle/terraform-provider-oci/issues/1282
+  text: "Service error:Conflict. instance ocid1.instance... is currently being modified, try again later. http status code: 409."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/oracle-quickstart/oci-arch-devops/issues/15
+  text: "During creation, Terraform expected the resource to reach state(s): SUCCEEDED, but the service reported unexpected state: FAILED. ... Suggestion: Please retry or contact support for help with service: Devops Deployment"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/devenkulkarni/suse-ai-tf/issues/20
+  text: 'remote-exec provisioner error: error executing "/tmp/terraform_1901422144.sh": Process exited with status 127'
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/rancher/terraform-provider-rke/issues/313
+  text: "Failed to set up SSH tunneling for host [****]: Can't retrieve Docker Info: Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/rancher/terraform-provider-rancher2/issues/835
+  text: "Provider produced inconsistent final plan: When expanding the plan for rancher2_cluster_v2.utility to include new values learned so far during apply"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/rancher/terraform-provider-rke/issues/152
+  text: "Failed to get job complete status for job rke-network-plugin-deploy-job in namespace kube-system"
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/26161
+  text: "Failed to query available provider packages: ... context deadline exceeded (Client.Timeout exceeded while awaiting headers)"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/tfxor/terrahub/pull/1076
+  text: "Failed to request discovery document: ... net/http: request canceled while waiting for connection (Client.Timeout exceeded while awaiting headers)"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-aws/pull/10863
+  text: "error getting S3 bucket tags: NoSuchBucket: The specified bucket does not exist"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/googleapis/google-cloud-rust/issues/1987
+  text: 'ServiceError { status: Status { code: 500, message: "Internal error encountered."'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/microsoft/AzureTRE/issues/1528
+  text: "ERROR: (InternalServerError) An error occurred."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/kubernetes/kubernetes/issues/25375
+  text: "Instance tmp-node-e2e-... not in state RUNNING, was PROVISIONING."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/kubernetes/kubernetes/issues/18943
+  text: "Pod name nginx: Gave up waiting 2m0s for 1 pods to come up"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/camunda/camunda-platform-helm/issues/6348
+  text: "curl: (28) Failed to connect to get.helm.sh port 443 after 133510 ms: Couldn't connect to server"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/ai-dynamo/grove/pull/284
+  text: "helm install failed: the server could not find the requested resource"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/IBM-Cloud/terraform-provider-ibm/issues/393
+  text: "Error retrieving billing manager in the org: Request failed with status code: 502, ServerErrorResponse: 502 Bad Gateway"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/IBM-Cloud/terraform-provider-ibm/issues/2095
+  text: "Error retrieving armada cluster: Request failed with status code: 502, ServerErrorResponse: <!DOCTYPE html>"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/IBM-Cloud/terraform-provider-ibm/issues/6585
+  text: "Create EN integration failed Internal server error. Event notifications source could not be 'create'd."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/coreos/tectonic-installer/issues/1457
+  text: 'Long running operation terminated with status ''Failed'': Code="InternalServerError" Message="An error occurred."'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/3112
+  text: "azure_instance: diffs didn't match during apply."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/coreos/tectonic-installer/issues/818
+  text: "Error launching source instance: timeout while waiting for state to become 'success' (timeout: 15s)"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/projectcalico/node/pull/996
+  text: 'failed to create cluster: failed to generate kubeadm config content: failed to get kubernetes version from node: failed to get file: command "docker exec --privileged kind-worker cat /kind/version" failed with error: exit status 1'
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/lfn-cnti/testsuite/pull/2477
+  text: 'could not find a log line that matches "Reached target .*Multi-User System.*"'
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-azuread/issues/611
+  text: "Could not create service principal: unexpected status 403 with OData error: Authorization_RequestDenied: When using this permission, the backing application of the service principal being cr..."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-azuread/issues/1802
+  text: "Timed out whilst waiting for new service principal to be replicated in Azure AD: unexpected status 404 (404 Not Found) with error: Request_ResourceNotFound"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/terraform-google-modules/terraform-google-project-factory/issues/420
+  text: "Provider produced inconsistent result after apply: ... produced an unexpected new value for was present, but now absent."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/ovh/terraform-ovh-commons/issues/13
+  text: "Error waiting for instance (...) to become ready: unexpected state 'ERROR', wanted target 'ACTIVE'"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/elastisys/compliantkubernetes-apps/issues/1079
+  text: "API error ParamError 431 (ServerAPIException 9999): Internal error. It might be temporary, try again later"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/pulumi/examples/issues/433
+  text: "timeout while waiting for state to become 'ACTIVE' (last state: 'CREATING', timeout: 20m0s)"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/focusaurus/hexagonal-lambda/issues/1
+  text: "Error creating API Gateway Deployment: BadRequestException: The REST API doesn't contain any methods status code: 400"
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/terraform-aws-modules/terraform-aws-lambda/issues/489
+  text: "waiting for completion: unexpected state 'Failed', wanted target 'Active'. last error: InsufficientRolePermissions: The function's execution role doesn't have permission to perform this operation."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/10577
+  text: "Error creating Lambda function: AccessDeniedException: Your access has been denied by EC2, please make sure your function execution role have permission to CreateNetworkInterface."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-awscc/issues/172
+  text: "waiter state transitioned to FAILED. StatusMessage: The role defined for the function cannot be assumed by Lambda."
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/terraform-aws-modules/terraform-aws-eks/issues/2829
+  text: "waiting for EKS Add-On (ex-stack-raw:vpc-cni) create: unexpected state 'CREATE_FAILED', wanted target 'ACTIVE'. last error: : ConfigurationConflict: Conflicts found when trying to apply. Will not continue due to resolve conflicts mode."
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/helm/helm/issues/3415
+  text: 'UPGRADE FAILED: "local-gold-shared-data-stack" has no deployed releases'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/oracle/terraform-provider-oci/issues/968
+  text: "Service error:IncorrectState. You are attempting to use a feature that's not currently enabled for this tenancy.. http status code: 409."
+  missed: still
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/rancher/terraform-provider-rke/pull/61
+  text: "Error refreshing state: ... Can not find RKE state file: open .../cluster.rkestate: no such file or directory"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/openshift/installer/issues/3680
+  text: "Error parsing .../main.tf: At 4:25: Unknown token: 4:25 IDENT formatlist"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/openshift/installer/issues/3558
+  text: 'Unassigned variable: The input variable "openstack_node_dns_ip" has not been assigned a value.'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/eksctl-io/eksctl/issues/2687
+  text: 'getting nodegroup stack summaries: ... no output "InstanceRoleARN" in stack "eksctl-abcd-nodegroup-ng-workers-2"'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/opentelekomcloud/terraform-provider-opentelekomcloud/issues/1929
+  text: 'error creating CSS cluster: Bad request with: [POST ...], error message: {"errCode":"CSS.0036","externalMessage":"CSS.0036 : Internal error"}'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/aws-samples/amazon-eks-machine-learning-with-terraform-and-kubeflow/issues/128
+  text: "Kubernetes cluster unreachable: invalid configuration: no configuration has been provided, try setting KUBERNETES_MASTER environment variable"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/a-patel/terraform-aws-eks-workshop/issues/1
+  text: "error waiting for EKS Cluster (XXXX) to create: unexpected state 'FAILED', wanted target 'ACTIVE'. last error: %!s(<nil>)"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/poseidon/typhoon/issues/918
+  text: '.vars["kubeconfig"]: value has marks, so it cannot be serialized'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/IBM-Cloud/terraform/issues/133
+  text: "Error refreshing state: ... SoftLayer_Exception_ObjectNotFound: Unable to find object with id of '1805545'. (HTTP 404)"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/splunk-terraform/terraform-provider-signalfx/issues/191
+  text: 'Bad status 406: { "code" : 406, "message" : "A token with the same name already exists!" }'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/ContainerSolutions/terraform-mesos/issues/53
+  text: "Error creating network: googleapi: Error 409: The resource '...' already exists, alreadyExists"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/immich-app/immich-charts/issues/43
+  text: "INSTALLATION FAILED: execution error at (immich/templates/checks.yaml:1:64): .Values.immich.persistence.library.existingClaim is required."
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/passbolt/charts-passbolt/issues/85
+  text: "INSTALLATION FAILED: template: ... at <.Values.integrationTests.enabled>: nil pointer evaluating interface {}.enabled"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/helm/helm/issues/2896
+  text: "open values.yml: no such file or directory"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/pulumi/pulumi-google-native/issues/418
+  text: "Error 400: Must provide an update."
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/hashicorp/terraform-provider-google/issues/23462
+  text: "googleapi: Error 400: Must specify a field to update."
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/terraform-google-modules/terraform-google-project-factory/issues/65
+  text: "Error reading Organization Not Found : organizations/...: googleapi: Error 403: The caller does not have permission, forbidden"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/civo/terraform-provider-civo/issues/23
+  text: "[ERR] failed to create instance: Unknow Error"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/vultr/terraform-provider-vultr/issues/209
+  text: "error creating server: gave up after 4 attempts, last error unavailable (resp == nil)"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/coder/terraform-provider-coderd/issues/100
+  text: "Client Error: Failed to get template: GET ...: unexpected status code 404: Resource not found or you do not have access to this resource"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/BunnyWay/terraform-provider-bunnynet/issues/70
+  text: "Error fetching dns record: DNS record not found"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/wgebis/terraform-provider-mailgun/issues/49
+  text: 'Error retrieving route: UnexpectedResponseError ... Got=404 Error: {"message":"Route not found"}'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/iLert/terraform-provider-ilert/issues/8
+  text: "Error occurred with status code: 404, error code: ERROR, message: there is no user with ID or username 1234567"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/mackerelio-labs/terraform-provider-mackerel/issues/380
+  text: "Unable to read Monitor: API request failed: monitor is not found."
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/phillbaker/terraform-provider-elasticsearch/issues/86
+  text: "elastic: Error 409 (Conflict): [test1]: version conflict, document already exists (current version [1])"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/confluentinc/terraform-provider-confluent/issues/231
+  text: "error creating invitation 409 Conflict: This user already exists within the Organization"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/GoogleCloudPlatform/terraform-provider-cdap/issues/73
+  text: "Error 409 (Conflict)!!1"
+  missed: still
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/zitadel/terraform-provider-zitadel/issues/127
+  text: "failed to update login policy: rpc error: code = FailedPrecondition desc = Errors.Org.LoginPolicy.NotChanged (Org-5M9vdd)"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/eksctl-io/eksctl/issues/8514
+  text: 'Fargate profile creation fails with "ResourceInUseException"'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/DataBiosphere/azul/issues/1672
+  text: "ResourcesNotFoundException"
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/Azure/AKS/issues/168
+  text: '{"code":"ControlPlaneProvisioningInternalError","message":"Timeout while polling for control plane provisioning status"}'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/Azure/AzureContainers/issues/5
+  text: "Bad Request (HTTP 400). Failed to complete operation. Message: Internal server error."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/Azure-Terraform/terraform-azurerm-virtual-network/issues/79
+  text: "unexpected status 400 (400 Bad Request) with error: ReferencedResourceNotProvisioned: Cannot proceed with operation because resource ... is not in Succeeded state."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/jenkins-infra/helpdesk/issues/5004
+  text: "waiting for provisioning state of virtual network for Subnet (...): retrieving Virtual Network (...): unexpected status 404 (404 Not Found) with error: ResourceNotFound"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-helm/issues/1692
+  text: "Provider produced inconsistent result after apply"
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/cert-manager/cert-manager/issues/6158
+  text: "the server could not find the requested resource (post challenges.acme.cert-manager.io)"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/cert-manager/cert-manager/issues/1697
+  text: 'Internal error occurred: failed calling webhook "clusterissuers.admission.certmanager.k8s.io": the server is currently unable to handle the request'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/cert-manager/cert-manager/issues/2032
+  text: 'no matches for kind "Issuer" in version "certmanager.k8s.io/v1alpha1"'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/mysticaltech/terraform-hcloud-kube-hetzner/issues/1073
+  text: "Job for k3s.service failed because the control process exited with error code."
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/mysticaltech/terraform-hcloud-kube-hetzner/issues/99
+  text: "k3s failed to start, see journalctl -u k3s"
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/kubernetes/kops/issues/13297
+  text: 'error validating cluster after detaching instance: cluster did not validate within a duration of "30m0s"'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/kubernetes/kops/issues/9379
+  text: 'cluster "mycluster.example.com" did not pass validation: machine "i-deadbeefdead...'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/DataDog/terraform-provider-datadog/issues/190
+  text: 'error checking monitor exists: 502 Bad Gateway: {"status":"error","code":502,"errors":["Bad Gateway"]'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/DataDog/terraform-provider-datadog/issues/2335
+  text: "unexpected EOF"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/bpg/terraform-provider-proxmox/issues/502
+  text: "reds_init_socket: listen: Address already in use ... TASK ERROR: start failed: QEMU exited with code 1"
+  missed: still
+
+- sample: tuning
+  label: transient
+  source: https://github.com/gchq/sleeper/issues/4325
+  text: "Received response status [FAILED] from custom resource. Message returned: Cluster is currently not in Active State."
+
+- sample: tuning
+  label: transient
+  source: https://github.com/aws/aws-cdk/issues/6279
+  text: "Cluster status not active"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/14329
+  text: "Error deleting droplet: invalid character 'S' looking for beginning of value"
+
+- sample: tuning
+  label: transient
+  source: https://github.com/digitalocean/terraform-provider-digitalocean/issues/1486
+  text: 'Error waiting for droplet (536572909) to become ready: Error retrieving droplet: GET ...: 404 (request "...") The resource you were accessing could not be found.'
+
+- sample: tuning
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-google/issues/8333
+  text: "Unable to retrieve P4SA: [service-XXX@gcp-gae-service.iam.gserviceaccount.com] from GAIA. Could be GAIA propagation delay or request from deleted apps."
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/aws/eks-distro/issues/2805
+  text: "The specified access entry resource is already in use on this cluster. (Service: Eks, Status Code: 409, ...) (HandlerErrorCode: AlreadyExists)"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/haidaraM/terraform-jenkins-aws-fargate/issues/1
+  text: "Unsupported attribute: This value does not have any attributes."
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/hashicorp/terraform-provider-azurerm/issues/14051
+  text: 'Code="RemotePeeringIsDisconnected" Message="Cannot create or update peering ... because remote peering ... is in Disconnected state. Update or re-create the remote peering to get it back to Initiated state.'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/hashicorp/terraform-provider-helm/issues/610
+  text: '"<chart name>" has no deployed releases'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/DataDog/terraform-provider-datadog/issues/3360
+  text: 'Provider produced inconsistent result after apply: ... produced an unexpected new value: .trace_rate: was cty.StringVal("0.01"), but now cty.StringVal("0.0").'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/nutanix/terraform-provider-nutanix/issues/113
+  text: 'error: { "code": 400, "message": "Request could not be processed.", "reason": "INVALID_REQUEST" ... "state": "ERROR" }'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/aws/aws-cdk/issues/31626
+  text: 'Error from server (NotFound): error when creating "/tmp/manifest.yaml": namespaces "eks-sample-app" not found'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/aws/aws-cdk/issues/12828
+  text: "Uploaded file must be a non-empty zip (Service: AWSLambdaInternal; Status Code: 400; Error Code: InvalidParameterValueException"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/hashicorp/terraform/issues/8256
+  text: "error downloading '...': /usr/bin/git exited with 128: fatal: Not a git repository (or any of the parent directories): .git"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/hashicorp/terraform/issues/25518
+  text: 'Failed to download module: Could not download module "consul" ... git must be available and on the PATH'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/hashicorp/terraform/pull/2497
+  text: "Error retrieving droplet: Error retrieving droplet: API Error: 404 Not Found"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/vfarcic/cloud-provisioning/issues/5
+  text: "Resource 'digitalocean_droplet.swarm-manager' not found for variable 'digitalocean_droplet.swarm-manager.2.id'"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/terraform-aws-modules/terraform-aws-eks/issues/1280
+  text: 'Post "http://localhost/api/v1/namespaces/kube-system/configmaps": dial tcp 127.0.0.1:80: connect: connection refused'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/terraform-aws-modules/terraform-aws-eks/issues/2370
+  text: "the server could not find the requested resource (post configmaps)"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/MicrosoftDocs/azure-docs/issues/12999
+  text: 'Failure sending request: StatusCode=400 -- Original Error: Code="" Message=""'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/cloudogu/gitops-playground/pull/28
+  text: 'googleapi: Error 400: Master version "1.17.13-gke.2600" is unsupported., badRequest'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/helm/helm/issues/2346
+  text: 'UPGRADE FAILED: Deployment.extensions "nginx-deployment" is invalid: spec.template.metadata.labels: Invalid value'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/helm/helm/issues/3275
+  text: 'UPGRADE FAILED: no resource with the name "anything_goes" found'
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/helm/helm/issues/7697
+  text: "UPGRADE FAILED: rendered manifests contain a new resource that already exists"
+
+- sample: tuning
+  label: permanent
+  source: https://github.com/opentelekomcloud/terraform-provider-opentelekomcloud/issues/128
+  text: "Error creating OpenTelekomCloud server: Invalid request due to incorrect syntax or missing required parameters."

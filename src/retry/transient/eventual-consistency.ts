@@ -30,7 +30,8 @@ export const OWN_OBJECT_MISSING = defineKinds(
   {
     "the provider cannot find an object that it manages": [
       new RegExp(
-        String.raw`${ACTION}(?:read|retriev|gett|describ|list|updat|modify|sett|tagg|delet)\w* .{0,500}${NOT_FOUND_CODE}`),
+        String.raw`${ACTION}(?:read|retriev|gett|describ|list|updat|modify|sett|tagg|delet)\w* .{0,500}${NOT_FOUND_CODE}`,
+      ),
       new RegExp(String.raw`${GENERATED_ID}.{0,40}${NOT_FOUND}|${NOT_FOUND}.{0,60}${GENERATED_ID}`),
       /(?:unable to find|error finding) matching (?:\w+ ){0,3}(?:rule|route|association|attachment)/,
     ],

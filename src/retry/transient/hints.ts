@@ -2,7 +2,7 @@ import { defineKinds, httpStatus } from "../define-kinds.ts";
 
 /** Words that blame the request, or that tell a person what to change. */
 const BLAMES_THE_REQUEST = [
-  /\binvalid\b(?! (?:state|status|character '<'))|\bmust\b|\bis required|missing required|not (?:supported|valid)|unsupported|malformed|unknown field/,
+  /\binvalid\b(?! (?:state|status|character '))|\bmust\b|\bis required|missing required|not (?:supported|valid)|unsupported|malformed|pars(?:e|ing) (?:config|file|polic)|unknown field/,
   /\bexists\b|duplicate|already (?:been )?(?:taken|used|in use|owned|associated|attached|assigned|registered|defined|has)|unique|overlap|conflicts with|not ?empty/,
   /forbidden|denied|unauthori[sz]ed|permission|credential|authenticat|x509|quota|deprecated|no such file|syntax|immutable|field manager/,
   /(?:fix|correct|resolve|check|verify|choose|select|specify|change|remove|enable|install|run|use|ensure|sure)\b.{0,200}\b(?:try again|retry)/,
@@ -36,7 +36,7 @@ export const HINTS = defineKinds(
     ],
     "a request ended without an answer": [
       /context cancell?ed|request (?:was )?cancell?ed(?! The plugin)|(?:empty|no) response|response was nil|\bEOF$/,
-      /invalid character '<' looking for beginning|(?:network|connection|transport|communication) (?:error|failure|problem|issue)/,
+      /invalid character '.' looking for beginning|unexpected end of JSON input|operation was cancell?ed|(?:network|connection|transport|communication) (?:error|failure|problem|issue)/,
       /handshake (?:failed|error)(?!: (?:ssh|tls|remote|knownhosts))|(?:unexpected|unknown) error (?:has )?occurred|something went wrong/,
     ],
   },

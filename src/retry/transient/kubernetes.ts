@@ -11,11 +11,12 @@ export const KUBERNETES_ERRORS = defineKinds("transient", {
     /resource quota evaluat\w+ timed? ?out|leader ?election lost|\[-\]\S+ failed: reason withheld/,
   ],
   "a new CRD is not served yet": [
-    /ensure CRDs are installed first|isn't valid for cluster|could not find the requested resource \((?:post|patch|put) /,
+    /ensure CRDs are installed first|isn't valid for cluster|could not find the requested resource \((?:post|patch|put) \w+\./,
     /no matches for (?:kind \S+ in version \S+\.|\S+\.\S+, Kind=)|CRD .{0,80}not (?:yet )?established/,
   ],
   "a pod is not running yet": [
     /would violate the pod's disruption budget|unable to upgrade connection|is waiting to start|does not have a host assigned/,
     /pod (?:\S+ )?is not running|\bContainerCreating|\bPodInitializing|error: no matching resources found/,
+    /\b(?:pods|nodes|endpoints|replicasets\.apps) "\S+" not found|did not pass validation: (?:machine|node|\S+ pod)/,
   ],
 });

@@ -9,6 +9,8 @@ export const TOOL_ERRORS = defineKinds("transient", {
   // The next plan knows what this one had to guess.
   "the plan is stale": [
     /provider produced inconsistent final plan|saved plan is stale|diffs didn't match during apply/,
+    // The Helm provider guesses a release's metadata. Any other value that differs is a fault that stays.
+    /inconsistent result after apply.{0,500}unexpected new value: \.metadata/,
   ],
   "a download was cut short": [
     /not a valid zip file|unexpected end of (?:file|archive)|short read|incorrect response size|invalid index-pack output/,
