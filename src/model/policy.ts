@@ -33,7 +33,8 @@ export interface Rule extends Partial<Rules> {
 export interface Policy {
   commandPrefix: string;
   labels: boolean;
-  rules: Rule[];
+  /** Never changed in place: what they come to is remembered for each policy. */
+  readonly rules: readonly Rule[];
 }
 
 /** Who answers for one file. Empty lists mean that nobody is named. */

@@ -3,6 +3,10 @@ import { conversation, planned, recordOf } from "./conversation.ts";
 
 const replan = (changes, options) => (pr) => pr.show([recordOf(changes, options)]);
 
+function addRule({ approverContext: { governance } }, rule) {
+  governance.policy = { ...governance.policy, rules: [...governance.policy.rules, rule] };
+}
+
 describe("an approval", () => {
   const approved = () => {
     const pr = planned({ rules: [{ approvalMaxAgeMs: 3_600_000 }] }, recordOf(["create a", "create b"]));
@@ -36,7 +40,7 @@ describe("an approval", () => {
 
   test.each([
     ["not-planned", (pr) => (pr.head = "b".repeat(40))],
-    ["not-planned", (pr) => pr.approverContext.governance.policy.rules.push({ checks: ["conftest"] })],
+    ["not-planned", (pr) => addRule(pr, { checks: ["conftest"] })],
     ["bad-files", (pr) => pr.approverContext.findings.push({ what: "Broken." })],
     ["conflict", (pr) => pr.show([], { conflicts: ["main.tf"] })],
     ["needs-ok-to-test", (pr) => pr.show([], { untrusted: true })],
@@ -112,7 +116,7 @@ test("each of a quorum must allow a protected change, and a later review does no
 test("an approval does not cover what the policy has protected since", () => {
   const pr = planned({}, recordOf(["delete a"]));
   pr.postComment("bob", "/approve");
-  pr.approverContext.governance.policy.rules.push({ protect: ["a"] });
+  addRule(pr, { protect: ["a"] });
   expect(pr.blockerKinds()).toContain("needs-allow-destroy");
 });
 
