@@ -34,10 +34,11 @@ export function cleanEnv(tools: ToolGroup[] = ["opentofu", "providers"]): Env {
   if (SLIPWAY_ENGINE_ON_PATH) return { HOME, PATH, TF_CLI_CONFIG_FILE, CHECKPOINT_DISABLE: "1" };
   const [home, temp] = ["home", "tmp"].map((name) => join(tempRoot(), name));
   for (const dir of [home, temp]) mkdirSync(dir, { recursive: true });
-  // A test run starts the bundle many hundred times. Benchmarks do without the cache, as a runner does.
+  // A test run starts the bundle many hundred times, and keeps every core busy, so that an engine's threads would only
+  // take turns. Benchmarks do without both settings, as a runner does.
   const { SLIPWAY_TEST_RUN } = process.env;
-  const cache = SLIPWAY_TEST_RUN && { NODE_COMPILE_CACHE: join(SLIPWAY_TEST_RUN, "compile-cache") };
-  return { HOME: home, TMPDIR: temp, LANG: "C.UTF-8", GIT_CONFIG_NOSYSTEM: "1", ...cache, ...toolEnv(...tools) };
+  const tuning = SLIPWAY_TEST_RUN && { NODE_COMPILE_CACHE: join(SLIPWAY_TEST_RUN, "compile-cache"), GOMAXPROCS: "1" };
+  return { HOME: home, TMPDIR: temp, LANG: "C.UTF-8", GIT_CONFIG_NOSYSTEM: "1", ...tuning, ...toolEnv(...tools) };
 }
 
 export function startChild(program: string, args: string[], options: { cwd: string; env: Env; input?: string }): Child {

@@ -36,7 +36,7 @@ export async function startKube({ controllers = false } = {}) {
     "reader.yaml": configFor("reader"),
   });
   const kubeconfig = join(dir, "admin.yaml");
-  const env = cleanEnv(["kubernetes"]);
+  const env = { ...cleanEnv(["kubernetes"]), GOMAXPROCS: undefined };
 
   const children = [];
   let died;
