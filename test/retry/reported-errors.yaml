@@ -1246,3 +1246,158 @@
   label: permanent
   source: https://github.com/opentelekomcloud/terraform-provider-opentelekomcloud/issues/128
   text: "Error creating OpenTelekomCloud server: Invalid request due to incorrect syntax or missing required parameters."
+
+- sample: 5
+  label: transient
+  source: https://github.com/Altinity/terraform-aws-eks-clickhouse/issues/4
+  text: 'Error: kube-system/etc-clickhouse-operator-confd-files failed to create kubernetes rest client for update of resource: Get "http://localhost/api?timeout=32s": dial tcp 127.0.0.1:80: connect: connection refused'
+  missed: still
+
+- sample: 5
+  label: transient
+  source: https://github.com/XenitAB/terraform-modules/issues/353
+  text: "Error: error configuring Terraform AWS Provider: IAM Role (arn:aws:iam::arn-id:role/eks-admin) cannot be assumed.\n\nThere are a number of possible causes of this - the most common are:\n  * The credentials used in order to assume the role are invalid\n  * The credentials do not have appropriate permission to assume the role\n  * The role ARN is not valid\n\nError: NoCredentialProviders: no valid providers in chain. Deprecated."
+
+- sample: 5
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-kubernetes/issues/821
+  text: "Get http://localhost/api/v1/namespaces/my-ns: dial tcp 127.0.0.1:80: connect: connection refused"
+  missed: still
+
+- sample: 5
+  label: transient
+  source: https://github.com/hashicorp/terraform-provider-google/issues/17410
+  text: "Unable to connect to the server: dial tcp 34.38.183.238:443: i/o timeout"
+
+- sample: 5
+  label: transient
+  source: https://github.com/Azure/AKS/issues/1972
+  text: 'Error: waiting for creation of Managed Kubernetes Cluster "XXXXXXX" (Resource Group "XXXXXX"): Code="CreateVMSSAgentPoolFailed" Message="AKS encountered an internal error while attempting the requested Creating operation. AKS will continuously retry the requested operation until successful or a retry timeout is hit. Check back to see if the operation requires resubmission.'
+
+- sample: 5
+  label: transient
+  source: https://github.com/Azure/AKS/issues/882
+  text: "Unable to connect to the server: dial tcp: lookup global-260e2f2d.hcp.westus2.azmk8s.io: no such host"
+
+- sample: 5
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/776
+  text: "Error applying plan:\n\naws_security_group.cf: diffs didn't match during apply. This is a bug with the resource provider, please report a bug."
+
+- sample: 5
+  label: transient
+  source: https://github.com/digitalocean/terraform-provider-digitalocean/issues/203
+  text: "Error: Error refreshing state: 1 error(s) occurred:\n\n* digitalocean_record.test: 1 error(s) occurred:\n\n* digitalocean_record.test: digitalocean_record.test: GET https://api.digitalocean.com/v2/domains/blindcut-vpn.com/records/xxxxxxxx: 500 Server was unable to give you a response."
+
+- sample: 5
+  label: transient
+  source: https://github.com/mysticaltech/terraform-hcloud-kube-hetzner/issues/49
+  text: "hcloud/setRescue: hcclient/WaitForActions: action _ failed: Unknown Error (unknown_error)"
+
+- sample: 5
+  label: transient
+  source: https://github.com/hetznercloud/terraform-provider-hcloud/pull/132
+  text: "Error: Unknown Error (unknown_error)"
+
+- sample: 5
+  label: transient
+  source: https://github.com/jetstack/navigator/issues/118
+  text: "Error: Get http://localhost:8080/version: dial tcp: i/o timeout"
+
+- sample: 5
+  label: transient
+  source: https://github.com/pulumi/pulumi-eks/issues/65
+  text: 'error: unable to recognize "/tmp/tmp-12841ugyvSLxyVH46.tmp": Get https://AA28F18B717D67BED6FEC1BFB8B2C64F.sk1.eu-west-1.eks.amazonaws.com/api?timeout=32s: dial tcp 54.154.206.100:443: i/o timeout'
+
+- sample: 5
+  label: transient
+  source: https://github.com/ovn-kubernetes/ovn-kubernetes/pull/1420
+  text: 'Error from server: error when creating "ovnkube-node.yaml": etcdserver: request timed out'
+
+- sample: 5
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/13780
+  text: "Failed to save state: Failed to upload state: RequestError: send request failed\ncaused by: Put https://redacted.s3-us-west-2.amazonaws.com/foobar/terraform.tfstate: tls: oversized record received with length 20037"
+  missed: still
+
+- sample: 5
+  label: transient
+  source: https://github.com/hashicorp/terraform/issues/20992
+  text: "Error installing provider \"random\": error fetching checksums signature: 502 Bad Gateway.\n\nTerraform analyses the configuration and state and automatically downloads\nplugins for the providers used. However, when attempting to download this\nplugin an unexpected error occured.\n\nThis may be caused if for some reason Terraform is unable to reach the\nplugin repository. ..."
+
+- sample: 5
+  label: permanent
+  source: https://github.com/hashicorp-education/learn-terraform-provision-eks-cluster/issues/5
+  text: "Error: the server could not find the requested resource (post configmaps)"
+
+- sample: 5
+  label: permanent
+  source: https://github.com/terraform-google-modules/terraform-google-kubernetes-engine/pull/729
+  text: "Error: Error running command 'PATH=/google-cloud-sdk/bin:$PATH\n.terraform/modules/gke/modules/beta-private-cluster/scripts/wait-for-cluster.sh prj-rx1-d-xxxx gke-d-xxxx us-east4 \n': exit status 1. Output: Waiting for cluster prj-rx1-d-xxxx/us-east4/gke-d-xxxx to reconcile...\nERROR: (gcloud.container.clusters.list) ResponseError: code=403, message=Required \"container.clusters.list\" permission(s) for \"projects/xxxx\"."
+
+- sample: 5
+  label: permanent
+  source: https://github.com/terraform-google-modules/terraform-google-kubernetes-engine/pull/285
+  text: 'ERROR: (gcloud.container.clusters.list) ResponseError: code=403, message=Required "container.clusters.list" permission(s) for "projects/your-project-id".'
+
+- sample: 5
+  label: permanent
+  source: https://github.com/Azure-Samples/aks-openai-chainlit-terraform/issues/37
+  text: "Error: expanding `default_node_pool`: The AKS API has removed support for tainting all nodes in the default node pool and it is no longer possible to configure this. To taint a node pool, create a separate one."
+
+- sample: 5
+  label: permanent
+  source: https://github.com/Azure/terraform-azurerm-aks/issues/19
+  text: 'azurerm_kubernetes_cluster.main: Error creating/updating Managed Kubernetes Cluster "aksclustermodule-aks" (Resource Group "aksclustermodule-resources"): containerservice.ManagedClustersClient#CreateOrUpdate: Failure sending request: StatusCode=400 -- Original Error: Code="InvalidParameter" Message="The value of parameter orchestratorProfile.OrchestratorVersion is invalid. ...'
+
+- sample: 5
+  label: permanent
+  source: https://github.com/nebari-dev/nebari/issues/998
+  text: 'Error: Get "http://localhost/api/v1/namespaces/dev": dial tcp 127.0.0.1:80: connect: connection refused'
+
+- sample: 5
+  label: permanent
+  source: https://github.com/digitalocean/terraform-provider-digitalocean/issues/296
+  text: "Error: Error creating Kubernetes cluster: POST https://api.digitalocean.com/v2/kubernetes/clusters: 422 rpc error: code = InvalidArgument desc = validation error: invalid version slug"
+
+- sample: 5
+  label: permanent
+  source: https://github.com/kubernetes/kops/issues/16
+  text: "E0702 22:36:57.274257   64548 create_cluster.go:200] Cannot change master-zones from the CLI"
+
+- sample: 5
+  label: permanent
+  source: https://github.com/nwcdheap/kops-cn/issues/8
+  text: "error populating cluster spec: error building complete spec: options did not converge after 10 iterations"
+
+- sample: 5
+  label: permanent
+  source: https://github.com/siderolabs/talos/issues/7301
+  text: "Error: creating EC2 Instance: Unsupported: Your requested instance type (t2.micro) is not supported in your requested Availability Zone (ap-south-1c). Please retry your request by not specifying an Availability Zone or choosing ap-south-1a, ap-south-1b.\n      status code: 400, request id: 84dbd290-4e6b-49af-bd93-ee89eb285643"
+  missed: first
+
+- sample: 5
+  label: permanent
+  source: https://github.com/OpenNebula/terraform-provider-opennebula/issues/445
+  text: "Error: Plugin did not respond\n\nThe plugin encountered an error, and failed to respond to the plugin.(*GRPCProvider).ApplyResourceChange call. The plugin logs may contain more\ndetails."
+
+- sample: 5
+  label: permanent
+  source: https://github.com/kubernetes-sigs/cloud-provider-azure/pull/1212
+  text: "Error: action failed after 10 attempts: failed to get cert-manager object /, Kind=, /: Object 'Kind' is missing in 'unstructured object has no kind'"
+  missed: still
+
+- sample: 5
+  label: permanent
+  source: https://github.com/helm/charts/pull/23901
+  text: "Error: YAML parse error on keepalived-ingress-vip/templates/deployment.yaml: error converting YAML to JSON: yaml: line 42: mapping values are not allowed in this context"
+
+- sample: 5
+  label: permanent
+  source: https://github.com/starcoinorg/starcoin/pull/3280
+  text: 'error validating data: [ValidationError(RunnerDeployment.spec.template.spec.resources): unknown field "dockerEnabled" in dev.summerwind.actions.v1alpha1.RunnerDeployment.spec.template.spec.resources, ...]; if you choose to ignore these errors, turn validation off with --validate=false'
+
+- sample: 5
+  label: permanent
+  source: https://github.com/SUSE/ha-sap-terraform-deployments/pull/759
+  text: "Error: Failed to install provider\n\nError while installing hashicorp/ibm: provider registry registry.terraform.io\ndoes not have a provider named registry.terraform.io/hashicorp/ibm"

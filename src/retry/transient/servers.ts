@@ -23,7 +23,7 @@ export const SERVER_ERRORS = defineKinds("transient", {
   ],
   "the server asks for another try": [
     /(?:try|retry|resubmit)(?:ing)?(?: (?:again|it|(?:the|your|this) \w+)){0,2} (?:later|shortly|soon|after|once|when|at a later|in (?:a|\d+|some|few)\b)/,
-    /please retry|retry this operation|(?:can|may|should) be retried|safe to retry|retry-after|with exponential backoff/,
+    /please retry(?! your request (?:by|with)\b)|retry this operation|(?:can|may|should) be retried|safe to retry|retry-after|with exponential backoff/,
     /\bwait (?:for |until |a |some |\d+ )?.{0,100}(?:(?:and|then) (?:re)?try|before (?:re)?(?:try|attempt|start|mak|submit|perform|creat))/,
     /please try (?:(?:your|the|this) \w+ )?again(?! (?:with|using|by))|(?:completed|processed|performed|fulfilled) at this time/,
     /(?:transient|temporary|intermittent) (?:\w+ )?(?:error|failure|issue|problem|state|condition)|temporarily (?:un|not)/,
