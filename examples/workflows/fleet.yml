@@ -165,6 +165,7 @@ jobs:
         if: ${{ !cancelled() && steps.slipway.outputs.resume }}
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
           RESUME: ${{ steps.slipway.outputs.resume }}
         run: |
           file="${GITHUB_WORKFLOW_REF%%@*}"

@@ -145,7 +145,8 @@ jobs:
     if: ${{ always() && needs.route.outputs.phase }}
     runs-on: ubuntu-latest
     environment: slipway
-    permissions: { actions: write }
+    # To start a workflow, gh also reads which branch is the default.
+    permissions: { actions: write, contents: read }
     steps:
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
@@ -171,6 +172,7 @@ jobs:
         if: ${{ !cancelled() && steps.slipway.outputs.resume }}
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
           RESUME: ${{ steps.slipway.outputs.resume }}
         run: |
           file="${GITHUB_WORKFLOW_REF%%@*}"

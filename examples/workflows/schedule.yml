@@ -7,8 +7,10 @@ permissions: {}
 jobs:
   start:
     runs-on: ubuntu-latest
-    permissions: { actions: write }
+    # To start a workflow, gh also reads which branch is the default.
+    permissions: { actions: write, contents: read }
     steps:
       - env:
           GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
         run: gh workflow run slipway.yml --repo "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"

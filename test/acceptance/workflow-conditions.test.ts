@@ -79,6 +79,16 @@ test("a fleet whose matrix was dropped fails, and says why", async () => {
   expect([code, log]).toEqual([1, expect.stringMatching(/::error::GitHub dropped an output.*secret/)]);
 });
 
+// Without --ref, gh first asks for the default branch, which takes `contents` (cli/cli, pkg/cmd/workflow/run/run.go;
+// microsoft/BCApps#9031). On Enterprise Server it ignores GH_TOKEN (`gh help environment`).
+test.each(["fleet.yml", "hardened.yml", "schedule.yml"])("%s gives `gh workflow run` what it needs", (name) => {
+  const starts = ({ run }) => run?.includes("gh workflow run");
+  const { permissions, steps } = Object.values(load(shipped(name)).jobs).find((job) => job.steps.some(starts));
+  expect(permissions).toMatchObject({ actions: "write", contents: expect.stringMatching(/read|write/) });
+  const token = "${{ github.token }}";
+  expect(steps.find(starts).env).toMatchObject({ GH_TOKEN: token, GH_ENTERPRISE_TOKEN: token });
+});
+
 test("the schedule's own workflow starts Slipway's", async () => {
   const github = await startGitHub();
   const bin = await tempDir();
