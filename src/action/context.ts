@@ -55,7 +55,7 @@ export async function createActionContext(
     onProgress: (progress) => runner.log(progressLine(progress)),
   };
 
-  const forge = createGitHubForge({ ...job, token, clock, env });
+  const forge = createGitHubForge({ ...job, token, clock, env, log: runner.log });
   const branch = await forge.defaultBranch();
   const trigger = parseTrigger(job.event.name, job.event.payload, branch);
   const push = trigger.kind === "push" ? trigger.push : undefined;

@@ -41,9 +41,9 @@ export function createTokenMinter(options: InstallationOptions): () => Promise<M
     ...options,
     onServerTime: (time) => (serverAheadMs = time - clock.now()),
     token: {
-      async use(attempt, wasRefused) {
+      async use(attempt, faultOf) {
         const result = await attempt(await signJwt());
-        return wasRefused(result) ? attempt(await signJwt()) : result;
+        return faultOf(result) === "refused" ? attempt(await signJwt()) : result;
       },
     },
   });

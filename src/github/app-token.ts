@@ -7,9 +7,15 @@ import type { MintedToken } from "./app-installation.ts";
 const MARGIN_MS = 10 * 60_000;
 /** The wait after each renewal in a row. GitHub may refuse a token in its first five seconds (octokit/auth-app.js#65). */
 const SETTLE_MS = [0, 0, 1000, 2000, 5000];
+/**
+ * A new token's permissions reach GitHub's servers late (octokit/auth-app.js#589). A 403 or 404 in that time would pass for
+ * "no write access" or "no such team", so the request is made again when the token has each of these ages.
+ */
+const RECHECK_AT_AGE_MS = [3000, 10_000];
 
 interface HeldToken {
   token: string;
+  mintedAt: number;
   renewAt: number;
   endsAt: number;
 }
@@ -21,30 +27,38 @@ export function createAppToken(mint: () => Promise<MintedToken>, clock: Clock): 
 
   async function renew(): Promise<HeldToken> {
     const { token, lifetimeMs } = await mint();
-    const endsAt = clock.now() + lifetimeMs;
-    return (held = { token, endsAt, renewAt: endsAt - Math.min(MARGIN_MS, lifetimeMs / 2) });
+    const mintedAt = clock.now();
+    const endsAt = mintedAt + lifetimeMs;
+    return (held = { token, mintedAt, endsAt, renewAt: endsAt - Math.min(MARGIN_MS, lifetimeMs / 2) });
   }
 
   /** Requests that overlap share one renewal. */
-  async function current(refused?: string): Promise<string> {
-    if (held && held.token !== refused && clock.now() < held.renewAt) return held.token;
+  async function current(refused?: string): Promise<HeldToken> {
+    if (held && held.token !== refused && clock.now() < held.renewAt) return held;
     minting ??= renew().finally(() => (minting = undefined));
     try {
-      return (await minting).token;
+      return await minting;
     } catch (error) {
       // An early renewal that failed must not fail a request that the old token can still make.
       if (!held || held.token === refused || clock.now() >= held.endsAt) throw error;
       held.renewAt = held.endsAt;
-      return held.token;
+      return held;
     }
   }
 
   return {
-    async use(attempt, wasRefused) {
-      let token = await current();
+    async use(attempt, faultOf) {
+      let { token, mintedAt } = await current();
       for (let refusals = 0; ; refusals++) {
-        const result = await attempt(token);
-        if (!wasRefused(result)) return result;
+        let askedAt = clock.now();
+        let result = await attempt(token);
+        for (const age of RECHECK_AT_AGE_MS) {
+          if (faultOf(result) !== "denied" || askedAt >= mintedAt + age) continue;
+          await clock.sleep(Math.max(0, mintedAt + age - clock.now()));
+          askedAt = clock.now();
+          result = await attempt(token);
+        }
+        if (faultOf(result) !== "refused") return result;
         const wait = SETTLE_MS[refusals];
         if (wait === undefined) {
           throw new Problem({
@@ -52,7 +66,7 @@ export function createAppToken(mint: () => Promise<MintedToken>, clock: Clock): 
             fix: "Check GitHub's status page and the App's installation, and run it again.",
           });
         }
-        token = await current(token);
+        ({ token, mintedAt } = await current(token));
         if (wait > 0) await clock.sleep(wait);
       }
     },

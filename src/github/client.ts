@@ -1,7 +1,7 @@
 import { Octokit } from "@octokit/rest";
 import { Response, type RequestInit } from "undici";
 import type { Clock } from "../model/clock.ts";
-import { withToken, type GitHubToken } from "../model/github-token.ts";
+import { httpTokenFault, withToken, type GitHubToken } from "../model/github-token.ts";
 import { Problem } from "../model/problem.ts";
 import { createFetch, type Fetch } from "../system/fetch.ts";
 import type { ProxyEnv } from "../system/proxy.ts";
@@ -20,6 +20,8 @@ export interface ClientOptions {
   clock: Clock;
   /** Names the machine's proxy and certificate authorities. */
   env?: ProxyEnv;
+  /** Told of a wait for a rate limit, which may last an hour. */
+  log?: (line: string) => void;
   /** Told the time by GitHub's clock, at each response. */
   onServerTime?: (time: number) => void;
 }
@@ -41,8 +43,9 @@ interface ResponsePage<T> {
 export class GitHubClient {
   readonly rest: Octokit["rest"];
   private readonly clock: Clock;
+  private readonly log: ClientOptions["log"];
 
-  constructor({ token, apiUrl, clock, env = {}, onServerTime }: ClientOptions) {
+  constructor({ token, apiUrl, clock, env = {}, log, onServerTime }: ClientOptions) {
     const quiet = () => undefined;
     const fetch = createFetch(env);
     const sendWith = (url: string, request: OctokitRequest) => async (secret: string) => {
@@ -57,8 +60,7 @@ export class GitHubClient {
       userAgent: "slipway",
       log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
       request: {
-        fetch: (url: string, request: OctokitRequest) =>
-          withToken(token, sendWith(url, request), ({ status }) => status === 401),
+        fetch: (url: string, request: OctokitRequest) => withToken(token, sendWith(url, request), httpTokenFault),
       },
     });
     octokit.hook.before("request", ({ headers }) => {
@@ -66,6 +68,7 @@ export class GitHubClient {
     });
     this.rest = octokit.rest;
     this.clock = clock;
+    this.log = log;
   }
 
   /** For idempotent requests only. */
@@ -79,7 +82,9 @@ export class GitHubClient {
         const failure = parseHttpFailure(error);
         if (!failure) throw error;
         if (!isTransient(failure) || attempt === ATTEMPTS) throw toUserError(operation, failure);
-        await this.clock.sleep(rateLimitWait(failure, this.clock.now()) ?? this.backoff(attempt));
+        const wait = rateLimitWait(failure, this.clock.now());
+        if (wait) this.log?.(`GitHub's rate limit is reached. Waiting ${Math.round(wait / 1000)} s to ${operation}.`);
+        await this.clock.sleep(wait ?? this.backoff(attempt));
       }
     }
   }

@@ -40,6 +40,8 @@ export function isTransient(failure: HttpFailure): boolean {
 }
 
 function isRateLimit({ status, message, headers }: HttpFailure): boolean {
+  // The limit on new issues and comments comes as a failed validation.
+  if (/was submitted too quickly/i.test(message)) return true;
   if (status !== 403) return status === 429;
   return "retry-after" in headers || headers["x-ratelimit-remaining"] === "0" || /rate limit/i.test(message);
 }
@@ -82,6 +84,7 @@ function suggestFix({ status, message }: HttpFailure): string {
     return 'Turn on "Allow GitHub Actions to create and approve pull requests" in the repository\'s Actions settings.';
   }
   if (/issues (are|has been) disabled/i.test(message)) return "Turn on issues in the repository's settings.";
+  if (/issue is locked/i.test(message)) return "Unlock the conversation: no bot may comment on a locked one.";
   if (status === 404 || status === 410) return "Check that it still exists, and that the token may read it.";
   if (status === 403) return "Check that the token may do this, and that the repository is not archived or locked.";
   return "If you cannot fix the cause that GitHub gives, report it as a bug in Slipway.";

@@ -1,19 +1,28 @@
 /** A token that Slipway mints itself, and replaces when it ends. */
 export interface RenewedToken {
-  /** Calls `attempt` with a live token, and again with a new one while `wasRefused` says that GitHub did not accept it. */
-  use<T>(attempt: (token: string) => Promise<T>, wasRefused: (result: T) => boolean): Promise<T>;
+  /** Calls `attempt` with a live token, and again while `faultOf` blames the token and that can be mended. */
+  use<T>(attempt: (token: string) => Promise<T>, faultOf: (result: T) => TokenFault): Promise<T>;
+}
+
+/** `refused`: GitHub does not know the token. `denied`: it does, but forbids or hides what was asked for. */
+export type TokenFault = "refused" | "denied" | undefined;
+
+export function httpTokenFault({ status, headers }: { status: number; headers: Pick<Headers, "get"> }): TokenFault {
+  if (status === 401) return "refused";
+  const isRateLimit = headers.get("retry-after") !== null || headers.get("x-ratelimit-remaining") === "0";
+  return (status === 403 || status === 404) && !isRateLimit ? "denied" : undefined;
 }
 
 /** What REST and git log in with: the input `github-token`, or a GitHub App's tokens. */
 export type GitHubToken = string | RenewedToken;
 
-/** GitHub does nothing for a request whose token it refuses, so even a write may be repeated here. */
+/** GitHub does nothing for a request whose token it refuses or denies, so even a write may be repeated here. */
 export function withToken<T>(
   token: GitHubToken,
   attempt: (token: string) => Promise<T>,
-  wasRefused: (result: T) => boolean,
+  faultOf: (result: T) => TokenFault,
 ): Promise<T> {
-  return typeof token === "string" ? attempt(token) : token.use(attempt, wasRefused);
+  return typeof token === "string" ? attempt(token) : token.use(attempt, faultOf);
 }
 
 /** For a `github-token` that GitHub answers with 401. It gives no reason. */

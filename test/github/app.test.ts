@@ -18,7 +18,11 @@ async function connectApp(settings = {}, login = {}) {
   const clock = {
     now: () => machine.now,
     random: () => 0,
-    sleep: async (ms) => void machine.slept.push(ms),
+    async sleep(ms) {
+      machine.slept.push(ms);
+      machine.now += ms;
+      github.advance(Math.floor(ms / 1000));
+    },
     after: () => () => {},
   };
   const { apiUrl, owner, repo: name, cloneUrl: url } = github;
@@ -76,6 +80,27 @@ test("an outage while minting is waited out, and so is a new token that GitHub d
 
   github.fail({ on: "pulls/get", with: 401, times: Infinity });
   await expect(forge.pull(1)).rejects.toThrow("GitHub refused 6 tokens in a row");
+});
+
+test.each([
+  ["REST", ({ forge }) => forge.canWrite("bob")],
+  ["a team", async ({ forge }) => (await forge.teamMembers("@acme/sre")).includes("bob")],
+  ["git", async ({ repo, github }) => (await repo.tip("main")) === github.tip()],
+])("a new token whose permissions have not arrived yet is waited for: %s", async (_, ask) => {
+  const connected = await connectApp({ lagSeconds: 8 });
+  connected.github.setTeam("@acme/sre", ["bob"]);
+  expect(await ask(connected)).toBe(true);
+  expect([connected.machine.slept, connected.app.tokens.length]).toEqual([[3000, 7000], 1]);
+});
+
+test("a 404 is believed only once the token is ten seconds old, and a rate limit is not cut short", async () => {
+  const { github, machine, forge } = await connectApp();
+  github.fail({ on: "repos/get", with: "rate-limit", seconds: 2 });
+  await forge.defaultBranch();
+  github.fail({ on: "repos/get-collaborator-permission-level", with: 404 });
+  expect(await forge.canWrite("bob")).toBe(true);
+  expect([await forge.canWrite("nobody"), await forge.canWrite("no-one")]).toEqual([false, false]);
+  expect(machine.slept).toEqual([2000, 1000, 7000]);
 });
 
 test("a token is used to its end while no new one can be had, and then that is an outage", async () => {

@@ -20,6 +20,22 @@ test.each([
   expect(timers.size).toBe(0);
 });
 
+test("a wait for a rate limit is announced, and a short retry is not", async () => {
+  const { github, another } = await connect();
+  const said = [];
+  github.fail({ with: 503 });
+  github.fail({ with: "quota", seconds: 600 });
+  await another({ log: (line) => said.push(line) }).writers();
+  expect(said).toEqual(["GitHub's rate limit is reached. Waiting 601 s to list the collaborators."]);
+});
+
+test("a locked conversation is named with its fix", async () => {
+  const { github, forge } = await connect();
+  github.openIssue();
+  github.fail({ with: "locked" });
+  await expect(forge.createComment(1, "Hello")).rejects.toThrow(/comment on #1.*Unlock the conversation/);
+});
+
 test("a request that hangs is given up, and sent again", async () => {
   const { github, forge, timers } = await connect();
   github.fail({ with: () => new Promise(() => timers.forEach((fire) => fire())) });
@@ -58,7 +74,7 @@ const writes = [
 ];
 
 describe.each(writes)("$on makes one thing", ({ on, write, made }) => {
-  test.each(["lost-reply", "cut-reply", "502-after", 502, "rate-limit"])("after %s", async (fault) => {
+  test.each(["lost-reply", "cut-reply", "502-after", 502, "rate-limit", "too-quickly"])("after %s", async (fault) => {
     const { github, forge, slept } = await connect();
     github.openPull({ a: "1" });
     github.comment(1, "bob", "another comment");

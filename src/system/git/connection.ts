@@ -1,6 +1,6 @@
 // Runs the git commands that reach a server: with the token, through the machine's proxy, and trusting its CAs.
 import { memoizeAsyncFunction } from "../../lib/memoize.ts";
-import { EXPIRED_TOKEN_FIX, withToken, type GitHubToken } from "../../model/github-token.ts";
+import { EXPIRED_TOKEN_FIX, withToken, type GitHubToken, type TokenFault } from "../../model/github-token.ts";
 import { Problem } from "../../model/problem.ts";
 import { proxyEnv, readNetworkSettings, settingsEnv, type GitSetting } from "./network-settings.ts";
 import { createGit, isolatedEnv, userEnv, INTERNAL_REPO_SETTINGS, type GitEnv, type GitExit } from "./run.ts";
@@ -18,6 +18,7 @@ const STALL_SETTINGS = ["http.lowSpeedLimit=1", "http.lowSpeedTime=120"];
 
 /** A 401, after which git would ask for a user's name. */
 const TOKEN_REFUSED = /(?:error:|HTTP) 401\b|authentication failed|could not read username/i;
+const TOKEN_DENIED = /(?:error:|HTTP) 40[34]\b|repository .*not found/i;
 
 /** Failures on the way to the server that no retry mends, in the words of old and new versions of curl. */
 const NETWORK_FIXES: [symptom: RegExp, fix: string][] = [
@@ -41,7 +42,6 @@ export function connectGit(store: GitStore, options: ConnectionOptions): (args: 
   const env = personal ? userEnv(options.env) : { ...isolatedEnv(options.env), ...proxyEnv(url, options.env) };
   const git = createGit(store.dir, { ...env, GIT_DIR: store.dir }, [...INTERNAL_REPO_SETTINGS, ...STALL_SETTINGS]);
   const machineSettings = memoizeAsyncFunction(() => readNetworkSettings(store.dir, options.env));
-  const wasRefused = ({ code, stderr }: GitExit) => code !== 0 && TOKEN_REFUSED.test(stderr);
 
   async function attempt(args: string[], secret?: string): Promise<GitExit> {
     if (personal || !/^https?:/.test(url)) return git.attempt(args);
@@ -50,9 +50,9 @@ export function connectGit(store: GitStore, options: ConnectionOptions): (args: 
   }
 
   return async (args) => {
-    const exit = await (token ? withToken(token, (secret) => attempt(args, secret), wasRefused) : attempt(args));
+    const exit = await (token ? withToken(token, (secret) => attempt(args, secret), tokenFault) : attempt(args));
     const failure = `git ${args[0]} failed${URL.canParse(url) ? ` at ${new URL(url).host}` : ""}`;
-    if (token && wasRefused(exit))
+    if (token && tokenFault(exit) === "refused")
       throw new Problem({ what: `${failure}: bad credentials (401).`, fix: EXPIRED_TOKEN_FIX });
     for (const [symptom, fix] of exit.code === 0 ? [] : NETWORK_FIXES) {
       const [words] = symptom.exec(exit.stderr) ?? [];
@@ -60,6 +60,12 @@ export function connectGit(store: GitStore, options: ConnectionOptions): (args: 
     }
     return exit;
   };
+}
+
+function tokenFault({ code, stderr }: GitExit): TokenFault {
+  if (code === 0) return undefined;
+  if (TOKEN_REFUSED.test(stderr)) return "refused";
+  return TOKEN_DENIED.test(stderr) ? "denied" : undefined;
 }
 
 /** Git would send the header on to wherever it is redirected, so it follows no redirect. */

@@ -8,7 +8,7 @@ import pLimit from "p-limit";
 import type { RequestInit, Response } from "undici";
 import * as z from "zod";
 import type { LfsPointer } from "../../lib/lfs-pointer.ts";
-import { withToken } from "../../model/github-token.ts";
+import { httpTokenFault, withToken } from "../../model/github-token.ts";
 import { Outage } from "../../model/outage.ts";
 import { findingsOf, Problem } from "../../model/problem.ts";
 import { createFetch } from "../fetch.ts";
@@ -46,7 +46,7 @@ export function createLfsDownloader({ url: own, token, dir, env, clock }: Remote
       return fetch(url, { ...init, headers: { ...init.headers, authorization } });
     };
     const response = await (login && token && new URL(url).origin === new URL(own).origin
-      ? withToken(token, withLogin, ({ status }) => status === 401)
+      ? withToken(token, withLogin, httpTokenFault)
       : fetch(url, init));
     if (response.ok) return response;
     const what = `${new URL(url).host} answers ${response.status}${await readMessage(response)}.`;

@@ -17,6 +17,11 @@ export interface App {
   suspended: boolean;
   /** By the server's time. GitHub's last one hour (actions/create-github-app-token, README). */
   tokenSeconds: number;
+  /**
+   * How long a new token's permissions take to replicate. Meanwhile REST answers 403 (octokit/auth-app.js#589), and git
+   * "Repository not found" (aws-amplify/amplify-hosting#4080).
+   */
+  lagSeconds: number;
   /** Every token that it was given. */
   tokens: string[];
 }
@@ -43,6 +48,7 @@ export function createApp({ state }: { state: State }, options: Partial<App> = {
     installed: true,
     suspended: false,
     tokenSeconds: 3600,
+    lagSeconds: 0,
     tokens: [],
     ...options,
   };
@@ -109,7 +115,8 @@ export const appRoutes: Record<string, (call: Omit<Call, "login">, authorization
     const permissions = { ...app.permissions };
     const expiresAt = state.now + app.tokenSeconds;
     const { login } = state.user(`${app.slug}[bot]`);
-    const token = state.issueToken({ login, readOnly: false, permissions, expiresAt });
+    const grantedAt = state.now + app.lagSeconds;
+    const token = state.issueToken({ login, readOnly: false, permissions, expiresAt, grantedAt });
     app.tokens.push(token);
     const selection = body?.repositories ? "selected" : "all";
     return [201, { token, expires_at: shape.time(expiresAt), permissions, repository_selection: selection }];

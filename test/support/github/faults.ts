@@ -7,6 +7,10 @@ export type FaultKind =
   | "rate-limit"
   /** The hourly limit: 403 with `x-ratelimit-reset`. */
   | "quota"
+  /** The limit on new issues and comments, which comes as a failed validation (cli/cli#4801). */
+  | "too-quickly"
+  /** The conversation is locked, and no bot counts as a collaborator (renovatebot/renovate#6215). */
+  | "locked"
   /** The token lacks the permission. */
   | "forbidden"
   /** The work is done, and then the connection drops, the body stops halfway, or a gateway says 502. */
@@ -60,6 +64,10 @@ export class Faults {
           "x-ratelimit-remaining": "0",
           "x-ratelimit-reset": String(now + seconds),
         });
+      case "too-quickly":
+        return json(422, errorBody("Validation Failed", [{ code: "custom", message: "was submitted too quickly" }]));
+      case "locked":
+        return json(403, errorBody("Unable to create comment because issue is locked."));
       case "forbidden":
         return json(403, errorBody("Resource not accessible by integration"));
       case "not-yet-known":

@@ -44,6 +44,7 @@ function answer(state: State, request: Incoming, operation: Operation, call: Pic
     if (operation.id in appRoutes) return appRoutes[operation.id]({ ...call, state }, request.headers.authorization);
     const token = tokenOf(state, request);
     if (!token) throw new Refusal(401, "Bad credentials");
+    if (token.grantedAt > state.now) throw notAccessible();
     const { owner, repo } = call.params;
     if (repo && `${owner}/${repo}`.toLowerCase() !== state.fullName.toLowerCase()) throw new Refusal(404, "Not Found");
     if (token.readOnly && request.method !== "GET") throw notAccessible();

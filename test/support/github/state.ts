@@ -17,6 +17,8 @@ export interface Token {
   /** By default it has them all. */
   permissions?: Record<string, "read" | "write">;
   expiresAt?: number;
+  /** Before this, GitHub knows the token, but not yet what it may do. */
+  grantedAt?: number;
 }
 
 /* Times are the server's, in whole seconds. */

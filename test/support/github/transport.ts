@@ -60,7 +60,7 @@ export class Transport {
     const mayRead = other
       ? isPublic || !token.login.endsWith("[bot]")
       : name?.toLowerCase() === state.fullName.toLowerCase();
-    if (!mayRead) return text(404, "Repository not found.");
+    if (!mayRead || token?.grantedAt > state.now) return text(404, "Repository not found.");
     if (path === LFS_BATCH) return serveLfsBatch(state, request);
     if (other) return answerGit({ ...request, dir: other.dir });
     const pushing = [path, request.url.searchParams.get("service")].includes("git-receive-pack");
