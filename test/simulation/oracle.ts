@@ -41,7 +41,9 @@ export class Oracle {
 
   accept(cluster: string, commit: string): void {
     this.accepted.add(cluster);
-    for (const [path, text] of this.inputsOf(cluster, commit)) this.accepted.add(path).add(`${path} ${text}`);
+    // What was there before Slipway needs no approval either, when a force-push brings it back.
+    const inputs = [this.world.git.main[0], commit].flatMap((one) => this.inputsOf(cluster, one));
+    for (const [path, text] of inputs) this.accepted.add(path).add(`${path} ${text}`);
   }
 
   private inputsOf(cluster: string, commit: string): [string, string][] {
@@ -106,7 +108,7 @@ export class Oracle {
     if (job.cli) return this.accept(cluster, commit);
     if (!git.wasOnMain(commit)) return this.fail(UNAPPROVED, `${job.name} applies a commit that is not merged`);
     // A cluster with no record starts at the triggering push: what came before is held to its plan alone.
-    if (!this.accepted.has(cluster)) return [git.main[0], commit].forEach((one) => this.accept(cluster, one));
+    if (!this.accepted.has(cluster)) return this.accept(cluster, commit);
     for (const [path, text] of this.inputsOf(cluster, commit)) {
       if (this.accepted.has(`${path} ${text}`)) continue;
       const origin = this.findOrigin([path], commit);

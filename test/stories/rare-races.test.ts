@@ -149,3 +149,30 @@ test("a sweep whose tip is older than a rename does not say that the spec is gon
   );
   expect(findings).toEqual([]);
 });
+
+test("a pull request that only deletes a file answers for that, behind a rename that is not applied yet", async () => {
+  const story = startStory();
+  const { github } = story;
+  await story.ship({ ...clusterFiles({ a: "1" }), "prod/extra.tf": root({ b: "1" }) });
+  github.merge(await story.approved(clusterFiles({ a: "1" }, { spec: { name: "live", renamedFrom: "prod" } })));
+  const removal = await story.open({ "prod/extra.tf": null });
+  await story.run(github.merge(removal));
+  expect(story.record("live").threads).toContain(removal);
+  expect(story.inputs()).toEqual({ a: "1", b: "1" });
+});
+
+test("so does one that deletes a file which only --break-glass has applied", async () => {
+  const story = startStory();
+  const { github } = story;
+  await story.ship(clusterFiles({ a: "1" }));
+  const added = github.merge(await story.open({ "prod/extra.tf": root({ b: "1" }) }));
+  await story.runFlow(added, ({ ledger }) => {
+    const converged = { ...story.record().converged, commit: added.push.after, inputs: "those of the CLI's apply" };
+    return ledger.update("Break the glass", () => ({ write: { clusters: [{ ...story.record(), converged }] } }));
+  });
+  const removal = await story.open({ "prod/extra.tf": null });
+  github.merge(removal);
+  await story.run(github.merge(await story.approved({ "prod/main.tf": root({ a: "2" }) })));
+  expect(story.record().threads).toContain(removal);
+  expect(story.inputs()).toEqual({ a: "1" });
+});

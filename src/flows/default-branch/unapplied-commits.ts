@@ -31,7 +31,9 @@ export async function findUnappliedCommits(
   // The search below misses this when the last commit only removed a file that an earlier one had added.
   if (converged && !unfinished && (await readInputDigest(repo, tip, subject)) === converged.inputs) return [];
   const all = await history.listCommits({ since, tip });
-  const commits = await filterRelevant(repo, all, subject, [since, tip]);
+  // `--break-glass` may have applied a commit in between, with files that neither end has.
+  const applied = all.find(({ id }) => id === converged?.commit)?.id;
+  const commits = await filterRelevant(repo, all, subject, [since, applied, tip]);
   // A partial apply may have come from files that were deleted since, and those commits still need an approval.
   if (unfinished) {
     const found = new Set([...commits, ...(await filterChangingInputs(repo, all, subject))]);
@@ -88,9 +90,14 @@ export async function findMatchingCommit(
 async function filterRelevant(repo: Repo, commits: Commit[], subject: InputSubject, ends: (string | undefined)[]) {
   const files = new Set<string>();
   const specs: string[] = [];
-  for (const end of ends) {
+  let renamedFrom: string | undefined;
+  for (const end of ends.toReversed()) {
     if (end === undefined) continue;
-    const inputs = await readInputs(await repo.tree(end), subject.name, subject.basis);
+    const tree = await repo.tree(end);
+    let inputs = await readInputs(tree, subject.name, subject.basis);
+    // A file that was deleted after a rename is an input only at the older end, under the former name.
+    if (!inputs.cluster && renamedFrom !== undefined) inputs = await readInputs(tree, renamedFrom, subject.basis);
+    renamedFrom ??= inputs.cluster?.renamedFrom;
     // A file that is ignored by now may have been an input when it was edited, and an apply may still run it.
     for (const file of [...inputs.files, ...inputs.ignored]) files.add(file);
     if (inputs.cluster) specs.push(inputs.cluster.file);
