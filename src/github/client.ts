@@ -73,6 +73,7 @@ export class GitHubClient {
 
   /** For idempotent requests only. */
   async send<T>(operation: string, request: () => Promise<T>): Promise<T> {
+    let limitWaits = 0;
     for (let attempt = 1; ; attempt++) {
       try {
         return await request();
@@ -82,7 +83,8 @@ export class GitHubClient {
         const failure = parseHttpFailure(error);
         if (!failure) throw error;
         if (!isTransient(failure) || attempt === ATTEMPTS) throw toUserError(operation, failure);
-        const wait = rateLimitWait(failure, this.clock.now());
+        const wait = rateLimitWait(failure, this.clock.now(), limitWaits);
+        if (wait) limitWaits++;
         if (wait) this.log?.(`GitHub's rate limit is reached. Waiting ${Math.round(wait / 1000)} s to ${operation}.`);
         await this.clock.sleep(wait ?? this.backoff(attempt));
       }

@@ -13,6 +13,8 @@ export interface HttpFailure {
 const MINUTE_MS = 60_000;
 /** GitHub's longest rate limit window is an hour. */
 const MAX_WAIT_MS = 61 * MINUTE_MS;
+/** A cluster's lock may be held meanwhile, so a wait that GitHub did not name stops growing here. */
+const MAX_GUESSED_WAIT_MS = 8 * MINUTE_MS;
 
 /** A permanent error from GitHub: a retry would fail too. */
 export class GitHubRejection extends Problem {
@@ -46,14 +48,17 @@ function isRateLimit({ status, message, headers }: HttpFailure): boolean {
   return "retry-after" in headers || headers["x-ratelimit-remaining"] === "0" || /rate limit/i.test(message);
 }
 
-/** How long GitHub asks us to wait, in milliseconds. It uses the server's clock if there is a `date` header. */
-export function rateLimitWait(failure: HttpFailure, now: number): number | undefined {
+/**
+ * How long GitHub asks us to wait, in milliseconds. It uses the server's clock if there is a `date` header. Where a limit
+ * names no time, GitHub's docs ask for a minute, and for exponentially more after each of the request's `earlierWaits`.
+ */
+export function rateLimitWait(failure: HttpFailure, now: number, earlierWaits = 0): number | undefined {
   const { headers } = failure;
   const untilReset = Number(headers["x-ratelimit-reset"]) * 1000 - (Date.parse(headers.date ?? "") || now);
   const asked = [
     Number(headers["retry-after"]) * 1000,
     headers["x-ratelimit-remaining"] === "0" ? untilReset + 1000 : NaN,
-    isRateLimit(failure) ? MINUTE_MS : NaN,
+    isRateLimit(failure) ? Math.min(MINUTE_MS * 2 ** earlierWaits, MAX_GUESSED_WAIT_MS) : NaN,
   ].find(Number.isFinite);
   return asked === undefined ? undefined : Math.min(Math.max(asked, 1000), MAX_WAIT_MS);
 }
@@ -75,6 +80,7 @@ function toWorkflowSyntax(permissions: string): string {
   return permissions
     .replaceAll("_", "-")
     .replace(/([\w-]+)=(\w+)/g, '"$1: $2"')
+    .replace(/,\s*/g, " and ")
     .replace(/;\s*/g, " or ");
 }
 

@@ -10,6 +10,11 @@ test.each([
   { rule: "retry-after is honoured", fault: { with: "rate-limit", seconds: 42 }, waits: [42_000] },
   { rule: "the hourly limit ends by GitHub's clock", fault: { with: "quota", seconds: 600 }, waits: [601_000] },
   { rule: "a limit that names no time lasts a minute", fault: { with: 429 }, waits: [60_000] },
+  {
+    rule: "a limit that names no time and goes on is waited out for twice as long, up to eight minutes",
+    fault: { with: 429, times: 5 },
+    waits: [60_000, 120_000, 240_000, 480_000, 480_000],
+  },
   { rule: "a dropped connection is tried again", fault: { with: "lost-reply" }, waits: [1000] },
   { rule: "half a reply is no reply", fault: { with: "cut-reply" }, waits: [1000] },
 ])("$rule", async ({ fault, waits }) => {

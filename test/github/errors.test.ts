@@ -10,6 +10,12 @@ test.each([
   },
   {
     status: 403,
+    message: "Resource not accessible by personal access token",
+    headers: { "x-accepted-github-permissions": "pull_requests=read,contents=read; issues=read" },
+    fix: '"pull-requests: read" and "contents: read" or "issues: read"',
+  },
+  {
+    status: 403,
     message: "GitHub Actions is not permitted to create or approve pull requests",
     fix: "Actions settings",
   },
