@@ -1,7 +1,7 @@
 import { distinctBy } from "../lib/distinct.ts";
 import { blockersOf } from "../model/approval.ts";
 import { JUST_READ_MS } from "../model/ledger.ts";
-import { findingsOf } from "../model/problem.ts";
+import { findingsOf, type Finding } from "../model/problem.ts";
 import { hasConverged, type ClusterResult } from "../model/result.ts";
 import { plansOf } from "../model/thread.ts";
 import { findingLine } from "../report/finding.ts";
@@ -19,6 +19,7 @@ import { fetchOpenPull, recordPullPlans } from "./pull-request/record-plans.ts";
 import type { RunReport } from "./run-totals.ts";
 import { markOutcomesReported, postOutcomes } from "./threads/post-outcomes.ts";
 import { processCommands } from "./threads/process-commands.ts";
+import { findingsIfRefused } from "./threads/rejections.ts";
 import { resolvePull } from "./threads/resolve-thread.ts";
 import { threadRecord } from "./threads/review-context.ts";
 import { syncComment, type SyncedComment } from "./threads/sync-comment.ts";
@@ -50,10 +51,17 @@ export async function finishRound(
   const recorded = written.filter(({ result }) => !renamed.includes(result.name));
   const results = recorded.map(({ result }) => result);
   const ungated = await gateAssetsPulls(context, results).then(() => [], findingsOf);
-  const summary = await publishResults(context, routing, recorded);
+  const { summary, findings: untold } = await publishResults(context, routing, recorded);
   const findings = await keepParkedInSight(context, routing, recorded, resumed).then(() => [], findingsOf);
-  const warnings = (routing.warnings ?? []).map((one) => `**Warning:** ${findingLine(one, commentFormatter("/"))}\n`);
-  return { results, findings: [...routing.findings, ...ungated, ...findings], summary: [...summary, ...warnings] };
+  return {
+    results,
+    findings: [...routing.findings, ...ungated, ...untold, ...findings],
+    summary: [...summary, ...(routing.warnings ?? []).map(warningLine)],
+  };
+}
+
+function warningLine(warning: Finding): string {
+  return `**Warning:** ${findingLine(warning, commentFormatter("/"))}\n`;
 }
 
 /** The gate is the one that any run would set, so a hold counts, and a merge queue finds its revision. */
@@ -87,41 +95,56 @@ async function finishPull(
     return { results: [], findings: [], summary: [summary] };
   }
   const results = await recordPullPlans(context, next, finished);
-  const { gate, summary } = await refreshThread(context, threadRef, threadRef.policyAt);
+  const { gate, summary, warnings } = await refreshThread(context, threadRef, threadRef.policyAt);
   const badFiles = blockersOf(gate).flatMap((blocker) => (blocker.kind === "bad-files" ? blocker.findings : []));
-  return { results, findings: [...routing.findings, ...badFiles], summary: [summary()] };
+  return { results, findings: [...routing.findings, ...badFiles], summary: [summary(), ...warnings.map(warningLine)] };
 }
 
-/** Gives the parts of the job summary. */
-async function publishResults(context: ActionContext, routing: Routing, all: WorkResult[]): Promise<string[]> {
+/** Gives the parts of the job summary, and a finding for each thread that is locked or gone. The others are still told. */
+async function publishResults(
+  context: ActionContext,
+  routing: Routing,
+  all: WorkResult[],
+): Promise<Omit<RunReport, "results">> {
   const threadsOf = ({ threadRefs, showPlanOn = [] }: WorkResult) => [...threadRefs, ...showPlanOn];
   const threadRefs = distinctBy([...routing.threadRefs, ...all.flatMap(threadsOf)], ({ number }) => String(number));
-  if (threadRefs.length === 0 && all.length === 0) return [];
+  if (threadRefs.length === 0 && all.length === 0) return { summary: [], findings: [] };
 
   // An open pull request is under the tip that this run has fetched already.
   const [first] = routing.threadRefs;
   const tip = first?.state === "open" ? first.policyAt : await fetchTip(context);
   const synced = new Map<number, SyncedComment>();
-  for (const threadRef of threadRefs)
-    synced.set(threadRef.number, await refreshThread(context, threadRef, tip, routing.queued));
-  if (all.length === 0) return [];
+  const findings: Finding[] = [];
+  const noteRefusal = (error: unknown) => void findings.push(...findingsIfRefused(error));
+  for (const threadRef of threadRefs) {
+    try {
+      synced.set(threadRef.number, await refreshThread(context, threadRef, tip, routing.queued));
+    } catch (error) {
+      if (all.length === 0) throw error;
+      noteRefusal(error);
+    }
+  }
+  const warnings = [...synced.values()].flatMap((one) => one.warnings).map(warningLine);
+  if (all.length === 0) return { summary: warnings, findings };
 
   const prefix = await fetchCommandPrefix(context, tip);
-  await postOutcomes(context, all, prefix, synced);
+  findings.push(...(await postOutcomes(context, all, prefix, synced)));
   for (const { closeIssue } of all) if (closeIssue !== undefined) await context.forge.closeIssue(closeIssue);
   await markOutcomesReported(context, all);
   // The plan comment links the outcome of a failed apply, which it could not do before there was one.
   const failed = threadRefs.filter(({ number }) => synced.get(number)?.hasFailedApply);
-  for (const threadRef of failed) await refreshThread(context, threadRef, tip);
-  await refreshNotified(context, all, numbersOf(threadRefs), tip);
+  for (const threadRef of failed) await refreshThread(context, threadRef, tip).catch(noteRefusal);
+  await refreshNotified(context, all, numbersOf(threadRefs), tip).catch(noteRefusal);
   const results = all.map(({ result }) => result);
   const [parked, worked] = [results.filter((one) => one.parked), results.filter((one) => !one.parked)];
   const replanned = all.filter(({ planData }) => planData).flatMap(threadsOf);
-  return [
+  const summary = [
     ...(parked.length > 0 ? [parkedSummary(parked, prefix)] : []),
     ...(worked.length > 0 ? [outcomeComment({ results: worked, prefix })] : []),
     ...new Set(replanned.map(({ number }) => synced.get(number)?.summary() ?? "")),
+    ...warnings,
   ];
+  return { summary, findings };
 }
 
 /** A pull request that was only told of an outcome still has a plan comment, which may now say otherwise. */

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { reconcile } from "../../src/flows/reconcile.ts";
+import { toUserError } from "../../src/github/errors.ts";
 import { clusterFiles, root, startStory } from "./harness/story.ts";
 
 const THEIRS = ["approved", "do-not-merge/hold", "lgtm", "size/M"];
@@ -58,4 +60,40 @@ test("in a record from before labels were recorded, those that the record explai
 
   await story.say(number, "bob", "/unhold\n/approve cancel");
   expect(github.labels(number).sort()).toEqual(["lgtm", "size/L", "size/XS"]);
+});
+
+/** A run in which GitHub answers `status` to any request that adds the label `bad`. */
+const rejecting = (bad, status) => (context, trigger) => {
+  const label = async (number, change) => {
+    if (!change.add.includes(bad)) return context.forge.label(number, change);
+    throw toUserError(`label #${number}`, { status, message: "Validation Failed", headers: {} });
+  };
+  return reconcile({ ...context, forge: { ...context.forge, label } }, trigger);
+};
+
+test("a label from OWNERS that GitHub rejects is a warning, and the other labels are still set", async () => {
+  const long = "x".repeat(51);
+  const story = startStory({ OWNERS: `approvers: [bob]\nlabels: [${long}, area/prod]\n` });
+  const { github } = story;
+  const opened = github.openPull(clusterFiles({ a: "1" }));
+  const warning = /\*\*Warning:\*\* GitHub rejected the label .*x{51}.*OWNERS/;
+
+  const planned = await story.runFlow(opened, rejecting(long, 422));
+  expect(planned.findings).toEqual([]);
+  expect(planned.summary.join("\n")).toMatch(warning);
+  expect(github.labels(opened.number).sort()).toEqual(["area/prod", "size/XS"]);
+
+  github.advance(60);
+  const approved = await story.runFlow(github.comment(opened.number, "bob", "/approve"), rejecting(long, 422));
+  expect(approved.summary.join("\n")).toMatch(warning);
+  expect(github.labels(opened.number)).toContain("approved");
+
+  const merged = await story.runFlow(github.merge(opened.number), rejecting(long, 422));
+  expect(merged).toMatchObject({ findings: [], results: [{ result: "applied" }] });
+});
+
+test("any other error in setting a label still fails the run", async () => {
+  const story = startStory();
+  const opened = story.github.openPull(clusterFiles({ a: "1" }));
+  await expect(story.runFlow(opened, rejecting("size/XS", 401))).rejects.toThrow("Could not label");
 });

@@ -1,10 +1,12 @@
 import type { Gate } from "../../model/approval.ts";
 import type { Governance } from "../../model/policy.ts";
+import type { Finding } from "../../model/problem.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { gateLabels } from "../../report/commit-status.ts";
 import { addOwnLabels, dropOwnLabels } from "../../state/thread.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
+import { isRejection } from "./rejections.ts";
 import { threadRecord } from "./review-context.ts";
 
 /* People and other bots use the same names, so the ledger says which labels are Slipway's to remove. */
@@ -32,24 +34,49 @@ export function findLabelChange(threadRef: ThreadRef, own: string[], gate: Gate,
 
 /**
  * A label is recorded before it is added, and forgotten after it is removed, so a run that dies leaves none behind.
- * Gives the labels that the thread has afterwards.
+ * Gives the labels that need no adding afterwards, and a warning for each that GitHub rejected.
  */
 export async function changeLabels(
   { forge, ledger }: ActionContext,
   threadRef: ThreadRef,
   { add, remove, own }: LabelChange,
-): Promise<string[]> {
+): Promise<{ labels: string[]; warnings: Finding[] }> {
   const { number, labels } = threadRef;
   const record = (change: (thread: ThreadRecord) => ThreadRecord) =>
     ledger.update(`Label #${number}`, (snapshot) => ({
       write: { threads: [change(threadRecord(threadRef, snapshot))] },
       result: undefined,
     }));
-  if (add.length + remove.length === 0) return labels;
+  if (add.length + remove.length === 0) return { labels, warnings: [] };
   // The draft of the comment has usually recorded them already.
   const recorded = threadRecord(threadRef, await ledger.read(Infinity)).labels ?? [];
   if (own.some((label) => !recorded.includes(label))) await record((thread) => addOwnLabels(thread, own));
-  await forge.label(number, { add, remove });
+  let rejected: string[] = [];
+  try {
+    await forge.label(number, { add, remove });
+  } catch (error) {
+    if (!isRejection(error, [422])) throw error;
+    if (remove.length > 0) await forge.label(number, { add: [], remove });
+    rejected = await addOneByOne(forge, number, add);
+  }
   if (remove.length > 0) await record((thread) => dropOwnLabels(thread, remove));
-  return [...labels.filter((label) => !isIn(remove, label)), ...add];
+  const warnings = rejected.map((label) => ({
+    what: `GitHub rejected the label ${JSON.stringify(label)} for #${number}.`,
+    fix: "If an OWNERS file names it, shorten or correct it there. Otherwise, take some labels off the pull request.",
+  }));
+  return { labels: [...labels.filter((label) => !isIn(remove, label)), ...add], warnings };
+}
+
+/** One bad label fails the request for all of them. Gives those that GitHub rejects. */
+async function addOneByOne(forge: ActionContext["forge"], number: number, labels: string[]): Promise<string[]> {
+  const rejected: string[] = [];
+  for (const label of labels) {
+    try {
+      await forge.label(number, { add: [label], remove: [] });
+    } catch (error) {
+      if (!isRejection(error, [422])) throw error;
+      rejected.push(label);
+    }
+  }
+  return rejected;
 }

@@ -2,12 +2,13 @@ import { distinctBy } from "../../lib/distinct.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { RunId } from "../../model/forge.ts";
 import type { LedgerSnapshot, UnreportedOutcome } from "../../model/ledger.ts";
-import { findingsOf, type Finding } from "../../model/problem.ts";
+import type { Finding } from "../../model/problem.ts";
 import { clearUnreported, takeOverUnreported } from "../../state/reporting.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchRunState } from "../default-branch/stale-locks.ts";
 import { updateClusters } from "../update-clusters.ts";
 import { outcomeText } from "./outcome-text.ts";
+import { findingsIfRefused } from "./rejections.ts";
 
 const runKey = ({ run, attempt }: RunId) => `${run}.${attempt}`;
 
@@ -49,11 +50,4 @@ async function postOnce({ forge }: ActionContext, number: number, lost: Unreport
   const { body, converged } = outcomeText(number, own, { prefix, url: own[0]?.url });
   if (!(await forge.comments(number)).some((comment) => comment.body.includes(converged)))
     await forge.createComment(number, body);
-}
-
-/** A thread that is locked or gone would otherwise fail every later run. */
-function findingsIfRefused(error: unknown): Finding[] {
-  if (error instanceof Error && "status" in error && [403, 404, 410].includes(Number(error.status)))
-    return findingsOf(error);
-  throw error;
 }

@@ -1,5 +1,6 @@
 import type { Blocker } from "../../model/approval.ts";
 import { JUST_READ_MS } from "../../model/ledger.ts";
+import type { Finding } from "../../model/problem.ts";
 import type { ClusterResult } from "../../model/result.ts";
 import { markReported } from "../../state/cluster.ts";
 import { clearUnreported } from "../../state/reporting.ts";
@@ -8,15 +9,16 @@ import { needsNewPlan } from "../approval-request/build-request.ts";
 import { updateClusters } from "../update-clusters.ts";
 import { numbersOf, type WorkResult } from "../work.ts";
 import { outcomeText } from "./outcome-text.ts";
+import { findingsIfRefused } from "./rejections.ts";
 import type { SyncedComment } from "./sync-comment.ts";
 
-/** Posts one new comment on each thread, so that people are notified. */
+/** Posts one new comment on each thread, so that people are notified. Gives what could not be posted. */
 export async function postOutcomes(
   { forge, ledger, host, run, job, url }: ActionContext,
   all: WorkResult[],
   prefix: string,
   synced: Map<number, SyncedComment>,
-): Promise<void> {
+): Promise<Finding[]> {
   const snapshot = run.attempt > 1 || all.some(isStopped) ? await ledger.read(JUST_READ_MS) : undefined;
   // A newer run has parked the cluster since, and this run's older outcome would stand below that one's.
   const isOutdated = (one: WorkResult) => {
@@ -30,6 +32,7 @@ export async function postOutcomes(
   };
   const current = all.filter((one) => !isOutdated(one) && !wasPosted(one));
   const threadsOf = ({ threadRefs, alsoNotify = [] }: WorkResult) => [...numbersOf(threadRefs), ...alsoNotify];
+  const findings: Finding[] = [];
   for (const number of new Set(current.flatMap(threadsOf))) {
     const own = current.filter((one) => threadsOf(one).includes(number));
     const { gate, plan } = synced.get(number) ?? {};
@@ -37,8 +40,13 @@ export async function postOutcomes(
     const hasNewPlan = own.some((one) => one.planData && takesApproval(number, one));
     const unique = [run, job, host.clock.now()];
     const { body } = outcomeText(number, outcomes, { prefix, url, plan: hasNewPlan ? plan : undefined, unique });
-    await forge.createComment(number, body);
+    try {
+      await forge.createComment(number, body);
+    } catch (error) {
+      findings.push(...findingsIfRefused(error));
+    }
   }
+  return findings;
 }
 
 function takesApproval(thread: number, { approveOn = [], waitingOn = [] }: WorkResult): boolean {

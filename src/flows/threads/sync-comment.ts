@@ -3,6 +3,7 @@ import { evaluateGate } from "../../gate/gate.ts";
 import type { Gate } from "../../model/approval.ts";
 import type { Comment, PullRequest, Status } from "../../model/forge.ts";
 import { JUST_READ_MS } from "../../model/ledger.ts";
+import type { Finding } from "../../model/problem.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { gateStatus } from "../../report/commit-status.ts";
 import { planComment, showsOpenGate } from "../../report/plan-comment.ts";
@@ -27,6 +28,8 @@ export interface SyncedComment {
   hasFailedApply?: boolean;
   /** The comment, with the detail that it has no room for. */
   summary: () => string;
+  /** For the job summary: the labels that GitHub rejected. */
+  warnings: Finding[];
 }
 
 interface SyncOptions {
@@ -54,6 +57,7 @@ export async function syncComment(
   // Another run may drop a label from the ledger just before this one adds it.
   let added: string[] = [];
   let written: string | undefined;
+  const warnings: Finding[] = [];
   for (let round = 1; ; round++) {
     const snapshot = await ledger.read(round === 1 ? JUST_READ_MS : 0);
     const reviewContext = await fetchReviewContext(context, threadRef, snapshot);
@@ -67,14 +71,14 @@ export async function syncComment(
     const state = JSON.stringify([revision?.id, { ...gate, clusters }, applyStatus]);
     if (state === written || round > MAX_WRITES) {
       const summary = () => planComment({ ...content, limit: SUMMARY_LIMIT });
-      return { gate, plan: revision?.id, hasFailedApply: applyStatus.failed.length > 0, summary };
+      return { gate, plan: revision?.id, hasFailedApply: applyStatus.failed.length > 0, summary, warnings };
     }
 
     const comments = round === 1 ? options.comments : await forge.comments(threadRef.number);
     // This run's idea of the pull request may be out of date, and then the comment is a newer run's to write.
     const isUnchanged = (pull: PullRequest) => pull.state === "open" && pull.head === threadRef.head;
     const isCurrent = !isOpen || revision?.head === threadRef.head || isUnchanged(await forge.pull(threadRef.number));
-    if (!isCurrent) return { gate, plan: revision?.id, summary: () => "" };
+    if (!isCurrent) return { gate, plan: revision?.id, summary: () => "", warnings };
     const own = [...(thread.labels ?? []), ...added];
     const labelChange = findLabelChange({ ...threadRef, labels }, own, gate, approverContext.governance);
     added = labelChange.own;
@@ -92,7 +96,9 @@ export async function syncComment(
     }
     if (isOpen && threadRef.head) await forge.setStatus(threadRef.head, status);
     if (queued) await forge.setStatus(queued, status);
-    labels = await changeLabels(context, { ...threadRef, labels }, labelChange);
+    const changed = await changeLabels(context, { ...threadRef, labels }, labelChange);
+    labels = changed.labels;
+    warnings.push(...changed.warnings);
     written = state;
   }
 }
