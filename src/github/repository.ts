@@ -32,7 +32,7 @@ export function createRepositoryApi(client: GitHubClient, repoName: RepoName, kn
     const newestFirst = await client.list("read a commit's statuses", (paging) =>
       repos.listCommitStatusesForRef({ ...repoName, ref: commit, ...paging }),
     );
-    return newestFirst.find(({ context }) => context === GATE_CONTEXT);
+    return newestFirst.find(({ context }) => context.toLowerCase() === GATE_CONTEXT);
   }
 
   return {

@@ -3,12 +3,14 @@ import type { Allowance } from "./transcript.ts";
 
 /**
  * The allowances that together make up a change: one for its action, and one for each setting that it writes.
- * `written` holds `KEY SETTING VALUE` for every setting that Slipway itself has written.
+ * `written` holds `KEY SETTING VALUE` for every setting that Slipway itself has written. With `changedOnly`, what a
+ * replacement keeps as it is needs no allowance.
  */
 export function findCover(
   change: ObjectChange,
   allowances: Allowance[],
   written: Set<string>,
+  { changedOnly = false } = {},
 ): Allowance[] | undefined {
   const { key, action, before, after, script } = change;
   if (script) return findScriptCover(script.lines, allowances);
@@ -22,7 +24,8 @@ export function findCover(
     if (action === "replace" && before?.tainted && !isProtected && creates(one)) return true;
     return sameObject(one) && one.change.action === action && (!isProtected || one.allowDestroy);
   });
-  const settings = action === "delete" ? [] : action === "update" ? differing(change) : SETTINGS;
+  const keepsRest = action === "update" || (action === "replace" && changedOnly);
+  const settings = action === "delete" ? [] : keepsRest ? differing(change) : SETTINGS;
   // An update of the object that is being replaced carries over to the new one.
   const objects = [before?.id, ...forAction.map((one) => one.change.before?.id)];
   const forSettings = [

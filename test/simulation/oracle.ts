@@ -199,8 +199,9 @@ export class Oracle {
     this.covers.set(change, cover);
     if (job.cli) return;
     const isApproved = (thread: Thread) => given.some(({ approval }) => approval?.thread === thread);
-    if (!coverFrom(this.transcript.onScreen.filter((one) => one.change.key === change.key && isApproved(one.thread))))
-      this.fail(UNSEEN, what);
+    const shown = this.transcript.onScreen.filter((one) => one.change.key === change.key && isApproved(one.thread));
+    // The screen may have shown more than is left to do, as when another pull request took part of it back.
+    if (!findCover(judged, shown, this.written, { changedOnly: true })) this.fail(UNSEEN, what);
     const reviewed = valid.filter((one) => this.transcript.lgtms.some(({ thread }) => thread === one.approval?.thread));
     // A file that was added and removed again, and never ran, has no part in the change.
     const { files } = git.get(commit);
