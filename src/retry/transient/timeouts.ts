@@ -9,6 +9,8 @@ export const WAIT_TIMEOUTS = defineKinds("timeout", {
     /PodEvictionFailure|max retries while trying to evict|drain did not complete|global timeout reached/,
     /waiting for rollout to finish|\bNotStabilized|did not stabilize|waiter \w+ failed: max attempts|still waiting for/,
     /g[ai]v(?:e|ing) up waiting|stopped waiting|never became (?:ready|healthy|available|active)|(?:not|n't) (?:ready|healthy|available) after \d/,
+    // Helm 4 names the object's status, which alone would read as a busy object.
+    /not ready\. status: .{0,500}context deadline exceeded/,
     // The provider lost sight of the operation, and names no cause.
     /^(?:Error:? )*waiting for [^:]+:?$/,
   ],
