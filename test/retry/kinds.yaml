@@ -22,6 +22,7 @@ the name is held by an object that is being deleted:
 the cloud marks the error as retryable: ['Code="TransientError"']
 a wait timed out:
   [
+    "failed post-install: resource Job/apps/wait not ready. status: InProgress, message: Job in progress context deadline exceeded",
     "Waiter ClusterActive failed: Max attempts exceeded",
     "Waiting for rollout to finish: 1 replicas wanted; 0 replicas Ready",
   ]
