@@ -1,4 +1,5 @@
 import { objectRole } from "../../kube/changes.ts";
+import { unlessThrown } from "../../lib/unless-thrown.ts";
 import { builtInRole, type HolderType } from "../../model/built-in-roles.ts";
 import { memberOf } from "./json.ts";
 
@@ -17,7 +18,8 @@ const IS_PROTECTED: Record<HolderType, (values: unknown) => boolean> = {
   // An imported one has only `object`.
   kubernetes_manifest: (values) => ["manifest", "object"].some((key) => isProtectedObject(memberOf(values, key))),
   kubectl_manifest: (values) => isProtectedKind(memberOf(values, "api_version"), memberOf(values, "kind")),
-  kustomization_resource: (values) => isProtectedObject(parseOrNothing(memberOf(values, "manifest"))),
+  kustomization_resource: (values) =>
+    isProtectedObject(unlessThrown((): unknown => JSON.parse(String(memberOf(values, "manifest"))))),
   azapi_resource: (values) =>
     PROTECTED_AZURE_TYPES.has(String(memberOf(values, "type")).replace(/@.*/, "").toLowerCase()),
 };
@@ -34,12 +36,4 @@ function isProtectedKind(apiVersion: unknown, kind: unknown): boolean {
   if (typeof kind !== "string") return false;
   const role = objectRole({ apiVersion: String(apiVersion), kind }) ?? builtInRole(kind);
   return role !== undefined && role !== "node-group";
-}
-
-function parseOrNothing(json: unknown): unknown {
-  try {
-    return JSON.parse(String(json));
-  } catch {
-    return undefined;
-  }
 }

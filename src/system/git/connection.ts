@@ -20,7 +20,7 @@ const STALL_SETTINGS = ["http.lowSpeedLimit=1", "http.lowSpeedTime=120"];
 const TOKEN_REFUSED = /(?:error:|HTTP) 401\b|authentication failed|could not read username/i;
 const TOKEN_DENIED = /(?:error:|HTTP) 40[34]\b|repository .*not found/i;
 
-/** Failures on the way to the server that no retry mends, in the words of old and new versions of curl. */
+/** Failures on the way to the server that no retry fixes, in the words of old and new versions of curl. */
 const NETWORK_FIXES: [symptom: RegExp, fix: string][] = [
   [
     /(?:code|response|error:) 407\b.*/,
