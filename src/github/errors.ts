@@ -90,6 +90,7 @@ function suggestFix({ status, message }: HttpFailure): string {
     return 'Turn on "Allow GitHub Actions to create and approve pull requests" in the repository\'s Actions settings.';
   }
   if (/issues (are|has been) disabled/i.test(message)) return "Turn on issues in the repository's settings.";
+  if (/maximum number of statuses/i.test(message)) return "Push a new commit: GitHub takes 1,000 statuses for each.";
   if (/issue is locked/i.test(message)) return "Unlock the conversation: no bot may comment on a locked one.";
   if (status === 404 || status === 410) return "Check that it still exists, and that the token may read it.";
   if (status === 403) return "Check that the token may do this, and that the repository is not archived or locked.";

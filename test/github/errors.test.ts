@@ -23,3 +23,9 @@ test.each([
 ])("$message comes with its fix", ({ fix, ...failure }) => {
   expect(toUserError("write", { headers: {}, ...failure }).message).toContain(fix);
 });
+
+test("a commit that can take no more statuses is named with its fix", () => {
+  const message = "Validation Failed: This SHA and context has reached the maximum number of statuses.";
+  const { findings } = toUserError("set slipway/gate", { status: 422, message, headers: {} });
+  expect(findings[0].fix).toContain("Push a new commit");
+});
