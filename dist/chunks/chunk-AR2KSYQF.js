@@ -1,5 +1,5 @@
 import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{Ac as X,B as I,Bc as Q,Cc as Z,Dc as ee,Ec as te,Fc as re,Jc as oe,Kc as ie,Lc as ne,Mc as se,Oc as ae,Zb as U,ec as N,ic as _,jc as A,k as F,kc as Y,nc as q,oc as B,pc as $,qc as K,rc as J,x as j,xc as z,y as R,zc as V}from"./chunk-4CGD3HHR.js";import{c as D,r as H,s as O}from"./chunk-D2TDKUSN.js";import{t as S}from"./chunk-JZGAV7MG.js";import{a as r}from"./chunk-V2JJFU6B.js";for(let e of[process.stdout,process.stderr])e.on("error",()=>{});var Se="\r\x1B[2K",ce=!1;function He(e){P(""),process.stdout.write(e.endsWith(`
+import{Ac as X,B as I,Bc as Q,Cc as Z,Dc as ee,Ec as te,Fc as re,Jc as oe,Kc as ie,Lc as ne,Mc as se,Oc as ae,Zb as U,ec as N,ic as _,jc as A,k as F,kc as Y,nc as q,oc as B,pc as $,qc as K,rc as J,x as j,xc as z,y as R,zc as V}from"./chunk-RQIZIPAN.js";import{c as D,r as H,s as O}from"./chunk-D2TDKUSN.js";import{t as S}from"./chunk-JZGAV7MG.js";import{a as r}from"./chunk-V2JJFU6B.js";for(let e of[process.stdout,process.stderr])e.on("error",()=>{});var Se="\r\x1B[2K",ce=!1;function He(e){P(""),process.stdout.write(e.endsWith(`
 `)?e:`${e}
 `)}r(He,"printOutput");function E(e){P(""),process.stderr.write(e.endsWith(`
 `)?e:`${e}
