@@ -1,5 +1,7 @@
 import { basisOf, readInputs } from "../inputs/read-inputs.ts";
 import { unlessThrown } from "../lib/unless-thrown.ts";
+import type { LedgerSnapshot } from "../model/ledger.ts";
+import type { Repo } from "../model/repo.ts";
 import { clusterResult, hasConverged } from "../model/result.ts";
 import { stateOf } from "../state/status.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
@@ -13,17 +15,13 @@ import { numbersOf, type WorkResult } from "./work.ts";
 export async function withoutOvertaken(context: ActionContext, all: WorkResult[]): Promise<WorkResult[]> {
   if (!all.some((one) => one.approvalRequest ?? isStoppedApply(one))) return all;
   const [tip, snapshot] = await Promise.all([fetchTip(context), context.ledger.read()]);
-  const inputsAt = async (commit: string, name: string) =>
-    (await context.repo.fetchCommit(commit)) &&
-    (await readInputs(await context.repo.tree(commit), name, basisOf({ name }, snapshot))).digest;
   const isOvertaken = async (one: WorkResult) => {
     const { result, approvalRequest } = one;
     const record = unlessThrown(() => snapshot.cluster(result.name));
     // An apply that stops leaves its cluster parked or unfinished, so another run has been there since.
     if (!approvalRequest) return isStoppedApply(one) && stateOf(record) === "converged";
     if (record && isStale(record, approvalRequest)) return true;
-    if (tip === approvalRequest.tip) return false;
-    return (await inputsAt(tip, result.name)) !== (await inputsAt(approvalRequest.tip, result.name));
+    return hasNewCommits(context.repo, result.name, { since: approvalRequest.tip, tip }, snapshot);
   };
   const kept: WorkResult[] = [];
   for (const one of all) {
@@ -33,6 +31,23 @@ export async function withoutOvertaken(context: ActionContext, all: WorkResult[]
       kept.push(...accountOfOvertaken(one));
   }
   return kept;
+}
+
+/** Equal inputs are not enough: after a force-push, or a revert and its revert, other threads answer for them. */
+async function hasNewCommits(
+  repo: Repo,
+  name: string,
+  range: { since: string; tip: string },
+  snapshot: LedgerSnapshot,
+) {
+  const { since, tip } = range;
+  if (since === tip) return false;
+  if (!(await repo.fetchCommit(since)) || !(await repo.isAncestor(since, tip))) return true;
+  const inputsAt = async (commit: string) => readInputs(await repo.tree(commit), name, basisOf({ name }, snapshot));
+  const [then, now] = [await inputsAt(since), await inputsAt(tip)];
+  if (then.digest !== now.digest) return true;
+  const files = new Set(now.files);
+  return (await repo.history(range)).some(({ paths }) => paths.some((path) => files.has(path)));
 }
 
 /** Why an apply stopped no longer holds, but people must still hear of what it changed. Nothing if it began no change. */

@@ -13,14 +13,19 @@ import { readVarsFrom } from "./stage-outputs.ts";
 export interface PlanOptions {
   /** Addresses to replace, in whichever stage has them. */
   replace: string[];
+  /** By stage: those of `replace` that it has replaced already. */
+  replaced?: Record<string, string[]>;
   checks?: Checks;
 }
 
 /** Plans every stage, and changes nothing. Its secrets are yet to be redacted. */
-export async function planStages(clusterRun: ClusterRun, { replace, checks }: PlanOptions): Promise<ClusterPlan> {
+export async function planStages(clusterRun: ClusterRun, options: PlanOptions): Promise<ClusterPlan> {
+  const { replace, checks } = options;
+  const replaced = new Map(Object.entries(options.replaced ?? {}));
   const plan: ClusterPlan = { cluster: clusterRun.cluster.name, stages: [], objections: [], warnings: [] };
   for (const run of clusterRun.stages) {
-    const stage = await planOrDefer(run, plan.stages, replace);
+    const left = replace.filter((address) => !replaced.get(run.stage.name)?.includes(address));
+    const stage = await planOrDefer(run, plan.stages, left);
     plan.stages.push({ ...stage, name: run.stage.name });
     if (checks && run.lastPlan) plan.objections.push(...(await runChecks(run, checks)));
     if (stage.kind === "planned") plan.warnings.push(...warnOfUnmatchedRoles(run, stage));

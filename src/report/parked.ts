@@ -69,7 +69,7 @@ export interface ListedCluster {
 }
 
 function describeListed(
-  { record: { parked, needsUnlock, lock }, hasNoSpec }: ListedCluster,
+  { record: { parked, needsUnlock, lock, threads }, hasNoSpec }: ListedCluster,
   format: Formatter,
 ): string {
   if (hasNoSpec) return "Its spec is gone or invalid, so nothing manages it. Restore or fix the spec.";
@@ -78,7 +78,11 @@ function describeListed(
   if (!parked && lock) return "It is being tried again.";
   if (!parked) return "It is due, and the last run did not finish it. That run's job summary says why.";
   if (parked.waitsFor) return `It waits for ${joinList(parked.waitsFor, format.name)} to be applied.`;
-  return parked.why === "failed" ? "Its last apply or plan failed." : "It waits for an approval or a command.";
+  if (parked.why === "blocked") return "It waits for an approval or a command.";
+  return joinSentences(
+    "Its last apply or plan failed.",
+    threads.length > 0 ? "" : "Each scheduled run tries it again.",
+  );
 }
 
 /** The one issue that names every cluster which differs from git, and has no cluster issue. */

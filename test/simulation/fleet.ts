@@ -80,7 +80,7 @@ export class FleetRun {
     const machine = runner.startMachine(this.run, this.trigger, name);
     for (const [path, bytes] of this.artifacts) machine.files.set(path, bytes);
     const downloaded = new Set(machine.files.values());
-    const report = await runner.runJob(machine, this.trigger, mode);
+    const report = await runner.runJob(machine, this.trigger, mode, name === "report");
     for (const [path, bytes] of machine.dead ? [] : machine.files)
       if (path.startsWith(DIR) && !downloaded.has(bytes)) this.artifacts.set(path, bytes);
     return report;

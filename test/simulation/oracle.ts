@@ -1,4 +1,4 @@
-import { describe, fileOf, OBJECTS, SETTINGS, type ObjectChange } from "./cloud.ts";
+import { describe, fileOf, SETTINGS, type ObjectChange } from "./cloud.ts";
 import { findCover } from "./cover.ts";
 import type { Thread } from "./github.ts";
 import type { Job, Machine } from "./runner.ts";
@@ -41,6 +41,15 @@ export class Oracle {
 
   accept(cluster: string, commit: string): void {
     this.accepted.add(cluster);
+    this.acceptFiles(cluster, commit);
+  }
+
+  /** A run on the default branch has said that the cluster matches, so it has a record from now on. */
+  onAdopted(cluster: string): void {
+    this.accepted.add(cluster);
+  }
+
+  private acceptFiles(cluster: string, commit: string): void {
     // What was there before Slipway needs no approval either, when a force-push brings it back.
     const inputs = [this.world.git.main[0], commit].flatMap((one) => this.inputsOf(cluster, one));
     for (const [path, text] of inputs) this.accepted.add(path).add(`${path} ${text}`);
@@ -53,7 +62,8 @@ export class Oracle {
   /** Gives the note by which this plan can be told in a comment. */
   onPlan(cluster: string, commit: string, changes: ObjectChange[], createsCluster = false): string {
     // A cluster with no record whose plan is empty is taken as it is.
-    if (changes.length === 0 && !this.world.recorded && this.world.git.wasOnMain(commit)) this.accept(cluster, commit);
+    if (changes.length === 0 && !this.world.recorded && this.world.git.wasOnMain(commit))
+      this.acceptFiles(cluster, commit);
     return this.transcript.notePlan({ cluster, changes, createsCluster });
   }
 
@@ -205,7 +215,7 @@ export class Oracle {
     const reviewed = valid.filter((one) => this.transcript.lgtms.some(({ thread }) => thread === one.approval?.thread));
     // A file that was added and removed again, and never ran, has no part in the change.
     const { files } = git.get(commit);
-    const keys = change.script ? OBJECTS.map((name) => change.key.replace("script", name)) : [change.key];
+    const keys = (change.script?.parts ?? [change]).map(({ key }) => key);
     const paths = keys.flatMap((key) => SETTINGS.map((setting) => fileOf(key, setting)));
     const origin = this.findOrigin(
       paths.filter((path) => path in files || this.accepted.has(path)),

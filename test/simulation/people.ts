@@ -203,6 +203,7 @@ export class People {
     }
     pull.state = "merged";
     pull.mergedAt = scheduler.now;
+    pull.mergeCommit = commits.at(-1);
     thread.landed = { commits, knownAt: scheduler.now + (random.chance(odds.late) ? 6 * SECOND : 0) };
     scheduler.log("dev", `merges #${thread.number} by ${method} as ${commits.map((id) => id.slice(0, 7)).join(", ")}`);
     this.world.oracle.onMerge(thread);

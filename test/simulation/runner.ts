@@ -11,6 +11,7 @@ import type { Forge, RunId } from "../../src/model/forge.ts";
 import { FleetRun } from "./fleet.ts";
 import { createHost } from "./host.ts";
 import { SECOND, Violation, type Process, type Scheduler } from "./scheduler.ts";
+import { clusterOf } from "./specs.ts";
 import type { World } from "./world.ts";
 
 const OUTAGE = "GitHub is down.";
@@ -122,8 +123,8 @@ export class Runner {
     return machine;
   }
 
-  /** A job's main step, and its post step if it may have left a lock. */
-  async runJob<Report extends RunReport>(machine: Machine, trigger: Trigger, flow: Flow<Report>) {
+  /** A job's main step, and its post step if it may have left a lock. Only a run's last job reports to people. */
+  async runJob<Report extends RunReport>(machine: Machine, trigger: Trigger, flow: Flow<Report>, isLast = true) {
     const report = await this.step(machine, trigger, false, flow);
     if (report?.results.every(({ findings }) => findings.length === 0)) machine.needsPost = false;
     if (machine.needsPost && !machine.dead) {
@@ -131,6 +132,10 @@ export class Runner {
       await Promise.all(machine.reports.values());
       this.world.count("post step");
       await this.step(machine, trigger, true, runPostStep);
+    }
+    if (isLast && (trigger.kind === "push" || trigger.kind === "sweep")) {
+      for (const { name, result } of report?.results ?? [])
+        if (result === "no-changes") this.world.oracle.onAdopted(clusterOf(name));
     }
     const results = report?.results.map(({ name, result }) => `${name} ${result}`);
     this.world.scheduler.log(machine.name, `ends: ${results?.join(", ")}`);

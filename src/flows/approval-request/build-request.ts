@@ -2,7 +2,7 @@ import type { ThreadAuthorization } from "../../gate/authorize-apply.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
-import { latestPlan, planRequestFor, replacementsFor, type ThreadRecord } from "../../model/thread.ts";
+import { latestPlan, planRequestFor, type ThreadRecord } from "../../model/thread.ts";
 import { needsReview } from "../../spec/rules.ts";
 import { isConverged, readResumeCounts } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
@@ -11,6 +11,7 @@ import { approvingThreadsOf, threadRefsOf, type PendingChanges } from "../defaul
 import { fetchRules } from "../fetch-policy.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import { numbersOf, type ApprovalRequest, type ApprovalTarget, type PlanJob } from "../work.ts";
+import { findReplacementsLeft } from "./replacements-left.ts";
 
 /** Whether somebody must see a new plan before the blocker can be lifted. */
 const NEEDS_NEW_PLAN: Record<Blocker["kind"], boolean> = {
@@ -84,7 +85,7 @@ export async function buildApprovalRequest(
     record,
     rules: { ...protection, checks: [...new Set(chosen.flatMap(({ rules }) => rules.checks))] },
     earlier: threads.flatMap((thread) => latestPlan(thread, cluster.name)?.plan ?? []),
-    replace: [...new Set(threads.flatMap((thread) => replacementsLeft(thread, cluster.name, record)))],
+    ...findReplacementsLeft(threads, cluster.name, record),
     upgrade: threads.filter(isTarget).some(({ requests }) => requests.plan?.upgrade),
     // Nodes that are no longer ready are drift that no plan shows.
     nodes: drift ?? recheck,
@@ -146,11 +147,4 @@ async function chooseTargets(
   const responsible = issue.cause || pulls.length === 0 ? all : all.slice(0, -1);
   const reviewed = responsible.filter(({ rules }) => needsReview(rules));
   return (reviewed.length > 0 ? reviewed : responsible).slice(-1);
-}
-
-/** The thread's `--replace` addresses, less those that were replaced under it since they were last asked for. */
-function replacementsLeft(thread: ThreadRecord, cluster: string, record: ClusterRecord | undefined): string[] {
-  if (thread.requests.plan) return replacementsFor(thread, cluster);
-  const completed = record?.journal.filter(({ done, sources }) => done && sources.includes(String(thread.number)));
-  return replacementsFor(thread, cluster).filter((address) => !completed?.some((entry) => entry.address === address));
 }

@@ -6,7 +6,7 @@ import type { ClusterRecord } from "../../model/ledger.ts";
 import { GOVERNANCE, type PlanRecord } from "../../model/plan-record.ts";
 import { hasFailed } from "../../model/plan.ts";
 import type { ClusterResult } from "../../model/result.ts";
-import { plansOf } from "../../model/thread.ts";
+import { planFor, plansOf } from "../../model/thread.ts";
 import { checkSharedStates } from "../../safety/shared-state.ts";
 import { markDrifted, markDue, newClusterRecord, park, reportTo, startAt } from "../../state/cluster.ts";
 import { newPlanRecord, recordPlans } from "../../state/revisions.ts";
@@ -78,7 +78,7 @@ export async function recordApprovalRequest(
     : approvalRequest.threadRefs;
   const stopped: ClusterResult = { ...result, result: result.result === "failed" ? "failed" : "blocked", blockers };
 
-  const { recorded, before } = await writeRequest(context, approvalRequest, {
+  const { recorded, before, hadFailedPlan } = await writeRequest(context, approvalRequest, {
     stopped,
     targets,
     threadRefs,
@@ -88,6 +88,10 @@ export async function recordApprovalRequest(
     if (issue?.created && issue.number !== before.issue) await context.forge.closeIssue(issue.number);
     return undefined;
   }
+  // A blocked apply whose next plan failed has asked nobody anything yet, so the plan that mends that resumes it.
+  const isMended = hadFailedPlan && before.parked?.why === "blocked" && !before.drifted && blockers.length === 0;
+  if (mayResume && isMended && !drift && (await findPlanBlockers(context, targets))?.length === 0)
+    return resume(context, result.name);
   if (blockers.length === 0) {
     // Nodes that are not ready are drift, although the plan is empty.
     const shown = drift && result.result === "no-changes" ? { ...result, result: "changes" as const } : result;
@@ -95,9 +99,7 @@ export async function recordApprovalRequest(
   }
   const ofNewPlan = await findPlanBlockers(context, targets);
   // The new plan needs nobody: its threads need no review, or approvals that they have already cover it.
-  if (mayResume && ofNewPlan?.length === 0 && needsNewPlan(blockers)) {
-    return void (await updateClusters(context.ledger, `Resume ${result.name}`, [result.name], markDue));
-  }
+  if (mayResume && ofNewPlan?.length === 0 && needsNewPlan(blockers)) return resume(context, result.name);
   const approveOn = targets.map(({ threadRef }) => threadRef.number);
   const blocking = await findBlockingThreads(context, threadRefs, blockers);
   return {
@@ -108,6 +110,10 @@ export async function recordApprovalRequest(
     approveOn,
     alsoNotify: threadRefs.length > 0 ? planned.alsoNotify : before.threads,
   };
+}
+
+async function resume({ ledger }: ActionContext, name: string): Promise<undefined> {
+  await updateClusters(ledger, `Resume ${name}`, [name], markDue);
 }
 
 async function blockSharedState(
@@ -124,6 +130,13 @@ async function blockSharedState(
   return { ...planned, planData: { ...planData, plan: blockShared(planData.plan) } };
 }
 
+interface WrittenRequest {
+  recorded: boolean;
+  before: ClusterRecord;
+  /** A thread showed a failed plan of the cluster until now. */
+  hadFailedPlan?: boolean;
+}
+
 /** Writes nothing when the request is out of date, or another run has opened an issue first. */
 function writeRequest(
   { ledger, run, url }: ActionContext,
@@ -137,7 +150,7 @@ function writeRequest(
 ) {
   const { name } = stopped;
   const { tip, since, startedAt, metadata } = request;
-  return ledger.update<{ recorded: boolean; before: ClusterRecord }>(`Ask about ${name}`, (snapshot) => {
+  return ledger.update<WrittenRequest>(`Ask about ${name}`, (snapshot) => {
     const before = snapshot.cluster(name) ?? newClusterRecord(name);
     const hasOtherIssue =
       issue !== undefined && ![undefined, issue, ...numbersOf(request.threadRefs)].includes(before.issue);
@@ -166,7 +179,10 @@ function writeRequest(
         request: target.request,
       });
     });
-    return { write: { clusters: [record], threads }, result: { recorded: true, before } };
+    const hadFailedPlan = targets
+      .flatMap(({ threadRef }) => planFor(threadRecord(threadRef, snapshot), name) ?? [])
+      .some(({ plan }) => hasFailed(plan));
+    return { write: { clusters: [record], threads }, result: { recorded: true, before, hadFailedPlan } };
   });
 }
 

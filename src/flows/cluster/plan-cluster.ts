@@ -46,6 +46,7 @@ export async function planCluster(
   const { cluster, secrets, stages } = clusterRun;
   const planned = await planStages(clusterRun, {
     replace: request.replace,
+    replaced: request.replaced,
     checks: { commands: request.checks, root: checksRoot },
   });
   const { objections, warnings } = await checkPlanSafety(clusterRun);

@@ -12,6 +12,8 @@ import { recordedIdentity, type RecordedIdentity } from "../../state/identity.ts
 export interface PlanRequest {
   /** Addresses to replace, in whichever stage has them. */
   replace: string[];
+  /** By stage: those of `replace` that it has replaced already. */
+  replaced?: Record<string, string[]>;
   /** By stage. */
   pins: Record<string, Pins>;
   recorded: RecordedIdentity;
@@ -32,6 +34,7 @@ export interface PlanRequestSources {
   /** Earlier plans of the same change, whose versions are kept. */
   earlier?: ClusterPlan<unknown>[];
   replace?: string[];
+  replaced?: PlanRequest["replaced"];
   /** Re-resolve version ranges. */
   upgrade?: boolean;
   nodes?: boolean;
@@ -42,7 +45,7 @@ export function buildPlanRequest(sources: PlanRequestSources): {
   request: PlanRequest;
   metadata: Omit<PlanMetadata, "edits">;
 } {
-  const { cluster, inputs, record, rules, earlier = [], replace = [], upgrade, nodes } = sources;
+  const { cluster, inputs, record, rules, earlier = [], replace = [], replaced, upgrade, nodes } = sources;
   const { protect, maxDeletes, checks } = rules;
   const pins = upgrade ? {} : carryOverPins(record?.pins ?? {}, ...earlier.map(pinsOf));
   const after = cluster.after.length > 0 ? cluster.after : undefined;
@@ -50,6 +53,7 @@ export function buildPlanRequest(sources: PlanRequestSources): {
   return {
     request: {
       replace,
+      replaced,
       pins,
       recorded: recordedIdentity(record),
       protection: { protect, maxDeletes },

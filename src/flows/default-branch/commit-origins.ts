@@ -54,7 +54,8 @@ export function createOriginFinder(sources: OriginSources): OriginFinder {
     const since = record?.since ?? (commits[0] ? commits[0].parents[0] : tip);
     const origins: CommitOrigins = { since, mergedPulls: [], directCommits: [], rewritten: false };
     for (const commit of commits) {
-      const pull = await history.waitForPull(commit.id, snapshot);
+      const named = await history.waitForPull(commit.id, snapshot);
+      const pull = named && (await isWholeMerge(history, commit, named, tip)) ? named : undefined;
       const known = origins.mergedPulls.find((merged) => merged.pull.number === pull?.number);
       const base = known?.base ?? (pull && (await findPullBase(history, commit, pull, snapshot)));
       if (known) known.result = commit.id;
@@ -91,6 +92,12 @@ export function createOriginFinder(sources: OriginSources): OriginFinder {
       return (await findSince(formerName, renameCluster(record, formerName), base, snapshot)).mergedPulls;
     },
   };
+}
+
+/** A force-push may have kept only the first commits of a rebase merge, which nobody merged by themselves. */
+async function isWholeMerge(history: BranchHistory, commit: Commit, { mergeCommit }: PullRequest, tip: string) {
+  if (commit.parents.length !== 1 || mergeCommit === undefined || mergeCommit === commit.id) return true;
+  return history.contains(mergeCommit, tip);
 }
 
 /** A rebase merge adds several commits, and the pull request's base is the parent of the first of them. */

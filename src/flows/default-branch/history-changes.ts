@@ -34,6 +34,16 @@ export async function recordFollowedRewrite(
   );
 }
 
+/** A cluster that failed with no thread, as after `--break-glass`, takes no command. So each sweep tries it again. */
+export async function resumeWithoutThread({ ledger }: ActionContext, seen: ClusterRecord | undefined): Promise<void> {
+  const hasNoThread = ({ parked, lock, threads, issue }: ClusterRecord) =>
+    parked?.why === "failed" && !lock && threads.length === 0 && issue === undefined;
+  if (!seen || !hasNoThread(seen)) return;
+  await updateClusters(ledger, `Resume ${seen.name}, which has no thread`, [seen.name], (record) =>
+    hasNoThread(record) ? unpark(record) : undefined,
+  );
+}
+
 /**
  * A cluster's inputs are the same, but other threads answer for them now. GitHub has named the pull request of a merge
  * that was taken for a direct push, or a force-push has taken away the pull request that the cluster was parked on.

@@ -24,7 +24,12 @@ import { newRouting, toPlanWork, type Routing, type Work } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
 import { stopForBrokenSpecs } from "./broken-specs.ts";
 import { checkDeletedSpecs, mayLackSpecs } from "./deleted-specs.ts";
-import { acceptHarmlessRewrite, recordFollowedRewrite, resumeForOtherThreads } from "./history-changes.ts";
+import {
+  acceptHarmlessRewrite,
+  recordFollowedRewrite,
+  resumeForOtherThreads,
+  resumeWithoutThread,
+} from "./history-changes.ts";
 import { accountForParked } from "./parked-clusters.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { clearDeadRuns } from "./stale-locks.ts";
@@ -141,6 +146,7 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
   }
   await recordFollowedRewrite(context, pending, record);
   await resumeForOtherThreads(context, pending, scan.snapshot);
+  if (scan.drift) await resumeWithoutThread(context, record);
   for (const threadRef of threadRefsOf(pending)) await processCommandsIfStale(context, threadRef, tip);
   return pending;
 }

@@ -8,6 +8,8 @@ import type { BranchHistory } from "./branch-history.ts";
 
 /** How many commits back a cluster looks when its record names none that is in the history. */
 const MAX_LOOK_BACK = 200;
+/** So many of its commits in a row with no plan are from before Slipway. Each costs a request. */
+const MAX_UNPLANNED = 10;
 
 /** The cluster whose inputs are compared. */
 interface InputSubject {
@@ -46,7 +48,7 @@ export async function findUnappliedCommits(
   return commits;
 }
 
-/** For a cluster with no record: the triggering push, and the unbroken run of planned pull requests before it. */
+/** For a cluster with no record: the triggering push, and all since the oldest pull request that Slipway planned. */
 export async function findInitialCommits(
   { repo, history, tip }: CommitSearch,
   name: string,
@@ -56,17 +58,20 @@ export async function findInitialCommits(
   const before = beforePush && (await history.contains(beforePush, tip)) ? beforePush : undefined;
   const pushed = new Set(before ? (await history.listCommits({ since: before, tip })).map(({ id }) => id) : []);
   const recent = await history.listCommits({ tip, limit: MAX_LOOK_BACK + pushed.size });
-  const found: Commit[] = [];
+  const newestFirst: Commit[] = [];
+  let count = 0;
   for (const commit of (
     await filterRelevant(repo, recent, { name, basis: basisOf({ name }, snapshot) }, [before, tip])
   ).reverse()) {
     // An earlier cluster may have had the same name. This one begins after the spec was last missing.
     if (!(await readInputs(await repo.tree(commit.id), name)).cluster) break;
-    const pull = pushed.has(commit.id) || !snapshot.exists ? undefined : await history.findPull(commit.id, snapshot);
-    if (!pushed.has(commit.id) && !(pull && snapshot.thread(pull.number))) break;
-    found.unshift(commit);
+    if (!pushed.has(commit.id) && !snapshot.exists) break;
+    newestFirst.push(commit);
+    const pull = pushed.has(commit.id) ? undefined : await history.findPull(commit.id, snapshot);
+    if (pushed.has(commit.id) || (pull && snapshot.thread(pull.number))) count = newestFirst.length;
+    else if (newestFirst.length - count >= MAX_UNPLANNED) break;
   }
-  return found;
+  return newestFirst.slice(0, count).reverse();
 }
 
 /** After a force-push: the newest commit of the new history whose inputs are those that the cluster matches. */

@@ -106,7 +106,12 @@ const planBodySchema = z.union([
 ]);
 
 /** Returns `undefined` if the job left no result, and no `done` if it had nothing to do. Throws a `Problem` if the result is invalid. */
-export async function readResult({ host }: ActionContext, { dir, digest }: ArtifactDir, job: FleetJob, work: Work) {
+export async function readResult(
+  { host, run }: ActionContext,
+  { dir, digest }: ArtifactDir,
+  job: FleetJob,
+  work: Work,
+) {
   const problem = (why: string) =>
     new Problem({
       what: `The job that was to ${work.phase} ${work.cluster} ${why}.`,
@@ -122,6 +127,8 @@ export async function readResult({ host }: ActionContext, { dir, digest }: Artif
       JSON.parse(new TextDecoder().decode(bytes)),
     );
     if (version !== VERSION) throw problem("ran another version of Slipway");
+    // "Re-run all jobs" makes a new route, and keeps the old artifact of a job that leaves none this time.
+    if (route !== digest && attempt < run.attempt) return undefined;
     if (route !== digest) throw problem("gave a result for another commit or run");
     if (cluster !== work.cluster) throw problem("gave the result of another cluster");
     if (sum !== digestOf(body)) throw problem("gave a damaged result");

@@ -7,7 +7,14 @@ import type { Finding } from "../../model/problem.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { gateStatus } from "../../report/commit-status.ts";
 import { planComment, showsOpenGate } from "../../report/plan-comment.ts";
-import { addCommentText, findPlanComment, revisionIn, setPlanComment, textDigest } from "../../state/revisions.ts";
+import {
+  addCommentText,
+  findPlanComment,
+  markShown,
+  revisionIn,
+  setPlanComment,
+  textDigest,
+} from "../../state/revisions.ts";
 import { addOwnLabels } from "../../state/thread.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
@@ -57,11 +64,13 @@ export async function syncComment(
   // Another run may drop a label from the ledger just before this one adds it.
   let added: string[] = [];
   let written: string | undefined;
+  let edited: Comment | undefined;
   const warnings: Finding[] = [];
   for (let round = 1; ; round++) {
     const snapshot = await ledger.read(round === 1 ? JUST_READ_MS : 0);
     const reviewContext = await fetchReviewContext(context, threadRef, snapshot);
     const { thread, approverContext } = reviewContext;
+    if (edited && markShown(thread, edited) !== thread) await recordShown(context, threadRef, edited);
     const revision = thread.revisions.at(-1);
     const gate = evaluateGate(reviewContext, isOpen ? threadRef.head : undefined);
     const outdated = await findOutdatedPlans(context, threadRef, gate, snapshot);
@@ -92,7 +101,12 @@ export async function syncComment(
       const isSame =
         old && (status.state === "success" ? showsOpenGate(old.body) : textDigest(old.body) === textDigest(body));
       if (threadRef.state === "merged" && threadRef.head && !isSame) await forge.setStatus(threadRef.head, status);
-      await writePlanComment(context, threadRef, thread, { body, revision: revision.id, comments, labels: added });
+      edited = await writePlanComment(context, threadRef, thread, {
+        body,
+        revision: revision.id,
+        comments,
+        labels: added,
+      });
     }
     if (isOpen && threadRef.head) await forge.setStatus(threadRef.head, status);
     if (queued) await forge.setStatus(queued, status);
@@ -103,19 +117,28 @@ export async function syncComment(
   }
 }
 
+/** A slow edit has put an older plan back on show, to which an `/approve` of that moment must bind. */
+function recordShown({ ledger }: ActionContext, threadRef: ThreadRef, comment: Comment): Promise<void> {
+  return ledger.update(`Note what #${threadRef.number} showed`, (snapshot) => ({
+    write: { threads: [markShown(threadRecord(threadRef, snapshot), comment)] },
+    result: undefined,
+  }));
+}
+
+/** Gives the edited comment, if the ledger seemed to know already which plan it shows. */
 async function writePlanComment(
   { forge, ledger }: ActionContext,
   threadRef: ThreadRef,
   thread: ThreadRecord,
   { body, revision, comments, labels }: { body: string; revision: string; comments: Comment[]; labels: string[] },
-): Promise<void> {
+): Promise<Comment | undefined> {
   const { number } = threadRef;
   const old = findPlanComment(comments, thread);
   const duplicates = comments.filter(
     (one) => one.bot && one !== old && old?.id === thread.comment && revisionIn(thread, one),
   );
   for (const { id } of duplicates) await forge.deleteComment(id);
-  if (old && old.id === thread.comment && textDigest(old.body) === textDigest(body)) return;
+  if (old && old.id === thread.comment && textDigest(old.body) === textDigest(body)) return undefined;
 
   await ledger.update(`Draft the comment on #${number}`, (snapshot) => ({
     write: { threads: [addOwnLabels(addCommentText(threadRecord(threadRef, snapshot), body, revision), labels)] },
@@ -124,15 +147,15 @@ async function writePlanComment(
   const id = old?.id ?? thread.comment;
   const edited = id === undefined ? undefined : await forge.editComment(id, body);
   const comment = edited ?? (await forge.createComment(number, body));
-  if (comment.id === thread.comment && thread.shown.at(-1)?.revision === revision) return;
+  if (comment.id === thread.comment && thread.shown.at(-1)?.revision === revision) return comment;
 
   const recorded = await ledger.update(`Show plan ${revision} on #${number}`, (snapshot) => {
     const now = threadRecord(threadRef, snapshot);
     if (now.comment !== thread.comment && now.comment !== comment.id) return { result: now.comment };
     return { write: { threads: [setPlanComment(now, comment)] }, result: comment.id };
   });
-  if (recorded === undefined || recorded === comment.id) return;
+  if (recorded === undefined || recorded === comment.id) return undefined;
   // Two runs each made a comment, and the other one was recorded first.
   await forge.deleteComment(comment.id);
-  await forge.editComment(recorded, body);
+  return forge.editComment(recorded, body);
 }
