@@ -68,7 +68,11 @@ function groupIntoItems(tokens: HclToken[]): HclItem[] {
 function decodeToken(token: HclToken): string {
   if (!("content" in token)) return token.text;
   if (token.kind === "heredoc") return token.content.replaceAll("\r\n", "\n").replace(/\n$/, "");
-  return token.content
+  return decodeEscapes(token.content);
+}
+
+export function decodeEscapes(text: string): string {
+  return text
     .replace(/([$%])\1\{/g, "$1{")
     .replace(/\\(?:u([\da-fA-F]{4})|(.))/g, (_all, code: string | undefined, char: string) =>
       code ? String.fromCharCode(parseInt(code, 16)) : (ESCAPES[char] ?? char),
