@@ -1,6 +1,7 @@
 import type { ChangeEnding } from "./change-ending.ts";
 import type { Change } from "./change.ts";
 import type { Cluster, Stage } from "./cluster.ts";
+import type { GivenOutputs } from "./dependency.ts";
 import type { Outcome } from "./diagnostic.ts";
 import type { Pins, PlannedStage } from "./plan.ts";
 import type { Secrets } from "./secrets.ts";
@@ -43,6 +44,11 @@ export interface StagePlanRequest {
   applyTimeoutMs: number;
   /** The values of `varsFrom`, as JSON data. */
   vars: Record<string, unknown>;
+  /**
+   * Set for a stage that reads another spec's state. A block that it does not name reads what is stored. A plan for
+   * which it names any is only shown, and never applied.
+   */
+  given?: GivenOutputs;
   replace: string[];
   /** Plan only these addresses and what they depend on. Nothing else is changed, deleted or pruned. */
   only?: string[];
@@ -55,6 +61,8 @@ export interface StagePlanRequest {
 export interface Output {
   /** JSON data. */
   value: unknown;
+  /** As Terraform writes a type in JSON, such as `["set", "string"]`. */
+  type?: unknown;
   sensitive: boolean;
 }
 

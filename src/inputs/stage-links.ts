@@ -1,0 +1,14 @@
+import type { Cluster, Stage } from "../model/cluster.ts";
+import type { StageLinks } from "../model/dependency.ts";
+import type { Layout } from "../spec/layout.ts";
+
+/** Which states a stage reads, and by which addresses it is read. It is asked for every stage of every run. */
+export function findStageLinks(_layout: Layout, _cluster: Cluster, { engine }: Stage): Promise<StageLinks> {
+  switch (engine.kind) {
+    case "terraform":
+    case "helm":
+    case "manifests":
+    case "script":
+      return Promise.resolve({ addresses: [], reads: [] });
+  }
+}
