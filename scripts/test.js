@@ -1,7 +1,7 @@
 // npm test: sets itself up, then runs every check and every test. With arguments, only the tests that they select.
 import { checkDist } from "./check-dist.js";
 import { fail, installDependencies, programPath, root, run, setUp } from "./setup.js";
-import { groups } from "./tools/groups.js";
+import { portableGroups } from "./tools/groups.js";
 import { installTools } from "./tools/install.js";
 import { runQuietly } from "./tools/programs.js";
 
@@ -13,7 +13,7 @@ if (selection.length > 0) {
 }
 
 // The tools are downloaded while the steps that need none run.
-const toolProblems = problemsOf(installTools(Object.keys(groups)));
+const toolProblems = problemsOf(installTools(portableGroups));
 await setUp(installDependencies().catch((error) => toolProblems.then(() => Promise.reject(error))));
 
 // It is the slowest check by far, so it runs beside the others.

@@ -8,6 +8,8 @@ const OUTSIDE = /^node:(?:child_process|net|tls|https?)$/;
 const SLOW = /(?:-seeds|lint-rules)\.test\.ts$/;
 /** The unit tier's files share their modules, so one file's mock would reach the others. */
 const MOCKS = /^vi\.mock\(/m;
+/** These need root, and have a command of their own: `npm run test:node`. */
+const REAL_NODE = "test/node/";
 const IMPORT = /^(?:import|export) (?!type )(?:[^;"]*? from )?"([^"]+)";/gm;
 
 /** Paths from `root`: the `unit` tier, and the `integration` tier, which has all the rest. */
@@ -15,6 +17,7 @@ export function findTiers(root) {
   const files = readdirSync(join(root, "test"), { recursive: true })
     .filter((path) => path.endsWith(".test.ts"))
     .map((path) => `test/${path.replaceAll(sep, "/")}`)
+    .filter((path) => !path.startsWith(REAL_NODE))
     .sort();
   const sources = new Map();
   const read = (file) => {

@@ -6,7 +6,8 @@ import { join, resolve } from "node:path";
 
 /**
  * `conda` lists conda-forge packages, whose programs land in the group's bin/. With `mirror` they are providers
- * instead, laid out for both engines. `openapi` is an npm package that holds GitHub's API description.
+ * instead, laid out for both engines. `openapi` is an npm package that holds GitHub's API description. `debian`
+ * lists packages that are unpacked into the group's folder, at the versions that the machine's apt sources have.
  */
 export const groups = {
   opentofu: { conda: ["opentofu=1.11.5"] },
@@ -32,7 +33,11 @@ export const groups = {
   moto: { conda: ["moto=5.1.22"] },
   aws: { mirror: true, conda: ["terraform-provider-aws=6.46.0"] },
   kubernetes: { conda: ["etcd=3.4.16", "kubernetes-server=1.34.3", "kubernetes-client=1.34.3"] },
+  containers: { debian: ["containerd", "runc", "containernetworking-plugins", "busybox-static"] },
 };
+
+/** The groups of `npm test`, which does not need Debian. */
+export const portableGroups = Object.keys(groups).filter((name) => !groups[name].debian);
 
 export const cacheDir = resolve(
   process.env.SLIPWAY_TOOLS || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "slipway"),

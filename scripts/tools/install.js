@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { installConda } from "./conda.js";
+import { installDebian } from "./debian.js";
 import { cacheDir, groupDir, groups, isInstalled, readyMark } from "./groups.js";
 import { withLock } from "./lock.js";
 import { installOpenapi } from "./openapi.js";
@@ -13,7 +14,12 @@ export async function installTools(names) {
   mkdirSync(cacheDir, { recursive: true });
   const fromConda = missing.filter((name) => groups[name].conda);
   const fromNpm = missing.filter((name) => groups[name].openapi);
-  await Promise.all([installEach(fromConda, installCondaAlone), installEach(fromNpm, installOpenapi)]);
+  const fromDebian = missing.filter((name) => groups[name].debian);
+  await Promise.all([
+    installEach(fromConda, installCondaAlone),
+    installEach(fromNpm, installOpenapi),
+    installEach(fromDebian, installDebian),
+  ]);
 }
 
 /** One at a time across processes, since a conda client's package cache is shared. */

@@ -14,6 +14,7 @@ test("a test file is in the unit tier unless it can reach a program or a socket,
     "test/server.test.ts": 'import { createServer } from "node:http";\n',
     "test/mock.test.ts": 'vi.mock("../src/pure.ts");\n',
     "test/odd-seeds.test.ts": "",
+    "test/node/in-no-tier.test.ts": "",
   });
   expect(findTiers(dir)).toEqual({
     unit: ["test/pure.test.ts"],
