@@ -15,7 +15,7 @@ import { clusterSchema } from "../src/spec/cluster-schema.ts";
 import { LIMITS } from "../src/spec/limits.ts";
 import { policySchema } from "../src/spec/policy-schema.ts";
 import { checkSpec } from "../src/spec/spec-checks.ts";
-import { validateDocument } from "../src/spec/validate.ts";
+import { validateDocument, validatePart } from "../src/spec/validate.ts";
 import { readYaml } from "../src/spec/yaml.ts";
 import { PROJECT } from "./support/example.ts";
 import { lintWorkflows } from "./support/lint.ts";
@@ -33,6 +33,7 @@ const nodesOf = (page, ...types) =>
 const RECIPIENT = await identityToRecipient(await generateIdentity());
 const PAGES = ["README.md", ...filesIn("docs", /\.md$/)];
 const [CLUSTER, POLICY] = [schemas["cluster.json"], schemas["policy.json"]].map((text) => JSON.parse(text));
+const BASE = JSON.parse(schemas["base.json"]);
 const STAGE = CLUSTER.properties.stages.items;
 const indented = (text, by) => text.replace(/^/gm, " ".repeat(by));
 
@@ -50,6 +51,7 @@ function completed(text) {
     };
   }
   if (first) return completed(`stages:\n${indented(text, 2)}`);
+  if (data.extends || (text.includes("{cluster}") && fits(BASE))) return { kind: data.name ? "spec" : "base", text };
   if (fits(POLICY)) return { kind: "policy", text };
   const engine = ["terraform", "helm", "manifests", "script"].some((key) => key in data) ? "" : "terraform: {}\n";
   if (!fits(CLUSTER) && fits(STAGE))
@@ -80,12 +82,16 @@ test.each(shown.filter(({ kind }) => kind !== "workflow"))(
   ({ kind, text, partial }) => {
     const { document, findings } = readYaml("shown.yaml", Buffer.from(text));
     expect(findings).toEqual([]);
+    const check = new Ajv({ allowUnionTypes: true }).compile({ spec: CLUSTER, base: BASE, policy: POLICY }[kind]);
+    expect([check(load(text)), check.errors]).toEqual([true, null]);
+    if (kind === "base" || document.get(["extends"])) {
+      const filled = readYaml("shown.yaml", Buffer.from(text.replaceAll("{cluster}", "example"))).document;
+      return expect(validatePart(filled, clusterSchema)).toEqual([]);
+    }
     expect(validateDocument(document, kind === "spec" ? clusterSchema : policySchema).findings).toEqual([]);
     // A fragment may name a stage that it leaves out.
     const faults = kind === "spec" ? checkSpec(document) : [];
     expect(faults.filter(({ what }) => !partial || !what.startsWith("No stage is named"))).toEqual([]);
-    const check = new Ajv({ allowUnionTypes: true }).compile(kind === "spec" ? CLUSTER : POLICY);
-    expect([check(load(text)), check.errors]).toEqual([true, null]);
   },
 );
 
@@ -143,7 +149,15 @@ test.each(PAGES)("the links of %s lead somewhere", (page) => {
 test("the manual names every input and output, and states the limits that the code has", () => {
   for (const name of [...INPUTS, ...OUTPUTS]) expect(read("docs/action.md")).toContain(`\`${name}\``);
   const sizes = [LIMITS.yamlBytes, LIMITS.codeownersBytes, LIMITS.expandedCharacters, MAX_PLAN_BYTES, RESULT_BYTES];
-  const counts = [LIMITS.depth, LIMITS.values, LIMITS.clusters, LIMITS.stages, LIMITS.attempts, LIMITS.nameLength];
+  const counts = [
+    LIMITS.depth,
+    LIMITS.values,
+    LIMITS.clusters,
+    LIMITS.stages,
+    LIMITS.bases,
+    LIMITS.attempts,
+    LIMITS.nameLength,
+  ];
   for (const bytes of sizes) expect(read("docs/limits.md")).toContain(` ${bytes / 2 ** 20} MiB`);
   for (const count of counts)
     expect(read("docs/limits.md")).toMatch(new RegExp(`\\| ${count.toLocaleString("en")}\\b`));

@@ -1,7 +1,7 @@
-import type { ReadyCheck } from "../model/cluster.ts";
+import { holderOf, type ReadyCheck } from "../model/cluster.ts";
 import { failed, succeeded, type Diagnostic, type Outcome } from "../model/diagnostic.ts";
 import type { AttemptContext } from "../model/engine.ts";
-import type { ClusterRun, StageRun } from "../plan/cluster-run.ts";
+import type { StageRun } from "../plan/cluster-run.ts";
 import { describeUnready, listNodes } from "../plan/nodes.ts";
 import { poll } from "../retry/poll.ts";
 
@@ -21,7 +21,7 @@ export async function waitForStage(run: StageRun, checks: ReadyCheck[]): Promise
     for (const check of checks) {
       let reason: string | undefined = `${describeCheck(check)}: it has not answered`;
       const checkOnce = async () => {
-        const missing = await runReadyCheck(clusterRun, check, attempt);
+        const missing = await runReadyCheck(run, check, attempt);
         // A check that the deadline cut short says less than the one before it.
         if (missing === undefined || !attempt.signal.aborted) reason = missing;
         if (reason !== undefined) waiting(reason);
@@ -47,8 +47,7 @@ export async function checksBetweenPhases(run: StageRun, createsInLaterPhase: bo
         const nodes = await listNodes(clusterRun, attempt);
         const ready = nodes.ok ? nodes.value.filter((node) => node.ready).length : 0;
         checks.push({ nodes: { min: Math.min(check.nodes.min, ready) } });
-      } else if (!createsInLaterPhase || (await runReadyCheck(clusterRun, check, attempt)) === undefined)
-        checks.push(check);
+      } else if (!createsInLaterPhase || (await runReadyCheck(run, check, attempt)) === undefined) checks.push(check);
     }
     return succeeded(checks);
   });
@@ -62,7 +61,7 @@ function describeCheck(check: ReadyCheck): string {
 
 /** Runs a check once, and gives why it does not pass. An error is a reason to wait: a new cluster refuses much at first. */
 async function runReadyCheck(
-  clusterRun: ClusterRun,
+  { clusterRun, stage }: StageRun,
   check: ReadyCheck,
   attempt: AttemptContext,
 ): Promise<string | undefined> {
@@ -82,7 +81,7 @@ async function runReadyCheck(
       : because(`${ready} of ${nodes.value.length} are ready${others && `, and not ${others}`}`);
   }
   if (clusterRun.cluster.kubeconfig) await clusterRun.loadKubeconfig(attempt);
-  const cwd = `${clusterRun.root}/${clusterRun.cluster.dir}`;
+  const cwd = `${clusterRun.root}/${holderOf(clusterRun.cluster, "ready", stage).dir}`;
   const { code, stdout, stderr } = await clusterRun.host.shell.run({
     run: check.command,
     cwd,

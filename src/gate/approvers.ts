@@ -25,7 +25,7 @@ export interface ApprovalRequirement {
   groups: string[][];
 }
 
-type PlanSubject = Pick<PlanRecord, "edits" | "spec" | "governs" | "guarded"> & { plan: { cluster: string } };
+type PlanSubject = Pick<PlanRecord, "edits" | "spec" | "bases" | "governs" | "guarded"> & { plan: { cluster: string } };
 
 /** An edit to the policy is under the rules of every cluster that it touches, and a rename under those of both names. */
 export function rulesForPlan(
@@ -47,10 +47,11 @@ export function approvalRequirements(
   }));
 }
 
-/** The distinct sets of owners of the edited files. The spec's owners stand in for a file that has none. */
-function ownerGroups({ edits, guarded = [], spec }: PlanSubject, { ownersOf }: Governance): string[][] {
+/** The distinct sets of owners of the edited files. The spec's owners stand in for a file that has none, and answer for its bases. */
+function ownerGroups({ edits, guarded = [], spec, bases = [] }: PlanSubject, { ownersOf }: Governance): string[][] {
   const fallback = spec === undefined ? [] : ownersOf(spec).approvers;
   const owners = [...edits.files, ...guarded].map((file) => ownersOf(file).approvers);
+  if (edits.files.some((file) => bases.includes(file))) owners.push(fallback);
   const groups = owners.map((group) => (group.length > 0 ? group : fallback)).filter((group) => group.length > 0);
   return groups.length > 0 ? distinctBy(groups, (group) => [...group].sort().join()) : [fallback];
 }

@@ -77,7 +77,7 @@ export async function scanCluster(scan: ScanContext, cluster: Cluster): Promise<
 
 function toInputFiles({ filter, layout }: ScanContext, cluster: Cluster, reached: string[]): InputFiles {
   const spec = layout.resolve(cluster.file);
-  const own = [...spec.links, spec.path];
+  const own = [...spec.links, spec.path, ...(cluster.bases ?? [])];
   const matchers = cluster.ignore.map((glob) => filter.matcher(glob));
   const isIgnored = (path: string) => matchers.some((matches) => matches(path)) && !own.includes(path);
   const all = [...new Set([...reached, ...own])].filter((path) => layout.tree.files.has(path)).sort();

@@ -32,6 +32,7 @@ export async function explainInputs(
   };
   const spec = scan.layout.resolve(cluster.file);
   give([...spec.links, spec.path], "the spec");
+  give(cluster.bases ?? [], "extended by the spec");
   for (const { task, result } of await scanCluster(scan, cluster)) give(result.files, describeTask(task));
   give(observed?.plan ?? [], "read by a plan");
   give(observed?.apply ?? [], "read by an apply");

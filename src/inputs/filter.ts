@@ -37,7 +37,8 @@ export class InputFilter {
   constructor(layout: Layout, clusters: Cluster[], rules: number) {
     this.#rules = rules;
     this.#layout = layout;
-    for (const { assets, kubeconfig, stages } of clusters) {
+    for (const { assets, bases = [], kubeconfig, stages } of clusters) {
+      for (const path of bases) this.#settingsFiles.add(path);
       if (assets.dir) this.#assetDirs.add(assets.dir);
       for (const glob of assets.files) memoize(this.#generatedGlobs, globBaseOf(glob), () => new Set()).add(glob);
       if (kubeconfig && "file" in kubeconfig) this.#generatedFiles.add(kubeconfig.file);

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Cluster, Stage, TerraformSettings, VarValue } from "../model/cluster.ts";
+import { holderOf, type Cluster, type Stage, type TerraformSettings, type VarValue } from "../model/cluster.ts";
 import { FIRST_INPUT_RULES } from "../model/inputs.ts";
 import { pathAndAncestors } from "../spec/paths.ts";
 import { findCommandReferences } from "./command-references.ts";
@@ -12,17 +12,21 @@ import type { ScanContext, ScanResult, ScanTask } from "./scan-task.ts";
 /** Where the search starts: what a spec names outside its stages. */
 export function scanClusterSpec(scan: ScanContext, cluster: Cluster): ScanResult {
   const result: ScanResult = { files: [], next: cluster.watch.map((glob) => ({ type: "glob", glob })) };
-  const { setup, kubeconfig, dir } = cluster;
-  if (setup) addCommand(scan, result, setup, dir);
-  if (kubeconfig && "command" in kubeconfig) addCommand(scan, result, kubeconfig.command, dir);
+  const { setup, kubeconfig } = cluster;
+  if (setup) addCommand(scan, result, setup, holderOf(cluster, "setup").dir);
+  if (kubeconfig && "command" in kubeconfig)
+    addCommand(scan, result, kubeconfig.command, holderOf(cluster, "kubeconfig.command").dir);
   if (kubeconfig && "file" in kubeconfig) addFile(scan, result, kubeconfig.file);
   return result;
 }
 
 /** What one stage of a spec names. */
-export function scanStageSpec(scan: ScanContext, cluster: Cluster, { engine, ready }: Stage): ScanResult {
+export function scanStageSpec(scan: ScanContext, cluster: Cluster, stage: Stage): ScanResult {
+  const { engine, ready } = stage;
   const result: ScanResult = { files: [], next: [] };
-  for (const check of ready) if ("command" in check) addCommand(scan, result, check.command, cluster.dir);
+  const dirOf = (key: string) => holderOf(cluster, key, stage).dir;
+  const commands: [command: string, dir: string][] = [];
+  for (const check of ready) if ("command" in check) addCommand(scan, result, check.command, dirOf("ready"));
   switch (engine.kind) {
     case "terraform":
       addTerraformStage(scan, result, engine);
@@ -33,20 +37,27 @@ export function scanStageSpec(scan: ScanContext, cluster: Cluster, { engine, rea
       break;
     case "manifests":
       if ("path" in engine.source) addKubernetesPath(scan, result, engine.source.path);
-      else addStageCommands(scan, result, cluster, [engine.source.render]);
+      else commands.push([engine.source.render, dirOf("manifests.render")]);
       break;
     case "script":
-      addStageCommands(scan, result, cluster, [engine.plan, engine.apply]);
+      commands.push([engine.plan, dirOf("script.plan")], [engine.apply, dirOf("script.apply")]);
       break;
     default:
       engine satisfies never;
   }
+  const dirs = new Set([cluster.dir, ...commands.map(([, dir]) => dir)]);
+  for (const [command, dir] of commands) addCommand(scan, result, command, dir);
+  // A command does not say all that it reads, so without a `watch` its whole folder counts, and the spec's.
+  if (commands.length > 0 && cluster.watch.length === 0 && scan.rules > FIRST_INPUT_RULES)
+    for (const dir of dirs) result.next.push({ type: "command-folder", dir });
   // The environment may name files too, as in `TF_CLI_ARGS_plan: -var-file=../common.tfvars`.
-  const cwd = describeEnginePaths(engine).cwd ?? cluster.dir;
-  const paths = Object.values(cluster.env).flatMap((value) =>
-    findCommandReferences(value, scan.rules).map(({ path }) => path),
+  const { cwd } = describeEnginePaths(engine);
+  const references = Object.values(cluster.env).flatMap((value) =>
+    findCommandReferences(value, scan.rules).map(({ path }) => toPossibleReference(path)),
   );
-  followReferences(scan, result, paths.map(toPossibleReference), { reader: "command", dir: cluster.dir, cwd });
+  for (const key of ["setup", "kubeconfig.command"]) dirs.add(holderOf(cluster, key).dir);
+  for (const dir of dirs.add(dirOf("ready")))
+    followReferences(scan, result, references, { reader: "command", dir, cwd: cwd ?? dir });
   return result;
 }
 
@@ -54,7 +65,7 @@ export function scanStageSpec(scan: ScanContext, cluster: Cluster, { engine, rea
 export function findClaimedPaths(scan: ScanContext, clusters: Cluster[]): Set<string> {
   const claimed = new Set<string>();
   for (const cluster of clusters) {
-    claimed.add(cluster.dir);
+    for (const path of [cluster.dir, ...(cluster.bases ?? [])]) claimed.add(path);
     for (const { files, next } of [
       scanClusterSpec(scan, cluster),
       ...cluster.stages.map((stage) => scanStageSpec(scan, cluster, stage)),
@@ -65,12 +76,6 @@ export function findClaimedPaths(scan: ScanContext, clusters: Cluster[]): Set<st
     }
   }
   return claimed;
-}
-
-/** A command does not say all that it reads, so without a `watch` the spec's whole folder counts. */
-function addStageCommands(scan: ScanContext, result: ScanResult, { dir, watch }: Cluster, commands: string[]): void {
-  for (const command of commands) addCommand(scan, result, command, dir);
-  if (watch.length === 0 && scan.rules > FIRST_INPUT_RULES) result.next.push({ type: "command-folder", dir });
 }
 
 function addCommand(scan: ScanContext, result: ScanResult, command: string, dir: string): void {

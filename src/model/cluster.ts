@@ -1,8 +1,10 @@
+import { posix } from "node:path";
 import type { Role } from "./change.ts";
 
 /*
  * A cluster spec once it is read: defaults are filled in, durations are milliseconds, and every path and glob is
- * POSIX, normalised and relative to the repository's root ("." is the root itself). Commands stay as written.
+ * POSIX, normalised and relative to the repository's root ("." is the root itself). Commands stay as written,
+ * and run in the folder that `holderOf` gives.
  */
 
 export type DesiredState = "present" | "absent" | "abandoned";
@@ -95,6 +97,10 @@ export interface Cluster {
   /** The spec, and the folder that holds it. */
   file: string;
   dir: string;
+  /** The files that it extends, the nearest first, with the symlinks that lead to them. */
+  bases?: string[];
+  /** The base that holds each inherited key, to two levels: `kubeconfig.command`, `stages.NAME.script.plan`. */
+  inherited?: Record<string, string>;
   state: DesiredState;
   renamedFrom?: string;
   after: string[];
@@ -105,4 +111,10 @@ export interface Cluster {
   kubeconfig?: KubeconfigSource;
   stages: Stage[];
   assets: AssetSettings;
+}
+
+/** The spec or base that holds a key of the cluster, or of its `stage`. Its problems point there, and its command runs there. */
+export function holderOf(cluster: Cluster, key: string, stage?: Pick<Stage, "name">): { file: string; dir: string } {
+  const base = cluster.inherited?.[stage ? `stages.${stage.name}.${key}` : key];
+  return base === undefined ? { file: cluster.file, dir: cluster.dir } : { file: base, dir: posix.dirname(base) };
 }

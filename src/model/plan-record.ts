@@ -19,6 +19,8 @@ export interface PlanMetadata {
   edits: Edits;
   /** The cluster's spec. Its owners approve edited files that have no owner. */
   spec?: string;
+  /** The files that the spec extends. Its owners approve an edit to one of them too. */
+  bases?: string[];
   /** The clusters that it is applied after. */
   after?: string[];
   /** The policy's `checks` that were run on it. */

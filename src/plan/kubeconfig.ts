@@ -1,4 +1,4 @@
-import type { KubeconfigSource, Stage } from "../model/cluster.ts";
+import { holderOf, type KubeconfigSource, type Stage } from "../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
 import { needsCluster, traitsOf } from "../model/engine-traits.ts";
 import type { AttemptContext } from "../model/engine.ts";
@@ -24,7 +24,7 @@ export function getsKubeconfig({ cluster }: Pick<ClusterRun, "cluster">, stage: 
 /** Puts the kubeconfig that the spec names into the cluster's own file. The ambient one is never read unasked. */
 export async function fetchKubeconfig(clusterRun: ClusterRun, attempt: AttemptContext): Promise<Outcome<void>> {
   const { cluster, host } = clusterRun;
-  const at = { file: cluster.file, key: "kubeconfig" };
+  const at = { file: holderOf(cluster, "kubeconfig").file, key: "kubeconfig" };
   const path = kubeconfigPath(clusterRun);
   // Without a source, `setup` may have written the file, or it or the spec's `env` may have named another.
   const text = cluster.kubeconfig
@@ -74,7 +74,7 @@ async function readKubeconfigSource(
   if (/[\n{]/.test(value)) return succeeded(value);
   const text = await readWithAbsolutePaths(
     clusterRun,
-    value.startsWith("/") ? value : `${clusterRun.root}/${clusterRun.cluster.dir}/${value}`,
+    value.startsWith("/") ? value : `${clusterRun.root}/${holderOf(clusterRun.cluster, "kubeconfig.env").dir}/${value}`,
   );
   return text === undefined
     ? refuse(
@@ -93,7 +93,7 @@ async function fromCommand(
   await clusterRun.host.disk.remove(path);
   const exit = await clusterRun.host.shell.run({
     run: command,
-    cwd: `${clusterRun.root}/${clusterRun.cluster.dir}`,
+    cwd: `${clusterRun.root}/${holderOf(clusterRun.cluster, "kubeconfig.command").dir}`,
     env,
     signal,
   });

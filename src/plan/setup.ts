@@ -1,3 +1,4 @@
+import { holderOf } from "../model/cluster.ts";
 import { isPlainSetting, listCredentialsWithin } from "../model/credential-variables.ts";
 import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
 import type { Env } from "../model/shell.ts";
@@ -13,11 +14,12 @@ export async function runSetup(
   signal: AbortSignal,
 ): Promise<Outcome<Env>> {
   const { host, cluster, secrets } = clusterRun;
+  const holder = holderOf(cluster, "setup");
   const file = `${clusterRun.scratch}/setup.env`;
   await host.disk.write(file, "");
   const exit = await host.shell.run({
     run: command,
-    cwd: `${clusterRun.root}/${cluster.dir}`,
+    cwd: `${clusterRun.root}/${holder.dir}`,
     env: { ...env, SLIPWAY_ENV: file },
     signal,
   });
@@ -29,7 +31,7 @@ export async function runSetup(
   // Its output is held back until now, when the values to redact are known.
   const lines = secrets.redact(`${exit.stdout}\n${exit.stderr}`).split("\n").filter(Boolean);
   for (const line of lines) clusterRun.print(line);
-  const at = { file: cluster.file, key: "setup" };
+  const at = { file: holder.file, key: "setup" };
   if (exit.code !== 0) {
     return failed({
       summary: `setup ${exit.code === null ? "was stopped" : `exited with code ${exit.code}`}`,

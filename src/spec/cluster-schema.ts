@@ -143,6 +143,7 @@ const assets = mapping({
 /** One file's shape. Rules that span keys or files are in `spec-checks.ts` and `cross-spec-checks.ts`. */
 export const clusterSchema = mapping({
   name: clusterName,
+  extends: nonEmptyText.optional(),
   state: desiredState,
   renamedFrom: clusterName.optional(),
   after: listOf(name).default([]),

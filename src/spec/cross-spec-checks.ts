@@ -111,7 +111,7 @@ export function checkAssetDirs(specs: NamedSpec[]): Finding[] {
   });
 }
 
-function listSourcePaths({ file, stages }: Cluster): string[] {
+function listSourcePaths({ file, bases = [], stages }: Cluster): string[] {
   const named = stages.flatMap(({ engine }) => {
     switch (engine.kind) {
       case "terraform":
@@ -124,5 +124,5 @@ function listSourcePaths({ file, stages }: Cluster): string[] {
         return [];
     }
   });
-  return [file, ...named];
+  return [file, ...bases, ...named];
 }

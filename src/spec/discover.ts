@@ -1,10 +1,9 @@
+import { canonical } from "../lib/digest.ts";
 import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Finding } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
-import { createConfigReader } from "./parse-cache.ts";
-import { clusterSchema } from "./cluster-schema.ts";
-import { sortAndLimitFindings, type YamlDocument } from "./document.ts";
+import { sortAndLimitFindings, type SpecFinding } from "./document.ts";
 import {
   checkAfter,
   checkAssetDirs,
@@ -15,12 +14,8 @@ import {
 } from "./cross-spec-checks.ts";
 import { readLayout } from "./layout.ts";
 import { LIMITS } from "./limits.ts";
-import { checkPaths } from "./path-checks.ts";
 import { inDefaultAssets, isSpecFile } from "./paths.ts";
-import { checkSpec } from "./spec-checks.ts";
-import { toCluster } from "./to-cluster.ts";
-import { validateDocument } from "./validate.ts";
-import { readYaml } from "./yaml.ts";
+import { readSpec } from "./read-spec.ts";
 
 export interface DiscoveredClusters {
   /** The valid ones: each after those in its `after`, and otherwise by name. */
@@ -37,17 +32,6 @@ export function readClusters(tree: Tree): Promise<DiscoveredClusters> {
   return memoizeAsync(discoveries, tree, () => discover(tree));
 }
 
-const readSpec = createConfigReader(
-  (file, bytes): { document?: YamlDocument; cluster?: Cluster; findings: Finding[] } => {
-    const { document, findings: syntax } = readYaml(file, bytes);
-    if (!document) return { findings: syntax };
-    const { value, findings: shape } = validateDocument(document, clusterSchema);
-    const findings = [...syntax, ...shape, ...checkSpec(document)];
-    const cluster = value && findings.length === 0 ? toCluster(file, value) : undefined;
-    return { document, cluster, findings };
-  },
-);
-
 async function discover(tree: Tree): Promise<DiscoveredClusters> {
   const files = [...tree.files.keys()].filter((path) => isSpecFile(path) && !isCopiedSpec(path)).sort();
   if (files.length > LIMITS.clusters) {
@@ -61,25 +45,40 @@ async function discover(tree: Tree): Promise<DiscoveredClusters> {
     return document && typeof name === "string" ? [{ name, document, cluster }] : [];
   });
 
-  const byFile = new Map<string | undefined, Finding[]>();
-  for (const finding of [
-    ...specs.flatMap(({ document, findings }) => [...findings, ...(document ? checkPaths(document, layout) : [])]),
+  const findings: SpecFinding[] = [
+    ...specs.flatMap(({ findings }, index) => findings.map((finding) => ({ ...finding, spec: files[index] }))),
     ...checkNames(named),
     // A spec that cannot be read may be the very one that an `after` names.
     ...(named.length === specs.length ? checkAfter(named) : []),
     ...checkCycles(named),
     ...checkAssetDirs(named),
-  ]) {
-    memoize(byFile, finding.at?.file, () => []).push(finding);
-  }
+  ];
+  const broken = new Set(findings.map(({ spec, at }) => spec ?? at?.file));
 
-  const valid = named.flatMap(({ cluster }) => (cluster && !byFile.has(cluster.file) ? [cluster] : []));
+  const valid = named.flatMap(({ cluster }) => (cluster && !broken.has(cluster.file) ? [cluster] : []));
   const { sorted, unsorted } = sortByAfter(valid, ({ after }) => after);
   return {
     clusters: [...sorted, ...unsorted.keys()],
-    findings: files.flatMap((file) => sortAndLimitFindings(byFile.get(file) ?? [])),
-    broken: files.filter((file) => byFile.has(file)),
+    findings: listByFile(findings),
+    broken: files.filter((file) => broken.has(file)),
   };
+}
+
+/** A base's problem is listed once, with the specs that it breaks. */
+function listByFile(findings: SpecFinding[]): Finding[] {
+  const distinct = new Map<string, { finding: Finding; specs: Set<string> }>();
+  for (const { spec, ...finding } of findings) {
+    const { specs } = memoize(distinct, canonical(finding), () => ({ finding, specs: new Set<string>() }));
+    if (spec !== undefined && spec !== finding.at?.file) specs.add(spec);
+  }
+  const byFile = new Map<string, Finding[]>();
+  for (const { finding, specs } of distinct.values()) {
+    const [first, second, ...more] = specs;
+    const others = more.length > 0 ? ` and ${more.length + 1} more specs` : second ? ` and ${second}` : "";
+    const what = first ? `${finding.what} This affects ${first}${others}.` : finding.what;
+    memoize(byFile, finding.at?.file ?? "", () => []).push({ ...finding, what });
+  }
+  return [...byFile.keys()].sort().flatMap((file) => sortAndLimitFindings(byFile.get(file) ?? []));
 }
 
 /** A spec inside a downloaded module or an assets folder is a copy, and declares no cluster. */

@@ -1,4 +1,4 @@
-import type { Finding } from "../model/problem.ts";
+import type { Finding, Location } from "../model/problem.ts";
 import { LIMITS } from "./limits.ts";
 
 /** Every scalar is the text that was written, so `1.30` stays "1.30". Schemas read numbers and booleans from it. */
@@ -17,16 +17,44 @@ function child(data: YamlValue | undefined, key: string | number): YamlValue | u
   return isMapping(data) && Object.hasOwn(data, key) ? data[key] : undefined;
 }
 
-/** A YAML file's data, and the line number of each key and item. */
+/** A YAML file's data, and where each key and item is written. That may be in a base: see merge.ts. */
 export class YamlDocument {
   readonly file: string;
   readonly data: YamlValue;
-  readonly #lines: WeakMap<object, Map<string | number, number>>;
+  /** A key that is missing is on the line of its parent. */
+  readonly locate: (path: KeyPath) => Location;
 
-  constructor(file: string, data: YamlValue, lines: WeakMap<object, Map<string | number, number>>) {
+  constructor(file: string, data: YamlValue, locate: (path: KeyPath) => Location) {
     this.file = file;
     this.data = data;
-    this.#lines = lines;
+    this.locate = locate;
+  }
+
+  /** For one file, with the line number of each key and item. */
+  static ofFile(file: string, root: YamlValue, lines: WeakMap<object, Map<string | number, number>>): YamlDocument {
+    return new YamlDocument(file, root, (path) => {
+      let line = 1;
+      let data: YamlValue | undefined = root;
+      for (const key of path) {
+        if (typeof data === "object" && data) line = lines.get(data)?.get(key) ?? line;
+        data = child(data, key);
+      }
+      return { file, line, ...(path.length > 0 && { key: formatKeyPath(path) }) };
+    });
+  }
+
+  /** The same keys in the same places, with other values. */
+  withData(data: YamlValue): YamlDocument {
+    return new YamlDocument(this.file, data, this.locate);
+  }
+
+  withValue(path: KeyPath, value: YamlValue): YamlDocument {
+    const put = (data: YamlValue | undefined, [key, ...rest]: KeyPath): YamlValue => {
+      if (key === undefined) return value;
+      const inner = put(child(data, key), rest);
+      return Array.isArray(data) ? data.with(Number(key), inner) : { ...(isMapping(data) && data), [key]: inner };
+    };
+    return this.withData(put(this.data, path));
   }
 
   get(path: KeyPath): YamlValue | undefined {
@@ -56,16 +84,15 @@ export class YamlDocument {
     return this.select(pattern).flatMap(({ path, value }) => (typeof value === "string" ? [{ path, value }] : []));
   }
 
-  /** A key that is missing is reported on the line of its parent. */
-  finding(path: KeyPath, what: string, fix: string): Finding {
-    let line = 1;
-    let data: YamlValue | undefined = this.data;
-    for (const key of path) {
-      if (typeof data === "object" && data) line = this.#lines.get(data)?.get(key) ?? line;
-      data = child(data, key);
-    }
-    return { at: { file: this.file, line, ...(path.length > 0 && { key: formatKeyPath(path) }) }, what, fix };
+  finding(path: KeyPath, what: string, fix: string): SpecFinding {
+    const at = this.locate(path);
+    return { at, what, fix, ...(at.file !== this.file && { spec: this.file }) };
   }
+}
+
+/** One that lies in a base names the `spec` that it breaks. */
+export interface SpecFinding extends Finding {
+  spec?: string;
 }
 
 function formatKeyPath(path: KeyPath): string {

@@ -9,6 +9,8 @@ export const LIMITS = {
   expandedCharacters: 10 * 1024 * 1024,
   clusters: 5000,
   stages: 100,
+  /** In one chain of `extends`. */
+  bases: 10,
   attempts: 100,
   nameLength: 63,
   findingsPerFile: 100,

@@ -30,6 +30,7 @@ export function toCluster(file: string, spec: ClusterSpec): Cluster {
       : { files: [], encryptTo: [], ...(!givenAssets && { disabled: true }) };
   const retry = mergeRetry(DEFAULT_RETRY, given);
   const globs = (written: string[]) => written.map((glob) => globFromRoot(dir, glob));
+  delete rest.extends;
   return {
     ...rest,
     file,

@@ -8,13 +8,26 @@ type ZodIssue = z.core.$ZodIssue;
 
 /** Top-level keys that start with `x-` are ignored, so that users have a place for YAML anchors. */
 export function validateDocument<T>(document: YamlDocument, schema: z.ZodType<T>): { value?: T; findings: Finding[] } {
-  const { data } = document;
+  const result = parse(document, schema);
+  if (result.success) return { value: result.data, findings: [] };
+  return { findings: result.error.issues.flatMap((issue) => toFindings(document, issue, [])) };
+}
+
+/** For a file that others complete, so that any key may be missing from it, and its stages may be empty. */
+export function validatePart(document: YamlDocument, schema: z.ZodType): Finding[] {
+  const isLeftOut = ({ path, code }: ZodIssue) => {
+    const value = document.get(path as KeyPath);
+    return value === undefined || (path.join() === "stages" && (value === null || code === "too_small"));
+  };
+  const issues = parse(document, schema).error?.issues ?? [];
+  return issues.flatMap((issue) => (isLeftOut(issue) ? [] : toFindings(document, issue, [])));
+}
+
+function parse<T>({ data }: YamlDocument, schema: z.ZodType<T>) {
   const checked = isMapping(data)
     ? Object.fromEntries(Object.entries(data).filter(([key]) => !key.startsWith("x-")))
     : data;
-  const result = schema.safeParse(checked ?? {});
-  if (result.success) return { value: result.data, findings: [] };
-  return { findings: result.error.issues.flatMap((issue) => toFindings(document, issue, [])) };
+  return schema.safeParse(checked ?? {});
 }
 
 function toFindings(document: YamlDocument, issue: ZodIssue, base: KeyPath): Finding[] {

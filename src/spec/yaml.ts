@@ -93,7 +93,7 @@ class DocumentBuilder {
         }
       }
     }
-    return new YamlDocument(this.#file, data, this.#lines);
+    return YamlDocument.ofFile(this.#file, data, this.#lines);
   }
 
   #report(line: number, what: string, fix: string, key?: string): void {

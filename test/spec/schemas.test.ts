@@ -6,14 +6,12 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { clusterSchema } from "../../src/spec/cluster-schema.ts";
 import { readClusters } from "../../src/spec/discover.ts";
+import { isSpecFile } from "../../src/spec/paths.ts";
 import { policySchema } from "../../src/spec/policy-schema.ts";
 import { memoryTree } from "../support/memory-tree.ts";
 
 const page = readFileSync(new URL("../../docs/spec.md", import.meta.url), "utf8");
-const examples = [...page.matchAll(/```yaml\n# (\S+\.slipway\.yaml)\n([^]*?)```/g)].map(([, file, text]) => [
-  file,
-  text,
-]);
+const examples = [...page.matchAll(/```yaml\n# (\S+\.yaml)\n([^]*?)```/g)].map(([, file, text]) => [file, text]);
 const forEditors = (schema) => new Ajv({ allowUnionTypes: true }).compile(z.toJSONSchema(schema, { io: "input" }));
 
 test("the examples of docs/spec.md are valid", async () => {
@@ -26,12 +24,14 @@ test("the examples of docs/spec.md are valid", async () => {
   const { clusters, findings } = await readClusters(memoryTree(files));
   expect(findings).toEqual([]);
   expect(clusters.length).toBeGreaterThan(0);
-  expect(clusters).toHaveLength(page.split("```yaml").length - 1);
+  expect(clusters).toHaveLength(examples.filter(([file]) => isSpecFile(file)).length);
+  expect(examples).toHaveLength(page.split("```yaml").length - 1);
 });
 
 test("the schemas give JSON Schemas that validate files as an editor reads them", () => {
   const [spec, policy] = [forEditors(clusterSchema), forEditors(policySchema)];
-  for (const [, text] of examples) expect([spec(load(text)), spec.errors]).toEqual([true, null]);
+  for (const [, text] of examples.filter(([file, text]) => isSpecFile(file) && !load(text).extends))
+    expect([spec(load(text)), spec.errors]).toEqual([true, null]);
   expect(spec({ name: "a b", stages: [{ name: "s" }] })).toBe(false);
   expect(policy(load("labels: false\nrules: [{ clusters: prod*, approvals: 2, approvalMaxAge: 14d }]"))).toBe(true);
   expect(policy(load("rules: [{ aprovals: 2 }]"))).toBe(false);

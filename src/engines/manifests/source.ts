@@ -3,6 +3,7 @@ import { isAbsolute, join, posix, relative, sep } from "node:path";
 import { DiagnosticsError } from "../../kube/errors.ts";
 import { parseManifests } from "../../kube/manifests.ts";
 import type { ParsedManifest } from "../../kube/object.ts";
+import { holderOf } from "../../model/cluster.ts";
 import type { AttemptContext } from "../../model/engine.ts";
 import { Problem, type Finding } from "../../model/problem.ts";
 import type { ManifestsStage } from "./stage.ts";
@@ -20,17 +21,14 @@ export interface SourceManifest extends ParsedManifest {
 export async function readStageManifests(stage: ManifestsStage, attempt: AttemptContext): Promise<SourceManifest[]> {
   const { cluster } = stage.context;
   const { source } = stage.settings;
+  const holder = holderOf(cluster, "path" in source ? "manifests.path" : "manifests.render", stage.context.stage);
   const manifests =
     "path" in source
       ? await readPath(stage, source.path, attempt)
-      : await readCommandOutput(
-          stage,
-          { run: source.render, dir: cluster.dir, name: "`render`", file: cluster.file },
-          attempt,
-        );
+      : await readCommandOutput(stage, { run: source.render, name: "`render`", ...holder }, attempt);
   if (manifests.length > 0) return manifests;
   throw new Problem({
-    at: { file: cluster.file },
+    at: { file: holder.file },
     what: "path" in source ? `There is no object in ${source.path}.` : "`render` printed no object.",
     fix: "Nothing was pruned. To remove all of a stage's objects, give it `state: absent`.",
   });
@@ -82,7 +80,7 @@ function listManifestFiles({ context: { root, cluster } }: ManifestsStage, start
     const kustomization = KUSTOMIZATION_NAMES.find((name) => names.includes(name));
     if (kustomization) return [posix.join(path, kustomization)];
     const children = names.filter((name) => !name.startsWith(".")).map((name) => posix.join(path, name));
-    return children.filter((child) => child !== assets).flatMap(walk);
+    return children.filter((child) => child !== assets && !cluster.bases?.includes(child)).flatMap(walk);
   };
   return walk(start);
 }

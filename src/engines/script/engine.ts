@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Change } from "../../model/change.ts";
-import type { ScriptSettings } from "../../model/cluster.ts";
+import { holderOf, type ScriptSettings } from "../../model/cluster.ts";
 import { failed, succeeded, type Diagnostic } from "../../model/diagnostic.ts";
 import type { ApplyReport, Engine, StageContext, AttemptContext } from "../../model/engine.ts";
 import type { PlannedStage } from "../../model/plan.ts";
@@ -31,10 +31,12 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
   const codeFile = `${log}.code`;
   let lastPlan: { destroy: boolean; changes: Change[] } | undefined;
 
+  const holder = (step: "plan" | "apply") => holderOf(context.cluster, `script.${step}`, context.stage);
+
   const run = (command: Pick<Command, "run" | "mutates" | "log">, destroy: boolean, attempt: AttemptContext) =>
     shell.run({
       ...command,
-      cwd: join(context.root, context.cluster.dir),
+      cwd: join(context.root, holder(command.mutates ? "apply" : "plan").dir),
       env: {
         ...attempt.env,
         SLIPWAY_TIMEOUT: String(Math.ceil(attempt.timeoutMs / 1000)),
@@ -47,7 +49,7 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
   const describeFailure = (step: "plan" | "apply", code: number | null, lines: string[]): Diagnostic => ({
     summary: `The ${step} command ${code === null ? "was stopped" : `exited with code ${code}`}`,
     detail: lines.slice(-TAIL_LINES).map(context.secrets.redact).join("\n"),
-    at: { file: context.cluster.file, key: `script.${step}` },
+    at: { file: holder(step).file, key: `script.${step}` },
     ...(code !== null && FIXES[code] ? { fix: FIXES[code] } : {}),
   });
 

@@ -61,6 +61,6 @@ export function buildPlanRequest(sources: PlanRequestSources): {
       observed: listObserved(record),
       nodes,
     },
-    metadata: { inputs, seq: record?.seq ?? 0, spec: cluster.file, after, checks, governs },
+    metadata: { inputs, seq: record?.seq ?? 0, spec: cluster.file, bases: cluster.bases, after, checks, governs },
   };
 }

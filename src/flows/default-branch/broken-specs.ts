@@ -64,7 +64,9 @@ export async function findPullsBeforeValidSpec(
   const numbers = new Set<number>();
   for (const { id, paths } of (await repo.history({ tip: since, limit: MAX_COMMITS })).toReversed()) {
     if (!(await isBrokenAt(id))) break;
-    const pull = paths.includes(cluster.file) ? await forge.pullOf(id, branch) : undefined;
+    const pull = [cluster.file, ...(cluster.bases ?? [])].some((file) => paths.includes(file))
+      ? await forge.pullOf(id, branch)
+      : undefined;
     if (pull) numbers.add(pull.number);
   }
   return [...numbers];
