@@ -1,5 +1,5 @@
 import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
-import { changeKey } from "../model/change.ts";
+import { changeKey, isControlPlane } from "../model/change.ts";
 import { needsCluster } from "../model/engine-traits.ts";
 import type { ApplyReport } from "../model/engine.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
@@ -62,9 +62,7 @@ export async function recordApply(run: StageRun, applyState: ApplyState, report:
   const { clusterLock } = applyState;
   const { stage, subject, clusterRun } = run;
   const redactKeys = (keys: string[]) => keys.map((key) => redactAddress(key, clusterRun.secrets));
-  const { ok } = report.outcome;
   const progress = {
-    ok,
     started: redactKeys(report.started),
     completed: redactKeys(report.completed),
     killed: report.killed,
@@ -75,9 +73,9 @@ export async function recordApply(run: StageRun, applyState: ApplyState, report:
   const started = new Set([...progress.started, ...progress.completed]);
   const rebuilt = inFlightChanges.some(
     (change) =>
-      (change.role === "cluster" || change.role === "control-plane") &&
+      isControlPlane(change) &&
       (change.action === "replace" || change.action === "create") &&
-      (ok || started.has(changeKey(change))),
+      started.has(changeKey(change)),
   );
   // The plan before this apply no longer tells which cluster it is.
   if (rebuilt && !needsCluster(stage)) {

@@ -40,7 +40,9 @@ function readEndings({ clusterRun }: StageRun, report: ApplyReport): (change: Ch
   const named = new Set(errors.map(({ address = "" }) => redact(address)));
   return (change) => {
     const key = changeKey(change);
-    if (report.outcome.ok || completed.has(key)) return { outcome: "done" };
+    if (completed.has(key)) return { outcome: "done" };
+    // It was skipped, or turned out to need nothing. The next plan tells which.
+    if (report.outcome.ok) return { outcome: "unknown" };
     const outcome = !started.has(key) ? "not-started" : named.has(change.address) ? "failed" : "unknown";
     return { outcome, ...told.get(key) };
   };

@@ -1,6 +1,7 @@
 import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
 import { findUncovered } from "../gate/coverage/coverage.ts";
 import { findMovedPins } from "../gate/coverage/pins.ts";
+import { findUnapprovedTogether } from "../gate/coverage/together.ts";
 import { isProtected } from "../gate/protected.ts";
 import type { Digest } from "../lib/digest.ts";
 import type { Blocker } from "../model/approval.ts";
@@ -44,6 +45,8 @@ export async function checkCoverage(
       );
     }
   }
+  if (differences.length === 0)
+    differences = findUnapprovedTogether(stage, { ...fresh.planned, changes: fresh.fingerprints }, approvedPlans);
   // A thread that has approved again under this key is no longer held up by its older approval.
   const unusable = all.find(({ source }) => approvedPlans.every((usable) => usable.source !== source));
   const mismatch = unusable && findKeyMismatch(unusable.plan, keyCheck);

@@ -16,7 +16,7 @@ import { checkCoverage } from "./check-coverage.ts";
 import { checkDeferredStage } from "./deferred-checks.ts";
 import { owedReplacements, planAgain, type FreshPlan } from "./fresh-plan.ts";
 import { listChanges } from "./list-changes.ts";
-import { nextPhase } from "./phases.ts";
+import { planNextPhase } from "./next-phase.ts";
 import { checksBetweenPhases, waitForStage } from "./ready.ts";
 import { checkConverged } from "./unconverged.ts";
 
@@ -96,10 +96,12 @@ async function applyNextPhase(
   const unready = progress.first ? await waitForResumedPhase(run, clusterLock.record, authorization, whole) : undefined;
   if (unready) return unready;
 
-  const only = nextPhase({
-    ...whole.planned,
-    changes: whole.planned.changes.filter((_, index) => !whole.fingerprints[index]?.volatile),
-  })?.addresses;
+  const planned = await planNextPhase(run, whole, { n: progress.n, owed });
+  if (!planned.ok) return failStage(run, planned.diagnostics);
+  const { part, only } = planned.value;
+  const stop =
+    part.planned === whole.planned ? undefined : blockedBy(await checkCoverage(run, part, authorization, applyState));
+  if (stop) return stop;
   const createsInLaterPhase = whole.planned.changes.some(
     ({ action, address }) => action === "create" && !only?.includes(address),
   );
@@ -109,13 +111,6 @@ async function applyNextPhase(
     only,
     checks: await checksBetweenPhases(run, createsInLaterPhase),
   };
-  const planned =
-    !only && run.lastPlan?.planned === whole.planned ? succeeded(whole) : await planAgain(run, progress.n, owed, only);
-  if (!planned.ok) return failStage(run, planned.diagnostics);
-  const part = planned.value;
-  const stop =
-    part.planned === whole.planned ? undefined : blockedBy(await checkCoverage(run, part, authorization, applyState));
-  if (stop) return stop;
 
   throwIfInterrupted(run.host);
   const env = await run.quietStep(({ signal }) => run.clusterRun.env(timeoutOf(run.policy, progress.n), signal));
@@ -156,7 +151,7 @@ async function waitForResumedPhase(
     )
   )
     return undefined;
-  const planned = run.engine.ready ? await planAgain(run, 1, [], phase.only) : undefined;
+  const planned = run.engine.ready ? await planAgain(run, 1, [], { only: phase.only }) : undefined;
   const ready = planned && !planned.ok ? planned : await waitForStage(run, phase.checks);
   return ready.ok ? undefined : failStage(run, ready.diagnostics);
 }
@@ -174,6 +169,7 @@ async function verifyConverged(
   const again = await planAgain(run, end.n);
   if (!again.ok) return failStage(run, again.diagnostics);
   applyState.reached.set(run.stage.name, again.value.planned);
+  settleEndings(run, again.value.fingerprints);
   return checkConverged(run, again.value.fingerprints) ?? { kind: "converged" };
 }
 

@@ -2,6 +2,7 @@ import type { Digest } from "../lib/digest.ts";
 import type { ApprovedPlan } from "../model/approval.ts";
 import type { Change } from "../model/change.ts";
 import { succeeded, type Outcome } from "../model/diagnostic.ts";
+import type { PlanScope } from "../model/engine.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { PlannedStage } from "../model/plan.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
@@ -21,10 +22,12 @@ export async function planAgain(
   run: StageRun,
   n: number,
   owed: Change<Digest>[] = [],
-  only?: string[],
+  scope?: PlanScope,
 ): Promise<Outcome<FreshPlan>> {
-  const replace = [...new Set(owed.map(({ address }) => address))].filter((address) => only?.includes(address) ?? true);
-  const planned = await planStage(run, { n, replace, only });
+  const replace = [...new Set(owed.map(({ address }) => address))].filter(
+    (address) => scope?.only.includes(address) ?? true,
+  );
+  const planned = await planStage(run, { n, replace, ...scope });
   if (!planned.ok) return planned;
 
   const fingerprints = fingerprintChanges(run, planned.value.changes);
@@ -34,7 +37,7 @@ export async function planAgain(
       !fingerprints.some((now) => now.address === one.address && now.cause === "request" && now.object !== one.object),
   );
   return left.length < owed.length
-    ? planAgain(run, n, left, only)
+    ? planAgain(run, n, left, scope)
     : succeeded({ planned: planned.value, fingerprints });
 }
 

@@ -26,6 +26,8 @@ export interface UncoveredChange {
     | "already-used"
     /** Tainted, and either protected or not by Slipway's own attempt. `--untaint` keeps the object. */
     | "tainted"
+    /** Its node group would roll together with another. */
+    | "rolls-together"
     | "unrecognised";
   /** For "other-action": what was approved. */
   approved?: Action;

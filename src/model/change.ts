@@ -49,6 +49,10 @@ const plainChangeSchema = z.object({
   /** A file inside the checkout, which every fresh checkout therefore lacks. */
   local: z.boolean().optional(),
   role: z.enum(ROLES).optional(),
+  /** The resources of changing node groups that it depends on, as addresses with no keys. */
+  needs: z.array(z.string()).optional(),
+  /** A control plane that goes back a minor version, and so follows its nodes. */
+  rollsBack: z.boolean().optional(),
   /** In a fingerprint: nothing differs but `volatile` paths ("own"), or what such differences cause ("caused"). */
   volatile: z.enum(["own", "caused"]).optional(),
   /** An update lists what differs. A create or a replace lists the whole new object. A delete lists nothing. */
@@ -85,6 +89,10 @@ export function isScriptOutput({ type }: Pick<Change<unknown>, "type">): boolean
 /** Unique within a stage's plan, which an address is not. */
 export function changeKey(change: Pick<Change<unknown>, "address" | "remnant" | "object">): string {
   return change.remnant === "deposed" ? `${change.address} (deposed ${change.object ?? ""})` : change.address;
+}
+
+export function isControlPlane({ role }: { role?: Role }): boolean {
+  return role === "cluster" || role === "control-plane";
 }
 
 export function destroys({ action }: Pick<Change<unknown>, "action">): boolean {

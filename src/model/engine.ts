@@ -39,7 +39,17 @@ export interface AttemptContext {
   env: Env;
 }
 
-export interface StagePlanRequest {
+/** A part of a stage. */
+export interface PlanScope {
+  /** Plan only these addresses and what they depend on. Nothing else is changed, deleted or pruned. */
+  only: string[];
+  /** Leave these as they are, even if the others depend on them. */
+  without?: string[];
+  /** What the rest of the stage creates. The plan may take some in, where it cannot be made without them. */
+  creations?: string[];
+}
+
+export interface StagePlanRequest extends Partial<PlanScope> {
   /** The time that the apply of this plan will get. */
   applyTimeoutMs: number;
   /** The values of `varsFrom`, as JSON data. */
@@ -50,8 +60,6 @@ export interface StagePlanRequest {
    */
   given?: GivenOutputs;
   replace: string[];
-  /** Plan only these addresses and what they depend on. Nothing else is changed, deleted or pruned. */
-  only?: string[];
   /** An earlier stage of the same plan has changes that are not applied yet, and may bring what this one needs. */
   followsChanges?: boolean;
   /** Plan the removal of all that the stage manages. */

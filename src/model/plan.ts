@@ -59,6 +59,8 @@ export interface PlannedStage<L = Scalar> extends Omit<
   addresses?: string[];
   /** Changed or not. Never stored. */
   versions?: VersionedObject[];
+  /** What each resource depends on, by addresses with no keys. Never stored. */
+  dependencies?: Map<string, Set<string>>;
 }
 
 const deferredStageSchema = z.object({

@@ -9,6 +9,7 @@ import { withRetries } from "../retry/attempts.ts";
 import { KUBERNETES_IDENTITY } from "../state/identity.ts";
 import type { ClusterRun, StageRun, StepAction } from "./cluster-run.ts";
 import { getsKubeconfig } from "./kubeconfig.ts";
+import { withNeeds } from "./node-groups.ts";
 import { withRoles } from "./roles.ts";
 
 export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promise<StageRun> {
@@ -108,11 +109,11 @@ export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promis
 }
 
 /** Adds what the spec knows to what the engine found. */
-function withSpecFacts(planned: PlannedStage, stage: Stage): PlannedStage {
+function withSpecFacts({ dependencies, ...planned }: PlannedStage, stage: Stage): PlannedStage {
   const phased = stage.state === "present" && traitsOf(stage).phased;
   return {
     ...planned,
-    changes: withRoles(planned.changes, stage),
+    changes: withNeeds(withRoles(planned.changes, stage), dependencies),
     ...(planned.versions ? { versions: withRoles(planned.versions, stage) } : {}),
     ...(planned.identity !== undefined && needsCluster(stage)
       ? { identity: KUBERNETES_IDENTITY + planned.identity }

@@ -1,7 +1,7 @@
 import { matchesPattern } from "../lib/pattern.ts";
 import { succeeded, type Outcome } from "../model/diagnostic.ts";
 import { ownsState, traitsOf } from "../model/engine-traits.ts";
-import type { StagePlanRequest } from "../model/engine.ts";
+import type { PlanScope, StagePlanRequest } from "../model/engine.ts";
 import type { ClusterPlan, PlannedStage, StagePlan } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import { timeoutOf } from "../retry/schedule.ts";
@@ -55,7 +55,7 @@ async function planOrDefer(run: StageRun, earlier: ClusterPlan["stages"], replac
 /** Plans a stage for attempt `n` of its apply, from the other stages' outputs as they are stored now. */
 export async function planStage(
   run: StageRun,
-  asked: Pick<StagePlanRequest, "replace" | "only" | "followsChanges"> & { n: number },
+  asked: Pick<StagePlanRequest, "replace" | "followsChanges" | keyof PlanScope> & { n: number },
 ): Promise<Outcome<PlannedStage>> {
   const { clusterRun, stage } = run;
   if (stage.state === "abandoned") {

@@ -1,12 +1,12 @@
-import { splitIntoPhases, type RolloutPhase } from "../apply/phases.ts";
 import type { ClusterGate } from "../model/approval.ts";
 import type { ClusterPlan } from "../model/plan.ts";
+import { splitIntoPhases, type RolloutPart } from "../plan/phases.ts";
 import { joinBlocks, codeBlock, escapeName } from "./markdown.ts";
 
 const MAX_STEPS = 12;
 const MAX_DIAGRAMS = 3;
 
-function describePhase({ kind, name: group = "" }: RolloutPhase): string {
+function describePart({ kind, name: group = "" }: RolloutPart): string {
   return {
     "control-plane": "control plane",
     "new-groups": "new node groups",
@@ -23,7 +23,9 @@ export function listApplySteps({ stages }: ClusterPlan<unknown>): string[] {
   return withWork.flatMap((stage) => {
     const phases = stage.kind === "planned" ? splitIntoPhases(stage) : [];
     if (phases.length === 0) return [stage.kind === "deferred" ? `${stage.name}, deferred` : stage.name];
-    return phases.map((phase) => `${withWork.length > 1 ? `${stage.name}: ` : ""}${describePhase(phase)}`);
+    return phases.map(
+      ({ parts }) => `${withWork.length > 1 ? `${stage.name}: ` : ""}${parts.map(describePart).join(" with ")}`,
+    );
   });
 }
 

@@ -55,6 +55,8 @@ function describeUncovered({ address, why, approved, paths = [] }: UncoveredChan
       return "was already applied once under this approval";
     case "tainted":
       return `is tainted; to keep the object, ${format.cli ? "untaint it" : `comment ${format.command("apply", "--untaint", address)}`}`;
+    case "rolls-together":
+      return "would roll together with another node group, which the approved plan did not say";
     case "unrecognised":
       return "is an action that Slipway does not know, so no approval can cover it";
   }

@@ -1,10 +1,11 @@
+import { isControlPlane } from "../model/change.ts";
 import { succeeded } from "../model/diagnostic.ts";
 import { needsCluster } from "../model/engine-traits.ts";
 import type { VersionedObject } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterRun, StageRun } from "../plan/cluster-run.ts";
 import { listNodes } from "../plan/nodes.ts";
-import { checkVersionSkew, isControlPlane, type SkewFindings } from "./version-skew.ts";
+import { checkVersionSkew, type SkewFindings } from "./version-skew.ts";
 
 /** Checks the versions of the stages that were planned so far. Objects of Cluster API belong to other clusters. */
 export async function checkLiveVersions(clusterRun: ClusterRun): Promise<SkewFindings> {

@@ -1,3 +1,4 @@
+import { isControlPlane } from "../model/change.ts";
 import type { VersionedObject } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 
@@ -14,10 +15,6 @@ export interface SkewFindings {
   objections: Finding[];
   /** What could not be checked. That is never read as fine. */
   warnings: Finding[];
-}
-
-export function isControlPlane({ role }: Pick<VersionedObject, "role">): boolean {
-  return role === "cluster" || role === "control-plane";
 }
 
 function moves({ live, wanted }: VersionedObject): boolean {

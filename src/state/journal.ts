@@ -23,18 +23,18 @@ export function retractApply(record: ClusterRecord): ClusterRecord {
  * which no plan shows them any more.
  */
 export function noteOwedReplacements(record: ClusterRecord, owed: InFlight): ClusterRecord {
-  return endApply({ ...record, inFlight: owed }, { ok: false, started: [], completed: [], killed: false });
+  return endApply({ ...record, inFlight: owed }, { started: [], completed: [], killed: false });
 }
 
-export type ApplyProgress = Pick<ApplyReport, "started" | "completed" | "killed"> & { ok: boolean };
+export type ApplyProgress = Pick<ApplyReport, "started" | "completed" | "killed">;
 
-/** Moves what an apply began into the journal. */
-export function endApply(record: ClusterRecord, { ok, started, completed, killed }: ApplyProgress): ClusterRecord {
+/** Moves what the engine said it began into the journal. An engine may exit 0 and have skipped part of its plan. */
+export function endApply(record: ClusterRecord, { started, completed, killed }: ApplyProgress): ClusterRecord {
   if (!record.inFlight) return record;
   const { stage, sources, changes } = record.inFlight;
   const [began, finished] = [new Set(started), new Set(completed)];
   const entries = changes.flatMap((change): Omit<JournalEntry, "seq">[] => {
-    const done = ok || finished.has(changeKey(change));
+    const done = finished.has(changeKey(change));
     const owed = !done && !began.has(changeKey(change));
     return owed && !change.cause ? [] : [{ stage, sources, ...entryOf(change, done), ...(owed ? { owed } : {}) }];
   });
@@ -50,7 +50,7 @@ export function endApply(record: ClusterRecord, { ok, started, completed, killed
 /** Nobody knows how far the apply came, so all of it counts as begun and none as done. */
 export function abandonApply(record: ClusterRecord): ClusterRecord {
   const started = record.inFlight?.changes.map(changeKey) ?? [];
-  return endApply(record, { ok: false, started, completed: [], killed: true });
+  return endApply(record, { started, completed: [], killed: true });
 }
 
 function entryOf({ address, action, object, remnant, attributes }: Change<Digest>, done: boolean) {

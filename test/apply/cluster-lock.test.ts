@@ -5,7 +5,13 @@ import { beginApply, endApply } from "../../src/state/journal.ts";
 const lock = (token) => ({ holder: { kind: "person", name: token }, token, since: 0 });
 const inFlight = { stage: "infra", sources: ["7"], changes: [{ address: "a.b", action: "create", attributes: [] }] };
 const begin = (record) => ({ record: beginApply(record, inFlight, 0) });
-const end = (record) => ({ record: endApply(record, { ok: true, started: [], completed: [], killed: false }) });
+const end = (record) => ({
+  record: endApply(record, {
+    started: [],
+    completed: record.inFlight?.changes.map(({ address }) => address) ?? [],
+    killed: false,
+  }),
+});
 
 /** Its next write fails, before or after it arrives, when `fault` says so. */
 async function setUp() {

@@ -11,7 +11,7 @@ const changes = fingerprintAll([
   { address: "triggered", action: "replace", cause: "trigger", before: {}, after: {} },
 ]);
 const flying = beginApply({ ...newClusterRecord("prod"), seq: 10 }, { stage: "infra", sources: ["7"], changes }, 1000);
-const failure = { ok: false, started: [], completed: [], killed: false };
+const failure = { started: [], completed: [], killed: false };
 const lines = ({ journal }) =>
   journal.map(({ seq, address, deposed, done, owed }) =>
     [seq, address, deposed && "deposed", done && "done", owed && "owed"].filter(Boolean).join(" "),
@@ -23,8 +23,8 @@ test("an apply is noted before it starts, with the values of its updates alone",
   expect(beginApply(flying, flying.inFlight, 2000).firstApplyAt).toBe(1000);
 });
 
-test("a clean apply completes every change, whatever the tool reported of each", () => {
-  const record = endApply(flying, { ...failure, ok: true });
+test("an apply completes each change that the tool reported", () => {
+  const record = endApply(flying, { ...failure, completed: changes.map(changeKey) });
   expect(lines(record)).toEqual(["11 updated done", "12 created done", "13 created deposed done", "14 triggered done"]);
   expect(record).toMatchObject({ seq: 14, inFlight: undefined, unfinished: true, needsUnlock: undefined });
   expect(record.journal[0]).toMatchObject({ sources: ["7"], object: "old", attributes: changes[0].attributes });
@@ -47,7 +47,7 @@ test("of an abandoned apply all counts as begun and none as done, and a person m
 });
 
 test("an apply is journalled once, however often it is ended", () => {
-  const record = endApply(flying, { ...failure, ok: true });
+  const record = endApply(flying, failure);
   expect(abandonApply(record)).toEqual(record);
 });
 

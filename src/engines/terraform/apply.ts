@@ -132,7 +132,8 @@ function buildApplyReport(
   const state = saved ? stored : undefined;
   for (const change of expected) {
     const forgotten = change.forgets && state && !state.has(change.address);
-    if (ok || (saved && change.immediate) || forgotten) progress.complete(change);
+    // OpenTofu exits 0 when it has skipped part of a targeted plan, so success vouches only for what has no events.
+    if ((ok && change.steps.length === 0) || (saved && change.immediate) || forgotten) progress.complete(change);
   }
   const explain = () =>
     explainCommandFailure("The apply", exit, stage)

@@ -40,6 +40,7 @@ export interface StateResourceJson {
   type?: string;
   tainted?: boolean;
   deposed_key?: string;
+  depends_on?: string[];
   values?: unknown;
   sensitive_values?: unknown;
 }

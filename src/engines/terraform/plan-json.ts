@@ -1,3 +1,4 @@
+import { withoutKeys } from "../../model/address.ts";
 import type { Attribute, Change } from "../../model/change.ts";
 import type { PlannedStage } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
@@ -15,6 +16,7 @@ import { deadStateOf, isManagedResource, listManagedObjects, type ManagedObject 
 import { createPathNormalizer, readValue, type ValueReader } from "./plan-values.ts";
 import { readKubernetesVersions, type NamedRoles } from "./plan-versions.ts";
 import { registerPlanSecrets } from "./register-secrets.ts";
+import { readDependencies } from "./targets.ts";
 
 export interface PlanJsonOptions {
   secrets: Secrets;
@@ -35,6 +37,7 @@ export interface PlanDetails {
   planned: PlannedStage;
   resourceChanges: ChangeWithSource[];
   version?: string;
+  dependencies: PlannedStage["dependencies"];
   /** Addresses of objects that count as gone, but that the plan would leave in place. */
   deadAddresses: string[];
 }
@@ -90,6 +93,7 @@ export function readPlanDetails(text: string, source: PlanJsonOptions): PlanDeta
     planned,
     resourceChanges,
     version: plan.terraform_version,
+    dependencies: readDependencies(plan),
     deadAddresses: leftInPlace.map(({ address }) => address),
   };
 }
@@ -130,7 +134,7 @@ function listProvisioners(plan: PlanJson, changes: Change[]): string[] {
   const touched = new Set(
     changes
       .filter(({ action }) => action === "create" || action === "replace" || action === "delete")
-      .map(({ address }) => address.replace(/\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g, "")),
+      .map(({ address }) => withoutKeys(address)),
   );
   const within = (module: ConfigModuleJson | undefined, prefix: string): string[] => [
     ...(module?.resources ?? [])

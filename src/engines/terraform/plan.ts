@@ -16,6 +16,7 @@ import { hasAnyMark } from "./plan-values.ts";
 import { registerPlanSecrets } from "./register-secrets.ts";
 import { readStateLineage } from "./state-lineage.ts";
 import { checkStateOutlivesCheckout, digestStateLocation } from "./state-location.ts";
+import { planScope } from "./targets.ts";
 import { registerVariableSecrets } from "./variables.ts";
 import { readBackend } from "./workspace.ts";
 
@@ -51,12 +52,18 @@ export async function planTerraform(
     secrets,
   );
 
-  let result = await planAndRead(cli, request, attempt);
+  const { only } = request;
+  const plan = (replace: string[]) => {
+    const planTargets = (targets?: string[]) => planAndRead(cli, { ...request, replace, only: targets }, attempt);
+    return only ? planScope({ ...request, only }, planTargets) : planTargets();
+  };
+  let result = await plan(request.replace);
   const dead = result.ok ? result.value.deadAddresses : [];
-  if (dead.length > 0) result = await planAndRead(cli, { ...request, replace: [...request.replace, ...dead] }, attempt);
+  if (dead.length > 0) result = await plan([...request.replace, ...dead]);
   if (!result.ok) return result;
 
-  const { planned, resourceChanges, version, moves } = result.value;
+  const { planned, resourceChanges, version, moves, dependencies } = result.value;
+  planned.dependencies = dependencies;
   // No user requested these replacements: every plan finds them again for as long as the objects are dead.
   for (const change of planned.changes) if (dead.includes(change.address)) delete change.cause;
   planned.pins = { ...(version ? { [cli.binary.name]: version } : {}), ...cli.pins };

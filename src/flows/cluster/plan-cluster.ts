@@ -12,6 +12,7 @@ import { withClusterRun } from "../../plan/open-cluster.ts";
 import { planStages } from "../../plan/plan-stages.ts";
 import { warnOfUnmatchedProtection } from "../../plan/protect-patterns.ts";
 import { redactPlan, redactResult } from "../../plan/redact.ts";
+import { warnOfGroupsTogether } from "../../plan/rolling-together.ts";
 import { buildView } from "../../report/view.ts";
 import { checkPlanSafety } from "../../safety/check-safety.ts";
 import type { PlanRequest } from "./plan-request.ts";
@@ -61,6 +62,8 @@ export async function planCluster(
 
   const redacted = redactPlan(checked, secrets);
   const plan = { ...fingerprintPlan(redacted, cluster, secrets), keyCheck: keyCheckOf(secrets) };
+  // Only the fingerprints tell which changes are volatile, and so roll nothing.
+  plan.warnings = [...warnOfGroupsTogether(plan), ...plan.warnings];
   const result = redactResult(resultOfPlan(plan, request.protection, attemptsByStage(clusterRun)), secrets);
   return { planData: { plan, view: buildView(redacted) }, result };
 }

@@ -2,6 +2,7 @@ import type { ApprovedPlan, UncoveredChange } from "../../model/approval.ts";
 import type { JournalEntry } from "../../model/ledger.ts";
 import type { PlanRecord } from "../../model/plan-record.ts";
 import { findUncovered } from "./coverage.ts";
+import { findUnapprovedTogether } from "./together.ts";
 
 /* Compares a later plan of the same edits with an approved one, before anything is applied. */
 
@@ -28,7 +29,9 @@ export function findAddedChanges(
     journal: journal.filter(({ seq }) => seq <= later.seq),
     isProtected: () => true,
   };
-  return later.plan.stages.flatMap((stage) =>
-    stage.kind === "planned" ? findUncovered(stage.name, stage.changes, context) : [],
-  );
+  return later.plan.stages.flatMap((stage) => {
+    if (stage.kind !== "planned") return [];
+    const uncovered = findUncovered(stage.name, stage.changes, context);
+    return uncovered.length > 0 ? uncovered : findUnapprovedTogether(stage.name, stage, [approvedPlan]);
+  });
 }

@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
-import { splitIntoPhases } from "../../src/apply/phases.ts";
+import { findNextScope } from "../../src/apply/next-phase.ts";
+import { findUnapprovedTogether } from "../../src/gate/coverage/together.ts";
+import { withNeeds } from "../../src/plan/node-groups.ts";
+import { listGroupsTogether, warnOfGroupsTogether } from "../../src/plan/rolling-together.ts";
+import { splitIntoPhases } from "../../src/plan/phases.ts";
 import { withRoles } from "../../src/plan/roles.ts";
 import { orderBlocks, listApplySteps } from "../../src/report/apply-order.ts";
 
@@ -80,4 +84,68 @@ test("the order names stages and phases, and a name cannot break out of its labe
     '```mermaid\nflowchart LR\n  s1["infra: control plane"] -->|ready| s2["infra: ng.a#91;#34;x#34;#93;"]',
   );
   expect(orderBlocks([{ cluster: "prod", record: { plan: { stages: [planned("update ng.a")] } } }])).toEqual([]);
+});
+
+const W = (key, name) => `module.workers["${key}"].vm.${name}`;
+
+/** `needs` is by resource. */
+function needing(text, needs, more) {
+  const plan = planned(text, more);
+  const dependencies = new Map(Object.entries(needs).map(([resource, others]) => [resource, new Set(others)]));
+  return { ...plan, changes: withNeeds(plan.changes, dependencies) };
+}
+const orderOf = (plan) => splitIntoPhases(plan).map(({ addresses }) => addresses.join(" "));
+const TANGLED = [
+  "update module.workers_a.vm.x, update module.workers_a.vm.y, update module.workers_b.vm.x, update module.workers_b.vm.y, update ng.c",
+  { "module.workers_a.vm.y": ["module.workers_b.vm.x"], "module.workers_b.vm.y": ["module.workers_a.vm.x"] },
+];
+
+test("a group follows the groups that it depends on, and they still go one at a time", () => {
+  const plan = needing("update ng.a[0], update ng.a[1], update ng.b[0], update ng.b[1]", { "ng.a": ["ng.b"] });
+  expect(orderOf(plan)).toEqual(["ng.b[0]", "ng.b[1]", "ng.a[0]", "ng.a[1]"]);
+  expect(listGroupsTogether(plan)).toEqual([]);
+});
+
+test("instances of one module do not depend on each other", () => {
+  const plan = needing(`update ${W("a", "join")}, update ${W("b", "machine")}`, {
+    "module.workers.vm.join": ["module.workers.vm.machine"],
+  });
+  expect(orderOf(plan)).toEqual([W("a", "join"), W("b", "machine")]);
+});
+
+test("groups that depend on each other share a phase, and the plan says so", () => {
+  const plan = { stages: [needing(...TANGLED)] };
+  expect(listApplySteps(plan)).toEqual(["module.workers_a with module.workers_b", "ng.c"]);
+  expect(warnOfGroupsTogether(plan).map(({ what }) => what)).toEqual([
+    expect.stringMatching(/roll together.*depend on each other: `module.workers_a`, `module.workers_b`\.$/),
+  ]);
+});
+
+test.each([
+  { plan: planned("update ng.a, update ng.b", { phased: undefined }), why: /rollout: single/ },
+  { plan: planned("replace vpc.a, replace ng.a, replace ng.b, create ng.c"), why: /network.*`ng.a`, `ng.b`\.$/ },
+  { plan: planned("create eks.main, create ng.a, create ng.b") },
+  { plan: planned("update ng.a, update ng.b, update updater.main") },
+])("a plan in one piece says which running groups roll together: $why", ({ plan, why }) => {
+  const warnings = warnOfGroupsTogether({ stages: [plan] }).map(({ what }) => what);
+  expect(warnings).toEqual(why ? [expect.stringMatching(why)] : []);
+});
+
+test("groups that were approved one at a time are not approved together", () => {
+  const check = (approved) => findUnapprovedTogether("infra", needing(...TANGLED), [{ plan: { stages: [approved] } }]);
+  expect(check(needing(...TANGLED))).toEqual([]);
+  expect(check(planned(TANGLED[0])).map(({ why }) => why)).toEqual(Array(4).fill("rolls-together"));
+});
+
+test("a group's phase has the rest of its module instance, but for removals and what waits for another group", () => {
+  const group = (key, rest) => `module.eks.module.group["${key}"].${rest}`;
+  const plan = needing(
+    ["update template.x", "delete policy.x", "update alarm.x", "update ng.x"]
+      .flatMap((words) => ["a", "b"].map((key) => words.replace(/\S+$/, (rest) => group(key, rest))))
+      .concat("update module.eks.addon.x", "update ng.z")
+      .join(", "),
+    { "module.eks.module.group.alarm.x": ["ng.z"] },
+  );
+  for (const change of plan.changes) if (change.address.endsWith("ng.x")) change.role = "node-group";
+  expect(findNextScope(plan).only).toEqual([group("a", "ng.x"), group("a", "template.x")]);
 });
