@@ -6,6 +6,7 @@ import { createOriginFinder } from "../flows/default-branch/commit-origins.ts";
 import { createGitHubForge } from "../github/forge.ts";
 import { runner, type WorkflowJob } from "../github/runner.ts";
 import { systemProbe } from "../kube/probe.ts";
+import { batchedLedger } from "../ledger/batched.ts";
 import { branchLedger } from "../ledger/branch.ts";
 import type { Host } from "../model/host.ts";
 import { progressLine } from "../report/terminal.ts";
@@ -65,7 +66,7 @@ export async function createActionContext(
     host,
     forge,
     repo,
-    ledger: branchLedger(remote),
+    ledger: batchedLedger(branchLedger(remote)),
     origins: createOriginFinder({ repo, forge, clock, branch, push }),
     branch,
     run: job.run,

@@ -2,7 +2,7 @@ import type { Push } from "../event/trigger.ts";
 import { matchesAny } from "../lib/pattern.ts";
 import type { Forge, RunId } from "../model/forge.ts";
 import type { Host } from "../model/host.ts";
-import type { Ledger } from "../model/ledger.ts";
+import type { BatchedLedger } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
 import type { Repo } from "../model/repo.ts";
 import type { OriginFinder } from "./default-branch/commit-origins.ts";
@@ -12,7 +12,7 @@ export interface ActionContext {
   host: Host;
   forge: Forge;
   repo: Repo;
-  ledger: Ledger;
+  ledger: BatchedLedger;
   origins: OriginFinder;
   /** The default branch. */
   branch: string;
@@ -27,6 +27,8 @@ export interface ActionContext {
   /** This job has the credentials for applying, so it leaves planning unapproved code to another job. */
   appliesOnly?: boolean;
   parallel: number;
+  /** How many finished threads are worth a pruning, in place of the default. */
+  pruneBatch?: number;
   assetsParent?: string;
   /** By thread number: when its comments were last read for commands. */
   commandsReadAt: Map<number, number>;

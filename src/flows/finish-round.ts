@@ -23,7 +23,7 @@ import { findingsIfRefused } from "./threads/rejections.ts";
 import { resolvePull } from "./threads/resolve-thread.ts";
 import { threadRecord } from "./threads/review-context.ts";
 import { syncComment, type SyncedComment } from "./threads/sync-comment.ts";
-import { numbersOf, type NextRevision, type Routing, type ThreadRef, type WorkResult } from "./work.ts";
+import { numbersOf, threadsOfRound, type NextRevision, type Routing, type ThreadRef, type WorkResult } from "./work.ts";
 
 /**
  * Records a round's plans and approval requests in the ledger, and then shows the results on their threads. `resumed`
@@ -35,6 +35,7 @@ export async function finishRound(
   finished: WorkResult[],
   resumed = new Set<string>(),
 ): Promise<RunReport> {
+  context.ledger.follow(threadsOfRound(routing, finished));
   if (routing.pull) return finishPull(context, routing, routing.pull, finished);
   const written: WorkResult[] = [];
   for (const workResult of await withoutOvertaken(context, [...routing.results, ...finished])) {

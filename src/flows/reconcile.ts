@@ -9,6 +9,7 @@ import { finishRound } from "./finish-round.ts";
 import { route } from "./route.ts";
 import { addToTotals, newTotals, totalReport, type RunReport } from "./run-totals.ts";
 import { failedWork, runWork } from "./run-work.ts";
+import { pruneFinishedThreads } from "./threads/prune-threads.ts";
 import type { Routing, Work, WorkResult } from "./work.ts";
 
 /** How often one run looks for due clusters. Work that keeps coming is left to the runs that its own events start. */
@@ -19,6 +20,8 @@ export async function reconcile(context: ActionContext, trigger: Trigger): Promi
   const totals = newTotals();
   let routing = await route(context, trigger);
   const { note } = routing;
+  if (routing.looksAgain)
+    await pruneFinishedThreads(context, { withNextWrite: routing.work.some(({ phase }) => phase === "apply") });
   for (let round = 1; ; round++) {
     addToTotals(totals, await finishRound(context, routing, await runWaves(context, routing.work), totals.resumed));
     if (!routing.looksAgain || routing.work.length + routing.results.length === 0) break;

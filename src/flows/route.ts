@@ -34,6 +34,7 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
     return newRouting({ note: "Commands and reviews need write access." });
   }
 
+  ledger.follow([trigger.number]);
   // A plan is as old as what it knows of its pull request, so it never replaces one that was begun after the merge.
   const startedAt = context.host.clock.now();
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await forge.pull(trigger.number);

@@ -152,6 +152,15 @@ export function numbersOf(threadRefs: ThreadRef[]): number[] {
   return threadRefs.map(({ number }) => number);
 }
 
+/** Every thread that a round's report may read. */
+export function threadsOfRound({ threadRefs, pull, results }: Routing, finished: WorkResult[]): number[] {
+  const ofResult = ({ threadRefs: own, showPlanOn = [], alsoNotify = [], approvalRequest: request }: WorkResult) => {
+    const asked = request?.targets.flatMap(({ threadRef }) => threadRef ?? []) ?? [];
+    return [...numbersOf([...own, ...showPlanOn, ...asked, ...(request?.threadRefs ?? [])]), ...alsoNotify];
+  };
+  return [...numbersOf(threadRefs.concat(pull?.threadRef ?? [])), ...[...results, ...finished].flatMap(ofResult)];
+}
+
 export function toPlanWork(cluster: string, job: PlanJob, { environment, planEnvironment }: Environments): PlanWork {
   return { cluster, phase: "plan", environment: planEnvironment, applyEnvironment: environment, wave: 0, job };
 }

@@ -5,6 +5,7 @@ import { httpTokenFault, withToken, type GitHubToken } from "../model/github-tok
 import { Problem } from "../model/problem.ts";
 import { createFetch, type Fetch } from "../system/fetch.ts";
 import type { ProxyEnv } from "../system/proxy.ts";
+import { withConditionalReads, type ApiRequest } from "./conditional.ts";
 import { toUserError, parseHttpFailure, isTransient, rateLimitWait } from "./errors.ts";
 
 const API_VERSION = "2022-11-28";
@@ -26,9 +27,6 @@ export interface ClientOptions {
   onServerTime?: (time: number) => void;
 }
 
-/** A request as Octokit hands it to `fetch`. */
-type OctokitRequest = RequestInit & { headers: Record<string, string> };
-
 export interface RepoName {
   owner: string;
   repo: string;
@@ -48,7 +46,7 @@ export class GitHubClient {
   constructor({ token, apiUrl, clock, env = {}, log, onServerTime }: ClientOptions) {
     const quiet = () => undefined;
     const fetch = createFetch(env);
-    const sendWith = (url: string, request: OctokitRequest) => async (secret: string) => {
+    const sendWith = (url: string, request: ApiRequest) => async (secret: string) => {
       const headers = { ...request.headers, authorization: `Bearer ${secret}` };
       const response = await fetchFullBody(fetch, url, { ...request, headers }, clock);
       const time = Date.parse(response.headers.get("date") ?? "");
@@ -60,7 +58,7 @@ export class GitHubClient {
       userAgent: "slipway",
       log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
       request: {
-        fetch: (url: string, request: OctokitRequest) => withToken(token, sendWith(url, request), httpTokenFault),
+        fetch: withConditionalReads((url, request) => withToken(token, sendWith(url, request), httpTokenFault)),
       },
     });
     octokit.hook.before("request", ({ headers }) => {

@@ -10,7 +10,16 @@ const DESCRIPTION_LIMIT = 140;
 
 type RepositoryApi = Pick<
   Forge,
-  "defaultBranch" | "pull" | "pullOf" | "ensurePull" | "pushes" | "commitMessage" | "status" | "setStatus" | "hasEnded"
+  | "defaultBranch"
+  | "pull"
+  | "pullOf"
+  | "activePulls"
+  | "ensurePull"
+  | "pushes"
+  | "commitMessage"
+  | "status"
+  | "setStatus"
+  | "hasEnded"
 >;
 
 export function createRepositoryApi(client: GitHubClient, repoName: RepoName, knownDefault?: string): RepositoryApi {
@@ -54,6 +63,13 @@ export function createRepositoryApi(client: GitHubClient, repoName: RepoName, kn
       // After a rebase merge, only the last commit is the `merge_commit_sha`.
       const origin = merged.find((pull) => pull.merge_commit_sha === commit) ?? merged[0];
       return origin && toPull(origin);
+    },
+
+    async activePulls() {
+      const { data } = await client.send("list the open pull requests", () =>
+        pulls.list({ ...repoName, state: "open", sort: "updated", direction: "desc", per_page: PAGE_SIZE }),
+      );
+      return data.map(({ number }) => number);
     },
 
     async ensurePull({ head, base, title, body }) {

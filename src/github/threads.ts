@@ -7,6 +7,7 @@ import { toComment, toIssue, toReviews } from "./responses.ts";
 type ThreadsApi = Pick<
   Forge,
   | "comments"
+  | "newestComments"
   | "createComment"
   | "editComment"
   | "deleteComment"
@@ -39,6 +40,13 @@ export function createThreadsApi(client: GitHubClient, repoName: RepoName): Thre
 
   return {
     comments,
+
+    async newestComments() {
+      const { data } = await client.send("list the newest comments", () =>
+        issues.listCommentsForRepo({ ...repoName, sort: "created", direction: "desc", per_page: PAGE_SIZE }),
+      );
+      return data.map((one) => ({ ...toComment(one), thread: Number(one.issue_url.split("/").at(-1)) }));
+    },
 
     createComment: (thread, body) =>
       client.create(

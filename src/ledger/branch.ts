@@ -1,17 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import pLimit from "p-limit";
-import { unlessThrown } from "../lib/unless-thrown.ts";
 import { LEDGER_BRANCH } from "../model/branches.ts";
-import type { Ledger, LedgerSnapshot, LedgerWrite } from "../model/ledger.ts";
+import type { Decide, Ledger } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
 import { explainRefusedPush } from "../model/push-refusal.ts";
-import { openStore, writeCommit, type GitStore } from "../system/git/store.ts";
+import { hasCommit, openStore, writeCommit, type GitStore } from "../system/git/store.ts";
 import { createGitTransport, type RemoteOptions } from "../system/git/transport.ts";
 import { blobId, readTree } from "../system/git/tree.ts";
-import { clusterNameAt } from "./schema.ts";
-import { filesToWrite, openSnapshot } from "./snapshot.ts";
+import { PrunedThreads } from "./pruned-threads.ts";
+import { clusterNameAt, type LedgerFiles } from "./schema.ts";
+import { decideOn, openSnapshot, type FileEdits, type StoredSnapshot } from "./snapshot.ts";
 
 const MAX_PUSH_ATTEMPTS = 100;
 const FIRST_BACKOFF_MS = 250;
@@ -20,7 +19,7 @@ const MAX_BACKOFF_MS = 4000;
 /** The ledger at one commit. Without a `tip` there is no branch. */
 interface LedgerAtCommit {
   tip?: string;
-  snapshot: LedgerSnapshot;
+  snapshot: StoredSnapshot;
 }
 
 /** The ledger on its branch at `url`, cached in `dir/ledger.git`. With no token, git uses the user's own credentials. */
@@ -30,12 +29,19 @@ export function branchLedger(options: RemoteOptions): Ledger {
   const transport = createGitTransport(store, { ...options, personal: !options.token });
   const blobTexts = new Map<string, string>();
   const serially = pLimit(1);
+  const pruned = new PrunedThreads(async (commit) =>
+    (await hasCommit(store, commit)) || (await transport.fetchCommit(commit, true))
+      ? readFiles(store, commit, blobTexts)
+      : undefined,
+  );
   let lastRead: LedgerAtCommit | undefined;
   let lastReadAt = -Infinity;
 
   async function readAt(tip: string | undefined): Promise<LedgerAtCommit> {
     const current =
-      lastRead && lastRead.tip === tip ? lastRead : { tip, snapshot: await readSnapshot(store, tip, blobTexts) };
+      lastRead && lastRead.tip === tip
+        ? lastRead
+        : { tip, snapshot: openSnapshot(await readFiles(store, tip, blobTexts), pruned) };
     lastRead = current;
     lastReadAt = clock.now();
     return current;
@@ -43,11 +49,10 @@ export function branchLedger(options: RemoteOptions): Ledger {
 
   async function readFresh(): Promise<LedgerAtCommit> {
     // Only the first fetch is shallow. Later history shows whether a push whose reply was lost succeeded.
-    const isFirstFetch = !lastRead && !existsSync(resolve(store.dir, "shallow"));
-    return readAt(await transport.fetchBranch(LEDGER_BRANCH, isFirstFetch));
+    return readAt(await transport.fetchBranch(LEDGER_BRANCH, !lastRead));
   }
 
-  async function push({ tip }: LedgerAtCommit, changed: Map<string, string | null>, subject: string) {
+  async function push({ tip }: LedgerAtCommit, changed: FileEdits, subject: string) {
     const files = [...changed].map(([path, text]) => ({ path, content: text === null ? null : Buffer.from(text) }));
     for (const { content } of files) if (content) blobTexts.set(blobId(content), content.toString());
     // Without a unique ID, identical writes in the same second would be one commit, and both pushes would succeed.
@@ -58,26 +63,24 @@ export function branchLedger(options: RemoteOptions): Ledger {
     return outcome.kind === "pushed" ? { won: true, tip: commit } : { won: false, tip: outcome.tip };
   }
 
-  async function update<T>(
-    message: string,
-    decide: (snapshot: LedgerSnapshot) => { write?: LedgerWrite; result: T },
-  ): Promise<T> {
-    const decideOn = ({ snapshot }: LedgerAtCommit) => {
-      const { write, result } = decide(snapshot);
-      return { files: filesToWrite(snapshot, write), result };
-    };
+  async function read(withinMs = 0): Promise<StoredSnapshot> {
+    const { snapshot } = lastRead && clock.now() - lastReadAt < withinMs ? lastRead : await readFresh();
+    await pruned.fetchFollowed(snapshot.files);
+    return snapshot;
+  }
+
+  async function update<T>(message: string, decide: Decide<T>): Promise<T> {
     // The cached snapshot may be stale. That is safe only for a write, whose push is rejected if it was.
-    const cached = lastRead;
-    let current = cached;
-    let decision = cached && unlessThrown(() => decideOn(cached));
+    let current = lastRead;
+    let decision = current && (await decideOn(current.snapshot, decide).catch(() => undefined));
     if (!current || !decision?.files.size) {
       const fresh = await readFresh();
-      if (fresh !== current || !decision) decision = decideOn(fresh);
+      if (fresh !== current || !decision) decision = await decideOn(fresh.snapshot, decide);
       current = fresh;
     }
     for (let attempt = 0; decision.files.size > 0; attempt++) {
       if (attempt === MAX_PUSH_ATTEMPTS) throw contentionProblem();
-      const { won, tip } = await push(current, decision.files, message);
+      const { won, tip } = await push(current, decision.files, decision.message ?? message);
       if (won) {
         // It is written: failing to cache it must not look like failing to write it.
         await readAt(tip).catch(() => undefined);
@@ -85,7 +88,7 @@ export function branchLedger(options: RemoteOptions): Ledger {
       }
       if (attempt > 0) await clock.sleep(clock.random() * Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** attempt));
       current = attempt > 0 ? await readFresh() : await readAt(tip);
-      decision = decideOn(current);
+      decision = await decideOn(current.snapshot, decide);
     }
     return decision.result;
   }
@@ -103,23 +106,24 @@ export function branchLedger(options: RemoteOptions): Ledger {
 
   return {
     checkWritable: (message) => serially(() => checkWritable(message)),
-    read: (withinMs = 0) =>
-      serially(async () => (lastRead && clock.now() - lastReadAt < withinMs ? lastRead : await readFresh()).snapshot),
+    read: (withinMs) => serially(() => read(withinMs)),
+    follow: (threads) => threads.forEach((number) => pruned.followed.add(number)),
     update: (message, decide) => serially(() => update(message, decide)),
   };
 }
 
 /** Clusters are loaded at once. Threads can be thousands, of which a run needs a few, so each is loaded on demand. */
-async function readSnapshot(
+async function readFiles(
   store: GitStore,
   tip: string | undefined,
   blobTexts: Map<string, string>,
-): Promise<LedgerSnapshot> {
+): Promise<LedgerFiles> {
   const files = tip === undefined ? undefined : (await readTree(store.git, store.readObject, tip)).files;
   const clusters = [...(files ?? [])].filter(([path, { id }]) => clusterNameAt(path) && !blobTexts.has(id));
   await Promise.all(clusters.map(async ([, { id }]) => blobTexts.set(id, (await store.readObject(id)).toString())));
-  return openSnapshot({
+  return {
     exists: files !== undefined,
+    commit: tip,
     location: `on the branch ${LEDGER_BRANCH}`,
     paths: [...(files?.keys() ?? [])],
     text(path) {
@@ -128,7 +132,7 @@ async function readSnapshot(
       if (!blobTexts.has(id)) blobTexts.set(id, store.git.bytesSync(["cat-file", "blob", id]).toString());
       return blobTexts.get(id);
     },
-  });
+  };
 }
 
 function contentionProblem(): Problem {

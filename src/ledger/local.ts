@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import type { Ledger, LedgerSnapshot } from "../model/ledger.ts";
+import type { Ledger } from "../model/ledger.ts";
 import { withFolderLock } from "./folder-lock.ts";
-import { filesToWrite, openSnapshot } from "./snapshot.ts";
+import { filesToWrite, openSnapshot, type StoredSnapshot } from "./snapshot.ts";
 
 /** The ledger of a repository that has none on its remote: the same files, in `slipway/ledger` of the git directory. */
 export function localLedger(gitDir: string): Ledger {
@@ -23,6 +23,7 @@ export function localLedger(gitDir: string): Ledger {
   return {
     read: async () =>
       serially.activeCount > 0 || fs.existsSync(dir) ? withLock(() => readSnapshot(dir)) : readSnapshot(dir),
+    follow: () => undefined,
     update: (_message, decide) =>
       withLock(() => {
         const snapshot = readSnapshot(dir);
@@ -36,7 +37,7 @@ export function localLedger(gitDir: string): Ledger {
   };
 }
 
-function readSnapshot(dir: string): LedgerSnapshot {
+function readSnapshot(dir: string): StoredSnapshot {
   const exists = fs.existsSync(dir);
   const names = exists ? fs.readdirSync(dir, { recursive: true, encoding: "utf8" }) : [];
   const paths = names.filter((name) => name.endsWith(".json"));

@@ -80,6 +80,17 @@ const thread = z.object({
   seenReviews: byName(text),
 });
 
+/** The ledger's files at one moment. */
+export interface LedgerFiles {
+  exists: boolean;
+  /** Only a ledger that has a log has one, and only such a ledger is pruned. */
+  commit?: string;
+  /** Where a user finds them, as in "on the branch slipway/ledger". */
+  location: string;
+  paths: string[];
+  text(path: string): string | undefined;
+}
+
 /** One kind of record: where it is stored, and how it is validated. */
 export interface RecordFormat<R, Key> {
   /** Validates the stored form, with the stored field names. */
@@ -113,6 +124,11 @@ export function clusterNameAt(path: string): string | undefined {
   }
 }
 
+export function threadNumberAt(path: string): number | undefined {
+  const number = Number(/^threads\/\d+\/(\d+)\.json$/.exec(path)?.[1]);
+  return Number.isSafeInteger(number) && THREADS.pathOf(number) === path ? number : undefined;
+}
+
 /** By path: what this process encoded last. It is read straight back, and need not be parsed and checked again. */
 const recentlyEncoded = new Map<string, { text: string; data: object }>();
 const MAX_RECENTLY_ENCODED = 16;
@@ -121,29 +137,42 @@ const MAX_RECENTLY_ENCODED = 16;
 export function decode<R, Key>(format: RecordFormat<R, Key>, key: Key, stored: string, location: string): R {
   const cached = recentlyEncoded.get(format.pathOf(key));
   if (cached?.text === stored) return deepFreeze(fromStoredNames(cached.data, format.fields)) as R;
-  const file = `The ledger's ${format.pathOf(key)} ${location}`;
-  const damaged = (why: string) =>
-    new Problem({
-      what: `${file} is damaged: ${why}.`,
-      fix: "Restore its last good version, or fix it by hand. Slipway does not overwrite it.",
-    });
+  const path = format.pathOf(key);
+  const record = parseStored(path, stored, location, format.schema);
+  if (format.keyOf(record as R) !== key)
+    throw damaged(path, location, "it holds the record of another cluster or thread");
+  return deepFreeze(fromStoredNames(record, format.fields)) as R;
+}
+
+/** Any file of the ledger, checked, and without its version. */
+export function parseStored(path: string, stored: string, location: string, schema: z.ZodType): object {
   let data: unknown;
   try {
     data = JSON.parse(stored.replace(/^\uFEFF/, ""));
   } catch {
-    throw damaged("it is not JSON");
+    throw damaged(path, location, "it is not JSON");
   }
   const { version, ...record } = (data ?? {}) as Record<string, unknown>;
   if (typeof version === "number" && version > LEDGER_VERSION) {
     throw new Problem({
-      what: `${file} has version ${version}, and this Slipway reads version ${LEDGER_VERSION}.`,
+      what: `The ledger's ${path} ${location} has version ${version}, and this Slipway reads version ${LEDGER_VERSION}.`,
       fix: "Upgrade Slipway to the release that wrote it, or a newer one.",
     });
   }
-  const schemaError = version === LEDGER_VERSION ? findSchemaError(format, record) : "it has no version";
-  if (schemaError) throw damaged(schemaError);
-  if (format.keyOf(record as R) !== key) throw damaged("it holds the record of another cluster or thread");
-  return deepFreeze(fromStoredNames(record, format.fields)) as R;
+  const schemaError = version === LEDGER_VERSION ? findSchemaError({ schema }, record) : "it has no version";
+  if (schemaError) throw damaged(path, location, schemaError);
+  return record;
+}
+
+export function formatStored(data: object): string {
+  return `${formatJson({ version: LEDGER_VERSION, ...data }, "")}\n`;
+}
+
+function damaged(path: string, location: string, why: string): Problem {
+  return new Problem({
+    what: `The ledger's ${path} ${location} is damaged: ${why}.`,
+    fix: "Restore its last good version, or fix it by hand. Slipway does not overwrite it.",
+  });
 }
 
 /** A reviver could do this, but makes parsing five times slower. */
@@ -158,7 +187,7 @@ export function encode<R, Key>(format: RecordFormat<R, Key>, record: R): string 
   const data = JSON.parse(JSON.stringify(toStoredNames(record as object, format.fields))) as object;
   const schemaError = findSchemaError(format, data);
   if (schemaError) throw new Error(`Refused to write an invalid ${path}: ${schemaError}.`);
-  const text = `${formatJson({ version: LEDGER_VERSION, ...data }, "")}\n`;
+  const text = formatStored(data);
   recentlyEncoded.delete(path);
   recentlyEncoded.set(path, { text, data });
   for (const oldest of recentlyEncoded.keys())

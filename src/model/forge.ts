@@ -78,10 +78,14 @@ export interface Forge {
    * that, one whose base has another name, as it has after `branch` was renamed.
    */
   pullOf(commit: string, branch: string, options?: { orElsewhere: boolean }): Promise<PullRequest | undefined>;
+  /** The numbers of the hundred open pull requests that were updated last. */
+  activePulls(): Promise<number[]>;
   /** Recent pushes to a branch, newest first. */
   pushes(branch: string): Promise<{ before: string; after: string; by: string }[]>;
   /** Oldest first. */
   comments(thread: number): Promise<Comment[]>;
+  /** The hundred newest comments on any thread. */
+  newestComments(): Promise<(Comment & { thread: number })[]>;
   /** Submitted ones, oldest first. */
   reviews(pull: number): Promise<Review[]>;
   /** `body` must differ from every other comment's, by a hidden marker if need be: that is how a lost reply is found. */

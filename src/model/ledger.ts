@@ -130,13 +130,24 @@ export interface ClusterRecord {
   voidBefore?: number;
 }
 
+/** The threads that are read for a cluster's sake, whatever started the run. */
+export function threadsNamedBy({ threads, issue, parked, unreported = [] }: ClusterRecord): number[] {
+  const toTell = unreported.flatMap((outcome) => outcome.threads);
+  return [...threads, ...Object.keys(parked?.resumeCounts ?? {}).map(Number), ...toTell].concat(issue ?? []);
+}
+
 /** The ledger at one moment. Reading a damaged record, or one of a newer version, throws a `Problem`. */
 export interface LedgerSnapshot {
   /** There is a ledger at all. */
   exists: boolean;
   clusterNames(): string[];
   cluster(name: string): ClusterRecord | undefined;
+  /** Throws for a pruned thread that was neither recalled nor followed. It never gives nothing for one. */
   thread(number: number): ThreadRecord | undefined;
+  /** Fetches a thread from the log if it was pruned, and follows it. */
+  recall(number: number): Promise<void>;
+  /** The threads at the tip that no cluster names, and that this process has not asked about. */
+  idleThreads(): number[];
 }
 
 export interface LedgerWrite {
@@ -144,7 +155,14 @@ export interface LedgerWrite {
   threads?: ThreadRecord[];
   /** Names of clusters whose record goes. */
   forget?: string[];
+  /** Threads whose record leaves the tip if it is idle. It stays in the log, and returns when it is next written. */
+  prune?: number[];
+  /** For the log, in place of the update's own. */
+  message?: string;
 }
+
+/** Pure. It runs again after a lost push. */
+export type Decide<T> = (snapshot: LedgerSnapshot) => { write?: LedgerWrite; result: T };
 
 /** A snapshot this recent is reused. On a slow network, a new fetch would be as old by the time that it arrived. */
 export const JUST_READ_MS = 2000;
@@ -152,8 +170,16 @@ export const JUST_READ_MS = 2000;
 export interface Ledger {
   /** A read, or a write of this process's, that is at most `withinMs` old may stand in for a fresh one. */
   read(withinMs?: number): Promise<LedgerSnapshot>;
-  /** `decide` is pure, and runs again after a lost push. A write that changes nothing makes no commit. */
-  update<T>(message: string, decide: (snapshot: LedgerSnapshot) => { write?: LedgerWrite; result: T }): Promise<T>;
+  /** A write that changes nothing makes no commit. */
+  update<T>(message: string, decide: Decide<T>): Promise<T>;
+  /** Every later snapshot has these threads, also if they were pruned. So has it any thread that was once read. */
+  follow(threads: number[]): void;
   /** Throws what a write would. Only a ledger whose server may refuse writes has it. */
   checkWritable?(message: string): Promise<void>;
+}
+
+/** The ledger of a job, whose updates share commits. */
+export interface BatchedLedger extends Ledger {
+  /** For tidying that may be lost: it is written with this process's next write, if there is one. */
+  updateLater(message: string, decide: Decide<void>): void;
 }

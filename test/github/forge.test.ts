@@ -257,3 +257,39 @@ test("an attempt has ended only when GitHub says so", async () => {
   expect([await forge.hasEnded(first), await forge.hasEnded(second)]).toEqual([true, false]);
   await expect(forge.hasEnded({ run: 1, attempt: 1 })).rejects.toThrow("Not Found");
 });
+
+describe("a read that is repeated", () => {
+  const statuses = (github) => github.requests.map(({ status }) => status);
+
+  test("is answered with 304 until something changes", async () => {
+    const { github, forge } = await connect();
+    github.openPull({ a: "1" });
+    github.comment(1, "bob", "/approve");
+    expect(await forge.comments(1)).toEqual(await forge.comments(1));
+    github.comment(1, "bob", "/hold");
+    expect((await forge.comments(1)).map(({ body }) => body)).toEqual(["/approve", "/hold"]);
+    expect(statuses(github)).toEqual([200, 304, 200]);
+  });
+
+  test("finds a comment that starts a new page, and goes on past a page that has not changed", async () => {
+    const { github, forge } = await connect();
+    github.openPull({ a: "1" });
+    for (let index = 0; index < 100; index++) github.comment(1, "bob", "Text");
+    await forge.comments(1);
+    github.comment(1, "bob", "/hold");
+    for (const _again of [1, 2]) expect((await forge.comments(1)).at(-1).body).toBe("/hold");
+    expect(statuses(github)).toEqual([200, 200, 200, 304, 304]);
+  });
+});
+
+test("the open pull requests and the newest comments take one request each", async () => {
+  const { github, forge } = await connect();
+  for (const path of ["a", "b"]) github.comment(github.openPull({ [path]: "1" }).number, "bob", path);
+  github.close(1);
+  expect(await forge.activePulls()).toEqual([2]);
+  expect(await forge.newestComments()).toMatchObject([
+    { thread: 2, body: "b" },
+    { thread: 1, body: "a" },
+  ]);
+  expect(github.requests).toHaveLength(2);
+});

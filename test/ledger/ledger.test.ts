@@ -170,6 +170,31 @@ describe("the branch", () => {
     expect(await count(await open({ url: "/alias", env: { PATH: process.env.PATH, HOME: home } }))).toBe(1);
   });
 
+  test("a pruned thread is fetched from the log, and no fetch brings more than one commit, also after a 502", async () => {
+    const { open, bare } = await onBranch();
+    const [first, watcher] = [await open(), await open()];
+    const threads = upTo(3).map((number) => newThreadRecord(number, "pull", ["ann"]));
+    await count(first);
+    await first.update("Add", () => ({ write: { threads }, result: 0 }));
+    (await watcher.read()).thread(2);
+    await (await open()).update("Prune", () => ({ write: { prune: [1, 2] }, result: 0 }));
+    await count(first);
+    expect(git(bare, ["ls-tree", "-r", "--name-only", LEDGER_BRANCH, "threads"])).toBe("threads/0/3.json");
+    expect((await watcher.read()).thread(2)).toEqual(threads[1]);
+
+    const server = await serveGit(bare, "token");
+    server.fault = faultOn(/upload-pack/, 502);
+    const dir = await tempDir();
+    const late = await open({ url: server.url, token: "token", dir });
+    const commits = () =>
+      git(join(dir, "ledger.git"), ["cat-file", "--batch-all-objects", "--batch-check"]).match(/ commit /g).length;
+    await late.read();
+    expect(commits()).toBe(1);
+    late.follow([1]);
+    expect([(await late.read()).thread(1), commits()]).toEqual([threads[0], 2]);
+    expect(await count(late)).toBe(3);
+  });
+
   test("of thousands of threads, only those that are asked for are parsed", async () => {
     const { open, writeRaw } = await onBranch();
     await writeRaw(

@@ -97,6 +97,15 @@ export class GitHub {
           const thread = this.threads.find(({ landed }) => landed?.commits.includes(commit));
           return thread && thread.landed!.knownAt <= scheduler.now ? { ...thread.pull! } : undefined;
         }),
+      activePulls: () =>
+        call("open pulls", () => this.threads.flatMap(({ pull }) => (pull?.state === "open" ? pull.number : []))),
+      newestComments: () =>
+        call("newest comments", () =>
+          this.threads
+            .flatMap(({ number, comments }) => comments.map((comment) => ({ ...comment, thread: number })))
+            .sort((a, b) => b.id - a.id)
+            .slice(0, 100),
+        ),
       pushes: () => call("pushes", () => [...this.pushes]),
       comments: (number) => call(`comments of #${number}`, () => this.thread(number).comments),
       reviews: (number) => call(`reviews of #${number}`, () => this.thread(number).reviews),

@@ -1,5 +1,8 @@
-import { openSnapshot, filesToWrite } from "../../src/ledger/snapshot.ts";
-import type { LedgerSnapshot, ClusterRecord, Ledger, Lock, LedgerWrite } from "../../src/model/ledger.ts";
+import { batchedLedger } from "../../src/ledger/batched.ts";
+import { PrunedThreads } from "../../src/ledger/pruned-threads.ts";
+import type { LedgerFiles } from "../../src/ledger/schema.ts";
+import { decideOn, openSnapshot, filesToWrite, type StoredSnapshot } from "../../src/ledger/snapshot.ts";
+import type { LedgerSnapshot, ClusterRecord, BatchedLedger, Lock, LedgerWrite } from "../../src/model/ledger.ts";
 import type { ThreadRecord } from "../../src/model/thread.ts";
 import type { Job } from "./runner.ts";
 
@@ -7,15 +10,25 @@ import type { Job } from "./runner.ts";
 export type LedgerSafeguard = "lock" | "journal" | "voidBefore";
 
 interface Storage {
+  /** How many pushes there have been. */
+  commits: number;
   snapshot(): LedgerSnapshot;
-  write(write: LedgerWrite): void;
+  write(write: LedgerWrite, decidedOn?: LedgerSnapshot): void;
+  /** One process's view, which has of the log only what it has fetched. */
+  connect(onFetch: () => void): {
+    snapshot(): LedgerSnapshot;
+    follow: BatchedLedger["follow"];
+    fetchFollowed(snapshot: LedgerSnapshot): Promise<unknown>;
+  };
 }
 
-/** Keeps the records as they are given, which is several times faster than the stored format. */
+/** Keeps the records as they are given, which is several times faster than the stored format. It never prunes. */
 function plainStorage(): Storage {
   let clusters = new Map<string, ClusterRecord>();
   let threads = new Map<number, ThreadRecord>();
-  return {
+  const storage: Storage = {
+    commits: 0,
+    connect: () => ({ snapshot: storage.snapshot, follow: () => undefined, fetchFollowed: async () => undefined }),
     snapshot() {
       const [ownClusters, ownThreads] = [clusters, threads];
       return {
@@ -23,6 +36,8 @@ function plainStorage(): Storage {
         clusterNames: () => [...ownClusters.keys()].sort(),
         cluster: (name) => ownClusters.get(name),
         thread: (number) => ownThreads.get(number),
+        recall: async () => undefined,
+        idleThreads: () => [],
       };
     },
     write(write) {
@@ -30,32 +45,54 @@ function plainStorage(): Storage {
       for (const name of write.forget ?? []) clusters.delete(name);
       for (const record of write.clusters ?? []) clusters.set(record.name, record);
       for (const record of write.threads ?? []) threads.set(record.number, record);
+      storage.commits++;
     },
   };
+  return storage;
 }
 
-/** Goes through the real format, so that a record which could not be stored or read back shows. */
+/** Goes through the real format and keeps a log, so that a record which could not be stored, read back or found shows. */
 function encodedStorage(): Storage {
-  const open = (files: Map<string, string>) =>
-    openSnapshot({
-      exists: files.size > 0,
+  const log = new Map<string, LedgerFiles>();
+  let texts = new Map<string, string>();
+  const commitAll = (own = texts): LedgerFiles => {
+    const commit = String(log.size).padStart(40, "a");
+    const files = {
+      exists: own.size > 0,
+      commit,
       location: "in memory",
-      paths: [...files.keys()],
-      text: (path) => files.get(path),
-    });
-  let files = new Map<string, string>();
-  let snapshot = open(files);
-  return {
-    snapshot: () => snapshot,
-    write(write) {
-      files = new Map(files);
-      for (const [path, text] of filesToWrite(snapshot, write)) {
-        if (text === null) files.delete(path);
-        else files.set(path, text);
+      paths: [...own.keys()],
+      text: (path) => own.get(path),
+    };
+    log.set(commit, files);
+    return files;
+  };
+  let tip = commitAll();
+  const storage: Storage = {
+    commits: 0,
+    snapshot: () => openSnapshot(tip),
+    write(write, snapshot = openSnapshot(tip)) {
+      const edits = filesToWrite(snapshot as StoredSnapshot, write);
+      if (edits.size === 0) return;
+      texts = new Map(texts);
+      for (const [path, text] of edits) {
+        if (text === null) texts.delete(path);
+        else texts.set(path, text);
       }
-      snapshot = open(files);
+      tip = commitAll();
+      storage.commits++;
+    },
+    connect(onFetch) {
+      const pruned = new PrunedThreads(async (commit) => (onFetch(), log.get(commit)));
+      let last: StoredSnapshot | undefined;
+      return {
+        snapshot: () => (last?.files === tip ? last : (last = openSnapshot(tip, pruned))),
+        follow: (threads) => threads.forEach((number) => pruned.followed.add(number)),
+        fetchFollowed: ({ files }: StoredSnapshot) => pruned.fetchFollowed(files),
+      };
     },
   };
+  return storage;
 }
 
 export class MemoryLedger {
@@ -64,17 +101,18 @@ export class MemoryLedger {
   constructor(
     encoded: boolean,
     private readonly without?: LedgerSafeguard,
+    private readonly count: (what: string) => void = () => undefined,
   ) {
     this.storage = encoded ? encodedStorage() : plainStorage();
   }
 
   /** An update is one step: its `decide` is pure, so running it again after a lost push comes to the same. */
-  ledgerOf(job: Job): Ledger {
+  ledgerOf(job: Job): BatchedLedger {
+    const { storage, without } = this;
+    const connection = storage.connect(() => (this.count("pruned thread read"), job.log("ledger: fetch from the log")));
     const ownLocks = new Map<string, Lock | undefined>();
-    const read = (): LedgerSnapshot => {
-      const snapshot = this.storage.snapshot();
-      if (!this.without) return snapshot;
-      const { without } = this;
+    const sabotaged = (snapshot: LedgerSnapshot): LedgerSnapshot => {
+      if (!without) return snapshot;
       const lost = (name: string) => ({
         [without]: { lock: ownLocks.get(name), journal: [], voidBefore: undefined }[without],
       });
@@ -84,24 +122,41 @@ export class MemoryLedger {
       };
     };
     let last: { snapshot: LedgerSnapshot; at: number } | undefined;
-    const remember = () => (last = { snapshot: read(), at: job.clock.now() }).snapshot;
-    return {
-      async read(maxAgeMs = 0) {
-        if (last && job.clock.now() - last.at < maxAgeMs) return last.snapshot;
-        return job.call("ledger: read", remember);
-      },
-      update: (message, decide) =>
-        job.call(`ledger: ${message}`, () => {
-          const { write, result } = decide(read());
-          for (const record of write?.clusters ?? []) {
-            ownLocks.set(record.name, record.lock);
-            job.log(`ledger: ${message} → ${describeRecord(record)}`);
-          }
-          if (write) this.storage.write(write);
-          remember();
-          return result;
-        }),
+    const remember = () => (last = { snapshot: connection.snapshot(), at: job.clock.now() }).snapshot;
+    const commit = (message: string, snapshot: LedgerSnapshot, write: LedgerWrite | undefined) => {
+      for (const record of write?.clusters ?? []) {
+        ownLocks.set(record.name, record.lock);
+        job.log(`ledger: ${message} → ${describeRecord(record)}`);
+      }
+      if (write?.prune?.length) this.count("threads pruned");
+      if (write) storage.write(write, snapshot);
+      remember();
     };
+    return batchedLedger({
+      follow: connection.follow,
+      async read(maxAgeMs = 0) {
+        const isRecent = last && job.clock.now() - last.at < maxAgeMs;
+        const snapshot = isRecent ? last.snapshot : await job.call("ledger: read", remember);
+        await connection.fetchFollowed(snapshot);
+        return sabotaged(snapshot);
+      },
+      update(text, decide) {
+        const message = text.replace(/\n+/g, "; ");
+        // No other step comes between these promises.
+        return job.call(`ledger: ${message}`, async () => {
+          const snapshot = connection.snapshot();
+          let write: LedgerWrite | undefined;
+          const noteWrite = () => {
+            const decision = decide(sabotaged(snapshot));
+            write = decision.write;
+            return decision;
+          };
+          const { result } = "files" in snapshot ? await decideOn(snapshot as StoredSnapshot, noteWrite) : noteWrite();
+          commit(message, snapshot, write);
+          return result;
+        }) as Promise<never>;
+      },
+    });
   }
 }
 

@@ -190,6 +190,7 @@ export class Runner {
     // Most of an apply's time is the engine's, in which the action itself makes no call.
     machine.beforeCall = (call) => void (!job.dead && random.chance(odds.runFault * 5) && injectFault(call));
     return (call) => {
+      this.world.pruneAtRandom();
       if (random.chance(odds.runFault)) injectFault(call);
       if (failing > 0 && /^(git|ledger)/.test(call) && failing--) throw new Error(OUTAGE);
     };
@@ -219,6 +220,7 @@ export class Runner {
       job: machine.name,
       push,
       parallel: world.parallel,
+      pruneBatch: 1,
       commandsReadAt: new Map(),
       onLock: () => (machine.needsPost = true),
     };

@@ -17,6 +17,7 @@ const EXPECTED = [
   ["ignore edited", "ignored file edited after the approval", "ignored file ran"],
   ["issue closed by hand", "differs, and is in sight", "force-push that squashes", "force-push that drops commits"],
   ["fleet job", "fleet job late", "fleet job rejected", "fleet job run again", "fleet run chained"],
+  ["threads pruned", "any thread pruned", "pruned thread read"],
   ["outcome: done", "outcome: destroyed", "outcome: tainted", "outcome: failed", "outcome: never started"],
 ].flat();
 

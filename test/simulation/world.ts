@@ -37,7 +37,10 @@ export interface Odds {
   closeIssue: number;
   forcePush: number;
   fleet: number;
+  prune: number;
 }
+
+const PRUNE_ODDS = 0.08;
 
 export interface Options {
   without?: LedgerSafeguard;
@@ -77,6 +80,8 @@ export class World {
   readonly recorded: boolean;
   /** The repository has the fleet workflow, and not `mode: auto`. */
   readonly fleet: boolean;
+  /** The ledger is in its stored format, and threads leave its tip: each that a run finds finished, and any that is idle. */
+  readonly prunes: boolean;
   readonly hashKey?: string;
   readonly parallel: number;
   readonly odds: Odds;
@@ -87,7 +92,8 @@ export class World {
   ) {
     const random = (this.random = randomOf(seed));
     this.scheduler = new Scheduler(random, options.verbose ?? false);
-    this.ledger = new MemoryLedger(random.chance(0.03), options.without);
+    this.prunes = random.chance(options.odds?.prune ?? PRUNE_ODDS);
+    this.ledger = new MemoryLedger(this.prunes, options.without, (what) => this.count(what));
     this.cloud = new Cloud(random.chance(0.25) ? PHASED : PLAIN);
     this.clusters = random.chance(0.3) ? ["aa", "bb"] : ["aa"];
     this.stages = [...this.clusters.map((name) => `${name}/infra`), ...(random.chance(0.25) ? [DEPENDENT_STAGE] : [])];
@@ -113,6 +119,7 @@ export class World {
       closeIssue: 0.3,
       forcePush: 0.1,
       fleet: 0.2,
+      prune: PRUNE_ODDS,
       ...options.odds,
     };
     if (random.chance(this.odds.script)) this.stages.push(SCRIPT_STAGE);
@@ -148,6 +155,7 @@ export class World {
       running,
       recorded: this.recorded,
       fleet: this.fleet,
+      prunes: this.prunes,
       odds: this.odds,
     };
     this.scheduler.log("", [JSON.stringify(facts), ...Object.values(policy)].join(" "));
@@ -156,6 +164,16 @@ export class World {
       this.ledger.storage.write({ clusters: [{ ...newClusterRecord(name), since: git.tip, converged }] });
       this.oracle.accept(name, git.tip);
     }
+  }
+
+  /** A run may prune an open pull request's thread: one that is reopened, or is not among the most active. */
+  pruneAtRandom(): void {
+    if (!this.prunes || !this.random.chance(0.05)) return;
+    const { storage } = this.ledger;
+    const prune = storage.snapshot().idleThreads();
+    if (prune.length === 0) return;
+    this.count("any thread pruned", `the ledger prunes #${prune.join(", #")}`);
+    storage.write({ prune });
   }
 
   /** A cluster's name on the default branch. */

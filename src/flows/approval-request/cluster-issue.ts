@@ -40,7 +40,9 @@ export async function ensureClusterIssue(
   }
 
   const [open, snapshot] = await Promise.all([forge.botIssues(), ledger.read()]);
-  const unrecorded = open.find((one) => clusterIn(one.body) === result.name && !snapshot.thread(one.number));
+  const own = open.filter((one) => clusterIn(one.body) === result.name);
+  for (const { number } of own) await snapshot.recall(number);
+  const unrecorded = own.find(({ number }) => !snapshot.thread(number));
   if (unrecorded) return issueRef(unrecorded.number, authors, policyAt);
   const { number } = await forge.createIssue({ title, body: `${body}\n${marker}` });
   return { ...issueRef(number, authors, policyAt), created: true };
@@ -70,6 +72,7 @@ export async function closeStaleIssues(
     // A plan that was running during a rename may have left a record under the old name, which does not count.
     const renamed = clusters.find(({ renamedFrom }) => renamedFrom === name);
     const record = renamed ? findRecord(renamed, snapshot) : snapshot.cluster(name);
+    await snapshot.recall(number);
     const thread = snapshot.thread(number);
     const mayClose = thread ? thread.kind === "issue" : host.clock.now() - createdAt > UNRECORDED_GRACE_MS;
     if (record && record.issue !== number && mayClose) await forge.closeIssue(number);

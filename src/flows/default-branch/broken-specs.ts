@@ -27,6 +27,7 @@ export async function stopForBrokenSpecs(
   const readable = new Set([GOVERNANCE, ...clusters.flatMap(namesOf)]);
   const waiting = new Map<string, Set<number>>();
   for (const { number, mergedAt = 0 } of await findPullsOfRun(context, snapshot, thread)) {
+    await snapshot.recall(number);
     const record = snapshot.thread(number);
     for (const name of record ? plansOf(record).map(({ plan }) => plan.cluster) : []) {
       const appliedAt = unlessThrown(() => snapshot.cluster(name))?.converged?.at ?? -Infinity;

@@ -56,6 +56,7 @@ export function createOriginFinder(sources: OriginSources): OriginFinder {
     for (const commit of commits) {
       const named = await history.waitForPull(commit.id, snapshot);
       const pull = named && (await isWholeMerge(history, commit, named, tip)) ? named : undefined;
+      if (pull) await snapshot.recall(pull.number);
       const known = origins.mergedPulls.find((merged) => merged.pull.number === pull?.number);
       const base = known?.base ?? (pull && (await findPullBase(history, commit, pull, snapshot)));
       if (known) known.result = commit.id;

@@ -12,7 +12,9 @@ export async function wasMergedBeforeRename(
   snapshot: LedgerSnapshot,
   tipOf: (branch: string) => Promise<string | undefined>,
 ): Promise<boolean> {
-  if (state !== "merged" || !snapshot.thread(number)) return false;
+  if (state !== "merged") return false;
+  await snapshot.recall(number);
+  if (!snapshot.thread(number)) return false;
   const waitsForIt = (name: string) => unlessThrown(() => snapshot.cluster(name))?.threads.includes(number);
   return snapshot.clusterNames().some(waitsForIt) || (await tipOf(baseBranch)) === undefined;
 }

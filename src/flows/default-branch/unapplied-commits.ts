@@ -68,6 +68,7 @@ export async function findInitialCommits(
     if (!pushed.has(commit.id) && !snapshot.exists) break;
     newestFirst.push(commit);
     const pull = pushed.has(commit.id) ? undefined : await history.findPull(commit.id, snapshot);
+    if (pull) await snapshot.recall(pull.number);
     if (pushed.has(commit.id) || (pull && snapshot.thread(pull.number))) count = newestFirst.length;
     else if (newestFirst.length - count >= MAX_UNPLANNED) break;
   }

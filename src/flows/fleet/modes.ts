@@ -11,6 +11,7 @@ import { finishRound } from "../finish-round.ts";
 import { MAX_ROUNDS, routeNextRound } from "../reconcile.ts";
 import { route } from "../route.ts";
 import { addToTotals, newTotals, summariseRun, totalReport, type RunReport, type RunTotals } from "../run-totals.ts";
+import { pruneFinishedThreads } from "../threads/prune-threads.ts";
 import type { Routing, Work } from "../work.ts";
 import { readRoute, writeRoute, type ArtifactDir } from "./artifacts.ts";
 import { collectResults, findWaitingAgain } from "./collect-results.ts";
@@ -37,6 +38,7 @@ export async function routeFleet(
 ): Promise<FleetReport> {
   const totals = newTotals(previous);
   const first = previous ? await routeRemaining(context, previous) : await route(context, trigger);
+  if (first.looksAgain && !previous) await pruneFinishedThreads(context);
   const sweep = previous ? previous.sweep : trigger.kind === "sweep" || undefined;
   const routed = await routeUntilWork(context, first, totals, sweep);
   if (!routed) {

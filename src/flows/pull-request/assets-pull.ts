@@ -24,6 +24,7 @@ export async function routeAssetsPulls(context: ActionContext, results: ClusterR
 
 async function routeAssetsPull(context: ActionContext, number: number, branch: string) {
   const { repo, forge, ledger } = context;
+  ledger.follow([number]);
   const [listed, tip, snapshot] = await Promise.all([forge.pull(number), fetchTip(context), ledger.read(JUST_READ_MS)]);
   if (listed.state !== "open" || listed.fork || listed.baseBranch !== context.branch) return undefined;
   // The API shows a push a moment later than git does.

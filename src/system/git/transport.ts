@@ -28,7 +28,7 @@ export type PushOutcome = { kind: "pushed" } | { kind: "moved"; tip?: string } |
 export interface GitTransport {
   /** `shallow` leaves out the history behind the tip. */
   fetchBranch(branch: string, shallow?: boolean): Promise<string | undefined>;
-  fetchCommit(commit: string): Promise<boolean>;
+  fetchCommit(commit: string, shallow?: boolean): Promise<boolean>;
   /** Each branch's tip, by its name. */
   listBranches(): Promise<Map<string, string>>;
   /** Compare-and-swap: moves `branch` to `commit` only if it is at `parent`. `commit` must descend from `parent`. */
@@ -58,11 +58,13 @@ export function createGitTransport(store: GitStore, options: RemoteOptions & { p
     for (let attempt = 1; ; attempt++) {
       // A unique ref name avoids races with other processes, and stale lock files from killed ones.
       const ref = `refs/incoming-${randomUUID()}`;
-      const depth = shallow && attempt === 1 ? ["--depth=1"] : [];
+      const depth = shallow ? ["--depth=1"] : [];
       const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune"];
       const exit = await call(["fetch", ...flags, ...depth, "--", url, `${source}:${ref}`]);
       if (exit.code === 0) return keepRef(ref, source);
       if (NOT_FOUND.test(exit.stderr)) return undefined;
+      // A killed process may have left the lock that only a shallow fetch takes.
+      if (exit.stderr.includes("shallow.lock")) shallow = false;
       await backOffFromRead(attempt, exit);
     }
   }
@@ -122,7 +124,7 @@ export function createGitTransport(store: GitStore, options: RemoteOptions & { p
     fetchBranch,
     listBranches,
     push,
-    fetchCommit: async (commit) => (await serially(() => fetch(commit))) !== undefined,
+    fetchCommit: async (commit, shallow) => (await serially(() => fetch(commit, shallow))) !== undefined,
   };
 }
 

@@ -2,6 +2,7 @@ import { mightContainCommand } from "../../../src/event/parse.ts";
 import { reconcile } from "../../../src/flows/reconcile.ts";
 import { route } from "../../../src/flows/route.ts";
 import { summariseRun, type RunReport } from "../../../src/flows/run-totals.ts";
+import { threadNumberAt } from "../../../src/ledger/schema.ts";
 import { root } from "../../support/terraform-root.ts";
 import { startFleetRun } from "./fleet.ts";
 import { StoryGitHub, type StoryEvent } from "./github.ts";
@@ -38,7 +39,7 @@ export function startStory(files = {}) {
   const { storage } = runner.ledger;
   const { write } = storage;
   let ledgerWrites = 0;
-  storage.write = (records) => (ledgerWrites++, write(records));
+  storage.write = (...all) => (ledgerWrites++, write(...all));
 
   /** `overrides` replaces parts of the `ActionContext`, such as `only` for the `clusters` input. */
   const run = async (event: StoryEvent, overrides = {}) => {
@@ -91,6 +92,8 @@ export function startStory(files = {}) {
     planComment: (number) => github.botComments(number).find((body) => body.includes("<!-- slipway:plan -->")),
     lastComment: (number) => github.botComments(number).at(-1),
     record: (cluster = "prod") => storage.snapshot().cluster(cluster),
+    /** The threads whose record is at the ledger's tip. */
+    unpruned: () => storage.snapshot().files.paths.flatMap((path) => threadNumberAt(path) ?? []),
     ledgerWrites: () => ledgerWrites,
     /** Each resource's attributes, by name. `name` is the one that `clusterFiles` was given. */
     state: (name?) => cloud.state(statePath(name)),

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { appRoutes } from "./apps.ts";
 import { type Endpoint, errorBody, type Incoming, json, type Outgoing } from "./http.ts";
 import { loadOperations, type Operation } from "./openapi.ts";
@@ -36,7 +37,12 @@ function serve(state: State, request: Incoming, operation: Operation, inPath: ob
   const paged = request.method === "GET" && Array.isArray(whole);
   const { page, headers } = paged ? pageOf(whole, request.url, params) : { page: whole, headers: {} };
   const badReply = operation.checkReply(status, page);
-  return badReply ? violation(request, `reply ${status}: ${badReply}`) : json(status, page, headers);
+  if (badReply) return violation(request, `reply ${status}: ${badReply}`);
+  if (request.method !== "GET" || status !== 200) return json(status, page, headers);
+  // Each page has an ETag of its own, which says nothing of the pages after it.
+  const etag = `W/"${hash("sha256", JSON.stringify(page))}"`;
+  if (request.headers["if-none-match"] === etag) return { status: 304, headers: { etag } };
+  return json(status, page, { ...headers, etag });
 }
 
 function answer(state: State, request: Incoming, operation: Operation, call: Pick<Call, "params" | "body">): Reply {

@@ -206,6 +206,11 @@ export const routes: Record<string, (call: Call) => Reply> = {
     return [200, call.state.commentsOn(threadOf(call).number).map((comment) => shape.comment(call.state, comment))];
   },
 
+  "issues/list-comments-for-repo"({ state, params: { sort, direction } }) {
+    const oldestFirst = [...state.comments.values()].map((comment) => shape.comment(state, comment));
+    return [200, sort && direction === "desc" ? oldestFirst.reverse() : oldestFirst];
+  },
+
   "issues/create-comment"(call) {
     const { state, login, body } = call;
     return [
