@@ -22,6 +22,8 @@ export const groups = {
     ],
   },
   terraform: { conda: ["terraform=1.15.5"] },
+  // Its package needs a Terraform, which would otherwise be the newest.
+  terragrunt: { conda: ["terragrunt=1.0.6", "terraform=1.15.5"] },
   openapi: { openapi: "@octokit/openapi@24.0.0" },
   act: { conda: ["act=0.2.87"] },
   linters: { conda: ["actionlint=1.7.12", "zizmor=1.23.1"] },

@@ -4,6 +4,7 @@ import { helmEngine } from "./helm/engine.ts";
 import { manifestsEngine } from "./manifests/engine.ts";
 import { scriptEngine } from "./script/engine.ts";
 import { terraformEngine } from "./terraform/engine.ts";
+import { terragruntEngine } from "./terraform/terragrunt/engine.ts";
 
 export function createEngineOpener(shell: Shell): OpenEngine {
   return (context) => {
@@ -11,6 +12,8 @@ export function createEngineOpener(shell: Shell): OpenEngine {
     switch (engine.kind) {
       case "terraform":
         return terraformEngine(context, engine, shell);
+      case "terragrunt":
+        return terragruntEngine(context, engine, shell);
       case "manifests":
         return manifestsEngine(context, engine, shell);
       case "helm":

@@ -12,6 +12,8 @@ export interface EnginePaths {
   workspace?: string;
   /** Slipway itself reads or copies its files, whether they matter or not, so what was read says nothing. */
   isReadBySlipway?: boolean;
+  /** The Terragrunt unit, for which files are copied that the stage may never read. */
+  unit?: string;
 }
 
 export function describeEnginePaths(engine: Stage["engine"]): EnginePaths {
@@ -20,6 +22,8 @@ export function describeEnginePaths(engine: Stage["engine"]): EnginePaths {
       const settingsFiles = [...engine.varFiles, ...engine.backendConfig.files];
       return { settingsFiles, generatedFiles: [], cwd: engine.dir, workspace: engine.workspace };
     }
+    case "terragrunt":
+      return { settingsFiles: [], generatedFiles: [], cwd: engine.dir, unit: engine.dir };
     case "helm":
       return {
         settingsFiles: [...engine.values, ...engine.secretValues],

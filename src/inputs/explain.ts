@@ -51,6 +51,7 @@ function describeTask(task: ScanTask | undefined): string {
       return `in the folder ${task.dir}, where a command may read anything`;
     case "module":
       return `named in the module ${task.dir}`;
+    case "unit":
     case "kustomization":
     case "chart":
       return `named in the ${task.type} ${task.dir}`;

@@ -7,6 +7,7 @@ import { isVersionFile } from "../model/version-files.ts";
 import { inDefaultAssets } from "../spec/paths.ts";
 import { describeEnginePaths } from "./engine-paths.ts";
 import { readInputs } from "./read-inputs.ts";
+import { withoutUnitCopies } from "./unit-copies.ts";
 
 /** What the steps of one run read, beyond the inputs that text names. */
 export interface SeenReads extends ObservedInputs, Pick<Observation, "tooBroad" | "unavailable"> {}
@@ -41,9 +42,10 @@ export async function observeReads(
   const isOther = (path: string) => !known.has(path) && !inDefaultAssets(path);
   const countOthers = () => [...tree.files.keys()].filter(isOther).length;
 
-  const note = async (step: string, kind: keyof ObservedInputs | undefined) => {
-    const read = await takeReads();
+  const note = async (step: string, kind: keyof ObservedInputs | undefined, unit?: string) => {
+    const touched = await takeReads();
     if (!kind) return;
+    const read = unit === undefined ? touched : await withoutUnitCopies(tree, unit, touched);
     const others = read.filter(isOther);
     // Slipway reads the version files itself, to see whether they name an engine.
     const candidates = others.filter((path) => !isVersionFile(path));
@@ -66,9 +68,9 @@ export async function observeReads(
   };
   const openEngine: Host["openEngine"] = (context) => {
     const { name, engine } = context.stage;
-    const counts = !describeEnginePaths(engine).isReadBySlipway;
+    const { isReadBySlipway, unit } = describeEnginePaths(engine);
     return afterEachStep(host.openEngine(context), (kind) =>
-      note(`the ${kind} of stage ${name}`, counts ? kind : undefined),
+      note(`the ${kind} of stage ${name}`, isReadBySlipway ? undefined : kind, unit),
     );
   };
   return { host: { ...host, shell: { ...host.shell, run }, openEngine }, seen };

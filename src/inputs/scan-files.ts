@@ -1,4 +1,6 @@
 import { matchesPattern } from "../lib/pattern.ts";
+import { UNIT_FILE } from "../lib/terragrunt/paths.ts";
+import { FIRST_INPUT_RULES } from "../model/inputs.ts";
 import type { Layout } from "../spec/layout.ts";
 import { childPath, escapeGlob, isTerraformSource } from "../spec/paths.ts";
 import type { FolderKind } from "./filter.ts";
@@ -26,7 +28,7 @@ export function scanFolder(
       resolveAndAddLinks(scan, result, entry);
       if (target.kind === "file" && (target.path === entry || filter.includesNamed(target.path, true)))
         result.files.push(target.path);
-    } else if (!isIndependent(layout, target.path, kind) && !filter.isAsset(`${entry}/`)) {
+    } else if (!isIndependent(scan, target.path, kind) && !filter.isAsset(`${entry}/`)) {
       resolveAndAddLinks(scan, result, entry);
       const kubernetesPackage = kind === "manifests" ? detectKubernetesPackage(layout, target.path) : undefined;
       if (kubernetesPackage) result.next.push(kubernetesPackage);
@@ -37,9 +39,10 @@ export function scanFolder(
   }
 }
 
-/** A nested root, module or overlay, or `.github`, is an input only where something refers to it. */
-function isIndependent(layout: Layout, dir: string, kind: FolderKind): boolean {
+/** A nested root, unit, module or overlay, or `.github`, is an input only where something refers to it. */
+function isIndependent({ layout, rules }: ScanContext, dir: string, kind: FolderKind): boolean {
   if (dir === ".github" && kind !== "data") return true;
+  if (kind === "terraform" && rules > FIRST_INPUT_RULES && layout.names(dir).has(UNIT_FILE)) return true;
   if (kind === "kustomization" && detectKubernetesPackage(layout, dir)?.type === "kustomization") return true;
   return (kind === "terraform" || kind === "kustomization") && layout.holds(dir, isTerraformSource);
 }

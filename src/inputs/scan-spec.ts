@@ -31,6 +31,9 @@ export function scanStageSpec(scan: ScanContext, cluster: Cluster, stage: Stage)
     case "terraform":
       addTerraformStage(scan, result, engine);
       break;
+    case "terragrunt":
+      addRootFolder(scan, result, engine, (dir) => ({ type: "unit", dir }));
+      break;
     case "helm":
       if ("dir" in engine.chart) addKubernetesPath(scan, result, engine.chart.dir);
       for (const path of [...engine.values, ...engine.secretValues]) addFile(scan, result, path);
@@ -72,7 +75,8 @@ export function findClaimedPaths(scan: ScanContext, clusters: Cluster[]): Set<st
     ]) {
       for (const file of files) claimed.add(file);
       for (const task of next)
-        if (["module", "chart", "kustomization", "folder"].includes(task.type) && "dir" in task) claimed.add(task.dir);
+        if (["module", "unit", "chart", "kustomization", "folder"].includes(task.type) && "dir" in task)
+          claimed.add(task.dir);
     }
   }
   return claimed;
@@ -98,9 +102,8 @@ function addKubernetesPath(scan: ScanContext, result: ScanResult, written: strin
 }
 
 function addTerraformStage(scan: ScanContext, result: ScanResult, settings: TerraformSettings): void {
-  const { dir, binary, version, vars, varFiles, backendConfig } = settings;
-  const { kind, path: cwd } = resolveAndAddLinks(scan, result, dir);
-  if (kind === "folder") result.next.push({ type: "module", dir: cwd, cwd });
+  const { vars, varFiles, backendConfig } = settings;
+  const cwd = addRootFolder(scan, result, settings, (dir) => ({ type: "module", dir, cwd: dir }));
   for (const written of backendConfig.files) addFile(scan, result, written);
   for (const written of varFiles) {
     const file = addFile(scan, result, written);
@@ -108,8 +111,20 @@ function addTerraformStage(scan: ScanContext, result: ScanResult, settings: Terr
   }
   const paths = listStrings(vars).filter((text) => !/^\/|[\n*]/.test(text));
   followReferences(scan, result, paths.map(toPossibleReference), { reader: "terraform", dir: cwd, cwd });
-  if (version && binary) return;
-  result.next.push(...pathAndAncestors(dir).map((above): ScanTask => ({ type: "version-files", dir: above })));
+}
+
+/** Adds a root or a unit, and the files that choose its engine. Returns its real path. */
+function addRootFolder(
+  scan: ScanContext,
+  result: ScanResult,
+  { dir, binary, version }: Pick<TerraformSettings, "dir" | "binary" | "version">,
+  toTask: (dir: string) => ScanTask,
+): string {
+  const { kind, path } = resolveAndAddLinks(scan, result, dir);
+  if (kind === "folder") result.next.push(toTask(path));
+  if (!version || !binary)
+    result.next.push(...pathAndAncestors(dir).map((above): ScanTask => ({ type: "version-files", dir: above })));
+  return path;
 }
 
 /** For a value that may or may not be a path. */

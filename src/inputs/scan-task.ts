@@ -7,7 +7,7 @@ import type { TerraformReferences } from "./terraform-references.ts";
 export type ScanTask =
   | { type: "folder"; dir: string; kind: FolderKind; nested?: true }
   | { type: "module"; dir: string; cwd: string }
-  | { type: "kustomization" | "chart" | "version-files" | "command-folder"; dir: string }
+  | { type: "unit" | "kustomization" | "chart" | "version-files" | "command-folder"; dir: string }
   | { type: "script" | "var-file-or-template" | "possible-template"; file: string; dir: string; cwd: string }
   | { type: "glob"; glob: string }
   | { type: "pattern"; pattern: string; isRead: boolean; origin: ReferenceOrigin }

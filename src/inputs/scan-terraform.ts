@@ -82,7 +82,7 @@ function readModule({ layout, rules, modules: cache }: ScanContext, dir: string)
 }
 
 /** OpenTofu allows a variable in a module's source, so one source may match several folders. */
-function resolveModuleSource(scan: ScanContext, result: ScanResult, source: string): string[] {
+export function resolveModuleSource(scan: ScanContext, result: ScanResult, source: string): string[] {
   const pattern = posix.normalize(source.replaceAll(WORKSPACE_NAME, WILDCARD)).replace(/\/$/, "");
   if (!pattern.includes(WILDCARD)) {
     const { kind, path } = resolveAndAddLinks(scan, result, source);

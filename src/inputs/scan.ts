@@ -14,6 +14,7 @@ import { scanChart, scanKustomization } from "./scan-kubernetes.ts";
 import { findClaimedPaths } from "./scan-spec.ts";
 import type { ScanContext, ScanResult, ScanTask } from "./scan-task.ts";
 import { scanModule, scanPossibleTemplate, scanVarFileOrTemplate, scanVersionFiles } from "./scan-terraform.ts";
+import { scanUnit } from "./scan-terragrunt.ts";
 
 const readScript = memoizeByRules((_file, bytes, rules) =>
   bytes.length > 1024 * 1024 || bytes.includes(0) ? [] : findCommandReferences(decodeText(bytes), rules),
@@ -103,6 +104,8 @@ async function runTask(scan: ScanContext, result: ScanResult, task: ScanTask): P
     }
     case "module":
       return scanModule(scan, result, task);
+    case "unit":
+      return scanUnit(scan, result, task.dir);
     case "var-file-or-template":
       return scanVarFileOrTemplate(scan, result, task);
     case "possible-template":

@@ -1,10 +1,13 @@
 import type { Cluster, Stage } from "../model/cluster.ts";
 import type { StageLinks } from "../model/dependency.ts";
 import type { Layout } from "../spec/layout.ts";
+import { findUnitLinks } from "./unit-links.ts";
 
 /** Which states a stage reads, and by which addresses it is read. It is asked for every stage of every run. */
-export function findStageLinks(_layout: Layout, _cluster: Cluster, { engine }: Stage): Promise<StageLinks> {
+export function findStageLinks(layout: Layout, _cluster: Cluster, { engine }: Stage): Promise<StageLinks> {
   switch (engine.kind) {
+    case "terragrunt":
+      return findUnitLinks(layout, engine.dir);
     case "terraform":
     case "helm":
     case "manifests":

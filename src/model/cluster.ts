@@ -44,6 +44,14 @@ export interface TerraformSettings {
   recreateGone: boolean;
 }
 
+/** One unit. `binary` and `version` are those of the engine that it runs. */
+export interface TerragruntSettings extends Pick<
+  TerraformSettings,
+  "dir" | "binary" | "version" | "roles" | "rollout" | "recreateGone"
+> {
+  kind: "terragrunt";
+}
+
 export interface ManifestsSettings {
   kind: "manifests";
   source: { path: string } | { render: string };
@@ -67,7 +75,7 @@ export interface ScriptSettings {
   apply: string;
 }
 
-export type EngineSettings = TerraformSettings | ManifestsSettings | HelmSettings | ScriptSettings;
+export type EngineSettings = TerraformSettings | TerragruntSettings | ManifestsSettings | HelmSettings | ScriptSettings;
 
 export type ReadyCheck = { nodes: { min: number } } | { http: string } | { command: string };
 

@@ -37,6 +37,16 @@ const TRAITS: { [Kind in keyof SettingsByKind]: (settings: SettingsByKind[Kind])
     varsFrom,
     roles,
   }),
+  terragrunt: ({ dir, rollout, roles }) => ({
+    state: { dir, backendConfig: { values: {}, files: [] } },
+    unsavedStateFile: `${dir}/errored.tfstate`,
+    hasOutputs: true,
+    needsCluster: false,
+    plansAgainstCluster: false,
+    phased: rollout === "phased",
+    varsFrom: {},
+    roles,
+  }),
   manifests: () => ({
     state: undefined,
     unsavedStateFile: undefined,

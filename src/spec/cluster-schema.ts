@@ -65,12 +65,22 @@ const retry = mapping({
 const addresses = listOf(nonEmptyText).optional();
 const roles = mapping(Object.fromEntries(ROLES.map((role) => [role, addresses])) as Record<Role, typeof addresses>);
 
-const terraform = mapping({
+const rootLocation = {
   dir: nonEmptyText.default("."),
   binary: z.enum(["tofu", "terraform"]).optional(),
   version: matching(/^v?\d+\.\d+\.\d+(?:-[\w.]+)?$/, "an exact version", "Write all three parts, as in 1.11.5.")
     .transform((value) => value.replace(/^v/, ""))
     .optional(),
+};
+
+const rootRollout = {
+  roles: orEmpty(roles).default({}),
+  rollout: z.enum(["phased", "single"]).default("phased"),
+  recreateGone: booleanFlag.default(true),
+};
+
+const terraform = mapping({
+  ...rootLocation,
   workspace: matching(/^\w[\w.~@:=+$&-]*$/, "a workspace's name", 'Use letters, digits, "-", "_" and ".".')
     .meta(UNQUOTED)
     .optional(),
@@ -78,10 +88,10 @@ const terraform = mapping({
   vars: orEmpty(z.record(varName, varValue)).default({}),
   varsFrom: orEmpty(z.record(varName, outputRef)).default({}),
   backendConfig: z.union([z.record(z.string(), varValue), listOf(nonEmptyText)]).default({}),
-  roles: orEmpty(roles).default({}),
-  rollout: z.enum(["phased", "single"]).default("phased"),
-  recreateGone: booleanFlag.default(true),
+  ...rootRollout,
 });
+
+const terragrunt = mapping({ ...rootLocation, ...rootRollout });
 
 const helm = mapping({
   chart: nonEmptyText,
@@ -111,6 +121,7 @@ const stage = mapping({
   name: stageName,
   state: desiredState,
   terraform: orEmpty(terraform).optional(),
+  terragrunt: orEmpty(terragrunt).optional(),
   helm: helm.optional(),
   manifests: mapping({
     path: nonEmptyText.optional(),

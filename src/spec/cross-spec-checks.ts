@@ -116,6 +116,8 @@ function listSourcePaths({ file, bases = [], stages }: Cluster): string[] {
     switch (engine.kind) {
       case "terraform":
         return [engine.dir, ...engine.varFiles, ...engine.backendConfig.files];
+      case "terragrunt":
+        return [engine.dir];
       case "helm":
         return [...("dir" in engine.chart ? [engine.chart.dir] : []), ...engine.values];
       case "manifests":

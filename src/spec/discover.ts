@@ -83,5 +83,5 @@ function listByFile(findings: SpecFinding[]): Finding[] {
 
 /** A spec inside a downloaded module or an assets folder is a copy, and declares no cluster. */
 function isCopiedSpec(path: string): boolean {
-  return /(?:^|\/)(?:\.terraform|node_modules)\//.test(path) || inDefaultAssets(path);
+  return /(?:^|\/)(?:\.terraform|\.terragrunt-cache|node_modules)\//.test(path) || inDefaultAssets(path);
 }

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { UNIT_FILE } from "../lib/terragrunt/paths.ts";
 import type { Finding } from "../model/problem.ts";
 import type { YamlDocument, KeyPath } from "./document.ts";
 import type { Layout } from "./layout.ts";
@@ -22,6 +23,7 @@ const PATH_KEYS: PathKey[] = [
   { at: "stages.*.terraform.dir", is: "folder" },
   { at: "stages.*.terraform.varFiles.*", is: "file", generated: "by setup" },
   { at: "stages.*.terraform.backendConfig.*", is: "file", generated: "by setup" },
+  { at: "stages.*.terragrunt.dir", is: "folder" },
   { at: "stages.*.helm.chart", is: "file or folder" },
   { at: "stages.*.helm.values.*", is: "file", generated: "by setup" },
   { at: "stages.*.helm.secretValues.*", is: "file", generated: "always" },
@@ -157,15 +159,22 @@ function suggestPath(document: YamlDocument, layout: Layout, key: KeyPath, value
   return found && (posix.relative(`/${dir}`, `/${found}`) || ".");
 }
 
+const ROOT_FOLDERS = [
+  { at: "stages.*.terraform", holds: isTerraformSource, lacks: "Terraform files", is: "the root module" },
+  { at: "stages.*.terragrunt", holds: (name: string) => name === UNIT_FILE, lacks: UNIT_FILE, is: "one unit" },
+];
+
 function checkRootModules(document: YamlDocument, layout: Layout): Finding[] {
   if (document.get(["setup"])) return [];
-  return document.select("stages.*.terraform").flatMap(({ path }) => {
-    const key = [...path, "dir"];
-    const written = document.get(key) ?? ".";
-    if (typeof written !== "string" || written.startsWith("/") || isAbandoned(document, path)) return [];
-    const root = layout.resolve(fromRoot(dirOf(document, key), written));
-    if (root.kind !== "folder" || layout.holds(root.path, isTerraformSource)) return [];
-    const what = `The folder ${quote(root.path)} has no Terraform files.`;
-    return [document.finding(key, what, 'Set "dir" to the folder of the root module, relative to the spec.')];
-  });
+  return ROOT_FOLDERS.flatMap(({ at, holds, lacks, is }) =>
+    document.select(at).flatMap(({ path }) => {
+      const key = [...path, "dir"];
+      const written = document.get(key) ?? ".";
+      if (typeof written !== "string" || written.startsWith("/") || isAbandoned(document, path)) return [];
+      const root = layout.resolve(fromRoot(dirOf(document, key), written));
+      if (root.kind !== "folder" || layout.holds(root.path, holds)) return [];
+      const what = `The folder ${quote(root.path)} has no ${lacks}.`;
+      return [document.finding(key, what, `Set "dir" to the folder of ${is}, relative to the spec.`)];
+    }),
+  );
 }

@@ -16,7 +16,7 @@ export function checkSpec(document: YamlDocument): Finding[] {
 }
 
 const EXCLUSIVE_KEYS = [
-  { at: "stages.*", of: "A stage", keys: ["terraform", "helm", "manifests", "script"] },
+  { at: "stages.*", of: "A stage", keys: ["terraform", "terragrunt", "helm", "manifests", "script"] },
   { at: "stages.*.manifests", of: '"manifests"', keys: ["path", "render"] },
   { at: "stages.*.ready", of: "A check", keys: ["nodes", "http", "command"] },
   { at: "stages.*.ready.*", of: "A check", keys: ["nodes", "http", "command"] },
@@ -66,7 +66,7 @@ function checkOutputRefs(document: YamlDocument): Finding[] {
       return report(`The stage ${quote(stage)} does not run before this one.`, "Name an earlier stage, or move it up.");
     }
     if (["helm", "manifests", "script"].some((engine) => document.get(["stages", index, engine]))) {
-      return report(`The stage ${quote(stage)} has no outputs.`, "Name a terraform stage.");
+      return report(`The stage ${quote(stage)} has no outputs.`, "Name a terraform or terragrunt stage.");
     }
     return [];
   });

@@ -65,7 +65,8 @@ export function isLocalChart(chart: string, repo: unknown): boolean {
   return repo === undefined && !chart.includes("://");
 }
 
-function toEngineSettings(dir: string, { name, terraform, helm, manifests, script }: StageSpec): EngineSettings {
+function toEngineSettings(dir: string, stage: StageSpec): EngineSettings {
+  const { name, terraform, terragrunt, helm, manifests, script } = stage;
   const paths = (written: string[]) => written.map((path) => fromRoot(dir, path));
   if (terraform) {
     const backend = terraform.backendConfig;
@@ -77,6 +78,7 @@ function toEngineSettings(dir: string, { name, terraform, helm, manifests, scrip
       backendConfig: Array.isArray(backend) ? { values: {}, files: paths(backend) } : { values: backend, files: [] },
     };
   }
+  if (terragrunt) return { kind: "terragrunt", ...terragrunt, dir: fromRoot(dir, terragrunt.dir) };
   if (helm) {
     const { chart, repo, ...rest } = helm;
     return {

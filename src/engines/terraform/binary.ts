@@ -3,9 +3,9 @@ import { basename, delimiter } from "node:path";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import { failed, succeeded, type Outcome } from "../../model/diagnostic.ts";
 import type { AttemptContext } from "../../model/engine.ts";
-import { Problem } from "../../model/problem.ts";
 import type { Command, Shell } from "../../model/shell.ts";
 import { engineBehindWrapper } from "../../system/engine-wrappers.ts";
+import { failedByProblem } from "./diagnostics.ts";
 import { EARLIER_PLAN, resolveRequirement, type EngineRequirement, type EngineSources } from "./engine-requirement.ts";
 import { installRelease } from "./install-release.ts";
 import { locateRelease, type BinaryName } from "./releases.ts";
@@ -34,10 +34,7 @@ export async function chooseBinary(
   try {
     requirement = resolveRequirement(request, { ...shell.env, ...attempt.env });
   } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    return failed(
-      ...error.findings.map(({ what, ...rest }) => ({ summary: what, class: "permanent" as const, ...rest })),
-    );
+    return failedByProblem(error);
   }
   const { found, others } = await searchPath(requirement, request.dir, shell, attempt);
   if (found) return succeeded(found);

@@ -1,5 +1,6 @@
 import { relative, resolve, sep } from "node:path";
-import type { Diagnostic } from "../../model/diagnostic.ts";
+import { failed, type Diagnostic, type Outcome } from "../../model/diagnostic.ts";
+import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import type { Exit } from "../../model/shell.ts";
 import { describeErrorSource, parseTextSnippet, type SnippetJson } from "./error-source.ts";
@@ -91,6 +92,14 @@ export function explainCommandFailure(command: string, exit: Exit, context: Diag
   const how = exit.code === null ? "was stopped before it finished" : `failed with exit code ${exit.code}`;
   const detail = context.secrets.redact(exit.stderr).trim().slice(0, 4000);
   return [withKnownFix({ summary: `${command} ${how}.`, ...(detail ? { detail } : {}) })];
+}
+
+/** Any other error is thrown again. */
+export function failedByProblem(error: unknown): Outcome<never> {
+  if (!(error instanceof Problem)) throw error;
+  return failed(
+    ...error.findings.map(({ what, ...rest }) => ({ summary: what, class: "permanent" as const, ...rest })),
+  );
 }
 
 /** Warnings that mean a value is silently not in use. */

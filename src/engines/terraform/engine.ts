@@ -14,6 +14,7 @@ import {
 } from "./apply.ts";
 import { commandFailed, runTerraform, type TerraformStage } from "./cli.ts";
 import { resolveDeferredPins } from "./deferred-pins.ts";
+import { failedByProblem } from "./diagnostics.ts";
 import { checkEngineEnvironment } from "./environment.ts";
 import { initialiseTerraform, type InitialisedCli } from "./init.ts";
 import { markSets, type SchemasJson } from "./plan-sets.ts";
@@ -21,7 +22,7 @@ import { planPaths, planTerraform, type TerraformPlan } from "./plan.ts";
 import { forceUnlockState, readOutputs, untaint } from "./state-commands.ts";
 import { removeEmptyWorkspaceDirs } from "./workspace.ts";
 
-const NO_PLAN = "There is no plan to work from: the last one failed, or none was made.";
+export const NO_PLAN = "There is no plan to work from: the last one failed, or none was made.";
 
 /** OpenTofu or Terraform. Any call initialises the stage first, if `init` has not. */
 export function terraformEngine(context: StageContext, settings: TerraformSettings, shell: Shell): Engine {
@@ -36,10 +37,7 @@ export function terraformEngine(context: StageContext, settings: TerraformSettin
       const refusals = checkEngineEnvironment(stage(), attempt, cli?.workspace);
       return refusals.length > 0 ? failed(...refusals) : await run();
     } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      return failed(
-        ...error.findings.map(({ what, ...rest }) => ({ summary: what, class: "permanent" as const, ...rest })),
-      );
+      return failedByProblem(error);
     } finally {
       if (cli) removeEmptyWorkspaceDirs(cli);
     }

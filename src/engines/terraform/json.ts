@@ -12,6 +12,14 @@ export function parseJsonExact(text: string, big: (digits: string) => unknown = 
   );
 }
 
+/** The reverse of `parseJsonExact`. */
+export function stringifyJsonExact(data: unknown): string {
+  const text = JSON.stringify(data, (_key, value: unknown) =>
+    typeof value === "bigint" ? { [BIG]: String(value) } : value,
+  );
+  return text.replace(/\{"\\u0000integer":"(-?\d+)"\}/g, "$1");
+}
+
 export function isRecord(data: unknown): data is Record<string, unknown> {
   return typeof data === "object" && data !== null && !Array.isArray(data);
 }

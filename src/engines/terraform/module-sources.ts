@@ -6,6 +6,7 @@ import type { AttemptContext } from "../../model/engine.ts";
 import { MODULE_SOURCE_PIN } from "../../model/fetched-modules.ts";
 import type { Pins } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
+import type { Shell } from "../../model/shell.ts";
 import type { TerraformStage } from "./cli.ts";
 import { readInstalledModules, type InstalledModule } from "./module-manifest.ts";
 
@@ -42,24 +43,28 @@ async function identifyPackage(
   { shell }: TerraformStage,
   { Key, Source }: InstalledModule,
   copies: string[],
-  { signal }: AttemptContext,
+  attempt: AttemptContext,
 ): Promise<string> {
   const clone = Source.startsWith("git::") ? copies.find((dir) => existsSync(join(dir, ".git"))) : undefined;
   if (!clone) return digestOf([...new Set(copies.flatMap((dir) => listFileDigests(dir)))].sort());
+  return readFetchedCommit(shell, clone, `the module ${Key}`, attempt);
+}
+
+export async function readFetchedCommit(shell: Shell, clone: string, name: string, { signal }: AttemptContext) {
   const exit = await shell.run({ run: ["git", "--git-dir=.git", "rev-parse", "HEAD"], cwd: clone, signal });
   if (exit.code === 0) return exit.stdout.trim();
   throw new Problem({
-    what: `The commit that was fetched for the module ${Key} could not be read.`,
-    fix: "Run it again, or use a commit as the module's `ref`.",
+    what: `The commit that was fetched for ${name} could not be read.`,
+    fix: "Run it again, or use a commit as its `ref`.",
   });
 }
 
 /** The whole package counts, not only the module's folder in it: a module may run or read what lies beside it. */
-function listFileDigests(dir: string, prefix = ""): string[] {
+export function listFileDigests(dir: string, counts = (_name: string) => true, prefix = ""): string[] {
   return readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
     const [path, name] = [join(dir, entry.name), prefix + entry.name];
-    if (entry.name === ".git" || entry.name === ".hg") return [];
-    if (entry.isDirectory()) return listFileDigests(path, `${name}/`);
+    if (entry.name === ".git" || entry.name === ".hg" || (!entry.isDirectory() && !counts(name))) return [];
+    if (entry.isDirectory()) return listFileDigests(path, counts, `${name}/`);
     if (entry.isSymbolicLink()) return [`${name} -> ${readlinkSync(path)}`];
     return entry.isFile() ? [`${name} ${createHash("sha256").update(readFileSync(path)).digest("hex")}`] : [];
   });

@@ -1,3 +1,4 @@
+import { UNIT_CACHE } from "../../lib/terragrunt/paths.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { ABSENT, mapOf, UNKNOWN, type Scalar, type Value } from "../../model/value.ts";
 import { isRecord, memberOf } from "./json.ts";
@@ -29,8 +30,14 @@ export function createPathNormalizer(names: Record<string, string | undefined>):
     return [{ name, folder, pattern: new RegExp(`(?<![\\w.-])${escaped}(?![\\w-]|\\.\\w)`, "g") }];
   });
   return (text) =>
-    rules.reduce((text, rule) => (text.includes(rule.folder) ? text.replace(rule.pattern, rule.name) : text), text);
+    rules.reduce(
+      (text, rule) => (text.includes(rule.folder) ? text.replace(rule.pattern, rule.name) : text),
+      text.includes(UNIT_CACHE) ? text.replace(CACHE_FOLDERS, `${UNIT_CACHE}/<unit>/<source>`) : text,
+    );
 }
+
+/** Terragrunt names these after digests of absolute paths. */
+const CACHE_FOLDERS = /\.terragrunt-cache(?:\/[\w-]{27}){2}/g;
 
 /** Only what is marked is hidden here. Unmarked copies are redacted once the whole plan is known. */
 export function readValue(marked: MarkedJson, reader: ValueReader): Value {

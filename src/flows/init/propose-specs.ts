@@ -73,6 +73,7 @@ function listStageFolders({ stages }: Cluster): string[] {
   return stages.flatMap(({ engine }): string[] => {
     switch (engine.kind) {
       case "terraform":
+      case "terragrunt":
         return [engine.dir];
       case "helm":
         return "dir" in engine.chart ? [engine.chart.dir] : [];

@@ -12,6 +12,7 @@ import { CHECKOUT, toRepositoryPath, UNIT_FILE } from "./paths.ts";
  */
 export interface TerragruntUnit {
   dir: string;
+  file: string;
   /** The files that it includes. */
   includes: string[];
   /** The `include` blocks whose file could not be read. */
@@ -74,6 +75,7 @@ export function readTerragruntUnit(files: UnitFiles, dir: string): TerragruntUni
   );
   return {
     dir,
+    file: config.own.file,
     includes: config.includes.flatMap((one) => one.config?.file ?? []),
     unreadIncludes: config.includes.flatMap(({ block: { file, line }, config }) => (config ? [] : { file, line })),
     source: hasSource ? locateSource(last(blocks("terraform"), "source"), dir) : undefined,

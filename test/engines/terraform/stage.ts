@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
 import { terraformEngine } from "../../../src/engines/terraform/engine.ts";
+import { terragruntEngine } from "../../../src/engines/terraform/terragrunt/engine.ts";
 import { createSecrets } from "../../../src/system/secrets.ts";
 import { systemShell } from "../../../src/system/shell.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
@@ -24,7 +25,11 @@ export async function openStage(binary, root, options = {}) {
   };
   const home = await tempDir();
   const real = systemShell({
-    env: { HOME: home, ...toolEnv("opentofu", "terraform", "providers"), ...env },
+    env: {
+      HOME: home,
+      ...toolEnv("opentofu", "terraform", "providers", ...(rest.kind === "terragrunt" ? [rest.kind] : [])),
+      ...env,
+    },
     dir: home,
   });
   const commands = [];
@@ -33,7 +38,7 @@ export async function openStage(binary, root, options = {}) {
   const secrets = createSecrets({ hashKey: "key" });
   const cluster = { file: "prod.slipway.yaml" };
   const context = { cluster, phase, root, scratch, secrets, pins, disposable, print: (line) => printed.push(line) };
-  const engine = terraformEngine(context, settings, shell);
+  const engine = (settings.kind === "terragrunt" ? terragruntEngine : terraformEngine)(context, settings, shell);
   const attempt = { timeoutMs: 60_000, signal: new AbortController().signal, env: {} };
   const tryPlan = (request = {}) =>
     engine.plan({ applyTimeoutMs: 2_400_000, vars: {}, replace: [], destroy: false, ...request }, attempt);
