@@ -13,6 +13,7 @@ import { progressLine } from "../report/terminal.ts";
 import { systemClock as clock } from "../system/clock.ts";
 import { systemDisk } from "../system/disk.ts";
 import { openRemoteRepo } from "../system/git/remote.ts";
+import { connectServer } from "../system/git/server.ts";
 import { createSecrets } from "../system/secrets.ts";
 import { systemShell } from "../system/shell.ts";
 import type { ActionInputs } from "./inputs.ts";
@@ -60,7 +61,8 @@ export async function createActionContext(
   const branch = await forge.defaultBranch();
   const trigger = parseTrigger(job.event.name, job.event.payload, branch);
   const push = trigger.kind === "push" ? trigger.push : undefined;
-  const remote = { url: job.cloneUrl, token, dir: folders.git, env: shell.env, clock };
+  const connection = { url: job.cloneUrl, token, env: shell.env };
+  const remote = { ...connection, server: connectServer(connection), dir: folders.git, clock };
   const repo = openRemoteRepo(remote);
   const context: ActionContext = {
     host,

@@ -25,6 +25,11 @@ export function withToken<T>(
   return typeof token === "string" ? attempt(token) : token.use(attempt, faultOf);
 }
 
+/** The `Authorization` header for git and Git LFS. */
+export function basicLogin(token: string): string {
+  return `Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`;
+}
+
 /** For a `github-token` that GitHub answers with 401. It gives no reason. */
 export const EXPIRED_TOKEN_FIX =
   'Give the "github-token" input a valid token: this one has expired, was revoked, or is no token. ' +

@@ -58,7 +58,7 @@ test("a token that ends unforeseen is replaced for REST, a fetch and half a push
   await forge.createComment(1, "Hello");
   expect(github.botComments(1)).toEqual(["Hello"]);
 
-  endAt("git/refs");
+  endAt("git/fetch");
   const parent = await repo.tip("main");
   endAt("git/push");
   const pushed = await repo.commit({ branch: "main", parent, files: new Map([["a", Buffer.from("1")]]), message: "A" });

@@ -41,8 +41,8 @@ export async function bareRemote(files: Files = { "README.md": "hello\n" }) {
   };
 }
 
-/** An HTTP status to answer with, or "lose": do the work, call `meanwhile`, and drop the reply. */
-type Fault = number | "lose" | undefined;
+/** An HTTP status to answer with, "lose": do the work, call `meanwhile`, and drop the reply, or "cut": end it early. */
+type Fault = number | "lose" | "cut" | undefined;
 
 /** Serves a bare repository on loopback, to holders of `token`, until the test ends. */
 export async function serveGit(bare: string, token: string) {
@@ -51,6 +51,9 @@ export async function serveGit(bare: string, token: string) {
     requests: [] as string[],
     fault: (() => undefined) as (request: string) => Fault,
     meanwhile: async () => {},
+    /** Of the replies. */
+    bytes: 0,
+    speaksVersion2: true,
   };
   const server = createServer(async (request, response) => {
     const body = await buffer(request);
@@ -60,7 +63,10 @@ export async function serveGit(bare: string, token: string) {
     const fault = allowed ? control.fault(line) : 401;
     if (typeof fault === "number") return response.writeHead(fault).end();
     const url = new URL(request.url!, control.url);
-    const reply = await answerGit({ dir: bare, url, headers: request.headers, body });
+    const headers = control.speaksVersion2 ? request.headers : { ...request.headers, "git-protocol": "" };
+    const reply = await answerGit({ dir: bare, url, headers, body });
+    control.bytes += reply.body.length;
+    if (fault === "cut") return response.writeHead(200, reply.headers).end(reply.body.subarray(0, -4));
     if (fault === "lose") {
       await control.meanwhile();
       return request.socket.destroy();

@@ -13,7 +13,7 @@ export interface WorkTree {
 const VERBATIM = "* -text -eol -ident -filter -working-tree-encoding\n";
 
 /**
- * Replaces `dir` with the commit's files. It is a repository of its own, with no remote, that only borrows the
+ * Replaces `dir` with the commit's files. It is a repository of its own, with no remote and no history, that only borrows the
  * store's objects: scripts can run git there, and what they configure does not touch the store. A submodule's
  * `gitDir` lies outside it, as in any clone, so that an archive of its folder is the same in every run.
  */
@@ -23,6 +23,8 @@ export async function checkOut(store: GitStore, commit: string, { dir, gitDir }:
   if (gitDir !== join(dir, ".git")) await writeFile(join(dir, ".git"), `gitdir: ${relative(dir, gitDir)}\n`);
   initGitDir(gitDir, { head: commit, bare: false });
   await writeFile(join(gitDir, "objects/info/alternates"), `${join(store.dir, "objects")}\n`);
+  // How much history the store has differs from run to run, and what a script finds must not.
+  await writeFile(join(gitDir, "shallow"), `${commit}\n`);
   await writeFile(join(gitDir, "info/attributes"), VERBATIM);
   await gitIn({ dir, gitDir }, env).bytes(["read-tree", "--reset", "-u", commit]);
 }

@@ -1,8 +1,15 @@
 // Runs the git commands that reach a server: with the token, through the machine's proxy, and trusting its CAs.
 import { memoizeAsyncFunction } from "../../lib/memoize.ts";
-import { EXPIRED_TOKEN_FIX, withToken, type GitHubToken, type TokenFault } from "../../model/github-token.ts";
+import {
+  basicLogin,
+  EXPIRED_TOKEN_FIX,
+  withToken,
+  type GitHubToken,
+  type TokenFault,
+} from "../../model/github-token.ts";
 import { Problem } from "../../model/problem.ts";
-import { proxyEnv, readNetworkSettings, settingsEnv, type GitSetting } from "./network-settings.ts";
+import type { GitSetting } from "./config.ts";
+import { proxyEnv, readNetworkSettings, settingsEnv } from "./network-settings.ts";
 import { createGit, isolatedEnv, userEnv, INTERNAL_REPO_SETTINGS, type GitEnv, type GitExit } from "./run.ts";
 import type { GitStore } from "./store.ts";
 
@@ -41,7 +48,7 @@ export function connectGit(store: GitStore, options: ConnectionOptions): (args: 
   const { url, token, personal } = options;
   const env = personal ? userEnv(options.env) : { ...isolatedEnv(options.env), ...proxyEnv(url, options.env) };
   const git = createGit(store.dir, { ...env, GIT_DIR: store.dir }, [...INTERNAL_REPO_SETTINGS, ...STALL_SETTINGS]);
-  const machineSettings = memoizeAsyncFunction(() => readNetworkSettings(store.dir, options.env));
+  const machineSettings = memoizeAsyncFunction(() => readNetworkSettings(options.env));
 
   async function attempt(args: string[], secret?: string): Promise<GitExit> {
     if (personal || !/^https?:/.test(url)) return git.attempt(args);
@@ -71,7 +78,7 @@ function tokenFault({ code, stderr }: GitExit): TokenFault {
 /** Git would send the header on to wherever it is redirected, so it follows no redirect. */
 function loginSettings(token: string): GitSetting[] {
   return [
-    ["http.extraHeader", `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`],
+    ["http.extraHeader", `Authorization: ${basicLogin(token)}`],
     ["http.followRedirects", "false"],
   ];
 }

@@ -8,7 +8,7 @@ import pLimit from "p-limit";
 import type { RequestInit, Response } from "undici";
 import * as z from "zod";
 import type { LfsPointer } from "../../lib/lfs-pointer.ts";
-import { httpTokenFault, withToken } from "../../model/github-token.ts";
+import { basicLogin, httpTokenFault, withToken } from "../../model/github-token.ts";
 import { Outage } from "../../model/outage.ts";
 import { findingsOf, Problem } from "../../model/problem.ts";
 import { createFetch } from "../fetch.ts";
@@ -40,11 +40,9 @@ export function createLfsDownloader({ url: own, token, dir, env, clock }: Remote
 
   /** With `login`, the token goes along, but only to the repository's own server. */
   async function send(url: string, init: RequestInit & { headers: Record<string, string> }, login: boolean) {
-    const withLogin = (secret: string) => {
-      const authorization = `Basic ${Buffer.from(`x-access-token:${secret}`).toString("base64")}`;
-      // A redirect to another origin drops this header.
-      return fetch(url, { ...init, headers: { ...init.headers, authorization } });
-    };
+    // A redirect to another origin drops this header.
+    const withLogin = (secret: string) =>
+      fetch(url, { ...init, headers: { ...init.headers, authorization: basicLogin(secret) } });
     const response = await (login && token && new URL(url).origin === new URL(own).origin
       ? withToken(token, withLogin, httpTokenFault)
       : fetch(url, init));

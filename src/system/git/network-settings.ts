@@ -1,21 +1,21 @@
 // What Slipway's own git takes from the machine's configuration: how to reach a server, and nothing else.
 import { isExempt, proxyVariable } from "../proxy.ts";
+import { readConfig, type GitSetting } from "./config.ts";
 import { createGit, userEnv, type GitEnv } from "./run.ts";
-
-export type GitSetting = [key: string, value: string];
 
 /** Each also in its form for one URL, `http.URL.KEY`. Not `extraHeader`, in which actions/checkout leaves a token. */
 const NETWORK_KEYS = "^http\\.(.*\\.)?(proxy[a-z]*|ssl[a-z]+|pinnedpubkey|curloptresolve|version|postbuffer)$";
 
-/** From the system's and the user's configuration. `gitDir` is a repository of Slipway's own, which sets none of them. */
-export async function readNetworkSettings(gitDir: string, env: GitEnv): Promise<GitSetting[]> {
-  const git = createGit(gitDir, { ...userEnv(env), GIT_DIR: gitDir });
-  const { stdout } = await git.attempt(["config", "--null", "--get-regexp", NETWORK_KEYS]);
-  const entries = stdout.toString().split("\0").filter(Boolean);
-  return entries.map((entry) => {
-    const [key = "", ...value] = entry.split("\n");
-    return [key, value.length > 0 ? value.join("\n") : "true"];
-  });
+/** From the system's and the user's configuration. */
+export async function readNetworkSettings(env: GitEnv): Promise<GitSetting[]> {
+  // No repository is at that path, so none adds its own settings.
+  return readConfig(createGit("/", { ...userEnv(env), GIT_DIR: "/dev/null" }), ["--get-regexp", NETWORK_KEYS]);
+}
+
+/** Whether the machine tells git to reach a server in another way than the API is reached. */
+export async function hasOwnNetworkSettings(env: GitEnv): Promise<boolean> {
+  if (Object.keys(env).some((name) => /^GIT_(?:SSL|PROXY)_/.test(name) && env[name] !== undefined)) return true;
+  return (await readNetworkSettings(env)).some(([key]) => !/\.(?:version|postbuffer)$/.test(key));
 }
 
 /** In the environment, because a value may hold a password, and arguments are visible to every user. */

@@ -3,6 +3,14 @@ import { gitSpawnProblem, gitFailure, type Git } from "./run.ts";
 
 export type ReadObject = (id: string) => Promise<Buffer>;
 
+export class MissingObject extends Error {}
+
+/** For a `catch`: nothing, if the store lacks the object. */
+export function unlessMissingObject(error: unknown): undefined {
+  if (error instanceof MissingObject) return undefined;
+  throw error;
+}
+
 const IDLE_MS = 500;
 
 /** Serves reads from one `git cat-file`, which starts on demand, ends when idle, and never keeps Node alive. */
@@ -62,7 +70,7 @@ class CatFileProcess {
       this.needed = size === undefined ? end + 1 : end + Number(size) + 2;
       if (data.length < this.needed) return data;
       const reader = this.waiting.shift();
-      if (size === undefined) reader?.reject(new Error(`Git has no object ${id}.`));
+      if (size === undefined) reader?.reject(new MissingObject(`Git has no object ${id}.`));
       else reader?.resolve(data.subarray(end + 1, this.needed - 1));
       data = data.subarray(this.needed);
     }

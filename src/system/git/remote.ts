@@ -3,46 +3,54 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { memoize, memoizeAsyncFunction } from "../../lib/memoize.ts";
 import { Problem } from "../../model/problem.ts";
 import type { CommitRequest, PushResult, Repo, Tree, Unfetched } from "../../model/repo.ts";
+import { createBlobReader, fetchWholeTree } from "./blobs.ts";
 import { checkOut, removeCheckout } from "./checkout.ts";
 import { createExternalsFetcher } from "./external-files.ts";
-import { findMergeBase, mergeCommits, readCommitHistory } from "./history.ts";
+import { readCommitHistory } from "./history.ts";
+import { mergeCommits } from "./merge.ts";
 import { watchReads } from "./read-watch.ts";
-import { descendsFrom, hasCommit, openStore, writeCommit, type NewCommit } from "./store.ts";
+import { openStore, writeCommit, type NewCommit } from "./store.ts";
 import { createGitTransport, type RemoteOptions } from "./transport.ts";
 import { blobId, readTree } from "./tree.ts";
 
-/** The repository at `url`, mirrored on demand in `dir/repo.git`. Checkouts are in `dir/work`. */
+/** The repository at `url`, fetched on demand in `dir/repo.git`. Checkouts are in `dir/work`. */
 export function openRemoteRepo(options: RemoteOptions): Repo {
   const dir = resolve(options.dir);
   const store = openStore(join(dir, "repo.git"), options.env);
-  const transport = createGitTransport(store, options);
+  const transport = createGitTransport(store, { ...options, partial: true });
+  const { ancestry } = transport;
+  const readBlob = createBlobReader(store, transport);
   const fetchExternals = createExternalsFetcher(options);
   const present = new Set<string>();
+  /** The first parent of each merge that was made here. */
+  const mergedInto = new Map<string, string>();
   const checkoutQueues = new Map<string, LimitFunction>();
 
   async function fetchCommit(commit: string): Promise<boolean> {
     if (present.has(requireCommitId(commit))) return true;
     // Events use all zeros for "no commit".
     if (/^0+$/.test(commit)) return false;
-    const found = (await hasCommit(store, commit)) || (await transport.fetchCommit(commit));
+    const found = await transport.fetchCommit(commit);
     if (found) present.add(commit);
     return found;
   }
 
   async function requireCommits(...commits: (string | undefined)[]): Promise<void> {
-    for (const commit of commits) {
-      if (commit === undefined || (await fetchCommit(commit))) continue;
-      throw new Problem({
-        what: `The repository no longer has the commit ${commit}.`,
-        fix: "If its branch was force-pushed, run again on the new tip.",
-      });
-    }
+    const found = await Promise.all(commits.map(async (commit) => commit === undefined || fetchCommit(commit)));
+    if (!found.includes(false)) return;
+    throw new Problem({
+      what: `The repository no longer has the commit ${commits[found.indexOf(false)]}.`,
+      fix: "If its branch was force-pushed, run again on the new tip.",
+    });
   }
 
   const tree = memoizeAsyncFunction(async (commit: string) => {
     await requireCommits(commit);
-    return readTree(store.git, store.readObject, commit);
+    return readTree(store.git, readBlob, commit);
   });
+  const fetchFiles = memoizeAsyncFunction(async (commit: string) =>
+    fetchWholeTree(store, transport, await tree(commit), mergedInto.get(commit) ?? commit),
+  );
 
   async function commit({ branch, parent, merges, files, message }: CommitRequest): Promise<PushResult> {
     await requireCommits(parent, merges);
@@ -51,7 +59,7 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     if (edits.length === 0 && base === parent) return { kind: "unchanged" };
     const parents = [...new Set([parent, merges])].filter((id) => id !== undefined);
     const id = await writeCommit(store, { parents, base, files: edits, message, at: options.clock.now() });
-    const outcome = await transport.push(branch, parent, id);
+    const outcome = await transport.push(branch, parent, id, merges);
     if (outcome.kind === "moved") return { kind: "moved" };
     return outcome.kind === "pushed" ? { kind: "pushed", commit: id } : outcome;
   }
@@ -59,8 +67,11 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
   const mergePair = memoizeAsyncFunction(async (pair: string) => {
     const [base = "", head = ""] = pair.split(" ");
     await requireCommits(base, head);
-    const merged = await mergeCommits(store, base, head);
-    if ("commit" in merged) present.add(merged.commit);
+    const merged = await mergeCommits(store, transport, base, head);
+    if ("commit" in merged) {
+      present.add(merged.commit);
+      mergedInto.set(merged.commit, base);
+    }
     return merged;
   });
 
@@ -69,28 +80,25 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     tree,
     commit,
     branches: () => transport.listBranches(),
-    async tip(branch) {
-      const tip = await transport.fetchBranch(branch);
-      if (tip) present.add(tip);
-      return tip;
-    },
+    tip: (branch) => transport.findTip(branch),
     merge: (base, head) => mergePair(`${base} ${head}`),
     async history(range) {
       await requireCommits(range.tip, range.since);
+      await ancestry.completeRange(range);
       return readCommitHistory(store, range);
     },
     async isAncestor(ancestor, commit) {
-      await requireCommits(commit);
-      return descendsFrom(store, commit, requireCommitId(ancestor));
+      const [exists] = await Promise.all([fetchCommit(ancestor), requireCommits(commit)]);
+      return exists && ancestry.isAncestor(ancestor, commit);
     },
     async mergeBase(one, other) {
       await requireCommits(one, other);
-      return findMergeBase(store, one, other);
+      return (await ancestry.mergeBases(one, other))[0];
     },
     async checkout(commit, name, wants = () => true) {
       if (!isInsideRepo(name)) throw new Error(`${JSON.stringify(name)} cannot name a checkout.`);
       const path = join(dir, "work", name);
-      await requireCommits(commit);
+      await fetchFiles(commit);
       const serially = memoize(checkoutQueues, name, () => pLimit(1));
       const workTree = { dir: path, gitDir: join(path, ".git") };
       const checkedOut = { store, url: options.url, commit, tree: await tree(commit), ...workTree };

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AUTHOR } from "../../model/push-refusal.ts";
-import { createObjectReader, type ReadObject } from "./objects.ts";
+import { createObjectReader, unlessMissingObject, type ReadObject } from "./objects.ts";
 import { quotePath } from "./paths.ts";
-import { gitFailure, createGit, isolatedEnv, INTERNAL_REPO_SETTINGS, type Git, type GitEnv } from "./run.ts";
+import { createGit, isolatedEnv, INTERNAL_REPO_SETTINGS, type Git, type GitEnv } from "./run.ts";
 
 /** A bare repository of Slipway's own. */
 export interface GitStore {
@@ -74,11 +74,14 @@ export async function hasCommit({ git }: GitStore, commit: string): Promise<bool
   return exit.code === 0;
 }
 
-/** `commit` must be in the store, and so its ancestors are too: a commit that the store lacks is not an ancestor. */
-export async function descendsFrom({ git }: GitStore, commit: string, ancestor: string): Promise<boolean> {
-  const args = ["merge-base", "--is-ancestor", ancestor, commit];
-  const { code, stderr } = await git.attempt(args);
-  if (code === 0 || code === 1) return code === 0;
-  if (stderr.includes(`Not a valid commit name ${ancestor}`)) return false;
-  throw gitFailure(args, stderr);
+/** Its real parents, whether the store has them or not. Nothing when the store lacks the commit. */
+export async function readParents({ readObject }: GitStore, commit: string): Promise<string[] | undefined> {
+  const content = await readObject(`${commit}^{commit}`).catch(unlessMissingObject);
+  return content && (/^tree \w+\n((?:parent \w+\n)*)/.exec(content.toString("latin1"))?.[1]?.match(/\w{40}/g) ?? []);
+}
+
+/** Those of `commits` that the store lacks. */
+export async function findAbsent(store: GitStore, commits: string[]): Promise<string[]> {
+  const parents = await Promise.all(commits.map((commit) => readParents(store, commit)));
+  return commits.filter((_, index) => !parents[index]);
 }

@@ -4,6 +4,7 @@ import { memoize } from "../../lib/memoize.ts";
 import { Outage } from "../../model/outage.ts";
 import { findingsOf, Problem } from "../../model/problem.ts";
 import type { Tree } from "../../model/repo.ts";
+import { readConfig } from "./config.ts";
 import { hasCommit, openStore, type GitStore } from "./store.ts";
 import { onServerOf, resolveSubmoduleUrl } from "./submodule-url.ts";
 import { createGitTransport, type RemoteOptions } from "./transport.ts";
@@ -40,9 +41,7 @@ export function createSubmoduleFetcher(options: RemoteOptions): FetchSubmodule {
 async function readSubmoduleUrl({ git }: GitStore, tree: Tree, path: string): Promise<string | undefined> {
   const file = tree.files.get(".gitmodules");
   if (!file) return undefined;
-  const { stdout } = await git.attempt(["config", "--no-includes", "--null", "--blob", file.id, "--list"]);
-  const entries = stdout.toString().split("\0");
-  const settings = new Map(entries.map((entry) => entry.split("\n", 2) as [string, string | undefined]));
+  const settings = new Map(await readConfig(git, ["--no-includes", "--blob", file.id, "--list"]));
   const [key] = [...settings].find(([name, value]) => /^submodule\..*\.path$/.test(name) && value === path) ?? [];
   return key && settings.get(key.replace(/path$/, "url"));
 }
@@ -53,9 +52,10 @@ async function fetchSubmodule(options: RemoteOptions, url: string, commit: strin
   if (await hasCommit(store, commit)) return { store, url };
   const withToken = onServerOf(options.url, url);
   const env = { ...options.env, GIT_TERMINAL_PROMPT: "0", GIT_ALLOW_PROTOCOL: "https:http:ssh" };
+  const own = { ...options, server: undefined };
   const ways = [
-    ...(withToken ? [{ ...options, url: withToken }] : []),
-    { ...options, url, env, token: undefined, personal: true },
+    ...(withToken ? [{ ...own, url: withToken }] : []),
+    { ...own, url, env, token: undefined, personal: true },
   ];
   const errors: unknown[] = [];
   for (const way of ways) {

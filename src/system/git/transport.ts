@@ -1,16 +1,19 @@
-import { createHash, randomUUID } from "node:crypto";
-import { readFile, rename } from "node:fs/promises";
-import { join } from "node:path";
 import pLimit from "p-limit";
 import { requireRoomFor } from "../../model/branches.ts";
 import type { Clock } from "../../model/clock.ts";
 import { ReadOnlyToken } from "../../model/forge.ts";
 import type { GitHubToken } from "../../model/github-token.ts";
-import { Outage } from "../../model/outage.ts";
 import { Problem } from "../../model/problem.ts";
-import { connectGit } from "./connection.ts";
-import type { GitEnv, GitExit } from "./run.ts";
-import { descendsFrom, type GitStore } from "./store.ts";
+import { createAncestry, type Ancestry } from "./ancestry.ts";
+import { batched } from "./batch.ts";
+import { createGitClient } from "./git-client.ts";
+import { packCommit } from "./packs.ts";
+import { createFetcher } from "./partial-fetch.ts";
+import type { GitEnv } from "./run.ts";
+import { connectServer, type GitServer } from "./server.ts";
+import { NeedsGitClient } from "./smart-http.ts";
+import { findAbsent, hasCommit, readParents, type GitStore } from "./store.ts";
+import { ATTEMPTS, backOff, retryFetch, TransferFailure, unlessNotOnRemote } from "./transfer-failure.ts";
 import { requireRecentGit } from "./version.ts";
 
 export interface RemoteOptions {
@@ -20,111 +23,148 @@ export interface RemoteOptions {
   dir: string;
   env: GitEnv;
   clock: Clock;
+  /** The server at `url`, for stores that are to share its connections and requests. */
+  server?: GitServer;
+}
+
+interface TransportOptions extends RemoteOptions {
+  /** Use the user's own git configuration and credentials. */
+  personal?: boolean;
+  /** Commits come without their files. Otherwise they come with them, and the first without its history. */
+  partial?: boolean;
 }
 
 export type PushOutcome = { kind: "pushed" } | { kind: "moved"; tip?: string } | { kind: "protected"; reason: string };
 
-/** Moves commits between a store and its remote, and retries transient errors. */
+/** Moves commits between a store and its remote, and retries transient errors. Calls made together share a request. */
 export interface GitTransport {
-  /** `shallow` leaves out the history behind the tip. */
+  /** The commit need not be in the store afterwards. */
+  findTip(branch: string): Promise<string | undefined>;
+  /** `shallow` tells git's own client to leave out the history behind the tip. */
   fetchBranch(branch: string, shallow?: boolean): Promise<string | undefined>;
+  /** Unless the store has it. False when the remote has no such commit. */
   fetchCommit(commit: string, shallow?: boolean): Promise<boolean>;
+  /** Blobs, or trees with all that is in them. */
+  fetchContents(ids: string[]): Promise<void>;
+  ancestry: Ancestry;
   /** Each branch's tip, by its name. */
   listBranches(): Promise<Map<string, string>>;
-  /** Compare-and-swap: moves `branch` to `commit` only if it is at `parent`. `commit` must descend from `parent`. */
-  push(branch: string, parent: string | undefined, commit: string): Promise<PushOutcome>;
+  /**
+   * Compare-and-swap: moves `branch` to `commit` only if it is at `parent`. `commit` must descend from `parent`, and
+   * may from `merges`, which the remote has too.
+   */
+  push(branch: string, parent: string | undefined, commit: string, merges?: string): Promise<PushOutcome>;
 }
 
-const ATTEMPTS = 6;
+const BRANCHES = "refs/heads/";
 
-const NOT_FOUND = /couldn't find remote ref|not our ref/i;
-const DENIED =
-  /error: 40[13]\b|HTTP 40[13]\b|permission (?:to .* )?denied|access .*not granted|authentication failed|could not read (?:username|password)/i;
-const PERMANENT =
-  /repository .*not found|not appear to be a git repository|error: (?:30\d|40[04])\b|certificate|host key verification|unadvertised object|no space left/i;
-const PROTECTED = /GH006|GH013|protected branch|rule violations|hook declined|refusing to allow/i;
-
-/** `personal` uses the user's own git configuration and credentials. */
-export function createGitTransport(store: GitStore, options: RemoteOptions & { personal?: boolean }): GitTransport {
-  const { url, clock } = options;
-  const call = connectGit(store, options);
-  const backOff = (attempt: number) => clock.sleep(250 * 2 ** attempt * (0.5 + clock.random() / 2));
-  // Fetches that overlap would each download the same objects.
+export function createGitTransport(store: GitStore, options: TransportOptions): GitTransport {
+  const server = options.server ?? connectServer(options);
+  const client = createGitClient(store, options);
+  const fetcher = createFetcher(store, server, options.partial ?? false);
   const serially = pLimit(1);
 
-  async function fetch(source: string, shallow = false): Promise<string | undefined> {
-    // Whatever Slipway does with a remote, it fetches first.
-    await requireRecentGit(options.env, options.personal ? "cli" : "action");
-    for (let attempt = 1; ; attempt++) {
-      // A unique ref name avoids races with other processes, and stale lock files from killed ones.
-      const ref = `refs/incoming-${randomUUID()}`;
-      const depth = shallow ? ["--depth=1"] : [];
-      const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune"];
-      const exit = await call(["fetch", ...flags, ...depth, "--", url, `${source}:${ref}`]);
-      if (exit.code === 0) return keepRef(ref, source);
-      if (NOT_FOUND.test(exit.stderr)) return undefined;
-      // A killed process may have left the lock that only a shallow fetch takes.
-      if (exit.stderr.includes("shallow.lock")) shallow = false;
-      await backOffFromRead(attempt, exit);
-    }
+  async function attempt<T>(directly: () => Promise<T>, withClient: () => Promise<T>): Promise<T> {
+    const [isDirect] = await Promise.all([
+      server.isDirect(),
+      requireRecentGit(options.env, options.personal ? "cli" : "action"),
+    ]);
+    if (!isDirect) return withClient();
+    return directly().catch((error: unknown) => {
+      if (error instanceof NeedsGitClient) return withClient();
+      throw error;
+    });
+  }
+  const read = <T>(directly: () => Promise<T>, withClient: () => Promise<T>) =>
+    retryFetch(options, () => attempt(directly, withClient));
+
+  /** Gives those that the remote lacks. */
+  const fetchCommits = batched(async (commits: string[]): Promise<string[]> => {
+    const absent = await findAbsent(store, commits);
+    if (absent.length > 0) await fetcher.fetchCommits(absent);
+    return absent.length > 0 ? findAbsent(store, absent) : [];
+  }, serially);
+  const fetchContents = batched((ids: string[]) => fetcher.fetchContents(ids), serially);
+  const findRef = async (ref: string) => (await server.listRefs([ref])).get(ref);
+
+  /** It may lie behind what the store has, so the server would not know where to stop. */
+  async function fetchAlone(commit: string): Promise<boolean> {
+    if (!(await readParents(store, commit))) await serially(() => fetcher.deepen([commit], 1)).catch(unlessNotOnRemote);
+    return (await readParents(store, commit)) !== undefined;
+  }
+
+  function fetchBranch(branch: string, shallow?: boolean): Promise<string | undefined> {
+    const ref = branchRef(branch);
+    const fetchRef = async () => {
+      const tip = await findRef(ref);
+      if (tip && (await fetchCommits([tip])).includes(tip)) throw new TransferFailure(`${branch} has just moved.`);
+      return tip;
+    };
+    return read(fetchRef, () => client.fetch(ref, shallow));
   }
 
   async function listBranches(): Promise<Map<string, string>> {
-    for (let attempt = 1; ; attempt++) {
-      const exit = await call(["ls-remote", "--heads", "--", url]);
-      const lines = [...exit.stdout.toString().matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)];
-      if (exit.code === 0) return new Map(lines.map(([, tip = "", name = ""]) => [name, tip]));
-      await backOffFromRead(attempt, exit);
-    }
+    const refs = await read(() => server.listRefs([BRANCHES]), client.listBranchRefs);
+    const branches = [...refs].filter(([ref]) => ref.startsWith(BRANCHES));
+    return new Map(branches.map(([ref, tip]) => [ref.slice(BRANCHES.length), tip]));
   }
 
-  /** Throws when another attempt is of no use. */
-  async function backOffFromRead(attempt: number, exit: GitExit): Promise<void> {
-    if (attempt === ATTEMPTS || DENIED.test(exit.stderr) || PERMANENT.test(exit.stderr)) {
-      throw transportProblem("fetch from", url, exit);
-    }
-    await backOff(attempt);
-  }
+  const ancestry = createAncestry(store, (commits, depth) =>
+    read(
+      () => serially(() => fetcher.deepen(commits, depth)),
+      async () => void (await Promise.all(commits.map((commit) => client.fetch(commit)))),
+    ),
+  );
 
-  /** Keeps the ref under a name derived from its source, so that the next fetch asks only for what is new. */
-  async function keepRef(ref: string, source: string): Promise<string> {
-    const commit = (await readFile(join(store.dir, ref), "utf8")).trim();
-    const name = createHash("sha256").update(source).digest("hex").slice(0, 32);
-    await rename(join(store.dir, ref), join(store.dir, "refs", `seen-${name}`));
-    return commit;
-  }
-
-  const fetchBranch: GitTransport["fetchBranch"] = (branch, shallow) =>
-    serially(() => fetch(branchRef(branch), shallow));
-
-  const push: GitTransport["push"] = async (branch, parent, commit) => {
-    const ref = branchRef(branch);
-    // The lease never forces a push here. It prevents a fast-forward from restoring a deleted or rewound branch.
-    const flags = ["--porcelain", "--no-signed", "--no-follow-tags", `--force-with-lease=${ref}:${parent ?? ""}`];
-    for (let attempt = 1; ; attempt++) {
-      const exit = await call(["push", ...flags, "--recurse-submodules=no", "--", url, `${commit}:${ref}`]);
-      if (exit.code === 0) return { kind: "pushed" };
+  const push: GitTransport["push"] = async (branch, parent, commit, merges) => {
+    const update = { ref: branchRef(branch), from: parent, to: commit };
+    const onRemote = [parent, merges].filter((id) => id !== undefined);
+    for (let count = 1; ; count++) {
+      const failure = await attempt(
+        async () => server.push(update, await packCommit(store, commit, onRemote)),
+        () => client.push(update),
+      ).catch((error: unknown) => {
+        if (error instanceof TransferFailure) return error;
+        throw error;
+      });
+      if (!failure) {
+        fetcher.noteCommon(commit);
+        return { kind: "pushed" };
+      }
       // A failed push may still have arrived, so check the branch. If it has not moved, the push is safe to retry.
       const tip = await fetchBranch(branch);
-      if (tip !== parent) {
-        return tip && (await descendsFrom(store, tip, commit)) ? { kind: "pushed" } : { kind: "moved", tip };
-      }
-      const errorText = extractErrorText(exit);
-      if (PROTECTED.test(errorText)) return { kind: "protected", reason: errorText };
-      if (DENIED.test(errorText))
-        throw new ReadOnlyToken(`No permission to push to ${branch}: ${errorText}`, '"contents: write"');
+      if (tip !== parent)
+        return tip && (await ancestry.isAncestor(commit, tip)) ? { kind: "pushed" } : { kind: "moved", tip };
+      if (failure.isProtected) return { kind: "protected", reason: failure.message };
+      if (failure.isDenied)
+        throw new ReadOnlyToken(`No permission to push to ${branch}: ${failure.message}`, '"contents: write"');
       // Servers word this in several ways, and not all of them name the branch that is in the way.
       if (parent === undefined) requireRoomFor(branch, (await listBranches()).keys());
-      if (attempt === ATTEMPTS || PERMANENT.test(errorText)) throw transportProblem(`push ${branch} to`, url, exit);
-      await backOff(attempt);
+      if (count === ATTEMPTS || failure.isPermanent) throw failure.toProblem(`push ${branch} to`, options.url);
+      await backOff(options.clock, count);
     }
   };
 
   return {
     fetchBranch,
     listBranches,
+    ancestry,
     push,
-    fetchCommit: async (commit, shallow) => (await serially(() => fetch(commit, shallow))) !== undefined,
+    findTip: async (branch) =>
+      read(
+        () => findRef(branchRef(branch)),
+        () => client.fetch(branchRef(branch)),
+      ),
+    fetchCommit: (commit, shallow) =>
+      read(
+        async () => (options.partial ? !(await fetchCommits([commit])).includes(commit) : fetchAlone(commit)),
+        async () => (await hasCommit(store, commit)) || (await client.fetch(commit, shallow)) !== undefined,
+      ),
+    fetchContents: (ids) =>
+      read(
+        () => fetchContents(ids),
+        () => Promise.reject(new Error(`Git has no object ${ids[0]}.`)),
+      ),
   };
 }
 
@@ -135,28 +175,5 @@ function branchRef(branch: string): string {
       fix: "Use letters, digits, hyphens and single slashes.",
     });
   }
-  return `refs/heads/${branch}`;
-}
-
-function extractErrorText({ stdout, stderr }: GitExit): string {
-  const rejection = /^!\t.*\t(.*)$/m.exec(stdout.toString())?.[1] ?? "";
-  const lines = [...stderr.split("\n"), rejection].map((line) => line.replace(/^(?:remote|fatal):/, "").trim());
-  return stripCredentials(lines.filter((line) => line && !/^(?:hint:|error: failed to push)/.test(line)).join(" "));
-}
-
-/** The URL of a user's own remote may contain a password. */
-function stripCredentials(text: string): string {
-  return text.replace(/(:\/\/)[^/\s]*@/g, "$1");
-}
-
-function transportProblem(verb: string, url: string, exit: GitExit): Problem {
-  const errorText = extractErrorText(exit);
-  const what = `Could not ${verb} ${stripCredentials(url)}: ${errorText}`;
-  if (!DENIED.test(errorText) && !PERMANENT.test(errorText)) {
-    return new Outage({ what, fix: "This is a transient error. Retry when the server is available." });
-  }
-  return new Problem({
-    what,
-    fix: "Check the URL, and that the credentials may use this repository (in a workflow: `contents: write`).",
-  });
+  return BRANCHES + branch;
 }

@@ -108,6 +108,23 @@ export class GitHubAdmin {
     this.fail({ on: "repos/list-pull-requests-associated-with-commit", with: "not-yet-known", times });
   }
 
+  /** Every later reply, REST's and git's, takes this much longer. */
+  setLatency(ms: number): void {
+    this.server.latencyMs = ms;
+  }
+
+  /** The requests since the last call. `bytes` are git's. */
+  takeTraffic(): { rest: number; git: number; pushes: number; bytes: number } {
+    const all = this.requests.splice(0);
+    const git = all.filter(({ operation }) => /^git\/(?:refs|fetch|push)$/.test(operation));
+    return {
+      rest: all.filter(({ path }) => path.startsWith(API_PREFIX)).length,
+      git: git.length,
+      pushes: git.filter(({ operation }) => operation === "git/push").length,
+      bytes: git.reduce((sum, { bytes = 0 }) => sum + bytes, 0),
+    };
+  }
+
   clearFaults(): void {
     this.server.faults.clear();
   }

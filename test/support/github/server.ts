@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { dropEndedTokens } from "./apps.ts";
 import { type Delivery, Faults } from "./faults.ts";
 import type { Incoming } from "./http.ts";
@@ -15,11 +16,14 @@ export interface LoggedRequest {
   method: string;
   path: string;
   status?: number;
+  /** Of both bodies. */
+  bytes?: number;
 }
 
 export class Server {
   readonly requests: LoggedRequest[] = [];
   readonly faults = new Faults();
+  latencyMs = 0;
   private readonly transport: Transport;
   private readonly http = createServer((request, response) => {
     this.handle(request, response).catch((error) => {
@@ -59,6 +63,8 @@ export class Server {
     };
     const delivery = await this.faults.serve({ ...endpoint, serve }, this.state.now);
     logged.status = delivery.status;
+    logged.bytes = request.body.length + Buffer.byteLength(delivery.body ?? "");
+    if (this.latencyMs > 0) await sleep(this.latencyMs);
     this.deliver(response, delivery);
   }
 

@@ -7,9 +7,18 @@ import { LFS_STORAGE, serveLfsBatch, serveLfsObject } from "./lfs.ts";
 import { missingPermission } from "./permissions.ts";
 import type { State, Token } from "./state.ts";
 
+/** GitHub serves any commit by its ID, and of the filters those that its bitmaps can answer. */
 const CONFIG = `[uploadpack]
   allowReachableSHA1InWant = true
   allowFilter = true
+[uploadpackfilter]
+  allow = false
+[uploadpackfilter "blob:none"]
+  allow = true
+[uploadpackfilter "blob:limit"]
+  allow = true
+[uploadpackfilter "tree"]
+  maxDepth = 0
 [receive]
   hideRefs = refs/pull
   autogc = false

@@ -195,7 +195,7 @@ describe("over HTTP", () => {
     await writeFiles(spy, {
       git: `#!/bin/sh\necho "$* | $(env | grep -c Basic)" >> ${spy}/calls\nPATH='${process.env.PATH}' exec git "$@"\n`,
     });
-    const { repo, dir } = await served({ env: { PATH: `${spy}:${process.env.PATH}` } });
+    const { repo, dir } = await served({ env: { PATH: `${spy}:${process.env.PATH}`, GIT_SSL_CAPATH: spy } });
     const { commit } = await repo.commit(request(await repo.tip("main")));
     await repo.checkout(commit, "prod");
     const calls = readFileSync(join(spy, "calls"), "utf8").trim().split("\n");

@@ -1,0 +1,41 @@
+// The files of a store whose commits came without them.
+import type { Tree } from "../../model/repo.ts";
+import { unlessMissingObject, type ReadObject } from "./objects.ts";
+import type { GitStore } from "./store.ts";
+import type { GitTransport } from "./transport.ts";
+import { blobIds } from "./tree-diff.ts";
+
+/** Above this many, naming the files costs as much as fetching their folders a second time, and packs them worse. */
+const MANY_FILES = 5000;
+
+/** Fetches a blob when it is first read. Reads that are made together share a request. */
+export function createBlobReader({ readObject }: GitStore, transport: GitTransport): ReadObject {
+  return async (id) => {
+    const content = await readObject(id).catch(unlessMissingObject);
+    if (content) return content;
+    await transport.fetchContents([id]);
+    return readObject(id);
+  };
+}
+
+/** Git searches its folders anew for each object that it lacks, so it is quicker to list those that it has. */
+async function findMissing({ git }: GitStore, ids: string[]): Promise<string[]> {
+  const missing = new Set(ids);
+  const all = await git.bytes(["cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"]);
+  for (let start = 0; start < all.length; start += 41) missing.delete(all.toString("latin1", start, start + 40));
+  return [...missing];
+}
+
+export async function fetchMissingBlobs(store: GitStore, transport: GitTransport, ids: string[]): Promise<void> {
+  const missing = await findMissing(store, ids);
+  if (missing.length > 0) await transport.fetchContents(missing);
+}
+
+/** `like` is a commit of the remote's that has all or nearly all of these files. */
+export async function fetchWholeTree(store: GitStore, transport: GitTransport, tree: Tree, like: string) {
+  const missing = await findMissing(store, blobIds(tree.files.values()));
+  if (missing.length > Math.max(MANY_FILES, tree.files.size / 2)) {
+    await transport.fetchContents([await store.git.text(["rev-parse", `${like}^{tree}`])]);
+    await fetchMissingBlobs(store, transport, missing);
+  } else if (missing.length > 0) await transport.fetchContents(missing);
+}

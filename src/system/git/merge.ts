@@ -1,0 +1,73 @@
+import { Problem } from "../../model/problem.ts";
+import { AUTHOR } from "../../model/push-refusal.ts";
+import type { Repo } from "../../model/repo.ts";
+import { fetchMissingBlobs } from "./blobs.ts";
+import { splitFields } from "./paths.ts";
+import { gitFailure, type GitExit } from "./run.ts";
+import type { GitStore } from "./store.ts";
+import type { GitTransport } from "./transport.ts";
+import { diffCommits, listBlobs, type PathChange } from "./tree-diff.ts";
+
+/** The merge commit, including its date, depends only on its parents, so every machine computes the same ID. */
+export async function mergeCommits(
+  store: GitStore,
+  transport: GitTransport,
+  base: string,
+  head: string,
+): ReturnType<Repo["merge"]> {
+  const forks = await transport.ancestry.mergeBases(base, head);
+  if (forks.length === 0) {
+    throw new Problem({
+      what: `The commits ${base.slice(0, 7)} and ${head.slice(0, 7)} share no history.`,
+      fix: "Rebase the branch onto its base.",
+    });
+  }
+  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", base, head];
+  let exit = await store.git.attempt(args);
+  // Git stops at the first file that it needs and lacks. Most merges need none.
+  if (!isDone(exit)) {
+    for await (const blobs of guessNeededBlobs(store, forks, [base, head])) {
+      await fetchMissingBlobs(store, transport, blobs);
+      exit = await store.git.attempt(args);
+      if (isDone(exit)) break;
+    }
+  }
+  const { code, stdout, stderr } = exit;
+  const [tree, ...conflicts] = splitFields(stdout);
+  if (!isDone(exit)) throw gitFailure(args, stderr);
+  if (code === 1) return { conflicts: [...new Set(conflicts.filter(Boolean))] };
+
+  const times = await Promise.all([base, head].map((commit) => readCommitTime(store, commit)));
+  const signature = `${AUTHOR.name} <${AUTHOR.email}> ${Math.max(...times)} +0000`;
+  const input = [
+    `tree ${tree}`,
+    ...[...new Set([base, head])].map((parent) => `parent ${parent}`),
+    `author ${signature}`,
+    `committer ${signature}`,
+    `\nMerge ${head} into ${base}\n`,
+  ].join("\n");
+  return { commit: await store.git.text(["hash-object", "-t", "commit", "-w", "--stdin"], { input }) };
+}
+
+async function readCommitTime(store: GitStore, commit: string): Promise<number> {
+  return Number(/^committer .*> (\d{1,11}) /m.exec((await store.readObject(commit)).toString())?.[1] ?? 0);
+}
+
+/** Merged, or with conflicts. A conflict that comes of a file which git could not read is neither. */
+function isDone({ code, stdout, stderr }: GitExit): boolean {
+  return (code === 0 || code === 1) && stdout.length > 0 && !/unable to read|could not read/i.test(stderr);
+}
+
+/** The files that a merge may read, the likeliest first. */
+async function* guessNeededBlobs(store: GitStore, forks: string[], sides: string[]): AsyncGenerator<string[]> {
+  const diffs = await Promise.all(forks.flatMap((fork) => sides.map((side) => diffCommits(store.git, fork, side))));
+  const changes = diffs.flat();
+  const counts = new Map<string, number>();
+  for (const { path } of changes) counts.set(path, (counts.get(path) ?? 0) + 1);
+  const mayBeRenamed = ({ before, after }: PathChange) => !before || !after;
+  yield listBlobs(changes.filter(({ path }) => counts.get(path) !== 1));
+  yield listBlobs(changes.filter(mayBeRenamed));
+  // Several merge bases are merged with each other first, from bases of their own.
+  const missing = await store.git.text(["rev-list", "--objects", "--quiet", "--missing=print", ...sides, "--"]);
+  yield missing.match(/\w+/g) ?? [];
+}
