@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import { compileGlob } from "../model/glob.ts";
 import type { Layout } from "../spec/layout.ts";
 import { childPath, pathAndAncestors } from "../spec/paths.ts";
 
@@ -11,7 +11,7 @@ export function globBaseOf(glob: string): string {
 
 /** A glob that matches a folder matches what is in it. */
 export function globMatcher(glob: string): (path: string) => boolean {
-  const matches = picomatch(glob, { dot: true });
+  const matches = compileGlob(glob);
   const literal = glob.replace(/\\(.)/g, "$1");
   return (path) => pathAndAncestors(path).some((above) => above === literal || matches(above));
 }

@@ -42,7 +42,7 @@ function renderTemplate(parts: HclTemplatePart[], literals: StringLiteral[]): st
     if (part.kind === "interpolation") {
       collectStrings(part.tokens, literals);
       text += choosePlaceholder(part.expression.replace(/[\s~]/g, ""));
-    } else if (part.kind === "escape") text += part.text === "\\n" ? "\n" : part.text.slice(1);
+    } else if (part.kind === "escape") text += unescape(part.text);
     else text += part.text;
   }
   return text;
@@ -57,4 +57,9 @@ function choosePlaceholder(expression: string): string {
   if (expression === "path.module") return OWN_DIR;
   if (expression === "path.root" || expression === "path.cwd") return WORKING_DIR;
   return /^(?:terraform|tofu)\.workspace$/.test(expression) ? WORKSPACE_NAME : WILDCARD;
+}
+
+function unescape(escapes: string): string {
+  if (!escapes.startsWith("\\")) return escapes.slice(1);
+  return escapes.replace(/\\([^])/g, (_, char: string) => (char === "n" ? "\n" : char));
 }

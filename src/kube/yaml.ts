@@ -18,7 +18,7 @@ export interface YamlDocuments {
 export function parseYamlDocuments(file: string, content: Uint8Array | string): YamlDocuments {
   const text = (typeof content === "string" ? content : decode(file, content))
     .replace(/^\uFEFF+/gm, "")
-    .replace(/\r+\n|\r/g, "\n");
+    .replace(/\r+\n?/g, (run) => (run.endsWith("\n") ? "\n" : "\n".repeat(run.length)));
   const lines = new WeakMap<object, number>();
   let line = 1;
   const documents = splitDocuments(text).flatMap((chunk) => {
@@ -56,7 +56,7 @@ function suggestFix(text: string): string {
   if (/^```/m.test(text)) return "Remove the Markdown code fence.";
   if (/^ *\t/m.test(text)) return "Indent with spaces, not tabs.";
   if (/^ *\u00a0|:\u00a0/m.test(text)) return "Replace the non-breaking spaces with ordinary ones.";
-  if (/^\s*\{\{/m.test(text)) return "A template must be rendered first: use `render`, or a helm stage.";
+  if (/^[^\S\n]*\{\{/m.test(text)) return "A template must be rendered first: use `render`, or a helm stage.";
   return "Check the indentation, brackets and quotes on this line and the one before it.";
 }
 
@@ -74,10 +74,13 @@ function splitDocuments(text: string): string[] {
 function splitJsonObjects(text: string): string[] | undefined {
   if (!/^\s*\{\s*"/.test(text) || /^---/m.test(text)) return undefined;
   const chunks: string[] = [];
-  let [depth, from] = [0, 0];
-  for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}]/g)) {
-    if (token === "{") depth++;
-    else if (token === "}" && --depth === 0) chunks.push(text.slice(from, (from = index + 1)));
+  let [depth, from, isQuoted] = [0, 0, false];
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') isQuoted = !isQuoted;
+    else if (isQuoted) at += char === "\\" ? 1 : 0;
+    else if (char === "{") depth++;
+    else if (char === "}" && --depth === 0) chunks.push(text.slice(from, (from = at + 1)));
   }
   return [...chunks, text.slice(from)];
 }

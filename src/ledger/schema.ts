@@ -16,6 +16,7 @@ const text = z.string();
 const texts = z.array(text);
 const count = z.number().int().nonnegative();
 const time = z.number();
+const commit = text.regex(/^[\da-f]{40}(?:[\da-f]{24})?$/);
 const byName = <T extends z.ZodType>(item: T) => z.record(text, item);
 
 const attributes = z.array(attributeSchema);
@@ -27,7 +28,7 @@ const holder = z.discriminatedUnion("kind", [
 
 const cluster = z.object({
   name: text,
-  since: text.optional(),
+  since: commit.optional(),
   converged: z.object({ commit: text, inputs: text, at: time }).optional(),
   inputRules: z.number().optional(),
   observed: z.object({ plan: z.array(z.string()), apply: z.array(z.string()) }).optional(),
@@ -64,7 +65,8 @@ const thread = z.object({
   number: count,
   kind: z.enum(["pull", "issue"]),
   authors: texts,
-  revisions: z.array(z.object({ id: text, head: text, startedAt: time, plans: texts })),
+  policyAt: commit.optional(),
+  revisions: z.array(z.object({ id: text, head: commit, startedAt: time, plans: texts })),
   plans: byName(planRecord),
   drafts: z.array(z.object({ text, revision: text })),
   shown: z.array(z.object({ revision: text, at: time })),

@@ -1,5 +1,10 @@
 export type Env = Record<string, string>;
 
+export interface ProgressOutput {
+  /** Lines that are kept, and given to `onLine`, however much is printed around them. */
+  keeps?: (line: string) => boolean;
+}
+
 export interface Command {
   /** A program and its arguments, or a user's command line, which `sh` runs. */
   run: string[] | string;
@@ -13,6 +18,8 @@ export interface Command {
   mutates?: boolean;
   /** Keeps stdout and stderr in `<log>.out` and `<log>.err`, where the post step can still read them. */
   log?: string;
+  /** Its stdout is not data, so only part of a long one is kept. That always holds for stderr, and where it `mutates`. */
+  progress?: ProgressOutput;
   onLine?: (line: string, stream: "stdout" | "stderr") => void;
 }
 

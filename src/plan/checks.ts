@@ -23,7 +23,7 @@ export async function runChecks({ clusterRun, stage, engine, policy }: StageRun,
   const findings: Finding[] = [];
   for (const command of checks.commands) {
     const { value: exit, timedOut } = await within({ clock: host.clock, timeoutMs, signal: host.signal }, (signal) =>
-      host.shell.run({ run: command, cwd, env: { ...env, NO_COLOR: "1" }, signal }),
+      host.shell.run({ run: command, cwd, progress: {}, env: { ...env, NO_COLOR: "1" }, signal }),
     );
     if (host.signal.aborted) throw new Interrupted("cancelled");
     if (exit.code === 0 && !timedOut) continue;

@@ -18,6 +18,7 @@ export async function runSetup(
   const file = `${clusterRun.scratch}/setup.env`;
   await host.disk.write(file, "");
   const exit = await host.shell.run({
+    progress: {},
     run: command,
     cwd: `${clusterRun.root}/${holder.dir}`,
     env: { ...env, SLIPWAY_ENV: file },

@@ -1,3 +1,5 @@
+import { javaScriptMatcher, type BoundedMatcher } from "../lib/bounded-regex.ts";
+import { memoize } from "../lib/memoize.ts";
 import type { RetryPolicy } from "../model/cluster.ts";
 import type { Diagnostic, ErrorClass } from "../model/diagnostic.ts";
 import type { ErrorKind } from "./define-kinds.ts";
@@ -5,17 +7,18 @@ import { ERROR_KINDS } from "./error-kinds.ts";
 
 export type RetryOverrides = Pick<RetryPolicy, "on" | "never">;
 
+const matchers = new Map<string, BoundedMatcher>();
 const MOST_SEVERE_FIRST: ErrorClass[] = ["needs-person", "permanent", "timeout", "transient"];
 
 /** An unrecognised error is permanent. A `needs-person` error is never retried, whatever the policy says. */
 export function classify(diagnostic: Diagnostic, policy: RetryOverrides): ErrorClass {
   const byText = findKind(diagnostic)?.class ?? "permanent";
-  const matches = (source: string) => matchesError(source, diagnostic);
 
   if (diagnostic.class === "needs-person" || byText === "needs-person") return "needs-person";
-  if (policy.never.some(matches)) return "permanent";
+  // A pattern that could not be decided in time leads to no retry.
+  if (policy.never.some((source) => matchesError(source, diagnostic) ?? true)) return "permanent";
   if (diagnostic.class) return diagnostic.class;
-  return byText === "permanent" && policy.on.some(matches) ? "transient" : byText;
+  return byText === "permanent" && policy.on.some((source) => matchesError(source, diagnostic)) ? "transient" : byText;
 }
 
 /** The most severe class among them, so that a step is retried only when every error allows it. */
@@ -36,9 +39,10 @@ export function findKind(diagnostic: Diagnostic): ErrorKind | undefined {
   return ERROR_KINDS.find(({ pattern, unless }) => pattern.test(line) && !unless?.test(withAddress));
 }
 
-function matchesError(source: string, diagnostic: Diagnostic): boolean {
+function matchesError(source: string, diagnostic: Diagnostic): boolean | undefined {
   const text = textOf(diagnostic);
-  return [text, toSingleLine(text)].some((form) => new RegExp(source, "m").test(form));
+  const matches = memoize(matchers, source, () => javaScriptMatcher(new RegExp(source, "m")));
+  return matches(text) || matches(toSingleLine(text));
 }
 
 function textOf({ summary, detail }: Diagnostic): string {

@@ -11,6 +11,8 @@ export interface CodeownersRule {
   owners: string[];
 }
 
+/** Runs of letters are taken at once, since each turn of a group costs stack. */
+const WORD = /(?:[^\s\\]+|\\.?)+/g;
 const HANDLE = /^@\w[\w-]*(?:\[bot\]|\/[\w.-]+)?$/;
 const EMAIL = /^[^@\s,]+@[^@\s,]+\.\w+$/;
 
@@ -24,7 +26,11 @@ export function parseCodeowners(file: string, bytes: Uint8Array): { rules: Codeo
     return { rules, findings };
   }
   for (const [index, line] of decodeText(bytes).split("\n").entries()) {
-    const [pattern, ...owners] = line.replace(/(?:^|\s)#.*/, "").match(/(?:\\.|\S)+/g) ?? [];
+    if (findings.length >= LIMITS.findingsPerFile) {
+      report(index + 1, "The file was not read from here on, because so many lines are wrong.", "Correct those first.");
+      break;
+    }
+    const [pattern, ...owners] = line.replace(/(?:^|\s)#.*/, "").match(WORD) ?? [];
     if (pattern === undefined) continue;
     if (/^(?:!|\\#)|(?<!\\)[[\]]|\*\*\*/.test(pattern)) {
       report(
@@ -35,7 +41,8 @@ export function parseCodeowners(file: string, bytes: Uint8Array): { rules: Codeo
     } else if (HANDLE.test(pattern) && owners.length === 0) {
       report(index + 1, `${quote(pattern)} has no pattern before it.`, `Write "* ${pattern}" for every file.`);
     }
-    for (const owner of owners.filter((name) => !HANDLE.test(name) && !EMAIL.test(name))) {
+    const wrong = owners.filter((name) => !HANDLE.test(name) && !EMAIL.test(name));
+    for (const owner of wrong.slice(0, LIMITS.findingsPerFile)) {
       const fix = "Write @login or @org/team, with spaces between owners and a backslash before a space in a path.";
       report(index + 1, `${quote(owner)} is not an owner.`, fix);
     }

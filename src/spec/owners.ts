@@ -3,6 +3,7 @@ import type { Ownership } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
 import { isMapping, type YamlDocument } from "./document.ts";
 import { booleanFlag, listOf, orEmpty, nonEmptyText } from "./fields.ts";
+import { compileFilter } from "./owners-filter.ts";
 import { pathAndAncestors } from "./paths.ts";
 import { normaliseOwner, ownerSchema } from "./policy-schema.ts";
 import { didYouMean, quote } from "./suggest.ts";
@@ -31,8 +32,8 @@ const aliasesSchema = z.object({
 
 export interface OwnersFile {
   noParents: boolean;
-  /** A group without a pattern applies to every file. */
-  groups: (Ownership & { pattern?: RegExp })[];
+  /** A group without a filter applies to every file. */
+  groups: (Ownership & { matches?: (path: string) => boolean })[];
 }
 export type OwnerAliases = Map<string, string[]>;
 
@@ -53,7 +54,7 @@ export function parseOwners(file: string, bytes: Uint8Array): { owners?: OwnersF
   // As in Prow, filters count only in a file that has none of the lists at its top.
   const groups = Object.values(topLevel).some((names) => names.length > 0)
     ? [topLevel]
-    : Object.entries(filters).map(([source, group]) => ({ ...group, pattern: compileGoRegex(source) }));
+    : Object.entries(filters).map(([source, group]) => ({ ...group, matches: compileFilter(file, source) }));
   return { owners: { noParents: options?.no_parent_owners ?? false, groups }, findings };
 }
 
@@ -82,38 +83,10 @@ function checkMistypedKeys(document: YamlDocument, at: string, known: string[]):
 function checkFilters(document: YamlDocument): Finding[] {
   const filters = document.get(["filters"]);
   return Object.keys(isMapping(filters) ? filters : {}).flatMap((source) => {
-    try {
-      compileGoRegex(source);
-      return [];
-    } catch {
-      const fix = "A filter is a regular expression, not a glob: write '\\.tf$' for *.tf.";
-      return [document.finding(["filters", source], `${quote(source)} is not a regular expression.`, fix)];
-    }
+    if (compileFilter(document.file, source)) return [];
+    const fix = "A filter is a regular expression, not a glob: write '\\.tf$' for *.tf.";
+    return [document.finding(["filters", source], `${quote(source)} is not a regular expression.`, fix)];
   });
-}
-
-const POSIX_CLASSES: Record<string, string> = {
-  alnum: "A-Za-z0-9",
-  alpha: "A-Za-z",
-  digit: "0-9",
-  lower: "a-z",
-  upper: "A-Z",
-  space: "\\s",
-  word: "\\w",
-  xdigit: "0-9A-Fa-f",
-};
-const GO_SYNTAX: Record<string, string> = { "\\A": "^", "\\z": "$", "(?P<": "(?<" };
-
-/** Prow's filters are Go regular expressions. This translates the syntax that JavaScript would reject or misread. */
-function compileGoRegex(source: string): RegExp {
-  const [lead = "", flags = ""] = /^\(\?([ims]+)\)/.exec(source) ?? [];
-  const body = source
-    .slice(lead.length)
-    .replace(/\\Q(.*?)(?:\\E|$)|\[:(\w+):\]|\\.|\(\?P</g, (token, literal?: string, named?: string) => {
-      if (literal !== undefined) return literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-      return (named ? POSIX_CLASSES[named] : GO_SYNTAX[token]) ?? token;
-    });
-  return new RegExp(body, body.includes("\\p{") ? `${flags}u` : flags);
 }
 
 /** The union of the OWNERS files up to the root. `no_parent_owners` takes effect only once somebody has been found. */
@@ -123,8 +96,8 @@ export function resolveOwners(byDir: Map<string, OwnersFile>, aliases: OwnerAlia
     for (const dir of pathAndAncestors(path).slice(1)) {
       const file = byDir.get(dir);
       const relative = dir === "." ? path : path.slice(dir.length + 1);
-      for (const { pattern, [kind]: names } of file?.groups ?? []) {
-        if (pattern && !pattern.test(relative)) continue;
+      for (const { matches, [kind]: names } of file?.groups ?? []) {
+        if (matches && !matches(relative)) continue;
         for (const name of kind === "labels" ? names : expandAliases(names, aliases)) found.add(name);
       }
       if (file?.noParents && found.size > 0) break;

@@ -1,7 +1,7 @@
 import { mkdir, readdir, readFile, readlink, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import picomatch from "picomatch";
 import type { Disk, FoundFile } from "../model/disk.ts";
+import { compileGlob } from "../model/glob.ts";
 
 const SKIPPED_FOLDERS = new Set([".git", ".terraform"]);
 const NO_SUCH_FILE = new Set(["ENOENT", "ENOTDIR", "EISDIR", "ELOOP"]);
@@ -33,7 +33,8 @@ export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undef
 async function find(root: string, globs: string[]): Promise<FoundFile[]> {
   const realRoot = await unlessMissing(realpath(root));
   if (realRoot === undefined || globs.length === 0) return [];
-  const matches = picomatch(globs, { dot: true });
+  const matchers = globs.map(compileGlob);
+  const matches = (path: string) => matchers.some((matcher) => matcher(path));
   const filters = globs.map(folderFilter);
   const mayHoldMatch = (folder: string) => filters.some((filter) => filter(folder.split("/")));
   const found: FoundFile[] = [];
@@ -71,8 +72,6 @@ function isOutside(realRoot: string, path: string): boolean {
 function folderFilter(glob: string): (folder: string[]) => boolean {
   const parts = glob.replace(/^\.\//, "").split("/");
   const firstUnbounded = parts.findIndex((part) => part.includes("**") || /[{(][^})]*$/.test(part));
-  const fixed = parts
-    .slice(0, firstUnbounded < 0 ? -1 : firstUnbounded)
-    .map((part) => picomatch(part || "/", { dot: true }));
+  const fixed = parts.slice(0, firstUnbounded < 0 ? -1 : firstUnbounded).map((part) => compileGlob(part || "/"));
   return (folder) => folder.every((name, depth) => fixed[depth]?.(name) ?? firstUnbounded >= 0);
 }

@@ -3,14 +3,17 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, constants, existsSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { access, stat } from "node:fs/promises";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { Problem } from "../model/problem.ts";
 import type { Command, Env, Exit, Shell } from "../model/shell.ts";
+import { BoundedOutput, type OutputSink } from "./bounded-output.ts";
 import { recordChild, removeChildRecord, stopChild } from "./children.ts";
 import { pathWithoutWrappers } from "./engine-wrappers.ts";
-import { OutputFile } from "./output-file.ts";
+import { OutputFile, WholeOutput } from "./output-file.ts";
 
 const TAIL_MS = 25;
+/** Reading blocks this process, which must still hear a cancellation while a command floods its output. */
+const POLL_BYTES = 32 * 2 ** 20;
 /** Names that no shell can set, and so are an action's inputs, and what controls the runner or the job's later steps. */
 const RUNNER_ONLY = /^(?:INPUT_.*-.*|GITHUB_(?:ENV|OUTPUT|PATH|STATE|STEP_SUMMARY))$/s;
 /**
@@ -64,12 +67,15 @@ async function run(command: Command, env: NodeJS.ProcessEnv, dir: string): Promi
     }
   };
   const { onLine } = command;
-  const open = (suffix: string, stream: "stdout" | "stderr") =>
-    new OutputFile(base + suffix, Boolean(command.log), onLine && ((line) => guarded(() => onLine(line, stream))));
+  const open = (suffix: string, stream: "stdout" | "stderr") => {
+    const listener = onLine && ((line: string) => guarded(() => onLine(line, stream)));
+    return new OutputFile(base + suffix, Boolean(command.log), createSink(command, stream, listener));
+  };
   const stdin = command.input === undefined ? "ignore" : openInputFile(`${base}.in`, command.input);
   const stdout = open(".out", "stdout");
   const stderr = open(".err", "stderr");
-  const tail = onLine && setInterval(() => guarded(() => [stdout, stderr].forEach((file) => file.poll())), TAIL_MS);
+  const tail =
+    onLine && setInterval(() => guarded(() => [stdout, stderr].forEach((file) => file.poll(POLL_BYTES))), TAIL_MS);
   try {
     const code = await supervise(command, env, [stdin, stdout.fd, stderr.fd], dir);
     const exit = { code, stdout: stdout.finish(), stderr: stderr.finish() };
@@ -81,6 +87,13 @@ async function run(command: Command, env: NodeJS.ProcessEnv, dir: string): Promi
     stdout.close();
     stderr.close();
   }
+}
+
+function createSink(command: Command, stream: "stdout" | "stderr", onLine?: (line: string) => void): OutputSink {
+  const { run, progress, mutates } = command;
+  if (stream === "stderr") return new BoundedOutput({}, onLine);
+  if (progress ?? mutates) return new BoundedOutput(progress ?? {}, onLine);
+  return new WholeOutput(typeof run === "string" ? "The command" : basename(run[0] ?? ""), onLine);
 }
 
 async function supervise(command: Command, env: NodeJS.ProcessEnv, stdio: (number | "ignore")[], dir: string) {

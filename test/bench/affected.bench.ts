@@ -7,10 +7,10 @@ import { namesOf } from "../support/many.ts";
 import { toolPath } from "../support/tools.ts";
 import { seconds } from "./bare.ts";
 import { atMost, race } from "./measure.ts";
+import { PRINT_PEAK_MEMORY } from "./peak-memory.ts";
 
 const ROUNDS = Number(process.env.SLIPWAY_BENCH_ROUNDS ?? 5);
 const MODULES = 20;
-const PEAK = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
 
 /** Half have a root of their own, four deep, that calls one of 20 modules. Half share one root, by var files. */
 async function fleetOf(count) {
@@ -38,7 +38,7 @@ export default async function affected() {
   const finding = async (count) => {
     const cwd = await fleetOf(count);
     return async () => {
-      const args = ["--import", PEAK, cli, "list", "--changed-since", "HEAD~1"];
+      const args = [...PRINT_PEAK_MEMORY, cli, "list", "--changed-since", "HEAD~1"];
       const { stdout, stderr } = await startChild(toolPath("node24", "node"), args, { cwd, env: cleanEnv([]) }).exited;
       assert.equal(stdout.trim().split("\n").length, count / 2 / MODULES + 1, stderr);
       peakKb = Math.max(peakKb, Number(stderr));

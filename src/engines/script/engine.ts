@@ -8,6 +8,7 @@ import type { ApplyReport, Engine, StageContext, AttemptContext } from "../../mo
 import type { PlannedStage } from "../../model/plan.ts";
 import type { Command, Shell } from "../../model/shell.ts";
 import { ABSENT, valueOf } from "../../model/value.ts";
+import { readBoundedOutput } from "../../system/bounded-output.ts";
 import { looksLikeCrash, normalizeOutput } from "./output.ts";
 
 const ADDRESS = "script";
@@ -103,7 +104,7 @@ export function scriptEngine(context: StageContext, settings: ScriptSettings, sh
     },
 
     recoverApply() {
-      const output = readIfExists(`${log}.out`);
+      const output = readBoundedOutput(`${log}.out`);
       if (output === undefined) return Promise.resolve(notApplied("The run ended before the apply command began."));
       const written = readIfExists(codeFile)?.trim();
       const code = written ? Number(written) : null;

@@ -4,9 +4,11 @@ import { failed, succeeded, type Diagnostic } from "../../model/diagnostic.ts";
 import type { ApplyReport, AttemptContext, OnChange } from "../../model/engine.ts";
 import type { Exit } from "../../model/shell.ts";
 import { retryIfJustCreated } from "../../retry/just-created.ts";
+import { readBoundedOutput } from "../../system/bounded-output.ts";
 import { describeUnfinished, indexStateObjects, type StateObjects } from "./apply-endings.ts";
 import { ApplyProgressTracker, type ExpectedChange } from "./apply-progress.ts";
 import {
+  ENGINE_PROGRESS,
   listVarFiles,
   lockTimeoutFlag,
   runTerraform,
@@ -15,7 +17,7 @@ import {
   type TerraformStage,
 } from "./cli.ts";
 import { explainCommandFailure, parseTerraformErrors, parseTerraformEvents } from "./diagnostics.ts";
-import { readBytesIfExists, readJsonIfValid, readTextIfExists, writePrivateJson } from "./files.ts";
+import { readBytesIfExists, readJsonIfValid, writePrivateJson } from "./files.ts";
 import { parseJsonExact } from "./json.ts";
 import { listStateResources, type PlanJson, type ValuesJson } from "./plan-format.ts";
 import { planPaths, timeoutVariable, type TerraformPlan } from "./plan.ts";
@@ -88,7 +90,7 @@ function needsVariablesAtApply({ binary, declarations, rootSettings, stage }: Te
 /** For the post step. The exit code was lost with the process that waited for it, so only the log shows what happened. */
 export function recoverTerraformApply(stage: TerraformStage, state?: StateObjects): ApplyReport {
   const { log, record } = applyPaths(stage);
-  const stdout = readTextIfExists(`${log}.out`);
+  const stdout = readBoundedOutput(`${log}.out`, ENGINE_PROGRESS);
   const expected = (readJsonIfValid(record) as { expected: ExpectedChange[] } | undefined)?.expected;
   if (stdout === undefined || !expected)
     return failedBeforeTerraform("The run ended before the engine began to apply.");
@@ -101,7 +103,7 @@ export function recoverTerraformApply(stage: TerraformStage, state?: StateObject
   const events = parseTerraformEvents(stdout);
   const progress = new ApplyProgressTracker(expected);
   for (const event of events) progress.handleEvent(event);
-  const output = { stdout, stderr: readTextIfExists(`${log}.err`) ?? "" };
+  const output = { stdout, stderr: readBoundedOutput(`${log}.err`) ?? "" };
   const erred = parseTerraformErrors(output, stage).length > 0;
   const finished = events.some(({ type, changes }) => type === "change_summary" && changes?.operation !== "plan");
   const exit = { ...output, code: erred ? 1 : finished ? 0 : null };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { TerraformSettings } from "../../model/cluster.ts";
 import { failed, type Outcome } from "../../model/diagnostic.ts";
 import type { StageContext, AttemptContext } from "../../model/engine.ts";
-import type { Command, Exit, Shell } from "../../model/shell.ts";
+import type { Command, Exit, ProgressOutput, Shell } from "../../model/shell.ts";
 import type { TerraformBinary } from "./binary.ts";
 import {
   parseTerraformEvent,
@@ -52,6 +52,12 @@ const AFTER_LOCK_FILE_READ = /^(?:refresh|apply|action)_start$/;
 /** Diagnostics and outputs may quote secrets that are not known yet. The report shows planned changes better. */
 const UNPRINTED = new Set(["diagnostic", "outputs", "planned_change"]);
 
+/** Every event counts, but for a provisioner's output, which has no limit. Inside a JSON string, quotes are escaped. */
+export const ENGINE_PROGRESS: ProgressOutput = {
+  keeps: (line) =>
+    line.startsWith("{") && !line.includes('"type":"provision_progress"') && !line.includes('"type":"action_progress"'),
+};
+
 export async function runTerraform(cli: TerraformCli, call: TerraformCommand, attempt: AttemptContext): Promise<Exit> {
   const { stage, binary, privateLockFile } = cli;
   const removeLockFile = privateLockFile
@@ -75,6 +81,7 @@ export async function runTerraform(cli: TerraformCli, call: TerraformCommand, at
       input: call.input,
       mutates: call.mutates,
       log: call.log,
+      progress: call.prints ? ENGINE_PROGRESS : undefined,
       onLine: call.prints ? onLine : undefined,
     });
   try {

@@ -2,7 +2,7 @@ import compare from "semver/functions/compare.js";
 import satisfies from "semver/functions/satisfies.js";
 import valid from "semver/functions/valid.js";
 import validRange from "semver/ranges/valid.js";
-import { unlessThrown } from "../../lib/unless-thrown.ts";
+import { linearMatcher } from "../../lib/bounded-regex.ts";
 import { Problem } from "../../model/problem.ts";
 
 /** What one place asks of the engine's version. */
@@ -76,9 +76,9 @@ export function parseVersionRequest(text: string, source: string, required: Vers
 
 /** tfenv gives it to `grep`, where `\+` repeats, and tenv to Go, where `+` does. Neither escape means much otherwise. */
 function parsePattern(pattern: string): Pick<VersionRule, "allows"> | undefined {
-  const regExp = unlessThrown(() => new RegExp(pattern.replace(/\\([+?(){}|])/g, "$1").replaceAll("[:digit:]", "0-9")));
+  const matches = linearMatcher(pattern.replace(/\\([+?(){}|])/g, "$1"));
   const takesPreReleases = /(?<!\\)[a-z]/i.test(pattern.replaceAll("[:digit:]", ""));
-  return regExp && { allows: (version) => regExp.test(version) && (takesPreReleases || !version.includes("-")) };
+  return matches && { allows: (version) => matches(version) && (takesPreReleases || !version.includes("-")) };
 }
 
 function findMinRequired(source: string, required: VersionRule[]): VersionRule | undefined {

@@ -27,7 +27,7 @@ export interface HclStringToken extends TokenBase {
 
 export type HclToken = HclCodeToken | HclStringToken;
 
-/** An escape is `$${`, `%%{`, or a backslash with the next character. An interpolation is `${…}` or `%{…}`. */
+/** An escape is `$${`, `%%{`, or a run of backslashes, each with its character. An interpolation is `${…}` or `%{…}`. */
 export type HclTemplatePart =
   { kind: "text" | "escape"; text: string } | { kind: "interpolation"; expression: string; tokens: HclToken[] };
 
@@ -36,7 +36,7 @@ const MAX_NESTING = 100;
 
 const CODE =
   /(?<space>[^\S\n]+)|(?<comment>#.*|\/\/.*|\/\*[^]*?(?:\*\/|$))|<<-?(?<marker>[\w-]+)[ \t]*\r?\n|(?<word>[\p{L}\p{N}_.-]+)|[^]/uy;
-const SPECIAL_IN_QUOTES = /\\[^]|\$\$\{|%%\{|[$%]\{|["\n]/g;
+const SPECIAL_IN_QUOTES = /(?:\\[^]){1,500}|\$\$\{|%%\{|[$%]\{|["\n]/g;
 const SPECIAL_IN_TEMPLATE = /\$\$\{|%%\{|[$%]\{/g;
 
 export function lexHcl(source: string): HclToken[] {
