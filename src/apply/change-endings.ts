@@ -16,8 +16,11 @@ export function noteEndings(run: StageRun, attempted: Change<unknown>[], report:
   for (const change of attempted) byAddress.set(change.address, [...(byAddress.get(change.address) ?? []), change]);
   run.result.changes = run.result.changes.map((listed) => {
     // A deposed object shares its address with its successor.
-    const endings = (byAddress.get(listed.address) ?? []).map(endingOf);
-    return withEnding(listed, followEarlier(listed, combineEndings(endings)));
+    const own = byAddress.get(listed.address) ?? [];
+    // A plan that creates the object shows that an earlier attempt's tainted one is gone.
+    const isGone = own.some(({ action }) => action === "create") && listed.outcome === "tainted";
+    const ending = followEarlier(isGone ? { ...listed, outcome: "failed" } : listed, combineEndings(own.map(endingOf)));
+    return withEnding(listed, ending);
   });
 }
 

@@ -4,7 +4,7 @@ import { changeKey, isScriptOutput, type Change } from "../model/change.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
 import { changesOf } from "../model/plan.ts";
 import { latestPlan, planFor, planRequestFor, replacementsFor, type ThreadRecord } from "../model/thread.ts";
-import { shownDuring } from "../state/revisions.ts";
+import { shownDuring, wasBeforeFirstPlan } from "../state/revisions.ts";
 
 /*
  * An approval carries over to a smaller plan, so an approved plan may hold changes that the comment has since dropped.
@@ -62,8 +62,9 @@ function withShownAttributes(change: Change<Digest>, shown: Change<Digest>[]): C
 
 function findShownPlans(thread: ThreadRecord, cluster: string, mergedAt: number): PlanRecord[] {
   const atMerge = shownDuring(thread, mergedAt, mergedAt).at(-1);
-  // Only the last few revisions are kept.
-  const plan = atMerge ? planFor(thread, cluster, atMerge) : latestPlan(thread, cluster);
+  // Where nobody knows any more what the comment showed, only later approvals count.
+  const first = wasBeforeFirstPlan(thread, mergedAt) ? latestPlan(thread, cluster) : undefined;
+  const plan = atMerge ? planFor(thread, cluster, atMerge) : first;
   const later = thread.approvals.filter((approval) => approval.cluster === cluster && approval.at >= mergedAt);
   return [...(plan ? [plan] : []), ...later.flatMap((approval) => thread.plans[approval.plan] ?? [])];
 }

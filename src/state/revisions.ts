@@ -20,11 +20,12 @@ export function newPlanRecord(parts: Omit<PlanRecord, "id">): PlanRecord {
   return { id: digestOf({ plan, inputs, seq, token: edits.token, governs, guarded }), ...parts };
 }
 
-/** Makes a revision the current one, and forgets plans that nothing refers to any more. */
+/** Makes a revision the current one, and forgets plans that nothing refers to any more. What was on show at `mergedAt` stays. */
 export function addRevision(
   thread: ThreadRecord,
   parts: Omit<Revision, "id" | "plans">,
   records: PlanRecord[],
+  mergedAt?: number,
 ): ThreadRecord {
   const plans = records.map(({ id }) => id);
   const { head, findings, conflicts, untrusted } = parts;
@@ -33,7 +34,10 @@ export function addRevision(
   // The same plan again keeps its link, so that the comment need not change.
   const url = thread.revisions.find((known) => known.id === id)?.url ?? parts.url;
   const others = thread.revisions.filter((known) => known.id !== id);
-  const revisions = [...others, { ...parts, id, plans, url }].slice(-KEPT_REVISIONS);
+  const atMerge = mergedAt === undefined ? undefined : shownDuring(thread, mergedAt, mergedAt).at(-1);
+  const revisions = [...others, { ...parts, id, plans, url }].filter(
+    (one, index, all) => one === atMerge || index >= all.length - KEPT_REVISIONS,
+  );
   const wanted = new Set([...revisions.flatMap((one) => one.plans), ...thread.approvals.map(({ plan }) => plan)]);
   const all = [...Object.values(thread.plans), ...records].filter((record) => wanted.has(record.id));
   return { ...thread, revisions, plans: Object.fromEntries(all.map((record) => [record.id, record])) };
@@ -46,18 +50,19 @@ export interface RevisionContext {
   request?: number;
   /** On a cluster issue: further pushers. */
   authors?: string[];
+  mergedAt?: number;
 }
 
 export function recordPlans(
   thread: ThreadRecord,
   revision: Omit<Revision, "id" | "plans">,
   records: PlanRecord[],
-  { policyAt, request, authors = [] }: RevisionContext,
+  { policyAt, request, authors = [], mergedAt }: RevisionContext,
 ): ThreadRecord {
   const { plan } = thread.requests;
   const requests = { ...thread.requests, plan: plan?.at === request ? undefined : plan };
   const updated = { ...thread, requests, policyAt, authors: [...new Set([...thread.authors, ...authors])] };
-  return addRevision(updated, revision, records);
+  return addRevision(updated, revision, records, mergedAt);
 }
 
 /** GitHub may trim a body and change its line ends. */
@@ -97,6 +102,11 @@ export function setPlanComment(thread: ThreadRecord, comment: Comment): ThreadRe
 /** Whether the plan comment held somebody else's text at that time, even if it has been put right since. */
 export function wasTampered({ shown }: ThreadRecord, time: number): boolean {
   return shown.findLast(({ at }) => at <= time)?.revision === TAMPERED;
+}
+
+/** Whether the record still tells that the comment showed no plan yet at that time. */
+export function wasBeforeFirstPlan({ shown }: ThreadRecord, time: number): boolean {
+  return shown.length < KEPT_SHOWN && shown.every(({ at }) => at > time);
 }
 
 /** What was on show at some time in a span, oldest first. A revision that is no longer kept, or a forged text, is `undefined`. */

@@ -81,3 +81,10 @@ test("the post step knows what earlier attempts did", async () => {
   await restoreChanges(post);
   expect(post.result.changes).toMatchObject([{ action: "replace", ...LOST }]);
 });
+
+test("a tainted object that was gone by the retry is not called tainted", () => {
+  const run = stageRun("create");
+  noteEndings(run, [A], ending({ outcome: "tainted" }));
+  noteEndings(run, [{ ...A, action: "create" }], ending({ outcome: "failed" }));
+  expect(run.result.changes).toMatchObject([{ outcome: "failed" }]);
+});

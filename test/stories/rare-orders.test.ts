@@ -137,3 +137,24 @@ test('a result from before "Re-run all jobs" counts as none, and one of this att
     expect(await readIn(2)).toBeUndefined();
   });
 });
+
+test.each([
+  { shown: "a failed plan", fails: true, applied: "1" },
+  { shown: "the approved plan", fails: false, applied: "2" },
+])("$shown on show at the merge still counts after many later plans", async ({ fails, applied }) => {
+  const story = startStory();
+  const { github } = story;
+  await story.ship(clusterFiles({ a: "1" }));
+  const number = await story.approved(edit("2"));
+  if (fails) story.cloud.failNext("plan");
+  await story.say(number, "alice", "/plan");
+  await story.say(number, "carol", "/hold");
+  github.advance(60);
+  await story.run(github.merge(number));
+  for (const input of ["3", "4", "5", "6", "7", "1"]) {
+    story.changeByHand("a", input);
+    await story.say(number, "alice", "/plan");
+  }
+  await story.say(number, "carol", "/unhold");
+  expect(story.inputs()).toEqual({ a: applied });
+});

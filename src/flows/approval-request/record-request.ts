@@ -177,6 +177,7 @@ function writeRequest(
         policyAt,
         authors,
         request: target.request,
+        mergedAt: target.threadRef.mergedAt,
       });
     });
     const hadFailedPlan = targets
