@@ -104,6 +104,11 @@ export function wasTampered({ shown }: ThreadRecord, time: number): boolean {
   return shown.findLast(({ at }) => at <= time)?.revision === TAMPERED;
 }
 
+export function hasUnshownPlan(thread: ThreadRecord | undefined): boolean {
+  const revision = thread?.revisions.at(-1);
+  return revision !== undefined && revision.plans.length > 0 && revision.id !== thread?.shown.at(-1)?.revision;
+}
+
 /** Whether the record still tells that the comment showed no plan yet at that time. */
 export function wasBeforeFirstPlan({ shown }: ThreadRecord, time: number): boolean {
   return shown.length < KEPT_SHOWN && shown.every(({ at }) => at > time);

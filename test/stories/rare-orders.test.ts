@@ -158,3 +158,19 @@ test.each([
   await story.say(number, "carol", "/unhold");
   expect(story.inputs()).toEqual({ a: applied });
 });
+
+test("a sweep shows the plan of a parked cluster whose run died before it could", async () => {
+  const story = startStory();
+  const { github } = story;
+  await story.ship(clusterFiles({ a: "1" }));
+  story.changeByHand("a", "9");
+  await story.runFlow(github.schedule(), async (context, trigger) => {
+    const createComment = () => Promise.reject(new Error("The runner is lost."));
+    await reconcile({ ...context, forge: { ...context.forge, createComment } }, trigger).catch(() => undefined);
+    const clusters = [{ ...story.record(), unfinished: true }];
+    await context.ledger.update("Break the glass, and fail", () => ({ write: { clusters } }));
+  });
+  expect(story.planComment(story.record().issue)).toBeUndefined();
+  await story.run(github.schedule());
+  expect(story.planComment(story.record().issue)).toContain("/approve");
+});

@@ -8,6 +8,7 @@ import { changesOf, hasFailed } from "../../model/plan.ts";
 import { clusterResult, type ClusterResult } from "../../model/result.ts";
 import { planFor } from "../../model/thread.ts";
 import { noteChangedWhileParked } from "../../state/reporting.ts";
+import { hasUnshownPlan } from "../../state/revisions.ts";
 import { isConverged } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, isStale, needsNewPlan } from "../approval-request/build-request.ts";
@@ -35,8 +36,10 @@ export async function accountForParked(
   const result = clusterResult(record.name, why, { blockers, parked: { why, threads: record.threads } });
   const onlyWaits = why === "blocked" && blockers.length > 0 && !needsNewPlan(blockers);
   const check = onlyWaits ? await buildCheckOfApplied(context, pending, record, snapshot, result) : undefined;
+  // The run that recorded a plan may have died before it could show it.
+  const showPlanOn = threadRefsOf(pending).filter(({ number }) => hasUnshownPlan(snapshot.thread(number)));
   if (check) routing.work.push(check);
-  else routing.results.push({ result, threadRefs: [] });
+  else routing.results.push({ result, threadRefs: [], showPlanOn });
 }
 
 /** An older approval may still authorize an apply that was found not to be covered by it, so the newest plans count too. */
