@@ -1,6 +1,6 @@
 import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
 import { canonical } from "../lib/digest.ts";
-import { objectionBlockers, type Blocker } from "../model/approval.ts";
+import type { Blocker } from "../model/approval.ts";
 import { succeeded, type Outcome } from "../model/diagnostic.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
@@ -72,10 +72,7 @@ async function planAndCheck(
       whole.fingerprints.filter((_, index) => progress.applied?.includes(whole.planned.changes[index]?.address ?? "")),
     ) ??
     blockedBy(
-      objectionBlockers(
-        run.subject.cluster,
-        await checkStageSafety(run, whole.planned, clusterLock.record, applyState.stateUses),
-      ),
+      await checkStageSafety(run, whole.planned, clusterLock.record, applyState.stateUses, authorization.approvedPlans),
     ) ??
     (hasNothingToApply ? undefined : blockedBy(await checkCoverage(run, whole, authorization, applyState)));
   if (stop) return stop;

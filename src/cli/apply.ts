@@ -19,6 +19,7 @@ export interface ApplyFlags {
   plan?: string;
   yes?: boolean;
   allowDestroy?: boolean;
+  allowSkew?: boolean;
   breakGlass?: boolean;
   json?: boolean;
 }
@@ -56,6 +57,7 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
     const results = await applyLocally({ ...workspace, ledger: remoteLedger ?? openLocalLedger(repo) }, clusters, {
       consent: approval,
       allowDestroy: flags.allowDestroy ?? false,
+      allowSkew: flags.allowSkew,
       lock: {
         holder: { kind: "person", name: repo.user },
         token: `${MACHINE_ID} ${process.pid} ${randomUUID()}`,

@@ -77,6 +77,7 @@ export async function runCli(args: string[]): Promise<number> {
     .option("--plan <file>", "apply only what this file covers")
     .addOption(new Option("--yes", "apply the first plan without asking").conflicts("plan"))
     .option("--allow-destroy", "allow protected objects to be deleted or replaced")
+    .option("--allow-skew", "allow a rollback or a skipped minor version, where the platform supports it")
     .option(
       "--break-glass",
       "apply although pull requests run these clusters; it is recorded, and voids open approvals",

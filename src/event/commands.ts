@@ -13,7 +13,7 @@ export const COMMANDS = [
   },
   {
     name: "approve",
-    usage: "[CLUSTER…] [--allow-destroy] [--plan ID]",
+    usage: "[CLUSTER…] [--allow-destroy] [--allow-skew] [--plan ID]",
     meaning: "Approve the plan shown. `cancel` withdraws your approval",
   },
   { name: "lgtm", usage: "[cancel]", meaning: "Give the second review that `requireLgtm` asks for" },
@@ -34,7 +34,7 @@ export type CommandName = (typeof COMMANDS)[number]["name"];
 
 export type BotCommand =
   | { kind: "plan"; clusters: string[]; replace: string[]; upgrade: boolean }
-  | { kind: "approve"; clusters: string[]; allowDestroy: boolean; plan?: string }
+  | { kind: "approve"; clusters: string[]; allowDestroy: boolean; allowSkew: boolean; plan?: string }
   | { kind: "cancel-approval" }
   | { kind: "lgtm" }
   | { kind: "cancel-lgtm" }

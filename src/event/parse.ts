@@ -75,7 +75,13 @@ function parseArguments(name: CommandName, rest: string): BotCommand | string {
     case "approve": {
       const [plan, second] = values("--plan");
       if (second) return "It takes only one --plan.";
-      return { kind: "approve", clusters, allowDestroy: flags.has("--allow-destroy"), plan: plan?.toLowerCase() };
+      return {
+        kind: "approve",
+        clusters,
+        allowDestroy: flags.has("--allow-destroy"),
+        allowSkew: flags.has("--allow-skew"),
+        plan: plan?.toLowerCase(),
+      };
     }
     case "apply":
     case "retry":
@@ -98,7 +104,7 @@ type FlagKinds = Record<string, "switch" | "value">;
 const APPLY_FLAGS: FlagKinds = { "--skip-after": "switch", "--untaint": "value" };
 const FLAGS: Partial<Record<CommandName, FlagKinds>> = {
   plan: { "--replace": "value", "--upgrade": "switch" },
-  approve: { "--allow-destroy": "switch", "--plan": "value" },
+  approve: { "--allow-destroy": "switch", "--allow-skew": "switch", "--plan": "value" },
   apply: APPLY_FLAGS,
   retry: APPLY_FLAGS,
 };

@@ -63,6 +63,7 @@ function failsJob({ result, blockers, postponed, parked }: ClusterResult): boole
   // The cluster that a parked one waits for has a result of its own.
   if (result === "blocked" && parked)
     return blockers.length === 0 || blockers.some(({ kind }) => kind !== "needs-apply" && kind !== "waits-for");
-  if (result === "blocked") return blockers.some(({ kind }) => kind !== "needs-apply");
+  // An approval lets a plan's skew through, and could not turn that plan's job green again.
+  if (result === "blocked") return blockers.some(({ kind }) => kind !== "needs-apply" && kind !== "needs-allow-skew");
   return result === "failed" || postponed?.why === "cancelled" || postponed?.why === "never-started";
 }

@@ -1,6 +1,7 @@
 import { distinctBy } from "../lib/distinct.ts";
 import {
   objectionBlockers,
+  skewBlockers,
   type Blocker,
   type ClusterGate,
   type Gate,
@@ -8,6 +9,7 @@ import {
 } from "../model/approval.ts";
 import { GOVERNANCE, type PlanRecord } from "../model/plan-record.ts";
 import { changesOf, hasFailed } from "../model/plan.ts";
+import { findUnshownSkew } from "../model/skew.ts";
 import { plansOf, type Approval, type ThreadRecord } from "../model/thread.ts";
 import { hasLgtm, missingApprovals, whyLapsed, type ReviewContext } from "./approvals.ts";
 import { approvalRequirements, rulesForPlan, unreadableTeams } from "./approvers.ts";
@@ -52,17 +54,21 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
     const approved = changesOf((thread.plans[approval.plan] ?? record).plan);
     return findProtected(withoutNewerRoles(changesOf(plan), approved), rules).addresses.length > 0;
   };
+  const { skew = [] } = plan;
+  const allowsSkew = (approval: Approval) =>
+    findUnshownSkew(skew, approval.allowSkew ? [thread.plans[approval.plan]?.plan ?? {}] : []).length === 0;
 
   const valid: Approval[] = [];
   const lapses = new Map<string, LapsedApproval>();
   for (const approval of thread.approvals.filter((one) => one.cluster === cluster)) {
     const lapse = whyLapsed(approval, record, context);
     if (lapse) lapses.set(approval.by, { by: approval.by, ...lapse });
-    else if (approval.allowDestroy || !isDestructive || !wasDestructive(approval)) valid.push(approval);
+    else if (allowsSkew(approval) && (approval.allowDestroy || !isDestructive || !wasDestructive(approval)))
+      valid.push(approval);
   }
   const approvedBy = [...new Set(valid.map(({ by }) => by))];
   const lacking = approvalRequirements(record, thread.authors, approverContext.governance).map((requirement) =>
-    missingApprovals(requirement, approvedBy, isDestructive, context),
+    missingApprovals(requirement, approvedBy, isDestructive || skew.length > 0, context),
   );
   const missing = Math.max(...lacking.map((one) => one.missing));
   const from = distinctBy(
@@ -80,6 +86,7 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
     blockers.push({ kind: "needs-approval", cluster, missing, from, lapsed });
     if (isDestructive) blockers.push({ kind: "needs-allow-destroy", cluster, ...protectedChanges });
     blockers.push(
+      ...skewBlockers(cluster, skew),
       ...unreadableTeams(from, approverContext).map((team): Blocker => ({ kind: "team-unreadable", team })),
     );
   }

@@ -4,6 +4,7 @@ import type { KeyMismatch } from "./hash-key.ts";
 import type { PlanRecord } from "./plan-record.ts";
 import type { ClusterPlan } from "./plan.ts";
 import type { Finding } from "./problem.ts";
+import type { SupportedSkew } from "./skew.ts";
 
 /** A plan that was approved. */
 export interface ApprovedPlan {
@@ -54,6 +55,7 @@ export type Blocker =
   | { kind: "needs-approval"; cluster: string; missing: number; from: string[][]; lapsed: LapsedApproval[] }
   /** `maxDeletes` is set when it is their number that protects them. */
   | { kind: "needs-allow-destroy"; cluster: string; addresses: string[]; maxDeletes?: number }
+  | { kind: "needs-allow-skew"; cluster: string; skew: SupportedSkew[] }
   | { kind: "needs-lgtm" }
   | { kind: "held"; by: string; reason: string }
   | { kind: "team-unreadable"; team: string }
@@ -80,6 +82,10 @@ export type Blocker =
 
 export function objectionBlockers(cluster: string, objections: Finding[]): Blocker[] {
   return objections.map((finding) => ({ kind: "objection", cluster, finding }));
+}
+
+export function skewBlockers(cluster: string, skew: SupportedSkew[] = []): Blocker[] {
+  return skew.length > 0 ? [{ kind: "needs-allow-skew", cluster, skew }] : [];
 }
 
 /** The gate of one cluster's plan. */
@@ -123,9 +129,13 @@ export type Refusal =
   /** Within 30 seconds after the plan grew, it must be named. */
   | { kind: "plan-just-grew"; plan: string }
   | { kind: "other-plan"; named: string; shown: string }
-  /** `--allow-destroy` with no cluster named. */
-  | { kind: "name-the-cluster"; clusters: string[] }
+  /** `--allow-destroy` or `--allow-skew` with no cluster named. `clusters` need the first, and `withSkew` the second. */
+  | { kind: "name-the-cluster"; clusters: string[]; withSkew?: string[] }
   | { kind: "needs-allow-destroy"; cluster: string; addresses: string[] }
+  /** `addresses` are the protected changes, if it has those as well. */
+  | { kind: "needs-allow-skew"; cluster: string; skew: SupportedSkew[]; addresses: string[] }
+  /** `--allow-skew` for a plan with an objection, which no flag lifts. */
+  | { kind: "skew-not-supported"; cluster: string }
   | { kind: "not-your-hold"; holders: string[] }
   /** `/ok-to-test` cannot be tied to the commit that is the head now. */
   | { kind: "name-the-commit"; head: string }

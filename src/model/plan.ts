@@ -4,6 +4,7 @@ import { attributeSchema, changeSchema, type Attribute, type Change, type Role }
 import { diagnosticSchema } from "./diagnostic.ts";
 import { observationSchema, type Observation } from "./inputs.ts";
 import { findingSchema, type Finding } from "./problem.ts";
+import { supportedSkewSchema } from "./skew.ts";
 import type { Scalar } from "./value.ts";
 import { clusterViewSchema, type ClusterView } from "./view.ts";
 
@@ -21,6 +22,8 @@ export interface VersionedObject {
   address: string;
   type: string;
   role?: Role;
+  /** What its cluster is called, where the object says so. It pairs a node group with its control plane. */
+  cluster?: string;
   /** As it runs now, and as it will after the apply. Missing when the object does not exist then; null when unknown. */
   live?: string | null;
   wanted?: string | null;
@@ -95,6 +98,8 @@ export const clusterPlanSchema = z.object({
   ),
   /** Findings that block the plan whoever approves it, such as a policy check that fails. */
   objections: z.array(findingSchema),
+  /** It needs `--allow-skew` for these. */
+  skew: z.array(supportedSkewSchema).optional(),
   warnings: z.array(findingSchema),
   /** Tells which `hash-key`, if any, its fingerprints were made with. */
   keyCheck: z.string().optional(),

@@ -26,12 +26,17 @@ export interface Revision {
   url?: string;
 }
 
-export interface Approval {
+/** `--allow-destroy` and `--allow-skew` */
+export interface AllowFlags {
+  allowDestroy: boolean;
+  allowSkew?: boolean;
+}
+
+export interface Approval extends AllowFlags {
   by: string;
   cluster: string;
   plan: Digest;
   at: number;
-  allowDestroy: boolean;
   /** The review that it came from. */
   review?: number;
 }

@@ -5,8 +5,10 @@ import { needsCluster, traitsOf } from "../model/engine-traits.ts";
 import type { Output } from "../model/engine.ts";
 import type { PlannedStage } from "../model/plan.ts";
 import type { StageResult } from "../model/result.ts";
+import { goesBack } from "../model/skew.ts";
 import { withRetries } from "../retry/attempts.ts";
 import { KUBERNETES_IDENTITY } from "../state/identity.ts";
+import { isControlPlane } from "../model/change.ts";
 import type { ClusterRun, StageRun, StepAction } from "./cluster-run.ts";
 import { getsKubeconfig } from "./kubeconfig.ts";
 import { withNeeds } from "./node-groups.ts";
@@ -111,9 +113,15 @@ export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promis
 /** Adds what the spec knows to what the engine found. */
 function withSpecFacts({ dependencies, ...planned }: PlannedStage, stage: Stage): PlannedStage {
   const phased = stage.state === "present" && traitsOf(stage).phased;
+  const downgraded = new Set(planned.versions?.filter(goesBack).map(({ address }) => address));
+  const changes = withNeeds(withRoles(planned.changes, stage), dependencies).map((change) =>
+    isControlPlane(change) && change.action === "update" && downgraded.has(change.address)
+      ? { ...change, rollsBack: true }
+      : change,
+  );
   return {
     ...planned,
-    changes: withNeeds(withRoles(planned.changes, stage), dependencies),
+    changes,
     ...(planned.versions ? { versions: withRoles(planned.versions, stage) } : {}),
     ...(planned.identity !== undefined && needsCluster(stage)
       ? { identity: KUBERNETES_IDENTITY + planned.identity }

@@ -5,6 +5,7 @@ import { Problem, type Finding } from "../model/problem.ts";
 import { containsSecret, redactAttributes, redactValue, type ValueRedactor } from "../model/redact.ts";
 import type { ClusterResult } from "../model/result.ts";
 import type { Redactor, Secrets } from "../model/secrets.ts";
+import type { SupportedSkew } from "../model/skew.ts";
 import { withRetryPattern } from "../retry/retry-pattern.ts";
 import { redactAttributesAsFormerly } from "./former-redaction.ts";
 import { hideReplacedSecrets } from "./replaced-secrets.ts";
@@ -30,7 +31,17 @@ export function redactPlan(plan: ClusterPlan, secrets: Secrets): ClusterPlan {
     };
   });
   const findings = (all: Finding[]) => all.map((finding) => ({ ...finding, what: secrets.redact(finding.what) }));
-  return { ...plan, stages, objections: findings(plan.objections), warnings: findings(plan.warnings) };
+  return {
+    ...plan,
+    stages,
+    objections: findings(plan.objections),
+    ...(plan.skew && { skew: redactSkew(plan.skew, secrets) }),
+    warnings: findings(plan.warnings),
+  };
+}
+
+export function redactSkew(skew: SupportedSkew[], secrets: Redactor): SupportedSkew[] {
+  return skew.map((one) => ({ ...one, address: redactAddress(one.address, secrets) }));
 }
 
 export function redactChange(change: Change, secrets: Secrets, asApproved?: ValueRedactor): Change {

@@ -4,6 +4,7 @@ import { findingLine } from "./finding.ts";
 import { commentFormatter, describeApprovers, type Formatter } from "./formatter.ts";
 import { bullet } from "./markdown.ts";
 import { joinList, joinSentences, plural, shortSha } from "./phrases.ts";
+import { describeSkew } from "./skew.ts";
 import { takeLines } from "./size-limit.ts";
 import { explainUnlock } from "./unlock.ts";
 
@@ -121,6 +122,12 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
             : `The plan for ${cluster} destroys more objects than ${code("maxDeletes")} allows (${blocker.maxDeletes}).`,
         items: blocker.addresses.map((address) => code(address)),
         fix: `If that is intended, ${cli ? "apply with --allow-destroy" : `comment ${command("approve", id, "--allow-destroy")}`}.`,
+      };
+    case "needs-allow-skew":
+      return {
+        what: `The plan for ${cluster} is outside Kubernetes' version skew policy, in a way that its platform supports.`,
+        items: blocker.skew.map((one) => describeSkew(one, format)),
+        fix: `If that is intended, ${cli ? "apply with --allow-skew" : `comment ${command("approve", id, "--allow-skew")}`}.`,
       };
     case "needs-lgtm":
       return {

@@ -2,6 +2,7 @@ import type { Blocker, Gate } from "../model/approval.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
 import { hasWork } from "../model/plan.ts";
 import type { Formatter } from "./formatter.ts";
+import { groupBy } from "./group-by.ts";
 import { joinList, joinSentences, nonEmpty, plural } from "./phrases.ts";
 import type { ApplyStatus } from "./apply-status.ts";
 import { clustersBlockedBy, collectBlockers } from "./verdict.ts";
@@ -9,17 +10,25 @@ import { clustersBlockedBy, collectBlockers } from "./verdict.ts";
 /** A suggested command names at most this many clusters. */
 const MAX_NAMES = 12;
 
-/** The `/approve` commands that are still needed. `withDestroy` need `--allow-destroy`, and `plan` adds `--plan ID` to each. */
-export function approveCommands(clusters: string[], withDestroy: string[], format: Formatter, plan?: string): string[] {
+/** The `/approve` commands that are still needed, with the flags that their clusters need. `plan` adds `--plan ID` to each. */
+export function approveCommands(
+  clusters: string[],
+  { withDestroy, withSkew }: { withDestroy: string[]; withSkew: string[] },
+  format: Formatter,
+  plan?: string,
+): string[] {
   const planFlag = plan ? ["--plan", plan] : [];
-  const rest = clusters.filter((cluster) => !withDestroy.includes(cluster));
+  const flagsOf = (cluster: string) =>
+    nonEmpty([withDestroy.includes(cluster) && "--allow-destroy", withSkew.includes(cluster) && "--allow-skew"]).join(
+      " ",
+    );
+  const flagged = [...groupBy([...new Set([...withDestroy, ...withSkew])], flagsOf)].map(([flags, names]) => {
+    const others = names.length > MAX_NAMES ? ` (and so on for ${names.length - MAX_NAMES} more)` : "";
+    return format.command("approve", ...names.slice(0, MAX_NAMES), ...flags.split(" "), ...planFlag) + others;
+  });
+  const rest = clusters.filter((cluster) => flagsOf(cluster) === "");
   const named = rest.length > 3 || rest.includes(GOVERNANCE) ? [] : rest;
-  const others = withDestroy.length > MAX_NAMES ? ` (and so on for ${withDestroy.length - MAX_NAMES} more)` : "";
-  return nonEmpty([
-    withDestroy.length > 0 &&
-      format.command("approve", ...withDestroy.slice(0, MAX_NAMES), "--allow-destroy", ...planFlag) + others,
-    rest.length > 0 && format.command("approve", ...named, ...planFlag),
-  ]);
+  return nonEmpty([...flagged, rest.length > 0 && format.command("approve", ...named, ...planFlag)]);
 }
 
 function describeWhatFollows(
@@ -54,7 +63,14 @@ export function planNextStep(
   const applied = { ...gate, clusters: gate.clusters.filter(({ cluster, manual }) => manual || !waiting.has(cluster)) };
   const has = (...kinds: Blocker["kind"][]): boolean => all.some(({ kind }) => kinds.includes(kind));
   const commands = nonEmpty([
-    ...approveCommands(clustersBlockedBy(all, "needs-approval"), clustersBlockedBy(all, "needs-allow-destroy"), format),
+    ...approveCommands(
+      clustersBlockedBy(all, "needs-approval"),
+      {
+        withDestroy: clustersBlockedBy(all, "needs-allow-destroy"),
+        withSkew: clustersBlockedBy(all, "needs-allow-skew"),
+      },
+      format,
+    ),
     has("needs-lgtm") && format.command("lgtm"),
     has("needs-apply") && format.command("apply"),
   ]);

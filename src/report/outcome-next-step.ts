@@ -26,7 +26,12 @@ export function outcomeNextStep(results: ClusterResult[], plan: string | undefin
   const badPlans = clustersBlockedBy(blockers, "plan-failed", "objection");
   const approvable = (...kinds: Blocker["kind"][]) =>
     clustersBlockedBy(blockers, ...kinds).filter((cluster) => !badPlans.includes(cluster));
-  const approve = approveCommands(approvable(...APPROVABLE), approvable("needs-allow-destroy"), format, plan);
+  const approve = approveCommands(
+    approvable(...APPROVABLE),
+    { withDestroy: approvable("needs-allow-destroy"), withSkew: approvable("needs-allow-skew") },
+    format,
+    plan,
+  );
   // A cluster that needs `/unlock` applies nothing until then, so no other command is suggested for it.
   const needUnlock = clustersBlockedBy(blockers, "needs-unlock");
   const others = results.filter((one) => !needUnlock.includes(one.name) && !one.driftCheck);

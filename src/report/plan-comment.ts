@@ -71,7 +71,7 @@ function withoutApprovals(gate: Gate): Gate {
   const clusters = gate.clusters.map((clusterGate) => ({
     ...clusterGate,
     approvedBy: [],
-    blockers: clusterGate.blockers.filter(({ kind }) => kind === "objection"),
+    blockers: clusterGate.blockers.filter(({ kind }) => kind === "objection" || kind === "needs-allow-skew"),
   }));
   return { blockers, clusters, lgtm: false };
 }

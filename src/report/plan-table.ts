@@ -68,6 +68,7 @@ function approvalCell({ cluster, record, approvedBy, blockers, manual }: Cluster
   const needs = nonEmpty([
     needsApproval && describeMissingApprovals(needsApproval, format),
     needsAllowDestroy && format.code("--allow-destroy"),
+    blockers.some(({ kind }) => kind === "needs-allow-skew") && format.code("--allow-skew"),
   ]).join(", with ");
   const cell = nonEmpty([
     approvedBy.length > 0 && `approved by ${joinList(approvedBy, format.code, "and", 3)}`,

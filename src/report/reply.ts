@@ -6,6 +6,7 @@ import { joinBlocks, bullet, codeSpan, commandSpan, tableRow } from "./markdown.
 import { approveCommands } from "./next-step.ts";
 import { describeApprovers, commentFormatter } from "./formatter.ts";
 import { joinSentences, joinList } from "./phrases.ts";
+import { describeSkew } from "./skew.ts";
 
 /** A command's name and arguments, whether or not they come with the prefix. */
 function withoutPrefix(typed: string, prefix: string): string {
@@ -52,10 +53,26 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
       return `The plan gained new changes just before your comment. Read it again, then comment ${command("approve", "--plan", refusal.plan)}.`;
     case "other-plan":
       return `You named plan ${codeSpan(refusal.named)}, but the current plan is ${codeSpan(refusal.shown)}. Read it, then comment ${command("approve", "--plan", refusal.shown)}.`;
-    case "name-the-cluster":
-      return refusal.clusters.length > 0
-        ? `Name the cluster in which objects may be destroyed: ${approveCommands([], refusal.clusters, format).join("")}.`
+    case "name-the-cluster": {
+      const { clusters: withDestroy, withSkew = [] } = refusal;
+      const commands = joinList(approveCommands([], { withDestroy, withSkew }, format), String);
+      if (withSkew.length > 0) return `Name the cluster: ${commands}.`;
+      return withDestroy.length > 0
+        ? `Name the cluster in which objects may be destroyed: ${commands}.`
         : `No change here is protected. Comment ${command("approve")}.`;
+    }
+    case "needs-allow-skew": {
+      const { cluster, skew, addresses } = refusal;
+      const flags = { withDestroy: addresses.length > 0 ? [cluster] : [], withSkew: [cluster] };
+      return joinSentences(
+        `The plan for ${name(cluster)} is outside the version skew policy.`,
+        ...skew.map((one) => describeSkew(one, format)),
+        addresses.length > 0 && `It also has protected changes: ${joinList(addresses, codeSpan)}.`,
+        `If that is intended, comment ${approveCommands([], flags, format).join("")}.`,
+      );
+    }
+    case "skew-not-supported":
+      return `The plan for ${name(refusal.cluster)} failed a check that ${codeSpan("--allow-skew")} does not lift: it is only for EKS's rollback of one minor version, Cluster API's chained upgrades and AKS's skip from an unsupported version. The plan's comment has the fix.`;
     case "needs-allow-destroy":
       return `The plan for ${name(refusal.cluster)} has protected changes: ${joinList(refusal.addresses, codeSpan)}. If they are intended, comment ${command("approve", refusal.cluster, "--allow-destroy")}.`;
     case "not-your-hold":

@@ -22,6 +22,7 @@ import { diagnosticLines, findingLine, locationText } from "./finding.ts";
 import { CLI_FORMATTER, plainFormatter } from "./formatter.ts";
 import { describeParked } from "./parked.ts";
 import { joinList, joinSentences, nonEmpty } from "./phrases.ts";
+import { describeSkew } from "./skew.ts";
 import { escapeWorkflowCommands, splitToolOutput, escapeInvisible } from "./plain.ts";
 import { detailSections, previewNote, summarisePlan } from "./plan-details.ts";
 import { isNewCluster } from "./plan-table.ts";
@@ -74,6 +75,10 @@ function recordLines(record: PlanRecord, protectedAddresses: string[]): Terminal
   const body = [
     ...stages,
     ...plan.warnings.map(finding("Warning", "yellow")),
+    ...(plan.skew ?? []).map((one): TerminalLine => ({
+      text: `  Needs --allow-skew: ${describeSkew(one, CLI_FORMATTER)}`,
+      style: "red",
+    })),
     ...plan.objections.map(finding("Check failed", "red")),
   ];
   return body.length > 0 ? [{ text: `Cluster ${plan.cluster}`, style: "bold" }, ...body] : [];

@@ -16,6 +16,7 @@ const BLOCKER_STATES: Record<Blocker["kind"], "failure" | "pending"> = {
   "needs-unlock": "pending",
   "needs-approval": "pending",
   "needs-allow-destroy": "pending",
+  "needs-allow-skew": "pending",
   "needs-lgtm": "pending",
   "team-unreadable": "pending",
   "not-covered": "pending",
@@ -90,6 +91,8 @@ function blockerTitle(first: Blocker, all: Blocker[], format: Formatter): Omit<G
           };
     case "needs-allow-destroy":
       return { title: "Waiting for approval to destroy", hint: command("approve", ...clusters, "--allow-destroy") };
+    case "needs-allow-skew":
+      return { title: "Waiting for approval of a version skew", hint: command("approve", ...clusters, "--allow-skew") };
     case "needs-lgtm":
       return { title: `Waiting for ${command("lgtm")}` };
     case "needs-apply":

@@ -1,17 +1,20 @@
 import { distinctBy } from "../lib/distinct.ts";
+import { objectionBlockers, skewBlockers, type ApprovedPlan, type Blocker } from "../model/approval.ts";
 import { ownsState } from "../model/engine-traits.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { PlannedStage } from "../model/plan.ts";
-import type { Finding } from "../model/problem.ts";
+import { findUnshownSkew } from "../model/skew.ts";
 import type { ClusterRun, StageRun } from "../plan/cluster-run.ts";
+import { redactSkew } from "../plan/redact.ts";
 import { recordedIdentity } from "../state/identity.ts";
 import type { StateUse } from "./declared-states.ts";
 import { checkIdentity } from "./identity.ts";
 import { checkLiveVersions } from "./live-versions.ts";
+import { checkNodesGoFirst } from "./rollback.ts";
 import { findSharedStates, stateKey } from "./shared-state.ts";
 import type { SkewFindings } from "./version-skew.ts";
 
-/* What no approval can make right: another's state or cluster, a shared state, or versions that must not meet. */
+/* What no plain approval can make right: another's state or cluster, a shared state, or versions that must not meet. */
 
 /** For a plan that is shown. Its shared states are checked later, against the other clusters' plans. */
 export async function checkPlanSafety(clusterRun: ClusterRun): Promise<SkewFindings> {
@@ -19,8 +22,11 @@ export async function checkPlanSafety(clusterRun: ClusterRun): Promise<SkewFindi
   const mismatches = stages.flatMap(({ stage, wholePlan }) =>
     wholePlan ? checkIdentity(cluster, stage, wholePlan, recorded) : [],
   );
-  const { objections, warnings } = await checkLiveVersions(clusterRun);
-  return { objections: [...distinctBy(mismatches, ({ what }) => what), ...objections], warnings };
+  const { objections, skew, warnings } = await checkLiveVersions(clusterRun);
+  if (skew.length > 0 && objections.length === 0) {
+    for (const run of stages) objections.push(...(await checkNodesGoFirst(run)));
+  }
+  return { objections: [...distinctBy(mismatches, ({ what }) => what), ...objections], skew, warnings };
 }
 
 /** For a stage's fresh plan, just before it is applied. `others` are the states that other clusters use. */
@@ -29,16 +35,24 @@ export async function checkStageSafety(
   planned: PlannedStage,
   record: ClusterRecord,
   others: StateUse[],
-): Promise<Finding[]> {
+  approvedPlans: ApprovedPlan[],
+): Promise<Blocker[]> {
   const { name: cluster, file } = clusterRun.cluster;
   const own = clusterRun.stages.flatMap((run) =>
     run.wholePlan && ownsState(run.stage)
       ? [{ cluster, file, stage: run.stage.name, state: stateKey(run.wholePlan) }]
       : [],
   );
-  return [
+  const versions = planned.changes.length > 0 ? await checkLiveVersions(clusterRun) : undefined;
+  const objections = [
     ...checkIdentity(clusterRun.cluster, stage, planned, recordedIdentity(record)),
     ...(findSharedStates([...others, ...own]).get(cluster) ?? []),
-    ...(planned.changes.length > 0 ? (await checkLiveVersions(clusterRun)).objections : []),
+    ...(versions?.objections ?? []),
   ];
+  // A plan that shows a skew counts as approved only with `--allow-skew`.
+  const unallowed = findUnshownSkew(
+    redactSkew(versions?.skew ?? [], clusterRun.secrets),
+    approvedPlans.map(({ plan }) => plan),
+  );
+  return [...objectionBlockers(cluster, objections), ...skewBlockers(cluster, unallowed)];
 }

@@ -5,7 +5,7 @@ import type { VersionedObject } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterRun, StageRun } from "../plan/cluster-run.ts";
 import { listNodes } from "../plan/nodes.ts";
-import { checkVersionSkew, type SkewFindings } from "./version-skew.ts";
+import { checkVersionSkew, mergeSkewFindings, type SkewFindings } from "./version-skew.ts";
 
 /** Checks the versions of the stages that were planned so far. Objects of Cluster API belong to other clusters. */
 export async function checkLiveVersions(clusterRun: ClusterRun): Promise<SkewFindings> {
@@ -24,10 +24,7 @@ export async function checkLiveVersions(clusterRun: ClusterRun): Promise<SkewFin
   const all = [own, ...present.filter(({ stage }) => needsCluster(stage)).map((run) => versionsIn([run]))].map(
     checkVersionSkew,
   );
-  return {
-    objections: all.flatMap(({ objections }) => objections),
-    warnings: [...all.flatMap(({ warnings }) => warnings), ...infrastructure.flatMap(warnOfUnversioned)],
-  };
+  return mergeSkewFindings([...all, { warnings: infrastructure.flatMap(warnOfUnversioned) }]);
 }
 
 /** Machines have no Kubernetes version of their own, so a change to those of a control plane may be any upgrade. */

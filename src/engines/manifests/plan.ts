@@ -4,7 +4,7 @@ import { fetchLiveObjects } from "../../kube/live.ts";
 import type { Change } from "../../model/change.ts";
 import type { StagePlanRequest } from "../../model/engine.ts";
 import type { PlannedStage } from "../../model/plan.ts";
-import { clusterApiVersionOf } from "./cluster-api-versions.ts";
+import { listClusterApiVersions } from "./cluster-api-versions.ts";
 import { withDependencies } from "./dependencies.ts";
 import { diffAgainstLive } from "./diff.ts";
 import { findObjectDrift } from "./drift.ts";
@@ -109,12 +109,15 @@ export async function planManifests(
     pins: {},
     identity,
     addresses: [...declared.map(({ address }) => address), ...stale.map(({ key }) => key)],
-    versions: [
-      ...declared.flatMap(({ address, ref, object }, index) =>
-        clusterApiVersionOf(address, ref, liveObjects[index], object),
-      ),
-      ...stale.flatMap(({ key, ref, live }) => clusterApiVersionOf(key, ref, live)),
-    ],
+    versions: listClusterApiVersions([
+      ...declared.map(({ address, ref, object }, index) => ({
+        address,
+        ref,
+        live: liveObjects[index],
+        declared: object,
+      })),
+      ...stale.map(({ key, ref, live }) => ({ address: key, ref, live })),
+    ]),
     blank: !own.stored && !former,
   };
   return { planned, request, declared, operations: ordered, inventories, rename };

@@ -2,9 +2,11 @@ import { matchesAny } from "../../lib/pattern.ts";
 import { ROLES, type Role } from "../../model/change.ts";
 import type { VersionedObject } from "../../model/plan.ts";
 import { redactValue } from "../../model/redact.ts";
+import { minorOf } from "../../model/skew.ts";
 import { ABSENT, childOf, keysOf, valueAt, type Value } from "../../model/value.ts";
 import type { ManagedObject } from "./plan-objects.ts";
 import { readObject, type ValueReader } from "./plan-values.ts";
+import { readTalosVersions } from "./talos-versions.ts";
 
 export type NamedRoles = Partial<Record<Role, string[]>>;
 
@@ -16,6 +18,8 @@ interface VersionAttributes {
   liveAttribute?: string;
   /** The wanted version is only a minimum. */
   isMinimum?: boolean;
+  /** The attribute that has its cluster's name, or an ID that ends in it. By default, `name`. */
+  clusterAttribute?: string;
   /** A block of inline node pools, and their attribute. */
   pools?: [string, string];
 }
@@ -23,17 +27,21 @@ interface VersionAttributes {
 const VERSIONED_TYPES = new Map<string, VersionAttributes>(
   Object.entries({
     aws_eks_cluster: { role: "cluster", wantedAttribute: "version" },
-    aws_eks_node_group: { role: "node-group", wantedAttribute: "version" },
+    aws_eks_node_group: { role: "node-group", wantedAttribute: "version", clusterAttribute: "cluster_name" },
     google_container_cluster: {
       ...{ role: "cluster", wantedAttribute: "min_master_version", liveAttribute: "master_version", isMinimum: true },
       pools: ["node_pool", "version"],
     },
-    google_container_node_pool: { role: "node-group", wantedAttribute: "version" },
+    google_container_node_pool: { role: "node-group", wantedAttribute: "version", clusterAttribute: "cluster" },
     azurerm_kubernetes_cluster: {
       ...{ role: "cluster", wantedAttribute: "kubernetes_version", liveAttribute: "current_kubernetes_version" },
       pools: ["default_node_pool", "orchestrator_version"],
     },
-    azurerm_kubernetes_cluster_node_pool: { role: "node-group", wantedAttribute: "orchestrator_version" },
+    azurerm_kubernetes_cluster_node_pool: {
+      role: "node-group",
+      wantedAttribute: "orchestrator_version",
+      clusterAttribute: "kubernetes_cluster_id",
+    },
     digitalocean_kubernetes_cluster: { role: "cluster", wantedAttribute: "version" },
     kops_cluster: { role: "cluster", wantedAttribute: "kubernetes_version" },
     talos_cluster: { role: "cluster", wantedAttribute: "kubernetes_version" },
@@ -41,7 +49,7 @@ const VERSIONED_TYPES = new Map<string, VersionAttributes>(
 );
 const VERSIONED_ROLES: Role[] = ["cluster", "control-plane", "node-group"];
 const NAMED_PATHS = [["kubernetes_version"], ["input", "kubernetes_version"], ["input", "version"], ["version"]];
-const VERSION = /^v?(\d+)\.(\d+)(?:$|[.+-])/;
+const VERSION = /^v?\d+\.\d+(?:$|[.+-])/;
 
 /** One object before and after the plan. A side is absent when the object does not exist then. */
 interface BeforeAndAfter {
@@ -70,25 +78,36 @@ export function readKubernetesVersions(
     const attributes = VERSIONED_TYPES.get(type);
     if (attributes) {
       const both = sides(object);
+      const cluster = readClusterName(both, attributes);
       const pools = readInlinePools(both, attributes).filter(({ name }) => !separateNames.has(name));
       return [
         {
           address,
           type,
           role: attributes.role,
+          cluster,
           ...readKnownTypeVersions(both, attributes, object.change.actions.includes("create")),
         },
         ...pools.map(({ suffix, versions }): VersionedObject => {
-          return { address: address + suffix, type, role: "node-group", ...versions };
+          return { address: address + suffix, type, role: "node-group", cluster, ...versions };
         }),
       ];
     }
+    const talos = readTalosVersions(object);
+    if (talos.length > 0) return talos;
     const role = ROLES.find((one) => matchesAny(roles[one] ?? [], address));
     if (!role || !VERSIONED_ROLES.includes(role)) return [];
     const both = sides(object);
     const path = NAMED_PATHS.find((one) => holdsVersion(type, both, one));
     return path ? [{ address, type, role, ...versionsAt(both, path) }] : [];
   });
+}
+
+function readClusterName({ before, after }: BeforeAndAfter, { clusterAttribute = "name" }: VersionAttributes) {
+  return textAt(after.kind === "absent" ? before : after, [clusterAttribute])
+    ?.split("/")
+    .at(-1)
+    ?.toLowerCase();
 }
 
 function readKnownTypeVersions(
@@ -101,7 +120,7 @@ function readKnownTypeVersions(
   if (isNew || asked.wanted === undefined || childOf(sides.after, wantedAttribute).kind === "unknown")
     return { ...asked, live };
   const unchanged = textAt(sides.before, [wantedAttribute]) === textAt(sides.after, [wantedAttribute]);
-  const met = isMinimum && live && asked.wanted && minorOf(asked.wanted) <= minorOf(live);
+  const met = isMinimum && live && asked.wanted && (minorOf(asked.wanted) ?? Infinity) <= (minorOf(live) ?? 0);
   return { live, wanted: unchanged || met ? live : asked.wanted };
 }
 
@@ -146,8 +165,4 @@ function versionAt(object: Value, path: string[]): string | null | undefined {
 function textAt(object: Value, path: string[]): string | undefined {
   const value = valueAt(object, path);
   return value.kind === "known" && typeof value.leaf === "string" ? value.leaf : undefined;
-}
-
-function minorOf(version: string): number {
-  return Number(VERSION.exec(version)?.[2]);
 }

@@ -23,6 +23,7 @@ const NEEDS_NEW_PLAN: Record<Blocker["kind"], boolean> = {
   objection: true,
   "needs-approval": true,
   "needs-allow-destroy": true,
+  "needs-allow-skew": true,
   "team-unreadable": true,
   "not-covered": true,
   "pins-changed": true,

@@ -38,6 +38,7 @@ const ABOUT_THE_PLAN = new Set<Blocker["kind"]>([
   "objection",
   "needs-approval",
   "needs-allow-destroy",
+  "needs-allow-skew",
 ]);
 
 /**

@@ -50,13 +50,14 @@ export async function planCluster(
     replaced: request.replaced,
     checks: { commands: request.checks, root: checksRoot },
   });
-  const { objections, warnings } = await checkPlanSafety(clusterRun);
+  const { objections, skew, warnings } = await checkPlanSafety(clusterRun);
   const isRebuilt = stages.some(
     ({ stage, wholePlan }) => !needsCluster(stage) && wholePlan?.changes.some(createsCluster),
   );
   const unready = request.nodes && !isRebuilt && !hasFailed(planned) ? await findUnreadyNodes(clusterRun) : [];
   const checked = {
     ...withObjections(planned, objections),
+    ...(skew.length > 0 && { skew }),
     warnings: [...planned.warnings, ...warnings, ...warnOfUnmatchedProtection(planned, request.protection), ...unready],
   };
 

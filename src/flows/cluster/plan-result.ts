@@ -1,6 +1,6 @@
 import { toResultChanges } from "../../apply/list-changes.ts";
 import { findProtected } from "../../gate/protected.ts";
-import { objectionBlockers } from "../../model/approval.ts";
+import { objectionBlockers, skewBlockers } from "../../model/approval.ts";
 import type { Attempt } from "../../model/diagnostic.ts";
 import { changesOf, hasFailed, hasWork, type ClusterPlan, type PlanData } from "../../model/plan.ts";
 import type { Protection } from "../../model/policy.ts";
@@ -21,7 +21,7 @@ export function resultOfPlan(
     diagnostics: stage.kind === "failed" ? stage.diagnostics : [],
     unconverged: [],
   }));
-  const blockers = objectionBlockers(plan.cluster, plan.objections);
+  const blockers = [...objectionBlockers(plan.cluster, plan.objections), ...skewBlockers(plan.cluster, plan.skew)];
   if (hasFailed(plan)) return clusterResult(plan.cluster, "failed", { stages, blockers });
   if (blockers.length > 0) return clusterResult(plan.cluster, "blocked", { stages, blockers });
   return clusterResult(plan.cluster, hasWork(plan) ? "changes" : "no-changes", { stages });

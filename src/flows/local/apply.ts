@@ -8,6 +8,7 @@ import { traitsOf } from "../../model/engine-traits.ts";
 import { FIRST_INPUT_RULES, listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord, Lock } from "../../model/ledger.ts";
 import { clusterResult, hasConverged, lockedResult, type ClusterResult } from "../../model/result.ts";
+import type { AllowFlags } from "../../model/thread.ts";
 import type { ClusterRun } from "../../plan/cluster-run.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
 import { findOtherStateUses } from "../../safety/shared-state.ts";
@@ -25,9 +26,8 @@ import { localRules } from "./plan.ts";
 import { findSharingClusters } from "./shared-states.ts";
 import { refuseUnfetchedInputs } from "./unfetched.ts";
 
-export interface LocalApplyOptions {
+export interface LocalApplyOptions extends AllowFlags {
   consent: LocalApproval;
-  allowDestroy: boolean;
   lock: Lock;
   /** Whether the process that holds a lock is known to have ended. */
   isDead(lock: Lock): boolean;
@@ -85,7 +85,7 @@ function approveAndApply(
   options: LocalApplyOptions,
 ): Promise<ApplyOutcome> {
   const { host, root } = context;
-  const { consent, allowDestroy, lock } = options;
+  const { consent, lock } = options;
   const { record } = clusterLock;
   const rules = localRules(context, cluster);
   const saved = consent.kind === "file" ? consent.plans.find(({ plan }) => plan.cluster === cluster.name) : undefined;
@@ -97,10 +97,16 @@ function approveAndApply(
       const approved =
         consent.kind === "file"
           ? approveByFile(consent.id, saved, (await readInputs(context.tree, cluster.name, savedBasis)).digest, record)
-          : await approveByFirstPlan(clusterRun, consent, { inputs, record, rules, source: lock.token, allowDestroy });
+          : await approveByFirstPlan(clusterRun, consent, {
+              inputs,
+              record,
+              rules,
+              source: lock.token,
+              allowed: options,
+            });
       if (!("source" in approved)) return { result: approved };
       const blockers = [
-        ...findLocalBlockers(approved.plan, rules, allowDestroy),
+        ...findLocalBlockers(approved.plan, rules, options),
         ...(await checkUnsavedState(clusterRun, record)),
       ];
       if (blockers.length > 0) {

@@ -1,6 +1,6 @@
 import { findProtected } from "../../gate/protected.ts";
 import type { Digest } from "../../lib/digest.ts";
-import { objectionBlockers, type ApprovedPlan, type Blocker } from "../../model/approval.ts";
+import { objectionBlockers, skewBlockers, type ApprovedPlan, type Blocker } from "../../model/approval.ts";
 import type { InputBasis } from "../../model/inputs.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
 import type { PlanRecord } from "../../model/plan-record.ts";
@@ -8,6 +8,7 @@ import { changesOf, hasFailed, hasWork, type ClusterPlan } from "../../model/pla
 import type { Protection } from "../../model/policy.ts";
 import { Problem } from "../../model/problem.ts";
 import { clusterResult, type ClusterResult } from "../../model/result.ts";
+import type { AllowFlags } from "../../model/thread.ts";
 import type { ClusterRun } from "../../plan/cluster-run.ts";
 import { oldestKnownSeq } from "../../state/journal.ts";
 import { planCluster } from "../cluster/plan-cluster.ts";
@@ -50,22 +51,28 @@ export function approveByFile(
 interface FirstPlanOptions extends Pick<PlanRequestSources, "inputs" | "record" | "rules"> {
   /** Names this apply in the journal. */
   source: string;
-  allowDestroy: boolean;
+  allowed: AllowFlags;
 }
 
 /** Plans and asks. Gives the plan that was confirmed, or the result of not applying. */
 export async function approveByFirstPlan(
   clusterRun: ClusterRun,
   approval: Extract<LocalApproval, { kind: "first-plan" }>,
-  { source, allowDestroy, ...sources }: FirstPlanOptions,
+  { source, allowed, ...sources }: FirstPlanOptions,
 ): Promise<ApprovedPlan | ClusterResult> {
   const { request, metadata } = buildPlanRequest({ cluster: clusterRun.cluster, ...sources });
   const { result, planData } = await planCluster(clusterRun, request, () => Promise.resolve(clusterRun.root));
   if (result.result === "failed") return result;
   const { plan } = planData;
-  const isBlocked = findLocalBlockers(plan, sources.rules, allowDestroy).length > 0;
+  const isBlocked = findLocalBlockers(plan, sources.rules, allowed).length > 0;
   const record = localPlanRecord(planData, metadata.inputs, metadata.seq);
-  const confirmed = await approval.confirm({ record, result: isBlocked ? { ...result, result: "blocked" } : result });
+  // With no blocker left, a plan that was blocked by its skew has been let through.
+  const verdict: ClusterResult = isBlocked
+    ? { ...result, result: "blocked" }
+    : plan.skew
+      ? { ...result, result: "changes", blockers: [] }
+      : result;
+  const confirmed = await approval.confirm({ record, result: verdict });
   if (!confirmed && hasWork(plan) && !isBlocked) {
     return { ...result, result: "blocked", blockers: [{ kind: "not-confirmed", cluster: result.name }] };
   }
@@ -75,11 +82,15 @@ export async function approveByFirstPlan(
 }
 
 /** What blocks a plan even when it is confirmed. */
-export function findLocalBlockers(plan: ClusterPlan<Digest>, protection: Protection, allowDestroy: boolean): Blocker[] {
+export function findLocalBlockers(
+  plan: ClusterPlan<Digest>,
+  protection: Protection,
+  { allowDestroy, allowSkew }: AllowFlags,
+): Blocker[] {
   const { cluster, objections } = plan;
   const protectedChanges = findProtected(changesOf(plan), protection);
   const blockers = objectionBlockers(cluster, objections);
   if (protectedChanges.addresses.length > 0 && !allowDestroy)
     blockers.push({ kind: "needs-allow-destroy", cluster, ...protectedChanges });
-  return blockers;
+  return allowSkew ? blockers : [...blockers, ...skewBlockers(cluster, plan.skew)];
 }

@@ -3,7 +3,14 @@ import { distinctBy } from "../../lib/distinct.ts";
 import type { Refusal } from "../../model/approval.ts";
 import type { PlanRecord } from "../../model/plan-record.ts";
 import { changesOf, hasFailed } from "../../model/plan.ts";
-import { planFor, plansOf, type Approval, type Revision, type ThreadRecord } from "../../model/thread.ts";
+import {
+  planFor,
+  plansOf,
+  type AllowFlags,
+  type Approval,
+  type Revision,
+  type ThreadRecord,
+} from "../../model/thread.ts";
 import { shownDuring } from "../../state/revisions.ts";
 import { addApprovals, removeApprovals } from "../../state/thread.ts";
 import { whyNotCovered, type ReviewContext } from "../approvals.ts";
@@ -22,9 +29,8 @@ import {
 /** Somebody who began to type before the plan grew has not seen what was added. */
 export const JUST_NOW_MS = 30_000;
 
-export interface ApproveCommand extends CommandOrigin {
+export interface ApproveCommand extends CommandOrigin, AllowFlags {
   clusters: string[];
-  allowDestroy: boolean;
   /** `--plan` */
   plan?: string;
   /** The review that it came from. */
@@ -70,22 +76,26 @@ function bindApproval(
   const named = command.clusters.map((name) => resolveName(known, name));
   const unknown = refuseUnknownClusters(named, known);
   if (unknown) return unknown;
-  if (command.allowDestroy && named.length === 0) {
+  if ((command.allowDestroy || command.allowSkew) && named.length === 0) {
     const destructive = shown.filter((record) => protectedAddresses(record, context).length > 0);
-    return refuseCommand({ kind: "name-the-cluster", clusters: destructive.map(({ plan }) => plan.cluster) });
+    return refuseCommand({
+      kind: "name-the-cluster",
+      clusters: destructive.map(({ plan }) => plan.cluster),
+      withSkew: shown.flatMap(({ plan }) => (plan.skew ? plan.cluster : [])),
+    });
   }
   if (earlier.length === 0) earlier.push(...revisionsWithNoComment(revision, at, thread));
 
   const candidates = shown
     .filter(({ plan }) => named.length === 0 || named.includes(plan.cluster))
     .map((record) => {
-      const allowDestroy = command.allowDestroy || hasAllowedDestroy(by, record, thread);
+      const allowed = findAllowed(command, record, thread);
       const ofPerson = refusalsOfPerson(by, record, context);
-      const refusals = [...ofPerson, ...refusalsOfPlan(allowDestroy, record, context)];
+      const refusals = [...ofPerson, ...refusalsOfPlan(allowed, record, context)];
       if (command.plan === undefined && earlier.some((before) => hasGrown(before, revision, record, context))) {
         refusals.push({ kind: "plan-just-grew", plan: revision.id });
       }
-      const approval = { by, at, allowDestroy, review, cluster: record.plan.cluster, plan: record.id };
+      const approval = { by, at, ...allowed, review, cluster: record.plan.cluster, plan: record.id };
       return { approval, refusals, isApprover: ofPerson.length === 0 };
     });
   // A plain `/approve` is for the clusters that its writer may approve, if there are any.
@@ -100,9 +110,13 @@ function bindApproval(
   };
 }
 
-/** A review that follows its writer's `--allow-destroy` of the same plan does not take that back. */
-function hasAllowedDestroy(by: string, { id }: PlanRecord, { approvals }: ThreadRecord): boolean {
-  return approvals.some((one) => one.by === by && one.plan === id && one.allowDestroy);
+/** A review that follows its writer's `--allow-destroy` or `--allow-skew` of the same plan does not take that back. */
+function findAllowed(command: ApproveCommand, { id }: PlanRecord, { approvals }: ThreadRecord): AllowFlags {
+  const given = [command, ...approvals.filter((one) => one.by === command.by && one.plan === id)];
+  return {
+    allowDestroy: given.some((one) => one.allowDestroy),
+    ...(given.some((one) => one.allowSkew) && { allowSkew: true }),
+  };
 }
 
 /** A pull request that affects no cluster has no comment, and its reviewer may not have noticed one appear. */
@@ -135,11 +149,18 @@ function refusalsOfPerson(by: string, record: PlanRecord, { thread, approverCont
   return [...own, { kind: "not-an-approver", cluster: record.plan.cluster, from: groups }];
 }
 
-function refusalsOfPlan(allowDestroy: boolean, record: PlanRecord, context: ReviewContext): Refusal[] {
-  const { cluster } = record.plan;
+function refusalsOfPlan(
+  { allowDestroy, allowSkew }: AllowFlags,
+  record: PlanRecord,
+  context: ReviewContext,
+): Refusal[] {
+  const { cluster, objections, skew } = record.plan;
   if (hasFailed(record.plan)) return [{ kind: "plan-failed", cluster }];
+  if (allowSkew && objections.length > 0) return [{ kind: "skew-not-supported", cluster }];
   const addresses = protectedAddresses(record, context);
-  return addresses.length > 0 && !allowDestroy ? [{ kind: "needs-allow-destroy", cluster, addresses }] : [];
+  const lacksDestroy = addresses.length > 0 && !allowDestroy;
+  if (skew && (!allowSkew || lacksDestroy)) return [{ kind: "needs-allow-skew", cluster, skew, addresses }];
+  return lacksDestroy ? [{ kind: "needs-allow-destroy", cluster, addresses }] : [];
 }
 
 function protectedAddresses(record: PlanRecord, { thread, approverContext }: ReviewContext): string[] {

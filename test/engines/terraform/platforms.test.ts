@@ -71,6 +71,31 @@ describe("versions", () => {
     ["an OpenNebula cluster", entry("opennebula_cluster", { version: "1.31" }), []],
   ])("%s", (_name, change, expected) => expect(versions([change])).toEqual(expected));
 
+  test.each([
+    ["aws_eks_cluster", "aws_eks_node_group", { cluster_name: "prod" }],
+    ["google_container_cluster", "google_container_node_pool", { cluster: "projects/p/locations/l/clusters/prod" }],
+    [
+      "azurerm_kubernetes_cluster",
+      "azurerm_kubernetes_cluster_node_pool",
+      { kubernetes_cluster_id: "/s/managedClusters/prod" },
+    ],
+  ])("a pool of %s names its cluster", (cluster, pool, own) => {
+    const { planned } = read([entry(cluster, { name: "prod" }), entry(pool, { name: "apps", ...own })]);
+    expect(planned.versions.map((one) => one.cluster)).toEqual(["prod", "prod"]);
+  });
+
+  test("a Talos machine has the version of the images in its configuration", () => {
+    const config = (type, version) => ({
+      machine_configuration: `machine:\n    type: ${type}\n    kubelet:\n        # image: kubelet:v1.20.0\n        image: ghcr.io/siderolabs/kubelet:${version}\ncluster:\n    apiServer:\n        image: registry.k8s.io/kube-apiserver:${version}\n`,
+    });
+    const machine = (before, after) => versions([entry("talos_machine_configuration_apply", before, after)]);
+    expect(machine(config("controlplane", "v1.31.2"), config("controlplane", "v1.33.0"))).toEqual([
+      "control-plane v1.31.2 v1.33.0",
+    ]);
+    expect(machine(null, config("worker", "v1.33.0"))).toEqual(["node-group undefined v1.33.0"]);
+    expect(machine(config("worker", "v1.31.2"), {})).toEqual(["node-group v1.31.2 null"]);
+  });
+
   test("a GKE pool that is a resource of its own is counted once", () => {
     const pools = ["own", "inline"].map((name) => ({ name, version: "1.30.1" }));
     const entries = [

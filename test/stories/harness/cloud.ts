@@ -17,8 +17,14 @@ type Resources = Map<string, Resource>;
 export class Cloud {
   /** Each use of an engine, in order. */
   readonly calls: { call: "plan" | "apply"; cluster: string; stage: string; phase: string }[] = [];
+  /** The addresses that each apply changed, if it succeeded. */
+  readonly applies: string[][] = [];
   /** What `file("PATH")` reads, by path. It lies outside git, so it changes a plan with no commit. */
   readonly outside = new Map<string, string>();
+  /** By address: what a plan of it alone takes in, though no state tells of it. */
+  readonly takesIn = new Map<string, string[]>();
+  /** Addresses that the next apply leaves out with no word, as OpenTofu may in a targeted plan. */
+  readonly skipOnce = new Set<string>();
   /** By the state's path, so a cluster that is renamed keeps what it has. */
   private readonly states = new Map<string, Resources>();
   private readonly failures: { call: string; address?: string; error: Diagnostic }[] = [];
@@ -32,8 +38,8 @@ export class Cloud {
   }
 
   /** Sets a resource's `input` outside git. `undefined` deletes the resource. */
-  changeByHand(path: string, name: string, input: unknown): void {
-    const [resources, address] = [this.states.get(path)!, `terraform_data.${name}`];
+  changeByHand(path: string, name: string, input: unknown, type = "terraform_data"): void {
+    const [resources, address] = [this.states.get(path)!, `${type}.${name}`];
     this.drifted.add(`${path} ${address}`);
     if (input === undefined) resources.delete(address);
     else resources.set(address, { ...resources.get(address), input });
@@ -62,11 +68,20 @@ export class Cloud {
         const live = this.states.get(path);
         wanted = destroy ? new Map() : declaredIn(files, dir, this.outside);
         changes = [...new Set([...(live?.keys() ?? []), ...wanted.keys()])]
-          .filter((address) => only?.includes(address) ?? true)
+          .filter((address) => only?.some((one) => one === address || this.takesIn.get(one)?.includes(address)) ?? true)
           .sort()
           .flatMap((address) => changeOf(address, live?.get(address), wanted.get(address), replace) ?? []);
         const state = live ? { blank: false, identity: `lineage of ${path}` } : { blank: true };
         const pins = { tofu: "1.11.5" };
+        // The `input` of an EKS resource is its version.
+        const versions = [...wanted]
+          .filter(([address]) => address.startsWith("aws_eks_"))
+          .map(([address, { input }]) => ({
+            address,
+            type: address.split(".")[0],
+            live: live?.get(address)?.input,
+            wanted: input,
+          }));
         const drift = changes
           .filter(({ address }) => this.drifted.has(`${path} ${address}`))
           .map(({ address, type }) => ({
@@ -75,13 +90,24 @@ export class Cloud {
             action: live.has(address) ? "update" : "delete",
             attributes: [],
           }));
-        return succeeded({ kind: "planned", changes, drift, outputs: [], hooks: [], notes: [], pins, ...state });
+        return succeeded({
+          kind: "planned",
+          changes,
+          drift,
+          outputs: [],
+          hooks: [],
+          notes: [],
+          pins,
+          versions,
+          ...state,
+        });
       },
       planFile: async () => "/scratch/plan.json",
       apply: async (_, onChange) => {
         await begin("apply");
         const report: ApplyReport = { outcome: succeeded(undefined), started: [], completed: [], killed: false };
         for (const { address, action } of changes) {
+          if (this.skipOnce.delete(address)) continue;
           report.started.push(address);
           onChange(address, "started");
           const failure = this.takeFailure("apply", address);
@@ -90,6 +116,7 @@ export class Cloud {
           this.carryOut(path, address, action, wanted.get(address));
           report.completed.push(address);
         }
+        this.applies.push(report.completed);
         return report;
       },
       outputs: async () => succeeded({}),
