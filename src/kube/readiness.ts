@@ -1,4 +1,5 @@
 import { clusterApiRule } from "./cluster-api.ts";
+import { describeContainer, findUnreadyContainer } from "./containers.ts";
 import { fieldAt, itemsAt, numberAt, textAt, type JsonMap } from "./json.ts";
 import { apiGroupOf, qualifiedKind, type KubeObject } from "./object.ts";
 import {
@@ -6,10 +7,10 @@ import {
   describeCondition,
   findCondition,
   genericRule,
-  NOT_OBSERVED,
   requireCondition,
   requireCounts,
   requireNoSurplus,
+  requireNotStale,
   requireObserved,
   type NotReady,
   type ReadinessRule,
@@ -18,10 +19,8 @@ import {
 /** Undefined when the object is ready. */
 export function whyNotReady(object: KubeObject): NotReady | undefined {
   if (object.metadata.deletionTimestamp) return { reason: "it is being deleted" };
-  const observed = numberAt(object, "status.observedGeneration");
-  if (observed !== undefined && observed < (object.metadata.generation ?? 0)) return NOT_OBSERVED;
-  const clusterApi = /(?:^|\.)cluster\.x-k8s\.io$/.test(apiGroupOf(object));
-  return (RULES_BY_KIND[qualifiedKind(object)] ?? (clusterApi ? clusterApiRule : genericRule))(object);
+  if (/(?:^|\.)cluster\.x-k8s\.io$/.test(apiGroupOf(object))) return clusterApiRule(object);
+  return requireNotStale(object) ?? (RULES_BY_KIND[qualifiedKind(object)] ?? genericRule)(object);
 }
 
 const replicasOf = (object: JsonMap) => numberAt(object, "spec.replicas") ?? 1;
@@ -65,20 +64,9 @@ const replicaSet: ReadinessRule = (object) =>
 export function whyPodNotReady(pod: JsonMap): NotReady | undefined {
   const phase = textAt(pod, "status.phase") ?? "Pending";
   if (phase === "Succeeded") return undefined;
-  const containers = [...itemsAt(pod, "status.initContainerStatuses"), ...itemsAt(pod, "status.containerStatuses")];
-  const unready = containers.find(
-    (entry) => entry.ready !== true && numberAt(entry, "state.terminated.exitCode") !== 0,
-  );
+  const unready = findUnreadyContainer(pod);
   const failed = phase === "Failed" && { failed: true };
-  if (unready) {
-    const state = fieldAt(unready, "state.waiting") ?? fieldAt(unready, "state.terminated");
-    const parts = [
-      `container ${textAt(unready, "name")} is not ready`,
-      textAt(state, "reason"),
-      textAt(state, "message"),
-    ];
-    return { reason: parts.filter(Boolean).join(": "), ...failed };
-  }
+  if (unready) return { reason: describeContainer(unready), ...failed };
   if (phase === "Running" && findCondition(pod, "Ready", "True")) return undefined;
   const why = findCondition(pod, "PodScheduled", "False") ?? findCondition(pod, "Ready", "False");
   return { reason: textAt(pod, "status.message") ?? (why ? describeCondition(why) : `it is ${phase}`), ...failed };

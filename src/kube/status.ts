@@ -1,4 +1,4 @@
-import { itemsAt, numberAt, textAt, type JsonMap } from "./json.ts";
+import { fieldAt, itemsAt, numberAt, textAt, type JsonMap } from "./json.ts";
 import type { KubeObject } from "./object.ts";
 
 /* The checks that readiness rules are built from. Each `require…` returns undefined when it is satisfied. */
@@ -11,7 +11,7 @@ export interface NotReady {
 
 export type ReadinessRule = (object: KubeObject) => NotReady | undefined;
 
-export const NOT_OBSERVED = { reason: "its controller has not observed this generation yet" };
+const NOT_OBSERVED = { reason: "its controller has not observed this generation yet" };
 
 export function findCondition(
   object: JsonMap,
@@ -42,10 +42,15 @@ export function requireCondition(object: KubeObject, type: string): NotReady | u
   return requireCurrent(object, found) ?? (found.status === "True" ? undefined : blockedBy(found));
 }
 
-function requireCurrent(object: KubeObject, condition: JsonMap): NotReady | undefined {
-  return (numberAt(condition, "observedGeneration") ?? Infinity) < (object.metadata.generation ?? 0)
+function requireCurrent(object: KubeObject, report: unknown): NotReady | undefined {
+  return (numberAt(report, "observedGeneration") ?? Infinity) < (object.metadata.generation ?? 0)
     ? NOT_OBSERVED
     : undefined;
+}
+
+/** For a status that need not have an `observedGeneration`. */
+export function requireNotStale(object: KubeObject): NotReady | undefined {
+  return requireCurrent(object, fieldAt(object, "status"));
 }
 
 export function requireObserved(object: KubeObject): NotReady | undefined {
