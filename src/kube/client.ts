@@ -7,8 +7,8 @@ import { systemClock } from "../system/clock.ts";
 import { loadKubeCredentials, type KubeAccess, type KubeCredentials } from "./credentials.ts";
 import { catchAsOutcome, ignoreNotFound, KubeError } from "./errors.ts";
 import { itemsAt, textAt, type JsonMap } from "./json.ts";
-import { kubeconfigProblem, readDataOrFile, readKubeconfig, type Kubeconfig } from "./kubeconfig.ts";
-import { openHttpTransport, proxyFor, type HttpResponse, type HttpTransport } from "./transport.ts";
+import { kubeconfigProblem, proxyOfCluster, readDataOrFile, readKubeconfig, type Kubeconfig } from "./kubeconfig.ts";
+import { authoritiesFor, openHttpTransport, type HttpResponse, type HttpTransport } from "./transport.ts";
 
 export const MAX_CONCURRENT_REQUESTS = 16;
 /** How many times a request is sent while the server answers with `Retry-After`. */
@@ -21,6 +21,10 @@ export interface KubeRequestOptions {
   type?: string;
   /** A write is not cancelled when the attempt is aborted, because its result must be known. */
   mutates?: boolean;
+  /** Cancels it in place of the attempt's signal. */
+  signal?: AbortSignal;
+  /** The answer is text, as a log is. */
+  raw?: boolean;
 }
 
 export interface KubeClient {
@@ -53,7 +57,16 @@ export function withKubeClient<T>(
 
 /** The same connection, for reads that must complete even after the attempt is aborted. */
 export function ignoringAbort(client: KubeClient): KubeClient {
-  const call: KubeClient["call"] = (method, path, options) => client.call(method, path, { ...options, mutates: true });
+  return withOptions(client, { mutates: true });
+}
+
+/** The same connection, for reads that have a deadline of their own. */
+export function withSignal(client: KubeClient, signal: AbortSignal): KubeClient {
+  return withOptions(client, { signal });
+}
+
+function withOptions(client: KubeClient, fixed: KubeRequestOptions): KubeClient {
+  const call: KubeClient["call"] = (method, path, options) => client.call(method, path, { ...options, ...fixed });
   const get = <T>(path: string, query?: KubeRequestOptions["query"]) =>
     call<T>("GET", path, { query }).catch(ignoreNotFound);
   return { namespace: client.namespace, signal: client.signal, warnings: client.warnings, call, get };
@@ -89,6 +102,7 @@ class KubeConnection implements KubeClient {
     for (const [, warning = ""] of headers.warning?.matchAll(/299 - "((?:[^"\\]|\\.)*)"/g) ?? []) {
       this.warnings.add(warning.replace(/\\(.)/g, "$1"));
     }
+    if (call.raw && status < 300) return text as T;
     let body: unknown;
     try {
       body = JSON.parse(text);
@@ -135,15 +149,15 @@ class KubeConnection implements KubeClient {
   async #logIn(): Promise<KubeSession> {
     const { server, cluster } = this.#config;
     const credentials = await loadKubeCredentials(this.#config, this.#attempt, this.#access);
+    const env = { ...this.#access.shell.env, ...this.#attempt.env };
     const tls = {
       cert: credentials.cert,
       key: credentials.key,
-      ca: await readDataOrFile(cluster, "certificate-authority"),
+      ca: (await readDataOrFile(cluster, "certificate-authority")) ?? authoritiesFor(server, env),
       servername: textAt(cluster.values, "tls-server-name"),
       insecure: cluster.values["insecure-skip-tls-verify"] === true,
     };
-    const env = { ...this.#access.shell.env, ...this.#attempt.env };
-    const proxy = textAt(cluster.values, "proxy-url") || proxyFor(server, env);
+    const proxy = proxyOfCluster(this.#config, env);
     if (proxy && !/^https?:/.test(proxy))
       throw kubeconfigProblem("The proxy is not an HTTP proxy.", "Use one that is.");
     const transport = await openHttpTransport(server, tls, proxy).catch((error: unknown) => {
@@ -171,13 +185,13 @@ class KubeConnection implements KubeClient {
         path: server.pathname.replace(/\/$/, "") + path + (query && `?${query}`),
         headers: {
           ...headers,
-          accept: "application/json",
+          accept: call.raw ? "application/json, */*" : "application/json",
           "accept-encoding": "gzip",
           "user-agent": "slipway",
           ...(body && { "content-type": call.type ?? "application/json", "content-length": Buffer.byteLength(body) }),
         },
         body,
-        signal: call.mutates ? undefined : this.signal,
+        signal: call.mutates ? undefined : (call.signal ?? this.signal),
       });
     } catch (error) {
       const { message, code } = error as NodeJS.ErrnoException;

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { AttemptContext } from "../model/engine.ts";
 import type { Secrets } from "../model/secrets.ts";
-import type { Shell } from "../model/shell.ts";
+import type { Env, Shell } from "../model/shell.ts";
 import { DiagnosticsError } from "./errors.ts";
 import { fieldAt, isJsonMap, itemsAt, textAt, type JsonMap } from "./json.ts";
-import { kubeconfigProblem, readDataOrFile, type Kubeconfig } from "./kubeconfig.ts";
+import { kubeconfigProblem, proxyOfCluster, readDataOrFile, type Kubeconfig } from "./kubeconfig.ts";
 
 export interface KubeAccess {
   shell: Shell;
@@ -51,7 +51,10 @@ export async function loadKubeCredentials(
   const basic = text("username") && Buffer.from(`${text("username")}:${text("password") ?? ""}`).toString("base64");
   if (token ?? basic) headers.authorization = token ? `Bearer ${token.trim()}` : `Basic ${basic}`;
   const impersonated = { user: user.values.as, uid: user.values["as-uid"], group: user.values["as-groups"] };
-  for (const [name, value] of Object.entries(impersonated)) {
+  const extras = Object.entries(isJsonMap(user.values["as-user-extra"]) ? user.values["as-user-extra"] : {}).map(
+    ([key, value]) => [`extra-${encodeURIComponent(key)}`, value] as const,
+  );
+  for (const [name, value] of [...Object.entries(impersonated), ...extras]) {
     if (value) headers[`impersonate-${name}`] = value as string | string[];
   }
   return { ...rest, headers };
@@ -65,14 +68,8 @@ async function runExecPlugin(
   { shell, secrets }: KubeAccess,
 ): Promise<TokenOrCertificate> {
   const command = textAt(exec, "command") ?? "";
-  const cluster = {
-    server: config.server.href.replace(/\/$/, ""),
-    "certificate-authority-data": textAt(config.cluster.values, "certificate-authority-data"),
-    config: itemsAt(config.cluster.values, "extensions").find(
-      ({ name }) => name === "client.authentication.k8s.io/exec",
-    )?.extension,
-  };
-  const spec = { interactive: false, ...(exec.provideClusterInfo === true && { cluster }) };
+  const cluster = exec.provideClusterInfo === true && (await describeCluster(config, { ...shell.env, ...attempt.env }));
+  const spec = { interactive: false, ...(cluster && { cluster }) };
   const pluginEnv = itemsAt(exec, "env").map(({ name, value }) => [String(name), String(value)] as const);
   const { code, stdout, stderr } = await shell.run({
     run: [
@@ -102,6 +99,21 @@ async function runExecPlugin(
     );
   }
   return { token, cert, key, expires: Date.parse(textAt(status, "expirationTimestamp") ?? "") || undefined };
+}
+
+/** What kubectl tells a plugin that asks. */
+async function describeCluster(config: Kubeconfig, env: Env): Promise<JsonMap> {
+  const { values } = config.cluster;
+  const authority = await readDataOrFile(config.cluster, "certificate-authority");
+  return {
+    server: config.server.href.replace(/\/$/, ""),
+    "tls-server-name": values["tls-server-name"],
+    "insecure-skip-tls-verify": values["insecure-skip-tls-verify"],
+    "certificate-authority-data": authority && Buffer.from(authority).toString("base64"),
+    "proxy-url": proxyOfCluster(config, env),
+    "disable-compression": values["disable-compression"],
+    config: itemsAt(values, "extensions").find(({ name }) => name === "client.authentication.k8s.io/exec")?.extension,
+  };
 }
 
 function tryParseJson(text: string): unknown {

@@ -3,6 +3,7 @@ import { delimiter, dirname, resolve } from "node:path";
 import { Problem } from "../model/problem.ts";
 import type { Env } from "../model/shell.ts";
 import { isJsonMap, itemsAt, textAt, type JsonMap } from "./json.ts";
+import { proxyFor } from "./transport.ts";
 import { parseYamlDocuments } from "./yaml.ts";
 
 /** A cluster, user or context, with the folder that its relative paths start from. */
@@ -72,6 +73,10 @@ async function readKubeconfigFile(path: string): Promise<KubeconfigEntry[]> {
   if (!isJsonMap(values))
     throw kubeconfigProblem("The kubeconfig is not a YAML mapping.", `${DEFAULT_FIX} Is it still in base64?`);
   return [{ values, dir: dirname(path) }];
+}
+
+export function proxyOfCluster({ cluster, server }: Kubeconfig, env: Readonly<Env>): string | undefined {
+  return textAt(cluster.values, "proxy-url") || proxyFor(server, env);
 }
 
 /** The decoded value of `KEY-data`, or else the content of the file that `KEY` names. */

@@ -7,7 +7,7 @@ import { fetchClusterUid } from "./identity.ts";
 import { itemsAt, textAt } from "./json.ts";
 import { listObjects } from "./live.ts";
 import { describeCondition } from "./status.ts";
-import { openHttpTransport, proxyFor, type HttpResponse } from "./transport.ts";
+import { authoritiesFor, openHttpTransport, proxyFor, type HttpResponse } from "./transport.ts";
 
 const MAX_REDIRECTS = 5;
 
@@ -50,7 +50,8 @@ export async function probeUrl(url: string, attempt: AttemptContext, shell: Shel
 }
 
 async function fetchOnce(url: URL, { env, signal }: AttemptContext, shell: Shell): Promise<HttpResponse> {
-  const transport = await openHttpTransport(url, {}, proxyFor(url, { ...shell.env, ...env }));
+  const all = { ...shell.env, ...env };
+  const transport = await openHttpTransport(url, { ca: authoritiesFor(url, all) }, proxyFor(url, all));
   const login = url.username && Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
   const headers = { "user-agent": "slipway", ...(login && { authorization: `Basic ${login}` }) };
   try {

@@ -1,15 +1,17 @@
 import http from "node:http";
 import https from "node:https";
+import { isIP } from "node:net";
 import { checkServerIdentity, createSecureContext, type PeerCertificate } from "node:tls";
 import { gunzipSync } from "node:zlib";
 import type { Env } from "../model/shell.ts";
+import { trustedCertificates } from "../system/certificates.ts";
 import { findProxy, isLoopback } from "../system/proxy.ts";
 
 /** Longer than the API server's own one-minute timeout, so that its error is the one reported. */
 const IDLE_TIMEOUT_MS = 75_000;
 
 export interface TlsOptions {
-  ca?: string;
+  ca?: string | string[];
   cert?: string;
   key?: string;
   servername?: string;
@@ -49,11 +51,12 @@ export async function openHttpTransport(server: URL, tls: TlsOptions, proxy?: st
     protocol: server.protocol,
     timeout: IDLE_TIMEOUT_MS,
     // Made once: otherwise every connection parses the certificates again.
-    secureContext: createSecureContext({ ca: tls.ca, cert: tls.cert, key: tls.key }),
+    // As in Go, a trusted certificate need not be a root.
+    secureContext: createSecureContext({ ca: tls.ca, cert: tls.cert, key: tls.key, allowPartialTrustChain: true }),
     // Through a proxy, an IP address would be checked as "localhost".
     checkServerIdentity: (_: string, cert: PeerCertificate) => checkServerIdentity(tls.servername || host, cert),
     rejectUnauthorized: !tls.insecure,
-    ...(tls.servername && { servername: tls.servername }),
+    ...(tls.servername && !isIP(tls.servername) && { servername: tls.servername }),
   };
 
   const send = ({ body, ...message }: HttpRequest): Promise<HttpResponse> =>
@@ -88,4 +91,9 @@ export function proxyFor(url: URL, env: Readonly<Env>): string | undefined {
   if (isLoopback(url)) return undefined;
   const upperFirst = (name: string): [string, string | undefined] => [name, env[name.toUpperCase()] || env[name]];
   return findProxy(url, Object.fromEntries(["http_proxy", "https_proxy", "no_proxy"].map(upperFirst)));
+}
+
+/** The machine's authorities, which Go programs trust where they are given none. */
+export function authoritiesFor({ protocol }: URL, env: Readonly<Env>): string[] | undefined {
+  return protocol === "https:" ? trustedCertificates(env) : undefined;
 }

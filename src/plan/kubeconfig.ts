@@ -3,6 +3,7 @@ import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
 import { needsCluster, traitsOf } from "../model/engine-traits.ts";
 import type { AttemptContext } from "../model/engine.ts";
 import type { ClusterRun } from "./cluster-run.ts";
+import { readKubeconfigFiles } from "./kubeconfig-files.ts";
 import { readOutput } from "./stage-outputs.ts";
 
 const TAIL_LINES = 30;
@@ -29,7 +30,7 @@ export async function fetchKubeconfig(clusterRun: ClusterRun, attempt: AttemptCo
   // Without a source, `setup` may have written the file, or it or the spec's `env` may have named another.
   const text = cluster.kubeconfig
     ? await readKubeconfigSource(clusterRun, cluster.kubeconfig, attempt)
-    : succeeded(await read(clusterRun, attempt.env.KUBECONFIG));
+    : succeeded(await readKubeconfigFiles(host.disk, splitPaths(attempt.env.KUBECONFIG)));
   if (!text.ok) return failed(...text.diagnostics.map((diagnostic) => ({ at, ...diagnostic })));
   if (!text.value?.trim()) {
     const summary = cluster.kubeconfig ? "The cluster's kubeconfig is empty" : "The spec names no kubeconfig";
@@ -58,7 +59,7 @@ async function readKubeconfigSource(
   }
   if ("command" in source) return fromCommand(clusterRun, source.command, attempt);
   if ("file" in source) {
-    const text = await readWithAbsolutePaths(clusterRun, `${clusterRun.root}/${source.file}`);
+    const text = await readKubeconfigFiles(clusterRun.host.disk, [`${clusterRun.root}/${source.file}`]);
     if (text !== undefined) return succeeded(text);
     return refuse(
       `The kubeconfig ${source.file} does not exist`,
@@ -72,14 +73,18 @@ async function readKubeconfigSource(
       "Set it to the kubeconfig's path or text, in the workflow or in `setup`.",
     );
   if (/[\n{]/.test(value)) return succeeded(value);
-  const text = await readWithAbsolutePaths(
-    clusterRun,
-    value.startsWith("/") ? value : `${clusterRun.root}/${holderOf(clusterRun.cluster, "kubeconfig.env").dir}/${value}`,
-  );
+  const folder = `${clusterRun.root}/${holderOf(clusterRun.cluster, "kubeconfig.env").dir}`;
+  const readAll = (paths: string[]) =>
+    readKubeconfigFiles(
+      clusterRun.host.disk,
+      paths.map((path) => (path.startsWith("/") ? path : `${folder}/${path}`)),
+    );
+  // One file may have a colon in its name, as when it is named after an ARN.
+  const text = (await readAll([value])) ?? (await readAll(splitPaths(value)));
   return text === undefined
     ? refuse(
         `The variable ${source.env} names no file, and holds no kubeconfig`,
-        "Set it to one path, or to the text itself.",
+        "Set it to a path, to several with colons between, or to the text itself.",
       )
     : succeeded(text);
 }
@@ -97,7 +102,7 @@ async function fromCommand(
     env,
     signal,
   });
-  const text = await read(clusterRun, path);
+  const text = await readKubeconfigFiles(clusterRun.host.disk, [path]);
   if (exit.code === 0) return succeeded(text);
   await clusterRun.host.disk.write(path, "");
   // Its stdout is left out, in case it printed the kubeconfig there.
@@ -108,18 +113,6 @@ async function fromCommand(
   });
 }
 
-async function read({ host }: ClusterRun, path: string | undefined): Promise<string | undefined> {
-  const bytes = path ? await host.disk.read(path) : undefined;
-  return bytes && new TextDecoder().decode(bytes);
-}
-
-/** A kubeconfig's relative paths start from its own folder, which its copy does not share. */
-async function readWithAbsolutePaths(clusterRun: ClusterRun, path: string): Promise<string | undefined> {
-  const folder = path.slice(0, path.lastIndexOf("/"));
-  const relative =
-    /^(\s*(?:- )?(?:certificate-authority|client-certificate|client-key|tokenFile):[ \t]+)["']?([^\s"'/][^"'\r\n]*)["']?/gm;
-  return (await read(clusterRun, path))?.replace(
-    relative,
-    (_, key: string, file: string) => key + JSON.stringify(`${folder}/${file.trim()}`),
-  );
+function splitPaths(list = ""): string[] {
+  return list.split(":").filter(Boolean);
 }

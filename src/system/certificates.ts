@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import tls from "node:tls";
 import { unlessThrown } from "../lib/unless-thrown.ts";
 
@@ -14,5 +15,9 @@ const SYSTEM_BUNDLES = [
 export function trustedCertificates(env: Readonly<Record<string, string | undefined>>): string[] {
   const read = (file: string | undefined) => (file && unlessThrown(() => readFileSync(file, "utf8"))) || [];
   const [system = []] = SYSTEM_BUNDLES.flatMap(read);
-  return [tls.rootCertificates, system, read(env.SSL_CERT_FILE), read(env.NODE_EXTRA_CA_CERTS)].flat();
+  const inFolders = (env.SSL_CERT_DIR?.split(delimiter) ?? []).flatMap((dir) =>
+    (unlessThrown(() => readdirSync(dir)) ?? []).map((name) => join(dir, name)),
+  );
+  const named = [env.SSL_CERT_FILE, ...inFolders, env.NODE_EXTRA_CA_CERTS].flatMap(read);
+  return [...new Set([tls.rootCertificates, system, named].flat())];
 }

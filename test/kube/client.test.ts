@@ -1,5 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
@@ -23,13 +25,13 @@ const attemptWith = (env) => ({ timeoutMs: 60_000, signal: new AbortController()
 const configFor = (user, cluster?) => kubeconfigText(kube.server, kube.tls.cert, user, cluster);
 
 /** Asks for the identity through this kubeconfig, on a machine whose own kubeconfig would work. */
-async function connectWith(config, files = {}) {
+async function connectWith(config, files = {}, variables = () => ({ REGION: "north" })) {
   const dir = await tempDir();
   await writeFiles(dir, { config, ".kube/config": configFor({ token: kube.token }), ...files });
   const env = { PATH: process.env.PATH, HOME: dir, KUBECONFIG: kube.kubeconfig, "INPUT_HASH-KEY": "k", GH: "gh-token" };
   const access = { shell: systemShell({ env, dir, withheld: ["gh-token"] }), secrets: createSecrets() };
   const outcome = await withKubeClient(
-    attemptWith({ KUBECONFIG: join(dir, "config"), REGION: "north" }),
+    attemptWith({ KUBECONFIG: join(dir, "config"), ...variables(dir) }),
     access,
     fetchClusterUid,
   );
@@ -63,6 +65,47 @@ test("a credential plugin gets the stage's variables and none of the action's, a
   const seen = readFileSync(join(dir, "seen"), "utf8");
   for (const line of ["REGION=north", "OWN=1", '"interactive":false']) expect(seen).toContain(line);
   expect(seen).not.toMatch(/INPUT_|gh-token/);
+});
+
+test("a credential plugin that asks is told all about the cluster", async () => {
+  const login = `#!/bin/sh\nprintf %s "$KUBERNETES_EXEC_INFO" > seen\necho '${JSON.stringify({ status: { token: kube.token } })}'\n`;
+  const settings = { "tls-server-name": "127.0.0.1", "insecure-skip-tls-verify": true, "disable-compression": true };
+  const [closed] = await freePorts(1);
+  const told = { ...settings, "proxy-url": `http://127.0.0.1:${closed}` };
+  const cluster = { ...told, "certificate-authority-data": undefined, "certificate-authority": "ca.crt" };
+  const config = configFor({ exec: { command: "./login", provideClusterInfo: true } }, cluster);
+  const { dir } = await connectWith(config, { login, "ca.crt": kube.tls.cert });
+  expect(JSON.parse(readFileSync(join(dir, "seen"), "utf8")).spec.cluster).toEqual({
+    ...told,
+    server: kube.server,
+    "certificate-authority-data": btoa(kube.tls.cert),
+  });
+});
+
+test("with no authority in the kubeconfig, those of the machine are trusted", async () => {
+  const config = configFor({ token: kube.token }, { "certificate-authority-data": undefined });
+  const files = { "certs/ca.crt": kube.tls.cert };
+  const byFile = await connectWith(config, files, (dir) => ({ SSL_CERT_FILE: `${dir}/certs/ca.crt` }));
+  const byFolder = await connectWith(config, files, (dir) => ({ SSL_CERT_DIR: `${dir}/none:${dir}/certs` }));
+  expect([byFile.value, byFolder.value]).toEqual([identity, identity]);
+});
+
+test("an intermediate authority is enough, and impersonation has its extra fields", async () => {
+  const cwd = await tempDir();
+  const issue = (name, by?) => {
+    const own = `-keyout ${name}.key -out ${name}.crt -subj /CN=${name} -addext subjectAltName=IP:127.0.0.1`;
+    const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes ${own}`;
+    execFileSync("openssl", (by ? `${args} -CA ${by}.crt -CAkey ${by}.key` : args).split(" "), { cwd, stdio: "pipe" });
+    const [cert, key] = ["crt", "key"].map((ending) => readFileSync(`${cwd}/${name}.${ending}`, "utf8"));
+    return { cert, key };
+  };
+  const [, middle, leaf] = [issue("root"), issue("middle", "root"), issue("leaf", "middle")];
+  const server = createTlsServer(leaf, ({ headers }, answer) =>
+    answer.end(JSON.stringify({ metadata: { uid: headers["impersonate-extra-acme.com%2fteam"] } })),
+  );
+  const url = (await listen(server)).replace("http", "https");
+  const user = { token: "any", as: "me", "as-user-extra": { "acme.com/team": ["sre"] } };
+  expect(await connectWith(kubeconfigText(url, middle.cert, user))).toMatchObject({ value: "sre" });
 });
 
 test("what is wrong with a kubeconfig is named, and the machine's own is never used", async () => {
