@@ -1,9 +1,13 @@
-import { holderOf, type ReadyCheck } from "../model/cluster.ts";
+import type { ReadyCheck } from "../model/cluster.ts";
 import { failed, succeeded, type Diagnostic, type Outcome } from "../model/diagnostic.ts";
 import type { AttemptContext } from "../model/engine.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
-import { describeUnready, listNodes } from "../plan/nodes.ts";
+import { listNodes } from "../plan/nodes.ts";
 import { poll } from "../retry/poll.ts";
+import { describeCheck, runReadyCheck, type CheckFailure } from "./ready-check.ts";
+
+/** While a check fails, the stage's own objects are looked at again this often. */
+const RECHECK_MS = 30_000;
 
 /** Waits for the stage's own objects, and then for each check. A wait that runs out says what it was waiting for. */
 export async function waitForStage(run: StageRun, checks: ReadyCheck[]): Promise<Outcome<void>> {
@@ -19,19 +23,55 @@ export async function waitForStage(run: StageRun, checks: ReadyCheck[]): Promise
     const own = await engine.ready?.(attempt, waiting);
     if (own && !own.ok) return own;
     for (const check of checks) {
-      let reason: string | undefined = `${describeCheck(check)}: it has not answered`;
-      const checkOnce = async () => {
-        const missing = await runReadyCheck(run, check, attempt);
-        // A check that the deadline cut short says less than the one before it.
-        if (missing === undefined || !attempt.signal.aborted) reason = missing;
-        if (reason !== undefined) waiting(reason);
-      };
-      await poll({ clock: host.clock, signal: attempt.signal, firstMs: 250 }, checkOnce, () => reason === undefined);
-      if (reason !== undefined)
-        return failed({ summary: clusterRun.secrets.redact(`Still waiting for ${reason}`), class: "timeout" });
+      const passed = await waitForCheck(run, check, attempt, waiting);
+      if (!passed.ok) return passed;
     }
     return succeeded(undefined);
   });
+}
+
+async function waitForCheck(
+  run: StageRun,
+  check: ReadyCheck,
+  attempt: AttemptContext,
+  waiting: (reason: string) => void,
+): Promise<Outcome<void>> {
+  const { clock } = run.host;
+  let failure: CheckFailure | undefined = { reason: `${describeCheck(check)}: it has not answered` };
+  let own: Diagnostic[] = [];
+  let ownCheckedAt = clock.now();
+  const checkOnce = async () => {
+    const missing = await runReadyCheck(run, check, attempt);
+    // A check that the deadline cut short says less than the one before it.
+    if (missing === undefined || !attempt.signal.aborted) failure = missing;
+    if (failure === undefined) return true;
+    waiting(failure.reason);
+    if (failure.fix) return true;
+    if (attempt.signal.aborted || clock.now() - ownCheckedAt < Math.min(RECHECK_MS, attempt.timeoutMs / 4))
+      return false;
+    own = await recheckOwnObjects(run, attempt, waiting);
+    ownCheckedAt = clock.now();
+    return own.some((one) => one.class === "permanent");
+  };
+  await poll({ clock, signal: attempt.signal, firstMs: 250 }, checkOnce, Boolean);
+  if (failure === undefined) return succeeded(undefined);
+  const { reason, output, fix } = failure;
+  const summary = run.clusterRun.secrets.redact(`${fix ? "Cannot wait" : "Still waiting"} for ${reason}`);
+  return failed(
+    { summary, class: fix ? "permanent" : "timeout", ...(output && { source: output }), ...(fix && { fix }) },
+    ...own,
+  );
+}
+
+/** A check often fails because a workload that was ready has crashed since. Gives what is wrong with the stage's objects. */
+async function recheckOwnObjects(run: StageRun, attempt: AttemptContext, waiting: (reason: string) => void) {
+  let hasWaited = false;
+  const own = await run.engine.ready?.(attempt, (reason) => {
+    hasWaited = true;
+    waiting(reason);
+  });
+  // An error in reading them is no reason to give up on the check.
+  return own && !own.ok && hasWaited ? own.diagnostics.filter(({ address }) => address) : [];
 }
 
 /**
@@ -52,44 +92,4 @@ export async function checksBetweenPhases(run: StageRun, createsInLaterPhase: bo
     return succeeded(checks);
   });
   return relaxed.ok ? relaxed.value : stage.ready;
-}
-
-function describeCheck(check: ReadyCheck): string {
-  if ("nodes" in check) return `${check.nodes.min} ready ${check.nodes.min === 1 ? "node" : "nodes"}`;
-  return "http" in check ? check.http : `the command ${check.command}`;
-}
-
-/** Runs a check once, and gives why it does not pass. An error is a reason to wait: a new cluster refuses much at first. */
-async function runReadyCheck(
-  { clusterRun, stage }: StageRun,
-  check: ReadyCheck,
-  attempt: AttemptContext,
-): Promise<string | undefined> {
-  const because = (why: string | Diagnostic[]) =>
-    `${describeCheck(check)}: ${typeof why === "string" ? why : why.map(({ summary }) => summary).join("; ")}`;
-  if ("http" in check) {
-    const answer = await clusterRun.host.probe.http(check.http, attempt);
-    return answer.ok ? undefined : because(answer.diagnostics);
-  }
-  if ("nodes" in check) {
-    const nodes = await listNodes(clusterRun, attempt);
-    if (!nodes.ok) return because(nodes.diagnostics);
-    const ready = nodes.value.filter((node) => node.ready).length;
-    const others = describeUnready(nodes.value);
-    return ready >= check.nodes.min
-      ? undefined
-      : because(`${ready} of ${nodes.value.length} are ready${others && `, and not ${others}`}`);
-  }
-  if (clusterRun.cluster.kubeconfig) await clusterRun.loadKubeconfig(attempt);
-  const cwd = `${clusterRun.root}/${holderOf(clusterRun.cluster, "ready", stage).dir}`;
-  const { code, stdout, stderr } = await clusterRun.host.shell.run({
-    run: check.command,
-    cwd,
-    env: attempt.env,
-    signal: attempt.signal,
-  });
-  const lastLine = clusterRun.secrets.redact(`${stdout}\n${stderr}`).trim().split("\n").at(-1);
-  return code === 0
-    ? undefined
-    : because(`it exits with code ${code}${lastLine ? `, saying: ${lastLine.slice(0, 300)}` : ""}`);
 }

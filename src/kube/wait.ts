@@ -1,16 +1,12 @@
-import type { Diagnostic } from "../model/diagnostic.ts";
 import { poll } from "../retry/poll.ts";
 import { systemClock } from "../system/clock.ts";
 import type { KubeClient } from "./client.ts";
 import { DiagnosticsError, ignoreForbidden, KubeError, toDiagnostics } from "./errors.ts";
-import { fieldAt, isJsonMap, textAt } from "./json.ts";
-import { fetchLiveObjects, listObjects } from "./live.ts";
+import { textAt } from "./json.ts";
+import { fetchLiveObjects } from "./live.ts";
 import { objectAddress, qualifiedKind, type KubeObject, type ObjectRef } from "./object.ts";
-import { whyNotReady, whyPodNotReady } from "./readiness.ts";
-import type { NotReady } from "./status.ts";
-
-/** At most this many objects are reported by name and have their pods inspected. */
-const MAX_REPORTED = 20;
+import { whyNotReady } from "./readiness.ts";
+import { PodWatch, type ObservedObject, type UnreadyObject, type WatchOptions } from "./watch.ts";
 
 export interface AwaitedObject extends ObjectRef {
   /** The address to report, if it differs from `objectAddress`. */
@@ -19,34 +15,31 @@ export interface AwaitedObject extends ObjectRef {
   mayBeGone?: boolean;
 }
 
-interface PendingObject extends NotReady {
-  ref: AwaitedObject;
-}
-
 /** Kinds that have no status. They are ready once they are applied. */
 const STATUSLESS_KINDS = /^(?:ConfigMap|Secret|ServiceAccount|(?:Cluster)?Role(?:Binding)?|NetworkPolicy|LimitRange)$/;
 
 /**
- * Polls until all the objects are ready. Throws a `DiagnosticsError` as soon as one has failed permanently, or with the
- * class "timeout" when the client's signal aborts.
+ * Polls until all the objects are ready. Throws a `DiagnosticsError` as soon as one has failed or cannot become ready,
+ * or with the class "timeout" when the client's signal aborts.
  */
 export async function waitUntilReady(
   client: KubeClient,
   refs: AwaitedObject[],
   onWaiting: (reason: string) => void,
+  options: WatchOptions,
 ): Promise<void> {
   const all = refs.filter((ref) => !STATUSLESS_KINDS.test(qualifiedKind(ref)));
-  let waiting: PendingObject[] = all.map((ref) => ({ ref, reason: "it has not been read yet" }));
+  const watch = new PodWatch(client, options);
+  const findUnready = async (some: AwaitedObject[]) => watch.check(await observe(client, some));
+  let waiting: UnreadyObject[] = all.map((ref) => ({ address: nameOf(ref), reason: "it has not been read yet" }));
   let lastError: string | undefined;
   let lastReported = "";
 
   const check = async () => {
     try {
-      const isSubset = waiting.length < all.length;
-      waiting = await findPending(
-        client,
-        waiting.map(({ ref }) => ref),
-      ).then((left) => (left.length === 0 && isSubset ? findPending(client, all) : left));
+      const addresses = new Set(waiting.map(({ address }) => address));
+      const left = await findUnready(all.filter((ref) => addresses.has(nameOf(ref))));
+      waiting = left.length === 0 && addresses.size < all.length ? await findUnready(all) : left;
       lastError = undefined;
     } catch (error) {
       if (client.signal.aborted) return;
@@ -57,43 +50,34 @@ export async function waitUntilReady(
     }
     const [first] = waiting;
     const others = waiting.length > 1 ? ` (and ${waiting.length - 1} more)` : "";
-    const progress = first ? `${nameOf(first.ref)}: ${lastError ?? first.reason}${others}` : lastReported;
+    const progress = first ? `${first.address}: ${lastError ?? first.reason}${others}` : lastReported;
     if (progress !== lastReported) onWaiting((lastReported = progress));
   };
   const isOver = () => waiting.length === 0 || waiting.some(({ failed }) => failed);
   await poll({ clock: systemClock, signal: client.signal, longestMs: 2000 }, check, isOver);
   if (waiting.length === 0) return;
 
-  const broken = waiting.filter(({ failed }) => failed);
-  const diagnostics = (broken.length > 0 ? broken : waiting)
-    .slice(0, MAX_REPORTED)
-    .map(({ ref, reason, failed }): Diagnostic => ({
-      summary: `${nameOf(ref)} ${failed ? "has failed" : "is not ready"}: ${reason}`,
-      address: nameOf(ref),
-      class: failed ? "permanent" : "timeout",
-      ...(lastError && { detail: lastError }),
-    }));
-  const more = broken.length > 0 ? 0 : waiting.length - MAX_REPORTED;
-  if (more > 0) diagnostics.push({ summary: `${more} more are not ready.`, class: "timeout" });
-  throw new DiagnosticsError(diagnostics);
+  const diagnostics = await watch.explain(waiting);
+  throw new DiagnosticsError(diagnostics.map((one) => ({ ...one, ...(lastError && { detail: lastError }) })));
 }
 
 function nameOf(ref: AwaitedObject): string {
   return ref.address ?? objectAddress(ref);
 }
 
-async function findPending(client: KubeClient, refs: AwaitedObject[]): Promise<PendingObject[]> {
+async function observe(client: KubeClient, refs: AwaitedObject[]): Promise<ObservedObject[]> {
   const objects = await fetchLiveObjects(client, refs);
-  let unreadyCount = 0;
-  const checks = refs.map(async (ref, index): Promise<PendingObject[]> => {
-    const object = objects[index];
-    if (!object) return ref.mayBeGone ? [] : [{ ref, reason: "it does not exist" }];
-    const unready = whyNotReady(object);
-    if (!unready || (await waitsForFirstConsumer(client, object))) return [];
-    const pod = unreadyCount++ < MAX_REPORTED ? await describeUnreadyPod(client, object) : undefined;
-    return [{ ref, ...unready, ...(pod && { reason: `${unready.reason}; ${pod}` }) }];
+  const observed = refs.map(async (ref, index): Promise<ObservedObject> => {
+    const [address, object] = [nameOf(ref), objects[index]];
+    if (ref.mayBeGone && (!object || object.metadata.deletionTimestamp)) return { address };
+    if (!object) return { address, notReady: { reason: "it does not exist" } };
+    return {
+      address,
+      object,
+      notReady: (await waitsForFirstConsumer(client, object)) ? undefined : whyNotReady(object),
+    };
   });
-  return (await Promise.all(checks)).flat();
+  return Promise.all(observed);
 }
 
 /** Such a PersistentVolumeClaim stays Pending until a pod uses it, so the wait is for that pod instead. */
@@ -103,18 +87,4 @@ async function waitsForFirstConsumer(client: KubeClient, object: KubeObject): Pr
     return false;
   const storage = await client.get(`/apis/storage.k8s.io/v1/storageclasses/${name}`).catch(ignoreForbidden);
   return textAt(storage, "volumeBindingMode") === "WaitForFirstConsumer";
-}
-
-/** A workload's status has only counts. The reason is in its pods. */
-async function describeUnreadyPod(client: KubeClient, workload: KubeObject): Promise<string | undefined> {
-  const labels = fieldAt(workload, "spec.selector.matchLabels");
-  if (!/^(?:Deployment|(?:Stateful|Daemon|Replica)Set|Job)$/.test(qualifiedKind(workload)) || !isJsonMap(labels))
-    return undefined;
-  const selector = Object.entries(labels).map(([key, value]) => `${key}=${String(value)}`);
-  const path = `/api/v1/namespaces/${workload.metadata.namespace}/pods`;
-  for (const pod of (await listObjects(client, path, selector.join()).catch(ignoreForbidden)) ?? []) {
-    const unready = !pod.metadata.deletionTimestamp && whyPodNotReady(pod);
-    if (unready) return `pod ${pod.metadata.name}: ${unready.reason}`;
-  }
-  return undefined;
 }

@@ -10,7 +10,7 @@ export const diagnosticSchema = z.object({
   detail: z.string().optional(),
   address: z.string().optional(),
   at: locationSchema.optional(),
-  /** The lines at `at`, and the values in them. It is shown, and never used to class the error. */
+  /** What it quotes: the lines at `at` with their values, or a pod's events and log. It is shown, and never used to class the error. */
   source: z.string().optional(),
   /** Set only by a source that knows better than the text tells. */
   class: errorClassSchema.optional(),

@@ -42,6 +42,11 @@ export const PERMANENT = defineKinds("permanent", {
     /does not have (?:[\w.]+ access|permission)|required '[\w.]+' permission|permission \S+ denied|ForbiddenByRbac/,
     /AuthorizationPermissionMismatch|AuthorizationFailure|RequestDisallowedByPolicy|permission denied \(publickey/,
   ],
+  // Helm 4 calls it "not ready", which alone would read as a busy object.
+  "a hook has failed": [
+    /not ready\. status: Failed, message: (?:Job Failed|pod \S+ failed)|kind: (?:Job|Pod), status: Failed/,
+    /job \S+ failed: BackoffLimitExceeded/,
+  ],
   // With no login, an SDK asks the machine's metadata service, and that request times out.
   "no credentials, or wrong ones": [
     /no EC2 IMDS role found|NoCredentialProviders|unable to locate credentials|could not find default credentials/,

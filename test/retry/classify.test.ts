@@ -174,3 +174,8 @@ test.each([
     ),
   ).toBe(expected);
 });
+
+test("a Helm hook that has failed is not retried, though Helm 4 calls it not ready", () => {
+  const summary = "failed pre-install: resource Job/apps/a not ready. status: Failed, message: Job Failed. failed: 1/1";
+  expect(classify({ summary }, { on: [], never: [] })).toBe("permanent");
+});

@@ -13,6 +13,7 @@ import { fetchReleaseHistory } from "./history.ts";
 import type { LocatedObject } from "./locate.ts";
 import type { HelmPlan } from "./plan.ts";
 import type { HelmStage } from "./stage.ts";
+import { watchHooks, type WatchedHelm } from "./watch-hooks.ts";
 
 /** Helm times out a little before the attempt does, so that it records the failure and says what it waited for. */
 const HELM_TIMEOUT_SHARE = 0.9;
@@ -44,13 +45,16 @@ export async function applyHelmPlan(helm: HelmCli, plan: HelmPlan, onChange: OnC
   writeFileSync(addressFile, JSON.stringify({ version: 1, addresses }));
   for (const address of addresses) onChange(address, "started");
   const timeout = `--timeout=${Math.ceil(attempt.timeoutMs * HELM_TIMEOUT_SHARE)}ms`;
-  const exit = await runHelm(helm, [...plan.command, timeout], { mutates: true, log });
+  const args = [...plan.command, timeout];
+  const watched = await watchHooks(helm, plan, (cli) => runHelm(cli, args, { mutates: true, log }));
+  const { exit, interrupted } = watched;
   for (const address of addresses) onChange(address, exit.code === 0 ? "completed" : "failed");
   const hooks = exit.code === 0 ? [] : await describeFailedHooks(helm);
   // A chart's notes come after these lines, and may hold a password.
   const output = exit.stdout.split(/^NOTES:$/m)[0] ?? "";
   for (const line of output.split("\n").filter(Boolean)) context.print(context.secrets.redact(line));
-  return buildReport(helm, addresses, exit, exit.code === null && !attempt.signal.aborted, hooks);
+  const killed = exit.code === null && !attempt.signal.aborted && !interrupted;
+  return buildReport(helm, addresses, { ...watched, killed }, hooks);
 }
 
 /** Rebuilds the report of an apply whose parent process died. The exit code is lost, so only Helm's log can tell. */
@@ -63,12 +67,8 @@ export function recoverHelmApply(stage: HelmStage): ApplyReport {
   const [stdout, stderr] = [read(`${log}.out`), read(`${log}.err`)];
   const code = /^Error: /m.test(stderr) ? 1 : SUCCESS_LINE.test(stdout) ? 0 : null;
   // This process does not know the secrets to redact, and Helm's error may quote one.
-  return buildReport(
-    stage,
-    addresses,
-    { code, stdout, stderr: code === 1 ? "Error: Helm did not finish." : "" },
-    code === null,
-  );
+  const exit = { code, stdout, stderr: code === 1 ? "Error: Helm did not finish." : "" };
+  return buildReport(stage, addresses, { exit, killed: code === null });
 }
 
 export function forgetHelmApply(stage: HelmStage): void {
@@ -84,14 +84,16 @@ export function failedBeforeHelm(...diagnostics: Diagnostic[]): ApplyReport {
 function buildReport(
   stage: HelmStage,
   addresses: string[],
-  exit: Exit,
-  killed: boolean,
+  { exit, killed, interrupted, unready = [] }: Partial<WatchedHelm> & { exit: Exit; killed: boolean },
   hooks: string[] = [],
 ): ApplyReport {
   if (exit.code === 0) return { outcome: succeeded(undefined), started: addresses, completed: addresses, killed };
   const error = toHelmDiagnostic(stage, "helm", exit);
   const detail = [error.detail, ...hooks].filter(Boolean).join("\n");
-  const outcome = failed(...(killed ? [KILLED] : []), { ...error, ...(detail && { detail }) });
+  // Helm's own error decides whether to retry, so what the pods said is only quoted.
+  const source = unready.flatMap((one) => [one.summary, one.source ?? []].flat()).join("\n");
+  const own = { ...error, ...(detail && { detail }), ...(source && { source }) };
+  const outcome = interrupted && unready.length > 0 ? failed(...unready) : failed(...(killed ? [KILLED] : []), own);
   return { outcome, started: addresses, completed: [], killed };
 }
 

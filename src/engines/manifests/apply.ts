@@ -120,9 +120,10 @@ function digestIfRewritten(
   return attributes.length > 0 ? digestApplied(object, projected) : undefined;
 }
 
-async function waitForWave({ client, context }: RunningApply, wave: ObjectOperation[]): Promise<void> {
+async function waitForWave({ client, context, attempt }: RunningApply, wave: ObjectOperation[]): Promise<void> {
   const definitions = wave.filter(({ declared }) => declared && kindDefinedBy(declared.object)).map(({ ref }) => ref);
-  await waitUntilReady(client, definitions, (reason) => context.print(`Waiting for ${reason}`));
+  const options = { timeoutMs: attempt.timeoutMs, secrets: context.secrets };
+  await waitUntilReady(client, definitions, (reason) => context.print(`Waiting for ${reason}`), options);
   if (wave.some(({ ref }) => applyWaveOf(ref) === WEBHOOK_WAVE)) await systemClock.sleep(WEBHOOK_LAG_MS, client.signal);
 }
 

@@ -91,7 +91,10 @@ export class LoadedManifestsEngine {
       .map(({ ref, address, object }) => ({ ...ref, address, mayBeGone: isSelfDeletingJob(object) }));
     const { secrets } = this.#stage.context;
     return this.#connect(attempt, ({ client }) =>
-      waitUntilReady(client, awaited, (why) => onWaiting(secrets.redact(why))),
+      waitUntilReady(client, awaited, (why) => onWaiting(secrets.redact(why)), {
+        timeoutMs: attempt.timeoutMs,
+        secrets,
+      }),
     );
   }
 

@@ -322,7 +322,10 @@ test("ready names what it waits for, and takes an expired Job as done", async ()
   );
   const { engine, attempt, controller } = await release.converge();
   const { diagnostics } = await engine.ready(attempt, () => controller.abort());
-  expect(diagnostics).toMatchObject([{ class: "timeout", address: `Deployment/${release.namespace}/web` }]);
+  expect(diagnostics).toMatchObject([
+    { class: "timeout", address: `Deployment/${release.namespace}/web` },
+    { class: "timeout", address: `Job/${release.namespace}/once` },
+  ]);
 
   const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
   await kube.patch(`/apis/apps/v1/namespaces/${release.namespace}/deployments/web/status`, { status });
