@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { loadAll } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { readClusters } from "../src/spec/discover.ts";
 import { cleanEnv, startChild } from "./support/child.ts";
@@ -23,6 +24,44 @@ test.each(withSpecs)("the specs of examples/%s are valid", async (name) => {
 test("the examples' Terraform parses, and is formatted", async () => {
   const run = startChild("tofu", ["fmt", "-check", "-recursive"], { cwd: EXAMPLES, env: cleanEnv() });
   expect(await run.exited).toMatchObject({ code: 0, stdout: "" });
+});
+
+test("examples/kops-cli has what kOps fills in only at creation, and allows no anonymous request", () => {
+  const [{ spec }] = loadAll(readFileSync(join(EXAMPLES, "kops-cli/cluster.yaml"), "utf8"));
+  expect(spec).toMatchObject({
+    nonMasqueradeCIDR: "100.64.0.0/10",
+    authorization: { rbac: {} },
+    kubelet: { anonymousAuth: false },
+  });
+});
+
+test.each([
+  ["a new cluster", ""],
+  ["a changed cluster", "another spec"],
+])("after examples/kops-cli has applied %s, its plan is empty", async (_, stored) => {
+  // As kOps does: a creation adds a time and defaults, a changed spec a generation, and `update` compares all of it.
+  const kops = `#!/bin/sh
+store=$STORE; for arg; do case $arg in file://*) store=\${arg#file://}/c ;; esac; done
+case $1 in
+  replace)
+    if [ ! -s "$store/config" ]; then new="spec with defaults; creationTimestamp"
+    elif [ "$(cut -d';' -f1 "$store/config")" != spec ]; then new="spec; generation"
+    else new=spec; fi
+    echo "$new" > "$store/config" ;;
+  reconcile) cp "$store/config" "$store/completed" ;;
+  update) cmp -s "$store/config" "$store/completed" && echo "No changes need to be applied" || echo "Will modify" ;;
+  rolling-update) echo "No rolling-update required." ;;
+esac
+`;
+  const bin = await tempDir();
+  await writeFiles(bin, {
+    kops,
+    aws: '#!/bin/sh\nfor last; do :; done\ncp "$STORE"/* "$last"\n',
+    "store/config": stored,
+  });
+  const env = { PATH: bin + delimiter + process.env.PATH, STORE: join(bin, "store"), KOPS_CLUSTER_NAME: "c" };
+  const run = async (script) => (await startChild(script, [], { cwd: join(EXAMPLES, "kops-cli"), env }).exited).code;
+  expect([await run("./plan.sh"), await run("./apply.sh"), await run("./plan.sh")]).toEqual([2, 0, 0]);
 });
 
 describe("the plan of examples/kops-cli, with stubs for kops and aws", () => {

@@ -8,9 +8,15 @@ spec:
   configBase: s3://example-kops-store/example.k8s.local
   kubernetesVersion: 1.33.4
   kubernetesApiAccess: [0.0.0.0/0]
+  # Before kOps 1.36, the defaults allow every request.
+  authorization:
+    rbac: {}
+  kubelet: { anonymousAuth: false }
   api:
     loadBalancer: { type: Public, class: Network }
   networkCIDR: 10.0.0.0/16
+  # kOps fills this in only when it creates a cluster, and refuses to replace one that lacks it.
+  nonMasqueradeCIDR: 100.64.0.0/10
   networking:
     calico: {}
   subnets:

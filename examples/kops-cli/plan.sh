@@ -17,7 +17,7 @@ if [ "$SLIPWAY_STATE" = absent ]; then
   exit 2
 fi
 
-quietly kops replace --force -f cluster.yaml --state "file://$work/store" >/dev/null
+quietly ./store.sh --state "file://$work/store" >/dev/null
 quietly kops update cluster --state "file://$work/store" >"$work/update"
 if ! grep -q 'No changes need to be applied' "$work/update"; then
   cat "$work/update"

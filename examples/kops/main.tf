@@ -40,6 +40,15 @@ resource "kops_cluster" "this" {
   name               = var.name
   kubernetes_version = var.kubernetes_version
 
+  # The provider reads back what kOps fills in. Unless that is written here too, no plan is empty.
+  config_store {
+    base = "${var.store}/${var.name}"
+  }
+
+  authorization {
+    rbac {}
+  }
+
   cloud_provider {
     aws {}
   }
@@ -75,7 +84,15 @@ resource "kops_cluster" "this" {
         name           = "a"
         instance_group = "control-plane"
       }
+      manager {
+        backup_retention_days = 90
+      }
     }
+  }
+
+  lifecycle {
+    # The provider also reads back the certificate authority, once the updater has made it.
+    ignore_changes = [secrets]
   }
 }
 

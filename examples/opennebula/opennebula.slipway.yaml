@@ -4,7 +4,11 @@ env:
 stages:
   - name: machines
     terraform:
-      backendConfig: { address: "https://state.example.com/opennebula" }
+      backendConfig:
+        address: https://state.example.com/opennebula
+        # Without these, the http backend takes no lock.
+        lock_address: https://state.example.com/opennebula/lock
+        unlock_address: https://state.example.com/opennebula/lock
       vars:
         control_plane_template: 10
         worker_template: 11

@@ -70,7 +70,16 @@ const thread = z.object({
   plans: byName(planRecord),
   drafts: z.array(z.object({ text, revision: text })),
   shown: z.array(z.object({ revision: text, at: time })),
-  approvals: z.array(z.object({ by: text, cluster: text, plan: text, at: time, allowDestroy: z.boolean() })),
+  approvals: z.array(
+    z.object({
+      by: text,
+      cluster: text,
+      plan: text,
+      at: time,
+      allowDestroy: z.boolean(),
+      allowSkew: z.boolean().optional(),
+    }),
+  ),
   lgtms: z.array(z.object({ by: text, edits: text })),
   holds: z.array(z.object({ by: text })),
   vouched: texts,
