@@ -23,8 +23,9 @@ const SETTLE_MS = 10_000;
 const MAX_REPORTED = 20;
 const MAX_WITH_EVIDENCE = 5;
 const MAX_REASON_LENGTH = 480;
-/** It is also gathered after a cancel, when the runner leaves little time. */
-const EVIDENCE_TIMEOUT_MS = 5000;
+const EVIDENCE_MS = 20_000;
+/** After a cancel, the runner leaves little time. */
+const EVIDENCE_AFTER_ABORT_MS = 5000;
 
 export interface WatchOptions {
   /** The attempt's. A short one also shortens the patience with a container. */
@@ -158,7 +159,8 @@ export class PodWatch {
     const kept = this.#lastFailures.get(address);
     if (culprit && kept?.run === runOf(culprit)) return kept.evidence;
     const subject = culprit?.pod ?? object;
-    const client = withSignal(this.#client, AbortSignal.timeout(EVIDENCE_TIMEOUT_MS));
+    const ms = this.#client.signal.aborted ? EVIDENCE_AFTER_ABORT_MS : EVIDENCE_MS;
+    const client = withSignal(this.#client, AbortSignal.timeout(ms));
     return subject ? gatherEvidence(client, subject, culprit?.container, this.#options.secrets) : "";
   }
 }
