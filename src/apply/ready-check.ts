@@ -48,6 +48,7 @@ export async function runReadyCheck(
   const cwd = `${clusterRun.root}/${holderOf(clusterRun.cluster, "ready", stage).dir}`;
   const { code, stdout, stderr } = await clusterRun.host.shell.run({
     run: check.command,
+    progress: {},
     cwd,
     env: attempt.env,
     signal: attempt.signal,

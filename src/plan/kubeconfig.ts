@@ -98,6 +98,7 @@ async function fromCommand(
   await clusterRun.host.disk.remove(path);
   const exit = await clusterRun.host.shell.run({
     run: command,
+    progress: {},
     cwd: `${clusterRun.root}/${holderOf(clusterRun.cluster, "kubeconfig.command").dir}`,
     env,
     signal,

@@ -1,6 +1,6 @@
 import type { Random } from "../simulation/random.ts";
 
-const ODD = ["\0", "\t", "\r", "\r\n", "\n", " ", "\u00a0", "\uFEFF", "\u2028", "\ud800", "😀", "é", "\\", '"', "'"];
+const ODD = ["\0", "\t", "\r", "\r\n", "\n", " ", "\u00a0", "\uFEFF", "\u2028", "😀", "é", "\\", '"', "'"];
 
 /** A sample, or nothing, after a few random cuts, copies and insertions of its format's own words. */
 export function mutateText(random: Random, samples: string[], words: string[]): string {
@@ -19,7 +19,8 @@ export function mutateText(random: Random, samples: string[], words: string[]): 
     ]);
     text = text.slice(0, at) + inserted + text.slice(at + (random.chance(0.4) ? random.between(1, 10) : 0));
   }
-  return text;
+  // As a file holds it: a cut may have split a surrogate pair.
+  return Buffer.from(text).toString();
 }
 
 const VALUES = [null, true, 0, -1, 1.5, 2, "", "abc1234", "__proto__", [], {}, [null], [[]], { constructor: 1 }];

@@ -84,8 +84,7 @@ const specYaml: FuzzedParser = {
     const { document, findings } = readYaml("f", Buffer.from(text));
     assertLocated(findings, text);
     assert.ok(document ?? findings.length > 0, "neither data nor a finding");
-    if (findings.length > 0 || /<<|!|~|null|^(?:---|\.\.\.)|[\uFEFF\ud800\r\0]/im.test(text))
-      return findings.length === 0;
+    if (findings.length > 0 || /<<|!|~|null|^(?:---|\.\.\.)|[\uFEFF\r\0]/im.test(text)) return findings.length === 0;
     // With no merge, tag or null, it must read what the library's own constructor reads.
     const blank = (data) => JSON.stringify(data, (_, value) => value ?? "");
     if (document.data !== null) assert.equal(blank(document.data), blank(load(text, { schema: FAILSAFE_SCHEMA })));
