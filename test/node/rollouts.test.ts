@@ -170,7 +170,8 @@ describe.concurrent("on a real node", () => {
 
   test("while Helm waits for a later hook, a workload's missing image ends the first attempt", async ({ expect }) => {
     const apply = await openCluster("later", { helm: "helm3" });
-    const hook = job(undefined, SERVE, { annotations: { "helm.sh/hook": "post-install" } });
+    const annotations = { "helm.sh/hook": "post-install", "helm.sh/hook-delete-policy": "hook-succeeded" };
+    const hook = job(undefined, SERVE, { annotations });
     hook.metadata.generateName = "later-hook-";
     const run = await apply([app("later", SERVE, { image: node.registry.image("later:missing") }), hook]);
     expect(run, run.output).toMatchObject({ result: "failed", apply: ["permanent"] });
