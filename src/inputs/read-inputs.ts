@@ -5,7 +5,7 @@ import type { Cluster } from "../model/cluster.ts";
 import { FIRST_INPUT_RULES, listObserved, type InputBasis } from "../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
-import type { Tree } from "../model/repo.ts";
+import { pathsWhere, type Tree } from "../model/repo.ts";
 import type { ThreadRecord } from "../model/thread.ts";
 import { readClusters } from "../spec/discover.ts";
 import { isGovernanceFile } from "../spec/governance.ts";
@@ -25,7 +25,7 @@ const clustersByName = new WeakMap<Cluster[], Map<string, Cluster>>();
  */
 export async function readInputs(tree: Tree, name: string, basis?: InputBasis): Promise<ClusterInputs> {
   if (name === GOVERNANCE) {
-    const files = [...tree.files.keys()].filter(isGovernanceFile).sort();
+    const files = [...pathsWhere(tree, isGovernanceFile)];
     return { files, ignored: [], digest: digestOf(files.map((path) => [path, contentOf(tree, path)])) };
   }
   const { clusters } = await readClusters(tree);

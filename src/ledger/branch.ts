@@ -5,9 +5,11 @@ import { LEDGER_BRANCH } from "../model/branches.ts";
 import type { Decide, Ledger } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
 import { explainRefusedPush } from "../model/push-refusal.ts";
-import { hasCommit, openStore, writeCommit, type GitStore } from "../system/git/store.ts";
+import type { TreeEntry } from "../model/repo.ts";
+import { openStore, type GitStore } from "../system/git/store.ts";
 import { createGitTransport, type RemoteOptions } from "../system/git/transport.ts";
-import { blobId, readTree } from "../system/git/tree.ts";
+import { blobId, listFiles } from "../system/git/tree.ts";
+import { writeCommit } from "../system/git/write-commit.ts";
 import { PrunedThreads } from "./pruned-threads.ts";
 import { clusterNameAt, type LedgerFiles } from "./schema.ts";
 import { decideOn, openSnapshot, type FileEdits, type StoredSnapshot } from "./snapshot.ts";
@@ -16,9 +18,12 @@ const MAX_PUSH_ATTEMPTS = 100;
 const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 4000;
 
+type Entries = Map<string, TreeEntry>;
+
 /** The ledger at one commit. Without a `tip` there is no branch. */
 interface LedgerAtCommit {
   tip?: string;
+  entries?: Entries;
   snapshot: StoredSnapshot;
 }
 
@@ -30,37 +35,45 @@ export function branchLedger(options: RemoteOptions): Ledger {
   const blobTexts = new Map<string, string>();
   const serially = pLimit(1);
   const pruned = new PrunedThreads(async (commit) =>
-    (await hasCommit(store, commit)) || (await transport.fetchCommit(commit, true))
-      ? readFiles(store, commit, blobTexts)
+    (await transport.fetchCommit(commit, true))
+      ? readFiles(store, commit, await listFiles(store.git, commit), blobTexts)
       : undefined,
   );
   let lastRead: LedgerAtCommit | undefined;
   let lastReadAt = -Infinity;
 
-  async function readAt(tip: string | undefined): Promise<LedgerAtCommit> {
-    const current =
-      lastRead && lastRead.tip === tip
-        ? lastRead
-        : { tip, snapshot: openSnapshot(await readFiles(store, tip, blobTexts), pruned) };
-    lastRead = current;
+  /** `written` are its files, if this process made it. */
+  async function readAt({ tip, written }: { tip?: string; written?: Entries }): Promise<LedgerAtCommit> {
+    if (!lastRead || lastRead.tip !== tip) {
+      const entries = tip === undefined ? undefined : (written ?? (await listFiles(store.git, tip)));
+      lastRead = { tip, entries, snapshot: openSnapshot(await readFiles(store, tip, entries, blobTexts), pruned) };
+    }
     lastReadAt = clock.now();
-    return current;
+    return lastRead;
   }
 
   async function readFresh(): Promise<LedgerAtCommit> {
     // Only the first fetch is shallow. Later history shows whether a push whose reply was lost succeeded.
-    return readAt(await transport.fetchBranch(LEDGER_BRANCH, !lastRead));
+    return readAt({ tip: await transport.fetchBranch(LEDGER_BRANCH, !lastRead) });
   }
 
-  async function push({ tip }: LedgerAtCommit, changed: FileEdits, subject: string) {
+  async function push({ tip, entries }: LedgerAtCommit, changed: FileEdits, subject: string) {
     const files = [...changed].map(([path, text]) => ({ path, content: text === null ? null : Buffer.from(text) }));
-    for (const { content } of files) if (content) blobTexts.set(blobId(content), content.toString());
+    const written = new Map(entries);
+    for (const { path, content } of files) {
+      if (content === null) written.delete(path);
+      else {
+        const id = blobId(content);
+        written.set(path, { id, kind: "file" });
+        blobTexts.set(id, content.toString());
+      }
+    }
     // Without a unique ID, identical writes in the same second would be one commit, and both pushes would succeed.
     const message = `${subject}\n\nWrite-Id: ${randomUUID()}`;
     const commit = await writeCommit(store, { parents: tip ? [tip] : [], files, message, at: clock.now() });
     const outcome = await transport.push(LEDGER_BRANCH, tip, commit);
     if (outcome.kind === "protected") throw new Problem(explainRefusedPush(LEDGER_BRANCH, outcome.reason));
-    return outcome.kind === "pushed" ? { won: true, tip: commit } : { won: false, tip: outcome.tip };
+    return outcome.kind === "pushed" ? { tip: commit.id, written } : { tip: outcome.tip };
   }
 
   async function read(withinMs = 0): Promise<StoredSnapshot> {
@@ -80,14 +93,14 @@ export function branchLedger(options: RemoteOptions): Ledger {
     }
     for (let attempt = 0; decision.files.size > 0; attempt++) {
       if (attempt === MAX_PUSH_ATTEMPTS) throw contentionProblem();
-      const { won, tip } = await push(current, decision.files, decision.message ?? message);
-      if (won) {
+      const outcome = await push(current, decision.files, decision.message ?? message);
+      if (outcome.written) {
         // It is written: failing to cache it must not look like failing to write it.
-        await readAt(tip).catch(() => undefined);
+        await readAt(outcome).catch(() => undefined);
         break;
       }
       if (attempt > 0) await clock.sleep(clock.random() * Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** attempt));
-      current = attempt > 0 ? await readFresh() : await readAt(tip);
+      current = attempt > 0 ? await readFresh() : await readAt(outcome);
       decision = await decideOn(current.snapshot, decide);
     }
     return decision.result;
@@ -99,9 +112,9 @@ export function branchLedger(options: RemoteOptions): Ledger {
    */
   async function checkWritable(message: string): Promise<void> {
     const before = lastRead ?? (await readFresh());
-    const after = await readAt((await push(before, new Map(), message)).tip);
+    const after = await readAt(await push(before, new Map(), message));
     // Creating a branch and updating it are under different rules.
-    if (before.tip === undefined) await readAt((await push(after, new Map(), message)).tip);
+    if (before.tip === undefined) await readAt(await push(after, new Map(), message));
   }
 
   return {
@@ -116,9 +129,9 @@ export function branchLedger(options: RemoteOptions): Ledger {
 async function readFiles(
   store: GitStore,
   tip: string | undefined,
+  files: Entries | undefined,
   blobTexts: Map<string, string>,
 ): Promise<LedgerFiles> {
-  const files = tip === undefined ? undefined : (await readTree(store.git, store.readObject, tip)).files;
   const clusters = [...(files ?? [])].filter(([path, { id }]) => clusterNameAt(path) && !blobTexts.has(id));
   await Promise.all(clusters.map(async ([, { id }]) => blobTexts.set(id, (await store.readObject(id)).toString())));
   return {

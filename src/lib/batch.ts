@@ -1,26 +1,39 @@
 import pLimit from "p-limit";
 
+/** Decides when a task begins. */
+type Queue = <T>(task: () => Promise<T>) => Promise<T>;
+
 /**
- * Wraps `runAll`, which takes many items at once. One batch runs at a time, and has every item that was added before it
- * began. So a caller never gets a result that was begun before it asked.
+ * Wraps `runAll`, which takes many items at once. A batch has every item that was added before it began, so a caller
+ * never gets a result that was begun before it asked. By default one batch runs at a time.
  */
-export function batchCalls<Item, Result>(
-  runAll: (items: Item[]) => Promise<PromiseSettledResult<Result>[]>,
-): (item: Item) => Promise<Result> {
-  const serially = pLimit(1);
-  let next: { items: Item[]; results: Promise<PromiseSettledResult<Result>[]> } | undefined;
+export function gatherCalls<Item, Result>(
+  runAll: (items: Item[]) => Promise<Result>,
+  queue: Queue = pLimit(1),
+): (item: Item) => { index: number; result: Promise<Result> } {
+  let next: { items: Item[]; result: Promise<Result> } | undefined;
   const openBatch = () => {
     const items: Item[] = [];
-    const results = serially(() => {
+    const result = queue(() => {
       next = undefined;
       return runAll(items);
     });
-    return { items, results };
+    return { items, result };
   };
+  return (item) => {
+    const { items, result } = (next ??= openBatch());
+    return { index: items.push(item) - 1, result };
+  };
+}
+
+/** `gatherCalls`, where each item has a result of its own. */
+export function batchCalls<Item, Result>(
+  runAll: (items: Item[]) => Promise<PromiseSettledResult<Result>[]>,
+): (item: Item) => Promise<Result> {
+  const add = gatherCalls(runAll);
   return async (item) => {
-    const { items, results } = (next ??= openBatch());
-    const index = items.push(item) - 1;
-    const settled = (await results)[index];
+    const { index, result } = add(item);
+    const settled = (await result)[index];
     if (settled?.status === "fulfilled") return settled.value;
     throw settled?.reason;
   };

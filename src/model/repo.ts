@@ -1,3 +1,5 @@
+import { memoize } from "../lib/memoize.ts";
+
 export interface TreeEntry {
   /** The git object's ID. */
   id: string;
@@ -11,6 +13,8 @@ export interface Tree {
   files: ReadonlyMap<string, TreeEntry>;
   /** A file's bytes, or a symlink's target. Reads that are made together are served by one process. */
   read(path: string): Promise<Uint8Array>;
+  /** It is like that tree in all but these paths, so what is known of that one need not be worked out again. */
+  derived?: { from: Tree; paths: string[] };
 }
 
 export interface Commit {
@@ -64,9 +68,12 @@ export type PushResult =
   | { kind: "moved" }
   | { kind: "protected"; reason: string };
 
-/** The remote repository, through git. Whatever cannot be found out throws: an error is never read as "none". */
+/**
+ * The remote repository, through git. Commits, history and files are fetched when they are needed, and calls that are
+ * made together share a request. Whatever cannot be found out throws: an error is never read as "none".
+ */
 export interface Repo {
-  /** Fetches a branch and gives its tip, or nothing when the remote has no such branch. */
+  /** A branch's tip as it is now, or nothing when the remote has no such branch. */
   tip(branch: string): Promise<string | undefined>;
   /** Every branch of the remote, with its tip. It fetches no commit. */
   branches(): Promise<ReadonlyMap<string, string>>;
@@ -80,7 +87,7 @@ export interface Repo {
   isAncestor(ancestor: string, commit: string): Promise<boolean>;
   /** The newest commit that both descend from. Nothing when they share no history. */
   mergeBase(one: string, other: string): Promise<string | undefined>;
-  /** A clean work tree. One `name` always gives one path, so that paths kept in state stay true between runs. */
+  /** A clean work tree, with every file and no history. One `name` always gives one path, so that paths kept in state stay true between runs. */
   checkout(commit: string, name: string, wants?: WantsExternal): Promise<Checkout>;
   /** Commits and pushes, fast-forward only. */
   commit(request: CommitRequest): Promise<PushResult>;
@@ -88,9 +95,30 @@ export interface Repo {
 
 /** The paths that differ between two trees. */
 export function pathsBetween(a: Tree, b: Tree): string[] {
-  const changed = [...a.files].filter(([path, { id, kind }]) => {
-    const other = b.files.get(path);
-    return other?.id !== id || other.kind !== kind;
+  const differs = (path: string) => {
+    const [one, other] = [a.files.get(path), b.files.get(path)];
+    return one?.id !== other?.id || one?.kind !== other?.kind;
+  };
+  if ((a.derived?.from ?? a) === (b.derived?.from ?? b))
+    return [...new Set([...(a.derived?.paths ?? []), ...(b.derived?.paths ?? [])])].filter(differs).sort();
+  const added = [...b.files.keys()].filter((path) => !a.files.has(path));
+  return [...[...a.files.keys()].filter(differs), ...added].sort();
+}
+
+type PathTest = (path: string, entry: TreeEntry) => boolean;
+
+const foundPaths = new WeakMap<Tree, WeakMap<PathTest, string[]>>();
+
+/** Sorted. The answer is kept for this very `test`, and shared between callers. */
+export function pathsWhere(tree: Tree, test: PathTest): readonly string[] {
+  const byTest = memoize(foundPaths, tree, () => new WeakMap<PathTest, string[]>());
+  return memoize(byTest, test, () => {
+    const { files, derived } = tree;
+    const candidates = derived ? new Set([...pathsWhere(derived.from, test), ...derived.paths]) : files.keys();
+    const passes = (path: string) => {
+      const entry = files.get(path);
+      return entry !== undefined && test(path, entry);
+    };
+    return [...candidates].filter(passes).sort();
   });
-  return [...changed.map(([path]) => path), ...[...b.files.keys()].filter((path) => !a.files.has(path))].sort();
 }

@@ -2,7 +2,7 @@ import { canonical } from "../lib/digest.ts";
 import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Finding } from "../model/problem.ts";
-import type { Tree } from "../model/repo.ts";
+import { pathsWhere, type Tree } from "../model/repo.ts";
 import { sortAndLimitFindings, type SpecFinding } from "./document.ts";
 import {
   checkAfter,
@@ -33,7 +33,7 @@ export function readClusters(tree: Tree): Promise<DiscoveredClusters> {
 }
 
 async function discover(tree: Tree): Promise<DiscoveredClusters> {
-  const files = [...tree.files.keys()].filter((path) => isSpecFile(path) && !isCopiedSpec(path)).sort();
+  const files = [...pathsWhere(tree, declaresCluster)];
   if (files.length > LIMITS.clusters) {
     const what = `The repository has ${files.length} cluster specs, past the limit of ${LIMITS.clusters}.`;
     return { clusters: [], findings: [{ what, fix: "Split them over several repositories." }], broken: files };
@@ -79,6 +79,10 @@ function listByFile(findings: SpecFinding[]): Finding[] {
     memoize(byFile, finding.at?.file ?? "", () => []).push({ ...finding, what });
   }
   return [...byFile.keys()].sort().flatMap((file) => sortAndLimitFindings(byFile.get(file) ?? []));
+}
+
+function declaresCluster(path: string): boolean {
+  return isSpecFile(path) && !isCopiedSpec(path);
 }
 
 /** A spec inside a downloaded module or an assets folder is a copy, and declares no cluster. */

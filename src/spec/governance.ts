@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Governance, Ownership, Policy } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
-import type { Tree } from "../model/repo.ts";
+import { pathsWhere, type Tree } from "../model/repo.ts";
 import { findCodeowners, parseCodeowners } from "./codeowners.ts";
 import { sortAndLimitFindings, YamlDocument } from "./document.ts";
 import { readLayout } from "./layout.ts";
@@ -64,7 +64,7 @@ async function loadGovernance(tree: Tree): Promise<GovernanceResult> {
   const exists = (path: string) => tree.files.has(path) || layout.resolve(path).kind === "file";
   const [policyFile, secondPolicy] = POLICY_FILES.filter(exists);
   const codeownersFile = CODEOWNERS_FILES.find(exists);
-  const ownersFiles = [...tree.files.keys()].filter(isOwnersFile).sort();
+  const ownersFiles = pathsWhere(tree, isOwnersFile);
   const [policy, codeowners, aliases, owners] = await Promise.all([
     policyFile ? readPolicy(layout, policyFile) : undefined,
     codeownersFile ? readCodeowners(layout, codeownersFile) : undefined,

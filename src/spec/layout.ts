@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { memoize, memoizeAsync } from "../lib/memoize.ts";
-import type { Tree } from "../model/repo.ts";
-import { childPath, pathAndAncestors } from "./paths.ts";
+import { pathsWhere, type Tree, type TreeEntry } from "../model/repo.ts";
+import { foldersOf, type Folders } from "./folders.ts";
+import { childPath } from "./paths.ts";
 
 export interface ResolvedPath {
   kind: "file" | "folder" | "submodule" | "missing" | "outside";
@@ -14,10 +15,13 @@ export interface ResolvedPath {
 const MAX_LINKS = 40;
 const layouts = new WeakMap<Tree, Promise<Layout>>();
 
+const isSymlink = (_path: string, { kind }: TreeEntry) => kind === "symlink";
+
 export function readLayout(tree: Tree): Promise<Layout> {
   return memoizeAsync(layouts, tree, async () => {
-    const links = [...tree.files].filter(([, { kind }]) => kind === "symlink");
-    const targets = links.map(async ([path]) => [path, Buffer.from(await tree.read(path)).toString()] as const);
+    const targets = pathsWhere(tree, isSymlink).map(
+      async (path) => [path, Buffer.from(await tree.read(path)).toString()] as const,
+    );
     return new Layout(tree, new Map(await Promise.all(targets)));
   });
 }
@@ -26,27 +30,19 @@ export function readLayout(tree: Tree): Promise<Layout> {
 export class Layout {
   readonly tree: Tree;
   readonly #linkTargets: Map<string, string>;
-  readonly #folders = new Map<string, Set<string>>([[".", new Set()]]);
+  readonly #folders: Folders;
   readonly #sortedNames = new Map<string, string[]>();
   readonly #holdsCache = new WeakMap<object, Map<string, boolean>>();
 
   constructor(tree: Tree, targets: Map<string, string>) {
     this.tree = tree;
     this.#linkTargets = targets;
-    for (const path of tree.files.keys()) {
-      let inner = path;
-      for (const dir of pathAndAncestors(path).slice(1)) {
-        const known = this.#folders.has(dir);
-        memoize(this.#folders, dir, () => new Set()).add(inner.slice(inner.lastIndexOf("/") + 1));
-        if (known) break;
-        inner = dir;
-      }
-    }
+    this.#folders = foldersOf(tree);
   }
 
   /** The names of the files and folders directly in `dir`. */
   names(dir: string): ReadonlySet<string> {
-    return this.#folders.get(dir) ?? new Set();
+    return this.#folders(dir) ?? new Set();
   }
 
   namesStarting(dir: string, prefix: string): string[] {
@@ -73,7 +69,7 @@ export class Layout {
   below(dir: string): string[] {
     return [...this.names(dir)].flatMap((name) => {
       const path = childPath(dir, name);
-      return this.#folders.has(path) ? this.below(path) : [path];
+      return this.#folders(path) ? this.below(path) : [path];
     });
   }
 
@@ -99,9 +95,9 @@ export class Layout {
       }
       const entry = this.tree.files.get(next);
       if (entry?.kind === "submodule") return { kind: "submodule", path: next, links };
-      if (!entry && !this.#folders.has(next)) return { kind: "missing", path: next, links };
+      if (!entry && !this.#folders(next)) return { kind: "missing", path: next, links };
       at = next;
     }
-    return { kind: this.#folders.has(at) ? "folder" : "file", path: at, links };
+    return { kind: this.#folders(at) ? "folder" : "file", path: at, links };
   }
 }

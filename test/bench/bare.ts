@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { cleanEnv, startChild } from "../support/child.ts";
+import { GIT_ENV } from "../support/git.ts";
 import { toolPath } from "../support/tools.ts";
 
 /** What a workflow of one's own runs for a plan, as in a fresh checkout. Gives the plan. */
@@ -16,6 +17,13 @@ export async function barePlan(cwd, { tools, env = {}, init = [], plan = [] } = 
   await tofu("init", "-input=false", ...init);
   await tofu("plan", "-input=false", "-lock=false", "-out=plan.bin", ...plan);
   return JSON.parse(await tofu("show", "-json", "plan.bin"));
+}
+
+/** Runs git with the job's token, without blocking the stand-in. */
+export async function gitAt(github, cwd, ...args) {
+  const login = `http.extraHeader=Authorization: Basic ${btoa(`x-access-token:${github.token}`)}`;
+  const { code, stderr } = await startChild("git", ["-c", login, ...args], { cwd, env: GIT_ENV }).exited;
+  assert.equal(code, 0, stderr);
 }
 
 /**

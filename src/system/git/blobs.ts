@@ -1,20 +1,40 @@
 // The files of a store whose commits came without them.
+import { memoize } from "../../lib/memoize.ts";
 import type { Tree } from "../../model/repo.ts";
-import { unlessMissingObject, type ReadObject } from "./objects.ts";
+import { unlessMissingObject } from "./objects.ts";
 import type { GitStore } from "./store.ts";
 import type { GitTransport } from "./transport.ts";
-import { blobIds } from "./tree-diff.ts";
+import { blobIds, listBlobs, type PathChange } from "./tree-diff.ts";
+import type { ReadEntry } from "./tree.ts";
 
 /** Above this many, naming the files costs as much as fetching their folders a second time, and packs them worse. */
 const MANY_FILES = 5000;
 
-/** Fetches a blob when it is first read. Reads that are made together share a request. */
-export function createBlobReader({ readObject }: GitStore, transport: GitTransport): ReadObject {
-  return async (id) => {
-    const content = await readObject(id).catch(unlessMissingObject);
-    if (content) return content;
-    await transport.fetchContents([id]);
-    return readObject(id);
+/** Who reads one version of a file in a walk through history goes on to read those around it. */
+const VERSIONS_AHEAD = 100;
+
+export interface BlobReader {
+  /** Fetches a blob when it is first read. Reads that are made together share a request. */
+  read: ReadEntry;
+  /** An edit in a stretch of history that this run looks at. */
+  noteEdit: (change: PathChange) => void;
+}
+
+export function createBlobReader({ readObject }: GitStore, transport: GitTransport): BlobReader {
+  const versions = new Map<string, Set<string>>();
+  return {
+    async read({ id }, path) {
+      const content = await readObject(id).catch(unlessMissingObject);
+      if (content) return content;
+      const all = [...(versions.get(path) ?? [])];
+      const at = all.indexOf(id);
+      await transport.fetchContents(at < 0 ? [id] : all.slice(Math.max(0, at - VERSIONS_AHEAD), at + VERSIONS_AHEAD));
+      return readObject(id);
+    },
+    noteEdit(change) {
+      if (!change.before || !change.after) return;
+      for (const id of listBlobs([change])) memoize(versions, change.path, () => new Set()).add(id);
+    },
   };
 }
 

@@ -3,7 +3,7 @@ import type { Git } from "./run.ts";
 export type GitSetting = [key: string, value: string];
 
 /** What `git config` lists with these arguments. A key that has no value is true. */
-export async function readConfig(git: Git, args: string[]): Promise<GitSetting[]> {
+export async function readGitConfig(git: Git, args: string[]): Promise<GitSetting[]> {
   const { stdout } = await git.attempt(["config", "--null", ...args]);
   const entries = stdout.toString().split("\0").filter(Boolean);
   return entries.map((entry) => {

@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import { chmod, copyFile, lutimes, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
-import type { Tree, Unfetched, WantsExternal } from "../../model/repo.ts";
+import { pathsWhere, type Tree, type TreeEntry, type Unfetched, type WantsExternal } from "../../model/repo.ts";
 import { checkOut, leaveOutOfStatus, type WorkTree } from "./checkout.ts";
 import { createLfsDownloader, type DownloadLfs } from "./lfs-download.ts";
 import { findLfsFiles } from "./lfs-files.ts";
@@ -20,6 +20,8 @@ interface CheckedOut extends GitSource, WorkTree {
 /** What a tool finds in place of what was not fetched, so that it never takes a pointer or an empty folder for it. */
 const DANGLING_LINK = "not-fetched-by-slipway--add-it-to-watch";
 const NEVER_READ_S = 1;
+
+const isSubmodule = (_path: string, { kind }: TreeEntry) => kind === "submodule";
 
 /** Gives a function that completes a fresh checkout, and lists what it left out. It throws for none of those. */
 export function createExternalsFetcher(options: RemoteOptions) {
@@ -39,8 +41,7 @@ export function createExternalsFetcher(options: RemoteOptions) {
   async function fill(checkedOut: CheckedOut, wants: WantsExternal): Promise<Unfetched[]> {
     const { store, url, commit, tree, dir } = checkedOut;
     const pointers = await findLfsFiles(store, commit, tree);
-    const submodules = [...tree.files].flatMap(([path, { kind }]) => (kind === "submodule" ? path : []));
-    const paths = [...submodules, ...pointers.keys()];
+    const paths = [...pathsWhere(tree, isSubmodule), ...pointers.keys()];
     if (paths.length > 0) await leaveOutOfStatus(checkedOut, paths, options.env);
     const leftOut = await Promise.all(
       paths.map(async (path): Promise<Unfetched[]> => {

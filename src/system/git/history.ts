@@ -1,19 +1,24 @@
 import type { Commit } from "../../model/repo.ts";
 import { rangeArguments, type CommitRange } from "./ancestry.ts";
 import { splitFields } from "./paths.ts";
-import type { GitStore } from "./store.ts";
+import type { Git } from "./run.ts";
+import { parseChange, RAW_DIFF, type PathChange } from "./tree-diff.ts";
 
-export async function readCommitHistory({ git }: GitStore, range: CommitRange): Promise<Commit[]> {
-  const walk = ["--reverse", "--format=%H %P", ...rangeArguments(range)];
-  const diff = ["--raw", "-z", "--root", "--no-renames", "--diff-merges=first-parent", "--ignore-submodules=none"];
+export async function readCommitHistory(
+  git: Git,
+  range: CommitRange,
+  onChange: (change: PathChange) => void,
+): Promise<Commit[]> {
+  const show = ["--reverse", "--format=%H %P", ...RAW_DIFF, "--root", "--diff-merges=first-parent"];
   const commits: Commit[] = [];
-  let pathFollows = false;
-  for (const field of splitFields(await git.bytes(["log", ...diff, ...walk, "--"]))) {
-    if (pathFollows) {
+  let details: string | undefined;
+  for (const field of splitFields(await git.bytes(["log", ...show, ...rangeArguments(range), "--"]))) {
+    if (details !== undefined) {
       commits.at(-1)?.paths.push(field);
-      pathFollows = false;
+      onChange(parseChange(details, field));
+      details = undefined;
     } else if (field.trimStart().startsWith(":")) {
-      pathFollows = true;
+      details = field;
     } else {
       const [id, ...parents] = field.trim().split(" ");
       if (id) commits.push({ id, parents, paths: [] });

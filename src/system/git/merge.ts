@@ -1,5 +1,4 @@
 import { Problem } from "../../model/problem.ts";
-import { AUTHOR } from "../../model/push-refusal.ts";
 import type { Repo } from "../../model/repo.ts";
 import { fetchMissingBlobs } from "./blobs.ts";
 import { splitFields } from "./paths.ts";
@@ -7,6 +6,7 @@ import { gitFailure, type GitExit } from "./run.ts";
 import type { GitStore } from "./store.ts";
 import type { GitTransport } from "./transport.ts";
 import { diffCommits, listBlobs, type PathChange } from "./tree-diff.ts";
+import { formatCommit } from "./write-commit.ts";
 
 /** The merge commit, including its date, depends only on its parents, so every machine computes the same ID. */
 export async function mergeCommits(
@@ -33,19 +33,13 @@ export async function mergeCommits(
     }
   }
   const { code, stdout, stderr } = exit;
-  const [tree, ...conflicts] = splitFields(stdout);
+  const [tree = "", ...conflicts] = splitFields(stdout);
   if (!isDone(exit)) throw gitFailure(args, stderr);
   if (code === 1) return { conflicts: [...new Set(conflicts.filter(Boolean))] };
 
   const times = await Promise.all([base, head].map((commit) => readCommitTime(store, commit)));
-  const signature = `${AUTHOR.name} <${AUTHOR.email}> ${Math.max(...times)} +0000`;
-  const input = [
-    `tree ${tree}`,
-    ...[...new Set([base, head])].map((parent) => `parent ${parent}`),
-    `author ${signature}`,
-    `committer ${signature}`,
-    `\nMerge ${head} into ${base}\n`,
-  ].join("\n");
+  const parents = [...new Set([base, head])];
+  const input = formatCommit({ tree, parents, message: `Merge ${head} into ${base}`, at: Math.max(...times) * 1000 });
   return { commit: await store.git.text(["hash-object", "-t", "commit", "-w", "--stdin"], { input }) };
 }
 

@@ -1,6 +1,6 @@
 // What Slipway's own git takes from the machine's configuration: how to reach a server, and nothing else.
 import { isExempt, proxyVariable } from "../proxy.ts";
-import { readConfig, type GitSetting } from "./config.ts";
+import { readGitConfig, type GitSetting } from "./config.ts";
 import { createGit, userEnv, type GitEnv } from "./run.ts";
 
 /** Each also in its form for one URL, `http.URL.KEY`. Not `extraHeader`, in which actions/checkout leaves a token. */
@@ -9,7 +9,7 @@ const NETWORK_KEYS = "^http\\.(.*\\.)?(proxy[a-z]*|ssl[a-z]+|pinnedpubkey|curlop
 /** From the system's and the user's configuration. */
 export async function readNetworkSettings(env: GitEnv): Promise<GitSetting[]> {
   // No repository is at that path, so none adds its own settings.
-  return readConfig(createGit("/", { ...userEnv(env), GIT_DIR: "/dev/null" }), ["--get-regexp", NETWORK_KEYS]);
+  return readGitConfig(createGit("/", { ...userEnv(env), GIT_DIR: "/dev/null" }), ["--get-regexp", NETWORK_KEYS]);
 }
 
 /** Whether the machine tells git to reach a server in another way than the API is reached. */

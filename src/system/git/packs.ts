@@ -1,4 +1,3 @@
-// Packs into and out of a store.
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { gitSpawnProblem } from "./run.ts";
@@ -36,10 +35,4 @@ async function indexPack({ git }: GitStore, pack: AsyncIterable<Buffer>): Promis
   if (exit instanceof Error) throw exit;
   if (child.exitCode !== 0) throw new TransferFailure(`git index-pack failed: ${exit[0]}`);
   return bytes;
-}
-
-/** What `commit` adds to those that the remote has. */
-export function packCommit({ git }: GitStore, commit: string, onRemote: string[]): Promise<Buffer> {
-  const input = [commit, ...onRemote.map((known) => `^${known}`)].map((line) => `${line}\n`).join("");
-  return git.bytes(["pack-objects", "--revs", "--stdout", "--quiet", "--threads=1"], { input });
 }

@@ -10,7 +10,7 @@ export interface Fetcher {
   fetchCommits(commits: string[]): Promise<void>;
   /** Older commits, each with `depth` commits of its history. */
   deepen(commits: string[], depth: number): Promise<void>;
-  /** Blobs, or trees with all that is in them. */
+  /** Blobs, or trees with all that is in them. In a small repository, the small files that are still due come too. */
   fetchContents(ids: string[]): Promise<void>;
   /** The store and the remote both have this commit. */
   noteCommon(commit: string): void;

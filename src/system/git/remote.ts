@@ -9,9 +9,11 @@ import { createExternalsFetcher } from "./external-files.ts";
 import { readCommitHistory } from "./history.ts";
 import { mergeCommits } from "./merge.ts";
 import { watchReads } from "./read-watch.ts";
-import { openStore, writeCommit, type NewCommit } from "./store.ts";
+import { openStore } from "./store.ts";
 import { createGitTransport, type RemoteOptions } from "./transport.ts";
-import { blobId, readTree } from "./tree.ts";
+import { createTreeCache } from "./tree-cache.ts";
+import { blobId } from "./tree.ts";
+import { writeCommit, type NewCommit } from "./write-commit.ts";
 
 /** The repository at `url`, fetched on demand in `dir/repo.git`. Checkouts are in `dir/work`. */
 export function openRemoteRepo(options: RemoteOptions): Repo {
@@ -19,7 +21,9 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
   const store = openStore(join(dir, "repo.git"), options.env);
   const transport = createGitTransport(store, { ...options, partial: true });
   const { ancestry } = transport;
-  const readBlob = createBlobReader(store, transport);
+  const blobs = createBlobReader(store, transport);
+  const readTree = createTreeCache(store.git, blobs.read);
+  const fetchSmallFiles = memoizeAsyncFunction(() => transport.fetchContents([]));
   const fetchExternals = createExternalsFetcher(options);
   const present = new Set<string>();
   /** The first parent of each merge that was made here. */
@@ -44,10 +48,11 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     });
   }
 
-  const tree = memoizeAsyncFunction(async (commit: string) => {
+  async function tree(commit: string): Promise<Tree> {
     await requireCommits(commit);
-    return readTree(store.git, readBlob, commit);
-  });
+    return (await Promise.all([readTree(commit), fetchSmallFiles()]))[0];
+  }
+
   const fetchFiles = memoizeAsyncFunction(async (commit: string) =>
     fetchWholeTree(store, transport, await tree(commit), mergedInto.get(commit) ?? commit),
   );
@@ -58,10 +63,10 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     const edits = diffFiles(base === undefined ? new Map() : (await tree(base)).files, files);
     if (edits.length === 0 && base === parent) return { kind: "unchanged" };
     const parents = [...new Set([parent, merges])].filter((id) => id !== undefined);
-    const id = await writeCommit(store, { parents, base, files: edits, message, at: options.clock.now() });
-    const outcome = await transport.push(branch, parent, id, merges);
+    const written = await writeCommit(store, { parents, base, files: edits, message, at: options.clock.now() });
+    const outcome = await transport.push(branch, parent, written);
     if (outcome.kind === "moved") return { kind: "moved" };
-    return outcome.kind === "pushed" ? { kind: "pushed", commit: id } : outcome;
+    return outcome.kind === "pushed" ? { kind: "pushed", commit: written.id } : outcome;
   }
 
   const mergePair = memoizeAsyncFunction(async (pair: string) => {
@@ -85,7 +90,7 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     async history(range) {
       await requireCommits(range.tip, range.since);
       await ancestry.completeRange(range);
-      return readCommitHistory(store, range);
+      return readCommitHistory(store.git, range, blobs.noteEdit);
     },
     async isAncestor(ancestor, commit) {
       const [exists] = await Promise.all([fetchCommit(ancestor), requireCommits(commit)]);
@@ -121,7 +126,7 @@ function without(tree: Tree, unfetched: Unfetched[]): Tree {
   if (unfetched.length === 0) return tree;
   const files = new Map(tree.files);
   for (const { path } of unfetched) files.delete(path);
-  return { ...tree, files };
+  return { files, read: (path) => tree.read(path) };
 }
 
 function requireCommitId(commit: string): string {

@@ -4,7 +4,7 @@ import { memoize } from "../../lib/memoize.ts";
 import { Outage } from "../../model/outage.ts";
 import { findingsOf, Problem } from "../../model/problem.ts";
 import type { Tree } from "../../model/repo.ts";
-import { readConfig } from "./config.ts";
+import { readGitConfig } from "./config.ts";
 import { hasCommit, openStore, type GitStore } from "./store.ts";
 import { onServerOf, resolveSubmoduleUrl } from "./submodule-url.ts";
 import { createGitTransport, type RemoteOptions } from "./transport.ts";
@@ -41,7 +41,7 @@ export function createSubmoduleFetcher(options: RemoteOptions): FetchSubmodule {
 async function readSubmoduleUrl({ git }: GitStore, tree: Tree, path: string): Promise<string | undefined> {
   const file = tree.files.get(".gitmodules");
   if (!file) return undefined;
-  const settings = new Map(await readConfig(git, ["--no-includes", "--blob", file.id, "--list"]));
+  const settings = new Map(await readGitConfig(git, ["--no-includes", "--blob", file.id, "--list"]));
   const [key] = [...settings].find(([name, value]) => /^submodule\..*\.path$/.test(name) && value === path) ?? [];
   return key && settings.get(key.replace(/path$/, "url"));
 }

@@ -44,7 +44,7 @@ function stripCredentials(text: string): string {
   return text.replace(/(:\/\/)[^/\s]*@/g, "$1");
 }
 
-export function backOff(clock: Clock, attempt: number): Promise<void> {
+export function waitToRetry(clock: Clock, attempt: number): Promise<void> {
   return clock.sleep(250 * 2 ** attempt * (0.5 + clock.random() / 2));
 }
 
@@ -55,7 +55,7 @@ export async function retryFetch<T>({ url, clock }: { url: string; clock: Clock 
     } catch (error) {
       if (!(error instanceof TransferFailure)) throw error;
       if (attempt === ATTEMPTS || error.isPermanent) throw error.toProblem("fetch from", url);
-      await backOff(clock, attempt);
+      await waitToRetry(clock, attempt);
     }
   }
 }

@@ -7,14 +7,14 @@ import { Problem } from "../../model/problem.ts";
 import { createAncestry, type Ancestry } from "./ancestry.ts";
 import { batched } from "./batch.ts";
 import { createGitClient } from "./git-client.ts";
-import { packCommit } from "./packs.ts";
 import { createFetcher } from "./partial-fetch.ts";
 import type { GitEnv } from "./run.ts";
 import { connectServer, type GitServer } from "./server.ts";
 import { NeedsGitClient } from "./smart-http.ts";
 import { findAbsent, hasCommit, readParents, type GitStore } from "./store.ts";
-import { ATTEMPTS, backOff, retryFetch, TransferFailure, unlessNotOnRemote } from "./transfer-failure.ts";
+import { ATTEMPTS, waitToRetry, retryFetch, TransferFailure, unlessNotOnRemote } from "./transfer-failure.ts";
 import { requireRecentGit } from "./version.ts";
+import type { WrittenCommit } from "./write-commit.ts";
 
 export interface RemoteOptions {
   url: string;
@@ -44,16 +44,13 @@ export interface GitTransport {
   fetchBranch(branch: string, shallow?: boolean): Promise<string | undefined>;
   /** Unless the store has it. False when the remote has no such commit. */
   fetchCommit(commit: string, shallow?: boolean): Promise<boolean>;
-  /** Blobs, or trees with all that is in them. */
+  /** Blobs, or trees with all that is in them. Even with none, it fetches the small files of a small repository. */
   fetchContents(ids: string[]): Promise<void>;
   ancestry: Ancestry;
   /** Each branch's tip, by its name. */
   listBranches(): Promise<Map<string, string>>;
-  /**
-   * Compare-and-swap: moves `branch` to `commit` only if it is at `parent`. `commit` must descend from `parent`, and
-   * may from `merges`, which the remote has too.
-   */
-  push(branch: string, parent: string | undefined, commit: string, merges?: string): Promise<PushOutcome>;
+  /** Compare-and-swap: moves `branch` to `commit` only if it is at `parent`. The remote must have the commit's parents. */
+  push(branch: string, parent: string | undefined, commit: WrittenCommit): Promise<PushOutcome>;
 }
 
 const BRANCHES = "refs/heads/";
@@ -116,12 +113,11 @@ export function createGitTransport(store: GitStore, options: TransportOptions): 
     ),
   );
 
-  const push: GitTransport["push"] = async (branch, parent, commit, merges) => {
+  const push: GitTransport["push"] = async (branch, parent, { id: commit, pack }) => {
     const update = { ref: branchRef(branch), from: parent, to: commit };
-    const onRemote = [parent, merges].filter((id) => id !== undefined);
     for (let count = 1; ; count++) {
       const failure = await attempt(
-        async () => server.push(update, await packCommit(store, commit, onRemote)),
+        () => server.push(update, pack),
         () => client.push(update),
       ).catch((error: unknown) => {
         if (error instanceof TransferFailure) return error;
@@ -141,7 +137,7 @@ export function createGitTransport(store: GitStore, options: TransportOptions): 
       // Servers word this in several ways, and not all of them name the branch that is in the way.
       if (parent === undefined) requireRoomFor(branch, (await listBranches()).keys());
       if (count === ATTEMPTS || failure.isPermanent) throw failure.toProblem(`push ${branch} to`, options.url);
-      await backOff(options.clock, count);
+      await waitToRetry(options.clock, count);
     }
   };
 
@@ -163,7 +159,8 @@ export function createGitTransport(store: GitStore, options: TransportOptions): 
     fetchContents: (ids) =>
       read(
         () => fetchContents(ids),
-        () => Promise.reject(new Error(`Git has no object ${ids[0]}.`)),
+        // Git's own client has left none out.
+        () => Promise.resolve(),
       ),
   };
 }

@@ -14,10 +14,9 @@ export function blobId(content: Uint8Array, algorithm = "sha1"): string {
   return createHash(algorithm).update(`blob ${content.length}\0`).update(content).digest("hex");
 }
 
-export function createTree(
-  files: ReadonlyMap<string, TreeEntry>,
-  read: (entry: TreeEntry, path: string) => Promise<Uint8Array>,
-): Tree {
+export type ReadEntry = (entry: TreeEntry, path: string) => Promise<Uint8Array>;
+
+export function createTree(files: ReadonlyMap<string, TreeEntry>, read: ReadEntry): Tree {
   return {
     files,
     async read(path) {
@@ -29,11 +28,15 @@ export function createTree(
 }
 
 export async function readTree(git: Git, readObject: ReadObject, commit: string): Promise<Tree> {
+  return createTree(await listFiles(git, commit), ({ id }) => readObject(id));
+}
+
+export async function listFiles(git: Git, commit: string): Promise<Map<string, TreeEntry>> {
   const files = new Map<string, TreeEntry>();
   for (const field of splitFields(await git.bytes(["ls-tree", "-r", "-z", "--full-tree", commit]))) {
     const { details, path } = splitEntry(field);
     const [mode = "", , id = ""] = details;
     files.set(path, { id, kind: kindOf(mode) });
   }
-  return createTree(files, ({ id }) => readObject(id));
+  return files;
 }

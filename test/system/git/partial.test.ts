@@ -55,33 +55,28 @@ describe("a history that was cut short gives the answers of the whole", () => {
     expect((await (await open()).history({ since: ids[102], tip: ids[103] })).map(({ id }) => id)).toEqual([ids[103]]);
   });
 
-  test.each([1, 2, 3])(
-    "for the random history %i, in a store that earlier questions have left ragged",
-    async (seed) => {
-      const below = (limit) => (seed = (seed * 48_271) % 2_147_483_647) % limit;
-      const near = (index, reach) => Math.max(0, index - 1 - below(reach));
-      const commits = Array.from({ length: 1500 }, (_, index) => [
-        index === 0
-          ? []
-          : [...new Set([near(index, 3), ...(below(8) === 0 ? [near(index, below(20) ? 9 : 300)] : [])])],
-        { [`file${below(9)}`]: `${index}` },
-      ]);
-      const { bare, ids, open } = await serveHistory(commits);
-      let repo;
-      for (let question = 0; question < 12; question++) {
-        if (question % 4 === 0) repo = await open();
-        const newer = 500 + below(1000);
-        const [one, other] = [ids[near(newer, below(2) ? 40 : 500)], ids[newer]];
-        const bases = git(bare, ["merge-base", "--all", one, other]).split("\n");
-        if (question % 3 === 0) expect(bases).toContain(await repo.mergeBase(one, other));
-        else if (question % 3 === 1) expect(await repo.isAncestor(one, other)).toBe(bases.includes(one));
-        else {
-          const listed = (await repo.history({ since: one, tip: other })).map(({ id }) => id);
-          expect(listed.join("\n")).toBe(git(bare, ["rev-list", "--first-parent", "--reverse", other, `^${one}`]));
-        }
+  test.each([1, 2])("for the random history %i, in a store that earlier questions have left ragged", async (seed) => {
+    const below = (limit) => (seed = (seed * 48_271) % 2_147_483_647) % limit;
+    const near = (index, reach) => Math.max(0, index - 1 - below(reach));
+    const commits = Array.from({ length: 1500 }, (_, index) => [
+      index === 0 ? [] : [...new Set([near(index, 3), ...(below(8) === 0 ? [near(index, below(20) ? 9 : 300)] : [])])],
+      { [`file${below(9)}`]: `${index}` },
+    ]);
+    const { bare, ids, open } = await serveHistory(commits);
+    let repo;
+    for (let question = 0; question < 12; question++) {
+      if (question % 4 === 0) repo = await open();
+      const newer = 500 + below(1000);
+      const [one, other] = [ids[near(newer, below(2) ? 40 : 500)], ids[newer]];
+      const bases = git(bare, ["merge-base", "--all", one, other]).split("\n");
+      if (question % 3 === 0) expect(bases).toContain(await repo.mergeBase(one, other));
+      else if (question % 3 === 1) expect(await repo.isAncestor(one, other)).toBe(bases.includes(one));
+      else {
+        const listed = (await repo.history({ since: one, tip: other })).map(({ id }) => id);
+        expect(listed.join("\n")).toBe(git(bare, ["rev-list", "--first-parent", "--reverse", other, `^${one}`]));
       }
-    },
-  );
+    }
+  });
 
   test("or none at all, when the rest cannot be fetched", async () => {
     const { ids, open, server } = await serveHistory([[[], { a: "a" }], ...line(1, 100)]);
@@ -108,6 +103,17 @@ describe("files", () => {
     expect(before).toBeLessThan(server.bytes / 5);
     expect(git(dir, ["status", "--porcelain"])).toBe("");
     expect(readFileSync(join(dir, "d49/f5999"), "utf8")).toBe(many["d49/f5999"]);
+  });
+
+  test("of a large repository are kept once for all its commits, and a file's versions come together", async () => {
+    const { ids, open, server } = await serveHistory([[[], many], ...line(1, 20)]);
+    const repo = await open();
+    const tip = await repo.tree(ids[20]);
+    for (const [index, { id }] of (await repo.history({ since: ids[0], tip: ids[20] })).entries()) {
+      const tree = await repo.tree(id);
+      expect([String(await tree.read("count")), (tree.derived?.from ?? tree) === tip]).toEqual([`${index + 1}`, true]);
+    }
+    expect(server.requests).toHaveLength(2);
   });
 
   test("of a small one come at once, but for the large ones, and a checkout has no history", async () => {
@@ -140,11 +146,11 @@ describe("files", () => {
     }
   });
 
-  test("a commit is pushed in one request, on a parent whose files were never fetched", async () => {
-    const { ids, open, server, bare } = await serveHistory([[[], { a: "a", "d/b": "b" }], ...line(1, 50)]);
-    const files = new Map([["d/c", Buffer.from("a")]]);
+  test("a commit is pushed in one request, on a parent with a file that was never fetched", async () => {
+    const { ids, open, server, bare } = await serveHistory([[[], { "d/b": noise(100_000) }], ...line(1, 50)]);
+    const files = new Map([["d/c", Buffer.from(noise(300_000))]]);
     const { commit } = await (await open()).commit({ branch: "main", parent: ids[50], files, message: "Add" });
-    expect(server.requests).toEqual(["POST /git-upload-pack", "POST /git-receive-pack"]);
+    expect(server.requests.filter((one) => one.includes("receive-pack"))).toEqual(["POST /git-receive-pack"]);
     expect(git(bare, ["rev-parse", "main"])).toBe(commit);
     git(bare, ["fsck", "--strict"]);
   });

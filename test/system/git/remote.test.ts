@@ -153,6 +153,16 @@ describe("commits", () => {
     expect(git(bare, ["fsck", "--strict"])).toBe("");
   });
 
+  test("make the trees that git would: in its order, and without a folder that was emptied", async () => {
+    const start = { "a/x": "1", "a.b": "2", "gone/deep/y": "3", swap: "4" };
+    const edits = { "a-b": "5", "a/z": "6".repeat(70_000), "gone/deep/y": null, swap: null, "swap/é": "7" };
+    const { repo, first, bare, clone } = await setUp(start);
+    const { commit } = await repo.commit(request(first, edits));
+    await commitFiles(clone, { swap: null });
+    const expected = await commitFiles(clone, Object.fromEntries(Object.entries(edits).filter(([p]) => p !== "swap")));
+    expect(git(bare, ["rev-parse", `${commit}^{tree}`])).toBe(git(clone, ["rev-parse", `${expected}^{tree}`]));
+  });
+
   test("a branch that advanced, was rewound or was deleted has moved", async () => {
     const { repo, first, bare, push } = await setUp();
     const second = await push({ a: "a" });
