@@ -12,6 +12,7 @@ import { enterStage, forgetClusterIdentity, recordFetchedModules, recordStage } 
 import type { ApplyState } from "./apply-state.ts";
 import { applyStep, type ApplyAttempt } from "./apply-step.ts";
 import { noteEndings } from "./change-endings.ts";
+import { journalSoon } from "./clean-ending.ts";
 import type { FreshPlan } from "./fresh-plan.ts";
 import { saveChanges } from "./saved-changes.ts";
 
@@ -83,7 +84,13 @@ export async function recordApply(run: StageRun, applyState: ApplyState, report:
   }
   if (report.unsavedState) applyState.unsaved = { stage: stage.name, state: report.unsavedState };
   await saveChanges(run);
-  await clusterLock.update(`Record the apply of ${subject.cluster}, stage ${stage.name}`, (known) => {
+  const message = `Record the apply of ${subject.cluster}, stage ${stage.name}`;
+  const isClean = report.outcome.ok && !report.killed && !report.unsavedState && !rebuilt;
+  // A wait for readiness may be long, so no other write is near.
+  const isNextWriteNear = stage.ready.length === 0 && !clusterLock.record.phase && !run.host.signal.aborted;
+  const mayWait = applyState.hasPostStep && isClean && isNextWriteNear;
+  if (mayWait && (await journalSoon(run.host, clusterLock, message, progress))) return;
+  await clusterLock.update(message, (known) => {
     const record = endApply(rebuilt && !needsCluster(stage) ? forgetClusterIdentity(known) : known, progress);
     return { record: report.unsavedState ? markUnsavedState(record) : record };
   });

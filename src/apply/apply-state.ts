@@ -18,6 +18,8 @@ export interface ApplyState {
   /** By stage: the last whole plan of each that was applied, or found to match. */
   reached: Map<string, PlannedStage>;
   applied: boolean;
+  /** If this process dies, another on the same machine finishes its records. */
+  hasPostStep?: boolean;
   /** The journal's `seq` when this apply began. Later entries are its own. */
   startSeq: number;
   unsaved?: { stage: string; state: Uint8Array };

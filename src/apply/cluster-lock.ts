@@ -1,18 +1,25 @@
 import pLimit from "p-limit";
+import type { Clock } from "../model/clock.ts";
 import type { ClusterRecord, Ledger, LedgerSnapshot, LedgerWrite, Lock } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
 import { newClusterRecord, startAt } from "../state/cluster.ts";
-import { retractApply } from "../state/journal.ts";
+import { applyKey, retractApply } from "../state/journal.ts";
 import { takeOver, unlock } from "../state/lock.ts";
+
+const MAX_WAIT_MS = 15_000;
 
 /** The right to change one cluster and its record, which one process has at a time. */
 export interface ClusterLock {
-  /** As it was last written. */
+  /** As it was last written, with what waits to be. */
   readonly record: ClusterRecord;
   /** Throws when the lock is no longer this process's. */
   update(message: string, change: RecordChange): Promise<void>;
+  /** Leaves a transition to the next write, or makes one in a few seconds. It must do no harm when it is made twice. */
+  updateSoon(message: string, transition: Transition, clock: Clock): void;
   release(message: string, change?: RecordChange): Promise<void>;
 }
+
+type Transition = (record: ClusterRecord) => ClusterRecord;
 
 export type RecordChange = (
   record: ClusterRecord,
@@ -46,37 +53,49 @@ export async function acquireLock(
 export function resumeLock(ledger: Ledger, locked: ClusterRecord): ClusterLock {
   const { name, lock } = locked;
   const oneAtATime = pLimit(1);
-  let current = locked;
+  let confirmed = locked;
   /** Transitions made during an apply, such as recording its result, whose write failed. */
   let unwritten: RecordChange[] = [];
+  let waiting: { message: string; transition: Transition; cancelTimer: () => void }[] = [];
+  const withWaiting = (record: ClusterRecord, all = waiting) =>
+    all.reduce((one, { transition }) => transition(one), record);
 
   /** Repairs what a failed write left, which would otherwise read as a hard kill. */
   const repair = (known: ClusterRecord, snapshot: LedgerSnapshot): ClusterRecord => {
     if (!known.inFlight) return known;
     // An apply starts only once the write of `inFlight` is confirmed, so this one never did.
-    if (!current.inFlight) return retractApply(known);
+    if (applyKey(known) !== applyKey(confirmed)) return retractApply(known);
     return unwritten.reduce((record, earlier) => earlier(record, snapshot).record, known);
   };
   const write = async (message: string, change: RecordChange): Promise<void> => {
+    const carried = waiting;
+    for (const { cancelTimer } of carried) cancelTimer();
+    const others = carried.map((one) => one.message).filter((one) => one !== message);
     try {
-      current = await ledger.update(message, (snapshot) => {
+      confirmed = await ledger.update([message, ...others].join("\n\n"), (snapshot) => {
         const known = snapshot.cluster(name);
         if (!known?.lock || known.lock.token !== lock?.token) throw lostLock(name);
-        const { record, threads } = change(repair(known, snapshot), snapshot);
+        const { record, threads } = change(withWaiting(repair(known, snapshot), carried), snapshot);
         return { write: { clusters: [record], threads }, result: record };
       });
       unwritten = [];
+      waiting = waiting.slice(carried.length);
     } catch (error) {
-      if (current.inFlight) unwritten.push(change);
+      if (withWaiting(confirmed).inFlight) unwritten.push(change);
       throw error;
     }
   };
   const update = (message: string, change: RecordChange) => oneAtATime(() => write(message, change));
   return {
     get record() {
-      return current;
+      return withWaiting(confirmed);
     },
     update,
+    updateSoon(message, transition, clock) {
+      // If this write fails, the next one carries the transition.
+      const flush = () => void update(message, (record) => ({ record })).catch(() => undefined);
+      waiting = [...waiting, { message, transition, cancelTimer: clock.after(MAX_WAIT_MS, flush) }];
+    },
     release: (message, change = (record) => ({ record })) =>
       update(message, (known, snapshot) => {
         const { record, threads } = change(known, snapshot);

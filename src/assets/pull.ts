@@ -4,8 +4,8 @@ import { refusingRules } from "../model/push-refusal.ts";
 import type { Tree } from "../model/repo.ts";
 import type { AssetsResult } from "../model/result.ts";
 import { isWithin } from "../spec/paths.ts";
-import { commitMessage, readIfPresent, refusedAssetsProblem, updateForTree } from "./request.ts";
-import type { CommitAssetsRequest } from "./request.ts";
+import { commitMessage, readIfPresent, refusedAssetsProblem, updateForTree, withResult } from "./request.ts";
+import type { AssetsBatch, CommitAssetsRequest } from "./request.ts";
 import type { SavedAssets } from "./update.ts";
 import { findNonAssets, findWaitingEdits, type WaitingEdits } from "./waiting.ts";
 
@@ -20,33 +20,38 @@ export interface AssetsPull {
 }
 
 /** All clusters share one, but a cluster keeps to one that the first release opened for it until that is merged. */
-export async function findAssetsPull(base: string, baseTip: string, request: CommitAssetsRequest): Promise<AssetsPull> {
-  const { repo, cluster, folder } = request;
+export async function findAssetsPull(base: string, baseTip: string, batch: AssetsBatch): Promise<AssetsPull> {
+  const [{ repo }] = batch;
   const tips = await repo.branches();
   const read = async (head: string) => {
     const headTip = tips.get(head);
     return { base, baseTip, head, headTip, waiting: await findWaitingEdits(repo, baseTip, headTip) };
   };
-  for (const name of [cluster.name, cluster.renamedFrom ?? []].flat()) {
-    const former = await read(formerAssetsPullBranch(name));
-    if (former.waiting.paths.some((path) => isWithin(path, folder))) return former;
+  for (const { cluster, folder } of batch) {
+    for (const name of [cluster.name, cluster.renamedFrom ?? []].flat()) {
+      const former = await read(formerAssetsPullBranch(name));
+      if (!former.waiting.paths.some((path) => isWithin(path, folder))) continue;
+      if (batch.length > 1) throw new Error(`The assets of ${name} cannot share a commit.`);
+      return former;
+    }
   }
   return read(assetsPullBranch(base));
 }
 
-/** Brings the pull request up to date with this cluster's assets, and keeps those of the others. */
-export async function commitViaPull(pull: AssetsPull, request: CommitAssetsRequest): Promise<SavedAssets | "moved"> {
-  const { repo, folder } = request;
+/** Brings the pull request up to date with these clusters' assets, and keeps those of the others. */
+export async function commitViaPull(pull: AssetsPull, batch: AssetsBatch): Promise<SavedAssets[] | "moved"> {
+  const [request] = batch;
+  const { repo } = request;
   const { base, head, baseTip, headTip, waiting } = pull;
   const [baseTree, headTree] = await Promise.all([repo.tree(baseTip), repo.tree(headTip ?? baseTip)]);
-  const elsewhere = waiting.paths.filter((path) => !isWithin(path, folder));
+  const elsewhere = waiting.paths.filter((path) => !batch.some(({ folder }) => isWithin(path, folder)));
   const [foreign] = await findNonAssets(elsewhere, headTree, await repo.tree(request.commit));
 
   // The commit merges the base, so that the two never conflict. Somebody else's work is only ever built upon.
-  let attempt = await commitToHead(pull, { baseTree, headTree, mergesBase: !foreign }, request);
+  let attempt = await commitToHead(pull, { baseTree, headTree, mergesBase: !foreign }, batch);
   let notice = foreign === undefined ? undefined : foreignFileFinding(head, foreign);
   if (headTip && !foreign && "refusal" in attempt && refusingRules(attempt.refusal).includes("workflows")) {
-    attempt = await commitToHead(pull, { baseTree, headTree, mergesBase: false }, request);
+    attempt = await commitToHead(pull, { baseTree, headTree, mergesBase: false }, batch);
     notice = behindBaseFinding(pull);
   }
   if ("refusal" in attempt) throw refusedAssetsProblem(head, attempt.refusal);
@@ -54,19 +59,23 @@ export async function commitViaPull(pull: AssetsPull, request: CommitAssetsReque
 
   const { saved, proposed } = attempt;
   // Each push needs a new gate, also one that leaves only the assets of other clusters.
-  if (!proposed.some((path) => saved.result.commit !== undefined || isWithin(path, folder))) return saved;
+  const waits = ({ result }: SavedAssets) =>
+    proposed.some((path) => result.commit !== undefined || isWithin(path, result.folder));
+  if (!saved.some(waits)) return saved;
   const opened = await openPull(base, head, request);
-  return { ...saved, result: { ...saved.result, branch: head, ...(notice && { notice }), ...opened } };
+  return saved.map((one) =>
+    waits(one) ? withResult(one, { branch: head, ...(notice && { notice }), ...opened }) : one,
+  );
 }
 
 async function commitToHead(
   { head, baseTip, headTip, waiting }: AssetsPull,
   { baseTree, headTree, mergesBase }: { baseTree: Tree; headTree: Tree; mergesBase: boolean },
-  request: CommitAssetsRequest,
-): Promise<{ saved: SavedAssets; proposed: string[] } | { refusal: string } | { moved: true }> {
-  const { edits, ...saved } = await updateForTree(
+  batch: AssetsBatch,
+): Promise<{ saved: SavedAssets[]; proposed: string[] } | { refusal: string } | { moved: true }> {
+  const { edits, saved } = await updateForTree(
     mergesBase ? overlay(baseTree, headTree, waiting.paths) : headTree,
-    request,
+    batch,
   );
   const files = new Map<string, Uint8Array | null>();
   for (const path of mergesBase ? waiting.paths : []) files.set(path, (await readIfPresent(headTree, path)) ?? null);
@@ -79,12 +88,16 @@ async function commitToHead(
   if (edits.size === 0 && !(mergesBase && waiting.conflicts && proposed.length > 0)) return { saved, proposed };
 
   const merges = mergesBase ? baseTip : undefined;
-  const message = commitMessage(request);
-  const pushed = await request.repo.commit({ branch: head, parent: headTip, merges, files, message });
+  const message = commitMessage(batch, saved);
+  const pushed = await batch[0].repo.commit({ branch: head, parent: headTip, merges, files, message });
   if (pushed.kind === "moved") return { moved: true };
   if (pushed.kind === "protected") return { refusal: pushed.reason };
-  if (pushed.kind === "pushed") Object.assign(saved.result, { branch: head, commit: pushed.commit });
-  return { saved, proposed };
+  if (pushed.kind !== "pushed") return { saved, proposed };
+  const isInCommit = ({ result }: SavedAssets) => edits.size === 0 || result.files.length > 0;
+  return {
+    saved: saved.map((one) => (isInCommit(one) ? withResult(one, { branch: head, commit: pushed.commit }) : one)),
+    proposed,
+  };
 }
 
 /** `base`, with `paths` as they are in `side`. */

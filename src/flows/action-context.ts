@@ -32,6 +32,10 @@ export interface ActionContext {
   assetsParent?: string;
   /** By thread number: when its comments were last read for commands. */
   commandsReadAt: Map<number, number>;
+  /** In a run of many clusters: gives the others a moment to get to the same kind of push, so that they share it. */
+  waitForOthers?(push: "ledger" | "assets"): Promise<void>;
+  /** This job posts the outcomes of its own applies, as `mode: auto` does. */
+  reportsOwnWork?: boolean;
   /** Called before the first lock is taken, so that the post step knows that it may have a lock to release. */
   onLock(): void;
   /** Called with a commit whose status is "Planning", so that the post step can end that if this step does not. */

@@ -131,7 +131,7 @@ async function publishResults(
   const prefix = await fetchCommandPrefix(context, tip);
   findings.push(...(await postOutcomes(context, all, prefix, synced)));
   for (const { closeIssue } of all) if (closeIssue !== undefined) await context.forge.closeIssue(closeIssue);
-  await markOutcomesReported(context, all);
+  await markOutcomesReported(context, all, findings.length === 0);
   // The plan comment links the outcome of a failed apply, which it could not do before there was one.
   const failed = threadRefs.filter(({ number }) => synced.get(number)?.hasFailedApply);
   for (const threadRef of failed) await refreshThread(context, threadRef, tip).catch(noteRefusal);

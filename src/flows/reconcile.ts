@@ -1,4 +1,3 @@
-import pLimit from "p-limit";
 import type { Trigger } from "../event/trigger.ts";
 import { Problem } from "../model/problem.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
@@ -8,7 +7,7 @@ import { findWaitingThreads } from "./default-branch/waiting-threads.ts";
 import { finishRound } from "./finish-round.ts";
 import { route } from "./route.ts";
 import { addToTotals, newTotals, totalReport, type RunReport } from "./run-totals.ts";
-import { failedWork, runWork } from "./run-work.ts";
+import { failedWork, runSideBySide, runWork } from "./run-work.ts";
 import { pruneFinishedThreads } from "./threads/prune-threads.ts";
 import type { Routing, Work, WorkResult } from "./work.ts";
 
@@ -23,7 +22,8 @@ export async function reconcile(context: ActionContext, trigger: Trigger): Promi
   if (routing.looksAgain)
     await pruneFinishedThreads(context, { withNextWrite: routing.work.some(({ phase }) => phase === "apply") });
   for (let round = 1; ; round++) {
-    addToTotals(totals, await finishRound(context, routing, await runWaves(context, routing.work), totals.resumed));
+    const finished = await runWaves(context, routing.work);
+    addToTotals(totals, await finishRound({ ...context, reportsOwnWork: true }, routing, finished, totals.resumed));
     if (!routing.looksAgain || routing.work.length + routing.results.length === 0) break;
     if (round >= MAX_ROUNDS || context.host.signal.aborted) break;
     routing = await routeNextRound(context, { skip: totals.skip }, trigger.kind === "sweep");
@@ -44,13 +44,12 @@ export async function routeNextRound(
 
 /** Clusters run in parallel, but only once those that they come `after` have finished. */
 async function runWaves(context: ActionContext, all: Work[]): Promise<WorkResult[]> {
-  const limit = pLimit(context.parallel);
   const results: (WorkResult | undefined)[] = [];
   for (const wave of [...new Set(all.map((work) => work.wave))].sort((a, b) => a - b)) {
     const own = all.filter((work) => work.wave === wave);
-    results.push(
-      ...(await limit.map(own, async (work) => (await refuseEnvironment(context, work)) ?? runWork(context, work))),
-    );
+    const runOne = async (within: ActionContext, work: Work) =>
+      (await refuseEnvironment(within, work)) ?? runWork(within, work);
+    results.push(...(await runSideBySide(context, own, runOne)));
   }
   return results.filter((result) => result !== undefined);
 }

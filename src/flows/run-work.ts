@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { resultOfError } from "../apply/converge-cluster.ts";
 import { Problem } from "../model/problem.ts";
 import type { ActionContext } from "./action-context.ts";
@@ -5,7 +6,26 @@ import { failedPlan, resultOfPlan } from "./cluster/plan-result.ts";
 import { runPlan } from "./cluster/run-plan.ts";
 import { runApply } from "./default-branch/run-apply.ts";
 import { forgetUnusedRecord } from "./default-branch/unused-record.ts";
+import { Lockstep } from "./lockstep.ts";
+import { keepingProgressComments } from "./threads/progress-comment.ts";
 import type { PlanWork, Work, WorkResult } from "./work.ts";
+
+/** Does `parallel` pieces of work at a time. More applies than that share their pushes, and one progress comment. */
+export function runSideBySide<T>(
+  context: ActionContext,
+  all: Work[],
+  runOne: (context: ActionContext, work: Work) => Promise<T>,
+): Promise<T[]> {
+  const limit = pLimit(context.parallel);
+  const isApply = ({ phase }: Work) => phase === "apply";
+  if (all.filter(isApply).length <= context.parallel) return limit.map(all, (work) => runOne(context, work));
+  const lockstep = new Lockstep(context.host);
+  return keepingProgressComments(context, () =>
+    limit.map(all, (work) =>
+      isApply(work) ? lockstep.run(context, (inStep) => runOne(inStep, work)) : runOne(context, work),
+    ),
+  );
+}
 
 /** Plans or applies one cluster. Nothing when an apply turns out to have nothing to do. */
 export async function runWork(context: ActionContext, work: Work): Promise<WorkResult | undefined> {

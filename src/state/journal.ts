@@ -1,4 +1,4 @@
-import type { Digest } from "../lib/digest.ts";
+import { digestOf, type Digest } from "../lib/digest.ts";
 import { changeKey, type Change } from "../model/change.ts";
 import type { ApplyReport } from "../model/engine.ts";
 import type { ClusterRecord, InFlight, JournalEntry } from "../model/ledger.ts";
@@ -11,6 +11,11 @@ export function beginApply(record: ClusterRecord, inFlight: InFlight, now: numbe
     change.action === "update" ? change : { ...change, attributes: [] },
   );
   return { ...record, inFlight: { ...inFlight, changes }, unfinished: true, firstApplyAt: record.firstApplyAt ?? now };
+}
+
+/** Tells the apply that is in flight from every other. */
+export function applyKey({ lock, seq, inFlight }: ClusterRecord): Digest {
+  return digestOf([lock, seq, inFlight]);
 }
 
 /** The write of `beginApply` reached the ledger but was never confirmed, so that apply did not start. */

@@ -280,3 +280,30 @@ describe("a protected branch", () => {
     await expect(keep(withUrl("b"))).rejects.toThrow(`Exempt ${head}`);
   });
 });
+
+describe("clusters that ask at the same time", () => {
+  async function keepAll({ repo, forge, first }, names) {
+    const context = { repo, forge, clock: hastyClock, defaultBranch: "main", commit: first, encryptedAssets: {} };
+    const all = await Promise.all(names.map((name) => collected(withUrl(name))));
+    return Promise.allSettled(
+      all.map((one, at) => commitAssets({ ...one, ...context, folder: `assets/${names[at]}` })),
+    );
+  }
+  const commitsOf = (settled) => new Set(settled.flatMap(({ value }) => value?.result.commit ?? []));
+
+  test.each(["main", "slipway/pending-assets/main"])("share one commit on %s", async (branch) => {
+    const remote = await setUp();
+    const { bare, protect, forge } = remote;
+    if (branch !== "main") await protect("main");
+    expect([...commitsOf(await keepAll(remote, ["a", "b", "c"]))]).toEqual([git(bare, ["rev-parse", branch])]);
+    expect(git(bare, ["ls-tree", "--name-only", `${branch}:assets`])).toBe("a\nb\nc");
+    expect(forge.ensurePull).toHaveBeenCalledTimes(branch === "main" ? 0 : 1);
+  });
+
+  test("do not fail for each other", async () => {
+    const remote = await setUp({ "assets/b": "A file in the way\n" });
+    const settled = await keepAll(remote, ["a", "b", "c"]);
+    expect(settled.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled"]);
+    expect(JSON.parse(git(remote.bare, ["show", "main:assets/c/outputs.json"]))).toEqual({ infra: { url: "c" } });
+  });
+});

@@ -1,6 +1,7 @@
 import { recordApply } from "../../apply/apply-plan.ts";
 import type { ApplyState } from "../../apply/apply-state.ts";
 import { noteEndings } from "../../apply/change-endings.ts";
+import { journalCleanEnding } from "../../apply/clean-ending.ts";
 import { resumeLock, type ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
 import { planAgain } from "../../apply/fresh-plan.ts";
@@ -59,6 +60,7 @@ async function recoverCluster(context: ActionContext, record: ClusterRecord): Pr
 
 async function recoverApply(context: ActionContext, clusterLock: ClusterLock): Promise<ApplyOutcome> {
   const { host, repo } = context;
+  await journalCleanEnding(host, clusterLock);
   const { record } = clusterLock;
   const cancelled = clusterResult(record.name, "postponed", { postponed: { why: "cancelled" } });
   const note = await readRecoveryNote(host, record.name);

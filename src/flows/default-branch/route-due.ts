@@ -32,6 +32,7 @@ import {
 } from "./history-changes.ts";
 import { accountForParked } from "./parked-clusters.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
+import { areThreadsQuiet } from "./quiet-threads.ts";
 import { clearDeadRuns } from "./stale-locks.ts";
 import { forgetOldName } from "./unused-record.ts";
 import { upgradeInputs } from "./upgrade-inputs.ts";
@@ -75,7 +76,9 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   await digestInputs();
 
   const prefix = policy.governance.policy.commandPrefix;
-  routing.findings.push(...(await postLostOutcomes(context, scan.snapshot, prefix).catch(findingsOf)));
+  routing.findings.push(
+    ...(await postLostOutcomes(context, scan.snapshot, { prefix, isSweep: options.drift }).catch(findingsOf)),
+  );
   if (
     options.allThreads &&
     specs.broken.length === 0 &&
@@ -136,6 +139,7 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
   }
   const isCommentedOn = scan.thread !== undefined && record?.threads.includes(scan.thread);
   if (!isDueNow(scan, name) && !scan.allThreads && !isCommentedOn && !record?.parked?.waitsFor) return undefined;
+  if (await staysParked(scan, name)) return undefined;
   let pending = await findPendingChanges(context, cluster, tip, scan.snapshot);
   for (const { threadRef } of cluster.renamedFrom === undefined ? [] : pending.pulls) {
     // Commands that were typed under the old name are bound to their plan first.
@@ -149,6 +153,16 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
   if (scan.drift) await resumeWithoutThread(context, record);
   for (const threadRef of threadRefsOf(pending)) await processCommandsIfStale(context, threadRef, tip);
   return pending;
+}
+
+/** It is not due, has no command waiting, and neither has one of the clusters that it may be waiting for. */
+async function staysParked(scan: DueScan, name: string, seen: string[] = []): Promise<boolean> {
+  const record = scan.snapshot.cluster(name);
+  if (!record || seen.includes(name) || isDueNow(scan, name)) return false;
+  if (!(await areThreadsQuiet(scan.context, record, scan))) return false;
+  const { waitsFor } = record.parked ?? {};
+  for (const other of waitsFor ?? []) if (await staysParked(scan, other, [...seen, name])) return true;
+  return waitsFor === undefined;
 }
 
 /** Another run may have applied some of the changes while their threads were read. */

@@ -8,7 +8,7 @@ import { readInputs } from "../../inputs/read-inputs.ts";
 import { digestOf } from "../../lib/digest.ts";
 import { listObserved } from "../../model/inputs.ts";
 import { memoizeAsync } from "../../lib/memoize.ts";
-import type { ClusterRecord } from "../../model/ledger.ts";
+import { JUST_READ_MS, type ClusterRecord } from "../../model/ledger.ts";
 import type { Checkout } from "../../model/repo.ts";
 import { clusterResult, hasConverged, lockedResult } from "../../model/result.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
@@ -84,12 +84,12 @@ async function applyTipIfDue(
   const threadRefs = threadRefsOf(pending);
   const threads = numbersOf(threadRefs);
 
-  const authorizeAfter = async (runCommands: typeof processCommandsIfStale | typeof processCommands) => {
+  const authorizeAfter = async (runCommands: typeof processCommandsIfStale | typeof processCommands, withinMs = 0) => {
     for (const threadRef of threadRefs) await runCommands(context, threadRef, tip);
-    snapshot = await ledger.read();
+    snapshot = await ledger.read(withinMs);
     return authorizePending(context, pending, snapshot);
   };
-  const first = await authorizeAfter(processCommandsIfStale);
+  const first = await authorizeAfter(processCommandsIfStale, JUST_READ_MS);
   if (context.appliesOnly && needsNewPlan(first.blockers)) return undefined;
   let authorization = first;
   let calls = 0;
@@ -101,7 +101,7 @@ async function applyTipIfDue(
     first.blockers.length > 0
       ? { result: clusterResult(name, "blocked", { blockers: first.blockers }) }
       : await withProgressComment(context, clusterLock, threads, (watched) =>
-          checkOutAndApply(watched, clusterLock, pending, first, { authorize, stateUses }),
+          checkOutAndApply(watched, clusterLock, pending, first, { authorize, stateUses, hasPostStep: true }),
         );
   const applyId = hasConverged(result) ? digestOf([name, run, context.job, host.clock.now()]) : undefined;
   const ending: TipApplyEnding = {
@@ -160,10 +160,14 @@ async function checkOutAndApply(
 }
 
 /** Commits assets to the repository. `commit` is the one that was applied. */
-export function commitStore({ repo, forge, host, branch, assetsParent }: ActionContext, commit: string): AssetStore {
+export function commitStore(context: ActionContext, commit: string): AssetStore {
+  const { repo, forge, host, branch, assetsParent } = context;
   return {
     parent: assetsParent,
-    save: (request) => commitAssets({ ...request, repo, forge, clock: host.clock, defaultBranch: branch, commit }),
+    async save(request) {
+      await context.waitForOthers?.("assets");
+      return commitAssets({ ...request, repo, forge, clock: host.clock, defaultBranch: branch, commit });
+    },
   };
 }
 

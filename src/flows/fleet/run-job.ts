@@ -1,11 +1,10 @@
-import pLimit from "p-limit";
 import { readInputs } from "../../inputs/read-inputs.ts";
 import { Problem } from "../../model/problem.ts";
 import { fetchTip, isSelected, type ActionContext } from "../action-context.ts";
 import { findPendingChanges } from "../default-branch/pending-changes.ts";
 import { clearDeadRuns } from "../default-branch/stale-locks.ts";
 import { findStillParked } from "../default-branch/still-parked.ts";
-import { failedWork, runWork } from "../run-work.ts";
+import { failedWork, runSideBySide, runWork } from "../run-work.ts";
 import type { Work, WorkResult } from "../work.ts";
 import { readRoute, writeResult, type ArtifactDir, type Route } from "./artifacts.ts";
 import type { FleetReport } from "./modes.ts";
@@ -23,8 +22,8 @@ export async function runFleetJob(context: ActionContext, artifacts: ArtifactDir
   }
   const own = route.routed.work.filter(({ cluster }) => job.clusters.includes(cluster) && isSelected(context, cluster));
   const notes: string[] = [];
-  const finished = await pLimit(context.parallel).map(own, async (work) => {
-    const done = await runIfCurrent(context, route, work);
+  const finished = await runSideBySide(context, own, async (within, work) => {
+    const done = await runIfCurrent(within, route, work);
     await writeResult(context, artifacts, job, work, done);
     if (!done) notes.push(await explainIdle(context, work));
     return done?.result ?? [];

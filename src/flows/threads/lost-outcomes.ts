@@ -6,7 +6,8 @@ import type { Finding } from "../../model/problem.ts";
 import { clearUnreported, takeOverUnreported } from "../../state/reporting.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchRunState } from "../default-branch/stale-locks.ts";
-import { updateClusters } from "../update-clusters.ts";
+import { changeClusters } from "../update-clusters.ts";
+import { convergedMarker } from "./outcome-marker.ts";
 import { outcomeText } from "./outcome-text.ts";
 import { findingsIfRefused } from "./rejections.ts";
 
@@ -16,7 +17,7 @@ const runKey = ({ run, attempt }: RunId) => `${run}.${attempt}`;
 export async function postLostOutcomes(
   context: ActionContext,
   snapshot: LedgerSnapshot,
-  prefix: string,
+  { prefix, isSweep }: { prefix: string; isSweep?: boolean },
 ): Promise<Finding[]> {
   const { ledger, run } = context;
   const outcomesOf = (name: string) => unlessThrown(() => snapshot.cluster(name))?.unreported ?? [];
@@ -24,8 +25,20 @@ export async function postLostOutcomes(
   const owners = names.flatMap(outcomesOf).map(({ by }) => by);
   const findings: Finding[] = [];
   for (const owner of distinctBy(owners, runKey)) {
-    if ((await fetchRunState(context, owner)) === "running") continue;
+    if (runKey(owner) === runKey(run)) continue;
     const isLost = ({ by }: UnreportedOutcome) => runKey(by) === runKey(owner);
+    const message = `Report the outcomes of run ${owner.run}`;
+    const clear = (posted: UnreportedOutcome[]) =>
+      changeClusters(names, (record) =>
+        clearUnreported(record, ({ result }) => posted.some((one) => one.result.applyId === result.applyId)),
+      );
+    const seen = names.flatMap(outcomesOf).filter(isLost);
+    if (await isOnlyCommentPosted(context, seen)) {
+      if (isSweep) await ledger.update(message, clear(seen));
+      else ledger.updateLater(message, clear(seen));
+      continue;
+    }
+    if ((await fetchRunState(context, owner)) === "running") continue;
     // Of two runs that overlap, only one takes them over.
     const lost = await ledger.update(`Take over the outcomes of run ${owner.run}`, (now) => {
       const records = names.flatMap((name) => now.cluster(name) ?? []).filter((one) => one.unreported?.some(isLost));
@@ -37,17 +50,25 @@ export async function postLostOutcomes(
     for (const number of new Set(lost.flatMap(({ threads }) => threads)))
       findings.push(...(await postOnce(context, number, lost, prefix).then(() => [], findingsIfRefused)));
     for (const { issue } of lost) if (issue !== undefined) await context.forge.closeIssue(issue);
-    const posted = new Set(lost.map(({ result }) => result.applyId));
-    await updateClusters(ledger, `Report the outcomes of run ${owner.run}`, names, (record) =>
-      clearUnreported(record, ({ result }) => posted.has(result.applyId)),
-    );
+    await ledger.update(message, clear(lost));
   }
   return findings;
 }
 
-async function postOnce({ forge }: ActionContext, number: number, lost: UnreportedOutcome[], prefix: string) {
+/** A run that had only one comment to post does not spend a push on saying that it has. */
+async function isOnlyCommentPosted(context: ActionContext, outcomes: UnreportedOutcome[]): Promise<boolean> {
+  const [number, other] = new Set(outcomes.flatMap(({ threads }) => threads));
+  if (number === undefined || other !== undefined || outcomes.some(({ issue }) => issue !== undefined)) return false;
+  return isPosted(context, number, outcomes).catch(() => false);
+}
+
+async function isPosted({ forge }: ActionContext, number: number, outcomes: UnreportedOutcome[]): Promise<boolean> {
+  const marker = convergedMarker(outcomes.map(({ result }) => result)).trim();
+  return (await forge.comments(number)).some(({ body }) => body.includes(marker));
+}
+
+async function postOnce(context: ActionContext, number: number, lost: UnreportedOutcome[], prefix: string) {
   const own = lost.filter(({ threads }) => threads.includes(number));
-  const { body, converged } = outcomeText(number, own, { prefix, url: own[0]?.url });
-  if (!(await forge.comments(number)).some((comment) => comment.body.includes(converged)))
-    await forge.createComment(number, body);
+  if (await isPosted(context, number, own)) return;
+  await context.forge.createComment(number, outcomeText(number, own, { prefix, url: own[0]?.url }));
 }

@@ -6,7 +6,7 @@ import { markReported } from "../../state/cluster.ts";
 import { clearUnreported } from "../../state/reporting.ts";
 import type { ActionContext } from "../action-context.ts";
 import { needsNewPlan } from "../approval-request/build-request.ts";
-import { updateClusters } from "../update-clusters.ts";
+import { changeClusters } from "../update-clusters.ts";
 import { numbersOf, type WorkResult } from "../work.ts";
 import { outcomeText } from "./outcome-text.ts";
 import { findingsIfRefused } from "./rejections.ts";
@@ -31,7 +31,6 @@ export async function postOutcomes(
     return record && !record.unreported?.some(({ result }) => result.applyId === applyId);
   };
   const current = all.filter((one) => !isOutdated(one) && !wasPosted(one));
-  const threadsOf = ({ threadRefs, alsoNotify = [] }: WorkResult) => [...numbersOf(threadRefs), ...alsoNotify];
   const findings: Finding[] = [];
   for (const number of new Set(current.flatMap(threadsOf))) {
     const own = current.filter((one) => threadsOf(one).includes(number));
@@ -39,7 +38,7 @@ export async function postOutcomes(
     const outcomes = own.map((one) => ({ ...one, result: asSeenFrom(number, one, gate?.blockers ?? []) }));
     const hasNewPlan = own.some((one) => one.planData && takesApproval(number, one));
     const unique = [run, job, host.clock.now()];
-    const { body } = outcomeText(number, outcomes, { prefix, url, plan: hasNewPlan ? plan : undefined, unique });
+    const body = outcomeText(number, outcomes, { prefix, url, plan: hasNewPlan ? plan : undefined, unique });
     try {
       await forge.createComment(number, body);
     } catch (error) {
@@ -47,6 +46,10 @@ export async function postOutcomes(
     }
   }
   return findings;
+}
+
+function threadsOf({ threadRefs, alsoNotify = [] }: WorkResult): number[] {
+  return [...numbersOf(threadRefs), ...alsoNotify];
 }
 
 function takesApproval(thread: number, { approveOn = [], waitingOn = [] }: WorkResult): boolean {
@@ -69,16 +72,27 @@ function asSeenFrom(thread: number, one: WorkResult, ofGate: Blocker[]): Cluster
 }
 
 /** If the run dies before this, a cluster that it parked is due again, and the next run reports one that converged. */
-export async function markOutcomesReported({ ledger, run }: ActionContext, all: WorkResult[]): Promise<void> {
+export async function markOutcomesReported(
+  context: ActionContext,
+  all: WorkResult[],
+  wereAllPosted: boolean,
+): Promise<void> {
+  const { ledger, run } = context;
   const stopped = all.filter(isStopped).map(({ result }) => result.name);
   const applies = new Map(all.flatMap(({ result }) => (result.applyId ? [[result.name, result.applyId]] : [])));
   const names = [...new Set([...stopped, ...applies.keys()])];
   if (names.length === 0) return;
-  await updateClusters(ledger, `${applies.size > 0 ? "Report" : "Park"} ${names.join(", ")}`, names, (record) => {
+  const message = `${applies.size > 0 ? "Report" : "Park"} ${names.join(", ")}`;
+  const decide = changeClusters(names, (record) => {
     const applyId = applies.get(record.name);
     if (applyId) return clearUnreported(record, ({ result }) => result.applyId === applyId);
     return record.parked?.unreportedBy?.run === run.run ? markReported(record) : undefined;
   });
+  // The comment itself shows that it was posted, and looking at one costs the next run less than a push costs this one.
+  const isOneComment = new Set(all.flatMap(threadsOf)).size <= 1 && all.every((one) => one.closeIssue === undefined);
+  if (context.reportsOwnWork && wereAllPosted && stopped.length === 0 && isOneComment)
+    ledger.updateLater(message, decide);
+  else await ledger.update(message, decide);
 }
 
 /** Work on a commit ended short of it, as against an error that came before any commit was chosen. */

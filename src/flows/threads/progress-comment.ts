@@ -18,13 +18,16 @@ const CLEANUP_TIMEOUT_MS = 10_000;
 
 const MARKER = /^## [^]*\n<!-- slipway:progress (\d+)\.(\d+) (\S+) -->\s*$/;
 
+/** Names a comment's thread in a cluster's record: at once, or with the next write. */
+type RecordThreads = (isUrgent: boolean) => Promise<void>;
+
 /** One thread's comment, which all the clusters of a job share. */
 interface LiveComment {
   thread: number;
   /** By cluster. */
   latest: Map<string, Progress>;
   /** Ledger writes to make before the comment is created, so that it can be found and deleted if this process dies. */
-  beforeCreate: (() => Promise<void>)[];
+  beforeCreate: RecordThreads[];
   comment?: { id: number; body: string };
   /** The update in flight. The next one waits for it. It never rejects. */
   pendingRequest: Promise<void>;
@@ -32,6 +35,21 @@ interface LiveComment {
 }
 
 const liveComments = new WeakMap<ActionContext["forge"], Map<number, LiveComment>>();
+/** The jobs that have more clusters to come. */
+const keeping = new WeakSet<ActionContext["forge"]>();
+
+/** Keeps each comment from one cluster's apply to the next, until `applyAll` ends. A new one would notify people again. */
+export async function keepingProgressComments<T>(context: ActionContext, applyAll: () => Promise<T>): Promise<T> {
+  const { forge, host } = context;
+  keeping.add(forge);
+  try {
+    return await applyAll();
+  } finally {
+    keeping.delete(forge);
+    const removals = [...(liveComments.get(forge)?.values() ?? [])].map((live) => removeIfUnused(context, live));
+    await waitAtMost(host.clock, CLEANUP_TIMEOUT_MS, Promise.all(removals));
+  }
+}
 
 /**
  * Runs an apply with a context whose progress is also shown in a comment on each of `threads`, for as long as it lasts.
@@ -49,11 +67,11 @@ export async function withProgressComment<T>(
   const shownOn = threads.slice(-MAX_THREADS);
   let joined: LiveComment[] | undefined;
   let finished = false;
-  const recordThreads = async () => {
+  const recordThreads = async (isUrgent: boolean) => {
     if (finished || shownOn.every((number) => clusterLock.record.threads.includes(number))) return;
-    await clusterLock.update(`Follow the apply of ${name}`, (record) => ({
-      record: addThreads(record, shownOn),
-    }));
+    const message = `Follow the apply of ${name}`;
+    if (isUrgent) await clusterLock.update(message, (record) => ({ record: addThreads(record, shownOn) }));
+    else clusterLock.updateSoon(message, (record) => addThreads(record, shownOn), context.host.clock);
   };
   const onProgress = (progress: Progress) => {
     context.host.onProgress(progress);
@@ -69,12 +87,13 @@ export async function withProgressComment<T>(
     return await apply({ ...context, host: { ...context.host, onProgress } });
   } finally {
     finished = true;
-    const removals = (joined ?? []).map((live) => leaveComment(context, live, name));
+    for (const live of joined ?? []) live.latest.delete(name);
+    const removals = (joined ?? []).map((live) => removeIfUnused(context, live));
     await waitAtMost(context.host.clock, CLEANUP_TIMEOUT_MS, Promise.all([...staleRemovals, ...removals]));
   }
 }
 
-function joinComment(context: ActionContext, thread: number, prepare: () => Promise<void>): LiveComment {
+function joinComment(context: ActionContext, thread: number, prepare: RecordThreads): LiveComment {
   const byThread = memoize(liveComments, context.forge, () => new Map<number, LiveComment>());
   const live: LiveComment = byThread.get(thread) ?? {
     thread,
@@ -84,7 +103,8 @@ function joinComment(context: ActionContext, thread: number, prepare: () => Prom
   };
   if (!byThread.has(thread)) scheduleUpdate(context, live, FIRST_POST_DELAY_MS);
   byThread.set(thread, live);
-  live.beforeCreate.push(prepare);
+  if (live.comment) void prepare(false);
+  else live.beforeCreate.push(prepare);
   return live;
 }
 
@@ -93,7 +113,7 @@ function scheduleUpdate(context: ActionContext, live: LiveComment, ms: number): 
     live.pendingRequest = createOrEdit(context, live)
       .catch(() => undefined)
       .then(() => {
-        if (live.latest.size > 0)
+        if (liveComments.get(context.forge)?.get(live.thread) === live)
           scheduleUpdate(context, live, EDIT_INTERVAL_MS * (liveComments.get(context.forge)?.size ?? 1));
       });
   });
@@ -110,15 +130,15 @@ async function createOrEdit(context: ActionContext, live: LiveComment): Promise<
     comment.body = body;
     return;
   }
+  if (latest.size === 0) return;
   const others = await clearProgress(context, thread, async (owner) => owner.job === job || forge.hasEnded(owner));
   if (others > 0) return;
-  for (const prepare of live.beforeCreate) if (latest.size > 0) await prepare();
+  await Promise.all(live.beforeCreate.map((prepare) => prepare(true)));
   if (latest.size > 0) live.comment = { id: (await forge.createComment(thread, body)).id, body };
 }
 
-async function leaveComment({ forge }: ActionContext, live: LiveComment, cluster: string): Promise<void> {
-  live.latest.delete(cluster);
-  if (live.latest.size > 0) return;
+async function removeIfUnused({ forge }: ActionContext, live: LiveComment): Promise<void> {
+  if (live.latest.size > 0 || keeping.has(forge)) return;
   live.cancelTimer?.();
   liveComments.get(forge)?.delete(live.thread);
   await live.pendingRequest;

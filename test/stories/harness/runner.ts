@@ -40,7 +40,8 @@ export class StoryRunner {
   async run<T>(trigger: Trigger, flow: (context: ActionContext, trigger: Trigger) => Promise<T>, overrides = {}) {
     const run = ++this.runs;
     this.running.add(run);
-    const result = flow({ ...this.createContext(run, trigger), ...overrides }, trigger);
+    const context = this.createContext(run, trigger);
+    const result = flow({ ...context, ...(typeof overrides === "function" ? overrides(context) : overrides) }, trigger);
     const end = () => this.running.delete(run);
     result.then(end, end);
     // Runs that overlap share one loop, since time has to pass in one order.

@@ -41,7 +41,7 @@ export function startStory(files = {}) {
   let ledgerWrites = 0;
   storage.write = (...all) => (ledgerWrites++, write(...all));
 
-  /** `overrides` replaces parts of the `ActionContext`, such as `only` for the `clusters` input. */
+  /** `overrides` replaces parts of the `ActionContext`, such as `only` for the `clusters` input. It may be a function of the context. */
   const run = async (event: StoryEvent, overrides = {}) => {
     const from = scheduler.trace.length;
     const id = { run: runner.runs + 1, attempt: 1 };
