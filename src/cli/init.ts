@@ -1,13 +1,10 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import fleetWorkflow from "#workflows/fleet.yml";
 import oneJobWorkflow from "#workflows/slipway.yml";
-import { detectInstalledEngine } from "../engines/terraform/binary.ts";
-import { readTextIfExists } from "../engines/terraform/files.ts";
-import { readRepositoryLockFile } from "../engines/terraform/lock-file.ts";
+import { listSome } from "../flows/init/draft.ts";
 import { proposeSpecs, type SpecProposal } from "../flows/init/propose-specs.ts";
-import type { LocalWorkspaces } from "../flows/init/root-variants.ts";
 import { findTeams, teamsNote, withAppInputs } from "../flows/init/teams.ts";
 import { Problem } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
@@ -16,6 +13,7 @@ import { readClusters } from "../spec/discover.ts";
 import { createGit } from "../system/git/run.ts";
 import { systemShell } from "../system/shell.ts";
 import { openRepo } from "./context.ts";
+import { openLocalClone } from "./local-clone.ts";
 import { printOutput } from "./streams.ts";
 
 export interface InitFlags {
@@ -48,7 +46,10 @@ export async function init({ fleet, action = ACTION_PLACEHOLDER, dryRun }: InitF
   const { specs, notes } = await proposeSpecsForRepo(root, tree);
   if (specs.length === 0 && (await readClusters(tree)).clusters.length === 0) {
     throw new Problem({
-      what: "This repository has no Terraform root, kustomization or chart, so nothing was written.",
+      what: [
+        "This repository has no Terraform root, Terragrunt unit, kustomization or chart, so nothing was written.",
+        ...notes,
+      ].join(" "),
       fix: "Run it in the repository that holds them, or write a NAME.slipway.yaml by hand.",
     });
   }
@@ -76,6 +77,12 @@ export async function init({ fleet, action = ACTION_PLACEHOLDER, dryRun }: InitF
       notes.push(`In ${path}, replace OWNER with the owner of the repository that you take Slipway from.`);
     return `Wrote  ${path}`;
   });
+  const seen = dryRun ? undefined : (await (await openRepo()).workingTree()).files;
+  const ignored = specs.filter(({ path }) => seen?.has(path) === false).map(({ path }) => path);
+  if (ignored.length > 0)
+    notes.push(
+      `Git ignores ${listSome(ignored)}, so Slipway does not see them. Exempt them in .gitignore, as with \`!*.slipway.yaml\` and \`!*base.yaml\`.`,
+    );
   if (notes.length > 0) lines.push("", "To check:", ...notes.map((note) => `  - ${note}`));
   if (!dryRun)
     lines.push(
@@ -90,24 +97,10 @@ async function proposeSpecsForRepo(root: string, tree: Tree): Promise<SpecPropos
   const temp = mkdtempSync(join(tmpdir(), "slipway-"));
   const shell = systemShell({ env: process.env, dir: temp, withheld: [] });
   try {
-    return await proposeSpecs(tree, {
-      name: basename(root),
-      workspaces: (dir) => Promise.resolve(readLocalWorkspaces(join(root, dir))),
-      engine: (dir) =>
-        detectInstalledEngine({ root, dir: join(root, dir), lock: readRepositoryLockFile(join(root, dir)) }, shell),
-    });
+    return await proposeSpecs(tree, openLocalClone(root, shell));
   } finally {
     rmSync(temp, { recursive: true, force: true });
   }
-}
-
-/** Reads Terraform's local files, which git ignores. No backend is contacted. */
-function readLocalWorkspaces(dir: string): LocalWorkspaces {
-  const folder = join(dir, "terraform.tfstate.d");
-  const hasState = (at: string) => /"resources":\s*\[\s*\{/.test(readTextIfExists(join(at, "terraform.tfstate")) ?? "");
-  const named = existsSync(folder) ? readdirSync(folder).filter((name) => hasState(join(folder, name))) : [];
-  const selected = readTextIfExists(join(dir, ".terraform", "environment"))?.trim();
-  return { local: [...(hasState(dir) ? ["default"] : []), ...named], selected };
 }
 
 /** The remote's default branch as the clone knows it, else the usual one, else the one that is checked out. */

@@ -1,10 +1,9 @@
-import { EVENT_ID, SCALAR_STYLE, YAMLException, getScalarValue, parseEvents, type Event } from "js-yaml";
+import { EVENT_ID, SCALAR_STYLE, YAMLException, getScalarValue, type Event } from "js-yaml";
+import { parseLenientYaml, type YamlEvents } from "../lib/yaml-events.ts";
 import { Problem } from "../model/problem.ts";
 import { isJsonMap, type JsonMap } from "./json.ts";
 import { parsePlainScalar } from "./yaml-scalar.ts";
 
-const MAX_DEPTH = 200;
-const MAX_REINDENTED_LINES = 500;
 /** The API server rejects requests above 3 MB, so aliases that expand to more values than this are a mistake. */
 const MAX_ALIASED_VALUES = 1_000_000;
 
@@ -25,7 +24,7 @@ export function parseYamlDocuments(file: string, content: Uint8Array | string): 
     const first = line;
     line += countLineBreaks(chunk, 0, chunk.length);
     try {
-      return new YamlDocumentBuilder(file, parse(chunk), first, lines).documents();
+      return new YamlDocumentBuilder(file, parseLenientYaml(chunk), first, lines).documents();
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       const at = { file, line: first + (error.mark?.line ?? 0) };
@@ -83,37 +82,6 @@ function splitJsonObjects(text: string): string[] | undefined {
     else if (char === "}" && --depth === 0) chunks.push(text.slice(from, (from = at + 1)));
   }
   return [...chunks, text.slice(from)];
-}
-
-interface YamlEvents {
-  text: string;
-  events: Event[];
-}
-
-/**
- * Inside brackets or quotes kubectl accepts a line at any indentation, which the YAML standard does not. Such lines are
- * indented, which changes no value. If parsing still fails, the first error is the nearest to the cause.
- */
-function parse(written: string): YamlEvents {
-  let first: YAMLException | undefined;
-  for (let [text, reindented] = [written, 0]; ; reindented++) {
-    try {
-      return { text, events: parseEvents(text, { maxDepth: MAX_DEPTH }) };
-    } catch (error) {
-      if (!(error instanceof YAMLException)) throw error;
-      first ??= error;
-      const { reason, mark } = error;
-      if (
-        reason !== "deficient indentation" ||
-        !mark ||
-        mark.position >= text.length ||
-        reindented === MAX_REINDENTED_LINES
-      )
-        throw first;
-      const start = text.lastIndexOf("\n", mark.position - 1) + 1;
-      text = text.slice(0, start) + " ".repeat(MAX_DEPTH) + text.slice(start);
-    }
-  }
 }
 
 class YamlDocumentBuilder {

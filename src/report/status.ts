@@ -3,7 +3,7 @@ import { joinList, joinSentences, nonEmpty, shortSha } from "./phrases.ts";
 import { escapeInvisible, escapeWorkflowCommands } from "./plain.ts";
 
 const REASONS = {
-  "never-applied": "It was never applied.",
+  "never-applied": "Slipway has no record of it yet. If it is running already, its plan will be empty.",
   "inputs-changed": "Its files have changed since the last apply.",
   "changed-input": "An input from outside git has changed its plan.",
   unfinished: "An apply did not finish.",

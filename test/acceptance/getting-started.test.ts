@@ -63,9 +63,15 @@ test("under act, Getting started takes an organisation with teams and a merge qu
     .replace("OWNER", "acme")
     .matchAll(/^slipway (.*?) *(?:#.*)?$/gm);
   expect(await runCli(clone, init[1].split(" "))).toMatchObject({ code: 0 });
-  const added = [".github/slipway.yaml", WORKFLOW, "terraform/prod.slipway.yaml", "terraform/staging.slipway.yaml"];
+  const added = [
+    ".github/slipway.yaml",
+    WORKFLOW,
+    "terraform/base.yaml",
+    "terraform/prod.slipway.yaml",
+    "terraform/staging.slipway.yaml",
+  ];
   expect(git(clone, ["status", "--porcelain", "-uall"]).split("\n")).toEqual(added.map((path) => `?? ${path}`));
-  expect(read(clone, "terraform/prod.slipway.yaml")).toContain("binary: tofu\n      version: 1.11.5");
+  expect(read(clone, "terraform/base.yaml")).toContain("binary: tofu\n      version: 1.11.5");
   expect(await runCli(clone, [plan[1], "--detailed-exitcode"])).toMatchObject({ code: 0 });
 
   // 2. Give the job credentials

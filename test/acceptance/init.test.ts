@@ -38,6 +38,23 @@ test("init overwrites nothing, writes nothing in a dry run, and its workflows pa
   expect(untracked(empty)).toEqual([]);
 });
 
+test("with both engines on PATH, init takes the one that wrote the state, and marks a guess where nothing says", async () => {
+  const state = (registry) => JSON.stringify({ resources: [{ provider: `provider["${registry}/hashicorp/random"]` }] });
+  const dir = await localRepo({
+    ...Object.fromEntries(["a", "b", "c"].map((name) => [`${name}/main.tf`, `resource "random_id" "${name}" {}`])),
+    ".gitignore": "c.*\n",
+    "a/terraform.tfstate": state("registry.opentofu.org"),
+    "b/terraform.tfstate": state("registry.terraform.io"),
+  });
+  expect(await runCli(dir, ["init"], { tools: ["opentofu", "terraform"] })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Git ignores c/c.slipway.yaml"),
+  });
+  expect(
+    ["a", "b", "c"].map((name) => /binary: \w+(?: # GUESS)?/.exec(read(dir, name, `${name}.slipway.yaml`))[0]),
+  ).toEqual(["binary: tofu", "binary: terraform", "binary: terraform # GUESS"]);
+});
+
 test("a terminal gets colour and a line of progress, and a pipe gets plain lines", async () => {
   const dir = await localRepo({
     "main.tf": 'resource "terraform_data" "a" {}',

@@ -107,7 +107,10 @@ test("declining the plan of --break-glass leaves a cluster that needs a person a
 test("with no remote, status reads the clone's own records", async () => {
   const { write, apply, cli } = await startScriptedCli();
   await write({ a: "1" });
-  expect(await cli("status")).toMatchObject({ code: 0, stdout: "prod  due  It was never applied.\n" });
+  expect(await cli("status")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^prod {2}due {2}Slipway has no record of it yet/),
+  });
   await apply();
   expect(JSON.parse((await cli("status --json")).stdout)).toMatchObject({
     ledger: "local",

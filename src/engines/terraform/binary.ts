@@ -91,19 +91,22 @@ function binaryMissingError({ names, asked, required }: EngineRequirement, other
   });
 }
 
-/**
- * What a spec must say for another machine to run the engine that this one does. It is empty when a version file says
- * it already, and undefined when this machine has no engine that the repository allows, or that is not clear.
- */
-export async function detectInstalledEngine(
-  location: Pick<EngineSources, "root" | "dir" | "lock">,
-  shell: Shell,
-): Promise<EngineSources["settings"] | undefined> {
-  const requirement = unlessThrown(() => resolveRequirement({ ...location, settings: {}, pins: {} }, shell.env));
-  if (requirement?.asked?.exact) return {};
-  const found = requirement && (await searchPath(requirement, location.dir, shell, { env: {} })).found;
-  const version = found && (await queryVersion(found.path, location.dir, shell, { env: {} }));
-  return version ? { binary: found.name, version } : undefined;
+/** For `slipway init`: the engine that a root's files name, those whose version they pin, and those on `PATH` that they allow. */
+export async function detectEngines(location: Pick<EngineSources, "root" | "dir" | "lock">, shell: Shell) {
+  const resolve = (binary?: BinaryName) =>
+    unlessThrown(() => resolveRequirement({ ...location, settings: { binary }, pins: {} }, shell.env));
+  const [first, second] = resolve()?.names ?? [];
+  const pinned: BinaryName[] = [];
+  const installed: Partial<Record<BinaryName, string>> = {};
+  for (const name of ["tofu", "terraform"] as const) {
+    const requirement = resolve(name);
+    if (!requirement) continue;
+    if ([requirement.asked, ...requirement.required].some((rule) => rule?.exact)) pinned.push(name);
+    const { found } = await searchPath(requirement, location.dir, shell, { env: {} });
+    const version = found && (await queryVersion(found.path, location.dir, shell, { env: {} }));
+    if (version) installed[name] = version;
+  }
+  return { named: second ? undefined : first, pinned, installed };
 }
 
 async function findAllOnPath(name: string, path: string, shell: Shell): Promise<string[]> {

@@ -1,15 +1,10 @@
-import { posix } from "node:path";
 import { memoize } from "../../lib/memoize.ts";
-import type { TerraformRoot } from "./find-stages.ts";
-
-/** One of the clusters that share a root. */
-export interface RootVariant {
-  /** Nothing when the root has one cluster, and no file names it. */
-  label?: string;
-  workspace?: string;
-  varFiles: string[];
-  backendFiles: string[];
-}
+import type { Layout } from "../../spec/layout.ts";
+import { isWithin } from "../../spec/paths.ts";
+import { addRemark, listSome, newDraft, type SpecDraft } from "./draft.ts";
+import type { SettingsFile } from "./settings-files.ts";
+import { shapeOf, type TerraformFolder } from "./terraform-folders.ts";
+import { findWorkspaceNames, usesWorkspaces } from "./workspace-names.ts";
 
 /** What this clone shows of a root's workspaces. */
 export interface LocalWorkspaces {
@@ -18,52 +13,102 @@ export interface LocalWorkspaces {
   selected?: string;
 }
 
-/** Words of a path that say what kind of file it is, or that it is shared, and so name no cluster. */
-const GENERIC_WORD =
-  /^(?:terraform|tofu|tf|auto|tfvars|vars?|variables|values|inputs|json|hcl|conf|configs?|backends?|tfbackend|envs?|environments?|clusters?|workspaces?|s3|gcs|azurerm|common|shared|globals?|defaults?|base|secrets?|)$/i;
-
-function deriveLabel(dir: string, path: string): string {
-  const parts = posix.relative(dir, path).split("/");
-  const words = parts.flatMap((part) => part.split("."));
-  const bare = words.map((word) =>
-    word.replace(/^backend[-_]|[-_]backend$/i, "").replace(/^backend[-_]configs?$|^configs?$/, ""),
-  );
-  return bare.filter((word) => !GENERIC_WORD.test(word)).join("-");
+/** One of the clusters that share a root. */
+interface RootVariant {
+  label?: string;
+  workspace?: { value: string; guess?: string };
+  files: SettingsFile[];
 }
 
-function isBackendFile(dir: string, path: string): boolean {
-  return /backend/i.test(posix.relative(dir, path));
-}
+const COMPARE = "Compare `workspace list`.";
 
 /** Tells a root's clusters apart by its var files, its backend settings and its workspaces. */
-export function findRootVariants(
-  root: TerraformRoot,
+export function draftRootVariants(
+  layout: Layout,
+  root: TerraformFolder,
+  files: SettingsFile[],
+  clone: LocalWorkspaces,
+): SpecDraft[] {
+  const shared = files.filter(({ label }) => !label);
+  const variants = findVariants(layout, root, files, clone);
+  const isOneState = root.backend?.workspaces === "none" && variants.length > 1 && variants.every(lacksBackendFile);
+  const hasDefault =
+    variants.length === 0 || (clone.local.includes("default") && variants.every(({ workspace }) => workspace));
+  const all: RootVariant[] = isOneState ? [{ files: [] }] : [...(hasDefault ? [{ files: [] }] : []), ...variants];
+  return all.map(({ label, workspace, files: own }) => {
+    const draft = newDraft("terraform", root.dir, {
+      label,
+      shape: shapeOf(root),
+      settings: workspace && { workspace },
+    });
+    for (const kind of ["varFiles", "backendConfig"]) {
+      const value = [...shared, ...own].filter((file) => file.kind === kind).map(({ path }) => path);
+      const isOutside = value.some((path) => !isWithin(path, root.dir));
+      if (value.length > 0)
+        draft.settings[kind] = {
+          value,
+          guess: isOutside ? "From outside its folder. Check that they are its own." : undefined,
+        };
+    }
+    if (isOneState) {
+      const unused = listSome(variants.flatMap((one) => one.files.map(({ path }) => path)));
+      addRemark(
+        draft,
+        "GUESS",
+        `Its backend holds one state, and nothing says which of ${unused} it is applied with. Add \`varFiles\`.`,
+      );
+    } else if (variants.length === 0 && !clone.local.includes("default") && usesWorkspaces(root)) {
+      const what = root.backend?.workspaces === "required" ? "Its backend needs a workspace" : "It uses workspaces";
+      addRemark(
+        draft,
+        "GUESS",
+        `${what}, and the repository names none. Set \`workspace\`, in a spec for each of \`workspace list\`.`,
+      );
+    }
+    return draft;
+  });
+}
+
+function lacksBackendFile({ files }: RootVariant): boolean {
+  return files.every(({ kind }) => kind !== "backendConfig");
+}
+
+function findVariants(
+  layout: Layout,
+  root: TerraformFolder,
+  files: SettingsFile[],
   { local, selected }: LocalWorkspaces,
-): { variants: RootVariant[]; guessed: boolean } {
-  const groups = new Map<string, RootVariant>();
-  const group = (label: string) => memoize(groups, label, () => ({ label, varFiles: [], backendFiles: [] }));
-  for (const path of root.settingsFiles) {
-    group(deriveLabel(root.dir, path))[isBackendFile(root.dir, path) ? "backendFiles" : "varFiles"].push(path);
+): RootVariant[] {
+  const byLabel = new Map<string, RootVariant>();
+  const variant = (label: string) => memoize(byLabel, label, () => ({ label, files: [] }));
+  for (const file of files) if (file.label) variant(file.label).files.push(file);
+  if (root.backend?.workspaces === "none") return [...byLabel.values()];
+
+  if (byLabel.size === 0 && local.length === 0) {
+    const guess = `The root's code names it, but it may be gone, and there may be others. ${COMPARE}`;
+    for (const value of findWorkspaceNames(layout, root)) variant(value).workspace = { value, guess };
   }
-  const shared = group("");
-  groups.delete("");
-  const known = new Set([...local, ...(selected ? [selected] : [])]);
-  known.delete("default");
-  const [lone, second] = groups.values();
-  if (lone && !second && local.length <= 1 && !known.has(lone.label ?? "") && known.size === 1) {
-    lone.workspace = [...known][0];
-  } else for (const name of known) group(name).workspace = name;
+  const known = [...new Set([...local, ...(selected ? [selected] : [])])].filter((name) => name !== "default");
+  const [lone, second] = byLabel.values();
+  if (lone?.files.length && !second && local.length <= 1 && known.length === 1 && known[0])
+    lone.workspace = { value: known[0] };
+  else for (const value of known) variant(value).workspace = { value };
 
   // Clusters of one root that have no backend settings of their own can only differ by workspace.
-  const unplaced = [...groups.values()].filter((one) => !one.workspace && one.backendFiles.length === 0);
-  const guessed = unplaced.length > 0 && (groups.size > 1 || root.usesWorkspaces);
-  if (guessed) for (const one of unplaced) one.workspace = one.label;
+  const isDefaultOnly = byLabel.size === 1 && local.includes("default");
+  const isKeyedAtInit = root.backend?.isEmpty === false && root.backend.lacks.length > 0;
+  for (const [label, one] of isDefaultOnly ? [] : byLabel) {
+    const needsOne = lacksBackendFile(one)
+      ? (byLabel.size > 1 && !isKeyedAtInit) || usesWorkspaces(root)
+      : root.backend?.workspaces === "required" || findWorkspaceNames(layout, root).includes(label);
+    if (needsOne) one.workspace ??= workspaceNamedAfter(label);
+  }
+  return [...byLabel.values()];
+}
 
-  const own = [...groups.values()].map((one) => ({
-    ...one,
-    varFiles: [...shared.varFiles, ...one.varFiles],
-    backendFiles: [...shared.backendFiles, ...one.backendFiles],
-  }));
-  const hasDefault = own.length === 0 || (local.includes("default") && own.every(({ workspace }) => workspace));
-  return { variants: [...(hasDefault ? [{ ...shared, label: undefined }] : []), ...own], guessed };
+export function workspaceNamedAfter(label: string): { value: string; guess: string } {
+  return {
+    value: label.replace(/^\W+/, "").replace(/[^\w.-]+/g, "-") || "default",
+    guess: `Named after its var file. ${COMPARE}`,
+  };
 }

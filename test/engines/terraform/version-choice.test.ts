@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { chooseBinary, detectInstalledEngine } from "../../../src/engines/terraform/binary.ts";
+import { chooseBinary, detectEngines } from "../../../src/engines/terraform/binary.ts";
 import { tempDir, writeFiles } from "../../support/temp.ts";
 
 const ALL = ["tofu 1.11.5", "terraform 1.15.5", "terraform 1.5.7", "terraform 1.5.0", "tofu 1.8.2"];
@@ -190,10 +190,18 @@ test("the approved version holds within a range, and gives way to a file that ru
 test("`slipway init` proposes only an engine that the repository allows", async () => {
   const detect = async (files) => {
     const { location, shell } = await machine(files, ALL);
-    return detectInstalledEngine(location, shell);
+    return detectEngines(location, shell);
   };
-  expect(await detect({ ".terraform-version": "latest:^1.5" })).toEqual({ binary: "terraform", version: "1.5.7" });
-  expect(await detect({ "mise.toml": '[tools]\nterraform = { version = "1.4.7" }' })).toEqual({});
-  expect(await detect(required("~> 1.4.0"))).toBeUndefined();
-  expect(await detect({ ".tool-versions": "opentofu 1.11.5\nterraform 1.5.7" })).toBeUndefined();
+  expect(await detect({ ".terraform-version": "latest:^1.5" })).toMatchObject({
+    named: "terraform",
+    pinned: [],
+    installed: { terraform: "1.5.7" },
+  });
+  expect(await detect({ "mise.toml": '[tools]\nterraform = { version = "1.4.7" }' })).toMatchObject({
+    named: "terraform",
+    pinned: ["terraform"],
+  });
+  expect((await detect(required("~> 1.4.0"))).installed.terraform).toBeUndefined();
+  expect((await detect({ ".tool-versions": "opentofu 1.11.5\nterraform 1.5.7" })).named).toBeUndefined();
+  expect((await detect({})).named).toBeUndefined();
 });
