@@ -5,10 +5,12 @@ import type { ApplyReport } from "../model/engine.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { Env } from "../model/shell.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
+import { listChangedOutputs } from "../plan/future-outputs.ts";
 import { redactAddress } from "../plan/redact.ts";
 import { beginApply, endApply, noteOwedReplacements } from "../state/journal.ts";
 import { markUnsavedState } from "../state/lock.ts";
 import { enterStage, forgetClusterIdentity, recordFetchedModules, recordStage } from "../state/stages.ts";
+import { markReaders } from "../state/upstream.ts";
 import type { ApplyState } from "./apply-state.ts";
 import { applyStep, type ApplyAttempt } from "./apply-step.ts";
 import { noteEndings } from "./change-endings.ts";
@@ -43,10 +45,19 @@ export async function applyAndRecord(
   const leftOut = whole.fingerprints.filter((change) => change.cause && !inPart.has(changeKey(change)));
   const inFlight = { stage: stage.name, sources: sourcesOf(authorization), changes: part.fingerprints };
   await saveChanges(run);
-  await applyState.clusterLock.update(`Apply ${clusterRun.cluster.name}, stage ${stage.name}`, (known) => {
+  const { readers = [], pulls = [] } = clusterRun.links ?? {};
+  await applyState.clusterLock.update(`Apply ${clusterRun.cluster.name}, stage ${stage.name}`, (known, snapshot) => {
     const staged = recordStage(noteOwedReplacements(known, { ...inFlight, changes: leftOut }), stage, whole.planned);
     const record = recordFetchedModules(staged, stage, whole.planned.pins);
-    return { record: beginApply(enterStage(record, clusterRun.cluster, phase), inFlight, host.clock.now()) };
+    const marked = markReaders(
+      readers,
+      { stage: stage.name, outputs: listChangedOutputs(whole.planned), pulls },
+      snapshot,
+    );
+    return {
+      record: beginApply(enterStage(record, clusterRun.cluster, phase), inFlight, host.clock.now()),
+      readers: marked,
+    };
   });
   applyState.applied = true;
   applyState.reached.set(stage.name, whole.planned);

@@ -24,7 +24,7 @@ type Transition = (record: ClusterRecord) => ClusterRecord;
 export type RecordChange = (
   record: ClusterRecord,
   snapshot: LedgerSnapshot,
-) => { record: ClusterRecord; threads?: LedgerWrite["threads"] };
+) => { record: ClusterRecord; threads?: LedgerWrite["threads"]; readers?: ClusterRecord[] };
 
 export interface LockRequest {
   name: string;
@@ -75,8 +75,8 @@ export function resumeLock(ledger: Ledger, locked: ClusterRecord): ClusterLock {
       confirmed = await ledger.update([message, ...others].join("\n\n"), (snapshot) => {
         const known = snapshot.cluster(name);
         if (!known?.lock || known.lock.token !== lock?.token) throw lostLock(name);
-        const { record, threads } = change(withWaiting(repair(known, snapshot), carried), snapshot);
-        return { write: { clusters: [record], threads }, result: record };
+        const { record, threads, readers = [] } = change(withWaiting(repair(known, snapshot), carried), snapshot);
+        return { write: { clusters: [record, ...readers], threads }, result: record };
       });
       unwritten = [];
       waiting = waiting.slice(carried.length);

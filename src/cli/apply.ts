@@ -4,9 +4,11 @@ import { writeAssets } from "../assets/write.ts";
 import { applyLocally } from "../flows/local/apply.ts";
 import type { LocalApproval } from "../flows/local/approval.ts";
 import { selectClusters } from "../flows/local/cli-context.ts";
+import { findReadersLeft } from "../flows/local/links.ts";
 import { digestOf } from "../lib/digest.ts";
 import type { Lock } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
+import { readersLeftText } from "../report/dependants.ts";
 import { exitCode, jsonText, resultJson } from "../report/json.ts";
 import { resultText } from "../report/terminal.ts";
 import { openLocalLedger, openRemoteLedger, withWorkspace } from "./context.ts";
@@ -54,7 +56,8 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
             );
           },
         };
-    const results = await applyLocally({ ...workspace, ledger: remoteLedger ?? openLocalLedger(repo) }, clusters, {
+    const context = { ...workspace, ledger: remoteLedger ?? openLocalLedger(repo) };
+    const results = await applyLocally(context, clusters, {
       consent: approval,
       allowDestroy: flags.allowDestroy ?? false,
       allowSkew: flags.allowSkew,
@@ -76,6 +79,8 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
     (flags.json ? printError : printOutput)(
       resultText(results, { colour: hasColour(flags.json ? process.stderr : process.stdout) }),
     );
+    const readers = await findReadersLeft(context, clusters);
+    if (readers.length > 0) printError(readersLeftText(readers));
     return exitCode(results, { detailed: false });
   });
 }

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
-import pLimit from "p-limit";
 import { selectClusters } from "../flows/local/cli-context.ts";
-import { planLocally, previewGate, protectedOf, refuseSharedStates, type LocalPlan } from "../flows/local/plan.ts";
+import { planInOrder } from "../flows/local/plan-in-order.ts";
+import { previewGate, protectedOf, refuseSharedStates, type LocalPlan } from "../flows/local/plan.ts";
 import { findingsOf, Problem } from "../model/problem.ts";
 import { exitCode, jsonText, resultJson } from "../report/json.ts";
 import { planComment } from "../report/plan-comment.ts";
@@ -42,7 +42,7 @@ export function plan(names: string[], flags: PlanFlags): Promise<number> {
     const snapshot = await context.ledger.read();
     const plans = await refuseSharedStates(
       context,
-      await pLimit(PARALLEL).map(clusters, (cluster) => planLocally(context, cluster, snapshot, { replace, upgrade })),
+      await planInOrder(context, clusters, snapshot, { replace, upgrade, parallel: PARALLEL, withDependants: true }),
       snapshot,
     );
     const results = plans.map(({ result }) => result);

@@ -5,6 +5,7 @@ import { routeDue, type RouteDueOptions } from "./default-branch/route-due.ts";
 import { addStillParked, concerns } from "./default-branch/still-parked.ts";
 import { findWaitingThreads } from "./default-branch/waiting-threads.ts";
 import { finishRound } from "./finish-round.ts";
+import { runWithDependants } from "./pull-request/plan-dependants.ts";
 import { route } from "./route.ts";
 import { addToTotals, newTotals, totalReport, type RunReport } from "./run-totals.ts";
 import { failedWork, runSideBySide, runWork } from "./run-work.ts";
@@ -22,8 +23,11 @@ export async function reconcile(context: ActionContext, trigger: Trigger): Promi
   if (routing.looksAgain)
     await pruneFinishedThreads(context, { withNextWrite: routing.work.some(({ phase }) => phase === "apply") });
   for (let round = 1; ; round++) {
-    const finished = await runWaves(context, routing.work);
-    addToTotals(totals, await finishRound({ ...context, reportsOwnWork: true }, routing, finished, totals.resumed));
+    const done = await runWithDependants(context, routing, (work) => runWaves(context, work));
+    addToTotals(
+      totals,
+      await finishRound({ ...context, reportsOwnWork: true }, done.routing, done.finished, totals.resumed),
+    );
     if (!routing.looksAgain || routing.work.length + routing.results.length === 0) break;
     if (round >= MAX_ROUNDS || context.host.signal.aborted) break;
     routing = await routeNextRound(context, { skip: totals.skip }, trigger.kind === "sweep");

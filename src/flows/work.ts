@@ -1,5 +1,6 @@
 import type { Blocker } from "../model/approval.ts";
 import type { PullRequest } from "../model/forge.ts";
+import type { UpstreamFuture } from "../model/future-outputs.ts";
 import type { Edits, PlanMetadata } from "../model/plan-record.ts";
 import type { PlanData } from "../model/plan.ts";
 import type { Environments } from "../model/policy.ts";
@@ -30,6 +31,10 @@ export interface PlanJob extends PlanRequest {
   head?: string;
   /** The commit that the checks are run from. */
   checksAt: string;
+  /** The outputs that it reads, as other plans will leave them. */
+  future?: UpstreamFuture;
+  /** It follows an apply that was blocked, in the same job and with its credentials. */
+  inApplyJob?: boolean;
 }
 
 /** An open pull request's next revision. */
@@ -40,6 +45,8 @@ export interface NextRevision {
   request?: number;
   /** One that has `planData` already needs no engine. */
   entries: { cluster: string; metadata: PlanMetadata; planData?: PlanData }[];
+  /** Clusters read those that are yet to be planned, and are routed once they are. */
+  mayHaveDependants?: boolean;
 }
 
 /** A thread that a new plan is posted on. One with no `threadRef` is the cluster issue, which does not exist yet. */
@@ -64,11 +71,13 @@ export interface ApprovalRequest {
   metadata: Omit<PlanMetadata, "edits">;
   /** The commit at which the cluster had last converged. If that changes, the request is out of date. */
   convergedAt?: string;
+  /** The record's `upstreamCount`. If that changes, so have the outputs that it was planned with. */
+  upstreamCount?: number;
   /** The result of a parked cluster, when the plan only checks what was last applied to it for drift. */
   waiting?: ClusterResult;
   /** The cluster's record had a starting commit. One that has none by now is new: a rename has moved the old one. */
   wasStarted?: boolean;
-  /** It has never been applied, so an empty plan is enough to record it as converged. */
+  /** It has never been applied, or only outputs that it reads have changed, so an empty plan is enough to record it as converged. */
   adopt: boolean;
   /** Nothing is due. Approval is asked for only if the plan shows changes that were made outside git. */
   drift?: boolean;

@@ -47,11 +47,11 @@ export function approvalRequirements(
   }));
 }
 
-/** The distinct sets of owners of the edited files. The spec's owners stand in for a file that has none, and answer for its bases. */
+/** The distinct sets of owners of the edited files. The spec's owners stand in for a file that has none, and answer for its bases and for the outputs that it reads. */
 function ownerGroups({ edits, guarded = [], spec, bases = [] }: PlanSubject, { ownersOf }: Governance): string[][] {
   const fallback = spec === undefined ? [] : ownersOf(spec).approvers;
   const owners = [...edits.files, ...guarded].map((file) => ownersOf(file).approvers);
-  if (edits.files.some((file) => bases.includes(file))) owners.push(fallback);
+  if (edits.upstream || edits.files.some((file) => bases.includes(file))) owners.push(fallback);
   const groups = owners.map((group) => (group.length > 0 ? group : fallback)).filter((group) => group.length > 0);
   return groups.length > 0 ? distinctBy(groups, (group) => [...group].sort().join()) : [fallback];
 }

@@ -1,7 +1,9 @@
+import { isUnaffected } from "../inputs/upstream-edits.ts";
 import { canonical } from "../lib/digest.ts";
 import { distinctBy } from "../lib/distinct.ts";
 import type { ApprovedPlan, Blocker } from "../model/approval.ts";
 import type { Cluster } from "../model/cluster.ts";
+import type { Edits } from "../model/plan-record.ts";
 import type { Protection, RulesInForce } from "../model/policy.ts";
 import { latestPlan } from "../model/thread.ts";
 import { namesOf, needsReview, rulesInForce, strictestProtection } from "../spec/rules.ts";
@@ -30,6 +32,7 @@ export interface ApplyAuthorization {
 
 /** A merged pull request, or the cluster issue, whose approvals may authorize an apply. */
 export interface ApprovalSource extends ReviewContext, WaitingChange {
+  edits: Edits;
   /** Its commits are among the unapplied ones. Otherwise its approvals count, but are not needed. */
   required: boolean;
   /** The commit whose policy applies to it. */
@@ -83,7 +86,8 @@ export function authorizeApply(
     if (lacking.length > 0) unapproved.push(thread.number);
     blockers.push(...lacking);
     if (rules.requireLgtm && !hasLgtm(source)) blockers.push({ kind: "needs-lgtm" });
-    if (rules.apply === "manual" && !requests.some((request) => coversChange(request, source))) {
+    const isIdle = approved.length > 0 && approved.every(({ plan }) => isUnaffected({ plan, edits: source.edits }));
+    if (rules.apply === "manual" && !isIdle && !requests.some((request) => coversChange(request, source))) {
       blockers.push({ kind: "needs-apply", cluster: name });
     }
   }

@@ -1,3 +1,4 @@
+import { isUnaffected } from "../inputs/upstream-edits.ts";
 import { distinctBy } from "../lib/distinct.ts";
 import {
   objectionBlockers,
@@ -34,6 +35,7 @@ export function evaluateGate(context: ReviewContext, head?: string): Gate {
   else if (revision.dependabot) blockers.push({ kind: "not-planned", dependabot: true });
   else if (revision.untrusted) blockers.push({ kind: "needs-ok-to-test", head: revision.head });
   else if (revision.conflicts.length > 0) blockers.push({ kind: "conflict", files: revision.conflicts });
+  else if (revision.partial && head !== undefined) blockers.push({ kind: "not-planned", partial: true });
   else if (records.length < revision.plans.length) blockers.push({ kind: "not-planned" });
   const needsLgtm = (record: PlanRecord) =>
     rulesForPlan(record, thread.authors, approverContext.governance).requireLgtm;
@@ -81,7 +83,7 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
   const blockers = objectionBlockers(cluster, plan.objections);
   if (hasFailed(plan)) blockers.push({ kind: "plan-failed", cluster });
   else if (lacksChecks) blockers.push({ kind: "not-planned" });
-  else if (missing > 0) {
+  else if (missing > 0 && !isUnaffected(record)) {
     const lapsed = [...lapses.values()].filter(({ by }) => !approvedBy.includes(by));
     blockers.push({ kind: "needs-approval", cluster, missing, from, lapsed });
     if (isDestructive) blockers.push({ kind: "needs-allow-destroy", cluster, ...protectedChanges });
@@ -90,7 +92,7 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
       ...unreadableTeams(from, approverContext).map((team): Blocker => ({ kind: "team-unreadable", team })),
     );
   }
-  const manual = cluster !== GOVERNANCE && rules.apply === "manual";
+  const manual = cluster !== GOVERNANCE && rules.apply === "manual" && !isUnaffected(record);
   return { cluster, record, approvedBy, protected: protectedChanges.addresses, manual, blockers };
 }
 

@@ -7,6 +7,7 @@ import { isGovernanceFile } from "../spec/governance.ts";
 import { shownDuring } from "../state/revisions.ts";
 import { compareInputs, digestOfEdits, type InputComparison } from "./compare-inputs.ts";
 import { contentOf, readInputs } from "./read-inputs.ts";
+import { bindUpstream } from "./upstream-edits.ts";
 
 export function editsGovernance(before: Tree, after: Tree): boolean {
   return pathsBetween(before, after).some(isGovernanceFile);
@@ -43,7 +44,7 @@ export async function findEdits(
   const { digest, adopted, files, hidden } = now;
   const same = previous && (await areSameEdits(repo, name, commits, { previous, now, thread: history?.thread }));
   const edits = {
-    token: same ? previous.token : digestOf([digest, adopted]),
+    token: same ? (previous.own ?? previous.token) : digestOf([digest, adopted]),
     digest,
     adopted,
     head: commits.head,
@@ -51,13 +52,14 @@ export async function findEdits(
   };
   if (name === GOVERNANCE) return edits;
   const unlessEmpty = <T>(list: T[]) => (list.length > 0 ? list : undefined);
-  return {
+  const own = {
     ...edits,
     rules: INPUT_RULES,
     observed: unlessEmpty(observed.filter((path) => files.includes(path))),
     hidden: unlessEmpty(hidden),
     exclusions: unlessEmpty(now.exclusions),
   };
+  return bindUpstream(own, previous?.upstream);
 }
 
 /**

@@ -33,6 +33,17 @@ const cluster = z.object({
   inputRules: z.number().optional(),
   observed: z.object({ plan: z.array(z.string()), apply: z.array(z.string()) }).optional(),
   unfinished: z.boolean().optional(),
+  upstream: z
+    .array(
+      z.object({
+        id: count,
+        cluster: text,
+        outputs: texts,
+        pulls: z.array(z.object({ number: count, policyAt: text, tokens: byName(text) })),
+      }),
+    )
+    .optional(),
+  outputs: byName(byName(z.object({}))).optional(),
   inFlight: z.object({ stage: text, sources: texts, changes: z.array(changeSchema) }).optional(),
   parked: z.object({ why: text, inputs: text, nudges: byName(count) }).optional(),
   needsPerson: z.object({ why: text }).optional(),

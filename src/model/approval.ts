@@ -1,5 +1,6 @@
 import type { Digest } from "../lib/digest.ts";
 import type { Action } from "./change.ts";
+import type { ChangedOutputs } from "./dependency.ts";
 import type { KeyMismatch } from "./hash-key.ts";
 import type { PlanRecord } from "./plan-record.ts";
 import type { ClusterPlan } from "./plan.ts";
@@ -48,7 +49,7 @@ export type Blocker =
   | { kind: "bad-files"; findings: Finding[] }
   | { kind: "conflict"; files: string[] }
   | { kind: "needs-ok-to-test"; head: string }
-  | { kind: "not-planned"; dependabot?: boolean }
+  | { kind: "not-planned"; dependabot?: boolean; partial?: boolean }
   | { kind: "plan-failed"; cluster: string }
   | { kind: "objection"; cluster: string; finding: Finding }
   /** `from` has one list for each set of owners that must still approve. An empty list is any writer. */
@@ -71,6 +72,8 @@ export type Blocker =
   | { kind: "history-rewritten"; cluster: string }
   /** The ledger has no record of the cluster, and its plan is not empty. */
   | { kind: "no-record"; cluster: string }
+  /** Outputs that it reads were changed with no pull request. */
+  | { kind: "upstream-changed"; cluster: string; upstream: ChangedOutputs[] }
   /** The cluster's files are not the ones that the plan file was made from. */
   | { kind: "inputs-changed"; cluster: string }
   /** The plan file does not hold this cluster, or the prompt was declined. */

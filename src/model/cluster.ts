@@ -20,8 +20,9 @@ export interface RetryPolicy {
   never: string[];
 }
 
-/** `STAGE.OUTPUT` */
+/** `STAGE.OUTPUT`, or in `varsFrom` also `CLUSTER/STAGE.OUTPUT`. */
 export interface OutputRef {
+  cluster?: string;
   stage: string;
   output: string;
 }
@@ -111,7 +112,9 @@ export interface Cluster {
   inherited?: Record<string, string>;
   state: DesiredState;
   renamedFrom?: string;
+  /** With the clusters that `needs` and `varsFrom` name. */
   after: string[];
+  needs?: string[];
   watch: string[];
   ignore: string[];
   env: Record<string, string>;

@@ -1,4 +1,5 @@
-import type { Output } from "./engine.ts";
+import type { Digest } from "../lib/digest.ts";
+import type { StageOutput as Output } from "./output.ts";
 
 /*
  * How a stage reads the outputs of another spec's stage. What it reads is found in its files, with no engine, because
@@ -39,3 +40,57 @@ export interface StageLinks {
  * Each output that the block reads is among them, unless it will not exist, and each value is fully known.
  */
 export type GivenOutputs = Record<string, Record<string, Output>>;
+
+/** One stage of one cluster, with that cluster's spec. */
+export interface StageRef {
+  cluster: string;
+  spec: string;
+  stage: string;
+}
+
+/** A stage reads the outputs of another spec's stage. "state" is a `StateRead`, which nobody wrote in a spec. */
+export interface Dependency extends Omit<StateRead, "address"> {
+  reader: StageRef & { renamedFrom?: string; isPresent: boolean };
+  upstream: StageRef & { isTornDown: boolean };
+  via: "varsFrom" | "needs" | "state";
+}
+
+/** Both ends stay, so a change to the outputs reaches the reader. */
+export function isLive({ reader, upstream }: Dependency): boolean {
+  return reader.isPresent && !upstream.isTornDown;
+}
+
+/** Those of `names` that it reads. */
+export function readAmong({ outputs }: Pick<Dependency, "outputs">, names: string[]): string[] {
+  return outputs === "all" ? names : names.filter((name) => outputs.includes(name));
+}
+
+/** `CLUSTER/STAGE.OUTPUT` */
+export function outputName({ cluster, stage }: StageRef, output?: string): string {
+  return `${cluster}/${stage}${output === undefined ? "" : `.${output}`}`;
+}
+
+/** The outputs of one other cluster that a cluster reads, and that change. Each is an `outputName`. */
+export interface ChangedOutputs {
+  cluster: string;
+  outputs: string[];
+}
+
+/** A merged pull request under which a cluster changed its outputs. */
+export interface UpstreamPull {
+  number: number;
+  policyAt: string;
+  /** The token of its own edits to that cluster, and to each whose outputs led there. */
+  tokens: Record<string, Digest>;
+}
+
+/** In a reader's record: an apply has begun to change outputs that it reads. */
+export interface UpstreamChange extends ChangedOutputs {
+  /** The record's `upstreamCount` when it was noted. */
+  id: number;
+  /** None when the apply answered to a cluster issue, or came from a terminal. */
+  pulls: UpstreamPull[];
+}
+
+/** By stage and name: outputs as they are stored. One that is sensitive has no value. */
+export type RecordedOutputs = Record<string, Record<string, Partial<Output>>>;

@@ -1,6 +1,7 @@
 import type { Digest } from "../lib/digest.ts";
 import type { Action, Attribute, Change } from "./change.ts";
 import type { ReadyCheck } from "./cluster.ts";
+import type { RecordedOutputs, UpstreamChange } from "./dependency.ts";
 import type { RunId } from "./forge.ts";
 import type { ObservedInputs } from "./inputs.ts";
 import type { LockHolder } from "./lock-holder.ts";
@@ -91,6 +92,11 @@ export interface ClusterRecord {
   observed?: ObservedInputs;
   /** Something was applied since then. */
   unfinished?: boolean;
+  /** Other clusters have changed outputs that it reads since then. `upstreamCount` counts all such changes ever. */
+  upstream?: UpstreamChange[];
+  upstreamCount?: number;
+  /** As they were then, for the stages that another spec's `varsFrom` names. */
+  outputs?: RecordedOutputs;
   inFlight?: InFlight;
   parked?: Parked;
   /** Only `/unlock` clears it. `rescued` is where the state that could not be saved went. */
@@ -131,9 +137,12 @@ export interface ClusterRecord {
 }
 
 /** The threads that are read for a cluster's sake, whatever started the run. */
-export function threadsNamedBy({ threads, issue, parked, unreported = [] }: ClusterRecord): number[] {
+export function threadsNamedBy({ threads, issue, parked, unreported = [], upstream = [] }: ClusterRecord): number[] {
   const toTell = unreported.flatMap((outcome) => outcome.threads);
-  return [...threads, ...Object.keys(parked?.resumeCounts ?? {}).map(Number), ...toTell].concat(issue ?? []);
+  const dueUnder = upstream.flatMap(({ pulls }) => pulls.map(({ number }) => number));
+  return [...threads, ...Object.keys(parked?.resumeCounts ?? {}).map(Number), ...toTell, ...dueUnder].concat(
+    issue ?? [],
+  );
 }
 
 /** The ledger at one moment. Reading a damaged record, or one of a newer version, throws a `Problem`. */

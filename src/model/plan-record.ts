@@ -1,4 +1,5 @@
 import type { Digest } from "../lib/digest.ts";
+import type { ChangedOutputs } from "./dependency.ts";
 import type { ExclusionChange } from "./inputs.ts";
 import type { PlanData } from "./plan.ts";
 
@@ -23,6 +24,10 @@ export interface PlanMetadata {
   bases?: string[];
   /** The clusters that it is applied after. */
   after?: string[];
+  /** The changing outputs of other clusters that it reads. */
+  upstream?: ChangedOutputs[];
+  /** Of the values that it was given for those, and of who reads its own. */
+  links?: Digest;
   /** The policy's `checks` that were run on it. */
   checks?: string[];
   /** Other names whose rules apply too: a cluster's former name, or for `GOVERNANCE` the clusters whose rules change. */
@@ -35,6 +40,9 @@ export interface PlanMetadata {
 export interface Edits {
   /** Equal in two plans only when the edits are the same, across rebases too. */
   token: Digest;
+  /** For a dependant, `token` is made of these: its own, and by cluster those of the edits that change what it reads. */
+  own?: Digest;
+  upstream?: Record<string, Digest>;
   /** Of each edited file's content before and after. */
   digest: Digest;
   /** Of the files that the edits make into inputs without touching them. */

@@ -2,7 +2,9 @@ import * as z from "zod";
 import type { Digest } from "../lib/digest.ts";
 import { attributeSchema, changeSchema, type Attribute, type Change, type Role } from "./change.ts";
 import { diagnosticSchema } from "./diagnostic.ts";
+import { futureOutputsSchema, type FutureOutputs } from "./future-outputs.ts";
 import { observationSchema, type Observation } from "./inputs.ts";
+import type { StageOutput as Output } from "./output.ts";
 import { findingSchema, type Finding } from "./problem.ts";
 import { supportedSkewSchema } from "./skew.ts";
 import type { Scalar } from "./value.ts";
@@ -62,14 +64,18 @@ export interface PlannedStage<L = Scalar> extends Omit<
   addresses?: string[];
   /** Changed or not. Never stored. */
   versions?: VersionedObject[];
+  /** Each output whose value after the apply is known, changed or not. Never stored. */
+  outputValues?: Record<string, Output>;
   /** What each resource depends on, by addresses with no keys. Never stored. */
   dependencies?: Map<string, Set<string>>;
 }
 
 const deferredStageSchema = z.object({
   kind: z.literal("deferred"),
-  /** As `STAGE.OUTPUT`, or a stage's name. */
+  /** As `STAGE.OUTPUT`, or a stage's name. Another spec's has `CLUSTER/` in front. */
   waitsFor: z.array(z.string()),
+  /** Why it could not be planned with the new value of another spec's output. */
+  because: z.enum(["unknown", "sensitive", "unreachable"]).optional(),
   /** What can be rendered without them. It is shown, and an approval is not bound to it. */
   preview: z.array(changeSchema),
   pins: pinsSchema,
@@ -114,8 +120,14 @@ export const planDataSchema = z.object({
   plan: clusterPlanSchema,
   view: clusterViewSchema,
   observation: observationSchema.optional(),
+  outputs: futureOutputsSchema.optional(),
 });
-export type PlanData = { plan: ClusterPlan<Digest>; view: ClusterView; observation?: Observation };
+export type PlanData = {
+  plan: ClusterPlan<Digest>;
+  view: ClusterView;
+  observation?: Observation;
+  outputs?: FutureOutputs;
+};
 
 export function changesOf<L>(plan: ClusterPlan<L>): Change<L>[] {
   return plan.stages.flatMap((stage) => (stage.kind === "planned" ? stage.changes : []));

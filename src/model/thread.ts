@@ -22,6 +22,8 @@ export interface Revision {
   dependabot?: boolean;
   /** A plan is missing, because its run or job was cancelled or died. */
   interrupted?: boolean;
+  /** The plans of dependants are left to the fleet's next run. `request` is the time of the `/plan` that they answer. */
+  partial?: { request?: number };
   /** The run that made it. */
   url?: string;
 }

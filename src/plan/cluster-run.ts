@@ -8,6 +8,7 @@ import type { Secrets } from "../model/secrets.ts";
 import type { Env } from "../model/shell.ts";
 import type { RetryContext } from "../retry/attempts.ts";
 import type { RecordedIdentity } from "../state/identity.ts";
+import type { ClusterLinks } from "./cluster-links.ts";
 
 export interface ClusterRunOptions {
   host: Host;
@@ -18,6 +19,8 @@ export interface ClusterRunOptions {
   /** By stage. */
   pins: Record<string, Pins>;
   recorded: RecordedIdentity;
+  /** Set when it reads another spec, or is read. */
+  links?: ClusterLinks;
 }
 
 /** One cluster in one checkout, with the secrets that were found there. */

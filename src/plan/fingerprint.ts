@@ -32,6 +32,7 @@ export function fingerprintPlan(
     // These list the whole stage, changed or not, and serve only the run that planned it.
     delete print.versions;
     delete print.addresses;
+    delete print.outputValues;
     return print;
   });
   return { ...plan, stages };

@@ -7,8 +7,10 @@ import type { Finding } from "../model/problem.ts";
 import { timeoutOf } from "../retry/schedule.ts";
 import { runChecks, type Checks } from "./checks.ts";
 import type { ClusterRun, StageRun } from "./cluster-run.ts";
+import { findUpstreamWaits } from "./defer-upstream.ts";
 import { outputsNeeded, findAwaited } from "./defer.ts";
 import { readVarsFrom } from "./stage-outputs.ts";
+import { explainUnknownOutputs, readGivenOutputs } from "./upstream-outputs.ts";
 
 export interface PlanOptions {
   /** Addresses to replace, in whichever stage has them. */
@@ -23,6 +25,7 @@ export async function planStages(clusterRun: ClusterRun, options: PlanOptions): 
   const { replace, checks } = options;
   const replaced = new Map(Object.entries(options.replaced ?? {}));
   const plan: ClusterPlan = { cluster: clusterRun.cluster.name, stages: [], objections: [], warnings: [] };
+  plan.warnings.push(...(clusterRun.links?.warnings ?? []));
   for (const run of clusterRun.stages) {
     const left = replace.filter((address) => !replaced.get(run.stage.name)?.includes(address));
     const stage = await planOrDefer(run, plan.stages, left);
@@ -41,15 +44,20 @@ async function planOrDefer(run: StageRun, earlier: ClusterPlan["stages"], replac
     const summary = `Not planned, because it needs an output of stage ${broken.name}, whose plan failed`;
     return { kind: "failed", diagnostics: [{ summary, class: "permanent" }] };
   }
-  const awaited = run.stage.state === "present" ? await findAwaited(run, earlier) : [];
+  const upstream = findUpstreamWaits(run);
+  if (!upstream.ok) return { kind: "failed", diagnostics: upstream.diagnostics };
+  const own = run.stage.state === "present" ? await findAwaited(run, earlier) : [];
+  const awaited = [...new Set([...upstream.value.map(({ name }) => name), ...own])];
   if (awaited.length > 0) {
     const preview = await run.preview();
     if (!preview.ok) return { kind: "failed", diagnostics: preview.diagnostics };
-    return { kind: "deferred", waitsFor: awaited, preview: preview.value.changes, pins: preview.value.pins };
+    const { changes, pins } = preview.value;
+    const because = upstream.value[0]?.because;
+    return { kind: "deferred", waitsFor: awaited, ...(because && { because }), preview: changes, pins };
   }
   const followsChanges = earlier.some((one) => one.kind !== "planned" || one.changes.length > 0);
   const planned = await planStage(run, { n: 1, replace, ...(followsChanges ? { followsChanges } : {}) });
-  return planned.ok ? planned.value : { kind: "failed", diagnostics: planned.diagnostics };
+  return planned.ok ? planned.value : { kind: "failed", diagnostics: explainUnknownOutputs(run, planned.diagnostics) };
 }
 
 /** Plans a stage for attempt `n` of its apply, from the other stages' outputs as they are stored now. */
@@ -57,7 +65,7 @@ export async function planStage(
   run: StageRun,
   asked: Pick<StagePlanRequest, "replace" | "followsChanges" | keyof PlanScope> & { n: number },
 ): Promise<Outcome<PlannedStage>> {
-  const { clusterRun, stage } = run;
+  const { stage } = run;
   if (stage.state === "abandoned") {
     return succeeded(
       emptyPlan("Slipway stops managing this stage. What it made stays as it is, and nothing is destroyed."),
@@ -65,12 +73,15 @@ export async function planStage(
   }
   const destroy = stage.state === "absent";
   if (destroy && (await isGone(run))) return succeeded(emptyPlan("This stage is gone."));
-  const vars = await readVarsFrom(clusterRun, stage);
+  const vars = await readVarsFrom(run);
   if (!vars.ok) return vars;
+  const given = await readGivenOutputs(run);
+  if (!given.ok) return given;
   const { n, replace, ...scope } = asked;
   return run.plan({
     applyTimeoutMs: timeoutOf(run.policy, n),
     vars: vars.value,
+    ...(given.value && { given: given.value }),
     replace: destroy ? [] : replace,
     ...scope,
     destroy,

@@ -2,10 +2,12 @@ import type { OutputRef, Stage } from "../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../model/diagnostic.ts";
 import { traitsOf } from "../model/engine-traits.ts";
 import type { Output } from "../model/engine.ts";
-import type { ClusterRun } from "./cluster-run.ts";
+import type { ClusterRun, StageRun } from "./cluster-run.ts";
+import { readUpstreamOutput } from "./upstream-outputs.ts";
 
+/** The outputs that a stage's `varsFrom` takes from its own cluster. */
 export function varsFrom(stage: Stage): [string, OutputRef][] {
-  return Object.entries(traitsOf(stage).varsFrom);
+  return Object.entries(traitsOf(stage).varsFrom).filter(([, { cluster }]) => cluster === undefined);
 }
 
 export async function readOutput(clusterRun: ClusterRun, { stage, output }: OutputRef): Promise<Outcome<Output>> {
@@ -23,11 +25,11 @@ export async function readOutput(clusterRun: ClusterRun, { stage, output }: Outp
   });
 }
 
-/** The values of the stage's `varsFrom`, as they are stored now. */
-export async function readVarsFrom(clusterRun: ClusterRun, stage: Stage): Promise<Outcome<Record<string, unknown>>> {
+/** The values of the stage's `varsFrom`: as they are stored now, unless another cluster's plan has given new ones. */
+export async function readVarsFrom(run: StageRun): Promise<Outcome<Record<string, unknown>>> {
   const vars: [string, unknown][] = [];
-  for (const [name, ref] of varsFrom(stage)) {
-    const output = await readOutput(clusterRun, ref);
+  for (const [name, ref] of Object.entries(traitsOf(run.stage).varsFrom)) {
+    const output = await (ref.cluster === undefined ? readOutput(run.clusterRun, ref) : readUpstreamOutput(run, ref));
     if (!output.ok) return output;
     vars.push([name, output.value.value]);
   }

@@ -4,6 +4,7 @@ import { splitIntoPhases, type RolloutPart } from "../plan/phases.ts";
 import { joinBlocks, codeBlock, escapeName } from "./markdown.ts";
 
 const MAX_STEPS = 12;
+const MAX_EDGES = 30;
 const MAX_DIAGRAMS = 3;
 
 function describePart({ kind, name: group = "" }: RolloutPart): string {
@@ -42,6 +43,23 @@ function drawFlowchart(all: string[]): string {
       : all;
   const nodes = steps.map((step, index) => `s${index + 1}["${escapeLabel(step)}"]`);
   return codeBlock([`flowchart ${steps.length > 4 ? "TD" : "LR"}`, `  ${nodes.join(" -->|ready| ")}`], "mermaid");
+}
+
+/** Which cluster is applied after which, where any of them reads outputs that change. */
+export function clusterOrderBlock(clusterGates: ClusterGate[]): string {
+  const ids = new Map(clusterGates.map(({ cluster }, index) => [cluster, `c${index + 1}`]));
+  const node = (name: string) => `${ids.get(name)}["${escapeLabel(name)}"]`;
+  if (!clusterGates.some(({ record }) => record.upstream?.some(({ cluster }) => ids.has(cluster)))) return "";
+  const edges = clusterGates.flatMap(({ cluster, record: { after = [], upstream = [] } }) =>
+    [...new Set([...upstream.map((one) => one.cluster), ...after])]
+      .filter((other) => ids.has(other))
+      .map((other) => `  ${node(other)} --> ${node(cluster)}`),
+  );
+  const more = edges.length > MAX_EDGES ? [`  more["… ${edges.length - MAX_EDGES} more"]`] : [];
+  return joinBlocks(
+    "**Order of clusters**",
+    codeBlock(["flowchart LR", ...edges.slice(0, MAX_EDGES), ...more], "mermaid"),
+  );
 }
 
 /** A small diagram for each cluster whose apply has more than one step. Clusters with the same steps share a diagram. */

@@ -1,5 +1,6 @@
 import type { Blocker, LapsedApproval, UncoveredChange } from "../model/approval.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
+import { listChangedReads } from "./dependants.ts";
 import { findingLine } from "./finding.ts";
 import { commentFormatter, describeApprovers, type Formatter } from "./formatter.ts";
 import { bullet } from "./markdown.ts";
@@ -92,6 +93,12 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
         return {
           what: "Planning would run the versions that Dependabot chose, with the job's credentials, before anybody has looked at them.",
           fix: `If you have write access, review the changes, then comment ${command("plan")}.`,
+        };
+      }
+      if (blocker.partial) {
+        return {
+          what: "These plans change outputs that other clusters read. The workflow's next run plans those, with the new values.",
+          fix: `If no run follows, comment ${command("plan")}.`,
         };
       }
       return { what: "There is no current plan.", fix: `${cli ? "Run" : "Comment"} ${command("plan")}.` };
@@ -191,6 +198,11 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
       };
     case "no-record":
       return { what: `Slipway has no record of applying ${cluster}, and its plan has changes.`, fix: approve };
+    case "upstream-changed":
+      return {
+        what: `Cluster ${cluster} reads ${listChangedReads(blocker.upstream, format.code)}, which an apply with no pull request has changed.`,
+        fix: approve,
+      };
     case "inputs-changed":
       return { what: `The files of ${cluster} changed after the plan was made.`, fix: approve };
     case "not-confirmed":

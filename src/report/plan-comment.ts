@@ -2,7 +2,7 @@ import type { ClusterGate, Gate } from "../model/approval.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
 import { changesOf, hasFailed, hasWork } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
-import { orderBlocks } from "./apply-order.ts";
+import { clusterOrderBlock, orderBlocks } from "./apply-order.ts";
 import { summariseCounts } from "./change.ts";
 import { destructionsText, listDestructions } from "./destructions.ts";
 import { findingLine } from "./finding.ts";
@@ -146,7 +146,12 @@ export function planComment(input: PlanCommentInput): string {
       { rank: 5, write: (maxBytes) => takeBlocks(notes, Math.min(maxBytes, limit / 10), moreNotes) },
       {
         rank: 5,
-        write: (maxBytes) => joinBlocks(...orderBlocks(rows).filter((one) => byteLength(one) <= maxBytes / 10)),
+        write: (maxBytes) =>
+          joinBlocks(
+            ...[clusterOrderBlock(whole.clusters), ...orderBlocks(rows)].filter(
+              (one) => byteLength(one) <= maxBytes / 10,
+            ),
+          ),
       },
       { rank: 6, minBytes: byteLength(notice), write: allDetailsWriter(clusterGates, notice) },
       fixedSection(foot),

@@ -35,7 +35,7 @@ function stageSections(stage: PlanStage, view: StageView | undefined, protectedS
   if (stage.kind === "failed") return [];
   if (stage.kind === "deferred") {
     // Each entry is `STAGE` or `STAGE.OUTPUT`.
-    const previewAfter = [...new Set(stage.waitsFor.map((awaited) => awaited.replace(/\..*/s, "")))];
+    const previewAfter = [...new Set(stage.waitsFor.map((awaited) => awaited.replace(/\.[^./]*$/, "")))];
     return [{ ...part("Deferred", true, view?.preview.lines), previewAfter }];
   }
   const diffs = new Map(view?.changes.map(({ key, lines }) => [key, lines]));

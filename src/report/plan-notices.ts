@@ -3,6 +3,7 @@ import type { Diagnostic } from "../model/diagnostic.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
 import { hasWork } from "../model/plan.ts";
 import { describeLapse, explainBlocker, explanationText } from "./blocker.ts";
+import { dependantLines, explainDeferral } from "./dependants.ts";
 import { diagnosticLines, findingLine } from "./finding.ts";
 import type { Formatter } from "./formatter.ts";
 import { groupBy } from "./group-by.ts";
@@ -81,7 +82,13 @@ export function importantText(clusterGates: ClusterGate[]): string {
 function deferredLines({ cluster, record }: ClusterGate): string[] {
   return record.plan.stages.flatMap((stage) =>
     stage.kind === "deferred"
-      ? `Stage ${escapeName(stage.name)} of ${escapeName(cluster)} is **deferred**: it depends on ${joinList(stage.waitsFor, codeSpan)}, so it is planned during the apply. Your approval covers what it creates, and any updates if the cluster is new. Other changes need another approval.`
+      ? joinSentences(
+          `Stage ${escapeName(stage.name)} of ${escapeName(cluster)} is **deferred**: it depends on ${joinList(stage.waitsFor, codeSpan)}, so it is planned during the apply.`,
+          explainDeferral(stage),
+          stage.because
+            ? "Your approval covers what it creates. For any other change, Slipway asks again here after the merge."
+            : "Your approval covers what it creates, and any updates if the cluster is new. Other changes need another approval.",
+        )
       : [],
   );
 }
@@ -99,6 +106,7 @@ export function planNotes(clusterGates: ClusterGate[], unchanged: ClusterGate[],
   );
   return nonEmpty([
     ...clusterGates.flatMap(({ cluster, record }) => exclusionLines(cluster, record.edits, format)),
+    ...dependantLines(clusterGates),
     unchanged.length > 0 && `No changes in ${names(unchanged, 30)}.`,
     ...[...groupBy(lapses, ({ lapse }) => describeLapse(lapse, format))].map(([line, group]) =>
       joinSentences(clusterGates.length > 1 && `**${joinList(group, ({ cluster }) => format.name(cluster))}:**`, line),

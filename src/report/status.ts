@@ -5,6 +5,7 @@ import { escapeInvisible, escapeWorkflowCommands } from "./plain.ts";
 const REASONS = {
   "never-applied": "Slipway has no record of it yet. If it is running already, its plan will be empty.",
   "inputs-changed": "Its files have changed since the last apply.",
+  "upstream-changed": "An output that it reads has changed since the last apply.",
   "changed-input": "An input from outside git has changed its plan.",
   unfinished: "An apply did not finish.",
   requested: "A retry was requested.",

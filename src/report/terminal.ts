@@ -16,6 +16,7 @@ import {
   VOLATILE_ADVICE,
   volatileLines,
 } from "./cluster-result.ts";
+import { describeReads, explainDeferral } from "./dependants.ts";
 import { describeCause, describeDestruction, listDestructions } from "./destructions.ts";
 import { halfDoneLines } from "./endings.ts";
 import { diagnosticLines, findingLine, locationText } from "./finding.ts";
@@ -66,13 +67,16 @@ function recordLines(record: PlanRecord, protectedAddresses: string[]): Terminal
         .map((line) => ({ text: `    ${line}`, style: isDiff ? SIGNS[line.charAt(0)] : undefined })),
     ]);
     if (stage.kind === "planned") return lines;
-    return [`  Stage ${stage.name} is deferred: it depends on ${joinList(stage.waitsFor, String)}.`, ...lines];
+    const deferred = `Stage ${stage.name} is deferred: it depends on ${joinList(stage.waitsFor, String)}.`;
+    return [`  ${joinSentences(deferred, explainDeferral(stage))}`, ...lines];
   });
   const finding = (label: string, style: TerminalStyle) => (one: Finding) => ({
     text: `  ${label}: ${findingLine(one, CLI_FORMATTER)}`,
     style,
   });
+  const reads = describeReads(record, [plan.cluster], String);
   const body = [
+    ...(reads ? [`  ${reads}`] : []),
     ...stages,
     ...plan.warnings.map(finding("Warning", "yellow")),
     ...(plan.skew ?? []).map((one): TerminalLine => ({

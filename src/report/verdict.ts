@@ -25,6 +25,7 @@ const BLOCKER_STATES: Record<Blocker["kind"], "failure" | "pending"> = {
   "direct-push": "pending",
   "history-rewritten": "pending",
   "no-record": "pending",
+  "upstream-changed": "pending",
   "inputs-changed": "pending",
   "not-confirmed": "pending",
   "needs-apply": "pending",
@@ -77,6 +78,7 @@ function blockerTitle(first: Blocker, all: Blocker[], format: Formatter): Omit<G
     case "needs-ok-to-test":
       return { title: "Waiting for an OK to test", hint: command("ok-to-test", shortSha(first.head)) };
     case "not-planned":
+      if (first.partial) return { title: "Waiting for the plans of dependants" };
       return first.dependabot
         ? { title: `Waiting for ${command("plan")}`, hint: "Dependabot's changes are not planned unasked" }
         : { title: "Waiting for a plan" };

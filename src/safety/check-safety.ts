@@ -12,9 +12,13 @@ import { checkIdentity } from "./identity.ts";
 import { checkLiveVersions } from "./live-versions.ts";
 import { checkNodesGoFirst } from "./rollback.ts";
 import { findSharedStates, stateKey } from "./shared-state.ts";
+import { checkStillRead } from "./still-read.ts";
 import type { SkewFindings } from "./version-skew.ts";
 
-/* What no plain approval can make right: another's state or cluster, a shared state, or versions that must not meet. */
+/*
+ * What no plain approval can make right: another's state or cluster, a shared state, an output that is still read, or
+ * versions that must not meet.
+ */
 
 /** For a plan that is shown. Its shared states are checked later, against the other clusters' plans. */
 export async function checkPlanSafety(clusterRun: ClusterRun): Promise<SkewFindings> {
@@ -22,11 +26,12 @@ export async function checkPlanSafety(clusterRun: ClusterRun): Promise<SkewFindi
   const mismatches = stages.flatMap(({ stage, wholePlan }) =>
     wholePlan ? checkIdentity(cluster, stage, wholePlan, recorded) : [],
   );
+  const stillRead = stages.flatMap((run) => (run.wholePlan ? checkStillRead(run, run.wholePlan) : []));
   const { objections, skew, warnings } = await checkLiveVersions(clusterRun);
   if (skew.length > 0 && objections.length === 0) {
     for (const run of stages) objections.push(...(await checkNodesGoFirst(run)));
   }
-  return { objections: [...distinctBy(mismatches, ({ what }) => what), ...objections], skew, warnings };
+  return { objections: [...distinctBy(mismatches, ({ what }) => what), ...stillRead, ...objections], skew, warnings };
 }
 
 /** For a stage's fresh plan, just before it is applied. `others` are the states that other clusters use. */
@@ -46,6 +51,7 @@ export async function checkStageSafety(
   const versions = planned.changes.length > 0 ? await checkLiveVersions(clusterRun) : undefined;
   const objections = [
     ...checkIdentity(clusterRun.cluster, stage, planned, recordedIdentity(record)),
+    ...checkStillRead({ clusterRun, stage }, planned),
     ...(findSharedStates([...others, ...own]).get(cluster) ?? []),
     ...(versions?.objections ?? []),
   ];

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { ROLES, type Role } from "../model/change.ts";
 import type { VarValue } from "../model/cluster.ts";
 import { isAgeRecipient } from "./age-recipient.ts";
+import { parseOutputRef } from "./dependency-checks.ts";
 import { UNQUOTED, duration, booleanFlag, listOf, mapping, matching, mustBe, numeric, orEmpty } from "./fields.ts";
 import { regexError, scalar, nonEmptyText } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
@@ -29,13 +30,16 @@ const envName = matching(/^[A-Za-z_]\w*$/, "an environment variable's name", 'Us
 const varName = matching(/^[\p{L}_][\p{L}\p{M}\p{N}_-]*$/u, "a variable's name", 'Use letters, digits, "_" and "-".');
 
 const outputRef = matching(
-  /^[^.\s]+\.[^.\s]+$/,
+  /^[^./\s]+\.[^./\s]+$/,
   "a stage's output",
   "Write STAGE.OUTPUT, as in network.vpc_id.",
-).transform((value) => {
-  const [stage = "", output = ""] = value.split(".");
-  return { stage, output };
-});
+).transform(parseOutputRef);
+
+const anyOutputRef = matching(
+  /^(?:[^/\s]+\/)?[^./\s]+\.[^./\s]+$/,
+  "a stage's output",
+  "Write STAGE.OUTPUT, as in network.vpc_id, or for another spec CLUSTER/STAGE.OUTPUT.",
+).transform(parseOutputRef);
 
 const varValue: z.ZodType<VarValue> = z.lazy(() =>
   z.union([scalar, z.null(), z.array(varValue), z.record(z.string(), varValue)]),
@@ -86,7 +90,7 @@ const terraform = mapping({
     .optional(),
   varFiles: listOf(nonEmptyText).default([]),
   vars: orEmpty(z.record(varName, varValue)).default({}),
-  varsFrom: orEmpty(z.record(varName, outputRef)).default({}),
+  varsFrom: orEmpty(z.record(varName, anyOutputRef)).default({}),
   backendConfig: z.union([z.record(z.string(), varValue), listOf(nonEmptyText)]).default({}),
   ...rootRollout,
 });
@@ -158,6 +162,7 @@ export const clusterSchema = mapping({
   state: desiredState,
   renamedFrom: clusterName.optional(),
   after: listOf(name).default([]),
+  needs: listOf(name).optional(),
   watch: listOf(nonEmptyText).default([]),
   ignore: listOf(nonEmptyText).default([]),
   env: orEmpty(z.record(envName, scalar)).default({}),

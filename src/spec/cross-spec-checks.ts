@@ -2,6 +2,7 @@
 import { memoize } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Finding } from "../model/problem.ts";
+import { listNamedClusters } from "./dependency-checks.ts";
 import type { YamlDocument } from "./document.ts";
 import { pathAndAncestors } from "./paths.ts";
 import { didYouMean, quote } from "./suggest.ts";
@@ -13,7 +14,7 @@ export interface NamedSpec {
   cluster?: Cluster;
 }
 
-const afterOf = ({ document }: NamedSpec) => document.texts("after.*");
+const afterOf = ({ document }: NamedSpec) => listNamedClusters(document);
 
 export function checkNames(specs: NamedSpec[]): Finding[] {
   const usesByName = new Map<string, { document: YamlDocument; key: string; value: string }[]>();
@@ -41,7 +42,11 @@ export function checkAfter(specs: NamedSpec[]): Finding[] {
     afterOf(spec)
       .filter(({ value }) => !names.has(value))
       .map(({ path, value }) => {
-        const fix = memoize(fixes, value, () => didYouMean(value, names) ?? "Name another cluster, or remove it.");
+        const fix = memoize(fixes, value, () => {
+          const renamed = specs.find(({ document }) => document.get(["renamedFrom"]) === value);
+          if (renamed) return `${renamed.document.file} has renamed it. Write ${quote(renamed.name)}.`;
+          return didYouMean(value, names) ?? "Name another cluster, or remove it.";
+        });
         return spec.document.finding(path, `No cluster is named ${quote(value)}.`, fix);
       }),
   );
@@ -83,11 +88,30 @@ export function checkCycles(specs: NamedSpec[]): Finding[] {
     }
     if (!at || !chain.includes(at)) continue;
     const cycle = chain.slice(chain.indexOf(at));
-    const names = [...cycle.slice(0, 10).map(({ name }) => name), ...(cycle.length > 10 ? ["…"] : []), at.name];
-    const what = `Clusters wait for each other: ${names.join(" after ")}.`;
-    for (const { document } of cycle) findings.push(document.finding(["after"], what, 'Remove one of these "after".'));
+    findings.push(...describeCycle(cycle));
   }
   return findings;
+}
+
+/** Each spec names the next, and the last names the first. */
+function describeCycle(cycle: NamedSpec[]): Finding[] {
+  const paths = cycle.map((spec, index) => {
+    const next = cycle[(index + 1) % cycle.length];
+    return afterOf(spec).find(({ value }) => value === next?.name)?.path ?? [];
+  });
+  const isOrderOnly = paths.every(([key]) => key === "after");
+  const shown = cycle.slice(0, 10).map(({ name, document }) => (isOrderOnly ? name : `${name} (${document.file})`));
+  const names = [...shown, ...(cycle.length > 10 ? ["…"] : []), cycle[0]?.name];
+  const what = `Clusters wait for each other: ${names.join(" after ")}.`;
+  const fix =
+    cycle.length > 1
+      ? '"needs" and "varsFrom" imply "after". Remove one of them, or move what both need into a root of its own.'
+      : "A spec cannot depend on itself. For an earlier stage of its own, write STAGE.OUTPUT.";
+  return cycle.map(({ document }, index) =>
+    isOrderOnly
+      ? document.finding(["after"], what, 'Remove one of these "after".')
+      : document.finding(paths[index] ?? [], what, fix),
+  );
 }
 
 /** Assets are never inputs, so an assets folder around a cluster's own files would hide their changes. */

@@ -3,6 +3,7 @@ import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Finding } from "../model/problem.ts";
 import { pathsWhere, type Tree } from "../model/repo.ts";
+import { checkForeignStages } from "./dependency-checks.ts";
 import { sortAndLimitFindings, type SpecFinding } from "./document.ts";
 import {
   checkAfter,
@@ -50,6 +51,7 @@ async function discover(tree: Tree): Promise<DiscoveredClusters> {
     ...checkNames(named),
     // A spec that cannot be read may be the very one that an `after` names.
     ...(named.length === specs.length ? checkAfter(named) : []),
+    ...checkForeignStages(named),
     ...checkCycles(named),
     ...checkAssetDirs(named),
   ];

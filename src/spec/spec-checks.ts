@@ -53,7 +53,7 @@ function checkOutputRefs(document: YamlDocument): Finding[] {
   const refs = [...document.texts("stages.*.terraform.varsFrom.*"), ...document.texts("kubeconfig.output")];
   return refs.flatMap(({ path, value }) => {
     const [stage = "", output] = value.split(".");
-    if (!output) return [];
+    if (!output || value.includes("/")) return [];
     const index = indexOf.get(stage);
     const report = (what: string, fix: string) => [document.finding(path, what, fix)];
     if (index === undefined) {

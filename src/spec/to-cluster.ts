@@ -30,12 +30,15 @@ export function toCluster(file: string, spec: ClusterSpec): Cluster {
       : { files: [], encryptTo: [], ...(!givenAssets && { disabled: true }) };
   const retry = mergeRetry(DEFAULT_RETRY, given);
   const globs = (written: string[]) => written.map((glob) => globFromRoot(dir, glob));
+  const read = stages
+    .flatMap(({ terraform }) => Object.values(terraform?.varsFrom ?? {}))
+    .flatMap(({ cluster }) => cluster ?? []);
   delete rest.extends;
   return {
     ...rest,
     file,
     dir,
-    after: [...new Set(spec.after)],
+    after: [...new Set([...spec.after, ...(spec.needs ?? []), ...read])],
     watch: globs(spec.watch),
     ignore: globs(spec.ignore),
     ...(kubeconfig && {

@@ -9,12 +9,15 @@ import { learnInputs, type NewDigests } from "./inputs.ts";
 import { addUnreported } from "./reporting.ts";
 import { recordStage } from "./stages.ts";
 import { readResumeCounts } from "./status.ts";
+import { settleUpstream } from "./upstream.ts";
 
 /** What an apply found out, beside what it journalled on its way. */
 export interface ApplyFacts {
   /** The last whole plan of each stage that was applied, or found to match. */
   stages: { stage: Stage; planned: PlannedStage<unknown> }[];
   encryptedAssets?: ClusterRecord["encryptedAssets"];
+  /** Set when it converged, and other specs take variables from it. */
+  outputs?: ClusterRecord["outputs"];
   /** Where state that could not be saved was rescued to. */
   rescued?: string;
 }
@@ -28,6 +31,8 @@ export interface ApplyEnding {
   learnt?: { observed: ObservedInputs; digests: NewDigests };
   /** What it set out to match. */
   target?: { cluster: Cluster } & Convergence;
+  /** The changes to outputs that it reads which had ended before it planned. */
+  upstream?: number[];
   /** The threads that the result is reported to. */
   threads?: number[];
   /**
@@ -44,7 +49,11 @@ export function finishApply(record: ClusterRecord, ending: ApplyEnding): Cluster
   if (!target) return updated;
   const { cluster, ...convergence } = target;
   if (hasConverged(result)) {
-    const converged = converge(updated, cluster, convergence);
+    const converged = converge(
+      { ...settleUpstream(updated, ending.upstream), outputs: facts?.outputs },
+      cluster,
+      convergence,
+    );
     if (!tipApply) return converged;
     const { run: by, url, superseded } = tipApply;
     const toTell = [...new Set([...threads, ...record.threads])];

@@ -14,9 +14,9 @@ export function stateOf(record: ClusterRecord | undefined): ClusterState {
   return record.converged ? "converged" : "new";
 }
 
-/** The cluster matches these inputs, as far as the ledger knows. */
+/** The cluster matches these inputs and the outputs that it reads, as far as the ledger knows. */
 export function isConverged(record: ClusterRecord | undefined, inputs: Digest): boolean {
-  return record?.converged?.inputs === inputs && !record.unfinished && !record.inFlight;
+  return record?.converged?.inputs === inputs && !record.unfinished && !record.inFlight && !record.upstream;
 }
 
 export function wasEverApplied({ converged, firstApplyAt, retired }: ClusterRecord): boolean {

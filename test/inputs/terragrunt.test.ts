@@ -94,7 +94,7 @@ test("a stage reads the outputs that its dependency blocks name, unless Terragru
     return findStageLinks(await readLayout(tree), cluster, cluster.stages[0]);
   };
   expect(await linksOf("")).toEqual({
-    addresses: ["unit live/dev/app"],
+    addresses: ["unit live/dev/app", expect.stringContaining("live/dev/app/terraform.tfstate")],
     reads: [{ address: "unit live/dev/vpc", handle: "live/dev/vpc", outputs: ["id"], file: UNIT }],
   });
   expect((await linksOf("enabled = false")).reads).toEqual([]);

@@ -8,11 +8,12 @@ export function drawEdits(world: World, parent = world.git.tip): Edits {
   const { random, git, clusters, stages, cloud, options } = world;
   if (options.edits) return options.edits;
   // A stage cannot be planned, not even for its teardown, while an output that it reads has never been stored.
-  if (random.chance(0.04) && (!world.varsFrom || cloud.outputs.size > 0)) {
+  if (random.chance(0.04) && (!(world.varsFrom || world.upstream) || cloud.outputs.size > 0)) {
     world.count("teardown");
     return editSpec(git.get(parent).files, clusters.at(-1)!, { state: "absent" });
   }
   const edits = drawObjectEdits(world, stages);
+  if (world.upstream && random.chance(0.5)) edits[fileOf("aa/infra/x", "size")] = textOf(random.between(2, 4));
   if (!world.varsFrom || random.chance(0.5)) return edits;
   // A new output defers the stage that reads it, which here has something to create too.
   const added = fileOf(`${DEPENDENT_STAGE}/y`, "size");

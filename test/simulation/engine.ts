@@ -5,12 +5,13 @@ import { toEngineChange, describe, outputIn, PHASED, toScriptChange, type Object
 import type { Deed } from "./outcomes.ts";
 import type { Job } from "./runner.ts";
 import { SECOND } from "./scheduler.ts";
-import { SCRIPT_STAGE } from "./specs.ts";
+import { READING_STAGE, SCRIPT_STAGE } from "./specs.ts";
 import type { World } from "./world.ts";
 
 const TRANSIENT_ERROR: Diagnostic = { summary: "503 Service Unavailable", class: "transient" };
 const PERMANENT_ERROR: Diagnostic = { summary: "Quota exceeded", class: "permanent" };
 const HALTED: Diagnostic = { summary: "execution halted", class: "permanent" };
+const NO_STATE: Diagnostic = { summary: "Unable to find remote state", class: "permanent" };
 const STATE_LOCKED: Diagnostic = { summary: "Error acquiring the state lock", class: "needs-person" };
 
 /** An engine that plans the checkout's files against the cloud, and that is slow and fails as the odds say. */
@@ -19,9 +20,12 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
   // A rename changes nothing in the cloud.
   const firstName = cluster.renamedFrom ?? cluster.name;
   const stagePath = `${firstName}/${stage.name}`;
-  const hasOutput = cluster.stages.some(
-    ({ engine }) => "varsFrom" in engine && engine.varsFrom.label?.stage === stage.name,
-  );
+  const hasOutput =
+    (world.upstream !== undefined && stagePath === "aa/infra") ||
+    cluster.stages.some(
+      ({ engine }) =>
+        "varsFrom" in engine && !engine.varsFrom.label?.cluster && engine.varsFrom.label?.stage === stage.name,
+    );
   const commit = job.machine.checkouts.get(root)!;
   const call = <T>(label: string, effect: () => T) => job.call(`engine: ${label} ${stagePath}`, effect);
   const addressOf = (key: string) => cloud.addressOf(key);
@@ -32,10 +36,14 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
   let output: string | undefined;
   let plannedAt = 0;
 
-  function plan({ replace, only, destroy, vars }: StagePlanRequest) {
+  function plan({ replace, only, destroy, vars, given }: StagePlanRequest) {
     if (phase === "apply" && !job.post) oracle.onCodeRun(job, firstName, commit);
     if (phase === "apply") job.machine.reports.delete(stagePath);
     if (random.chance(odds.cloudError / 4)) return failed(random.chance(0.7) ? TRANSIENT_ERROR : PERMANENT_ERROR);
+    if (world.upstream === "remote state" && stagePath === READING_STAGE && !destroy) {
+      vars = { label: given?.aa?.size.value ?? cloud.outputs.get("aa/infra") };
+      if (vars.label === undefined) return failed(NO_STATE);
+    }
     destroying = destroy;
     const { files } = git.get(commit);
     const parts = cloud.plan(stagePath, destroy ? {} : files, isScript ? [] : replace, vars);
@@ -64,6 +72,7 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
       changes: changes.map((change) => toEngineChange(addressOf(change.key), change)),
       drift: [],
       outputs: stored === output ? [] : [{ path: ["size"], before, after, forces: false }],
+      outputValues: output === undefined ? {} : { size: { value: output, sensitive: false } },
       hooks: [],
       notes: note && changes.length > 0 ? [note] : [],
       pins: isScript ? {} : { tofu: "1.11.5" },
@@ -125,6 +134,8 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
     const leftTainted = ["create", "replace"].includes(change.action) && cloud.objects.get(change.key)?.tainted;
     deed.ending = !error ? "done" : leftTainted ? "tainted" : "failed";
     if (!error) oracle.onChangeDone(job, commit, change);
+    if (!error && world.upstream && change.key === `${READING_STAGE}/y` && change.before?.label !== change.after?.label)
+      world.count(`did follow an output by ${world.upstream}`);
     return error;
   }
 

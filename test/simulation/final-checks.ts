@@ -71,7 +71,9 @@ async function describeRemainingWork(world: World, name: string): Promise<string
   const owed = world.changesLeft(clusterOf(name));
   if (owed.length > 0) return owed.map(describe).join("; ");
   if (record?.converged?.inputs !== (await world.inputsOf(name))) return "to record that it matches";
-  return record.lock || record.parked || record.unfinished || record.inFlight ? "to clear its record" : undefined;
+  return record.lock || record.parked || record.unfinished || record.inFlight || record.upstream
+    ? "to clear its record"
+    : undefined;
 }
 
 /** What the newest comment on a thread that has a command for a cluster says to type. A reply is good for one try. */

@@ -13,6 +13,7 @@ const EXPECTED = [
   ["rule apply met", "rule requireLgtm met", "freed by /lgtm", "did create in a deferred stage"],
   ["break-glass applied", "break-glass failed", "break-glass postponed", "break-glass under an issue"],
   ["--replace withdrawn", "merge with an approved change off the screen"],
+  ["did follow an output by varsFrom", "did follow an output by remote state"],
   ["did script", "script with a repeated line"],
   ["ignore edited", "ignored file edited after the approval", "ignored file ran"],
   ["issue closed by hand", "differs, and is in sight", "force-push that squashes", "force-push that drops commits"],

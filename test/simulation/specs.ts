@@ -6,6 +6,17 @@ export const DEPENDENT_STAGE = "aa/apps";
 /** The stage that runs a script, likewise. */
 export const SCRIPT_STAGE = "aa/tool";
 
+/** The stage that reads the output of another cluster's, `aa/infra`, likewise. */
+export const READING_STAGE = "bb/infra";
+export type UpstreamRead = "varsFrom" | "remote state";
+
+export const REMOTE_STATE = `data "terraform_remote_state" "aa" {
+  backend = "local"
+  config = { path = "../../aa/infra/terraform.tfstate" }
+}
+locals { label = data.terraform_remote_state.aa.outputs.size }
+`;
+
 /** What the policy asks for one cluster name, beyond an approval. */
 export interface NameRule {
   clusters: string;
@@ -35,9 +46,15 @@ export function readSpec(
   return JSON.parse(files[specPath(cluster)]);
 }
 
-export function writeSpec(name: string, stages: string[], options: { after?: string[]; varsFrom: boolean }): Files {
+export function writeSpec(
+  name: string,
+  stages: string[],
+  options: { after?: string[]; varsFrom: boolean; upstream?: UpstreamRead },
+): Files {
   const engineOf = (dir: string) => {
     if (dir === SCRIPT_STAGE) return { script: { plan: "nodes diff", apply: "nodes sync" } };
+    if (dir === READING_STAGE && options.upstream === "varsFrom")
+      return { terraform: { dir, varsFrom: { label: "aa/infra.size" } } };
     const readsOutput = options.varsFrom && dir === DEPENDENT_STAGE;
     return { terraform: { dir, ...(readsOutput && { varsFrom: { label: "infra.size" } }) } };
   };
@@ -60,13 +77,16 @@ export function editSpec(files: Files, cluster: string, keys: object): Edits {
   return { [specPath(cluster)]: JSON.stringify({ ...readSpec(files, cluster), ...keys }) };
 }
 
-/** Renames a cluster, also in the `after` of the others. */
+/** Renames a cluster, also in the `after` and `varsFrom` of the others. */
 export function renameEdits(files: Files, cluster: string, clusters: string[]): Edits {
   const name = newNameOf(cluster);
   const edits = editSpec(files, cluster, { name, renamedFrom: cluster });
   for (const other of clusters) {
     if (readSpec(files, other).after?.includes(cluster))
       Object.assign(edits, editSpec(files, other, { after: [name] }));
+    const text = edits[specPath(other)] ?? files[specPath(other)];
+    const ref = `"${cluster}/infra.size"`;
+    if (text.includes(ref)) edits[specPath(other)] = text.replace(ref, `"${name}/infra.size"`);
   }
   return edits;
 }

@@ -11,7 +11,16 @@ import { People } from "./people.ts";
 import { randomOf, type Random } from "./random.ts";
 import { Runner } from "./runner.ts";
 import { Scheduler } from "./scheduler.ts";
-import { DEPENDENT_STAGE, drawPolicy, readSpec, SCRIPT_STAGE, writeSpec } from "./specs.ts";
+import {
+  DEPENDENT_STAGE,
+  drawPolicy,
+  READING_STAGE,
+  readSpec,
+  REMOTE_STATE,
+  SCRIPT_STAGE,
+  writeSpec,
+  type UpstreamRead,
+} from "./specs.ts";
 
 export interface Odds {
   /** Of a run being dropped, late or repeated. */
@@ -38,6 +47,8 @@ export interface Odds {
   forcePush: number;
   fleet: number;
   prune: number;
+  /** Of the second cluster reading an output of the first. */
+  upstream: number;
 }
 
 const PRUNE_ODDS = 0.08;
@@ -76,6 +87,8 @@ export class World {
   readonly stages: string[];
   /** One stage reads an output of another, and is deferred when that changes. */
   readonly varsFrom: boolean;
+  /** How one cluster reads an output of the other, if it does. */
+  readonly upstream?: UpstreamRead;
   /** The ledger knows the clusters from the start. Otherwise they are new, or were made without Slipway. */
   readonly recorded: boolean;
   /** The repository has the fleet workflow, and not `mode: auto`. */
@@ -120,10 +133,13 @@ export class World {
       forcePush: 0.1,
       fleet: 0.2,
       prune: PRUNE_ODDS,
+      upstream: 0.4,
       ...options.odds,
     };
     if (random.chance(this.odds.script)) this.stages.push(SCRIPT_STAGE);
     this.fleet = random.chance(this.odds.fleet);
+    if (this.clusters.length > 1 && random.chance(this.odds.upstream))
+      this.upstream = random.pick(["varsFrom", "remote state"]);
   }
 
   count(what: string, line?: string): void {
@@ -133,24 +149,30 @@ export class World {
 
   /** The first commit, with what runs and what the ledger knows. */
   async setUp(): Promise<void> {
-    const { git, cloud, random, varsFrom } = this;
+    const { git, cloud, random, varsFrom, upstream } = this;
     const [follows, running] = [random.chance(0.7), this.recorded || random.chance(0.5)];
     const policy = random.chance(this.odds.policy) ? drawPolicy(random, this.clusters) : {};
     const files: Files = { ...policy };
     for (const name of this.clusters) {
       const after = follows && name === "bb" ? ["aa"] : undefined;
-      Object.assign(files, writeSpec(name, this.stagesOf(name), { after, varsFrom }));
+      Object.assign(files, writeSpec(name, this.stagesOf(name), { after, varsFrom, upstream }));
     }
     for (const stage of this.stages) {
       files[`${stage}/main.tf`] = textOf(0);
       for (const name of ["x", "core"]) files[fileOf(`${stage}/${name}`, "size")] = textOf(1);
-      for (const { key, after: settings } of running ? cloud.plan(stage, files) : []) cloud.create(key, settings!);
+      const reads = upstream && stage === READING_STAGE;
+      if (reads) files[fileOf(`${stage}/y`, "size")] = textOf(1);
+      if (reads && upstream === "remote state") files[`${stage}/remote.tf`] = REMOTE_STATE;
+      const vars = reads ? { label: outputIn(files, "aa/infra") } : {};
+      for (const { key, after: settings } of running ? cloud.plan(stage, files, [], vars) : [])
+        cloud.create(key, settings!);
     }
-    if (running && varsFrom) cloud.outputs.set("aa/infra", outputIn(files, "aa/infra"));
+    if (running && (varsFrom || upstream)) cloud.outputs.set("aa/infra", outputIn(files, "aa/infra"));
     git.main.push(git.add([], files));
     const facts = {
       stages: this.stages,
       varsFrom,
+      upstream,
       follows,
       running,
       recorded: this.recorded,
@@ -193,8 +215,11 @@ export class World {
   changesLeft(cluster: string): ObjectChange[] {
     const { files } = this.git.get(this.git.tip);
     const wanted = readSpec(files, cluster).state === "absent" ? {} : files;
-    const varsOf = (stage: string) =>
-      this.varsFrom && stage === DEPENDENT_STAGE ? { label: outputIn(files, "aa/infra") } : {};
+    const varsOf = (stage: string) => {
+      // Until the other cluster is applied, it is that one which differs.
+      if (this.upstream && stage === READING_STAGE) return { label: this.cloud.outputs.get("aa/infra") };
+      return this.varsFrom && stage === DEPENDENT_STAGE ? { label: outputIn(files, "aa/infra") } : {};
+    };
     return this.stagesOf(cluster).flatMap((stage) => this.cloud.plan(stage, wanted, [], varsOf(stage)));
   }
 }

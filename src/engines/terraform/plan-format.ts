@@ -51,7 +51,7 @@ interface StateModuleJson {
 }
 
 export interface ValuesJson {
-  outputs?: Record<string, { sensitive?: boolean; value?: unknown } | null>;
+  outputs?: Record<string, { sensitive?: boolean; value?: unknown; type?: unknown } | null>;
   root_module?: StateModuleJson;
 }
 

@@ -1,5 +1,6 @@
 import { withoutKeys } from "../../model/address.ts";
 import type { Attribute, Change } from "../../model/change.ts";
+import type { StageOutput as Output } from "../../model/output.ts";
 import type { PlannedStage } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
@@ -13,7 +14,7 @@ import {
   type ResourceChangeJson,
 } from "./plan-format.ts";
 import { deadStateOf, isManagedResource, listManagedObjects, type ManagedObject } from "./plan-objects.ts";
-import { createPathNormalizer, readValue, type ValueReader } from "./plan-values.ts";
+import { createPathNormalizer, hasAnyMark, readValue, type ValueReader } from "./plan-values.ts";
 import { readKubernetesVersions, type NamedRoles } from "./plan-versions.ts";
 import { registerPlanSecrets } from "./register-secrets.ts";
 import { readDependencies } from "./targets.ts";
@@ -81,6 +82,7 @@ export function readPlanDetails(text: string, source: PlanJsonOptions): PlanDeta
     changes,
     drift: readDrift(plan, changes, gone, reader),
     outputs: readOutputChanges(plan, reader),
+    outputValues: readOutputValues(plan),
     hooks: listProvisioners(plan, changes),
     notes: [...buildNotes(plan, resourceChanges), ...dead.map((object) => describeDeadObject(object, recreateGone))],
     pins: {},
@@ -127,6 +129,17 @@ function readOutputChanges(plan: PlanJson, reader: ValueReader): Attribute[] {
     const after = readValue({ data: change.after, unknown: change.after_unknown, sensitive }, reader);
     return before.kind === "absent" && after.kind === "absent" ? [] : [{ path: [name], before, after, forces: false }];
   });
+}
+
+/** A null is no output, because the state leaves it out. As in `readOutputs`, a huge integer is given as its digits. */
+function readOutputValues({ planned_values: planned, output_changes: changes }: PlanJson): Record<string, Output> {
+  const digits = (_key: string, item: unknown) => (typeof item === "bigint" ? String(item) : item);
+  const known = Object.entries(planned?.outputs ?? {}).flatMap(([name, output]): [string, Output][] => {
+    const { value = null, type, sensitive = false } = output ?? {};
+    if (value === null || hasAnyMark(changes?.[name]?.after_unknown)) return [];
+    return [[name, { value: JSON.parse(JSON.stringify(value, digits)), type, sensitive }]];
+  });
+  return Object.fromEntries(known);
 }
 
 /** The plan does not say whether a provisioner runs at creation or at destruction, so both count. */

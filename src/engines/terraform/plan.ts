@@ -8,6 +8,7 @@ import { listExpectedChanges, type ExpectedChange } from "./apply-progress.ts";
 import { commandFailed, listVarFiles, runTerraform, specVarsPath, type TerraformStage } from "./cli.ts";
 import { findUndeclaredVariableNotes, parseTerraformEvents } from "./diagnostics.ts";
 import { writePrivateJson } from "./files.ts";
+import { withGivenOutputs } from "./given-outputs.ts";
 import { explainRemoteExecution, flagsAgainstRemoteRuns } from "./hcp.ts";
 import type { InitialisedCli } from "./init.ts";
 import { parsePlanJson } from "./plan-format.ts";
@@ -55,7 +56,9 @@ export async function planTerraform(
   const { only } = request;
   const plan = (replace: string[]) => {
     const planTargets = (targets?: string[]) => planAndRead(cli, { ...request, replace, only: targets }, attempt);
-    return only ? planScope({ ...request, only }, planTargets) : planTargets();
+    return withGivenOutputs(stage, request.given, attempt.signal, () =>
+      only ? planScope({ ...request, only }, planTargets) : planTargets(),
+    );
   };
   let result = await plan(request.replace);
   const dead = result.ok ? result.value.deadAddresses : [];

@@ -17,9 +17,9 @@ export async function readOutputs(
   // Warnings may come before the JSON.
   const outputs = parseJsonExact(exit.stdout.slice(exit.stdout.search(/^\{/m)), String) as Record<string, Output>;
   registerStateSecrets({ outputs }, secrets);
-  const entries = Object.entries(outputs).map(([name, { value, sensitive }]): [string, Output] => [
+  const entries = Object.entries(outputs).map(([name, { value, type, sensitive }]): [string, Output] => [
     name,
-    { value, sensitive: sensitive || secrets.foundIn(canonical(value)) },
+    { value, type, sensitive: sensitive || secrets.foundIn(canonical(value)) },
   ]);
   return succeeded(Object.fromEntries(entries));
 }

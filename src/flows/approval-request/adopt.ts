@@ -3,6 +3,7 @@ import type { ClusterPlan, StagePlan } from "../../model/plan.ts";
 import { stagesInOrder } from "../../model/stage-order.ts";
 import { catchUp, converge, newClusterRecord } from "../../state/cluster.ts";
 import { recordStage } from "../../state/stages.ts";
+import { findEndedChanges, settleUpstream } from "../../state/upstream.ts";
 import type { ActionContext } from "../action-context.ts";
 import { learnFromCleanPlan } from "../default-branch/learn-inputs.ts";
 import type { ResultWithRequest, WorkResult } from "../work.ts";
@@ -15,7 +16,7 @@ export function matchesAlready(plan: ClusterPlan<unknown>): boolean {
   return isClean(plan) && plan.stages.every(isInPlace);
 }
 
-/** A cluster that Slipway has never applied, and that already matches, is recorded as converged. */
+/** A cluster that Slipway has never applied, or of which only the outputs that it reads have changed, and that already matches, is recorded as converged. */
 export async function adoptCluster(context: ActionContext, given: ResultWithRequest): Promise<WorkResult | undefined> {
   const { repo, ledger, host } = context;
   const { approvalRequest, result, planData } = given;
@@ -27,10 +28,13 @@ export async function adoptCluster(context: ActionContext, given: ResultWithRequ
   const adopted = await ledger.update<WorkResult | undefined>(`Record ${name} as it is`, (snapshot) => {
     const known = snapshot.cluster(name) ?? newClusterRecord(name);
     if (isStale(known, approvalRequest)) return { result: undefined };
-    const withStages = stagesInOrder(cluster).reduce((record, stage) => {
-      const planned = planData?.plan.stages.find((one) => one.name === stage.name);
-      return planned?.kind === "planned" ? recordStage(record, stage, planned) : record;
-    }, known);
+    const withStages = stagesInOrder(cluster).reduce(
+      (record, stage) => {
+        const planned = planData?.plan.stages.find((one) => one.name === stage.name);
+        return planned?.kind === "planned" ? recordStage(record, stage, planned) : record;
+      },
+      settleUpstream(known, findEndedChanges(known, snapshot)),
+    );
     return {
       write: { clusters: [catchUp(converge(withStages, cluster, convergence), tip)] },
       result: { result: { ...result, result: "no-changes" }, threadRefs, closeIssue: known.issue },

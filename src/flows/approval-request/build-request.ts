@@ -8,6 +8,7 @@ import { isConverged, readResumeCounts } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
 import { buildPlanRequest } from "../cluster/plan-request.ts";
 import { approvingThreadsOf, threadRefsOf, type PendingChanges } from "../default-branch/pending-changes.ts";
+import { findUpstreamOfRequest } from "../default-branch/upstream-changes.ts";
 import { fetchRules } from "../fetch-policy.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import { numbersOf, type ApprovalRequest, type ApprovalTarget, type PlanJob } from "../work.ts";
@@ -31,6 +32,7 @@ const NEEDS_NEW_PLAN: Record<Blocker["kind"], boolean> = {
   "direct-push": true,
   "history-rewritten": true,
   "no-record": true,
+  "upstream-changed": true,
   "inputs-changed": true,
   "not-confirmed": true,
   elsewhere: true,
@@ -45,8 +47,10 @@ export function needsNewPlan(blockers: Blocker[]): boolean {
   return blockers.some(({ kind }) => NEEDS_NEW_PLAN[kind]);
 }
 
-/** Something was applied since the request was planned, or is being applied, or the cluster was renamed. */
-export function isStale(record: ClusterRecord, { convergedAt, wasStarted, metadata }: ApprovalRequest): boolean {
+/** Something was applied since the request was planned, here or upstream, or is being applied, or the cluster was renamed. */
+export function isStale(record: ClusterRecord, request: ApprovalRequest): boolean {
+  const { convergedAt, wasStarted, upstreamCount, metadata } = request;
+  if (record.upstreamCount !== upstreamCount) return true;
   if (wasStarted && record.since === undefined) return true;
   return record.lock !== undefined || record.converged?.commit !== convergedAt || record.seq !== metadata.seq;
 }
@@ -60,7 +64,10 @@ export function threadsAskingForPlan(pending: PendingChanges, snapshot: LedgerSn
   );
 }
 
-type RequestReason = Pick<ThreadAuthorization, "blockers" | "unapproved" | "protection"> & { drift?: boolean };
+type RequestReason = Pick<ThreadAuthorization, "blockers" | "unapproved" | "protection"> & {
+  drift?: boolean;
+  skipAfter?: boolean;
+};
 
 /** What to plan, and whom to ask, for a cluster that may not be applied as things stand, or is checked for drift. */
 export async function buildApprovalRequest(
@@ -94,6 +101,9 @@ export async function buildApprovalRequest(
   // An empty plan does not show a `setup` or a provisioner, which adoption would let the next apply run.
   const awaitsApproval = ({ kind, number, revisions }: ThreadRecord) =>
     kind === "pull" && revisions.length > 0 && reason.unapproved.includes(number);
+  const { future, upstream } = await findUpstreamOfRequest(context, pending, snapshot, reason.skipAfter);
+  const onlyReads =
+    record?.upstream !== undefined && record.converged?.inputs === inputs && !future && !reason.skipAfter;
   const approvalRequest: ApprovalRequest = {
     tip,
     since,
@@ -101,15 +111,16 @@ export async function buildApprovalRequest(
     threadRefs,
     resumeCounts: readResumeCounts(cluster.name, numbersOf(threadRefs), snapshot),
     targets,
-    metadata,
+    metadata: { ...metadata, upstream },
+    upstreamCount: record?.upstreamCount,
     convergedAt: record?.converged?.commit,
     wasStarted: record?.since !== undefined,
-    adopt: !record?.converged && !record?.unfinished && !threads.some(awaitsApproval),
+    adopt: !record?.unfinished && (record?.converged ? onlyReads : !threads.some(awaitsApproval)),
     drift,
     recheck,
     startedAt: context.host.clock.now(),
   };
-  return { approvalRequest, job: { ...request, base: tip, checksAt: targets[0]?.policyAt ?? tip } };
+  return { approvalRequest, job: { ...request, future, base: tip, checksAt: targets[0]?.policyAt ?? tip } };
 }
 
 /** The threads that are to show the new plan, each with its own rules. */

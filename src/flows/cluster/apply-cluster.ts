@@ -10,6 +10,7 @@ import { hasConverged, type ClusterResult } from "../../model/result.ts";
 import type { ClusterRun } from "../../plan/cluster-run.ts";
 import { redactResult } from "../../plan/redact.ts";
 import type { ApplyEnding, ApplyFacts } from "../../state/finish-apply.ts";
+import { readOutputsToRecord } from "./record-outputs.ts";
 import { reachedStages, saveAssets, type AssetStore } from "./save-assets.ts";
 
 export type ApplyOutcome = Pick<ApplyEnding, "result" | "facts">;
@@ -73,6 +74,12 @@ export async function completeApply(
       result.findings = [...result.findings, ...findingsOf(error)];
       if (converged) result.result = "failed";
     }
+  }
+  try {
+    if (converged) facts.outputs = await readOutputsToRecord(clusterRun);
+  } catch (error) {
+    result.findings = [...result.findings, ...findingsOf(error)];
+    result.result = "failed";
   }
   if (needsUnlock) {
     const others = result.blockers.filter(({ kind }) => kind !== "needs-unlock");

@@ -25,14 +25,14 @@ export function checkOutForChecks(repo: Repo, commit: string, name: string): Pro
  * With the submodules and LFS files that are among the cluster's inputs, or would be but for `ignore`. LFS files beside
  * them come too, because a tool such as Helm loads a whole folder, pictures and all.
  */
-export async function checkOutCluster(repo: Repo, commit: string, { name }: Cluster): Promise<Checkout> {
+export async function checkOutCluster(repo: Repo, commit: string, { name }: Cluster, as = name): Promise<Checkout> {
   const { files, ignored } = await readInputs(await repo.tree(commit), name);
   const inputs = new Set([...files, ...ignored]);
   const folders = new Set(files.map((path) => posix.dirname(path)).filter((dir) => dir !== "."));
   const isBeside = (path: string) => pathAndAncestors(path).some((dir) => folders.has(dir));
   return repo.checkout(
     commit,
-    checkoutName(name),
+    checkoutName(as),
     (path, size) => inputs.has(path) || (size !== undefined && isBeside(path)),
   );
 }

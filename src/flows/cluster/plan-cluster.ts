@@ -7,6 +7,7 @@ import type { Checks } from "../../plan/checks.ts";
 import type { ClusterRun, ClusterRunOptions } from "../../plan/cluster-run.ts";
 import { createsCluster } from "../../plan/defer.ts";
 import { fingerprintPlan } from "../../plan/fingerprint.ts";
+import { describeFutureOutputs } from "../../plan/future-outputs.ts";
 import { findUnreadyNodes } from "../../plan/nodes.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
 import { planStages } from "../../plan/plan-stages.ts";
@@ -28,7 +29,7 @@ type ChecksRoot = Checks["root"];
 
 /** Plans one cluster in the checkout at `root`, for the action and for the CLI. */
 export function planCheckout(
-  options: Pick<ClusterRunOptions, "host" | "cluster" | "root">,
+  options: Pick<ClusterRunOptions, "host" | "cluster" | "root" | "links">,
   request: PlanRequest,
   checksRoot: ChecksRoot,
 ): Promise<PlanOutcome> {
@@ -66,7 +67,8 @@ export async function planCluster(
   // Only the fingerprints tell which changes are volatile, and so roll nothing.
   plan.warnings = [...warnOfGroupsTogether(plan), ...plan.warnings];
   const result = redactResult(resultOfPlan(plan, request.protection, attemptsByStage(clusterRun)), secrets);
-  return { planData: { plan, view: buildView(redacted) }, result };
+  const outputs = describeFutureOutputs(planned, clusterRun.links?.readers ?? [], secrets);
+  return { planData: { plan, view: buildView(redacted), ...(outputs && { outputs }) }, result };
 }
 
 export function attemptsByStage({ stages }: ClusterRun): Record<string, Attempt[]> {

@@ -8,6 +8,7 @@ import { Interrupted } from "../../retry/attempts.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { PlanJob, WorkResult } from "../work.ts";
 import { checkOutCluster, checkOutForChecks, watchCheckout } from "./check-out.ts";
+import { openActionLinks } from "./open-links.ts";
 import { planCheckout } from "./plan-cluster.ts";
 import { failedPlan, resultOfPlan } from "./plan-result.ts";
 
@@ -34,7 +35,9 @@ export async function runPlan(
     let checksRoot: Promise<string> | undefined;
     const checkOutChecks = () =>
       (checksRoot ??= checkOutForChecks(repo, job.checksAt, `checks-${name}`).then((one) => removeLater(one).dir));
-    const { result, planData } = await planCheckout({ host, cluster, root: checkout.dir }, job, checkOutChecks);
+    const { future, inApplyJob } = job;
+    const links = await openActionLinks(context, cluster, { commit, policyAt: job.checksAt, future, inApplyJob });
+    const { result, planData } = await planCheckout({ host, cluster, root: checkout.dir, links }, job, checkOutChecks);
     const observation = toObservation(seen, job.observed);
     return { result: { ...result, commit: job.head ?? job.base }, planData: { ...planData, observation } };
   } catch (error) {

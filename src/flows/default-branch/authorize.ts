@@ -1,13 +1,12 @@
 import { authorizeApply, type ApprovalSource, type ThreadAuthorization } from "../../gate/authorize-apply.ts";
 import { holdBlockers } from "../../gate/gate.ts";
-import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Edits } from "../../model/plan-record.ts";
-import { isConverged } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchReviewContext, threadRecord } from "../threads/review-context.ts";
 import type { ThreadRef } from "../work.ts";
 import type { PendingChanges } from "./pending-changes.ts";
+import { findAwaitedClusters } from "./upstream-changes.ts";
 
 /** What the approvals in the ledger, and the state of the cluster and of those before it, allow now. */
 export async function authorizePending(
@@ -35,18 +34,9 @@ export async function authorizePending(
   if (issue.cause && !isIssueApproved) blockers.unshift(issue.cause);
   const needsUnlock = snapshot.cluster(name)?.needsUnlock;
   if (needsUnlock) blockers.push({ kind: "needs-unlock", cluster: name, ...needsUnlock });
-  const after = authorization.skipAfter ? [] : await findUnconverged(context, cluster.after, tip, snapshot);
+  const after = authorization.skipAfter
+    ? []
+    : (await findAwaitedClusters(context, { cluster, tip, pulls }, snapshot)).after;
   if (after.length > 0) blockers.push({ kind: "waits-for", cluster: name, after });
   return { ...authorization, blockers };
-}
-
-async function findUnconverged(
-  { repo }: ActionContext,
-  names: string[],
-  tip: string,
-  snapshot: LedgerSnapshot,
-): Promise<string[]> {
-  const tree = await repo.tree(tip);
-  const inputs = await Promise.all(names.map((name) => readInputs(tree, name, basisOf({ name }, snapshot))));
-  return names.filter((name, index) => !isConverged(snapshot.cluster(name), inputs[index]?.digest ?? ""));
 }

@@ -3,12 +3,13 @@ import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import type { Digest } from "../../lib/digest.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
+import type { UpstreamChange } from "../../model/dependency.ts";
 import { listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
-import type { Edits } from "../../model/plan-record.ts";
 import type { RulesInForce } from "../../model/policy.ts";
 import { latestPlan } from "../../model/thread.ts";
 import { firstEnvironments, strictestProtection } from "../../spec/rules.ts";
+import { findEndedChanges } from "../../state/upstream.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance, fetchRules } from "../fetch-policy.ts";
 import { issueRef, pullRef, threadRecord } from "../threads/review-context.ts";
@@ -17,6 +18,7 @@ import { findCarriedPulls } from "./carried-pulls.ts";
 import type { CommitOrigins, MergedPull } from "./commit-origins.ts";
 import { findIssueEdits } from "./issue-edits.ts";
 import { findPushers } from "./pushers.ts";
+import { addUpstreamPulls, findAwaitedClusters, type PendingPull } from "./upstream-changes.ts";
 import { withIgnoredCommits } from "./whole-merge.ts";
 
 /** The pull requests and direct pushes behind a cluster's unapplied commits. */
@@ -27,8 +29,10 @@ export interface PendingChanges {
   since?: string;
   /** Under the tip's policy, for all the authors together. */
   rules: RulesInForce;
-  /** Oldest first. */
-  pulls: { threadRef: ThreadRef; edits: Edits }[];
+  /** Oldest first, with those that changed outputs which it reads. */
+  pulls: PendingPull[];
+  /** The changes to those outputs that an apply which begins now will see. */
+  upstream: number[];
   /** Merged pull requests that the cluster issue asks about in their place. Their holds still count. */
   carried: ThreadRef[];
   /** The cluster issue stands for all that has no pull request. `cause` is set when there is any such thing. */
@@ -50,13 +54,14 @@ export async function findPendingChanges(
   cluster: Cluster,
   tip: string,
   snapshot: LedgerSnapshot,
+  expected: Pick<UpstreamChange, "pulls">[] = [],
 ): Promise<PendingChanges> {
   const { name } = cluster;
   const record = snapshot.cluster(name);
   const basis = basisOf(cluster, snapshot);
   const { digest: inputs, files } = await readInputs(await context.repo.tree(tip), name, basis);
   const origins = await context.origins.find(name, tip, snapshot);
-  const pulls: PendingChanges["pulls"] = [];
+  const own: PendingPull[] = [];
   const forIssue: MergedPull[] = [];
   for (const merged of origins.mergedPulls) {
     // Under a broken policy nobody could ever approve it, so the cluster issue asks under the tip's.
@@ -70,10 +75,12 @@ export async function findPendingChanges(
       const whole = await withIgnoredCommits(context, name, merged, tip);
       const stands = previous && (await landedUnderBrokenSpec(context.repo, name, whole, { previous, inputs: files }));
       const edits = stands ? previous : await findEdits(context.repo, name, whole, previous, history);
-      pulls.push({ threadRef, edits });
+      own.push({ threadRef, edits });
     }
   }
 
+  const changes = [...(record?.upstream ?? []), ...expected];
+  const pulls = await addUpstreamPulls(context, { cluster, tip, pulls: own }, changes, snapshot);
   const carried = await findCarriedPulls(context, cluster, forIssue, origins, snapshot);
   const commits = [...origins.directCommits.map(({ id }) => id), ...forIssue.map(({ result }) => result)];
   let cause: Blocker | undefined;
@@ -82,12 +89,19 @@ export async function findPendingChanges(
     const merged = forIssue.length > 0 ? { pulls: forIssue.map(({ pull }) => pull.number) } : {};
     cause = { kind: "direct-push", cluster: name, commits: origins.directCommits.map(({ id }) => id), ...merged };
   } else if (!record?.converged && pulls.length === 0) cause = { kind: "no-record", cluster: name };
+  else if (record?.upstream && pulls.length === 0) {
+    // Nobody is asked until the new values are there to plan with.
+    const { forOutputs } = await findAwaitedClusters(context, { cluster, tip, pulls }, snapshot);
+    const upstream = record.upstream.map((one) => ({ cluster: one.cluster, outputs: one.outputs }));
+    if (forOutputs.length === 0) cause = { kind: "upstream-changed", cluster: name, upstream };
+  }
   const openIssue = record?.issue === undefined ? undefined : snapshot.thread(record.issue);
   const previous = openIssue && latestPlan(openIssue, name);
   const edits = await findIssueEdits(context.repo, { name, tip, basis, origins, commits, cause, previous });
   // The issue that already asks about these very commits knows who pushed them.
   const knownPushers = previous?.edits.token === edits.token ? openIssue?.authors : undefined;
-  const pushers = knownPushers ?? (cause && cause.kind !== "no-record" ? await findPushers(context, origins, tip) : []);
+  const wasPushed = cause?.kind === "direct-push" || cause?.kind === "history-rewritten";
+  const pushers = knownPushers ?? (wasPushed ? await findPushers(context, origins, tip) : []);
   const authors = [...new Set([...pushers, ...forIssue.map(({ pull }) => pull.author)])];
   const policyAt = await findPolicyBefore(context, origins);
   const threadRef = record?.issue === undefined ? undefined : issueRef(record.issue, authors, policyAt ?? tip);
@@ -101,6 +115,7 @@ export async function findPendingChanges(
     since: origins.since,
     rules,
     pulls,
+    upstream: findEndedChanges(record, snapshot),
     carried,
     issue: { threadRef, authors, policyAt, edits, cause },
   };

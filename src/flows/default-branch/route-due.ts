@@ -1,4 +1,5 @@
 import { resultOfError } from "../../apply/converge-cluster.ts";
+import { readDependencyGraph, type DependencyGraph } from "../../inputs/dependency-graph.ts";
 import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import type { Digest } from "../../lib/digest.ts";
 import type { Blocker } from "../../model/approval.ts";
@@ -24,6 +25,7 @@ import { newRouting, toPlanWork, type Routing, type Work } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
 import { stopForBrokenSpecs } from "./broken-specs.ts";
 import { checkDeletedSpecs, mayLackSpecs } from "./deleted-specs.ts";
+import { findExpectedUpstream, requestMissingOutputs } from "./expected-readers.ts";
 import {
   acceptHarmlessRewrite,
   recordFollowedRewrite,
@@ -56,6 +58,9 @@ interface DueScan extends RouteDueOptions {
   inputs: Map<string, Digest>;
   snapshot: LedgerSnapshot;
   routing: Routing;
+  graph: DependencyGraph;
+  /** The clusters that this round applies. */
+  applying: Map<string, PendingChanges>;
 }
 
 /** Works out from the ledger and git which clusters are due, and whether each is applied or needs a person. */
@@ -68,12 +73,15 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
     listsParked: options.drift,
   });
   const { snapshot, errors } = await upgradeInputs(context, specs.clusters, tip);
-  const scan: DueScan = { ...options, context, tip, inputs: new Map(), snapshot, routing };
+  const graph = await readDependencyGraph(tree);
+  const scan: DueScan = { ...options, context, tip, inputs: new Map(), snapshot, routing, graph, applying: new Map() };
   const digestInputs = async () => {
     for (const one of specs.clusters)
       scan.inputs.set(one.name, (await readInputs(tree, one.name, basisOf(one, scan.snapshot))).digest);
   };
   await digestInputs();
+  if (await requestMissingOutputs(context, { graph, ...policy.governance, snapshot }, (name) => matchesTip(scan, name)))
+    scan.snapshot = await context.ledger.read();
 
   const prefix = policy.governance.policy.commandPrefix;
   routing.findings.push(
@@ -101,21 +109,26 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   /** One cluster's trouble, such as a damaged record, stops no other. */
   const failCluster = (name: string) => (error: unknown) =>
     void routing.results.push({ result: resultOfError(name, error), threadRefs: [] });
-  const candidates: PendingChanges[] = [];
-  for (const cluster of specs.clusters.filter(({ name }) => isSelected(context, name) && !options.skip?.has(name))) {
+  const selected = graph.clusters.filter(({ name }) => isSelected(context, name) && !options.skip?.has(name));
+  const candidates = new Map<string, PendingChanges>();
+  for (const cluster of selected) {
     const fail = failCluster(cluster.name);
     const pending = errors.has(cluster.name)
       ? fail(errors.get(cluster.name))
       : await prepareCluster(scan, cluster).catch(fail);
-    if (pending) candidates.push(pending);
+    if (pending) candidates.set(cluster.name, pending);
   }
   scan.snapshot = await context.ledger.read();
   // Another run may have learnt an input meanwhile.
   await digestInputs();
-  for (const pending of candidates) {
-    await withoutApplied(scan, pending)
-      .then((current) => routeCluster(scan, current))
-      .catch(failCluster(pending.cluster.name));
+  for (const cluster of selected) {
+    const pending = candidates.get(cluster.name);
+    try {
+      if (!(await routeExpected(scan, cluster)) && pending)
+        await routeCluster(scan, await withoutApplied(scan, pending));
+    } catch (error) {
+      failCluster(cluster.name)(error);
+    }
   }
   return routing;
 }
@@ -175,7 +188,7 @@ async function withoutApplied({ context, snapshot }: DueScan, pending: PendingCh
 /** Adds the cluster's apply, its plan for an approval request, its drift check, or why it waits. */
 async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<void> {
   const { context, snapshot, routing, tip } = scan;
-  const { cluster, rules, since } = pending;
+  const { cluster, rules } = pending;
   const { name } = cluster;
   const record = snapshot.cluster(name);
   const due = isDueNow(scan, name);
@@ -191,16 +204,10 @@ async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<voi
   if (record?.lock) return postponeLocked(scan, name, record.lock.holder);
 
   const authorization = await authorizePending(context, pending, snapshot);
-  const endsInThisRun = (blocker: Blocker) =>
-    blocker.kind === "waits-for" && blocker.after.every((other) => findApply(scan, other));
   // A cluster that a failed plan parked still has to ask for its approval, once a new plan succeeds.
   const asksAgain = record?.parked?.why === "failed" && !record.unfinished && needsNewPlan(authorization.blockers);
-  const blockers = due || asksAgain ? authorization.blockers.filter((blocker) => !endsInThisRun(blocker)) : [];
-  if (blockers.length === 0 && !replan) {
-    const wave = Math.max(-1, ...cluster.after.map((other) => findApply(scan, other)?.wave ?? -1)) + 1;
-    routing.work.push({ cluster: name, phase: "apply", environment: rules.environment, wave, since });
-    return;
-  }
+  const blockers = due || asksAgain ? authorization.blockers.filter((blocker) => !endsInThisRun(scan, blocker)) : [];
+  if (blockers.length === 0 && !replan) return addApply(scan, pending, authorization.blockers);
   const { approvalRequest, job } = await buildApprovalRequest(
     context,
     pending,
@@ -212,6 +219,38 @@ async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<voi
     const result = clusterResult(name, "blocked", { blockers, commit: tip });
     routing.results.push({ result, threadRefs: approvalRequest.threadRefs, approvalRequest });
   }
+}
+
+/** Adds the apply of a cluster that is not due yet, but that this round will make due, if nothing else holds it up. */
+async function routeExpected(scan: DueScan, cluster: Cluster): Promise<boolean> {
+  const { context, snapshot, routing, tip } = scan;
+  const { name } = cluster;
+  const expected = findExpectedUpstream(scan.graph, name, scan.applying, snapshot);
+  if (expected.length === 0 || routing.results.some(({ result }) => result.name === name)) return false;
+  if (isDueNow(scan, name) || snapshot.cluster(name)?.lock) return false;
+  const pending = await findPendingChanges(context, cluster, tip, snapshot, expected);
+  const { blockers } = await authorizePending(context, pending, snapshot);
+  if (!blockers.every((blocker) => endsInThisRun(scan, blocker))) return false;
+  addApply(scan, pending, blockers);
+  return true;
+}
+
+function endsInThisRun(scan: DueScan, blocker: Blocker): boolean {
+  return blocker.kind === "waits-for" && blocker.after.every((other) => findApply(scan, other));
+}
+
+/** In the wave after the last of those that it waits for, or whose outputs are about to change under it. */
+function addApply(scan: DueScan, pending: PendingChanges, blockers: Blocker[]): void {
+  const { graph, applying, snapshot, routing } = scan;
+  const { cluster, rules, since } = pending;
+  const before = [
+    ...graph.afterOf(cluster.name),
+    ...blockers.flatMap((blocker) => (blocker.kind === "waits-for" ? blocker.after : [])),
+    ...findExpectedUpstream(graph, cluster.name, applying, snapshot).map((one) => one.cluster),
+  ];
+  const wave = Math.max(-1, ...before.map((other) => findApply(scan, other)?.wave ?? -1)) + 1;
+  routing.work.push({ cluster: cluster.name, phase: "apply", environment: rules.environment, wave, since });
+  applying.set(cluster.name, pending);
 }
 
 function matchesTip({ snapshot, inputs }: DueScan, name: string): boolean {

@@ -21,6 +21,7 @@ import { fetchTip, type ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, needsNewPlan } from "../approval-request/build-request.ts";
 import { applyCluster, pinsToApply, type ApplyGuards, type ApplyOutcome } from "../cluster/apply-cluster.ts";
 import { checkOutCluster, checkOutForChecks, watchCheckout } from "../cluster/check-out.ts";
+import { openActionLinks } from "../cluster/open-links.ts";
 import { runPlan } from "../cluster/run-plan.ts";
 import type { AssetStore } from "../cluster/save-assets.ts";
 import { withClusterLock } from "../cluster/under-lock.ts";
@@ -33,6 +34,7 @@ import { learnFromApply } from "./learn-inputs.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { writeRecoveryNote } from "./recovery-note.ts";
 import { findSuperseded } from "./superseded.ts";
+import { toUpstreamPulls } from "./upstream-changes.ts";
 import { findBlockingThreads } from "./waiting-threads.ts";
 
 type ObservedApply = ApplyOutcome & { seen?: SeenReads };
@@ -113,6 +115,7 @@ async function applyTipIfDue(
     },
     facts,
     target: { cluster, commit: tip, inputs, at: host.clock.now() },
+    upstream: pending.upstream,
     threads,
     tipApply: { run, snapshot, url: context.url, superseded },
     pending,
@@ -125,7 +128,7 @@ async function applyTipIfDue(
 async function checkOutAndApply(
   context: ActionContext,
   clusterLock: ClusterLock,
-  { cluster, tip }: PendingChanges,
+  { cluster, tip, pulls }: PendingChanges,
   { approvedPlans, protection }: ApplyAuthorization,
   guards: Omit<ApplyGuards, "checksRoot">,
 ): Promise<ObservedApply> {
@@ -147,7 +150,14 @@ async function checkOutAndApply(
   const recorded = recordedIdentity(clusterLock.record);
   try {
     const { host, seen } = await watchCheckout(context.host, checkout, await repo.tree(tip), cluster);
-    return await withClusterRun({ host, cluster, root, phase: "apply", pins, recorded }, async (clusterRun) => {
+    const under = toUpstreamPulls({ cluster, tip, pulls });
+    const links = await openActionLinks(context, cluster, {
+      commit: tip,
+      policyAt: tip,
+      pulls: under,
+      inApplyJob: true,
+    });
+    return await withClusterRun({ host, cluster, root, phase: "apply", pins, recorded, links }, async (clusterRun) => {
       await writeRecoveryNote(host, cluster.name, { root, commit: tip, pins, approvedPlans, protection });
       return {
         ...(await applyCluster(clusterRun, clusterLock, { ...guards, checksRoot }, commitStore(context, tip))),
@@ -200,7 +210,7 @@ async function toWorkResult(
     { ...authorization, blockers },
     snapshot,
   );
-  const { planData } = await runPlan(context, result.name, job);
+  const { planData } = await runPlan(context, result.name, { ...job, inApplyJob: true });
   const resumeCounts = record.parked?.resumeCounts ?? approvalRequest.resumeCounts;
   return { ...workResult, planData, approvalRequest: { ...approvalRequest, resumeCounts } };
 }

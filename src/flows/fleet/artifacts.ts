@@ -148,7 +148,8 @@ function parsePlanResult(body: unknown, work: PlanWork): WorkResult | undefined 
     return planWorkResult(work, { result: clusterResult(work.cluster, "postponed", checked) });
   // From the raw body, because parsing drops the fields that the schema does not name.
   const { plan, view } = (body as { planData: PlanData }).planData;
+  const { observation, outputs } = checked.planData;
   const { protection, head, base } = work.job;
   const result = { ...resultOfPlan(plan, protection, checked.attempts), commit: head ?? base };
-  return planWorkResult(work, { result, planData: { plan, view, observation: checked.planData.observation } });
+  return planWorkResult(work, { result, planData: { plan, view, observation, outputs } });
 }

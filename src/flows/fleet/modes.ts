@@ -8,6 +8,7 @@ import { addStillParked, concerns } from "../default-branch/still-parked.ts";
 import { followOvertakingRenames } from "../default-branch/unused-record.ts";
 import { findWaitingThreads } from "../default-branch/waiting-threads.ts";
 import { finishRound } from "../finish-round.ts";
+import { leaveDependantsToNextRun } from "../pull-request/plan-dependants.ts";
 import { MAX_ROUNDS, routeNextRound } from "../reconcile.ts";
 import { route } from "../route.ts";
 import { addToTotals, newTotals, summariseRun, totalReport, type RunReport, type RunTotals } from "../run-totals.ts";
@@ -134,8 +135,9 @@ export async function reportFleet(context: ActionContext, artifacts: ArtifactDir
   const route = await readRoute(context, artifacts);
   if (route.routed.pull) context.onPlanning?.(route.routed.pull.revision.head);
   const { finished, moved, isSilent } = await collectResults(context, artifacts, route);
-  const routed = { ...route.routed, results: await findWaitingAgain(context, route) };
-  const isReplanned = moved.some(({ approvalRequest }) => !approvalRequest || approvalRequest.drift);
+  const current = { ...route.routed, results: await findWaitingAgain(context, route) };
+  const { routing: routed, needsRun } = await leaveDependantsToNextRun(context, current, finished);
+  const isReplanned = needsRun || moved.some(({ approvalRequest }) => !approvalRequest || approvalRequest.drift);
   const resume = isReplanned
     ? { ...route.resume, plans: { pull: routed.pull?.threadRef.number, from: "" } }
     : route.resume;

@@ -1,5 +1,6 @@
 import type { ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
+import { readDependencyGraph } from "../../inputs/dependency-graph.ts";
 import { readInputs } from "../../inputs/read-inputs.ts";
 import type { Digest } from "../../lib/digest.ts";
 import type { Blocker } from "../../model/approval.ts";
@@ -15,6 +16,7 @@ import { findOtherStateUses } from "../../safety/shared-state.ts";
 import { voidApprovals } from "../../state/cluster.ts";
 import { findFormerRecord, recordedIdentity } from "../../state/identity.ts";
 import { clearNeedsUnlock } from "../../state/lock.ts";
+import { findEndedChanges } from "../../state/upstream.ts";
 import { applyCluster, pinsToApply, type ApplyOutcome } from "../cluster/apply-cluster.ts";
 import { attemptsByStage } from "../cluster/plan-cluster.ts";
 import { resultOfPlan } from "../cluster/plan-result.ts";
@@ -22,6 +24,7 @@ import type { AssetStore } from "../cluster/save-assets.ts";
 import { carryOutRename, withClusterLock } from "../cluster/under-lock.ts";
 import { approveByFile, approveByFirstPlan, findLocalBlockers, type LocalApproval } from "./approval.ts";
 import type { CliContext } from "./cli-context.ts";
+import { openLocalLinks } from "./links.ts";
 import { localRules } from "./plan.ts";
 import { findSharingClusters } from "./shared-states.ts";
 import { refuseUnfetchedInputs } from "./unfetched.ts";
@@ -37,7 +40,7 @@ export interface LocalApplyOptions extends AllowFlags {
   assetStore: AssetStore;
 }
 
-/** Applies clusters from the working tree, one at a time. One that fails holds back those that come `after` it. */
+/** Applies clusters from the working tree, one at a time. One that fails holds back those that come `after` it, or read what it was changing. */
 export async function applyLocally(
   context: CliContext,
   clusters: Cluster[],
@@ -46,11 +49,14 @@ export async function applyLocally(
   const results: ClusterResult[] = [];
   // A plan file has been through this check already.
   const sharing = options.consent.kind === "file" ? [] : await findSharingClusters(context, clusters);
-  for (const cluster of clusters) {
+  const graph = await readDependencyGraph(context.tree);
+  for (const cluster of graph.clusters.filter(({ name }) => clusters.some((one) => one.name === name))) {
     const { name } = cluster;
-    const after = results
-      .filter((one) => cluster.after.includes(one.name) && !hasConverged(one))
-      .map((one) => one.name);
+    const stopped = results.filter((one) => !hasConverged(one)).map((one) => one.name);
+    const mayWait = stopped.some((other) => graph.ancestorsOf(name).has(other));
+    const changing = (mayWait && (await context.ledger.read()).cluster(name)?.upstream) || [];
+    const before = [...graph.afterOf(name), ...changing.map((one) => one.cluster)];
+    const after = stopped.filter((other) => before.includes(other));
     const refused = sharing.find((one) => one.name === name);
     if (refused) results.push(refused);
     else if (after.length > 0)
@@ -67,21 +73,23 @@ async function lockAndApply(context: CliContext, cluster: Cluster, options: Loca
   await refuseUnfetchedInputs(context, cluster);
   const formerHolder = findFormerRecord(cluster, await ledger.read()) && (await carryOutRename(ledger, cluster));
   if (formerHolder) return lockedResult(name, formerHolder);
-  const held = (await ledger.read()).cluster(name)?.lock;
+  const snapshot = await ledger.read();
+  const held = snapshot.cluster(name)?.lock;
   const over = held && options.isDead(held) ? held.token : undefined;
   const outcome = await withClusterLock(ledger, { name, lock: options.lock, over }, async (clusterLock) => {
     const { digest: inputs } = await readInputs(tree, name, { observed: listObserved(clusterLock.record) });
-    const applied = await approveAndApply(context, cluster, clusterLock, inputs, options);
-    return { ...applied, target: { cluster, commit: options.head, inputs, at: host.clock.now() } };
+    const upstream = findEndedChanges(clusterLock.record, snapshot);
+    const links = await openLocalLinks(context, cluster, snapshot);
+    const applied = await approveAndApply(context, { cluster, links, inputs }, clusterLock, options);
+    return { ...applied, upstream, target: { cluster, commit: options.head, inputs, at: host.clock.now() } };
   });
   return "lockedBy" in outcome ? lockedResult(name, outcome.lockedBy) : outcome.ending.result;
 }
 
 function approveAndApply(
   context: CliContext,
-  cluster: Cluster,
+  { cluster, links, inputs }: Pick<ClusterRun, "cluster" | "links"> & { inputs: Digest },
   clusterLock: ClusterLock,
-  inputs: Digest,
   options: LocalApplyOptions,
 ): Promise<ApplyOutcome> {
   const { host, root } = context;
@@ -92,7 +100,7 @@ function approveAndApply(
   const savedBasis = saved?.basis ?? { rules: FIRST_INPUT_RULES };
   const pins = pinsToApply(record, saved ? [saved.plan] : []);
   return withClusterRun(
-    { host, cluster, root, phase: "apply", pins, recorded: recordedIdentity(record) },
+    { host, cluster, root, phase: "apply", pins, recorded: recordedIdentity(record), links },
     async (clusterRun) => {
       const approved =
         consent.kind === "file"

@@ -15,7 +15,9 @@ import { newPlanRecord } from "../../state/revisions.ts";
 import { planCheckout } from "../cluster/plan-cluster.ts";
 import { buildPlanRequest } from "../cluster/plan-request.ts";
 import { withObjectionBlockers } from "../cluster/plan-result.ts";
+import type { UpstreamPlans } from "../pull-request/upstream-plans.ts";
 import type { CliContext } from "./cli-context.ts";
+import { openLocalLinks } from "./links.ts";
 import { refuseUnfetchedInputs } from "./unfetched.ts";
 
 export interface LocalPlan {
@@ -33,7 +35,7 @@ export async function planLocally(
   context: CliContext,
   cluster: Cluster,
   snapshot: LedgerSnapshot,
-  flags: { replace: string[]; upgrade: boolean },
+  { upstream, ...flags }: { replace: string[]; upgrade: boolean; upstream: UpstreamPlans },
 ): Promise<LocalPlan> {
   const { host, root, tree } = context;
   try {
@@ -48,8 +50,11 @@ export async function planLocally(
       rules: localRules(context, cluster),
       ...flags,
     });
-    const { result, planData } = await planCheckout({ host, cluster, root }, request, () => Promise.resolve(root));
-    return { result, record: localPlanRecord(planData, inputs, metadata.seq, observed) };
+    const links = await openLocalLinks(context, cluster, snapshot, upstream.future);
+    const { result, planData } = await planCheckout({ host, cluster, root, links }, request, () =>
+      Promise.resolve(root),
+    );
+    return { result, record: { ...localPlanRecord(planData, inputs, metadata.seq, observed), ...upstream.metadata } };
   } catch (error) {
     return { result: resultOfError(cluster.name, error) };
   }

@@ -5,7 +5,8 @@ import type { ClusterResult } from "../../model/result.ts";
 import { stagesInOrder } from "../../model/stage-order.ts";
 import { findRecord } from "../../state/identity.ts";
 import type { CliContext } from "./cli-context.ts";
-import { planLocally, refuseSharedStates, type LocalPlan } from "./plan.ts";
+import { planInOrder } from "./plan-in-order.ts";
+import { refuseSharedStates, type LocalPlan } from "./plan.ts";
 
 /**
  * Plans the clusters whose states the ledger does not know yet, where there are several, and gives the results of those
@@ -20,9 +21,8 @@ export async function findSharingClusters(context: CliContext, clusters: Cluster
     );
   });
   if (unrecorded.length < 2) return [];
-  const plans: LocalPlan[] = [];
-  for (const cluster of unrecorded)
-    plans.push(await planLocally(context, cluster, snapshot, { replace: [], upgrade: false }));
+  const options = { replace: [], upgrade: false, parallel: 1, withDependants: false };
+  const plans = await planInOrder(context, unrecorded, snapshot, options);
   const checked = await refuseSharedStates(context, plans, snapshot);
   const objections = (plan?: LocalPlan) => plan?.record?.plan.objections.length;
   return checked.filter((plan, index) => objections(plan) !== objections(plans[index])).map(({ result }) => result);

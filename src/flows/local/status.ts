@@ -68,6 +68,7 @@ function describeState(
       return { state: "due", why: "never-applied" };
     case "converged":
       if (inputs === undefined) return { state: "applied", why: "no-spec" };
+      if (record.upstream && record.converged?.inputs === inputs) return { state: "due", why: "upstream-changed" };
       return isConverged(record, inputs) ? { state: "applied" } : { state: "due", why: "inputs-changed" };
   }
 }

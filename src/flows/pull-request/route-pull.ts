@@ -1,18 +1,27 @@
 import { isVoid } from "../../gate/approvals.ts";
 import { affectedBetween } from "../../inputs/cluster-inputs.ts";
+import { readDependencyGraph } from "../../inputs/dependency-graph.ts";
 import { editsGovernance, findEdits, type MergeCommits } from "../../inputs/edits.ts";
 import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import { bindUpstream } from "../../inputs/upstream-edits.ts";
 import { canonical } from "../../lib/digest.ts";
 import { matchesAny } from "../../lib/pattern.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { PullRequest } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import { GOVERNANCE } from "../../model/plan-record.ts";
-import { hasFailed } from "../../model/plan.ts";
+import { hasFailed, type PlanData } from "../../model/plan.ts";
 import type { Governance } from "../../model/policy.ts";
 import { Problem, type Finding } from "../../model/problem.ts";
 import type { Repo, Tree } from "../../model/repo.ts";
-import { latestPlan, planRequestFor, plansOf, replacementsFor, type ThreadRecord } from "../../model/thread.ts";
+import {
+  latestPlan,
+  planFor,
+  planRequestFor,
+  plansOf,
+  replacementsFor,
+  type ThreadRecord,
+} from "../../model/thread.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { readGovernance } from "../../spec/governance.ts";
 import { findPolicyWarnings } from "../../spec/policy-warnings.ts";
@@ -20,15 +29,17 @@ import { changedRules, namesOf, rulesInForce } from "../../spec/rules.ts";
 import { findRecord } from "../../state/identity.ts";
 import { isSelected, type ActionContext } from "../action-context.ts";
 import { buildPlanRequest } from "../cluster/plan-request.ts";
+import { failedPlan } from "../cluster/plan-result.ts";
 import { warnOfUnplanned } from "../clusters-input.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import { toPlanWork, type NextRevision, type PlanWork, type ThreadRef } from "../work.ts";
 import { findOrphans } from "./orphans.ts";
+import { findUpstreamPlans, type PlansSoFar, type UpstreamPlans } from "./upstream-plans.ts";
 
 /** Whether a run that was not started by a push to the pull request must plan it. */
 export function needsPlan(pull: PullRequest, thread: ThreadRecord, snapshot: LedgerSnapshot): boolean {
   const revision = thread.revisions.at(-1);
-  if (revision?.head !== pull.head || thread.requests.plan) return true;
+  if (revision?.head !== pull.head || thread.requests.plan || revision.partial) return true;
   // The base may have ended a conflict, and no event says so.
   if (revision.conflicts.length > 0) return true;
   if (revision.dependabot) return thread.trustedCommits.includes(pull.head);
@@ -44,7 +55,7 @@ export function awaitPlanCommand(next: NextRevision, thread: ThreadRecord): Next
   return { ...next, revision: { ...next.revision, untrusted: true, dependabot: true }, entries: [] };
 }
 
-function isTrusted({ fork, head }: PullRequest, { trustedCommits }: ThreadRecord): boolean {
+function isTrusted({ fork, head }: Pick<PullRequest, "fork" | "head">, { trustedCommits }: ThreadRecord): boolean {
   return !fork || trustedCommits.includes(head);
 }
 
@@ -59,12 +70,16 @@ interface PullContext {
 
 type RevisionEntry = NextRevision["entries"][number];
 
+/** By cluster: the plans that this run has made already. */
+export type MadePlans = Map<string, { entry: RevisionEntry; planData: PlanData }>;
+
 /** Works out an open pull request's next revision, and which of its plans need an engine. It runs none of its code. */
 export async function routePull(
   context: ActionContext,
-  pull: PullRequest,
+  pull: Pick<PullRequest, "number" | "head" | "fork">,
   threadRef: ThreadRef,
   snapshot: LedgerSnapshot,
+  made?: MadePlans,
 ): Promise<{ next: NextRevision; work: PlanWork[] }> {
   const { repo, host, url } = context;
   const thread = threadRecord(threadRef, snapshot);
@@ -85,9 +100,9 @@ export async function routePull(
 
   const commits = { base: threadRef.policyAt, head: pull.head, result: merged.commit };
   const [before, after] = await Promise.all([repo.tree(commits.base), repo.tree(commits.result)]);
-  const [{ governance }, specs, affected] = await Promise.all([
+  const [{ governance }, graph, affected] = await Promise.all([
     readGovernance(before),
-    readClusters(after),
+    readDependencyGraph(after),
     affectedBetween(before, after, (cluster) => basisOf(cluster, snapshot, thread)),
   ]);
   const touched = new Set(affected.map(({ cluster }) => cluster));
@@ -104,12 +119,25 @@ export async function routePull(
 
   const pullContext = { repo, thread, snapshot, commits, governance };
   const unplanned: string[] = [];
-  for (const cluster of specs.clusters.filter(({ name }) => touched.has(name))) {
-    const { entry, plan } = await routeCluster(cluster, after, pullContext);
+  const plans: PlansSoFar = new Map();
+  for (const cluster of graph.clusters) {
+    const upstream = findUpstreamPlans(graph, cluster.name, plans);
+    if (upstream === "later") {
+      plans.set(cluster.name, "later");
+      next.mayHaveDependants = true;
+      continue;
+    }
+    if (!touched.has(cluster.name) && !upstream.future) continue;
+    const known = made?.get(cluster.name);
+    const { entry, plan } = known
+      ? { ...known, plan: undefined }
+      : await routeCluster(cluster, after, pullContext, upstream);
     if (plan && !isSelected(context, cluster.name)) {
       unplanned.push(cluster.name);
       continue;
     }
+    const planData = known?.planData ?? entry.planData;
+    plans.set(cluster.name, planData ? { planData, edits: entry.metadata.edits } : "later");
     next.entries.push(entry);
     if (plan) work.push(plan);
   }
@@ -131,6 +159,7 @@ async function routeCluster(
   cluster: Cluster,
   tree: Tree,
   { repo, thread, snapshot, commits, governance }: PullContext,
+  upstream: UpstreamPlans,
 ): Promise<{ entry: RevisionEntry; plan?: PlanWork }> {
   const { name } = cluster;
   const previous = latestPlan(thread, name);
@@ -146,22 +175,28 @@ async function routeCluster(
     replace: replacementsFor(thread, name),
     upgrade: asked?.upgrade,
   });
-  const entry = {
-    cluster: name,
-    metadata: { ...metadata, edits: await findEdits(repo, name, commits, previous?.edits, { thread, ...basis }) },
-  };
+  const edits = bindUpstream(
+    await findEdits(repo, name, commits, previous?.edits, { thread, ...basis }),
+    upstream.tokens,
+  );
+  const entry = { cluster: name, metadata: { ...metadata, ...upstream.metadata, edits } };
+  if (upstream.problem) return { entry: { ...entry, planData: failedPlan(name, upstream.problem) } };
 
   const isCurrent =
     previous?.inputs === metadata.inputs &&
     previous.edits.token === entry.metadata.edits.token &&
     previous.seq === metadata.seq &&
+    previous.links === entry.metadata.links &&
     canonical(previous.checks) === canonical(rules.checks);
-  if (isCurrent && !asked && !hasFailed(previous.plan) && previous.plan.objections.length === 0) {
-    return {
-      entry: { ...entry, planData: { plan: previous.plan, view: previous.view, observation: previous.observation } },
-    };
+  // The fleet's last run made it, and left only the dependants to this one.
+  const { partial, head } = thread.revisions.at(-1) ?? {};
+  const isCarriedOn =
+    partial && head === commits.head && partial.request === thread.requests.plan?.at && planFor(thread, name);
+  if (isCurrent && (isCarriedOn || (!asked && !hasFailed(previous.plan) && previous.plan.objections.length === 0))) {
+    const { plan, view, observation, outputs } = previous;
+    return { entry: { ...entry, planData: { plan, view, observation, outputs } } };
   }
-  const job = { ...request, base: commits.base, head: commits.head, checksAt: commits.base };
+  const job = { ...request, future: upstream.future, base: commits.base, head: commits.head, checksAt: commits.base };
   return { entry, plan: toPlanWork(name, job, rules) };
 }
 

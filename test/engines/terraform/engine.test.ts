@@ -45,8 +45,8 @@ describe.each(BINARIES)("%s", (binary) => {
     expect(report).toEqual({ outcome: { ok: true }, started: keys, completed: keys, killed: false });
     expect(seen).toEqual(["started terraform_data.a", "completed terraform_data.a"]);
     expect(await (await openStage(binary, root, { scratch: stage.scratch })).engine.recoverApply()).toEqual(report);
-    expect(await stage.outputs()).toEqual({
-      big: { value: "9007199254740993", sensitive: false },
+    expect(await stage.outputs()).toMatchObject({
+      big: { value: "9007199254740993", type: "number", sensitive: false },
       release: { value: "1.30", sensitive: false },
     });
     const { lineage } = JSON.parse(readFileSync(join(root, "infra/terraform.tfstate"), "utf8"));

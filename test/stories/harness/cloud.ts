@@ -5,6 +5,7 @@ import { failed, succeeded, type Diagnostic } from "../../../src/model/diagnosti
 import type { ApplyReport, Engine, StageContext } from "../../../src/model/engine.ts";
 import { ABSENT, mapOf, UNKNOWN, valueOf } from "../../../src/model/value.ts";
 import type { Files } from "../../simulation/git.ts";
+import { declaredOutputs, planOutputs, type Outputs } from "./outputs.ts";
 
 /** A new `triggers_replace` forces a replacement. */
 const ATTRIBUTES = ["input", "triggers_replace"];
@@ -16,7 +17,7 @@ type Resources = Map<string, Resource>;
 /** What runs, and an engine that changes it. Unlike the simulation's engine, it fails only where a story says so. */
 export class Cloud {
   /** Each use of an engine, in order. */
-  readonly calls: { call: "plan" | "apply"; cluster: string; stage: string; phase: string }[] = [];
+  readonly calls: { call: "plan" | "apply" | "outputs"; cluster: string; stage: string; phase: string }[] = [];
   /** The addresses that each apply changed, if it succeeded. */
   readonly applies: string[][] = [];
   /** What `file("PATH")` reads, by path. It lies outside git, so it changes a plan with no commit. */
@@ -27,6 +28,7 @@ export class Cloud {
   readonly skipOnce = new Set<string>();
   /** By the state's path, so a cluster that is renamed keeps what it has. */
   private readonly states = new Map<string, Resources>();
+  private readonly outputs = new Map<string, Outputs>();
   private readonly failures: { call: string; address?: string; error: Diagnostic }[] = [];
   /** As `PATH ADDRESS`: what was changed by hand and not applied since, which a plan shows as drift. */
   private readonly drifted = new Set<string>();
@@ -50,7 +52,11 @@ export class Cloud {
     this.failures.push({ call, address, error: { summary: "Quota exceeded", class: "permanent", ...error } });
   }
 
-  openEngine({ cluster, stage, phase }: StageContext, files: Files, wait: (label: string) => Promise<void>): Engine {
+  openEngine(
+    { cluster, stage, phase, secrets }: StageContext,
+    files: Files,
+    wait: (label: string) => Promise<void>,
+  ): Engine {
     const { dir, backendConfig } = stage.engine;
     const { path } = backendConfig.values;
     const begin = async (call: "plan" | "apply") => {
@@ -59,14 +65,22 @@ export class Cloud {
     };
     let wanted: Resources;
     let changes: Change[];
+    let outputsAfter: (resources: Resources) => Outputs;
+    const text = sourceIn(files, dir);
     return {
       init: async () => succeeded(undefined),
-      plan: async ({ destroy, replace, only }) => {
+      plan: async ({ destroy, replace, only, vars, given }) => {
         await begin("plan");
         const failure = this.takeFailure("plan");
         if (failure) return failed(failure);
         const live = this.states.get(path);
-        wanted = destroy ? new Map() : declaredIn(files, dir, this.outside);
+        const read = (expression: string) => this.evaluate(expression, vars, given);
+        wanted = destroy ? new Map() : declaredIn(text, read);
+        outputsAfter = (resources) =>
+          declaredOutputs(destroy ? "" : text, (expression) => {
+            const [, address, attribute] = /^(terraform_data\.\w+)\.(\w+)$/.exec(expression) ?? [];
+            return address ? resources.get(address)?.[attribute] : read(expression);
+          });
         changes = [...new Set([...(live?.keys() ?? []), ...wanted.keys()])]
           .filter((address) => only?.some((one) => one === address || this.takesIn.get(one)?.includes(address)) ?? true)
           .sort()
@@ -90,11 +104,17 @@ export class Cloud {
             action: live.has(address) ? "update" : "delete",
             attributes: [],
           }));
+        const isKept = (address) => !changes.some((one) => one.address === address && one.action !== "update");
+        const after = [...wanted].map(([address, one]) => [
+          address,
+          { ...one, id: isKept(address) ? live?.get(address)?.id : undefined },
+        ]);
+        const outputs = planOutputs(this.outputs.get(path) ?? {}, outputsAfter(new Map(after)), secrets.hmac);
         return succeeded({
           kind: "planned",
           changes,
           drift,
-          outputs: [],
+          ...outputs,
           hooks: [],
           notes: [],
           pins,
@@ -117,10 +137,22 @@ export class Cloud {
           report.completed.push(address);
         }
         this.applies.push(report.completed);
+        this.outputs.set(path, outputsAfter(this.states.get(path) ?? new Map()));
         return report;
       },
-      outputs: async () => succeeded({}),
+      outputs: async () => {
+        if (phase === "plan") this.calls.push({ call: "outputs", cluster: cluster.name, stage: stage.name, phase });
+        return succeeded(this.outputs.get(path) ?? {});
+      },
     };
+  }
+
+  private evaluate(expression: string, vars, given): unknown {
+    if (expression.startsWith("file(")) return this.outside.get(expression.slice(6, -2));
+    if (expression.startsWith("var.")) return vars[expression.slice(4)];
+    const [, state, name] = /^data\.terraform_remote_state\.(\w+)\.outputs\.(\w+)$/.exec(expression) ?? [];
+    if (!state) return JSON.parse(expression);
+    return (given?.[state] ?? this.outputs.get(`/states/${state}.tfstate`))?.[name]?.value;
   }
 
   private takeFailure(call: string, address?: string): Diagnostic | undefined {
@@ -137,12 +169,16 @@ export class Cloud {
   }
 }
 
-/** Reads only what `root` writes: resources whose attributes are JSON or `file("PATH")`, each on its own line. */
-function declaredIn(files: Files, dir: string, outside: Map<string, string>): Resources {
-  const evaluate = (text: string) => (text.startsWith("file(") ? outside.get(text.slice(6, -2)) : JSON.parse(text));
+function sourceIn(files: Files, dir: string): string {
   const isInDir = (path: string) => path.endsWith(".tf") && posix.dirname(path) === dir;
-  const text = Object.entries(files).flatMap(([path, content]) => (isInDir(path) ? content : []));
-  const blocks = [...text.join("\n").matchAll(/^resource "(\w+)" "(\w+)" \{\n(.*?)^\}/gms)];
+  return Object.entries(files)
+    .flatMap(([path, content]) => (isInDir(path) ? content : []))
+    .join("\n");
+}
+
+/** Reads only what `root` writes: resources with each attribute on its own line. */
+function declaredIn(source: string, evaluate: (expression: string) => unknown): Resources {
+  const blocks = [...source.matchAll(/^resource "(\w+)" "(\w+)" \{\n(.*?)^\}/gms)];
   return new Map(
     blocks.map(([, type, name, body]) => {
       const lines = [...body.matchAll(/^ *(\w+) = (.*)$/gm)].filter(([, key]) => ATTRIBUTES.includes(key));

@@ -1,0 +1,2 @@
+name: staging
+extends: base.yaml

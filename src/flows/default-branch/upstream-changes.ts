@@ -1,0 +1,113 @@
+import { readDependencyGraph } from "../../inputs/dependency-graph.ts";
+import { findEdits } from "../../inputs/edits.ts";
+import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import { bindUpstream, tokensHandedOn } from "../../inputs/upstream-edits.ts";
+import { memoize, memoizeAsync } from "../../lib/memoize.ts";
+import type { Cluster } from "../../model/cluster.ts";
+import { isLive, outputName, type UpstreamChange, type UpstreamPull } from "../../model/dependency.ts";
+import type { Forge, PullRequest } from "../../model/forge.ts";
+import type { LedgerSnapshot } from "../../model/ledger.ts";
+import type { Edits } from "../../model/plan-record.ts";
+import { latestPlan } from "../../model/thread.ts";
+import { findUpstreamFuture } from "../../plan/future-outputs.ts";
+import { isConverged } from "../../state/status.ts";
+import type { ActionContext } from "../action-context.ts";
+import { pullRef } from "../threads/review-context.ts";
+import type { ThreadRef } from "../work.ts";
+
+/* A cluster is also due under the pull requests that changed the outputs which it reads. */
+
+export interface PendingPull {
+  threadRef: ThreadRef;
+  edits: Edits;
+}
+
+interface WaitingCluster {
+  cluster: Cluster;
+  tip: string;
+  pulls: PendingPull[];
+}
+
+/** What the readers of a cluster's outputs become due under. */
+export function toUpstreamPulls({ cluster, pulls }: WaitingCluster): UpstreamPull[] {
+  return pulls.map(({ threadRef: { number, policyAt }, edits }) => {
+    return { number, policyAt, tokens: tokensHandedOn(cluster.name, edits) };
+  });
+}
+
+/** They are merged, so one request for each serves all the readers. */
+const mergedPulls = new WeakMap<Forge, Map<number, Promise<PullRequest>>>();
+
+/** The cluster's own pull requests and those behind `changes`, each bound to the upstream edits that were applied. */
+export async function addUpstreamPulls(
+  { repo, forge }: ActionContext,
+  { cluster: { name }, tip, pulls }: WaitingCluster,
+  changes: Pick<UpstreamChange, "pulls">[],
+  snapshot: LedgerSnapshot,
+): Promise<PendingPull[]> {
+  if (changes.length === 0) return pulls;
+  const byNumber = new Map(pulls.map((pull) => [pull.threadRef.number, pull]));
+  const fetched = memoize(mergedPulls, forge, () => new Map<number, Promise<PullRequest>>());
+  for (const { number, policyAt, tokens } of changes.flatMap((change) => change.pulls)) {
+    await snapshot.recall(number);
+    const [own, thread] = [byNumber.get(number), snapshot.thread(number)];
+    const shown = own?.edits ?? (thread && latestPlan(thread, name)?.edits);
+    // A force-push may have taken the commit away, while its outputs stay.
+    const rulesAt = (await repo.fetchCommit(policyAt)) ? policyAt : tip;
+    const threadRef = own?.threadRef ?? pullRef(await memoizeAsync(fetched, number, () => forge.pull(number)), rulesAt);
+    // A read that the plan did not foresee leaves its approval standing. Coverage then decides.
+    const bound = Object.entries(shown?.upstream ?? {}).map(
+      ([other, token]) => [other, tokens[other] ?? token] as const,
+    );
+    const edits = shown
+      ? bindUpstream(shown, Object.fromEntries(bound))
+      : bindUpstream(await findEdits(repo, name, { base: tip, head: tip, result: tip }), tokens);
+    byNumber.set(number, { threadRef, edits });
+  }
+  return [...byNumber.values()].sort((a, b) => (a.threadRef.mergedAt ?? 0) - (b.threadRef.mergedAt ?? 0));
+}
+
+/** The clusters that it waits for. `forOutputs` are those of them that are changing what it reads. */
+export async function findAwaitedClusters(
+  { repo }: ActionContext,
+  { cluster: { name }, tip, pulls }: WaitingCluster,
+  snapshot: LedgerSnapshot,
+): Promise<{ after: string[]; forOutputs: string[] }> {
+  const tree = await repo.tree(tip);
+  const graph = await readDependencyGraph(tree);
+  const ancestors = graph.ancestorsOf(name);
+  const changing = [
+    ...(snapshot.cluster(name)?.upstream ?? []).map(({ cluster }) => cluster),
+    ...pulls.flatMap(({ edits }) => Object.keys(edits.upstream ?? {})),
+  ].filter((other) => ancestors.has(other));
+  const names = [...new Set([...graph.afterOf(name), ...changing])];
+  const inputs = await Promise.all(names.map((other) => readInputs(tree, other, basisOf({ name: other }, snapshot))));
+  const after = names.filter((other, index) => !isConverged(snapshot.cluster(other), inputs[index]?.digest ?? ""));
+  return { after, forOutputs: after.filter((other) => changing.includes(other)) };
+}
+
+/**
+ * For a new plan of a merged change. While the outputs that it reads are yet to change, it takes their values from the
+ * plans on its pull requests, or else is deferred. With `skipAfter` it is applied, and so planned, on the stored ones.
+ */
+export async function findUpstreamOfRequest(
+  context: ActionContext,
+  pending: WaitingCluster,
+  snapshot: LedgerSnapshot,
+  skipAfter = false,
+) {
+  const { name } = pending.cluster;
+  const reads = (await readDependencyGraph(await context.repo.tree(pending.tip))).readsOf(name).filter(isLive);
+  const noted = snapshot.cluster(name)?.upstream ?? [];
+  const { forOutputs } = await findAwaitedClusters(context, pending, snapshot);
+  const waits = forOutputs.length > 0 && !skipAfter;
+  const threads = waits ? pending.pulls.flatMap(({ threadRef }) => snapshot.thread(threadRef.number) ?? []) : [];
+  const planOf = (other: string) => threads.flatMap((thread) => latestPlan(thread, other) ?? []).at(-1);
+  const { future, changed } = findUpstreamFuture(reads, planOf);
+  for (const { upstream } of waits ? reads : [])
+    if (forOutputs.includes(upstream.cluster) && !planOf(upstream.cluster)?.outputs)
+      future[outputName(upstream)] = "deferred";
+  const others = noted.filter(({ cluster }) => changed.every((one) => one.cluster !== cluster));
+  const reasons = [...changed, ...others.map(({ cluster, outputs }) => ({ cluster, outputs }))];
+  return { future: waits ? future : undefined, upstream: reasons.length > 0 ? reasons : undefined };
+}

@@ -1,0 +1,8 @@
+/** One of a stage's outputs. */
+export interface StageOutput {
+  /** JSON data. */
+  value: unknown;
+  /** As Terraform writes a type in JSON, such as `["set", "string"]`. */
+  type?: unknown;
+  sensitive: boolean;
+}
