@@ -152,4 +152,5 @@ export type Refusal =
   | { kind: "not-a-cluster-issue" }
   | { kind: "other-base"; branch: string }
   | { kind: "closed" }
+  | { kind: "locked-since"; cluster: string; by: string }
   | { kind: "still-running"; cluster: string };

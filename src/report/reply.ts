@@ -100,6 +100,8 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
       return `Slipway acts only on pull requests into ${codeSpan(refusal.branch)}.`;
     case "closed":
       return "This pull request or issue is closed. Reopen it first.";
+    case "locked-since":
+      return `${format.code(refusal.by)} locked ${name(refusal.cluster)} from a terminal after you commented. If that apply has died too, comment again.`;
     case "still-running":
       return `A run is still in progress for ${name(refusal.cluster)}. Wait for it to finish, or cancel it, then try again.`;
   }

@@ -50,7 +50,10 @@ export async function breakGlass(
     },
   );
   job.log(`ends: ${result}`);
-  for (const { what } of findings) scheduler.fail(new Violation("no run breaks", `${job.name}: ${what}`));
+  // Nobody can ask whether a person's apply is alive, so whoever types /unlock during one answers for that.
+  const wasUnlocked = oracle.wasUnlockedSince(cluster, machine.startedAt);
+  for (const { what } of findings.filter((one) => !(wasUnlocked && one.what.includes("no longer holds the lock"))))
+    scheduler.fail(new Violation("no run breaks", `${job.name}: ${what}`));
   if (result === "applied" || result === "no-changes") oracle.onBreakGlass(job, cluster);
   world.count(`break-glass ${result}`);
   return result;

@@ -92,6 +92,10 @@ export class Oracle {
     this.voidBefore.set(cluster, this.confirmedAt.get(machine) ?? 0);
   }
 
+  wasUnlockedSince(cluster: string, time: number): boolean {
+    return this.transcript.unlocks.some((unlock) => isFor(unlock, cluster) && unlock.at > time);
+  }
+
   private isVoid({ at }: SignOff, cluster: string): boolean {
     return at < (this.voidBefore.get(cluster) ?? 0);
   }
@@ -204,7 +208,10 @@ export class Oracle {
     const unspent = given.filter((one) => !this.isSpent(one, cluster));
     const valid = unspent.filter(({ approval }) => !approval || !this.isVoid(approval, cluster));
     const coverFrom = (allowances: Allowance[]) => findCover(judged, allowances, this.written);
-    const cover = coverFrom(valid.filter(({ deferred }) => !deferred)) ?? coverFrom(valid);
+    // An approved replacement stays unspent if an approved update explains the change.
+    const planned = valid.filter(({ deferred }) => !deferred);
+    const cover =
+      coverFrom(planned.filter((one) => one.change.action === change.action)) ?? coverFrom(planned) ?? coverFrom(valid);
     if (!cover) return this.fail(coverFrom(unspent) ? VOIDED : coverFrom(given) ? "nothing twice" : UNAPPROVED, what);
     this.covers.set(change, cover);
     if (job.cli) return;
@@ -249,7 +256,7 @@ export class Oracle {
 
   /** What a run did just before it died may be unknown to anyone. Whoever unlocks the cluster answers for that. */
   private isSpent({ spent }: Allowance, cluster: string): boolean {
-    const unlocked = this.transcript.unlocks.some((unlock) => isFor(unlock, cluster) && unlock.at > (spent?.at ?? 0));
+    const unlocked = this.wasUnlockedSince(cluster, spent?.at ?? 0);
     return spent !== undefined && !(spent.machine.hadFault && unlocked);
   }
 }

@@ -174,3 +174,20 @@ test("a sweep shows the plan of a parked cluster whose run died before it could"
   await story.run(github.schedule());
   expect(story.planComment(story.record().issue)).toContain("/approve");
 });
+
+test("a late /unlock does not break the lock that a person took after it was typed", async () => {
+  const story = startStory();
+  const { github } = story;
+  const { number } = await story.ship(clusterFiles({ a: "1" }));
+  const typed = github.comment(number, "bob", "/unlock prod");
+  github.advance(60);
+  await story.runFlow(github.schedule(), ({ ledger, host }) => {
+    const lock = { holder: { kind: "person", name: "carol" }, token: "cli", since: host.clock.now() };
+    return ledger.update("Break the glass", () => ({ write: { clusters: [{ ...story.record(), lock }] } }));
+  });
+  await story.run(typed);
+  expect(story.record().lock).toBeDefined();
+  expect(story.lastComment(number)).toContain("`carol` locked prod from a terminal after you commented");
+  await story.say(number, "bob", "/unlock prod");
+  expect(story.record().lock).toBeUndefined();
+});

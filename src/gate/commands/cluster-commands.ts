@@ -13,6 +13,9 @@ import {
 
 /* `/plan`, `/apply` and `/unlock`. They record what is asked for, and the routing that follows acts on it. */
 
+/** GitHub gives a comment's time in whole seconds. */
+const TIME_RESOLUTION_MS = 1000;
+
 type CommandOfKind<Kind extends BotCommand["kind"]> = Extract<BotCommand, { kind: Kind }>;
 
 /** Each `/plan` says anew what to replace, so a plain one takes an earlier `--replace` back. */
@@ -42,9 +45,17 @@ export function runApplyCommand(
   return { thread: requestApply(context.thread, clusters, { ...origin, skipAfter, untaint }, { named }) };
 }
 
-export function runUnlock(typed: string, { snapshot, running, clusters }: CommandContext): CommandResult {
+export function runUnlock(
+  typed: string,
+  { at }: CommandOrigin,
+  { snapshot, running, clusters }: CommandContext,
+): CommandResult {
   const cluster = resolveName(snapshot.clusterNames(), typed);
   if (running.includes(cluster)) return refuseCommand({ kind: "still-running", cluster });
+  const lock = snapshot.cluster(cluster)?.lock;
+  // Nobody can ask whether a person's apply has ended, and the command was not about one that began later.
+  if (lock?.holder.kind === "person" && lock.since >= at + TIME_RESOLUTION_MS)
+    return refuseCommand({ kind: "locked-since", cluster, by: lock.holder.name });
   if (snapshot.cluster(cluster)) return { unlock: cluster };
   return refuseCommand({ kind: "unknown-cluster", cluster, known: clusters });
 }

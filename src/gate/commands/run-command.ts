@@ -33,6 +33,6 @@ export function runCommand(command: BotCommand, origin: CommandOrigin, context: 
     case "apply":
       return state === "open" ? refuseCommand({ kind: "not-merged" }) : runApplyCommand(command, origin, context);
     case "unlock":
-      return state === "open" ? refuseCommand({ kind: "not-merged" }) : runUnlock(command.cluster, context);
+      return state === "open" ? refuseCommand({ kind: "not-merged" }) : runUnlock(command.cluster, origin, context);
   }
 }
