@@ -53,7 +53,9 @@ function completed(text) {
   if (first) return completed(`stages:\n${indented(text, 2)}`);
   if (data.extends || (text.includes("{cluster}") && fits(BASE))) return { kind: data.name ? "spec" : "base", text };
   if (fits(POLICY)) return { kind: "policy", text };
-  const engine = ["terraform", "helm", "manifests", "script"].some((key) => key in data) ? "" : "terraform: {}\n";
+  const engine = ["terraform", "terragrunt", "helm", "manifests", "script"].some((key) => key in data)
+    ? ""
+    : "terraform: {}\n";
   if (!fits(CLUSTER) && fits(STAGE))
     return completed(`-\n${indented(`${data.name ? "" : "name: s\n"}${engine}${text}`, 2)}`);
   const missing = { name: "example", stages: [{ name: "infra", terraform: {} }] };
