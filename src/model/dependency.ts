@@ -1,5 +1,5 @@
 import type { Digest } from "../lib/digest.ts";
-import type { StageOutput as Output } from "./output.ts";
+import type { Output } from "./output.ts";
 
 /*
  * How a stage reads the outputs of another spec's stage. What it reads is found in its files, with no engine, because

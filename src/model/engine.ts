@@ -3,6 +3,7 @@ import type { Change } from "./change.ts";
 import type { Cluster, Stage } from "./cluster.ts";
 import type { GivenOutputs } from "./dependency.ts";
 import type { Outcome } from "./diagnostic.ts";
+import type { Output } from "./output.ts";
 import type { Pins, PlannedStage } from "./plan.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Env } from "./shell.ts";
@@ -66,13 +67,7 @@ export interface StagePlanRequest extends Partial<PlanScope> {
   destroy: boolean;
 }
 
-export interface Output {
-  /** JSON data. */
-  value: unknown;
-  /** As Terraform writes a type in JSON, such as `["set", "string"]`. */
-  type?: unknown;
-  sensitive: boolean;
-}
+export type { Output };
 
 /** How far an apply came. Changes are named by `changeKey`. */
 export interface ApplyReport {

@@ -1,5 +1,5 @@
 /** One of a stage's outputs. */
-export interface StageOutput {
+export interface Output {
   /** JSON data. */
   value: unknown;
   /** As Terraform writes a type in JSON, such as `["set", "string"]`. */

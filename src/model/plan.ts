@@ -4,7 +4,7 @@ import { attributeSchema, changeSchema, type Attribute, type Change, type Role }
 import { diagnosticSchema } from "./diagnostic.ts";
 import { futureOutputsSchema, type FutureOutputs } from "./future-outputs.ts";
 import { observationSchema, type Observation } from "./inputs.ts";
-import type { StageOutput as Output } from "./output.ts";
+import type { Output } from "./output.ts";
 import { findingSchema, type Finding } from "./problem.ts";
 import { supportedSkewSchema } from "./skew.ts";
 import type { Scalar } from "./value.ts";

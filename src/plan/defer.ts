@@ -5,7 +5,7 @@ import type { ClusterPlan } from "../model/plan.ts";
 import { clusterIdentity } from "../state/identity.ts";
 import type { StageRun } from "./cluster-run.ts";
 import { getsKubeconfig } from "./kubeconfig.ts";
-import { varsFrom } from "./stage-outputs.ts";
+import { outputsOfOwnCluster } from "./stage-outputs.ts";
 
 type EarlierStages = ClusterPlan["stages"];
 
@@ -19,7 +19,7 @@ function kubeconfigOutput({ clusterRun, stage }: StageRun): OutputRef[] {
 
 /** The outputs of other stages that a stage is planned from. */
 export function outputsNeeded(run: StageRun): OutputRef[] {
-  return [...varsFrom(run.stage).map(([, ref]) => ref), ...kubeconfigOutput(run)];
+  return [...outputsOfOwnCluster(run.stage), ...kubeconfigOutput(run)];
 }
 
 export function createsCluster({ action, role }: Pick<Change<unknown>, "action" | "role">): boolean {
@@ -37,7 +37,7 @@ export async function findAwaited(run: StageRun, earlier: EarlierStages): Promis
     return output !== undefined && (!isKubeconfig || plan.changes.length > 0 || output.before.kind === "absent");
   };
   const outputs = [
-    ...varsFrom(run.stage).flatMap(([, ref]) => (changing(ref, false) ? [ref] : [])),
+    ...outputsOfOwnCluster(run.stage).filter((ref) => changing(ref, false)),
     ...kubeconfigOutput(run).filter((ref) => changing(ref, true)),
   ].map(({ stage, output }) => `${stage}.${output}`);
   return [...new Set(outputs.length > 0 ? outputs : await stagesCreatingCluster(run, earlier))];

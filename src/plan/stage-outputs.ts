@@ -6,8 +6,8 @@ import type { ClusterRun, StageRun } from "./cluster-run.ts";
 import { readUpstreamOutput } from "./upstream-outputs.ts";
 
 /** The outputs that a stage's `varsFrom` takes from its own cluster. */
-export function varsFrom(stage: Stage): [string, OutputRef][] {
-  return Object.entries(traitsOf(stage).varsFrom).filter(([, { cluster }]) => cluster === undefined);
+export function outputsOfOwnCluster(stage: Stage): OutputRef[] {
+  return Object.values(traitsOf(stage).varsFrom).filter(({ cluster }) => cluster === undefined);
 }
 
 export async function readOutput(clusterRun: ClusterRun, { stage, output }: OutputRef): Promise<Outcome<Output>> {

@@ -1,6 +1,6 @@
 import { withoutKeys } from "../../model/address.ts";
 import type { Attribute, Change } from "../../model/change.ts";
-import type { StageOutput as Output } from "../../model/output.ts";
+import type { Output } from "../../model/output.ts";
 import type { PlannedStage } from "../../model/plan.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Secrets } from "../../model/secrets.ts";
