@@ -78,7 +78,6 @@ export async function createActionContext(
     only: inputs.clusters,
     parallel: inputs.parallel,
     assetsParent: inputs.assetsDir,
-    commandsReadAt: new Map(),
     onLock: () => runner.save("job", jobId),
   };
   return { context, trigger };

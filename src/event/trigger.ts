@@ -5,8 +5,11 @@ import { isOwnEvent } from "./own-event.ts";
 
 /** Why a run started. It only says where to look: what to do is worked out from GitHub, git and the ledger. */
 export type Trigger =
-  /** `dependabot`: it started the run, which therefore has no secrets, and whose code no person has looked at. */
-  | { kind: "pull" | "closed"; number: number; readOnly: boolean; dependabot?: boolean }
+  /**
+   * `dependabot`: it started the run, which therefore has no secrets, and whose code no person has looked at.
+   * `head`: the commit that will most likely be planned.
+   */
+  | { kind: "pull" | "closed"; number: number; readOnly: boolean; dependabot?: boolean; head?: string }
   | { kind: "review"; number: number; readOnly: boolean; reviewer?: string }
   | { kind: "comment"; number: number; onPull: boolean; comment: Comment; edited: boolean; commentCount?: number }
   | { kind: "queue"; number: number; commit: string }
@@ -37,8 +40,9 @@ const PULL_EVENT = z.object({
   pull_request: z.object({
     number: z.number(),
     user: user.nullish(),
-    head: z.object({ repo }),
-    base: z.object({ repo }),
+    state: z.string().optional(),
+    head: z.object({ repo, sha: z.string().optional() }),
+    base: z.object({ repo, ref: z.string().optional() }),
   }),
 });
 const COMMENT_EVENT = z.object({
@@ -85,7 +89,8 @@ export function parseTrigger(name: string, payload: unknown, defaultBranch: stri
       if (name === "pull_request_review") return { kind: "review", number, readOnly, reviewer: review?.user?.login };
       if (action === "edited" && !changes?.base) return { kind: "nothing", why: "Only its title or text was edited." };
       if (action === "closed") return { kind: "closed", number, readOnly, dependabot: sender?.login === DEPENDABOT };
-      return { kind: "pull", number, readOnly, dependabot };
+      const head = pull.state === "open" && pull.base.ref === defaultBranch ? pull.head.sha : undefined;
+      return { kind: "pull", number, readOnly, dependabot, head };
     }
     case "issue_comment": {
       const { action, issue, comment } = read(COMMENT_EVENT);

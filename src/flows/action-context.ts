@@ -30,8 +30,6 @@ export interface ActionContext {
   /** How many finished threads are worth a pruning, in place of the default. */
   pruneBatch?: number;
   assetsParent?: string;
-  /** By thread number: when its comments were last read for commands. */
-  commandsReadAt: Map<number, number>;
   /** In a run of many clusters: gives the others a moment to get to the same kind of push, so that they share it. */
   waitForOthers?(push: "ledger" | "assets"): Promise<void>;
   /** This job posts the outcomes of its own applies, as `mode: auto` does. */

@@ -1,9 +1,7 @@
 import { distinctBy } from "../lib/distinct.ts";
-import { blockersOf } from "../model/approval.ts";
 import { JUST_READ_MS } from "../model/ledger.ts";
 import { findingsOf, type Finding } from "../model/problem.ts";
 import { hasConverged, type ClusterResult } from "../model/result.ts";
-import { plansOf } from "../model/thread.ts";
 import { findingLine } from "../report/finding.ts";
 import { commentFormatter } from "../report/formatter.ts";
 import { outcomeComment } from "../report/outcome.ts";
@@ -15,15 +13,15 @@ import { followOvertakingRenames } from "./default-branch/unused-record.ts";
 import { fetchCommandPrefix } from "./fetch-policy.ts";
 import { accountOfOvertaken, withoutOvertaken } from "./overtaken.ts";
 import { routeAssetsPulls } from "./pull-request/assets-pull.ts";
-import { fetchOpenPull, recordPullPlans } from "./pull-request/record-plans.ts";
+import { finishPull } from "./pull-request/finish-pull.ts";
+import { recordPullPlans } from "./pull-request/record-plans.ts";
 import type { RunReport } from "./run-totals.ts";
 import { markOutcomesReported, postOutcomes } from "./threads/post-outcomes.ts";
-import { processCommands } from "./threads/process-commands.ts";
+import { refreshThread } from "./threads/refresh-thread.ts";
 import { findingsIfRefused } from "./threads/rejections.ts";
 import { resolvePull } from "./threads/resolve-thread.ts";
-import { threadRecord } from "./threads/review-context.ts";
-import { syncComment, type SyncedComment } from "./threads/sync-comment.ts";
-import { numbersOf, threadsOfRound, type NextRevision, type Routing, type ThreadRef, type WorkResult } from "./work.ts";
+import type { SyncedComment } from "./threads/sync-comment.ts";
+import { numbersOf, threadsOfRound, type Routing, type ThreadRef, type WorkResult } from "./work.ts";
 
 /**
  * Records a round's plans and approval requests in the ledger, and then shows the results on their threads. `resumed`
@@ -36,7 +34,10 @@ export async function finishRound(
   resumed = new Set<string>(),
 ): Promise<RunReport> {
   context.ledger.follow(threadsOfRound(routing, finished));
-  if (routing.pull) return finishPull(context, routing, routing.pull, finished);
+  if (routing.pull) {
+    const { summary, warnings, ...report } = await finishPull(context, routing, routing.pull, finished);
+    return { ...report, summary: [summary, ...warnings.map(warningLine)] };
+  }
   const written: WorkResult[] = [];
   for (const workResult of await withoutOvertaken(context, [...routing.results, ...finished])) {
     const { approvalRequest, result } = workResult;
@@ -79,26 +80,6 @@ async function keepParkedInSight(context: ActionContext, routing: Routing, all: 
   const triedAgain = [...resumed].filter((name) => !workedOn.includes(name));
   if (routing.listsParked) await keepIssuesOpen(context, { results, triedAgain });
   else if (routing.looksAgain) await updateParkedIssue(context, workedOn);
-}
-
-async function finishPull(
-  context: ActionContext,
-  routing: Routing,
-  next: NextRevision,
-  finished: WorkResult[],
-): Promise<RunReport> {
-  // Against a tip that has its merge already, a pull request seems to change nothing.
-  const known = threadRecord(next.threadRef, await context.ledger.read(Infinity));
-  const mayBeMerged = routing.work.length > 0 || next.entries.length < plansOf(known).length;
-  const threadRef = mayBeMerged ? await fetchOpenPull(context, next.threadRef.number) : next.threadRef;
-  if (!threadRef) {
-    const summary = `#${next.threadRef.number} is no longer open against the default branch, so this plan is not shown.`;
-    return { results: [], findings: [], summary: [summary] };
-  }
-  const results = await recordPullPlans(context, next, finished);
-  const { gate, summary, warnings } = await refreshThread(context, threadRef, threadRef.policyAt);
-  const badFiles = blockersOf(gate).flatMap((blocker) => (blocker.kind === "bad-files" ? blocker.findings : []));
-  return { results, findings: [...routing.findings, ...badFiles], summary: [summary(), ...warnings.map(warningLine)] };
 }
 
 /** Gives the parts of the job summary, and a finding for each thread that is locked or gone. The others are still told. */
@@ -157,10 +138,4 @@ async function refreshNotified(context: ActionContext, all: WorkResult[], done: 
     const pull = await context.forge.pull(number);
     if (pull.state === "merged") await refreshThread(context, await resolvePull(context, pull, tip), tip);
   }
-}
-
-/** Commands that were given while the old plan was on show are bound to it before it is replaced. */
-async function refreshThread(context: ActionContext, threadRef: ThreadRef, tip: string, queued?: string) {
-  const { comments } = await processCommands(context, threadRef, tip);
-  return syncComment(context, threadRef, { comments, prefix: await fetchCommandPrefix(context, tip), queued });
 }

@@ -1,10 +1,13 @@
 import type { Trigger } from "../event/trigger.ts";
 import type { CommandReceipt } from "../gate/commands/pending-commands.ts";
+import { allInOrder } from "../lib/all-in-order.ts";
 import type { Comment, PullRequest } from "../model/forge.ts";
 import { JUST_READ_MS } from "../model/ledger.ts";
+import type { ThreadRecord } from "../model/thread.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { wasMergedBeforeRename } from "./default-branch/renamed-branch.ts";
 import { routeDue } from "./default-branch/route-due.ts";
+import { fetchTipAndLedger, startFetching } from "./pull-request/head-start.ts";
 import { awaitPlanCommand, needsPlan, routePull } from "./pull-request/route-pull.ts";
 import { gateStackLayer } from "./pull-request/stack-layer.ts";
 import { noteUnappliedMerge } from "./pull-request/unapplied-merge.ts";
@@ -37,6 +40,7 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   ledger.follow([trigger.number]);
   // A plan is as old as what it knows of its pull request, so it never replaces one that was begun after the merge.
   const startedAt = context.host.clock.now();
+  const started = trigger.kind === "pull" && trigger.head ? startFetching(context, trigger.head) : undefined;
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await forge.pull(trigger.number);
   if (pull && !(await isForDefaultBranch(context, pull))) {
     if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "other-base", branch });
@@ -49,7 +53,7 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
       await noteUnappliedMerge(context, pull, trigger.dependabot);
     return newRouting({ note: `It is ${pull.state}.` });
   }
-  const [tip] = await Promise.all([fetchTip(context), ledger.read()]);
+  const tip = await (started ? started() : fetchTipAndLedger(context));
   const threadRef = pull ? await resolvePull(context, pull, tip) : await resolveIssue(context, trigger.number, tip);
   if (!threadRef) {
     if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "not-a-cluster-issue" }, tip);
@@ -60,7 +64,8 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   if (trigger.kind === "queue") return newRouting({ threadRefs, queued: trigger.commit });
 
   const eventComment = trigger.kind === "comment" ? { comment: trigger.comment, edited: trigger.edited } : undefined;
-  const { receipts } = await processCommands(context, threadRef, tip, eventComment);
+  const isSilent = trigger.kind === "pull" && isUntouched(pull, threadRecord(threadRef, await ledger.read(Infinity)));
+  const receipts = isSilent ? [] : (await processCommands(context, threadRef, tip, eventComment)).receipts;
   if (threadRef.state === "closed") return newRouting();
   if (eventComment && !startsWork(threadRef, eventComment.comment, receipts)) return newRouting({ threadRefs });
   if (!pull || pull.state === "merged")
@@ -77,12 +82,19 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
     return newRouting({ pull: awaitPlanCommand(next, threadRecord(threadRef, snapshot)), threadRefs, note });
   }
   if (work.length > 0) {
-    await ledger.checkWritable?.(`Start to plan #${pull.number}`);
     context.onPlanning?.(pull.head);
-    // This also finds out that a token is read-only before any engine runs.
-    await forge.setStatus(pull.head, { ...PLANNING, url: context.url });
+    // These also find out that a token is read-only before any engine runs.
+    await allInOrder([
+      ledger.checkWritable?.(`Start to plan #${pull.number}`),
+      forge.setStatus(pull.head, { ...PLANNING, url: context.url }),
+    ]);
   }
   return newRouting({ work, pull: next, threadRefs });
+}
+
+/** It has no command, and no plan that a review could approve. Its reviews are read before the first plan is shown. */
+function isUntouched(pull: PullRequest | undefined, { commentTexts }: ThreadRecord): boolean {
+  return pull?.commentCount === 0 && commentTexts.length === 0;
 }
 
 /** Asked before anything else is, because anybody can start such a run. */

@@ -14,6 +14,7 @@ interface PullResponse {
   head: { sha: string; repo: { id: number } | null };
   base: { ref: string; repo: { id: number } };
   labels: { name: string }[];
+  comments?: number;
 }
 
 /** GitHub shows a deleted account as "ghost". */
@@ -31,6 +32,7 @@ export function toPull(pull: PullResponse): PullRequest {
     baseBranch: pull.base.ref,
     fork: pull.head.repo?.id !== pull.base.repo.id,
     labels: pull.labels.map(({ name }) => name),
+    commentCount: pull.comments,
     ...(pull.merged_at
       ? { mergedAt: Date.parse(pull.merged_at), mergeCommit: pull.merge_commit_sha ?? undefined }
       : {}),

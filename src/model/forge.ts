@@ -13,6 +13,8 @@ export interface PullRequest {
   /** Its branch lies in another repository. */
   fork: boolean;
   labels: string[];
+  /** Only where it was asked for by its number. */
+  commentCount?: number;
   mergedAt?: number;
   mergeCommit?: string;
 }

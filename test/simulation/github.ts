@@ -91,7 +91,11 @@ export class GitHub {
     const call = <T>(label: string, effect: () => T) => job.call(`github: ${label}`, effect);
     return {
       defaultBranch: async () => "main",
-      pull: (number) => call(`pull #${number}`, () => ({ ...this.thread(number).pull! })),
+      pull: (number) =>
+        call(`pull #${number}`, () => {
+          const { pull, comments } = this.thread(number);
+          return { ...pull!, commentCount: comments.length };
+        }),
       pullOf: (commit) =>
         call(`pull of ${commit.slice(0, 7)}`, () => {
           const thread = this.threads.find(({ landed }) => landed?.commits.includes(commit));

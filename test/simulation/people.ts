@@ -53,7 +53,7 @@ export class People {
     scheduler.log(by, `reviews #${thread.number}: ${state}`);
     oracle.onCommand(thread, by, state === "approved" ? "/approve" : "/approve cancel");
     github.review(thread, by, state);
-    runner.deliver({ kind: "review", number: thread.number, readOnly: false });
+    runner.deliver({ kind: "review", number: thread.number, readOnly: false, head: thread.pull!.head });
   }
 
   /** As the comment says; with none there yet, blindly. */

@@ -221,7 +221,6 @@ export class Runner {
       push,
       parallel: world.parallel,
       pruneBatch: 1,
-      commandsReadAt: new Map(),
       onLock: () => (machine.needsPost = true),
     };
   }

@@ -1,25 +1,33 @@
+import type { LedgerSnapshot } from "../../model/ledger.ts";
 import { GOVERNANCE } from "../../model/plan-record.ts";
 import { Problem } from "../../model/problem.ts";
 import type { ClusterResult } from "../../model/result.ts";
+import type { ThreadRecord } from "../../model/thread.ts";
 import { checkSharedStates } from "../../safety/shared-state.ts";
 import { newPlanRecord, recordPlans } from "../../state/revisions.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { failedPlan, resultOfPlan, withObjectionBlockers } from "../cluster/plan-result.ts";
 import { pullRef, threadRecord } from "../threads/review-context.ts";
+import { noteDraft, type CommentDraft } from "../threads/write-plan-comment.ts";
 import type { NextRevision, ThreadRef, WorkResult } from "../work.ts";
 import { bindObserved } from "./observed-plans.ts";
 
 /** The pull request and its policy as they are now, after its plans have taken their time. Nothing unless it is still open. */
 export async function fetchOpenPull(context: ActionContext, number: number): Promise<ThreadRef | undefined> {
-  const [pull, tip] = await Promise.all([context.forge.pull(number), fetchTip(context)]);
+  // The ledger shares the tip's request, and a push onto an old one would be lost.
+  const [pull, tip] = await Promise.all([context.forge.pull(number), fetchTip(context), context.ledger.read()]);
   return pull.state === "open" && pull.baseBranch === context.branch ? pullRef(pull, tip) : undefined;
 }
 
-/** Makes an open pull request's new plans its current revision, and gives their results. */
+/**
+ * Makes an open pull request's new plans its current revision, and gives their results. `foresee` gives the comment that
+ * will show them.
+ */
 export async function recordPullPlans(
   context: ActionContext,
   next: NextRevision,
   finished: WorkResult[],
+  foresee?: (snapshot: LedgerSnapshot) => Promise<CommentDraft | undefined>,
 ): Promise<ClusterResult[]> {
   const { repo, ledger } = context;
   const { threadRef, request, entries } = next;
@@ -44,11 +52,15 @@ export async function recordPullPlans(
       ? await checkSharedStates(await repo.tree(merged.commit), plans, await ledger.read(Infinity))
       : undefined;
   const records = all.map((parts) => newPlanRecord({ ...parts, plan: blockShared?.(parts.plan) ?? parts.plan }));
+  const withPlans = (thread: ThreadRecord) => recordPlans(thread, revision, records, { policyAt, request });
+  const known = await ledger.read(Infinity);
+  const expected = withPlans(threadRecord(threadRef, known));
+  const draft = await foresee?.({ ...known, thread: (one) => (one === number ? expected : known.thread(one)) });
   await ledger.update(`Plan #${number}`, (snapshot) => {
     const thread = threadRecord(threadRef, snapshot);
     // A slow older plan never replaces a newer one.
     if ((thread.revisions.at(-1)?.startedAt ?? 0) > revision.startedAt) return { result: undefined };
-    return { write: { threads: [recordPlans(thread, revision, records, { policyAt, request })] }, result: undefined };
+    return { write: { threads: [draft ? noteDraft(withPlans(thread), draft) : withPlans(thread)] }, result: undefined };
   });
   return records
     .filter(({ plan }) => plan.cluster !== GOVERNANCE)

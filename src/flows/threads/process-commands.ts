@@ -10,7 +10,7 @@ import {
 } from "../../gate/commands/pending-commands.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Comment } from "../../model/forge.ts";
-import { JUST_READ_MS, type LedgerSnapshot } from "../../model/ledger.ts";
+import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { helpReply, refusalReply } from "../../report/reply.ts";
 import { forceUnlock } from "../../state/lock.ts";
@@ -19,12 +19,10 @@ import type { ActionContext } from "../action-context.ts";
 import { fetchRunState } from "../default-branch/stale-locks.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
 import type { ThreadRef } from "../work.ts";
+import { findFreshListing, listThread, type ThreadListing } from "./listing.ts";
 import { findToldOutsiders, replyMarker } from "./reply-marker.ts";
 import { fetchReviewContext, threadRecord } from "./review-context.ts";
 import { findWaitingClusters } from "./waiting-clusters.ts";
-
-/** How long one reading of a thread's comments serves `processCommandsIfStale`. */
-const FRESH_MS = 10_000;
 
 /** Runs a thread's pending commands and reviews, and answers them. Gives the thread's comments too. */
 export async function processCommands(
@@ -33,16 +31,20 @@ export async function processCommands(
   tip: string,
   eventComment?: ThreadActivity["eventComment"],
 ): Promise<{ comments: Comment[]; receipts: CommandReceipt[] }> {
-  const { forge, ledger, host } = context;
+  const [listing] = await Promise.all([listThread(context, threadRef), fetchCommandPrefix(context, tip)]);
+  return { comments: listing.comments, receipts: await processListed(context, threadRef, tip, listing, eventComment) };
+}
+
+export async function processListed(
+  context: ActionContext,
+  threadRef: ThreadRef,
+  tip: string,
+  { snapshot, comments, reviews }: ThreadListing,
+  eventComment?: ThreadActivity["eventComment"],
+): Promise<CommandReceipt[]> {
+  const { ledger } = context;
   const { number, state, head } = threadRef;
-  // The ledger comes first, so that a comment which it names and the list lacks was really deleted.
-  const snapshot = await ledger.read(JUST_READ_MS);
-  const [comments, reviews, prefix] = await Promise.all([
-    forge.comments(number),
-    threadRef.kind === "pull" ? forge.reviews(number) : [],
-    fetchCommandPrefix(context, tip),
-  ]);
-  context.commandsReadAt.set(number, host.clock.now());
+  const prefix = await fetchCommandPrefix(context, tip);
   const told = findToldOutsiders(comments);
   // The ledger lacks the comments that were refused to these people, so a command of theirs counts only in its own run.
   const counts = ({ id, author, body }: Comment) =>
@@ -52,7 +54,7 @@ export async function processCommands(
   const activity = { comments: comments.filter((one) => one.bot || counts(one)), reviews, eventComment };
   const known = threadRecord(threadRef, snapshot);
   const pending = findPendingCommands(known, activity, prefix);
-  if (pending.length === 0 && noteShownPlan(known, activity) === known) return { comments, receipts: [] };
+  if (pending.length === 0 && noteShownPlan(known, activity) === known) return [];
 
   const { approverContext } = await fetchReviewContext(
     context,
@@ -86,13 +88,12 @@ export async function processCommands(
   });
   const unanswered = receipts.filter((receipt) => !isOutsider(receipt) || !told.has(receipt.by));
   await answerCommands(context, number, unanswered, prefix);
-  return { comments, receipts };
+  return receipts;
 }
 
 /** Clusters that share a thread share one reading of it, so that requests do not grow with their number. */
 export async function processCommandsIfStale(context: ActionContext, threadRef: ThreadRef, tip: string): Promise<void> {
-  const readAt = context.commandsReadAt.get(threadRef.number) ?? -Infinity;
-  if (context.host.clock.now() - readAt >= FRESH_MS) await processCommands(context, threadRef, tip);
+  if (!findFreshListing(context, threadRef)) await processCommands(context, threadRef, tip);
 }
 
 /** Notes what the plan comment shows. An edit that was undone again before this run looked is still in its event. */

@@ -1,27 +1,20 @@
 import { PLAN_MARKER } from "../../event/prefilter.ts";
 import { evaluateGate } from "../../gate/gate.ts";
+import { allInOrder } from "../../lib/all-in-order.ts";
 import type { Gate } from "../../model/approval.ts";
 import type { Comment, PullRequest, Status } from "../../model/forge.ts";
-import { JUST_READ_MS } from "../../model/ledger.ts";
+import { JUST_READ_MS, type LedgerSnapshot } from "../../model/ledger.ts";
 import type { Finding } from "../../model/problem.ts";
-import type { ThreadRecord } from "../../model/thread.ts";
 import { gateStatus } from "../../report/commit-status.ts";
 import { planComment, showsOpenGate } from "../../report/plan-comment.ts";
-import {
-  addCommentText,
-  findPlanComment,
-  markShown,
-  revisionIn,
-  setPlanComment,
-  textDigest,
-} from "../../state/revisions.ts";
-import { addOwnLabels } from "../../state/thread.ts";
+import { findPlanComment, markShown, textDigest } from "../../state/revisions.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
 import { findApplyStatus } from "./find-apply-status.ts";
 import { changeLabels, findLabelChange } from "./labels.ts";
 import { findOutdatedPlans } from "./outdated-plans.ts";
-import { fetchReviewContext, threadRecord } from "./review-context.ts";
+import { fetchReviewContext } from "./review-context.ts";
+import { isOnShow, recordShown, recordWritten, writePlanComment, type CommentDraft } from "./write-plan-comment.ts";
 
 /** A job summary may have 1 MiB. */
 const SUMMARY_LIMIT = 900_000;
@@ -59,7 +52,6 @@ export async function syncComment(
   const { forge, ledger } = context;
   const { prefix, queued } = options;
   const isOpen = threadRef.state === "open";
-  const stage = threadRef.kind === "issue" ? "issue" : isOpen ? "open" : "merged";
   let { labels } = threadRef;
   // Another run may drop a label from the ledger just before this one adds it.
   let added: string[] = [];
@@ -67,15 +59,10 @@ export async function syncComment(
   let edited: Comment | undefined;
   const warnings: Finding[] = [];
   for (let round = 1; ; round++) {
-    const snapshot = await ledger.read(round === 1 ? JUST_READ_MS : 0);
-    const reviewContext = await fetchReviewContext(context, threadRef, snapshot);
-    const { thread, approverContext } = reviewContext;
+    const view = await viewThread(context, threadRef, await ledger.read(round === 1 ? JUST_READ_MS : 0), options);
+    const { thread, governance, content } = view;
+    const { gate, revision, applyStatus } = content;
     if (edited && markShown(thread, edited) !== thread) await recordShown(context, threadRef, edited);
-    const revision = thread.revisions.at(-1);
-    const gate = evaluateGate(reviewContext, isOpen ? threadRef.head : undefined);
-    const outdated = await findOutdatedPlans(context, threadRef, gate, snapshot);
-    const applyStatus = { ...findApplyStatus(threadRef, gate, snapshot, options.comments), outdated };
-    const content = { gate, prefix, revision, stage, applyStatus } as const;
     const clusters = gate.clusters.map((cluster) => ({ ...cluster, record: cluster.record.id }));
     const state = JSON.stringify([revision?.id, { ...gate, clusters }, applyStatus]);
     if (state === written || round > MAX_WRITES) {
@@ -89,73 +76,75 @@ export async function syncComment(
     const isCurrent = !isOpen || revision?.head === threadRef.head || isUnchanged(await forge.pull(threadRef.number));
     if (!isCurrent) return { gate, plan: revision?.id, summary: () => "", warnings };
     const own = [...(thread.labels ?? []), ...added];
-    const labelChange = findLabelChange({ ...threadRef, labels }, own, gate, approverContext.governance);
+    const labelChange = findLabelChange({ ...threadRef, labels }, own, gate, governance);
     added = labelChange.own;
-    const old = findPlanComment(comments, thread);
-    const hasComment = thread.comment !== undefined || old !== undefined;
-    const status: Status = { ...gateStatus(gate, prefix, outdated), url: revision?.url };
+    const status: Status = { ...gateStatus(gate, prefix, applyStatus.outdated), url: revision?.url };
     if (status.state === "failure" && revision?.interrupted) status.state = "error";
-    if (revision && (hasComment || gate.clusters.length + gate.blockers.length > 0)) {
-      const body = `${planComment(content)}\n${PLAN_MARKER}`;
+    const draft = draftComment(view, comments, added);
+    if (draft && threadRef.state === "merged" && threadRef.head) {
       // After the merge the status guards nothing, so it is written only where the old comment shows it to be wrong.
+      const old = findPlanComment(comments, thread);
       const isSame =
-        old && (status.state === "success" ? showsOpenGate(old.body) : textDigest(old.body) === textDigest(body));
-      if (threadRef.state === "merged" && threadRef.head && !isSame) await forge.setStatus(threadRef.head, status);
-      edited = await writePlanComment(context, threadRef, thread, {
-        body,
-        revision: revision.id,
-        comments,
-        labels: added,
-      });
+        old && (status.state === "success" ? showsOpenGate(old.body) : textDigest(old.body) === textDigest(draft.body));
+      if (!isSame) await forge.setStatus(threadRef.head, status);
     }
-    if (isOpen && threadRef.head) await forge.setStatus(threadRef.head, status);
-    if (queued) await forge.setStatus(queued, status);
-    const changed = await changeLabels(context, { ...threadRef, labels }, labelChange);
+    const comment = draft && (await writePlanComment(context, threadRef, thread, draft, comments));
+    const setStatuses = async () => {
+      if (isOpen && threadRef.head) await forge.setStatus(threadRef.head, status);
+      if (queued) await forge.setStatus(queued, status);
+    };
+    const [shown, , changed] = await allInOrder([
+      comment && recordWritten(context, threadRef, thread, draft, comment),
+      setStatuses(),
+      changeLabels(context, { ...threadRef, labels }, labelChange),
+    ]);
+    if (draft) edited = shown;
     labels = changed.labels;
     warnings.push(...changed.warnings);
     written = state;
   }
 }
 
-/** A slow edit has put an older plan back on show, to which an `/approve` of that moment must bind. */
-function recordShown({ ledger }: ActionContext, threadRef: ThreadRef, comment: Comment): Promise<void> {
-  return ledger.update(`Note what #${threadRef.number} showed`, (snapshot) => ({
-    write: { threads: [markShown(threadRecord(threadRef, snapshot), comment)] },
-    result: undefined,
-  }));
+/** What `syncComment` would write if the ledger were `snapshot`. Noting it with another write saves a push. */
+export async function foreseeDraft(
+  context: ActionContext,
+  threadRef: ThreadRef,
+  snapshot: LedgerSnapshot,
+  options: SyncOptions,
+): Promise<CommentDraft | undefined> {
+  const view = await viewThread(context, threadRef, snapshot, options);
+  const { own } = findLabelChange(threadRef, view.thread.labels ?? [], view.content.gate, view.governance);
+  const draft = draftComment(view, options.comments, own);
+  return draft && !isOnShow(view.thread, draft, options.comments) ? draft : undefined;
 }
 
-/** Gives the edited comment, if the ledger seemed to know already which plan it shows. */
-async function writePlanComment(
-  { forge, ledger }: ActionContext,
+type ThreadView = Awaited<ReturnType<typeof viewThread>>;
+
+async function viewThread(
+  context: ActionContext,
   threadRef: ThreadRef,
-  thread: ThreadRecord,
-  { body, revision, comments, labels }: { body: string; revision: string; comments: Comment[]; labels: string[] },
-): Promise<Comment | undefined> {
-  const { number } = threadRef;
-  const old = findPlanComment(comments, thread);
-  const duplicates = comments.filter(
-    (one) => one.bot && one !== old && old?.id === thread.comment && revisionIn(thread, one),
-  );
-  for (const { id } of duplicates) await forge.deleteComment(id);
-  if (old && old.id === thread.comment && textDigest(old.body) === textDigest(body)) return undefined;
+  snapshot: LedgerSnapshot,
+  options: SyncOptions,
+) {
+  const isOpen = threadRef.state === "open";
+  const stage = threadRef.kind === "issue" ? "issue" : isOpen ? "open" : "merged";
+  const reviewContext = await fetchReviewContext(context, threadRef, snapshot);
+  const { thread, approverContext } = reviewContext;
+  const gate = evaluateGate(reviewContext, isOpen ? threadRef.head : undefined);
+  const outdated = await findOutdatedPlans(context, threadRef, gate, snapshot);
+  const applyStatus = { ...findApplyStatus(threadRef, gate, snapshot, options.comments), outdated };
+  const content = { gate, prefix: options.prefix, revision: thread.revisions.at(-1), stage, applyStatus } as const;
+  return { thread, governance: approverContext.governance, content };
+}
 
-  await ledger.update(`Draft the comment on #${number}`, (snapshot) => ({
-    write: { threads: [addOwnLabels(addCommentText(threadRecord(threadRef, snapshot), body, revision), labels)] },
-    result: undefined,
-  }));
-  const id = old?.id ?? thread.comment;
-  const edited = id === undefined ? undefined : await forge.editComment(id, body);
-  const comment = edited ?? (await forge.createComment(number, body));
-  if (comment.id === thread.comment && thread.shown.at(-1)?.revision === revision) return comment;
-
-  const recorded = await ledger.update(`Show plan ${revision} on #${number}`, (snapshot) => {
-    const now = threadRecord(threadRef, snapshot);
-    if (now.comment !== thread.comment && now.comment !== comment.id) return { result: now.comment };
-    return { write: { threads: [setPlanComment(now, comment)] }, result: comment.id };
-  });
-  if (recorded === undefined || recorded === comment.id) return undefined;
-  // Two runs each made a comment, and the other one was recorded first.
-  await forge.deleteComment(comment.id);
-  return forge.editComment(recorded, body);
+/** A thread gets its comment only once there is something to say. */
+function draftComment(
+  { thread, content }: ThreadView,
+  comments: Comment[],
+  labels: string[],
+): CommentDraft | undefined {
+  const { revision, gate } = content;
+  const hasComment = thread.comment !== undefined || findPlanComment(comments, thread) !== undefined;
+  if (!revision || !(hasComment || gate.clusters.length + gate.blockers.length > 0)) return undefined;
+  return { body: `${planComment(content)}\n${PLAN_MARKER}`, revision: revision.id, labels };
 }

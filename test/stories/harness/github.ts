@@ -196,7 +196,9 @@ export class StoryGitHub {
   }
 
   private pullEvent(number: number, by = "alice"): StoryEvent {
-    return { kind: "pull", number, readOnly: false, dependabot: by === "dependabot[bot]" };
+    const { state, baseBranch, head } = this.pull(number);
+    const toPlan = state === "open" && baseBranch === "main" ? head : undefined;
+    return { kind: "pull", number, readOnly: false, dependabot: by === "dependabot[bot]", head: toPlan };
   }
 
   private commentEvent(number: number, comment: Comment): StoryEvent {

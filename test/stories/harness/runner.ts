@@ -87,7 +87,6 @@ export class StoryRunner {
       job: name,
       push,
       parallel: 4,
-      commandsReadAt: new Map(),
       onLock: () => undefined,
     };
   }
