@@ -114,13 +114,14 @@ export class GitHubAdmin {
   }
 
   /** The requests since the last call. `bytes` are git's. */
-  takeTraffic(): { rest: number; git: number; pushes: number; bytes: number } {
+  takeTraffic(): { rest: number; git: number; pushes: number; listings: number; bytes: number } {
     const all = this.requests.splice(0);
     const git = all.filter(({ operation }) => /^git\/(?:refs|fetch|push)$/.test(operation));
     return {
       rest: all.filter(({ path }) => path.startsWith(API_PREFIX)).length,
       git: git.length,
       pushes: git.filter(({ operation }) => operation === "git/push").length,
+      listings: git.filter(({ listsRefs }) => listsRefs).length,
       bytes: git.reduce((sum, { bytes = 0 }) => sum + bytes, 0),
     };
   }

@@ -18,6 +18,8 @@ export interface LoggedRequest {
   status?: number;
   /** Of both bodies. */
   bytes?: number;
+  /** It only asks git where some branches are. */
+  listsRefs?: boolean;
 }
 
 export class Server {
@@ -56,6 +58,7 @@ export class Server {
       ? restEndpoint(this.state, request)
       : this.transport.endpoint(request);
     const logged: LoggedRequest = { operation: endpoint.operation, method, path };
+    if (request.body.includes("command=ls-refs")) logged.listsRefs = true;
     this.requests.push(logged);
     const serve = () => {
       dropEndedTokens(this.state);
