@@ -26,7 +26,7 @@ export default async function eks() {
       pullRuns(world, ROUNDS, exampleFiles("eks"), /aws_eks_cluster/),
     ]);
     const what = "A whole pull request run on examples/eks, against the bare init, plan and show";
-    return [atMost(what, action / bare, 1.1, seconds(action, bare))];
+    return [atMost(what, action / bare, 1.05, seconds(action, bare))];
   } finally {
     await Promise.all([world.github.stop(), moto.stop()]);
   }

@@ -18,6 +18,7 @@ describe("pull requests", () => {
       baseBranch: "main",
       fork: true,
       labels: ["size/S"],
+      commentCount: 0,
     });
     github.close(1);
     github.merge(2);
