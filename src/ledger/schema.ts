@@ -16,7 +16,6 @@ const text = z.string();
 const texts = z.array(text);
 const count = z.number().int().nonnegative();
 const time = z.number();
-const commit = text.regex(/^[\da-f]{40}(?:[\da-f]{24})?$/);
 const byName = <T extends z.ZodType>(item: T) => z.record(text, item);
 
 const attributes = z.array(attributeSchema);
@@ -28,7 +27,7 @@ const holder = z.discriminatedUnion("kind", [
 
 const cluster = z.object({
   name: text,
-  since: commit.optional(),
+  since: text.optional(),
   converged: z.object({ commit: text, inputs: text, at: time }).optional(),
   inputRules: z.number().optional(),
   observed: z.object({ plan: z.array(z.string()), apply: z.array(z.string()) }).optional(),
@@ -76,8 +75,7 @@ const thread = z.object({
   number: count,
   kind: z.enum(["pull", "issue"]),
   authors: texts,
-  policyAt: commit.optional(),
-  revisions: z.array(z.object({ id: text, head: commit, startedAt: time, plans: texts })),
+  revisions: z.array(z.object({ id: text, head: text, startedAt: time, plans: texts })),
   plans: byName(planRecord),
   drafts: z.array(z.object({ text, revision: text })),
   shown: z.array(z.object({ revision: text, at: time })),
@@ -190,7 +188,7 @@ export function formatStored(data: object): string {
   return `${formatJson({ version: LEDGER_VERSION, ...data }, "")}\n`;
 }
 
-function damaged(path: string, location: string, why: string): Problem {
+export function damaged(path: string, location: string, why: string): Problem {
   return new Problem({
     what: `The ledger's ${path} ${location} is damaged: ${why}.`,
     fix: "Restore its last good version, or fix it by hand. Slipway does not overwrite it.",

@@ -3,7 +3,8 @@ import { unlessThrown } from "../lib/unless-thrown.ts";
 import { threadsNamedBy, type Decide, type LedgerSnapshot, type LedgerWrite } from "../model/ledger.ts";
 import { addPruned, INDEX_PATH } from "./pruned-index.ts";
 import { PrunedThreads } from "./pruned-threads.ts";
-import { clusterNameAt, CLUSTERS, decode, encode, formatStored, threadNumberAt, THREADS } from "./schema.ts";
+import { readRecord, type StoredRecord } from "./references.ts";
+import { clusterNameAt, CLUSTERS, encode, formatStored, threadNumberAt, THREADS } from "./schema.ts";
 import type { LedgerFiles, RecordFormat } from "./schema.ts";
 
 /** A snapshot, with what it was opened from. */
@@ -17,11 +18,14 @@ export type FileEdits = Map<string, string | null>;
 
 /** A record is decoded when it is first asked for, so a damaged one stops only what needs it. */
 export function openSnapshot(files: LedgerFiles, pruned = new PrunedThreads()): StoredSnapshot {
-  const cachedReader = <R, Key>(format: RecordFormat<R, Key>, textOf: (key: Key) => string | undefined) => {
+  const cachedReader = <R extends StoredRecord, Key>(
+    format: RecordFormat<R, Key>,
+    textOf: (key: Key) => string | undefined,
+  ) => {
     const records = new Map<Key, R>();
     return (key: Key): R | undefined => {
       const text = records.has(key) ? undefined : textOf(key);
-      if (text !== undefined) records.set(key, decode(format, key, text, files.location));
+      if (text !== undefined) records.set(key, readRecord(format, key, text, files.location));
       return records.get(key);
     };
   };

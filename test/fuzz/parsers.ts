@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { FAILSAFE_SCHEMA, load } from "js-yaml";
 import { commandsIn, mightContainCommand } from "../../src/event/parse.ts";
 import { parseYamlDocuments } from "../../src/kube/yaml.ts";
-import { CLUSTERS, decode, encode, THREADS } from "../../src/ledger/schema.ts";
+import { readRecord } from "../../src/ledger/references.ts";
+import { CLUSTERS, encode, THREADS } from "../../src/ledger/schema.ts";
 import { findBackendBlocks } from "../../src/lib/hcl/backend.ts";
 import { listWords, parseBlockBody, parseHcl, readLiterals } from "../../src/lib/hcl/items.ts";
 import { lexHcl } from "../../src/lib/hcl/lexer.ts";
@@ -152,7 +153,9 @@ const codeowners: FuzzedParser = {
 };
 
 const stored = (path) => readFileSync(new URL(`../ledger/fixtures/v1/${path}`, import.meta.url), "utf8");
-const RECORDS = [stored("clusters/prod.json"), stored("threads/0/7.json")];
+const RECORDS = [stored("clusters/prod.json"), stored("threads/0/7.json")].map((text) =>
+  text.replace(/"(c\d)"/g, (_, short) => `"${short.repeat(20)}"`),
+);
 const RECORD_DATA = RECORDS.map((text) => JSON.parse(text));
 
 const ledger: FuzzedParser = {
@@ -163,7 +166,7 @@ const ledger: FuzzedParser = {
   check(text) {
     const [format, key] = text.includes('"revisions"') ? [THREADS, 7] : [CLUSTERS, "prod"];
     const record = unlessRefused(
-      () => decode(format, key, text, "here"),
+      () => readRecord(format, key, text, "here"),
       ([{ what }]) => assert.match(what, /^The ledger's \S+ here (?:is damaged|has version)/),
     );
     if (!record) return false;
@@ -172,7 +175,7 @@ const ledger: FuzzedParser = {
     for (const commit of commits) if (commit !== undefined) assert.match(commit, /^[\da-f]{40,64}$/);
     if (format === THREADS) assert.ok([editsDigest(record), latestPlan(record, "prod")][0]);
     else assert.ok(stateOf(record) && Number.isInteger(oldestKnownSeq(record)));
-    assert.deepEqual(decode(format, key, ` ${encode(format, record)}`, "here"), record);
+    assert.deepEqual(readRecord(format, key, ` ${encode(format, record)}`, "here"), record);
     return true;
   },
 };

@@ -1,0 +1,33 @@
+import type { ClusterRecord } from "../model/ledger.ts";
+import type { ThreadRecord } from "../model/thread.ts";
+import { damaged, decode, type RecordFormat } from "./schema.ts";
+
+const COMMIT = /^[\da-f]{40}(?:[\da-f]{24})?$/;
+
+export type StoredRecord = ClusterRecord | ThreadRecord;
+
+/** Like `decode`, but a record is also damaged if what it names could be no commit or plan. */
+export function readRecord<R extends StoredRecord, Key>(
+  format: RecordFormat<R, Key>,
+  key: Key,
+  text: string,
+  location: string,
+): R {
+  const record = decode(format, key, text, location);
+  const why = findBadReference(record);
+  if (why) throw damaged(format.pathOf(key), location, why);
+  return record;
+}
+
+function findBadReference(record: StoredRecord): string | undefined {
+  const isThread = "revisions" in record && "number" in record;
+  const commits: unknown[] = isThread ? [record.policyAt, ...record.revisions.map(({ head }) => head)] : [record.since];
+  const short = commits.find((commit) => commit !== undefined && !(typeof commit === "string" && COMMIT.test(commit)));
+  if (short !== undefined) return `${JSON.stringify(short)} is not the full ID of a commit`;
+  const plans = isThread
+    ? [...record.revisions.flatMap((one) => one.plans), ...record.approvals.map(({ plan }) => plan)]
+    : [];
+  // Plans are looked up in a plain object, which has such names as `constructor` of its own accord.
+  const inherited = plans.find((id) => id in Object.prototype);
+  return inherited && `"${inherited}" is not the ID of a plan`;
+}
