@@ -23,8 +23,9 @@ export async function markRootGaps(
       "WARNING",
       "It has no backend, so its state is a local file. The CLI can use it; the action needs a remote backend.",
     );
-  const lacks =
-    backend?.lacks.filter((key) => !keys.includes("backendConfig") && !keys.includes(`backendConfig.${key}`)) ?? [];
+  const backendFiles = await readTextFiles(layout, [draft.settings.backendConfig?.value ?? []].flat());
+  const inFiles = backendFiles.flatMap(listAssignedKeys);
+  const lacks = backend?.lacks.filter((key) => !inFiles.includes(key) && !keys.includes(`backendConfig.${key}`)) ?? [];
   draft.isStateUnknown = lacks.length > 0;
   if (draft.isStateUnknown)
     addRemark(
