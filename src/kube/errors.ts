@@ -44,6 +44,11 @@ export function toDiagnostics(error: unknown): Diagnostic[] {
   return error.findings.map(({ at, what, fix }) => ({ summary: what, fix, class: "permanent", ...(at && { at }) }));
 }
 
+/** A diagnostic that names its object. */
+export function aboutObject(address: string, diagnostic: Diagnostic): Diagnostic {
+  return diagnostic.address ? diagnostic : { ...diagnostic, address, summary: `${address}: ${diagnostic.summary}` };
+}
+
 /** Runs `act`, and turns the errors that it is expected to throw into redacted diagnostics. */
 export async function catchAsOutcome<T>(act: () => Promise<T>, secrets?: Secrets): Promise<Outcome<T>> {
   try {

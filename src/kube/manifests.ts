@@ -5,7 +5,7 @@ import { parseYamlDocuments } from "./yaml.ts";
 
 /** Metadata that the server sets. A manifest has it when it was exported by `kubectl get`. */
 const SERVER_SET_METADATA = ["uid", "resourceVersion", "generation", "creationTimestamp", "selfLink", "managedFields"];
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /**
  * Parses the objects in a file or in a tool's output. Lists are flattened, and a Secret's `stringData` becomes `data`.
@@ -94,7 +94,7 @@ function checkSecret(secret: JsonMap): Omit<Finding, "at"> | undefined {
   return undefined;
 }
 
-function normalizeManifest(written: KubeObject): KubeObject {
+export function normalizeManifest(written: KubeObject): KubeObject {
   const metadata = omitKeys(written.metadata, SERVER_SET_METADATA);
   if (isJsonMap(metadata.annotations)) metadata.annotations = omitKeys(metadata.annotations, [LAST_APPLIED]);
   const object = { ...omitKeys(written, ["status"]), metadata } as KubeObject;

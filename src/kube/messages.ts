@@ -8,3 +8,8 @@ export function abbreviateList(names: string[], limit = 5): string {
   const more = names.length - limit;
   return names.slice(0, limit).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
+
+export function limitNotes(notes: string[], limit = 10): string[] {
+  const more = notes.length - limit;
+  return more > 0 ? [...notes.slice(0, limit), `There are ${more} more like these.`] : notes;
+}

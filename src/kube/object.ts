@@ -1,12 +1,15 @@
 import type { Location } from "../model/problem.ts";
 import { textAt, type JsonMap } from "./json.ts";
+import type { FieldSet } from "./ownership/field-set.ts";
 
 export interface ManagedFields {
   manager?: string;
   operation?: string;
   subresource?: string;
   time?: string;
-  fieldsV1?: JsonMap;
+  apiVersion?: string;
+  fieldsType?: string;
+  fieldsV1?: FieldSet;
 }
 
 export interface KubeObject extends JsonMap {

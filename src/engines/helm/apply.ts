@@ -12,6 +12,7 @@ import { runHelm, toHelmDiagnostic, type HelmCli } from "./cli.ts";
 import { fetchReleaseHistory } from "./history.ts";
 import type { LocatedObject } from "./locate.ts";
 import type { HelmPlan } from "./plan.ts";
+import { finishRemovals, prepareRemovals } from "./remove-fields.ts";
 import type { HelmStage } from "./stage.ts";
 import { watchHooks, type WatchedHelm } from "./watch-hooks.ts";
 
@@ -32,15 +33,18 @@ export async function applyHelmPlan(helm: HelmCli, plan: HelmPlan, onChange: OnC
   forgetHelmApply(helm);
   if (!plan.command) return { outcome: succeeded(undefined), started: [], completed: [], killed: false };
 
-  const leftovers: string[] = [];
-  const prepared = await withKubeClient(attempt, { shell, secrets: context.secrets }, async (client) => {
+  const access = { shell, secrets: context.secrets };
+  const started: string[] = [];
+  const prepared = await withKubeClient(attempt, access, async (client) => {
     await checkPlanIsCurrent(helm, client, plan);
     for (const leftover of plan.leftovers.toReversed()) {
-      leftovers.push(leftover.address);
+      started.push(leftover.address);
       await deleteLeftover(client, leftover);
     }
+    started.push(...plan.dropped.map(({ desired }) => desired.address).filter((one) => addresses.includes(one)));
+    await prepareRemovals(client, plan.dropped, plan.serverSide);
   });
-  if (!prepared.ok) return { ...failedBeforeHelm(...prepared.diagnostics), started: leftovers };
+  if (!prepared.ok) return { ...failedBeforeHelm(...prepared.diagnostics), started };
 
   writeFileSync(addressFile, JSON.stringify({ version: 1, addresses }));
   for (const address of addresses) onChange(address, "started");
@@ -48,11 +52,16 @@ export async function applyHelmPlan(helm: HelmCli, plan: HelmPlan, onChange: OnC
   const args = [...plan.command, timeout];
   const watched = await watchHooks(helm, plan, (cli) => runHelm(cli, args, { mutates: true, log }));
   const { exit, interrupted } = watched;
-  for (const address of addresses) onChange(address, exit.code === 0 ? "completed" : "failed");
+  const removed =
+    exit.code === 0 && plan.dropped.length > 0
+      ? await withKubeClient(attempt, access, (client) => finishRemovals(client, plan.dropped))
+      : succeeded(undefined);
+  for (const address of addresses) onChange(address, exit.code === 0 && removed.ok ? "completed" : "failed");
   const hooks = exit.code === 0 ? [] : await describeFailedHooks(helm);
   // A chart's notes come after these lines, and may hold a password.
   const output = exit.stdout.split(/^NOTES:$/m)[0] ?? "";
   for (const line of output.split("\n").filter(Boolean)) context.print(context.secrets.redact(line));
+  if (!removed.ok) return { outcome: removed, started: addresses, completed: [], killed: false };
   const killed = exit.code === null && !attempt.signal.aborted && !interrupted;
   return buildReport(helm, addresses, { ...watched, killed }, hooks);
 }

@@ -55,8 +55,13 @@ export function hasKeepPolicy({ live, object }: LocatedObject): boolean {
   return [live, object].some((one) => one?.metadata.annotations?.["helm.sh/resource-policy"] === "keep");
 }
 
-export function belongsToRelease({ live }: LocatedObject, { settings }: HelmStage): boolean {
+/** The release that the live object's annotations name. */
+export function releaseOf({ live }: LocatedObject): { name?: string; namespace?: string } {
   const annotations = live?.metadata.annotations ?? {};
-  const [name, namespace] = ["name", "namespace"].map((key) => annotations[`meta.helm.sh/release-${key}`]);
+  return { name: annotations["meta.helm.sh/release-name"], namespace: annotations["meta.helm.sh/release-namespace"] };
+}
+
+export function belongsToRelease(located: LocatedObject, { settings }: HelmStage): boolean {
+  const { name, namespace } = releaseOf(located);
   return name === settings.release && namespace === settings.namespace;
 }

@@ -1,11 +1,14 @@
 import { buildObjectChange, comparableFields } from "../../kube/changes.ts";
 import { isSelfDeletingJob } from "../../kube/jobs.ts";
 import { isBuiltIn, type KubeObject } from "../../kube/object.ts";
+import { stepsTo } from "../../kube/ownership/live-field.ts";
+import { findUnremoved, shownFields } from "../../kube/ownership/removals.ts";
 import { projectOntoDeclared } from "../../kube/projection.ts";
 import { attributesBetween, type Change } from "../../model/change.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { ABSENT, type Value } from "../../model/value.ts";
 import { differsInKnownFields, liveSatisfies, overlayLive } from "./compare.ts";
+import { HELM_MANAGER, type DroppedFields } from "./dropped-fields.ts";
 import { hasKeepPolicy, type LocatedObject } from "./locate.ts";
 import type { RenderPair } from "./render.ts";
 import type { RenderedObject } from "./rendered-objects.ts";
@@ -40,6 +43,7 @@ export interface ObjectDiffOptions {
 export function diffObject(
   desired: DesiredObject,
   deployed: RenderedObject | undefined,
+  dropped: DroppedFields | undefined,
   { secrets, serverSide, resuming }: ObjectDiffOptions,
 ): ObjectDiff {
   const { ref, live, fields } = desired;
@@ -47,12 +51,16 @@ export function diffObject(
   const before = comparableFields(ref, deployed.object, secrets);
   const edited = differsInKnownFields(before, fields) || deployed.object.apiVersion !== desired.object.apiVersion;
   if (!live && isSelfDeletingJob(desired.object)) return { change: planCreation(desired), forcesUpgrade: edited };
-  if (!live) return { change: planCreation(desired), drift: buildObjectChange(desired, "delete"), forcesUpgrade: true };
+  if (!live || !dropped)
+    return { change: planCreation(desired), drift: buildObjectChange(desired, "delete"), forcesUpgrade: true };
 
-  const liveFields = (declared: KubeObject) => comparableFields(ref, projectOntoDeclared(live, declared, ""), secrets);
+  const { removals, unlisted, left } = dropped;
+  const liveFields = (declared: KubeObject, removed = unlisted) =>
+    comparableFields(ref, projectOntoDeclared(live, declared, shownFields(removed)), secrets);
   // A live object can have every desired field and still have one that is to be removed.
   const removalsDone = () =>
-    !liveSatisfies(before, liveFields(deployed.object), true) || liveSatisfies(before, fields, true);
+    unlisted.length + findUnremoved(live, removals, HELM_MANAGER).length === 0 &&
+    (!liveSatisfies(before, liveFields(deployed.object), true) || liveSatisfies(before, fields, true));
   if (resuming && liveSatisfies(fields, liveFields(desired.object), serverSide) && removalsDone())
     return { forcesUpgrade: false };
 
@@ -63,14 +71,16 @@ export function diffObject(
       : before;
   // Client-side, Helm patches a custom resource without reading its live state, so it does not revert drift there.
   const revertsDrift = serverSide || (isBuiltIn(ref) && !/^(?:CustomResourceDefinition|APIService)$/.test(ref.kind));
+  const staying = new Set(serverSide ? left.map(({ field }) => stepsTo(field).join()) : []);
   const update = (from: Value, to: Value) => {
-    const attributes = attributesBetween(from, to);
+    const attributes = attributesBetween(from, to).filter(({ path }) => !staying.has(path.join()));
     return attributes.length > 0 ? buildObjectChange(desired, "update", attributes) : undefined;
   };
+  const from = unlisted.length > 0 ? liveFields(desired.object, removals) : revertsDrift ? current : before;
   return {
-    change: update(revertsDrift ? current : before, fields),
+    change: update(from, fields),
     drift: resuming ? undefined : update(before, current),
-    forcesUpgrade: edited || (revertsDrift && differsInKnownFields(current, fields)),
+    forcesUpgrade: edited || unlisted.length > 0 || (revertsDrift && differsInKnownFields(current, fields)),
   };
 }
 

@@ -7,7 +7,16 @@ import { kindDefinedBy, qualifiedKind, type KubeObject } from "../../kube/object
 import type { Change } from "../../model/change.ts";
 import type { PlannedStage } from "../../model/plan.ts";
 import type { HelmCli } from "./cli.ts";
-import { CHART_LABEL, fetchReleaseHistory, isReleaseStuck, stuckReleaseError, type ReleaseHistory } from "./history.ts";
+import { findDroppedFields, type DroppedFields } from "./dropped-fields.ts";
+import { explainForeignObjects } from "./foreign-objects.ts";
+import {
+  CHART_LABEL,
+  fetchReleaseHistory,
+  isReleaseStuck,
+  stuckReleaseError,
+  type ReleaseHistory,
+  type ReleaseRevision,
+} from "./history.ts";
 import {
   belongsToRelease,
   createObjectLocator,
@@ -15,7 +24,7 @@ import {
   type LocatedObject,
   type ObjectLocator,
 } from "./locate.ts";
-import { crdNotes, historyNotes, NO_LOOKUP_NOTE, volatileNotes } from "./notes.ts";
+import { crdNotes, historyNotes, NO_LOOKUP_NOTE, ownershipNotes, volatileNotes } from "./notes.ts";
 import { diffObject, diffRemovedObjects, planCreation, planRemoval, type ObjectDiff } from "./object-diff.ts";
 import { diffRelease, listHooksRunBy, releaseTarget } from "./release-diff.ts";
 import { releaseArgs, renderForCluster, renderOffline, type ReleaseInputs, type RenderPair } from "./render.ts";
@@ -31,6 +40,9 @@ export interface HelmPlan {
   historyVersion: string;
   /** Objects that a failed revision created, and that Helm would never delete. */
   leftovers: LocatedObject[];
+  dropped: DroppedFields[];
+  /** Helm applies this release server-side. */
+  serverSide: boolean;
   /** The release's objects once the plan is applied. */
   rendering: RenderedChart;
 }
@@ -50,7 +62,9 @@ export async function planRelease(
   const { base, last } = history;
   if (last && isReleaseStuck(last) && helm.context.phase === "apply") throw stuckReleaseError(helm, last);
 
-  const renders = await renderForCluster(inputs, client, history);
+  const renders = await renderForCluster(inputs, client, history).catch((error: unknown) =>
+    explainForeignObjects(error, inputs, client, history),
+  );
   const unserved = await findUnservedKinds(client, renders, Boolean(base));
   if (unserved && !followsChanges) {
     const fix = "Install its CRD in an earlier stage, or check the chart against this version of Kubernetes.";
@@ -59,8 +73,12 @@ export async function planRelease(
   const locate = createObjectLocator(helm, client, [...renders.crds, ...renders.desired.objects]);
   const located = await locate(renders.desired.objects);
   const desired = toDesiredObjects(located, renders.second.objects, secrets);
-  const deployed = new Map((await locate(base?.rendering.objects ?? [])).map((one) => [one.address, one]));
+  const objectsOf = async (revision?: ReleaseRevision) =>
+    new Map((await locate(revision?.rendering.objects ?? [])).map((one) => [one.address, one]));
+  const deployed = await objectsOf(base);
   const serverSide = helm.major >= 4 && (!base || last?.json.apply_method === "ssa");
+  const revisions = { deployed, failed: await objectsOf(last === base ? undefined : last), serverSide };
+  const dropped = await findDroppedFields(client, desired, revisions);
   const diffOptions = { secrets, serverSide, resuming: last?.status !== "deployed" };
   const crds = await locate(renders.crds);
   const namespace = base ? [] : await planNamespace(helm, client, desired);
@@ -69,7 +87,7 @@ export async function planRelease(
   const release = diffRelease(inputs, renders, history);
   const diffs: ObjectDiff[] = [
     release,
-    ...desired.map((one) => diffObject(one, deployed.get(one.address), diffOptions)),
+    ...desired.map((one) => diffObject(one, deployed.get(one.address), dropped.get(one.address), diffOptions)),
     ...diffRemovedObjects(deployed, located, desired, renders),
   ];
   const volatile = listVolatilePaths(desired, renders, helm);
@@ -94,7 +112,7 @@ export async function planRelease(
   ];
   const notes = [
     ...historyNotes(helm, history),
-    ...(runsHelm ? volatileNotes(volatile) : []),
+    ...(runsHelm ? [...volatileNotes(volatile), ...ownershipNotes([...dropped.values()], revisions)] : []),
     ...(base ? crdNotes(crds, helm) : []),
     ...(unserved
       ? [`The cluster does not serve ${unserved} yet. Unless an earlier stage adds that, the apply fails.`]
@@ -119,6 +137,8 @@ export async function planRelease(
     command: runsHelm ? command : undefined,
     historyVersion: history.historyVersion,
     leftovers,
+    dropped: [...dropped.values()].filter(({ removals, left }) => removals.length + left.length > 0),
+    serverSide,
     rendering,
   };
 }
@@ -154,7 +174,15 @@ export async function planUninstall(helm: HelmCli, client: KubeClient): Promise<
     blank: !last,
   };
   const command = ["uninstall", helm.settings.release, `--namespace=${helm.settings.namespace}`, "--wait"];
-  return { planned, command: last && command, historyVersion, leftovers, rendering: EMPTY_RENDER };
+  return {
+    planned,
+    command: last && command,
+    historyVersion,
+    leftovers,
+    dropped: [],
+    serverSide: false,
+    rendering: EMPTY_RENDER,
+  };
 }
 
 export async function previewRelease(inputs: ReleaseInputs): Promise<Pick<PlannedStage, "changes" | "pins">> {

@@ -44,7 +44,7 @@ export async function renderForCluster(
   const online = ["--dry-run=server", ...(helm.major < 4 ? ["--validate"] : [])];
   const asUpgrade = base ? ["--is-upgrade"] : [];
   try {
-    if (base && !(last && isReleaseStuck(last))) return { ...(await renderUpgrade(inputs, online)), crds };
+    if (base && !(last && isReleaseStuck(last))) return { ...(await renderUpgrade(inputs, online, base.json)), crds };
     return { ...(await renderTwice(inputs, online, asUpgrade)), crds };
   } catch (error) {
     if (!(error instanceof DiagnosticsError) || !UNKNOWN_KIND.test(error.message)) throw error;
@@ -58,21 +58,25 @@ export async function renderOffline(inputs: ReleaseInputs): Promise<RenderPair> 
   return { ...(await renderTwice(inputs, [], [])), crds: await renderCrds(inputs, () => Promise.resolve([])) };
 }
 
-async function renderUpgrade(inputs: ReleaseInputs, online: string[]) {
+/** With the cluster's capabilities, but none of Helm's checks against its objects. */
+export async function renderUnchecked(inputs: ReleaseInputs, client: KubeClient): Promise<RenderedChart> {
+  return parse(inputs, await template(inputs, await fetchCapabilityFlags(client)));
+}
+
+async function renderUpgrade(inputs: ReleaseInputs, online: string[], deployed: ReleaseJson) {
   const args = ["upgrade", ...releaseArgs(inputs), "--reset-values", "--dry-run=server", "--output=json"];
   const upgrade = async () => JSON.parse(await runHelmOrThrow(inputs.helm, args)) as ReleaseJson;
   const release = await upgrade();
   const desired = parse(inputs, joinManifests(release));
-  await waitForNextSecond(joinManifests(release));
+  if (joinManifests(release) !== joinManifests(deployed)) await waitForNextSecond();
   // A chart may refuse to render as an install while its release exists.
   const second = await template(inputs, online).catch(async () => joinManifests(await upgrade()));
   return { desired, second: parse(inputs, second), config: release.config ?? {} };
 }
 
 async function renderTwice(inputs: ReleaseInputs, flags: string[], firstOnly: string[]) {
-  const first = await template(inputs, [...flags, ...firstOnly]);
-  const desired = parse(inputs, first);
-  await waitForNextSecond(first);
+  const desired = parse(inputs, await template(inputs, [...flags, ...firstOnly]));
+  await waitForNextSecond();
   return { desired, second: parse(inputs, await template(inputs, flags)) };
 }
 
@@ -95,11 +99,9 @@ function parse({ helm }: ReleaseInputs, output: string): RenderedChart {
   return parseRenderedChart(output, helm.context.secrets);
 }
 
-/** A timestamp in whole seconds would be the same in two quick renders, and so would not be found volatile. */
-async function waitForNextSecond(text: string): Promise<void> {
-  const now = new Date();
-  const timestampParts = [now.getFullYear(), now.getUTCFullYear(), Math.floor(now.getTime() / 1e7)];
-  if (timestampParts.some((part) => text.includes(String(part)))) await systemClock.sleep(1001 - now.getMilliseconds());
+/** A time in whole seconds would be the same in two quick renders. It may be encoded or hashed, so no text tells. */
+function waitForNextSecond(): Promise<void> {
+  return systemClock.sleep(1001 - new Date().getMilliseconds());
 }
 
 /** The flags that tell a render what the cluster serves, once it has `crds` too. */

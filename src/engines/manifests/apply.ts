@@ -4,6 +4,9 @@ import { DiagnosticsError, toDiagnostics } from "../../kube/errors.ts";
 import { checkSameCluster } from "../../kube/identity.ts";
 import { isSelfDeletingJob } from "../../kube/jobs.ts";
 import { kindDefinedBy, objectAddress, type KubeObject } from "../../kube/object.ts";
+import { declaredFieldsOf } from "../../kube/ownership/live-field.ts";
+import { fieldsAppliedBy } from "../../kube/ownership/managers.ts";
+import { findFieldChanges } from "../../kube/ownership/removals.ts";
 import { waitUntilReady } from "../../kube/wait.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { systemClock } from "../../system/clock.ts";
@@ -14,6 +17,7 @@ import { CREATING, deleteInventory, REPLACING, shortUid, writeInventory, type In
 import type { DeclaredObject } from "./locate.ts";
 import type { ObjectOperation } from "./operation.ts";
 import type { ManifestsPlan } from "./plan.ts";
+import { FIELD_MANAGER } from "./server-side-apply.ts";
 import type { ConnectedStage } from "./stage.ts";
 import { applyWaveOf, groupIntoWaves, WEBHOOK_WAVE } from "./waves.ts";
 import { applyObject, requestDeletion, waitUntilGone } from "./write.ts";
@@ -59,7 +63,7 @@ async function recordIntent(
     const uids = { create: CREATING, replace: REPLACING, update: live && shortUid(live) };
     const uid = change.action in uids ? uids[change.action as keyof typeof uids] : undefined;
     if (uid === undefined || apply.entries.get(key)?.uid === uid) continue;
-    apply.entries.set(key, { ref, uid });
+    apply.entries.set(key, { ref, uid, fields: {} });
     changed = true;
   }
   if (rename) apply.log.mark(rename.address, "started");
@@ -105,6 +109,7 @@ async function runApplyOperation(
     ref,
     uid: shortUid(object),
     appliedDigest: digestIfRewritten(apply, declared, object),
+    fields: declaredFieldsOf(object, declared.object),
   });
   if (action === "import") apply.inventoryOnly.push(address);
   else apply.log.mark(address, "completed");
@@ -116,7 +121,11 @@ function digestIfRewritten(
   applied: KubeObject,
 ): string | undefined {
   if (isSelfDeletingJob(object)) return digestApplied(object);
-  const { projected, attributes } = diffAgainstLive(object, applied, context.secrets);
+  const { removals } = findFieldChanges(applied, object, {
+    manager: FIELD_MANAGER,
+    former: fieldsAppliedBy(applied, FIELD_MANAGER) ?? {},
+  });
+  const { projected, attributes } = diffAgainstLive(object, applied, context.secrets, removals);
   return attributes.length > 0 ? digestApplied(object, projected) : undefined;
 }
 

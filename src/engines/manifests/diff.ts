@@ -1,23 +1,26 @@
+import { isDeepStrictEqual } from "node:util";
 import { comparableFields } from "../../kube/changes.ts";
 import type { JsonMap } from "../../kube/json.ts";
 import { qualifiedKind, type KubeObject } from "../../kube/object.ts";
+import { shownFields, type FieldRemoval } from "../../kube/ownership/removals.ts";
 import { projectOntoDeclared } from "../../kube/projection.ts";
 import { digestOf } from "../../lib/digest.ts";
 import { attributesBetween, type Attribute } from "../../model/change.ts";
 import type { Secrets } from "../../model/secrets.ts";
 import { sameValue } from "../../model/value.ts";
-import { FIELD_MANAGER } from "./server-side-apply.ts";
 
 /**
- * How a live object differs from the declared one, in the declared fields and in those that were declared before. It
+ * How a live object differs from the declared one, in the declared fields and in those that are to be removed. It
  * needs no dry run, so a plan says the same whoever makes it, and whatever the server can validate just then.
  */
 export function diffAgainstLive(
   object: KubeObject,
   live: KubeObject,
   secrets: Secrets,
+  removals: FieldRemoval[] = [],
 ): { projected: JsonMap; attributes: Attribute[] } {
-  const projected = projectOntoDeclared(live, object, FIELD_MANAGER);
+  const projected = projectOntoDeclared(live, object, shownFields(removals));
+  if (isDeepStrictEqual(projected, object)) return { projected, attributes: [] };
   return {
     projected,
     attributes: attributesBetween(

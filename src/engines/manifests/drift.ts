@@ -1,4 +1,5 @@
 import { buildObjectChange } from "../../kube/changes.ts";
+import { describeField } from "../../kube/ownership/live-field.ts";
 import type { Change } from "../../model/change.ts";
 import { touchesFields } from "./diff.ts";
 import { isTrackedObject, type Inventory } from "./inventory.ts";
@@ -11,10 +12,13 @@ export function findObjectDrift(
   wasApplied: (key: string) => boolean,
 ): Change[] {
   return operations.flatMap((operation) => {
-    const { change, key, ref, live, conflicts = [] } = operation;
+    const { change, key, ref, live, conflicts = [], ownership } = operation;
     const target = { address: change.address, ref, live };
     if (change.action === "create") return !live && wasApplied(key) ? [buildObjectChange(target, "delete")] : [];
-    const fields = isInInventory(operation, inventory) ? conflicts.map(({ field }) => field) : [];
+    const substitutes = (ownership?.removals ?? []).filter(({ clashes, holders }) => clashes && holders.length > 0);
+    const fields = isInInventory(operation, inventory)
+      ? [...conflicts.map(({ field }) => field), ...substitutes.map(({ field }) => describeField(field))]
+      : [];
     const taken = fields.length > 0 ? change.attributes.filter((attribute) => touchesFields(attribute, fields)) : [];
     const undone = taken.map((attribute) => ({ ...attribute, before: attribute.after, after: attribute.before }));
     return undone.length > 0 ? [buildObjectChange(target, "update", undone)] : [];

@@ -1,14 +1,16 @@
 import { comparableFields } from "../../kube/changes.ts";
 import { DiagnosticsError, KubeError } from "../../kube/errors.ts";
 import { isBuiltIn, kindDefinedBy, qualifiedKind, type KubeObject } from "../../kube/object.ts";
+import { findUnremoved, shownFields } from "../../kube/ownership/removals.ts";
 import { projectOntoDeclared } from "../../kube/projection.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { sameValue, valueAt } from "../../model/value.ts";
 import { touchesFields } from "./diff.ts";
+import { dryRunApply } from "./dry-run-apply.ts";
 import { explainObjectError, findImmutableFields, limitDiagnostics, MISSING_OBJECT } from "./errors.ts";
 import type { DeclaredObject } from "./locate.ts";
-import type { FieldConflict, ObjectOperation, ValidatedOperation } from "./operation.ts";
-import { FIELD_MANAGER, serverSideApply } from "./server-side-apply.ts";
+import type { ObjectOperation, ValidatedOperation } from "./operation.ts";
+import { FIELD_MANAGER } from "./server-side-apply.ts";
 import type { ConnectedStage } from "./stage.ts";
 
 /** What the plan itself creates or changes, which a dry run cannot see. */
@@ -75,15 +77,11 @@ async function dryRunOperation(
     throw unknownKindError(stage, declared);
   }
 
-  const dryRun = (force: boolean) => serverSideApply(stage.client, resource, declared, { force, dryRun: true });
-  let conflicts: FieldConflict[] = [];
   try {
-    const served = await dryRun(false).catch((error: unknown) => {
-      conflicts = parseConflicts(error);
-      if (conflicts.length === 0) throw error;
-      return dryRun(true);
-    });
-    return { ...dropNoOpAttributes(stage, operation, declared, served), conflicts, force: conflicts.length > 0 };
+    const { served, conflicts } = await dryRunApply(stage.client, resource, declared, operation);
+    const putBack = findUnremoved(served, operation.ownership?.removals ?? [], FIELD_MANAGER);
+    const force = conflicts.length > 0;
+    return { ...dropNoOpAttributes(stage, operation, declared, served), conflicts, force, putBack };
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
     const immutable = findImmutableFields(error);
@@ -129,18 +127,11 @@ function dropNoOpAttributes(
   if (operation.change.action !== "update" || !operation.live) return operation;
   const after = comparableFields(
     object,
-    projectOntoDeclared(served, object, FIELD_MANAGER, operation.live),
+    projectOntoDeclared(served, object, shownFields(operation.ownership?.removals ?? []), operation.live),
     context.secrets,
   );
   const attributes = operation.change.attributes.filter(({ path, before }) => !sameValue(before, valueAt(after, path)));
   return { ...operation, change: { ...operation.change, attributes } };
-}
-
-function parseConflicts(error: unknown): FieldConflict[] {
-  const causes = error instanceof KubeError && error.status === 409 ? error.causes : [];
-  return causes
-    .filter(({ reason }) => reason === "FieldManagerConflict")
-    .map(({ message = "", field = "" }) => ({ manager: /"(.*?)"/.exec(message)?.[1] ?? "another manager", field }));
 }
 
 function unknownKindError({ context: { cluster, stage } }: ConnectedStage, { ref }: DeclaredObject): DiagnosticsError {

@@ -1,4 +1,4 @@
-import { KubeError, toDiagnostics } from "../../kube/errors.ts";
+import { aboutObject, KubeError, toDiagnostics } from "../../kube/errors.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import type { ObjectOperation } from "./operation.ts";
 
@@ -32,7 +32,7 @@ export function explainObjectError(
   }
   const lacksNamespace = error instanceof KubeError && error.message === `namespaces "${ref.namespace}" not found`;
   const fix = lacksNamespace && { fix: "Declare that Namespace in this stage or an earlier one." };
-  return toDiagnostics(error).map((one) => ({ ...own, ...one, summary: `${address}: ${one.summary}`, ...fix }));
+  return toDiagnostics(error).map((one) => ({ ...own, ...aboutObject(address, one), ...fix }));
 }
 
 /** One cause can fail thousands of objects. Errors that are not transient are kept first. */

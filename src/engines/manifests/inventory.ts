@@ -5,16 +5,20 @@ import { DiagnosticsError, KubeError } from "../../kube/errors.ts";
 import { textAt } from "../../kube/json.ts";
 import { listObjects } from "../../kube/live.ts";
 import { objectAddress, type KubeObject, type ObjectRef } from "../../kube/object.ts";
+import type { FieldSet } from "../../kube/ownership/field-set.ts";
 import { digestOf } from "../../lib/digest.ts";
 import type { StageContext } from "../../model/engine.ts";
 import { Problem } from "../../model/problem.ts";
+import { packDeclaredFields, unpackDeclaredFields } from "./declared-fields.ts";
 import { hasOurFieldManager } from "./server-side-apply.ts";
 
 const FORMAT = 1;
 const LABEL = "slipway/inventory";
 const NAMESPACE = "kube-system";
 const PATH = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
-/** A ConfigMap holds 1 MB. A longer list than this is compressed. */
+/** What a ConfigMap holds, less some room for its other keys. */
+const MAX_BYTES = 1000 * 1024;
+/** A longer list than this is compressed. */
 const PLAIN_BYTES = 256 * 1024;
 
 /** In place of a uid, while an object is being created or replaced. */
@@ -27,6 +31,8 @@ export interface InventoryEntry {
   uid: string;
   /** See `digestApplied`. */
   appliedDigest?: string;
+  /** The fields that its manifest declared at the last apply. The first release did not store them. */
+  fields?: FieldSet;
 }
 
 /** The objects that one stage has applied, by `objectAddress`. Only what is listed here is ever pruned. */
@@ -89,13 +95,15 @@ function parseInventory(stored: KubeObject): Inventory {
     throw new Problem({ what, fix: "Use a newer version of Slipway." });
   }
   const rows = ROWS.safeParse(decodeRows(stored)).data;
-  if (!rows || format !== String(FORMAT) || !cluster || !stage) {
+  const fields = unpackDeclaredFields(textAt(stored, "binaryData.fields"));
+  if (!rows || !fields || format !== String(FORMAT) || !cluster || !stage) {
     const fix = "Restore it, or delete it: its stage then imports its objects again, and prunes nothing.";
     throw new Problem({ what: `${subject} is damaged.`, fix });
   }
   const entries = rows.map(([apiVersion, kind, namespace, name, uid, appliedDigest]) => {
     const ref = { apiVersion, kind, namespace: namespace || undefined, name };
-    return [objectAddress(ref), { ref, uid, appliedDigest }] as const;
+    const key = objectAddress(ref);
+    return [key, { ref, uid, appliedDigest, fields: fields.get(key) }] as const;
   });
   return { name, cluster, stage, entries: new Map(entries), stored };
 }
@@ -125,13 +133,17 @@ export async function writeInventory(client: KubeClient, inventory: Inventory): 
     ]),
   );
   const objects = `[\n${rows.sort().join(",\n")}\n]\n`;
-  const plain = objects.length <= PLAIN_BYTES;
+  const packed = objects.length > PLAIN_BYTES ? gzipSync(objects) : undefined;
+  const fields = packDeclaredFields(
+    [...entries].flatMap(([key, entry]): [string, FieldSet][] => (entry.fields ? [[key, entry.fields]] : [])),
+    MAX_BYTES - (packed ?? objects).length,
+  );
   const body = {
     apiVersion: "v1",
     kind: "ConfigMap",
     metadata: { name, labels: { [LABEL]: "true" }, resourceVersion: stored?.metadata.resourceVersion },
-    data: { format: String(FORMAT), cluster, stage, ...(plain && { objects }) },
-    ...(!plain && { binaryData: { objects: gzipSync(objects).toString("base64") } }),
+    data: { format: String(FORMAT), cluster, stage, ...(!packed && { objects }) },
+    binaryData: { ...(packed && { objects: packed.toString("base64") }), ...(fields && { fields }) },
   };
   const [method, path] = stored ? ["PUT", `${PATH}/${name}`] : ["POST", PATH];
   inventory.stored = await client.call<KubeObject>(method, path, { body, mutates: true }).catch(rethrowAsConflict);

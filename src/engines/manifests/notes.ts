@@ -1,10 +1,12 @@
-import { abbreviateList } from "../../kube/messages.ts";
+import { abbreviateList, limitNotes } from "../../kube/messages.ts";
+import { describeField } from "../../kube/ownership/live-field.ts";
+import { keepsItsFields } from "../../kube/ownership/managers.ts";
+import { droppedFieldNotes, listWithHolders } from "../../kube/ownership/messages.ts";
 import { memoize } from "../../lib/memoize.ts";
+import type { Drafts } from "./drafts.ts";
 import { isInInventory } from "./drift.ts";
 import type { Inventory } from "./inventory.ts";
 import type { AnnotatedOperation } from "./operation.ts";
-
-const MAX_NOTES = 10;
 
 /** One line for each distinct note, listing the objects that it applies to. */
 function groupByNote(
@@ -19,21 +21,30 @@ function groupByNote(
   return limitNotes([...groups].map(([note, addresses]) => `${note}: ${abbreviateList(addresses)}.`));
 }
 
-function limitNotes(notes: string[]): string[] {
-  const more = notes.length - MAX_NOTES;
-  return more > 0 ? [...notes.slice(0, MAX_NOTES), `There are ${more} more like these.`] : notes;
+function ownershipNotes({ change, ownership, putBack = [] }: AnnotatedOperation): string[] {
+  if (!ownership || (change.action !== "update" && change.action !== "import")) return [];
+  const staying = new Set(putBack.map(({ field }) => describeField(field)));
+  return droppedFieldNotes(change.address, {
+    removals: ownership.removals.filter(({ field }) => !staying.has(describeField(field))),
+    left: [...ownership.left, ...putBack],
+  });
 }
 
 export function buildPlanNotes(
   operations: AnnotatedOperation[],
   inventory: Inventory,
+  foreign: Drafts["foreign"],
   warnings: Set<string>,
 ): string[] {
-  const conflicts = operations.flatMap(({ change, conflicts = [] }) => {
+  const conflicts = operations.flatMap(({ change, live, conflicts = [] }) => {
     if (conflicts.length === 0) return [];
     const fields = abbreviateList([...new Set(conflicts.map(({ field }) => field.replace(/^\./, "")))]);
     const managers = abbreviateList([...new Set(conflicts.map(({ manager }) => manager))]);
-    return `${change.address} takes over ${fields} from ${managers}. To leave a field to its current manager, remove it from the manifest.`;
+    const isContested = live?.metadata.managedFields?.some(
+      (entry) => keepsItsFields(entry) && conflicts.some(({ manager }) => manager === entry.manager),
+    );
+    const advice = isContested ? " To leave a field to a controller, remove it from the manifest." : "";
+    return `${change.address} takes over ${fields} from ${managers}.${advice}`;
   });
   const adopts = (operation: AnnotatedOperation) =>
     operation.change.action === "update" && !isInInventory(operation, inventory);
@@ -43,6 +54,17 @@ export function buildPlanNotes(
       ({ notValidatedBecause }) => notValidatedBecause && `Not server-validated, because ${notValidatedBecause}`,
     ),
     ...limitNotes(conflicts),
+    ...limitNotes(operations.flatMap(ownershipNotes)),
+    ...limitNotes(
+      [...foreign].map(([address, { fields, why }]) => `${address} keeps ${listWithHolders(fields)}, because ${why}.`),
+    ),
+    ...groupByNote(
+      operations,
+      (operation) =>
+        operation.change.action === "import" &&
+        isInInventory(operation, inventory) &&
+        "No value changes, but the fields that this stage manages do",
+    ),
     ...groupByNote(
       operations,
       (operation) => adopts(operation) && "Already in the cluster, and from now on managed by this stage",

@@ -1,6 +1,8 @@
 import type { KubeObject, ObjectRef } from "../../kube/object.ts";
+import type { DroppedField } from "../../kube/ownership/removals.ts";
 import type { Change } from "../../model/change.ts";
 import type { DeclaredObject } from "./locate.ts";
+import type { FieldOwnership } from "./ownership.ts";
 
 /** A change, and what it takes to carry it out. */
 export interface ObjectOperation {
@@ -10,10 +12,14 @@ export interface ObjectOperation {
   /** Undefined when the object is deleted or forgotten. */
   declared?: DeclaredObject;
   live?: KubeObject;
+  /** For a declared object that exists. */
+  ownership?: FieldOwnership;
   /** Force conflicts: take over fields that other managers own. */
   force?: boolean;
   /** Why a dry run could not validate it. */
   notValidatedBecause?: string;
+  /** Removals that were undone in the dry run. */
+  putBack?: DroppedField[];
 }
 
 export interface FieldConflict {

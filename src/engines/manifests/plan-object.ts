@@ -9,22 +9,32 @@ import { diffAgainstLive, digestApplied } from "./diff.ts";
 import { CREATING, shortUid, type InventoryEntry } from "./inventory.ts";
 import type { DeclaredObject } from "./locate.ts";
 import type { AnnotatedOperation, ObjectOperation, ValidatedOperation } from "./operation.ts";
+import type { FieldOwnership } from "./ownership.ts";
 import { hasOurFieldManager } from "./server-side-apply.ts";
 
 /** The operation that a declared object appears to need, before the dry run. */
 export function draftOperation(
   declared: DeclaredObject,
-  { live, entry, replace }: { live?: KubeObject; entry?: InventoryEntry; replace: boolean },
+  found: { live?: KubeObject; ownership?: FieldOwnership; entry?: InventoryEntry; replace: boolean },
   secrets: Secrets,
 ): ObjectOperation | undefined {
-  const { object, address, key, ref } = declared;
-  const operation = (change: Change): ObjectOperation => ({ change, key, ref, declared, live });
+  const { live, ownership, entry, replace } = found;
+  const { address, key, ref } = declared;
+  const { object } = ownership ?? declared;
+  const operation = (change: Change): ObjectOperation => ({
+    change,
+    key,
+    ref,
+    declared: { ...declared, object },
+    live,
+    ownership,
+  });
   if (!live) {
     const hasRun = !replace && isSelfDeletingJob(object) && entry?.appliedDigest === digestApplied(object);
     return hasRun ? undefined : operation(buildObjectCreation(address, object, secrets));
   }
 
-  const { projected, attributes } = diffAgainstLive(object, live, secrets);
+  const { projected, attributes } = diffAgainstLive(object, live, secrets, ownership?.removals);
   if (attributes.length > 0) registerSecretData({ ...object, data: projected.data }, secrets);
   if (replace) {
     refuseCascadingReplace(declared);
@@ -40,8 +50,9 @@ export function draftOperation(
   const unchanged =
     attributes.length === 0 ||
     (entry?.appliedDigest !== undefined && entry.appliedDigest === digestApplied(object, projected));
-  if (unchanged && entry?.uid === shortUid(live)) return undefined;
-  return operation(buildObjectChange({ address, ref, live }, "update", attributes));
+  const isSettled = unchanged && entry?.uid === shortUid(live);
+  if (isSettled && !ownership?.changes) return undefined;
+  return operation(buildObjectChange({ address, ref, live }, "update", isSettled ? [] : attributes));
 }
 
 /** The final operation, if any, once the dry run has dropped the attributes that would not change. */
@@ -50,14 +61,15 @@ export function finalizeOperation(
   entry: InventoryEntry | undefined,
   secrets: Secrets,
 ): AnnotatedOperation | undefined {
-  const { change, declared, live } = operation;
+  const { change, declared, live, ownership } = operation;
   if (change.action !== "update" || !declared || !live) return operation;
   // A controller created it before the apply could, as happens with a new namespace's default ServiceAccount.
   if (entry?.uid === CREATING && !hasOurFieldManager(live) && !operation.conflicts?.length) {
     return { ...operation, change: buildObjectCreation(change.address, declared.object, secrets), force: false };
   }
   if (change.attributes.length > 0) return operation;
-  return entry?.uid === shortUid(live) ? undefined : { ...operation, change: { ...change, action: "import" } };
+  if (entry?.uid === shortUid(live) && !ownership?.changes) return undefined;
+  return { ...operation, change: { ...change, action: "import", ...(ownership?.unrecorded && { volatile: "own" }) } };
 }
 
 function refuseCascadingReplace({ ref, address, at }: DeclaredObject): void {

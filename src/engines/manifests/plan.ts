@@ -7,6 +7,7 @@ import type { PlannedStage } from "../../model/plan.ts";
 import { listClusterApiVersions } from "./cluster-api-versions.ts";
 import { withDependencies } from "./dependencies.ts";
 import { diffAgainstLive } from "./diff.ts";
+import { draftOperations } from "./drafts.ts";
 import { findObjectDrift } from "./drift.ts";
 import { validateByDryRun } from "./dry-run.ts";
 import {
@@ -28,7 +29,7 @@ import {
   refuseConflictingDeclarations,
   type OtherStageUse,
 } from "./other-stages.ts";
-import { draftOperation, finalizeOperation } from "./plan-object.ts";
+import { finalizeOperation } from "./plan-object.ts";
 import { planPruning, type StaleObject } from "./prune.ts";
 import { hasOurFieldManager } from "./server-side-apply.ts";
 import type { SourceManifest } from "./source.ts";
@@ -61,10 +62,7 @@ export async function planManifests(
   const { liveObjects, stale } = await fetchLiveState(stage, declared, own.entries);
 
   const replace = new Set(request.replace);
-  const drafts = declared.flatMap((one, index) => {
-    const found = { live: liveObjects[index], entry: own.entries.get(one.key), replace: replace.has(one.address) };
-    return draftOperation(one, found, context.secrets) ?? [];
-  });
+  const { drafts, foreign } = await draftOperations(stage, declared, { liveObjects, inventories, replace });
   const isShared = drafts.some(({ key }) => others.some(({ entries }) => entries.has(key)));
   const needsAllStages = stale.length > 0 || isShared;
   const needsOtherStages = needsAllStages || (request.followsChanges && drafts.length > 0);
@@ -105,7 +103,7 @@ export async function planManifests(
     drift: findObjectDrift(operations, own, wasApplied),
     outputs: [],
     hooks: [],
-    notes: buildPlanNotes(operations, own, client.warnings),
+    notes: buildPlanNotes(operations, own, foreign, client.warnings),
     pins: {},
     identity,
     addresses: [...declared.map(({ address }) => address), ...stale.map(({ key }) => key)],

@@ -1,14 +1,9 @@
 import { buildObjectChange } from "../../kube/changes.ts";
 import { kindDefinedBy, qualifiedKind, type KubeObject, type ObjectRef } from "../../kube/object.ts";
+import { KEEP_ANNOTATIONS } from "../../kube/ownership/managers.ts";
 import type { ObjectOperation } from "./operation.ts";
 import type { OtherStageUse } from "./other-stages.ts";
 
-const KEEP_ANNOTATIONS: Record<string, RegExp> = {
-  "slipway/prune": /^disabled$/,
-  "kustomize.toolkit.fluxcd.io/prune": /^disabled$/,
-  "argocd.argoproj.io/sync-options": /\b(?:Prune|Delete)=false\b/,
-  "helm.sh/resource-policy": /^keep$/,
-};
 const SYSTEM_NAMESPACES = /^Namespace\/(?:default|kube-system|kube-public|kube-node-lease)$/;
 
 /** An object in the inventory that is no longer declared, and still exists. */

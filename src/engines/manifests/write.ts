@@ -4,17 +4,20 @@ import { ApiDiscovery, resourcePath, type ApiResource } from "../../kube/discove
 import { DiagnosticsError, KubeError } from "../../kube/errors.ts";
 import { fetchLiveObjects } from "../../kube/live.ts";
 import type { KubeObject } from "../../kube/object.ts";
+import { handOverPatch, needsHandOver, patchCurrent } from "../../kube/ownership/hand-over.ts";
+import { describeField } from "../../kube/ownership/live-field.ts";
+import { unremovedDiagnostic } from "../../kube/ownership/messages.ts";
+import { findUnremoved } from "../../kube/ownership/removals.ts";
 import { poll } from "../../retry/poll.ts";
 import { systemClock } from "../../system/clock.ts";
 import { limitDiagnostics, MISSING_OBJECT } from "./errors.ts";
 import type { DeclaredObject } from "./locate.ts";
 import type { ObjectOperation } from "./operation.ts";
-import { serverSideApply } from "./server-side-apply.ts";
+import { FIELD_MANAGER, serverSideApply } from "./server-side-apply.ts";
 import type { ConnectedStage } from "./stage.ts";
 
 /** How long to wait for the API server to notice a CRD or an object that was just applied. */
 const CATCH_UP_MS = 10_000;
-const KUBECTL_MANAGERS = /^(?:kubectl(?:-client-side-apply|-create|-last-applied)?|before-first-apply)$/;
 
 function pollBriefly<T>({ signal }: KubeClient, send: () => Promise<T>, done: (response: T) => boolean): Promise<T> {
   return poll({ clock: systemClock, signal, forMs: CATCH_UP_MS, longestMs: 1000 }, send, done);
@@ -30,6 +33,11 @@ export async function applyObject(
   const resource = declared.resource ?? (await waitForResource(stage, declared));
   const exists = operation.change.action === "update" || operation.change.action === "import";
   const options = { force: operation.force, uid: exists ? operation.live?.metadata.uid : undefined };
+  const { live, ownership } = operation;
+  if (exists && live && ownership && needsHandOver(live, ownership)) {
+    const target = { path: resourcePath(resource, live.metadata), uid: options.uid, manager: FIELD_MANAGER };
+    await patchCurrent(client, target, (current) => handOverPatch(current, ownership));
+  }
   const send = () => serverSideApply(client, resource, declared, options).catch(returnKubeError);
   const tooEarly = ({ message, status }: KubeError) =>
     !/webhook/.test(message) &&
@@ -38,7 +46,10 @@ export async function applyObject(
   const response = await (operation.notValidatedBecause
     ? pollBriefly(client, send, (one) => !(one instanceof KubeError && tooEarly(one)))
     : send());
-  if (!(response instanceof KubeError)) return exists ? removeKubectlManagers(client, resource, response) : response;
+  if (!(response instanceof KubeError)) {
+    if (exists) checkRemovals(operation, response);
+    return response;
+  }
   if (response.status !== 409 && !/metadata\.uid/.test(response.message)) throw response;
   throw new DiagnosticsError([
     { summary: "Somebody else changed it after the plan.", detail: response.message, class: "transient" },
@@ -61,27 +72,12 @@ async function waitForResource({ client, discovery }: ConnectedStage, { ref }: D
   ]);
 }
 
-/** While an earlier `kubectl apply` co-owns a field, removing the field from the manifest would not delete it. */
-async function removeKubectlManagers(
-  client: KubeClient,
-  resource: ApiResource,
-  object: KubeObject,
-): Promise<KubeObject> {
-  const patches = (object.metadata.managedFields ?? []).flatMap(({ manager = "", subresource }, index) => {
-    const path = `/metadata/managedFields/${index}`;
-    const patch = [
-      { op: "test", path: `${path}/manager`, value: manager },
-      { op: "remove", path },
-    ];
-    return KUBECTL_MANAGERS.test(manager) && !subresource ? [patch] : [];
-  });
-  if (patches.length === 0) return object;
-  const call = { body: patches.reverse().flat(), type: "application/json-patch+json", mutates: true };
-  const response = await client
-    .call<KubeObject>("PATCH", resourcePath(resource, object.metadata), call)
-    .catch(returnKubeError);
-  // The apply itself succeeded, and the object's next update tries this again.
-  return response instanceof KubeError ? object : response;
+/** A removal is done when the object that the server stored lacks it. */
+function checkRemovals({ change, ownership, putBack = [] }: ObjectOperation, applied: KubeObject): void {
+  const disclosed = new Set(putBack.map(({ field }) => describeField(field)));
+  const shown = (ownership?.removals ?? []).filter(({ field }) => !disclosed.has(describeField(field)));
+  const unremoved = findUnremoved(applied, shown, FIELD_MANAGER);
+  if (unremoved.length > 0) throw new DiagnosticsError([unremovedDiagnostic(change.address, unremoved)]);
 }
 
 /** Deletes only the object that was planned. If another has taken its name, the planned one is already gone. */
