@@ -14,7 +14,7 @@ const manyClusters = (count, input) =>
 test("a merge pushes its lock, its mark, its assets and its unlock, and the next one tidies up after it", async () => {
   const story = startStory();
   const first = await story.ship(clusterFiles({ a: "1" }));
-  expect(pushesIn(first.log)).toEqual(["Lock", "Apply", "push", "Unlock", "Draft"]);
+  expect(pushesIn(first.log)).toEqual(["Lock", "Apply", "push", "Unlock"]);
   expect(story.record().journal).toMatchObject([{ done: true }]);
 
   const second = await story.ship({ "prod/main.tf": root({ a: "2" }) });
@@ -28,7 +28,7 @@ test("clusters that are applied side by side share their pushes, however their s
   const merge = story.github.merge(await story.approved(manyClusters(12, "1")));
   const { log } = await story.run(merge, (context) => slowedBy(context, (index) => 700 * (index % 4)));
   expect(namesOf(12).map((name) => story.inputs(name).a)).toEqual(Array(12).fill("1"));
-  expect(pushesIn(log)).toEqual([...Array(3).fill(["Lock", "Apply", "push", "Unlock"]).flat(), "Draft"]);
+  expect(pushesIn(log)).toEqual(Array(3).fill(["Lock", "Apply", "push", "Unlock"]).flat());
 });
 
 test("a slow cluster holds the others up once at most", async () => {
@@ -100,5 +100,5 @@ test("the journal does not wait for a slow step", async () => {
   const { log } = await story.run(merge, ({ repo, host }) => ({
     repo: { ...repo, commit: (request) => host.clock.sleep(16_000).then(() => repo.commit(request)) },
   }));
-  expect(pushesIn(log)).toEqual(["Lock", "Apply", "Record", "push", "Unlock", "Draft"]);
+  expect(pushesIn(log)).toEqual(["Lock", "Apply", "Record", "push", "Unlock"]);
 });

@@ -25,6 +25,7 @@ import { openActionLinks } from "../cluster/open-links.ts";
 import { runPlan } from "../cluster/run-plan.ts";
 import type { AssetStore } from "../cluster/save-assets.ts";
 import { withClusterLock } from "../cluster/under-lock.ts";
+import { draftAhead } from "../threads/draft-ahead.ts";
 import { processCommands, processCommandsIfStale } from "../threads/process-commands.ts";
 import { withProgressComment } from "../threads/progress-comment.ts";
 import { numbersOf, type ApplyWork, type WorkResult } from "../work.ts";
@@ -93,6 +94,8 @@ async function applyTipIfDue(
   };
   const first = await authorizeAfter(processCommandsIfStale, JUST_READ_MS);
   if (context.appliesOnly && needsNewPlan(first.blockers)) return undefined;
+  if (first.blockers.length === 0 && !context.appliesOnly)
+    for (const threadRef of threadRefs) await draftAhead(context, threadRef, { tip, snapshot });
   let authorization = first;
   let calls = 0;
   const authorize = async () => (calls++ === 0 ? first : (authorization = await authorizeAfter(processCommands)));
