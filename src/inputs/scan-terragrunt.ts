@@ -1,6 +1,6 @@
 import { COMPUTED } from "../lib/hcl/values.ts";
 import { CHECKOUT, toRepositoryPath } from "../lib/terragrunt/paths.ts";
-import { isWithin } from "../spec/paths.ts";
+import { isTerraformSource, isWithin } from "../spec/paths.ts";
 import { findCommandReferences } from "./command-references.ts";
 import { followReference, followReferences, resolveAndAddLinks } from "./follow-reference.ts";
 import { readUnit } from "./read-unit.ts";
@@ -25,7 +25,8 @@ export async function scanUnit(scan: ScanContext, result: ScanResult, dir: strin
     if (kind === "file" && path.endsWith(".hcl")) result.files.push(path);
     else followReference(scan, result, { path: `${REPO_ROOT}/${pattern}`, isRead: true, mayBeFolder: false }, origin);
   }
-  for (const value of new Set(values)) followReferences(scan, result, findReferencesInValue(value, origin), origin);
+  for (const value of new Set(values))
+    followReferences(scan, result, findReferencesInValue(scan, value, origin), origin);
   for (const words of commands) {
     const line = words.map((word) => `'${toPattern(word).replaceAll("'", " ")}'`).join(" ");
     followReferences(scan, result, findCommandReferences(line, scan.rules), { reader: "command", dir, cwd: dir });
@@ -37,7 +38,7 @@ function toPattern(text: string): string {
 }
 
 /** A value may be a path, a flag with a path, or the text of a generated file. */
-function findReferencesInValue(value: string, { dir, cwd }: ReferenceOrigin): PathReference[] {
+function findReferencesInValue({ layout }: ScanContext, value: string, { dir, cwd }: ReferenceOrigin): PathReference[] {
   if (value.includes("\n")) return findTerraformReferences("generated.tf", Buffer.from(toPattern(value))).references;
   const written = value.replace(/^-[\w-]+=/, "");
   const path = toPattern(written);
@@ -47,5 +48,10 @@ function findReferencesInValue(value: string, { dir, cwd }: ReferenceOrigin): Pa
   // A folder above the unit or its source is named to build other paths, as with `get_repo_root()`.
   const target = toRepositoryPath(written, dir);
   if (target === undefined || isWithin(dir, target) || isWithin(cwd, target)) return [];
-  return [{ path, isRead: false, mayBeFolder: isExplicit }];
+  const isConfiguration = layout.holds(target, isTerragruntFile) && !layout.holds(target, isTerraformSource);
+  return [{ path, isRead: false, mayBeFolder: isExplicit && !isConfiguration }];
+}
+
+function isTerragruntFile(name: string): boolean {
+  return name.endsWith(".hcl");
 }

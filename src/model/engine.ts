@@ -88,6 +88,8 @@ export type OnChange = (address: string, state: "started" | "completed" | "faile
 export interface Engine {
   init(attempt: AttemptContext): Promise<Outcome<void>>;
   plan(request: StagePlanRequest, attempt: AttemptContext): Promise<Outcome<PlannedStage>>;
+  /** The folders of the roots whose outputs it reads by itself, as a Terragrunt `dependency` does. It runs nothing. */
+  listRootsRead?(): { dir: string; outputs: string[] | "all" }[];
   /** For a deferred stage: what can be rendered with no cluster, as creations, and the versions that it resolved. */
   preview?(attempt: AttemptContext): Promise<Outcome<Pick<PlannedStage, "changes" | "pins">>>;
   /** For a deferred stage with nothing to preview: the versions that can be resolved before `init`. */

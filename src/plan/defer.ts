@@ -22,6 +22,20 @@ export function outputsNeeded(run: StageRun): OutputRef[] {
   return [...outputsOfOwnCluster(run.stage), ...kubeconfigOutput(run)];
 }
 
+/** The outputs of earlier stages that the engine reads by itself. One that names none still needs some to exist. */
+function outputsOfRootsRead({ clusterRun, engine }: StageRun, earlier: EarlierStages): OutputRef[] {
+  if (earlier.length === 0) return [];
+  return (engine.listRootsRead?.() ?? []).flatMap(({ dir, outputs }) => {
+    const stage = clusterRun.cluster.stages.find((one) => traitsOf(one).state?.dir === dir);
+    const plan = earlier.find(({ name }) => name === stage?.name);
+    if (!plan) return [];
+    const all = plan.kind === "planned" ? plan.outputs.map(({ path }) => String(path[0])) : ["*"];
+    const isNew = plan.kind !== "planned" || plan.blank;
+    const names = outputs === "all" || (outputs.length === 0 && isNew) ? all : outputs;
+    return names.map((output) => ({ stage: plan.name, output }));
+  });
+}
+
 export function createsCluster({ action, role }: Pick<Change<unknown>, "action" | "role">): boolean {
   return (action === "create" || action === "replace") && role === "cluster";
 }
@@ -38,6 +52,7 @@ export async function findAwaited(run: StageRun, earlier: EarlierStages): Promis
   };
   const outputs = [
     ...outputsOfOwnCluster(run.stage).filter((ref) => changing(ref, false)),
+    ...outputsOfRootsRead(run, earlier).filter((ref) => changing(ref, false)),
     ...kubeconfigOutput(run).filter((ref) => changing(ref, true)),
   ].map(({ stage, output }) => `${stage}.${output}`);
   return [...new Set(outputs.length > 0 ? outputs : await stagesCreatingCluster(run, earlier))];

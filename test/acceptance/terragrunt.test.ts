@@ -1,8 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { startAction } from "../support/action.ts";
+import { runCli } from "../support/cli.ts";
+import { exampleFiles } from "../support/example.ts";
+import { localRepo } from "../support/git.ts";
 import { startModel } from "../support/model-cluster.ts";
 import { FLAKE, isRunning, scriptedSteps, WAIT } from "../support/steps.ts";
+import { tempDir } from "../support/temp.ts";
+import { stateAt } from "../support/world.ts";
 
 const tools = ["opentofu", "terragrunt"];
 const UNIT = `include "root" { path = find_in_parent_folders("root.hcl") }
@@ -65,4 +70,23 @@ test("a unit is applied with a retry, upgraded in phases across a killed run, an
   expect(comment).toMatch(/has the same state as stage infra/);
   expect(comment).toContain("lineage");
   expect(github.gate(number).state).toBe("failure");
+});
+
+test("the example's units, as stages of one spec, are applied in order with the network's real subnet", async () => {
+  const units = Object.entries(exampleFiles("terragrunt", ".")).filter(([path]) => !path.endsWith(".slipway.yaml"));
+  const stages = [
+    { name: "network", terragrunt: { dir: "live/network" } },
+    { name: "cluster", terragrunt: { dir: "live/dev/cluster" } },
+  ];
+  const repo = await localRepo({
+    ...Object.fromEntries(units),
+    "dev.slipway.yaml": JSON.stringify({ name: "dev", stages }),
+  });
+  const STATE_DIR = await tempDir();
+  const { code, stdout, stderr } = await runCli(repo, ["apply", "--yes"], { tools, env: { STATE_DIR } });
+  expect(code, stdout + stderr).toBe(0);
+  expect(stdout + stderr).toContain("network.subnets");
+  expect(stateAt(`${STATE_DIR}/live/dev/cluster/terraform.tfstate`).control_plane.input.value.subnet).toBe(
+    "10.0.1.0/24",
+  );
 });

@@ -75,6 +75,17 @@ test.each([
     'generate "a" {\n contents = <<EOF\nmodule "a" {\n source = "${get_repo_root()}/g"\n}\nEOF\n}',
     empty("g/main.tf"),
   ],
+  [
+    "no folder that only holds configuration, or that only a local names",
+    'locals { a = merge({ d = "${get_repo_root()}/data" }, {}) }\ninputs = { a = "${get_repo_root()}/templates" }',
+    {},
+    empty("templates/a.hcl", "data/a.txt"),
+  ],
+  [
+    "a file that an input names through a function that is not worked out",
+    'inputs = { a = toset(["${get_repo_root()}/a.txt"]) }',
+    empty("a.txt"),
+  ],
   ["no dependency", `${dependency()}inputs = { a = dependency.vpc.outputs.id }`, {}, empty("vpc/main.tf")],
 ])("a unit's inputs are %s", async (_, text, inputs, others = {}) => {
   const { files } = await readInputs(treeOf(text, { ...inputs, ...others }), "dev");

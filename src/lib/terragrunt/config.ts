@@ -83,6 +83,7 @@ function readFile(
     fileDir: posix.dirname(file),
     onRead: (path) => reading.reads.add(path),
     onCommand: (words) => reading.commands.push(words),
+    onUndecided: (values) => reading.undecided.push(values),
     readConfig(path) {
       reading.reads.add(path);
       if (path.endsWith(".json") || configs.size > MAX_CONFIGS) return COMPUTED;
@@ -97,12 +98,8 @@ function readFile(
   };
   const scope: HclScope = {
     variable: (name) => (Object.hasOwn(variables, name) ? variables[name]?.() : COMPUTED),
-    call(name, args) {
-      const result = callTerragruntFunction(site, name, args);
-      if (name === "merge" || name === "concat" || name === "try" || name === "flatten") scope.undecided(args);
-      return result;
-    },
-    undecided: (values) => reading.undecided.push(values),
+    call: (name, args) => callTerragruntFunction(site, name, args),
+    undecided: site.onUndecided,
   };
   const toBlock = (type: string, label: string, start: number, items: HclItem[], depth: number): ConfigBlock => {
     const isAttribute = ({ tokens }: HclItem) => tokens[0]?.text === "=";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { HCL_FUNCTIONS, type HclFunctions } from "../hcl/functions.ts";
-import { knownText, COMPUTED, type HclValue } from "../hcl/values.ts";
+import { isHclObject, knownText, COMPUTED, type HclValue } from "../hcl/values.ts";
 import { CHECKOUT, inCheckout, toRepositoryPath, UNIT_FILE } from "./paths.ts";
 
 /** A repository's files, by their paths from its root. */
@@ -23,8 +23,9 @@ export interface CallSite {
   /** The folder of an included file, by its block's label. */
   includedDir(label: HclValue): string | undefined;
   readConfig(path: string): HclValue;
-  onRead(path: string): void;
-  onCommand(words: HclValue[]): void;
+  onRead: (path: string) => void;
+  onCommand: (words: HclValue[]) => void;
+  onUndecided: (values: HclValue[]) => void;
 }
 
 const READS_FILE = /^(?:file\w*|templatefile|sops_decrypt_file|read_tfvars_file|mark_as_read)$/;
@@ -32,10 +33,12 @@ const IS_DATA = /\.(?:ya?ml|json)$|(?:^|\/)\.?[^./]*$/;
 
 export function callTerragruntFunction(site: CallSite, name: string, args: HclValue[]): HclValue {
   if (name !== "try" && name !== "read_terragrunt_config" && args[0] === undefined && args.length > 0) return undefined;
-  const functions = Object.hasOwn(HCL_FUNCTIONS, name) ? HCL_FUNCTIONS : terragruntFunctions(site);
-  if (Object.hasOwn(functions, name)) return functions[name]?.(...args);
+  const own = terragruntFunctions(site);
+  if (Object.hasOwn(own, name)) return own[name]?.(...args);
   if (READS_FILE.test(name)) noteRead(site, args[0]);
-  return COMPUTED;
+  const result = Object.hasOwn(HCL_FUNCTIONS, name) ? HCL_FUNCTIONS[name]?.(...args) : COMPUTED;
+  if (result === COMPUTED || (isHclObject(result) && COMPUTED in result)) site.onUndecided(args);
+  return result;
 }
 
 /** Some functions take a relative path from the file that calls them, and others from the unit. */

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { unlessThrown } from "../../../lib/unless-thrown.ts";
 import type { TerragruntSettings } from "../../../model/cluster.ts";
 import { failed, succeeded, type Outcome } from "../../../model/diagnostic.ts";
 import type { ApplyReport, AttemptContext, Engine, StageContext } from "../../../model/engine.ts";
@@ -80,6 +81,10 @@ export function terragruntEngine(context: StageContext, settings: TerragruntSett
       const applyHooks = changes.length + changedOutputs.length > 0 ? listApplyHooks(stageFor()) : [];
       return succeeded({ ...result.value, pins: { ...pins, ...sourcePin }, hooks: [...hooks, ...applyHooks] });
     },
+    listRootsRead: () =>
+      (unlessThrown(stageFor)?.unit.dependencies ?? []).flatMap(({ dir, outputs, isFetched }) =>
+        isFetched && dir !== undefined ? { dir, outputs } : [],
+      ),
     withSets: async (attempt) =>
       (await root?.engine.withSets?.({ ...attempt, env: { ...planned?.env, ...attempt.env } })) ??
       failed({ summary: NO_PLAN }),

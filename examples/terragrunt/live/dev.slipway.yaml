@@ -1,0 +1,2 @@
+name: dev
+extends: base.yaml

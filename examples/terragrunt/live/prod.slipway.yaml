@@ -1,0 +1,3 @@
+name: prod
+extends: base.yaml
+after: [dev]
