@@ -32,16 +32,13 @@ export async function readUpstreamOutput(run: StageRun, ref: OutputRef): Promise
   const planned = future === "deferred" ? undefined : find(future);
   if (planned && !planned.lacks) return succeeded(planned);
 
-  const { isApart } = links;
+  const isApart = links.isApart(dependency.upstream.cluster);
   const recorded = await links.readRecorded(dependency);
   const isSensitive = planned?.lacks === "sensitive" || find(recorded)?.sensitive;
-  const stored =
-    recorded && (!isSensitive || isApart(dependency.upstream.cluster))
-      ? succeeded(recorded)
-      : await readUpstreamState(run, dependency);
+  const stored = recorded && (!isSensitive || isApart) ? succeeded(recorded) : await readUpstreamState(run, dependency);
   if (!stored.ok) return stored;
   const found = find<Partial<Output>>(stored.value);
-  if (found?.sensitive && isApart(dependency.upstream.cluster)) return failed(refuseSensitive(dependency, ref.output));
+  if (found?.sensitive && isApart) return failed(refuseSensitive(dependency, ref.output));
   return found ? succeeded(found) : failed(refuseUnknown(dependency, ref.output, Object.keys(stored.value)));
 }
 

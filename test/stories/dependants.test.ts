@@ -207,13 +207,13 @@ test("a merged dependant that asks before the outputs are applied is shown their
 });
 
 test("a reader is not planned on old values when the plan of what it reads fails", async () => {
-  const story = await startPlatform();
+  const story = await startPlatform({}, byVarsFrom("edge", "dev/infra.net"));
   story.cloud.failNext("plan");
-  const opened = story.github.openPull({ ...network("10.9"), ...byRemoteState("prod", "cidr", { own: "2" }) });
+  const opened = story.github.openPull({ ...network("10.9"), ...byVarsFrom("edge", "dev/infra.net", { own: "2" }) });
   await story.run(opened);
   expect(planned(story)).toEqual(["network"]);
   expect(story.planComment(opened.number)).toContain(
-    "Not planned, because it reads the outputs of network, whose plan failed.",
+    "Not planned, because it depends on the outputs of network, whose plan failed.",
   );
 });
 

@@ -48,8 +48,9 @@ export async function openLinks(
     pulls,
     isApart: (other) => access.isApart(specOf(other)),
     async readRecorded({ upstream }: Dependency) {
-      const { unfinished, outputs = {} } = (await access.readRecord(specOf(upstream.cluster))) ?? {};
-      return !unfinished && Object.hasOwn(outputs, upstream.stage) ? outputs[upstream.stage] : undefined;
+      const record = await access.readRecord(specOf(upstream.cluster));
+      const outputs = record?.unfinished ? undefined : record?.outputs;
+      return outputs && Object.hasOwn(outputs, upstream.stage) ? outputs[upstream.stage] : undefined;
     },
     readState: ({ upstream }, scratch) =>
       memoizeAsync(states, outputName(upstream), () =>

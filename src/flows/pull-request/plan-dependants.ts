@@ -13,6 +13,7 @@ async function routeDependants(context: ActionContext, routing: Routing, finishe
   const { pull: earlier } = routing;
   if (!earlier?.mayHaveDependants) return { routing, work: [] };
   const { threadRef, revision, entries } = earlier;
+  context.ledger.follow([threadRef.number]);
   const results = new Map(finished.map(({ result, planData }) => [result.name, planData]));
   const made: MadePlans = new Map(
     entries.map((entry) => {

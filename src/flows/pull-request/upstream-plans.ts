@@ -30,10 +30,10 @@ export function findUpstreamPlans(graph: DependencyGraph, name: string, plans: P
     const made = madeFor(cluster);
     return made ? Object.entries(tokensHandedOn(cluster, made.edits)) : [];
   });
-  const broken = reads.find(({ upstream }) => {
-    const made = madeFor(upstream.cluster);
+  const broken = [...graph.ancestorsOf(name)].findLast((cluster) => {
+    const made = madeFor(cluster);
     return made && hasFailed(made.planData.plan);
-  })?.upstream;
+  });
   return {
     metadata: {
       after: after.length > 0 ? after : undefined,
@@ -43,10 +43,11 @@ export function findUpstreamPlans(graph: DependencyGraph, name: string, plans: P
     future: changed.length > 0 ? future : undefined,
     tokens: Object.fromEntries(tokens),
     problem:
-      broken &&
-      new Problem({
-        what: `Not planned, because it reads the outputs of ${broken.cluster}, whose plan failed.`,
-        fix: "Fix that plan first.",
-      }),
+      broken === undefined
+        ? undefined
+        : new Problem({
+            what: `Not planned, because it depends on the outputs of ${broken}, whose plan failed.`,
+            fix: "Fix that plan first.",
+          }),
   };
 }
