@@ -21,7 +21,7 @@ import { refreshThread } from "./threads/refresh-thread.ts";
 import { findingsIfRefused } from "./threads/rejections.ts";
 import { resolvePull } from "./threads/resolve-thread.ts";
 import type { SyncedComment } from "./threads/sync-comment.ts";
-import { numbersOf, threadsOfRound, type Routing, type ThreadRef, type WorkResult } from "./work.ts";
+import { numbersOf, threadsOfRound, type Routing, type WorkResult } from "./work.ts";
 
 /**
  * Records a round's plans and approval requests in the ledger, and then shows the results on their threads. `resumed`

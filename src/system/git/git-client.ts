@@ -12,7 +12,7 @@ import { TransferFailure, unlessNotOnRemote } from "./transfer-failure.ts";
 export interface GitClient {
   /** The commit that `source`, a ref or an ID, names. Nothing when the remote has none. */
   fetch(source: string, shallow?: boolean): Promise<string | undefined>;
-  listBranchRefs(): Promise<Map<string, string>>;
+  listBranchRefs: () => Promise<Map<string, string>>;
   push(update: { ref: string; from?: string; to: string }): Promise<void>;
 }
 
