@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { splitIntoPhases } from "../../src/apply/phases.ts";
+import { splitIntoPhases } from "../../src/plan/phases.ts";
 import { readPlanDetails } from "../../src/engines/terraform/plan-json.ts";
 import { findProtected } from "../../src/gate/protected.ts";
 import { buildObjectChange } from "../../src/kube/changes.ts";

@@ -52,8 +52,7 @@ export function findOwnInstances(only: string[], planned: string[]): string[] {
 export function readDependencies(plan: PlanJson): Map<string, Set<string>> {
   const dependencies = new Map<string, Set<string>>();
   for (const { address, depends_on = [] } of listStateResources(plan.prior_state?.values)) {
-    const known = memoize(dependencies, withoutKeys(address), () => new Set<string>());
-    for (const other of depends_on) known.add(other);
+    for (const other of depends_on) memoize(dependencies, withoutKeys(address), () => new Set<string>()).add(other);
   }
   return dependencies;
 }

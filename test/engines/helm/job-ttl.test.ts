@@ -13,6 +13,6 @@ test.each([
   const object = { apiVersion: "batch/v1", kind: "Job", metadata: { name: "once" }, spec: { ttlSecondsAfterFinished } };
   const ref = toObjectRef(object);
   const desired = { object, ref, address: "Job/default/once", fields: comparableFields(ref, object, secrets) };
-  const { drift, forcesUpgrade } = diffObject(desired, { object }, { secrets });
+  const { drift, forcesUpgrade } = diffObject(desired, { object }, undefined, { secrets });
   expect([drift !== undefined, forcesUpgrade]).toEqual([isDrift, isDrift]);
 });
