@@ -278,7 +278,7 @@ describe("a read that is repeated", () => {
     for (let index = 0; index < 100; index++) github.comment(1, "bob", "Text");
     await forge.comments(1);
     github.comment(1, "bob", "/hold");
-    for (const _again of [1, 2]) expect((await forge.comments(1)).at(-1).body).toBe("/hold");
+    for (let round = 0; round < 2; round++) expect((await forge.comments(1)).at(-1).body).toBe("/hold");
     expect(statuses(github)).toEqual([200, 200, 200, 304, 304]);
   });
 });
