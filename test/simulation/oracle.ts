@@ -222,8 +222,10 @@ export class Oracle {
     const reviewed = valid.filter((one) => this.transcript.lgtms.some(({ thread }) => thread === one.approval?.thread));
     // A file that was added and removed again, and never ran, has no part in the change.
     const { files } = git.get(commit);
-    const keys = (change.script?.parts ?? [change]).map(({ key }) => key);
-    const paths = keys.flatMap((key) => SETTINGS.map((setting) => fileOf(key, setting)));
+    // An object exists by its size alone, so no other setting causes its deletion.
+    const paths = (change.script?.parts ?? [change]).flatMap(({ key, action }) =>
+      (action === "delete" ? (["size"] as const) : SETTINGS).map((setting) => fileOf(key, setting)),
+    );
     const origin = this.findOrigin(
       paths.filter((path) => path in files || this.accepted.has(path)),
       commit,
