@@ -25,10 +25,9 @@ export async function draftAhead(
   const drafted = memoize(draftedByRun, context.forge, () => new Set<number>());
   if (!comments || drafted.has(threadRef.number)) return;
   drafted.add(threadRef.number);
-  const draft = await foreseeDraft(context, threadRef, snapshot, {
-    comments,
-    prefix: await fetchCommandPrefix(context, tip),
-  });
+  const options = { comments, prefix: await fetchCommandPrefix(context, tip) };
+  // Another cluster's damaged record must not stop this apply. The report meets the same error, and tells of it.
+  const draft = await foreseeDraft(context, threadRef, snapshot, options).catch(() => undefined);
   if (!draft) return;
   context.ledger.updateLater(`Draft the comment on #${threadRef.number}`, (now) => ({
     write: { threads: [noteDraft(threadRecord(threadRef, now), draft)] },
