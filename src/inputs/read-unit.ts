@@ -7,7 +7,10 @@ const byLayout = new WeakMap<Layout, { texts: Map<string, string>; units: Map<st
 
 /** The Terragrunt unit in a folder of a tree. Which files it needs shows only as it is read, so it is read until it has all. */
 export function readUnit(layout: Layout, dir: string): Promise<TerragruntUnit> {
-  const { texts, units } = memoize(byLayout, layout, () => ({ texts: new Map(), units: new Map() }));
+  const { texts, units } = memoize(byLayout, layout, () => ({
+    texts: new Map<string, string>(),
+    units: new Map<string, Promise<TerragruntUnit>>(),
+  }));
   return memoizeAsync(units, dir, async () => {
     for (;;) {
       const missing = new Set<string>();

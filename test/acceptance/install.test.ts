@@ -41,7 +41,7 @@ test.each([
     await npm(prefix, "install", "--global", "--prefix", prefix, await source(await released()));
     const installed = join(prefix, "lib/node_modules/slipway");
     expect(readdirSync(installed)).toEqual(["action.yml", "dist", "package.json", "schemas"]);
-    expect(readdirSync(join(installed, "schemas"))).toEqual(["cluster.json", "policy.json"]);
+    expect(readdirSync(join(installed, "schemas"))).toEqual(["base.json", "cluster.json", "policy.json"]);
     expect(bytesIn(installed)).toBeLessThan(5_000_000);
 
     const cwd = await localRepo({ "main.tf": 'resource "terraform_data" "a" { input = "1" }\n' });

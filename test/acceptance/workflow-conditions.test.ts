@@ -76,7 +76,9 @@ test("a fleet whose matrix was dropped fails, and says why", async () => {
   const text = JSON.stringify({ ...workflow, jobs: { route, report: { ...report, needs: "route" } } }, null, 2);
 
   const { code, log } = await runWorkflow(github, github.schedule(), text.replaceAll('"uses"', "uses"), options);
-  expect([code, log]).toEqual([1, expect.stringMatching(/::error::GitHub dropped an output.*secret/)]);
+  // `act` may lose what a step printed just before it failed, so the words are read from the step.
+  const step = report.steps.find(({ run }) => /::error::GitHub dropped an output.*secret/.test(run ?? ""));
+  expect([code, log]).toEqual([1, expect.stringContaining(`Failure - Main ${step.name}`)]);
 });
 
 // Without --ref, gh first asks for the default branch, which takes `contents` (cli/cli, pkg/cmd/workflow/run/run.go;

@@ -60,7 +60,7 @@ export async function readFetchedCommit(shell: Shell, clone: string, name: strin
 }
 
 /** The whole package counts, not only the module's folder in it: a module may run or read what lies beside it. */
-export function listFileDigests(dir: string, counts = (_name: string) => true, prefix = ""): string[] {
+export function listFileDigests(dir: string, counts: (name: string) => boolean = () => true, prefix = ""): string[] {
   return readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
     const [path, name] = [join(dir, entry.name), prefix + entry.name];
     if (entry.name === ".git" || entry.name === ".hg" || (!entry.isDirectory() && !counts(name))) return [];

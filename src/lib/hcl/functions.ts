@@ -16,7 +16,9 @@ function ofTexts(compute: (...texts: string[]) => HclValue): HclFunctions[string
 }
 
 function toText(value: HclValue): string {
-  return /string|number|boolean/.test(typeof value) ? String(value as string) : COMPUTED;
+  return typeof value === "string" || typeof value === "number" || typeof value === "boolean"
+    ? String(value)
+    : COMPUTED;
 }
 
 function limited<T extends { length: number }>(value: T): T | string {

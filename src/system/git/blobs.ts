@@ -22,10 +22,13 @@ export interface BlobReader {
 
 export function createBlobReader({ readObject }: GitStore, transport: GitTransport): BlobReader {
   const versions = new Map<string, Set<string>>();
+  let lastLookup: Promise<Buffer | undefined> | undefined;
   return {
     async read({ id }, path) {
-      const content = await readObject(id).catch(unlessMissingObject);
+      const content = await (lastLookup = readObject(id).catch(unlessMissingObject));
       if (content) return content;
+      // Git answers in order, and the first miss would otherwise have a request to itself.
+      await lastLookup.catch(() => undefined);
       const all = [...(versions.get(path) ?? [])];
       const at = all.indexOf(id);
       await transport.fetchContents(at < 0 ? [id] : all.slice(Math.max(0, at - VERSIONS_AHEAD), at + VERSIONS_AHEAD));

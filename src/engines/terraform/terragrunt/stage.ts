@@ -20,7 +20,7 @@ export interface TerragruntStage {
   /** All that Terragrunt inherits. */
   env: Env;
   unit: TerragruntUnit;
-  readUnit(dir: string): TerragruntUnit;
+  readUnit: (dir: string) => TerragruntUnit;
 }
 
 /** With no `attempt`, nothing of the environment gets into what the unit says, so that may be shown. */
