@@ -1,6 +1,7 @@
 // HTTP requests to GitHub and to download sites, through the machine's proxy and with its certificate authorities.
 import { createSecureContext, type SecureContext } from "node:tls";
-import { Agent, fetch, Pool, ProxyAgent, type Dispatcher, type RequestInit, type Response } from "undici";
+import type Undici from "undici";
+import type { Dispatcher, RequestInit, Response } from "undici";
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import { Problem } from "../model/problem.ts";
 import { trustedCertificates } from "./certificates.ts";
@@ -22,7 +23,7 @@ export function createFetch(env: ProxyEnv, { directToLoopback = false } = {}): F
       : {};
 
   /** Asked for each host, so also for the one that a redirect leads to. */
-  function connectTo(origin: string | URL): Dispatcher {
+  function connectTo({ Pool, ProxyAgent }: typeof Undici, origin: string | URL): Dispatcher {
     const url = new URL(origin);
     const named = proxyOf(url);
     if (!named) return new Pool(url, { connect: tlsFor(url) });
@@ -38,11 +39,15 @@ export function createFetch(env: ProxyEnv, { directToLoopback = false } = {}): F
     });
   }
 
-  const dispatcher = new Agent({ factory: connectTo });
-  return (url, init) =>
-    fetch(url, { ...init, dispatcher }).catch((error: unknown) => {
+  let dispatcher: Dispatcher | undefined;
+  return async (url, init) => {
+    // It is slow to load, and most runs of the CLI make no request.
+    const undici = (await import("undici")).default;
+    dispatcher ??= new undici.Agent({ factory: (origin) => connectTo(undici, origin) });
+    return undici.fetch(url, { ...init, dispatcher }).catch((error: unknown) => {
       throw explainFailure(error, new URL(url), proxyOf(new URL(url)));
     });
+  };
 }
 
 const decode = (text: string) => unlessThrown(() => decodeURIComponent(text)) ?? text;

@@ -10,8 +10,7 @@ import { localRepo } from "../support/git.ts";
 import { startMoto } from "../support/moto.ts";
 import { tempDir } from "../support/temp.ts";
 import { toolPath } from "../support/tools.ts";
-import { startWorld } from "../support/world.ts";
-import { pullRuns, seconds } from "./bare.ts";
+import { seconds } from "./bare.ts";
 import { atMost, race } from "./measure.ts";
 
 const ROUNDS = Number(process.env.SLIPWAY_BENCH_ROUNDS ?? 5);
@@ -39,7 +38,6 @@ async function smallUnit() {
 async function eksUnit() {
   const moto = await startMoto();
   const options = { tools: ["opentofu", "aws", "terragrunt"], env: moto.env };
-  const world = await startWorld(options);
   try {
     await moto.makeBucket("example-terraform-state");
     const { "modules/eks/eks.slipway.yaml": spec, ...module } = exampleFiles("eks", "modules/eks");
@@ -51,15 +49,17 @@ async function eksUnit() {
         remote_state {\n backend = "s3"\n config = ${JSON.stringify(backendConfig)}\n}
         inputs = ${JSON.stringify(vars)}`,
     };
-    const dir = join(await localRepo(files), "live");
-    const [bare, action] = await race(ROUNDS, [
-      () => barePlan(dir, options),
-      pullRuns(world, ROUNDS, files, /aws_eks_cluster/),
+    const [own, other] = await Promise.all([1, 2].map(() => localRepo(files)));
+    const [bare, cli] = await race(ROUNDS, [
+      () => barePlan(join(other, "live"), options),
+      async () => {
+        forgetCache(join(own, "live"));
+        assert.match((await runCli(own, ["plan"], options)).stdout, /aws_eks_cluster/);
+      },
     ]);
-    const what = `A whole pull request run on examples/eks as a unit, ${AGAINST}`;
-    return atMost(what, action / bare, 1.1, seconds(action, bare));
+    return atMost(`slipway plan of examples/eks as a unit, ${AGAINST}`, cli / bare, 1.1, seconds(cli, bare));
   } finally {
-    await Promise.all([world.github.stop(), moto.stop()]);
+    await moto.stop();
   }
 }
 

@@ -51,6 +51,18 @@ export async function runTerragrunt<T>(
   let result: Outcome<T> | undefined;
   let passed: Record<string, string | undefined> = {};
 
+  // Terragrunt asks for it first of all, so the engine starts while Terragrunt does.
+  const version =
+    cli.version?.code === 0
+      ? Promise.resolve(cli.version)
+      : shell.run({
+          run: [cli.engine, "-version"],
+          cwd: stage.dir,
+          env: { ...attempt.env, TF_CLI_ARGS: undefined, CHECKPOINT_DISABLE: "1" },
+          signal,
+        });
+  const versionEnded = Promise.allSettled([version]);
+
   const toExit = (outcome: Outcome<unknown>, stdout?: string): Exit => {
     if (outcome.ok) return answered(stdout);
     errors.push(...outcome.diagnostics);
@@ -71,16 +83,7 @@ export async function runTerragrunt<T>(
 
   async function answer(call: EngineCall): Promise<Exit> {
     const [name = "", ...flags] = call.args;
-    if (/^-*version$/.test(name)) {
-      const run = () =>
-        shell.run({
-          run: [cli.engine, name],
-          cwd: call.cwd,
-          env: { ...attempt.env, TF_CLI_ARGS: undefined, CHECKPOINT_DISABLE: "1" },
-          signal,
-        });
-      return cli.version?.code === 0 ? cli.version : (cli.version = await run());
-    }
+    if (/^-*version$/.test(name)) return (cli.version = await version);
     const dir = findUnitOfCache(stage, call.cwd);
     if (dir === undefined) throw new Problem(cacheElsewhere(stage));
     if (dir !== unit.dir) return answerForDependency(call, dir);
@@ -112,6 +115,7 @@ export async function runTerragrunt<T>(
     const run = [cli.terragrunt, "run", "--", command, ...args];
     return shell.run({ run, cwd: stage.dir, env, signal, mutates: command === "apply" });
   }).finally(release);
+  await versionEnded;
 
   // Only now are the secrets of the plan known, which a hook may have printed.
   const { printed } = splitTerragruntOutput(exit);
