@@ -27,10 +27,19 @@ export const COMMANDS = [
   },
   { name: "retry", usage: "[CLUSTER…] [--skip-after] [--untaint ADDRESS]", meaning: "The same as `apply`" },
   { name: "unlock", usage: "CLUSTER", meaning: "Clear the locks that a killed run left behind" },
+  {
+    name: "freeze",
+    usage: "[CLUSTER…] [--for DURATION] REASON",
+    meaning: "Start no apply there, or with no cluster named anywhere. It works on any issue or pull request",
+  },
+  { name: "unfreeze", usage: "[CLUSTER…]", meaning: "End a freeze" },
   { name: "help", usage: "", meaning: "List the commands" },
 ] as const satisfies CommandSpec[];
 
 export type CommandName = (typeof COMMANDS)[number]["name"];
+
+/** These belong to no thread, so they work on any issue or pull request. */
+export const ANYWHERE: readonly CommandName[] = ["freeze", "unfreeze"];
 
 export type BotCommand =
   | { kind: "plan"; clusters: string[]; replace: string[]; upgrade: boolean }
@@ -43,6 +52,9 @@ export type BotCommand =
   | { kind: "ok-to-test"; commit?: string }
   | { kind: "apply"; clusters: string[]; skipAfter: boolean; untaint: string[] }
   | { kind: "unlock"; cluster: string }
+  /** `words` are the clusters and then the reason. Only the clusters' names tell where that begins. */
+  | { kind: "freeze"; words: string[]; forMs?: number }
+  | { kind: "unfreeze"; clusters: string[] }
   | { kind: "help" }
   | { kind: "mistyped"; typed: string; meant: string }
   | { kind: "bad-usage"; problem: string; usage: string };

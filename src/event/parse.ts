@@ -1,11 +1,14 @@
 import { closest, distance } from "fastest-levenshtein";
-import { COMMANDS, type BotCommand, type CommandName } from "./commands.ts";
+import { parseDuration } from "../lib/duration.ts";
+import { ANYWHERE, COMMANDS, type BotCommand, type CommandName } from "./commands.ts";
 import { unquotedLines } from "./unquoted-lines.ts";
 
 export interface ParsedCommand {
   /** The line as it was written. */
   line: string;
   command: BotCommand;
+  /** Its name, if it is one that belongs to no thread. Its arguments may be wrong. */
+  anywhere?: CommandName;
 }
 
 /** The commands in a comment: whole lines outside code, quotes and HTML, in any letter case. */
@@ -14,8 +17,15 @@ export function commandsIn(body: string, prefix: string): ParsedCommand[] {
   return unquotedLines(body).flatMap((line) => {
     if (!line.toLowerCase().startsWith(prefix.toLowerCase())) return [];
     const command = parseCommand(line.slice(prefix.length), prefix);
-    return command ? [{ line, command }] : [];
+    const [word] = line.slice(prefix.length).trim().toLowerCase().split(/\s/);
+    const anywhere = ANYWHERE.find((name) => name === word);
+    return command ? [{ line, command, ...(anywhere && { anywhere }) }] : [];
   });
+}
+
+/** Those that are for the thread on which they were typed. */
+export function threadCommandsIn(body: string, prefix: string): ParsedCommand[] {
+  return commandsIn(body, prefix).filter(({ anywhere }) => !anywhere);
 }
 
 /** Whether the comment has a command under any possible `commandPrefix`. For use before the policy is fetched. */
@@ -61,6 +71,7 @@ function suggestCommand(word: string, prefix: string): BotCommand | undefined {
 function parseArguments(name: CommandName, rest: string): BotCommand | string {
   const cancels = rest.toLowerCase() === "cancel";
   if (name === "hold") return cancels ? { kind: "unhold" } : { kind: "hold", reason: rest.slice(0, 200) };
+  if (name === "freeze") return cancels ? { kind: "unfreeze", clusters: [] } : parseFreeze(rest);
   if (name === "approve" && cancels) return { kind: "cancel-approval" };
   if (name === "lgtm" && cancels) return { kind: "cancel-lgtm" };
 
@@ -92,12 +103,28 @@ function parseArguments(name: CommandName, rest: string): BotCommand | string {
         return "It takes one commit ID, of 7 digits or more.";
       return { kind: "ok-to-test", commit: commit?.toLowerCase() };
     }
+    case "unfreeze":
+      return { kind: "unfreeze", clusters };
     case "unlock":
       return words.length === 1 && words[0] ? { kind: "unlock", cluster: words[0] } : "It takes one cluster.";
     default:
       return words.length > 0 ? "It takes no arguments." : { kind: name };
   }
 }
+
+/** The reason is prose, so only `--for` and what looks like a flag are read as one. */
+function parseFreeze(rest: string): BotCommand | string {
+  const text = rest.replace(/(^|\s)[—–](?=[a-z])/gi, "$1--");
+  const [flag = "", value] = /(?:^|\s)--for(?:[\s=]+(\S*)|$)/i.exec(text) ?? [];
+  const forMs = flag ? parseDuration(value?.toLowerCase() ?? "") : undefined;
+  if (flag && (!forMs || forMs > MAX_FREEZE_MS)) return "--for needs a duration of up to a year, as in 90m, 12h or 3d.";
+  const words = text.replace(flag, " ").split(/\s+/).filter(Boolean);
+  const other = words.find((word) => /^--[a-z]/i.test(word));
+  if (other) return /^--for\b/i.test(other) ? "It takes only one --for." : `There is no flag ${other}.`;
+  return words.length > 0 ? { kind: "freeze", words, forMs } : "It needs a reason.";
+}
+
+const MAX_FREEZE_MS = 366 * 86_400_000;
 
 type FlagKinds = Record<string, "switch" | "value">;
 

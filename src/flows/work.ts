@@ -1,3 +1,4 @@
+import type { Digest } from "../lib/digest.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { PullRequest } from "../model/forge.ts";
 import type { UpstreamFuture } from "../model/future-outputs.ts";
@@ -73,6 +74,8 @@ export interface ApprovalRequest {
   convergedAt?: string;
   /** The record's `upstreamCount`. If that changes, so have the outputs that it was planned with. */
   upstreamCount?: number;
+  /** Of what the cluster was parked for, where the request is only to record that it waits. */
+  parkedDigest?: Digest;
   /** The result of a parked cluster, when the plan only checks what was last applied to it for drift. */
   waiting?: ClusterResult;
   /** The cluster's record had a starting commit. One that has none by now is new: a rename has moved the old one. */

@@ -3,6 +3,7 @@ import { findKeyMismatch } from "../model/hash-key.ts";
 import type { LedgerSnapshot } from "../model/ledger.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
 import { editsDigest, type Approval, type ThreadRecord } from "../model/thread.ts";
+import { timeWaited } from "../state/waiting.ts";
 import {
   approvalRequirements,
   countsAsApprover,
@@ -57,7 +58,8 @@ export function whyLapsed(
   if (!approved) return { why: "plan-grew" };
   if (isVoid(approved, snapshot)) return { why: "voided" };
   const { approvalMaxAgeMs = Infinity } = rulesForPlan(record, thread.authors, governance);
-  if (now - approval.at > approvalMaxAgeMs) return { why: "expired" };
+  const waited = timeWaited(snapshot.cluster(record.plan.cluster), thread.number, { from: approval.at, to: now });
+  if (now - approval.at - waited > approvalMaxAgeMs) return { why: "expired" };
   const requirements = approvalRequirements(record, thread.authors, governance);
   if (!mayApprove(approval.by, requirements, thread.authors, approverContext)) return { why: "no-rights" };
   return whyNotCovered(approved, record, context);

@@ -1,5 +1,5 @@
 import { distinctBy } from "../lib/distinct.ts";
-import { GOVERNANCE, type PlanRecord } from "../model/plan-record.ts";
+import { GOVERNANCE, type Edits, type PlanRecord } from "../model/plan-record.ts";
 import type { ApprovalRule, Governance, RulesInForce } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
 import { rulesInForce } from "../spec/rules.ts";
@@ -25,7 +25,10 @@ export interface ApprovalRequirement {
   groups: string[][];
 }
 
-type PlanSubject = Pick<PlanRecord, "edits" | "spec" | "bases" | "governs" | "guarded"> & { plan: { cluster: string } };
+type PlanSubject = Pick<PlanRecord, "spec" | "bases" | "governs" | "guarded"> & {
+  plan: { cluster: string };
+  edits: Pick<Edits, "files" | "upstream">;
+};
 
 /** An edit to the policy is under the rules of every cluster that it touches, and a rename under those of both names. */
 export function rulesForPlan(

@@ -4,9 +4,9 @@ import { distinctBy } from "../lib/distinct.ts";
 import type { ApprovedPlan, Blocker } from "../model/approval.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Edits } from "../model/plan-record.ts";
-import type { Protection, RulesInForce } from "../model/policy.ts";
+import type { Protection, RulesInForce, Timing } from "../model/policy.ts";
 import { latestPlan } from "../model/thread.ts";
-import { namesOf, needsReview, rulesInForce, strictestProtection } from "../spec/rules.ts";
+import { namesOf, needsReview, rulesInForce, strictestProtection, strictestTiming } from "../spec/rules.ts";
 import { coversChange, findApplyRequests, type ThreadApplyRequest, type WaitingChange } from "./apply-requests.ts";
 import { hasLgtm, isVoid, toApprovedPlan, type ReviewContext } from "./approvals.ts";
 import { findPlanAwaitingReview, withoutAwaitingReview } from "./awaiting-review.ts";
@@ -44,6 +44,9 @@ export interface ThreadAuthorization extends ApplyAuthorization {
   /** Threads whose commits nobody has approved. */
   unapproved: number[];
   skipAfter: boolean;
+  skipSoak: boolean;
+  /** Under the policies from before the merges. */
+  timing: Timing;
 }
 
 /** Each source is under the policy from before its merge. What the tip's policy protects is protected too. */
@@ -101,6 +104,8 @@ export function authorizeApply(
     untaint: requests.flatMap(({ untaint }) => untaint),
     unapproved,
     skipAfter: requests.some((request) => request.skipAfter && coversAll(request)),
+    skipSoak: requests.some((request) => request.skipSoak === true && coversAll(request)),
+    timing: strictestTiming(sources.filter(({ required }) => required).map(rulesOf)),
   };
 }
 

@@ -41,10 +41,19 @@ export function createThreadsApi(client: GitHubClient, repoName: RepoName): Thre
   return {
     comments,
 
-    async newestComments() {
-      const { data } = await client.send("list the newest comments", () =>
-        issues.listCommentsForRepo({ ...repoName, sort: "created", direction: "desc", per_page: PAGE_SIZE }),
-      );
+    async newestComments(since?: number) {
+      const operation = "list the newest comments";
+      const query = { ...repoName, sort: "created", direction: "desc", per_page: PAGE_SIZE } as const;
+      const data =
+        since === undefined
+          ? (await client.send(operation, () => issues.listCommentsForRepo(query))).data
+          : await client.list(operation, (paging) =>
+              issues.listCommentsForRepo({
+                ...query,
+                since: new Date(since).toISOString().replace(/\.\d+/, ""),
+                ...paging,
+              }),
+            );
       return data.map((one) => ({ ...toComment(one), thread: Number(one.issue_url.split("/").at(-1)) }));
     },
 

@@ -41,6 +41,7 @@ function messageOf(updates: Update[]): string {
 class Draft {
   private readonly clusters = new Map<string, ClusterRecord | undefined>();
   private readonly threads = new Map<number, ThreadRecord>();
+  private freezes: LedgerWrite["freezes"];
   private readonly prune = new Set<number>();
   private readonly writers: Update[] = [];
 
@@ -50,8 +51,9 @@ class Draft {
   add(update: Update): PromiseSettledResult<unknown> {
     try {
       const { write = {}, result } = update.decide(this.toSnapshot());
-      const { forget = [], clusters = [], threads = [], prune = [] } = write;
-      if (forget.length + clusters.length + threads.length + prune.length > 0) this.writers.push(update);
+      const { forget = [], clusters = [], threads = [], prune = [], freezes } = write;
+      if (forget.length + clusters.length + threads.length + prune.length > 0 || freezes) this.writers.push(update);
+      this.freezes = freezes ?? this.freezes;
       for (const name of forget) this.clusters.set(name, undefined);
       for (const record of clusters) this.clusters.set(record.name, record);
       for (const record of threads) this.threads.set(record.number, record);
@@ -72,13 +74,14 @@ class Draft {
       clusters: [...this.clusters.values()].filter((record) => record !== undefined),
       forget: [...this.clusters].flatMap(([name, record]) => (record ? [] : name)),
       threads: [...this.threads.values()],
+      freezes: this.freezes,
       prune: [...this.prune],
       message: messageOf(this.writers),
     };
   }
 
   private toSnapshot(): LedgerSnapshot {
-    const { base, clusters, threads } = this;
+    const { base, clusters, threads, freezes } = this;
     if (this.isEmpty()) return base;
     const isKept = (name: string) => !clusters.has(name) || clusters.get(name) !== undefined;
     return {
@@ -87,6 +90,7 @@ class Draft {
       clusterNames: () => [...new Set([...base.clusterNames(), ...clusters.keys()])].filter(isKept).sort(),
       cluster: (name) => (clusters.has(name) ? clusters.get(name) : base.cluster(name)),
       thread: (number) => threads.get(number) ?? base.thread(number),
+      freezes: () => freezes ?? base.freezes(),
     };
   }
 }

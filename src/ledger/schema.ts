@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { attributeSchema, changeSchema } from "../model/change.ts";
+import type { FreezeRecord } from "../model/freeze.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import { pinsSchema, planDataSchema } from "../model/plan.ts";
 import { Problem } from "../model/problem.ts";
@@ -46,6 +47,9 @@ const cluster = z.object({
   outputs: byName(byName(z.object({}))).optional(),
   inFlight: z.object({ stage: text, sources: texts, changes: z.array(changeSchema) }).optional(),
   parked: z.object({ why: text, inputs: text, nudges: byName(count) }).optional(),
+  waiting: z.object({ waits: z.array(z.object({ kind: text })), since: time, told: byName(count) }).optional(),
+  waited: z.array(z.object({ from: time, to: time.optional(), threads: z.array(count) })).optional(),
+  driftCheckedAt: time.optional(),
   needsPerson: z.object({ why: text }).optional(),
   lock: z.object({ holder, token: text, since: time }).optional(),
   threads: z.array(count),
@@ -102,6 +106,14 @@ const thread = z.object({
   seenReviews: byName(text),
 });
 
+const freezes = z.object({
+  freezes: z.array(
+    z.object({ clusters: texts, except: texts, by: text, reason: text, thread: count, until: time.optional() }),
+  ),
+  readUpTo: time.optional(),
+  seenComments: z.array(count),
+});
+
 /** The ledger's files at one moment. */
 export interface LedgerFiles {
   exists: boolean;
@@ -135,6 +147,13 @@ export const THREADS: RecordFormat<ThreadRecord, number> = {
   fields: THREAD_FIELDS,
   keyOf: ({ number }) => number,
   pathOf: (number) => `threads/${Math.floor(number / 1000)}/${number}.json`,
+};
+
+export const FREEZES: RecordFormat<FreezeRecord, undefined> = {
+  schema: freezes,
+  fields: {},
+  keyOf: () => undefined,
+  pathOf: () => "freezes.json",
 };
 
 export function clusterNameAt(path: string): string | undefined {

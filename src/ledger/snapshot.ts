@@ -1,9 +1,10 @@
 import { canonical } from "../lib/digest.ts";
 import { unlessThrown } from "../lib/unless-thrown.ts";
+import { NO_FREEZES } from "../model/freeze.ts";
 import { threadsNamedBy, type Decide, type LedgerSnapshot, type LedgerWrite } from "../model/ledger.ts";
 import { addPruned, INDEX_PATH } from "./pruned-index.ts";
 import { PrunedThreads } from "./pruned-threads.ts";
-import { clusterNameAt, CLUSTERS, decode, encode, formatStored, threadNumberAt, THREADS } from "./schema.ts";
+import { clusterNameAt, CLUSTERS, decode, encode, formatStored, FREEZES, threadNumberAt, THREADS } from "./schema.ts";
 import type { LedgerFiles, RecordFormat } from "./schema.ts";
 
 /** A snapshot, with what it was opened from. */
@@ -27,6 +28,7 @@ export function openSnapshot(files: LedgerFiles, pruned = new PrunedThreads()): 
   };
   const clusterNames = () => files.paths.flatMap((path) => clusterNameAt(path) ?? []).sort();
   const cluster = cachedReader(CLUSTERS, (name) => files.text(CLUSTERS.pathOf(name)));
+  const freezes = cachedReader(FREEZES, (key) => files.text(FREEZES.pathOf(key)));
   return {
     files,
     pruned,
@@ -34,6 +36,7 @@ export function openSnapshot(files: LedgerFiles, pruned = new PrunedThreads()): 
     clusterNames,
     cluster,
     thread: cachedReader(THREADS, (number) => pruned.textOf(files, number)),
+    freezes: () => freezes(undefined) ?? NO_FREEZES,
     async recall(number) {
       pruned.followed.add(number);
       await pruned.fetchFollowed(files);
@@ -81,6 +84,7 @@ export function filesToWrite(snapshot: StoredSnapshot, write: LedgerWrite = {}):
   for (const name of write.forget ?? []) if (snapshot.cluster(name)) files.set(CLUSTERS.pathOf(name), null);
   for (const record of write.clusters ?? []) put(CLUSTERS, record, snapshot.cluster(record.name));
   for (const record of write.threads ?? []) put(THREADS, record, snapshot.thread(record.number));
+  if (write.freezes) put(FREEZES, write.freezes, snapshot.freezes());
 
   // Every run reads the threads that a cluster names, so those are always at the tip.
   for (const number of new Set(write.clusters?.flatMap(threadsNamedBy))) {

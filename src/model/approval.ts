@@ -146,6 +146,10 @@ export type Refusal =
   /** A merged pull request has no unapplied change to these clusters. With none named, to any. */
   | { kind: "nothing-waits"; clusters: string[] }
   | { kind: "nothing-to-hold" }
+  /** With no cluster named, none is. */
+  | { kind: "not-frozen"; clusters: string[] }
+  /** `--skip-after` from somebody who is no approver. */
+  | { kind: "soak-stays"; cluster: string }
   /** `heldOn` has the other threads of its clusters that are on hold. */
   | { kind: "no-hold"; heldOn: number[] }
   | { kind: "nothing-to-cancel"; what: "approval" | "lgtm" }

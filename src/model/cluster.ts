@@ -114,6 +114,8 @@ export interface Cluster {
   renamedFrom?: string;
   /** With the clusters that `needs` and `varsFrom` name. */
   after: string[];
+  /** Where those add any: `after` as it was written. */
+  writtenAfter?: string[];
   needs?: string[];
   watch: string[];
   ignore: string[];

@@ -3,11 +3,13 @@ import type { Action, Attribute, Change } from "./change.ts";
 import type { ReadyCheck } from "./cluster.ts";
 import type { RecordedOutputs, UpstreamChange } from "./dependency.ts";
 import type { RunId } from "./forge.ts";
+import type { FreezeRecord } from "./freeze.ts";
 import type { ObservedInputs } from "./inputs.ts";
 import type { LockHolder } from "./lock-holder.ts";
 import type { Pins } from "./plan.ts";
 import type { ClusterResult } from "./result.ts";
 import type { ThreadRecord } from "./thread.ts";
+import type { WaitRecord, WaitSpan } from "./wait.ts";
 
 export interface Lock {
   holder: LockHolder;
@@ -99,6 +101,12 @@ export interface ClusterRecord {
   outputs?: RecordedOutputs;
   inFlight?: InFlight;
   parked?: Parked;
+  /** Its apply is approved, and waits for a freeze, a window or a soak. */
+  waiting?: WaitRecord;
+  /** Since it last caught up. This time does not count towards `approvalMaxAge`. */
+  waited?: WaitSpan[];
+  /** When it was last checked for drift. It is kept only under `driftEvery`. */
+  driftCheckedAt?: number;
   /** Only `/unlock` clears it. `rescued` is where the state that could not be saved went. */
   needsUnlock?: { why: "killed" | "unsaved-state" | "tool"; rescued?: string };
   /** `/unlock` was given, and the next apply has yet to clear the tools' own locks. */
@@ -153,6 +161,7 @@ export interface LedgerSnapshot {
   cluster(name: string): ClusterRecord | undefined;
   /** Throws for a pruned thread that was neither recalled nor followed. It never gives nothing for one. */
   thread(number: number): ThreadRecord | undefined;
+  freezes(): FreezeRecord;
   /** Fetches a thread from the log if it was pruned, and follows it. */
   recall(number: number): Promise<void>;
   /** The threads at the tip that no cluster names, and that this process has not asked about. */
@@ -162,6 +171,7 @@ export interface LedgerSnapshot {
 export interface LedgerWrite {
   clusters?: ClusterRecord[];
   threads?: ThreadRecord[];
+  freezes?: FreezeRecord;
   /** Names of clusters whose record goes. */
   forget?: string[];
   /** Threads whose record leaves the tip if it is idle. It stays in the log, and returns when it is next written. */

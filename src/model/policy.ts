@@ -1,3 +1,5 @@
+import type { ApplyWindow } from "./wait.ts";
+
 /** The values that a rule of the policy can set, with their defaults filled in. */
 export interface Rules {
   /** Lower-case logins, and teams as `@org/team`. When missing: OWNERS, else CODEOWNERS, else any writer. */
@@ -12,14 +14,20 @@ export interface Rules {
   checks: string[];
   environment?: string;
   planEnvironment?: string;
+  soakMs?: number;
+  windows?: ApplyWindow[];
+  driftEveryMs?: number;
 }
 
 export type ApprovalRule = Pick<Rules, "approvers" | "approvals" | "selfApproval">;
 export type Environments = Pick<Rules, "environment" | "planEnvironment">;
+export type Timing = Pick<RulesInForce, "soakMs" | "windows">;
 export type Protection = Pick<Rules, "protect" | "maxDeletes">;
 
 /** What the policy comes to for a change, under all the names of its cluster. `rulesInForce` works it out. */
-export interface RulesInForce extends Omit<Rules, keyof ApprovalRule> {
+export interface RulesInForce extends Omit<Rules, keyof ApprovalRule | "windows"> {
+  /** One list for each name that has any. One window of each list must be open. */
+  windows?: ApplyWindow[][];
   /** One for each name. All must be met. */
   approvalRules: ApprovalRule[];
 }

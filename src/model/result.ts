@@ -5,6 +5,7 @@ import type { Attempt, Diagnostic, Step } from "./diagnostic.ts";
 import type { Observation } from "./inputs.ts";
 import type { LockHolder } from "./lock-holder.ts";
 import type { Finding } from "./problem.ts";
+import type { Waiting } from "./wait.ts";
 
 export interface StageResult {
   name: string;
@@ -37,6 +38,8 @@ export interface AssetsResult {
 /** Why due work was left for a later run. */
 export type Postponed =
   | { why: "locked"; holder: LockHolder }
+  /** For a freeze, a window or a soak. */
+  | ({ why: "waits" } & Waiting)
   | { why: "deadline" }
   | { why: "cancelled" }
   /** A fleet's job left no result, and the ledger shows no change that it began. */

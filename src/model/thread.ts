@@ -55,6 +55,8 @@ export interface ApplyRequest {
   /** By GitHub's clock. Older ledgers lack it. */
   at?: number;
   skipAfter: boolean;
+  /** `skipAfter` came from an approver, so it also ends a soak. */
+  skipSoak?: boolean;
   untaint: string[];
 }
 

@@ -8,6 +8,7 @@ import { findingLine } from "./finding.ts";
 import type { Formatter } from "./formatter.ts";
 import { capitalise, formatCount, joinList, joinSentences, nonEmpty, plural, shortSha } from "./phrases.ts";
 import { oneLine } from "./plain.ts";
+import { describeWaiting } from "./wait.ts";
 
 /* Text about a cluster's result, shared by the outcome comment and the terminal. */
 
@@ -72,8 +73,10 @@ const WHY_CUT_SHORT = {
   overtaken: "It stopped for an approval, but things have changed since.",
 };
 
-export function describePostponed(result: ClusterResult, { cli, code }: Formatter): string {
+export function describePostponed(result: ClusterResult, format: Formatter): string {
+  const { cli, code } = format;
   const { postponed } = result;
+  if (postponed?.why === "waits") return describeWaiting(result.name, postponed, format);
   if (postponed?.why === "locked") {
     const holder = postponed.holder.kind === "person" ? code(postponed.holder.name) : "another run";
     return `The cluster is locked by ${holder}. ${cli ? "Run it again" : "It is applied"} once the lock is released.`;

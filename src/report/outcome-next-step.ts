@@ -35,7 +35,9 @@ export function outcomeNextStep(results: ClusterResult[], plan: string | undefin
   );
   // A cluster that needs `/unlock` applies nothing until then, so no other command is suggested for it.
   const needUnlock = clustersBlockedBy(blockers, "needs-unlock");
-  const others = results.filter((one) => !needUnlock.includes(one.name) && !one.driftCheck);
+  const others = results.filter(
+    (one) => !needUnlock.includes(one.name) && !one.driftCheck && one.postponed?.why !== "waits",
+  );
   const has = (kind: ClusterResult["result"]): boolean =>
     others.some((one) => one.result === kind && !badPlans.includes(one.name));
   const unlocks = (names: string[]) => joinList(names, (cluster) => format.command("unlock", cluster));

@@ -4,6 +4,7 @@ import { explainBlocker } from "./blocker.ts";
 import { commentFormatter, plainFormatter, type Formatter } from "./formatter.ts";
 import { bullet, joinBlocks } from "./markdown.ts";
 import { joinList, joinSentences, nonEmpty, plural } from "./phrases.ts";
+import { describeWaiting } from "./wait.ts";
 import { errorWriter } from "./plan-notices.ts";
 import { andMore, takeLines } from "./size-limit.ts";
 
@@ -69,13 +70,14 @@ export interface ListedCluster {
 }
 
 function describeListed(
-  { record: { parked, needsUnlock, lock, threads }, hasNoSpec }: ListedCluster,
+  { record: { name, parked, waiting, needsUnlock, lock, threads }, hasNoSpec }: ListedCluster,
   format: Formatter,
 ): string {
   if (hasNoSpec) return "Its spec is gone or invalid, so nothing manages it. Restore or fix the spec.";
   if (needsUnlock) return "An apply was interrupted, and somebody must check its state and unlock it.";
   if (lock?.holder.kind === "person") return `It is locked by ${format.code(lock.holder.name)}.`;
   if (!parked && lock) return "It is being tried again.";
+  if (!parked && waiting) return describeWaiting(name, waiting, format);
   if (!parked) return "It is due, and the last run did not finish it. That run's job summary says why.";
   if (parked.waitsFor) return `It waits for ${joinList(parked.waitsFor, format.name)} to be applied.`;
   if (parked.why === "blocked") return "It waits for an approval or a command.";

@@ -85,6 +85,10 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
       return `Nothing in this pull request waits to be applied${refusal.clusters.length > 0 ? ` to ${joinList(refusal.clusters, name)}` : ""}. To plan again or replace an object, use an open pull request that changes the cluster, or its cluster issue.`;
     case "nothing-to-hold":
       return "Nothing in this pull request waits to be applied, so the hold stops nothing. Hold the pull request or cluster issue whose change is to wait.";
+    case "not-frozen":
+      return `There is no freeze${refusal.clusters.length > 0 ? ` on ${joinList(refusal.clusters, name)}` : ""}.`;
+    case "soak-stays":
+      return `Only an approver of ${name(refusal.cluster)} can end its soak.`;
     case "no-hold":
       return joinSentences(
         "There is no hold here.",
@@ -118,7 +122,7 @@ interface RefusedCommand {
 export function refusalReply(refused: RefusedCommand[], prefix: string): string {
   const replies = refused.map(({ command: given, by, refusals, partly }) => {
     const typed = withoutPrefix(given, prefix);
-    const wasIdle = refusals.every(({ kind }) => kind === "no-hold" || kind === "nothing-to-cancel");
+    const wasIdle = refusals.every(({ kind }) => ["no-hold", "nothing-to-cancel", "not-frozen"].includes(kind));
     const ending = wasIdle ? "changed nothing" : `was ${partly ? "only partly" : "not"} carried out`;
     const lead = `**${codeSpan(prefix + typed)} from ${codeSpan(by)} ${ending}.**`;
     const reasons = [...new Set(refusals.map((refusal) => describeRefusal(refusal, typed, prefix)))];

@@ -8,6 +8,7 @@ const REASONS = {
   "upstream-changed": "An output that it reads has changed since the last apply.",
   "changed-input": "An input from outside git has changed its plan.",
   unfinished: "An apply did not finish.",
+  postponed: "It is approved, and waits for a freeze, a window or a soak.",
   requested: "A retry was requested.",
   "no-spec": "It has no spec in this checkout.",
   blocked: "It is waiting for an approval or a command.",

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Policy, Rule } from "../model/policy.ts";
 import { UNQUOTED, duration, booleanFlag, listOf, mapping, matching, numeric, nonEmptyText } from "./fields.ts";
+import { windowSchema } from "./window-schema.ts";
 
 /** A lower-case login with no `@`, or a team as `@org/team`. */
 export function normaliseOwner(written: string): string {
@@ -49,8 +50,13 @@ const rule = mapping({
   checks: listOf(nonEmptyText).optional(),
   environment: nonEmptyText.optional(),
   planEnvironment: nonEmptyText.optional(),
-}).transform(({ approvalMaxAge, ...rest }): Rule => ({
+  soak: duration({ least: 0 }).optional(),
+  windows: nonEmptyList(windowSchema).optional(),
+  driftEvery: duration({ least: 0 }).optional(),
+}).transform(({ approvalMaxAge, soak, driftEvery, ...rest }): Rule => ({
   ...rest,
+  ...(soak !== undefined && { soakMs: soak }),
+  ...(driftEvery !== undefined && { driftEveryMs: driftEvery }),
   ...(approvalMaxAge && { approvalMaxAgeMs: approvalMaxAge }),
 }));
 

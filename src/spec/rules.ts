@@ -1,8 +1,9 @@
 import { canonical } from "../lib/digest.ts";
+import { distinctBy } from "../lib/distinct.ts";
 import { memoize } from "../lib/memoize.ts";
 import { matchesAny } from "../lib/pattern.ts";
 import type { Cluster } from "../model/cluster.ts";
-import type { Environments, Policy, Protection, Rule, Rules, RulesInForce } from "../model/policy.ts";
+import type { Environments, Policy, Protection, Rule, Rules, RulesInForce, Timing } from "../model/policy.ts";
 
 /** What selects rules. An `undefined` name stands for the policy itself, which only rules without `clusters` select. */
 export interface RuleSubject {
@@ -32,6 +33,10 @@ function combineRules(policy: Policy, { names, authors }: RuleSubject): RulesInF
     ...strictestProtection(all),
     checks: [...new Set(all.flatMap(({ checks }) => checks))],
     ...firstEnvironments(all),
+    ...strictestTiming(all.map(({ soakMs, windows }) => ({ soakMs, windows: windows && [windows] }))),
+    driftEveryMs: all.every(({ driftEveryMs }) => driftEveryMs)
+      ? lowest(all.map((one) => one.driftEveryMs))
+      : undefined,
   };
 }
 
@@ -48,6 +53,15 @@ export function strictestProtection(all: Protection[]): Protection {
     protect: [...new Set(all.flatMap(({ protect }) => protect))],
     maxDeletes: lowest(all.map(({ maxDeletes }) => maxDeletes)),
   };
+}
+
+export function strictestTiming(all: Timing[]): Timing {
+  const windows = distinctBy(
+    all.flatMap((one) => one.windows ?? []),
+    canonical,
+  );
+  const soakMs = Math.max(0, ...all.map((one) => one.soakMs ?? 0));
+  return { soakMs: soakMs > 0 ? soakMs : undefined, windows: windows.length > 0 ? windows : undefined };
 }
 
 export function firstEnvironments(all: Environments[]): Environments {

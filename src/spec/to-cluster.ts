@@ -33,12 +33,14 @@ export function toCluster(file: string, spec: ClusterSpec): Cluster {
   const read = stages
     .flatMap(({ terraform }) => Object.values(terraform?.varsFrom ?? {}))
     .flatMap(({ cluster }) => cluster ?? []);
+  const implied = [...(spec.needs ?? []), ...read];
   delete rest.extends;
   return {
     ...rest,
     file,
     dir,
-    after: [...new Set([...spec.after, ...(spec.needs ?? []), ...read])],
+    after: [...new Set([...spec.after, ...implied])],
+    ...(implied.length > 0 && { writtenAfter: spec.after }),
     watch: globs(spec.watch),
     ignore: globs(spec.ignore),
     ...(kubeconfig && {

@@ -4,6 +4,7 @@ import type { RunId } from "../model/forge.ts";
 import { INPUT_RULES } from "../model/inputs.ts";
 import type { ClusterRecord, Convergence, Parked } from "../model/ledger.ts";
 import { failedToPlan, type ClusterResult } from "../model/result.ts";
+import { endWait } from "./waiting.ts";
 
 /* The transitions of a cluster's record. docs/architecture.md has the diagram. */
 
@@ -37,7 +38,7 @@ export function converge(record: ClusterRecord, cluster: Cluster, converged: Con
   const ofCurrentStages = <T>(all: Record<string, T> = {}) =>
     Object.fromEntries(Object.entries(all).filter(([name]) => isStage(name)));
   const matching = {
-    ...record,
+    ...endWait(record, converged.at),
     converged,
     inputRules: INPUT_RULES,
     unfinished: undefined,
@@ -56,7 +57,7 @@ export function converge(record: ClusterRecord, cluster: Cluster, converged: Con
 
 /** It converged on the default branch's `tip`, so no commit, thread or issue waits for it any more. */
 export function catchUp(record: ClusterRecord, tip: string): ClusterRecord {
-  return { ...record, since: tip, threads: [], issue: undefined };
+  return { ...record, since: tip, threads: [], issue: undefined, waited: undefined };
 }
 
 export interface ParkReason {
@@ -65,15 +66,16 @@ export interface ParkReason {
   resumeCounts: Parked["resumeCounts"];
   /** The run that will report it. */
   run: RunId;
+  at: number;
 }
 
 /** Blocked, or failed for good. `isDue` says what makes it due again. */
-export function park(record: ClusterRecord, { result, inputs, resumeCounts, run }: ParkReason): ClusterRecord {
+export function park(record: ClusterRecord, { result, inputs, resumeCounts, run, at }: ParkReason): ClusterRecord {
   const [only, other] = result.blockers;
   const waitsFor = only?.kind === "waits-for" && !other ? only.after : undefined;
   const why = result.result === "blocked" ? "blocked" : "failed";
   const inPlan = failedToPlan(result) || undefined;
-  return { ...record, parked: { why, inPlan, inputs, resumeCounts, waitsFor, unreportedBy: run } };
+  return { ...endWait(record, at), parked: { why, inPlan, inputs, resumeCounts, waitsFor, unreportedBy: run } };
 }
 
 /** The run that parked it has posted the outcome. */
@@ -103,9 +105,9 @@ export function markDrifted(
 
 /** A scheduled plan was clean, so its issue is done with. That includes an issue which `--break-glass` left open. */
 export function clearDrift(record: ClusterRecord): ClusterRecord {
-  const hasIdleIssue = record.issue !== undefined && !record.parked && !record.unfinished;
+  const hasIdleIssue = record.issue !== undefined && !record.parked && !record.unfinished && !record.waiting;
   if (!record.drifted && !hasIdleIssue) return record;
-  return { ...record, drifted: undefined, parked: undefined, issue: undefined, threads: [] };
+  return { ...record, drifted: undefined, parked: undefined, waiting: undefined, issue: undefined, threads: [] };
 }
 
 /** Sets the threads that its pending work is reported to. With none given, the last ones can still resume it. */

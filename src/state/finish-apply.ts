@@ -10,6 +10,7 @@ import { addUnreported } from "./reporting.ts";
 import { recordStage } from "./stages.ts";
 import { readResumeCounts } from "./status.ts";
 import { settleUpstream } from "./upstream.ts";
+import { endWait } from "./waiting.ts";
 
 /** What an apply found out, beside what it journalled on its way. */
 export interface ApplyFacts {
@@ -63,9 +64,9 @@ export function finishApply(record: ClusterRecord, ending: ApplyEnding): Cluster
   if (!tipApply) return updated;
   // A failure that belongs to no stage, such as an outage of GitHub, is tried again by the next run.
   const stageFailed = result.stages.some(({ diagnostics, unconverged }) => diagnostics.length + unconverged.length > 0);
-  if (result.result !== "blocked" && !stageFailed) return markDue(updated);
+  if (result.result !== "blocked" && !stageFailed) return markDue(endWait(updated, target.at));
   const resumeCounts = readResumeCounts(record.name, updated.threads, tipApply.snapshot);
-  return park(updated, { result, inputs: target.inputs, resumeCounts, run: tipApply.run });
+  return park(updated, { result, inputs: target.inputs, resumeCounts, run: tipApply.run, at: target.at });
 }
 
 function recordFacts(record: ClusterRecord, facts: ApplyFacts, { result }: ClusterResult): ClusterRecord {

@@ -2,7 +2,8 @@ import type { Digest } from "../lib/digest.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
 import { resumeCountFor } from "../model/thread.ts";
 
-export type ClusterState = "new" | "locked" | "needs-unlock" | "drifted" | "parked" | "unfinished" | "converged";
+export type ClusterState =
+  "new" | "locked" | "needs-unlock" | "drifted" | "parked" | "waiting" | "unfinished" | "converged";
 
 /** The state that a record is in. Whether a converged or parked cluster is due also depends on git: see `isDue`. */
 export function stateOf(record: ClusterRecord | undefined): ClusterState {
@@ -10,6 +11,7 @@ export function stateOf(record: ClusterRecord | undefined): ClusterState {
   if (record.lock) return "locked";
   if (record.needsUnlock || record.inFlight) return "needs-unlock";
   if (record.parked) return record.drifted ? "drifted" : "parked";
+  if (record.waiting) return "waiting";
   if (record.unfinished) return "unfinished";
   return record.converged ? "converged" : "new";
 }
@@ -34,18 +36,17 @@ export function wasAskedToResume({ name, parked }: ClusterRecord, snapshot: Ledg
   });
 }
 
-/** `isConvergedOrApplying` says whether a cluster that this one comes `after` has converged, or is about to be applied. */
+/** `isOnItsWay` says whether a cluster that this one comes `after` has converged, or will without anybody's help. */
 export function isDue(
   record: ClusterRecord | undefined,
   inputs: Digest,
   snapshot: LedgerSnapshot,
-  isConvergedOrApplying: (cluster: string) => boolean,
+  isOnItsWay: (cluster: string) => boolean,
 ): boolean {
+  if (record?.waiting) return true;
   if (!record?.parked) return !isConverged(record, inputs);
   const { parked } = record;
   return (
-    parked.inputs !== inputs ||
-    wasAskedToResume(record, snapshot) ||
-    (parked.waitsFor?.every(isConvergedOrApplying) ?? false)
+    parked.inputs !== inputs || wasAskedToResume(record, snapshot) || (parked.waitsFor?.every(isOnItsWay) ?? false)
   );
 }

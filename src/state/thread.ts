@@ -101,6 +101,14 @@ export function requestApply(
   return askToResume({ ...thread, requests: { ...thread.requests, apply } }, named ? clusters : []);
 }
 
+/** The `--skip-after` for these clusters came from one of their approvers. */
+export function endSoaks(thread: ThreadRecord, clusters: string[]): ThreadRecord {
+  const apply = Object.entries(thread.requests.apply).map(
+    ([cluster, request]) => [cluster, clusters.includes(cluster) ? { ...request, skipSoak: true } : request] as const,
+  );
+  return { ...thread, requests: { ...thread.requests, apply: Object.fromEntries(apply) } };
+}
+
 /** After an apply. `--untaint` is for one apply; `/apply` lasts until the cluster matches, so `/approve` can resume it. */
 export function completeRequests(thread: ThreadRecord, result: ClusterResult): ThreadRecord {
   const { name } = result;

@@ -2,6 +2,7 @@ import { batchedLedger } from "../../src/ledger/batched.ts";
 import { PrunedThreads } from "../../src/ledger/pruned-threads.ts";
 import type { LedgerFiles } from "../../src/ledger/schema.ts";
 import { decideOn, openSnapshot, filesToWrite, type StoredSnapshot } from "../../src/ledger/snapshot.ts";
+import { NO_FREEZES } from "../../src/model/freeze.ts";
 import type { LedgerSnapshot, ClusterRecord, BatchedLedger, Lock, LedgerWrite } from "../../src/model/ledger.ts";
 import type { ThreadRecord } from "../../src/model/thread.ts";
 import type { Job } from "./runner.ts";
@@ -26,16 +27,18 @@ interface Storage {
 function plainStorage(): Storage {
   let clusters = new Map<string, ClusterRecord>();
   let threads = new Map<number, ThreadRecord>();
+  let freezes = NO_FREEZES;
   const storage: Storage = {
     commits: 0,
     connect: () => ({ snapshot: storage.snapshot, follow: () => undefined, fetchFollowed: async () => undefined }),
     snapshot() {
-      const [ownClusters, ownThreads] = [clusters, threads];
+      const [ownClusters, ownThreads, ownFreezes] = [clusters, threads, freezes];
       return {
         exists: clusters.size + threads.size > 0,
         clusterNames: () => [...ownClusters.keys()].sort(),
         cluster: (name) => ownClusters.get(name),
         thread: (number) => ownThreads.get(number),
+        freezes: () => ownFreezes,
         recall: async () => undefined,
         idleThreads: () => [],
       };
@@ -45,6 +48,7 @@ function plainStorage(): Storage {
       for (const name of write.forget ?? []) clusters.delete(name);
       for (const record of write.clusters ?? []) clusters.set(record.name, record);
       for (const record of write.threads ?? []) threads.set(record.number, record);
+      freezes = write.freezes ?? freezes;
       storage.commits++;
     },
   };
@@ -168,6 +172,7 @@ export function describeRecord(record: ClusterRecord | undefined): string {
     lock && `locked by ${lock.token}`,
     inFlight && "in flight",
     unfinished && "unfinished",
+    record.waiting && `waiting (${record.waiting.waits.map(({ kind }) => kind).join(", ")})`,
     parked && `parked (${parked.why}${parked.unreportedBy ? ", untold" : ""})`,
     needsUnlock && `needs a person (${needsUnlock.why})`,
     threads.length > 0 && `for #${threads.join(", #")}`,

@@ -2,6 +2,7 @@ import { readInputs, storedBasis } from "../../inputs/read-inputs.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { ClusterResult } from "../../model/result.ts";
+import { isOverdue } from "../../model/wait.ts";
 import type { ListedCluster } from "../../report/parked.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { namesOf } from "../../spec/rules.ts";
@@ -31,5 +32,7 @@ export async function findDiffering(context: ActionContext, records: ClusterReco
 /** The run worked on it, and did not get as far as parking it. A run that holds its lock is applying it. */
 export function wasLeftDue({ result, postponed, driftCheck }: ClusterResult): boolean {
   if (driftCheck || (postponed?.why === "locked" && postponed.holder.kind === "run")) return false;
+  // A wait needs nobody, unless it looks as if it would never end.
+  if (postponed?.why === "waits") return postponed.waits.some(isOverdue);
   return result === "failed" || result === "postponed";
 }

@@ -35,8 +35,11 @@ export async function keepIssuesOpen(context: ActionContext, { results, triedAga
   const records = recordsOf(await ledger.read());
   const left = results.filter(wasLeftDue).map(({ name }) => name);
   // Once listed, it stays so while it is tried again. A change that was merged only now has a run of its own.
-  const isStuck = ({ record: { name, parked, listedIn, unfinished, lock }, hasNoSpec }: ListedCluster) =>
-    hasNoSpec ?? parked ?? listedIn ?? (left.includes(name) || (unfinished && !lock && !triedAgain.includes(name)));
+  const isStuck = ({ record: { name, parked, listedIn, unfinished, lock, waiting }, hasNoSpec }: ListedCluster) =>
+    hasNoSpec ??
+    parked ??
+    listedIn ??
+    (left.includes(name) || (unfinished && !lock && !waiting && !triedAgain.includes(name)));
   const unrecorded = left.filter((name) => records.every((record) => record.name !== name)).map(newClusterRecord);
   const stuck = (await findDiffering(context, [...records, ...unrecorded])).filter(isStuck);
   for (const { name, issue } of stuck.flatMap((one) => (belongsInList(one) ? [] : one.record))) {

@@ -28,6 +28,7 @@ import { adoptCluster, matchesAlready } from "./adopt.ts";
 import { isStale, needsNewPlan } from "./build-request.ts";
 import { ensureClusterIssue } from "./cluster-issue.ts";
 import { findDifferenceCause, hasDrifted, recordNoDrift } from "./drift.ts";
+import { recordWait } from "./record-wait.ts";
 
 type PlannedTarget = ApprovalTarget & { threadRef: ThreadRef; record: PlanRecord };
 
@@ -52,6 +53,7 @@ export async function recordApprovalRequest(
 ): Promise<WorkResult | undefined> {
   const { waiting } = given.approvalRequest;
   if (waiting) return recordCheckOfApplied(context, given, waiting);
+  if (given.result.postponed?.why === "waits") return recordWait(context, given, given.result.postponed);
   const planned = await blockSharedState(context, given);
   const { approvalRequest, planData, result } = planned;
   const { blockers, drift } = approvalRequest;
@@ -166,7 +168,7 @@ function writeRequest(
     const changedInput = targets.some((target) => findDifferenceCause(target.record) === "input") || undefined;
     if (request.drift) record = markDrifted(record, metadata.inputs, resumeCounts, changedInput);
     else if (stopped.blockers.length > 0)
-      record = park(record, { result: stopped, inputs: metadata.inputs, resumeCounts, run });
+      record = park(record, { result: stopped, inputs: metadata.inputs, resumeCounts, run, at: startedAt });
 
     const revision = { head: tip, startedAt, findings: [], conflicts: [], url };
     const threads = targets.map((target) => {

@@ -8,7 +8,7 @@ import { listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
 import { latestPlan } from "../../model/thread.ts";
-import { firstEnvironments, strictestProtection } from "../../spec/rules.ts";
+import { firstEnvironments, strictestProtection, strictestTiming } from "../../spec/rules.ts";
 import { findEndedChanges } from "../../state/upstream.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance, fetchRules } from "../fetch-policy.ts";
@@ -138,7 +138,7 @@ async function fetchTipRules(
     together,
     ...(await Promise.all(authorsOfEach.map((authors) => fetchRules(context, tip, cluster, authors)))),
   ];
-  return { ...together, ...strictestProtection(all), ...firstEnvironments(all) };
+  return { ...together, ...strictestProtection(all), ...firstEnvironments(all), ...strictestTiming(all) };
 }
 
 /** Commits under the old name that were never applied would otherwise come along with a rename, unseen. */

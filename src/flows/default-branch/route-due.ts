@@ -15,15 +15,18 @@ import { isSelected, type ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, needsNewPlan, threadsAskingForPlan } from "../approval-request/build-request.ts";
 import { closeStaleIssues } from "../approval-request/cluster-issue.ts";
 import { buildDriftCheck, mayHaveDrifted } from "../approval-request/drift.ts";
+import { buildWaitResult } from "../approval-request/record-wait.ts";
 import { carryOutRename } from "../cluster/under-lock.ts";
 import { warnOfUnmatchedPatterns } from "../clusters-input.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
 import { followRenames } from "../threads/follow-renames.ts";
+import { takeInUnfreezes } from "../threads/freezes.ts";
 import { postLostOutcomes } from "../threads/lost-outcomes.ts";
 import { processCommandsIfStale } from "../threads/process-commands.ts";
 import { newRouting, toPlanWork, type Routing, type Work } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
 import { stopForBrokenSpecs } from "./broken-specs.ts";
+import { decideStart, isWaitingAlready } from "./decide-start.ts";
 import { checkDeletedSpecs, mayLackSpecs } from "./deleted-specs.ts";
 import { findExpectedUpstream, requestMissingOutputs } from "./expected-readers.ts";
 import {
@@ -61,6 +64,9 @@ interface DueScan extends RouteDueOptions {
   graph: DependencyGraph;
   /** The clusters that this round applies. */
   applying: Map<string, PendingChanges>;
+  /** The clusters that this round has found to wait. For those in `undecided`, the next round knows until when. */
+  waiting: Set<string>;
+  undecided: Set<string>;
 }
 
 /** Works out from the ledger and git which clusters are due, and whether each is applied or needs a person. */
@@ -74,7 +80,18 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   });
   const { snapshot, errors } = await upgradeInputs(context, specs.clusters, tip);
   const graph = await readDependencyGraph(tree);
-  const scan: DueScan = { ...options, context, tip, inputs: new Map(), snapshot, routing, graph, applying: new Map() };
+  const scan: DueScan = {
+    ...options,
+    context,
+    tip,
+    inputs: new Map(),
+    snapshot,
+    routing,
+    graph,
+    applying: new Map(),
+    waiting: new Set(),
+    undecided: new Set(),
+  };
   const digestInputs = async () => {
     for (const one of specs.clusters)
       scan.inputs.set(one.name, (await readInputs(tree, one.name, basisOf(one, scan.snapshot))).digest);
@@ -118,6 +135,9 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
       : await prepareCluster(scan, cluster).catch(fail);
     if (pending) candidates.set(cluster.name, pending);
   }
+  await takeInUnfreezes(context, [...candidates.values()], scan).catch((error: unknown) =>
+    routing.findings.push(...findingsOf(error)),
+  );
   scan.snapshot = await context.ledger.read();
   // Another run may have learnt an input meanwhile.
   await digestInputs();
@@ -146,7 +166,7 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
     if (holder) return postponeLocked(scan, name, holder);
   } else await forgetOldName(context, cluster, scan.snapshot);
   const record = scan.snapshot.cluster(name);
-  if (record && matchesTip(scan, name) && !record.parked) {
+  if (record && matchesTip(scan, name) && !record.parked && !record.waiting) {
     await acceptHarmlessRewrite(context, record, tip);
     if (!scan.drift) return undefined;
   }
@@ -207,7 +227,24 @@ async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<voi
   // A cluster that a failed plan parked still has to ask for its approval, once a new plan succeeds.
   const asksAgain = record?.parked?.why === "failed" && !record.unfinished && needsNewPlan(authorization.blockers);
   const blockers = due || asksAgain ? authorization.blockers.filter((blocker) => !endsInThisRun(scan, blocker)) : [];
-  if (blockers.length === 0 && !replan) return addApply(scan, pending, authorization.blockers);
+  if (!replan) {
+    const start = await decideStart(
+      context,
+      pending,
+      { ...authorization, blockers },
+      snapshot,
+      (other) => scan.waiting.has(other) || findApply(scan, other) !== undefined,
+    );
+    const followsThisRound =
+      blockers.length < authorization.blockers.length || blockers.some((one) => isUndecided(scan, one));
+    if (start.waiting) {
+      scan.waiting.add(name);
+      if (followsThisRound) scan.undecided.add(name);
+      else routing.results.push(await buildWaitResult(context, pending, start.waiting, snapshot));
+      return;
+    }
+    if (blockers.length === 0) return addApply(scan, pending, authorization.blockers);
+  }
   const { approvalRequest, job } = await buildApprovalRequest(
     context,
     pending,
@@ -229,14 +266,22 @@ async function routeExpected(scan: DueScan, cluster: Cluster): Promise<boolean> 
   if (expected.length === 0 || routing.results.some(({ result }) => result.name === name)) return false;
   if (isDueNow(scan, name) || snapshot.cluster(name)?.lock) return false;
   const pending = await findPendingChanges(context, cluster, tip, snapshot, expected);
-  const { blockers } = await authorizePending(context, pending, snapshot);
+  const authorization = await authorizePending(context, pending, snapshot);
+  const { blockers } = authorization;
   if (!blockers.every((blocker) => endsInThisRun(scan, blocker))) return false;
+  if ((await decideStart(context, pending, { ...authorization, blockers: [] }, snapshot)).waiting) return false;
   addApply(scan, pending, blockers);
   return true;
 }
 
 function endsInThisRun(scan: DueScan, blocker: Blocker): boolean {
   return blocker.kind === "waits-for" && blocker.after.every((other) => findApply(scan, other));
+}
+
+function isUndecided(scan: DueScan, blocker: Blocker): boolean {
+  return (
+    blocker.kind === "waits-for" && blocker.after.some((other) => scan.undecided.has(other) || findApply(scan, other))
+  );
 }
 
 /** In the wave after the last of those that it waits for, or whose outputs are about to change under it. */
@@ -259,8 +304,12 @@ function matchesTip({ snapshot, inputs }: DueScan, name: string): boolean {
 
 function isDueNow(scan: DueScan, name: string): boolean {
   const { snapshot, inputs } = scan;
-  const isConvergedOrApplying = (other: string) => matchesTip(scan, other) || findApply(scan, other) !== undefined;
-  return isDue(snapshot.cluster(name), inputs.get(name) ?? "", snapshot, isConvergedOrApplying);
+  const isOnItsWay = (other: string) =>
+    matchesTip(scan, other) ||
+    findApply(scan, other) !== undefined ||
+    scan.waiting.has(other) ||
+    isWaitingAlready(other, snapshot);
+  return isDue(snapshot.cluster(name), inputs.get(name) ?? "", snapshot, isOnItsWay);
 }
 
 function findApply({ routing }: DueScan, name: string): Work | undefined {

@@ -25,11 +25,13 @@ import { openActionLinks } from "../cluster/open-links.ts";
 import { runPlan } from "../cluster/run-plan.ts";
 import type { AssetStore } from "../cluster/save-assets.ts";
 import { withClusterLock } from "../cluster/under-lock.ts";
+import { takeInFreezesIfStale } from "../threads/freezes.ts";
 import { processCommands, processCommandsIfStale } from "../threads/process-commands.ts";
 import { withProgressComment } from "../threads/progress-comment.ts";
 import { numbersOf, type ApplyWork, type WorkResult } from "../work.ts";
 import { authorizePending } from "./authorize.ts";
 import { findPullsBeforeValidSpec } from "./broken-specs.ts";
+import { decideStart } from "./decide-start.ts";
 import { learnFromApply } from "./learn-inputs.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { writeRecoveryNote } from "./recovery-note.ts";
@@ -91,8 +93,11 @@ async function applyTipIfDue(
     snapshot = await ledger.read(withinMs);
     return authorizePending(context, pending, snapshot);
   };
+  await takeInFreezesIfStale(context, tip);
   const first = await authorizeAfter(processCommandsIfStale, JUST_READ_MS);
   if (context.appliesOnly && needsNewPlan(first.blockers)) return undefined;
+  // The next round records why. This is asked only here, because an apply that has started finishes.
+  if ((await decideStart(context, pending, first, snapshot)).waiting) return undefined;
   let authorization = first;
   let calls = 0;
   const authorize = async () => (calls++ === 0 ? first : (authorization = await authorizeAfter(processCommands)));

@@ -62,6 +62,8 @@ function describeState(
       if (wasAskedToResume(record, snapshot)) return { state: "due", why: "requested" };
       if (record.parked?.changedInput) return { state, why: "changed-input" };
       return state === "drifted" ? { state } : { state, why: record.parked?.waitsFor ? "waits" : record.parked?.why };
+    case "waiting":
+      return { state: "due", why: "postponed" };
     case "unfinished":
       return { state: "due", why: state };
     case "new":

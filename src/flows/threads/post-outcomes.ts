@@ -4,6 +4,7 @@ import type { Finding } from "../../model/problem.ts";
 import type { ClusterResult } from "../../model/result.ts";
 import { markReported } from "../../state/cluster.ts";
 import { clearUnreported } from "../../state/reporting.ts";
+import { markWaitTold } from "../../state/waiting.ts";
 import type { ActionContext } from "../action-context.ts";
 import { needsNewPlan } from "../approval-request/build-request.ts";
 import { changeClusters } from "../update-clusters.ts";
@@ -78,14 +79,15 @@ export async function markOutcomesReported(
   wereAllPosted: boolean,
 ): Promise<void> {
   const { ledger, run } = context;
-  const stopped = all.filter(isStopped).map(({ result }) => result.name);
+  const stopped = all.filter((one) => isStopped(one) || tellsOfWait(one)).map(({ result }) => result.name);
   const applies = new Map(all.flatMap(({ result }) => (result.applyId ? [[result.name, result.applyId]] : [])));
   const names = [...new Set([...stopped, ...applies.keys()])];
   if (names.length === 0) return;
-  const message = `${applies.size > 0 ? "Report" : "Park"} ${names.join(", ")}`;
+  const message = `${applies.size > 0 || !all.some(isStopped) ? "Report" : "Park"} ${names.join(", ")}`;
   const decide = changeClusters(names, (record) => {
     const applyId = applies.get(record.name);
     if (applyId) return clearUnreported(record, ({ result }) => result.applyId === applyId);
+    if (record.waiting?.telling?.by.run === run.run) return markWaitTold(record);
     return record.parked?.unreportedBy?.run === run.run ? markReported(record) : undefined;
   });
   // The comment itself shows that it was posted, and looking at one costs the next run less than a push costs this one.
@@ -98,4 +100,8 @@ export async function markOutcomesReported(
 /** Work on a commit ended short of it, as against an error that came before any commit was chosen. */
 function isStopped({ result, threadRefs }: WorkResult): boolean {
   return ["blocked", "failed"].includes(result.result) && (threadRefs.length > 0 || result.commit !== undefined);
+}
+
+function tellsOfWait({ result, threadRefs }: WorkResult): boolean {
+  return result.postponed?.why === "waits" && threadRefs.length > 0;
 }

@@ -1,7 +1,8 @@
 import type { BotCommand } from "../../event/commands.ts";
 import { GOVERNANCE } from "../../model/plan-record.ts";
-import { plansOf } from "../../model/thread.ts";
-import { requestApply, requestPlan } from "../../state/thread.ts";
+import { latestPlan, plansOf } from "../../model/thread.ts";
+import { endSoaks, requestApply, requestPlan } from "../../state/thread.ts";
+import { approvalRequirements, mayApprove } from "../approvers.ts";
 import {
   refuseCommand,
   refuseUnknownClusters,
@@ -42,7 +43,19 @@ export function runApplyCommand(
   if (!Array.isArray(clusters)) return clusters;
   if (untaint.length > 0 && clusters.length !== 1) return refuseSeveralClusters("apply", "--untaint", context);
   const named = command.clusters.length > 0;
-  return { thread: requestApply(context.thread, clusters, { ...origin, skipAfter, untaint }, { named }) };
+  const request = { ...origin, skipAfter, untaint };
+  const endsSoak = skipAfter ? clusters.filter((cluster) => isApproverOf(cluster, origin.by, context)) : [];
+  const thread = endSoaks(requestApply(context.thread, clusters, request, { named }), endsSoak);
+  const isSoaking = (cluster: string) =>
+    context.snapshot.cluster(cluster)?.waiting?.waits.some(({ kind }) => kind === "soak");
+  const soaking = skipAfter ? clusters.filter((cluster) => !endsSoak.includes(cluster) && isSoaking(cluster)) : [];
+  return { thread, refusals: soaking.map((cluster) => ({ kind: "soak-stays", cluster })) };
+}
+
+function isApproverOf(cluster: string, login: string, { thread, approverContext }: CommandContext): boolean {
+  const record = latestPlan(thread, cluster);
+  const requirements = record ? approvalRequirements(record, thread.authors, approverContext.governance) : [];
+  return mayApprove(login, requirements, thread.authors, approverContext);
 }
 
 export function runUnlock(

@@ -29,6 +29,14 @@ export interface WaitingClusters {
   resumable: string[];
 }
 
+/** A cluster, with why a commenter is not one of its approvers, if they are not. */
+export interface ClusterRights {
+  name: string;
+  /** With its former one. */
+  names: string[];
+  refusal?: Refusal;
+}
+
 /** Who typed a command, and when by GitHub's clock. */
 export interface CommandOrigin {
   by: string;

@@ -1,5 +1,5 @@
 import { onlyBlocks } from "../../event/commands.ts";
-import { commandsIn, type ParsedCommand } from "../../event/parse.ts";
+import { threadCommandsIn, type ParsedCommand } from "../../event/parse.ts";
 import type { Refusal } from "../../model/approval.ts";
 import type { Comment, Review } from "../../model/forge.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
@@ -43,7 +43,7 @@ export function findPendingCommands(thread: ThreadRecord, activity: ThreadActivi
     edited: boolean,
     keep: (typed: ParsedCommand) => boolean = () => true,
   ): PendingCommand[] => {
-    const typed = comment.bot || seen.has(comment.id) ? [] : commandsIn(comment.body, prefix).filter(keep);
+    const typed = comment.bot || seen.has(comment.id) ? [] : threadCommandsIn(comment.body, prefix).filter(keep);
     return typed.length > 0 ? [{ by: comment.author, at: comment.createdAt, comment, typed, edited }] : [];
   };
   const isEdited = ({ id, createdAt, updatedAt, body }: Comment) =>

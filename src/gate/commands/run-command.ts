@@ -14,6 +14,10 @@ export function runCommand(command: BotCommand, origin: CommandOrigin, context: 
   if (state === "closed" && !onlyBlocks(command)) return refuseCommand({ kind: "closed" });
 
   switch (command.kind) {
+    // These belong to no thread, and never get here.
+    case "freeze":
+    case "unfreeze":
+      return {};
     case "approve":
       return runApprove({ ...command, ...origin }, context);
     case "cancel-approval":

@@ -1,0 +1,36 @@
+import type { WaitFacts } from "../../gate/waits.ts";
+import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import type { LedgerSnapshot } from "../../model/ledger.ts";
+import { planFor } from "../../model/thread.ts";
+import { isConverged } from "../../state/status.ts";
+import type { ActionContext } from "../action-context.ts";
+import type { PendingChanges } from "./pending-changes.ts";
+
+/** The clusters of the written `after` that the unapplied commits affected too, and since when each has run the tip. */
+export async function findSoakClusters(
+  { repo, origins }: ActionContext,
+  { cluster, tip, inputs, pulls }: PendingChanges,
+  snapshot: LedgerSnapshot,
+): Promise<WaitFacts["soaksIn"]> {
+  // What was reverted before it got here leaves nothing to soak.
+  if (isConverged(snapshot.cluster(cluster.name), inputs)) return [];
+  const { mergedPulls, directCommits, rewritten } = await origins.find(cluster.name, tip, snapshot);
+  const steps = [
+    ...mergedPulls.map(({ base, result }) => ({ before: base, after: result })),
+    ...directCommits.map(({ id, parents }) => ({ before: parents[0], after: id })),
+  ];
+  const threads = pulls.flatMap(({ threadRef }) => snapshot.thread(threadRef.number) ?? []);
+  const found: WaitFacts["soaksIn"] = [];
+  for (const name of cluster.writtenAfter ?? cluster.after) {
+    const digestAt = async (commit: string) =>
+      (await readInputs(await repo.tree(commit), name, basisOf({ name }, snapshot))).digest;
+    // A plan also shows what reaches a cluster through the outputs that it reads.
+    let isAffected = rewritten || threads.some((thread) => planFor(thread, name));
+    for (const { before, after } of steps)
+      isAffected ||= before === undefined || (await digestAt(before)) !== (await digestAt(after));
+    if (!isAffected) continue;
+    const record = snapshot.cluster(name);
+    found.push({ cluster: name, since: isConverged(record, await digestAt(tip)) ? record?.converged?.at : undefined });
+  }
+  return found;
+}
