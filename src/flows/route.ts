@@ -12,6 +12,7 @@ import { awaitPlanCommand, needsPlan, routePull } from "./pull-request/route-pul
 import { gateStackLayer } from "./pull-request/stack-layer.ts";
 import { noteUnappliedMerge } from "./pull-request/unapplied-merge.ts";
 import { PLANNING } from "./pull-request/unfinished-gate.ts";
+import { runAnywhereCommands } from "./threads/anywhere.ts";
 import { followRenames } from "./threads/follow-renames.ts";
 import { processCommands } from "./threads/process-commands.ts";
 import { refuseCommands } from "./threads/refuse-commands.ts";
@@ -22,7 +23,7 @@ import { newRouting, type Routing, type ThreadRef } from "./work.ts";
 
 /** Runs pending commands, and decides what this run is to do. It runs none of the repository's code. */
 export async function route(context: ActionContext, trigger: Trigger): Promise<Routing> {
-  const { forge, ledger, branch } = context;
+  const { ledger } = context;
   if (trigger.kind === "nothing") return newRouting({ note: trigger.why });
   if (trigger.kind === "push" || trigger.kind === "sweep") {
     const due = await routeDue(context, await fetchTip(context), { allThreads: true, drift: trigger.kind === "sweep" });
@@ -37,6 +38,14 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
     return newRouting({ note: "Commands and reviews need write access." });
   }
 
+  const changesWaits = trigger.kind === "comment" && (await runAnywhereCommands(context, trigger));
+  const routing = await routeThread(context, trigger);
+  if (!changesWaits || routing.looksAgain || routing.pull) return routing;
+  return { ...(await routeDue(context, await fetchTip(context), {})), threadRefs: routing.threadRefs };
+}
+
+async function routeThread(context: ActionContext, trigger: Extract<Trigger, { number: number }>): Promise<Routing> {
+  const { forge, ledger, branch } = context;
   ledger.follow([trigger.number]);
   // A plan is as old as what it knows of its pull request, so it never replaces one that was begun after the merge.
   const startedAt = context.host.clock.now();

@@ -86,8 +86,8 @@ export interface Forge {
   pushes(branch: string): Promise<{ before: string; after: string; by: string }[]>;
   /** Oldest first. */
   comments(thread: number): Promise<Comment[]>;
-  /** The hundred newest comments on any thread. */
-  newestComments(): Promise<(Comment & { thread: number })[]>;
+  /** The hundred newest comments on any thread. With `since`, all that were written or edited from then on. */
+  newestComments(since?: number): Promise<(Comment & { thread: number })[]>;
   /** Submitted ones, oldest first. */
   reviews(pull: number): Promise<Review[]>;
   /** `body` must differ from every other comment's, by a hidden marker if need be: that is how a lost reply is found. */

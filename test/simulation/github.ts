@@ -103,12 +103,12 @@ export class GitHub {
         }),
       activePulls: () =>
         call("open pulls", () => this.threads.flatMap(({ pull }) => (pull?.state === "open" ? pull.number : []))),
-      newestComments: () =>
+      newestComments: (since) =>
         call("newest comments", () =>
           this.threads
             .flatMap(({ number, comments }) => comments.map((comment) => ({ ...comment, thread: number })))
             .sort((a, b) => b.id - a.id)
-            .slice(0, 100),
+            .filter(({ updatedAt }, index) => (since === undefined ? index < 100 : updatedAt >= since)),
         ),
       pushes: () => call("pushes", () => [...this.pushes]),
       comments: (number) => call(`comments of #${number}`, () => this.thread(number).comments),

@@ -55,7 +55,7 @@ async function runPendingFreezes(context: ActionContext, tip: string, event?: Fr
   const { forge, ledger } = context;
   const known = (await ledger.read(JUST_READ_MS)).freezes();
   const since = known.readUpTo === undefined ? undefined : known.readUpTo - OVERLAP_MS;
-  const [listed, prefix] = await Promise.all([forge.newestComments(), fetchCommandPrefix(context, tip)]);
+  const [listed, prefix] = await Promise.all([forge.newestComments(since), fetchCommandPrefix(context, tip)]);
   const typedIn = ({ body }: Comment) =>
     commandsIn(body, prefix).filter(({ anywhere }) => anywhere === "freeze" || anywhere === "unfreeze");
   // The event has the comment as it was written, even if it was edited or deleted since.

@@ -206,8 +206,10 @@ export const routes: Record<string, (call: Call) => Reply> = {
     return [200, call.state.commentsOn(threadOf(call).number).map((comment) => shape.comment(call.state, comment))];
   },
 
-  "issues/list-comments-for-repo"({ state, params: { sort, direction } }) {
-    const oldestFirst = [...state.comments.values()].map((comment) => shape.comment(state, comment));
+  "issues/list-comments-for-repo"({ state, params: { sort, direction, since } }) {
+    const oldestFirst = [...state.comments.values()]
+      .map((comment) => shape.comment(state, comment))
+      .filter(({ updated_at }) => since === undefined || Date.parse(updated_at) >= Date.parse(String(since)));
     return [200, sort && direction === "desc" ? oldestFirst.reverse() : oldestFirst];
   },
 
