@@ -30,6 +30,7 @@ export const groups = {
   node24: { conda: ["nodejs=24"] },
   age: { conda: ["age=1"] },
   conftest: { conda: ["conftest=0.68.0"] },
+  scanners: { conda: ["tflint=0.62.1", "trivy=0.70.0"] },
   helm3: { conda: ["kubernetes-helm=3.19.0"] },
   helm4: { conda: ["kubernetes-helm=4.2.0"] },
   moto: { conda: ["moto=5.1.22"] },

@@ -1,7 +1,9 @@
 import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
+import type { PlanPart } from "../model/part.ts";
 import type { PlannedStage } from "../model/plan.ts";
+import type { CheckFolders } from "../plan/checks.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
 import { classifyAll } from "../retry/classify.ts";
 import type { StateUse } from "../safety/declared-states.ts";
@@ -27,8 +29,10 @@ export interface ApplyState {
 
 export interface AuthorizedApply extends ApplyState {
   authorize: Authorize;
-  /** Gives a checkout of a commit, for the policy's checks. */
-  checksRoot(commit: string): Promise<string>;
+  /** Set when only this is applied. */
+  part?: PlanPart;
+  /** For the checks of the policy at that commit. */
+  checkFolders(commit: string): Promise<CheckFolders>;
   /** The states that other clusters use. */
   stateUses: StateUse[];
 }

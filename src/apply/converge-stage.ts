@@ -36,7 +36,7 @@ export async function convergeStage(run: StageRun, applyState: AuthorizedApply):
     const next = await planAndCheck(run, applyState, progress);
     if (!("kind" in next)) progress = next;
     else {
-      if (next.kind === "converged" && run.stage.state !== "present") {
+      if (next.kind === "converged" && run.stage.state !== "present" && !run.targets) {
         await applyState.clusterLock.update(`Forget stage ${run.stage.name} of ${run.subject.cluster}`, (record) => ({
           record: forgetStage(record, run.stage),
         }));
@@ -160,7 +160,8 @@ async function verifyConverged(
   end: { whole: FreshPlan } | { n: number },
 ): Promise<StageOutcome> {
   if ("whole" in end) applyState.reached.set(run.stage.name, end.whole.planned);
-  const ready = await waitForStage(run, run.stage.ready);
+  // The stage's own checks are about all of it.
+  const ready = await waitForStage(run, run.targets ? [] : run.stage.ready);
   if (!ready.ok) return failStage(run, ready.diagnostics);
   if ("whole" in end) return { kind: "converged" };
   const again = await planAgain(run, end.n);

@@ -12,12 +12,13 @@ import { readersLeftText } from "../report/dependants.ts";
 import { exitCode, jsonText, resultJson } from "../report/json.ts";
 import { resultText } from "../report/terminal.ts";
 import { openLocalLedger, openRemoteLedger, withWorkspace } from "./context.ts";
+import { readPartFlags, type PartFlags } from "./part-flags.ts";
 import { readPlanFile } from "./plan-file.ts";
 import { formatPlansAsText } from "./plan.ts";
 import { openPrompt } from "./prompt.ts";
 import { printError, hasColour, printOutput } from "./streams.ts";
 
-export interface ApplyFlags {
+export interface ApplyFlags extends PartFlags {
   plan?: string;
   yes?: boolean;
   allowDestroy?: boolean;
@@ -34,6 +35,7 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
       workspace.clusters,
       names.length > 0 || !file ? names : file.plans.map(({ plan }) => plan.cluster),
     );
+    const part = readPartFlags("apply", flags, clusters);
     const remoteLedger = await openRemoteLedger(repo);
     if (remoteLedger && !flags.breakGlass) {
       throw new Problem({
@@ -47,6 +49,7 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
       ? { kind: "file", ...file }
       : {
           kind: "first-plan",
+          part,
           unattended: flags.yes ?? false,
           async confirm(plan) {
             if (plan.result.result === "no-changes") return true;

@@ -9,7 +9,8 @@ import { clusterPlanSchema } from "../model/plan.ts";
 import { Problem } from "../model/problem.ts";
 import { systemDisk } from "../system/disk.ts";
 
-const PLAN_FILE_VERSION = 1;
+/** Only a file with a partial plan has version 2, so that a release which would take it for a whole plan refuses it. */
+const PLAN_FILE_VERSION = 2;
 
 const headerSchema = z.object({ slipwayPlan: z.number().int().positive() });
 const bodySchema = z.object({
@@ -37,7 +38,8 @@ export async function writePlanFile(file: string, records: PlanRecord[]): Promis
     seq,
     basis: { rules, observed },
   }));
-  const text = `${JSON.stringify({ slipwayPlan: PLAN_FILE_VERSION, id: randomUUID(), plans })}\n`;
+  const version = plans.some(({ plan }) => plan.part) ? PLAN_FILE_VERSION : 1;
+  const text = `${JSON.stringify({ slipwayPlan: version, id: randomUUID(), plans })}\n`;
   await systemDisk.write(resolve(file), text).catch((error: NodeJS.ErrnoException) => {
     throw new Problem({
       what: `${file} could not be written (${error.code ?? error.message}).`,

@@ -7,12 +7,13 @@ import { exitCode, jsonText, resultJson } from "../report/json.ts";
 import { planComment } from "../report/plan-comment.ts";
 import { findingsText, planText, resultText } from "../report/terminal.ts";
 import { openLocalLedger, openRemoteLedger, withWorkspace } from "./context.ts";
+import { readPartFlags, type PartFlags } from "./part-flags.ts";
 import { readPlanFile, writePlanFile } from "./plan-file.ts";
 import { printError, hasColour, printOutput } from "./streams.ts";
 
 const PARALLEL = 4;
 
-export interface PlanFlags {
+export interface PlanFlags extends PartFlags {
   out?: string;
   json?: boolean;
   markdown?: boolean;
@@ -31,6 +32,7 @@ export function plan(names: string[], flags: PlanFlags): Promise<number> {
         fix: "Run `slipway plan CLUSTER --replace ADDRESS`.",
       });
     }
+    const part = readPartFlags("plan", flags, clusters);
     // A plan needs the ledger only for pinned versions, so it is still useful offline.
     const remoteLedger = await openRemoteLedger(workspace.repo).catch((error: unknown) => {
       printError(
@@ -42,7 +44,13 @@ export function plan(names: string[], flags: PlanFlags): Promise<number> {
     const snapshot = await context.ledger.read();
     const plans = await refuseSharedStates(
       context,
-      await planInOrder(context, clusters, snapshot, { replace, upgrade, parallel: PARALLEL, withDependants: true }),
+      await planInOrder(context, clusters, snapshot, {
+        replace,
+        part,
+        upgrade,
+        parallel: PARALLEL,
+        withDependants: true,
+      }),
       snapshot,
     );
     const results = plans.map(({ result }) => result);

@@ -38,7 +38,6 @@ export async function runCli(args: string[]): Promise<number> {
     async (...commandArgs: A) =>
       void (code = await command(...commandArgs));
   const jsonOption = new Option("--json", "print one JSON object, also on failure");
-  const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
   const program = new Command("slipway")
     .description("Plan and apply the clusters of the git repository that you are in.")
@@ -68,6 +67,8 @@ export async function runCli(args: string[]): Promise<number> {
     .addOption(new Option("--markdown", "print the pull request comment").conflicts("json"))
     .option("--detailed-exitcode", "exit with 2 when there are changes")
     .option("--replace <address>", "replace this object; may be given more than once", collect)
+    .addOption(targetOption())
+    .addOption(stageOption())
     .option("--upgrade", "re-resolve version ranges")
     .action(keepExitCode((names: string[], flags: PlanFlags) => plan(names, flags)));
   program
@@ -76,6 +77,8 @@ export async function runCli(args: string[]): Promise<number> {
     .argument("[cluster...]", "by default, all, or those in the plan file")
     .option("--plan <file>", "apply only what this file covers")
     .addOption(new Option("--yes", "apply the first plan without asking").conflicts("plan"))
+    .addOption(targetOption().conflicts("plan"))
+    .addOption(stageOption().conflicts("plan"))
     .option("--allow-destroy", "allow protected objects to be deleted or replaced")
     .option("--allow-skew", "allow a rollback or a skipped minor version, where the platform supports it")
     .option(
@@ -114,4 +117,19 @@ export async function runCli(args: string[]): Promise<number> {
     if (args.includes("--json")) printOutput(jsonText(resultJson([], findings)));
     return 1;
   }
+}
+
+function targetOption(): Option {
+  return new Option(
+    "--target <address>",
+    "only this object and what it depends on; may be given more than once",
+  ).argParser(collect);
+}
+
+function stageOption(): Option {
+  return new Option("--stage <name>", "only this stage; may be given more than once").argParser(collect);
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }

@@ -1,3 +1,5 @@
+import type { PlanPart } from "../model/part.ts";
+
 export interface CommandSpec {
   name: string;
   /** The arguments, without the command's name. */
@@ -8,8 +10,8 @@ export interface CommandSpec {
 export const COMMANDS = [
   {
     name: "plan",
-    usage: "[CLUSTER…] [--replace ADDRESS] [--upgrade]",
-    meaning: "Plan again, force a replacement, or re-resolve version ranges",
+    usage: "[CLUSTER…] [--replace ADDRESS] [--target ADDRESS] [--stage NAME] [--upgrade]",
+    meaning: "Plan again, force a replacement, plan only a part, or re-resolve version ranges",
   },
   {
     name: "approve",
@@ -42,7 +44,7 @@ export type CommandName = (typeof COMMANDS)[number]["name"];
 export const ANYWHERE: readonly CommandName[] = ["freeze", "unfreeze"];
 
 export type BotCommand =
-  | { kind: "plan"; clusters: string[]; replace: string[]; upgrade: boolean }
+  | { kind: "plan"; clusters: string[]; replace: string[]; part?: PlanPart; upgrade: boolean }
   | { kind: "approve"; clusters: string[]; allowDestroy: boolean; allowSkew: boolean; plan?: string }
   | { kind: "cancel-approval" }
   | { kind: "lgtm" }

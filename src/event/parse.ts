@@ -1,5 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { parseDuration } from "../lib/duration.ts";
+import { toPlanPart } from "../model/part.ts";
 import { ANYWHERE, COMMANDS, type BotCommand, type CommandName } from "./commands.ts";
 import { unquotedLines } from "./unquoted-lines.ts";
 
@@ -82,7 +83,13 @@ function parseArguments(name: CommandName, rest: string): BotCommand | string {
   const clusters = words.flatMap((word) => word.split(",")).filter(Boolean);
   switch (name) {
     case "plan":
-      return { kind: "plan", clusters, replace: values("--replace"), upgrade: flags.has("--upgrade") };
+      return {
+        kind: "plan",
+        clusters,
+        replace: values("--replace"),
+        part: toPlanPart(values("--target"), values("--stage")),
+        upgrade: flags.has("--upgrade"),
+      };
     case "approve": {
       const [plan, second] = values("--plan");
       if (second) return "It takes only one --plan.";
@@ -130,7 +137,7 @@ type FlagKinds = Record<string, "switch" | "value">;
 
 const APPLY_FLAGS: FlagKinds = { "--skip-after": "switch", "--untaint": "value" };
 const FLAGS: Partial<Record<CommandName, FlagKinds>> = {
-  plan: { "--replace": "value", "--upgrade": "switch" },
+  plan: { "--replace": "value", "--target": "value", "--stage": "value", "--upgrade": "switch" },
   approve: { "--allow-destroy": "switch", "--allow-skew": "switch", "--plan": "value" },
   apply: APPLY_FLAGS,
   retry: APPLY_FLAGS,

@@ -2,7 +2,7 @@ import { basisOf, readInputs } from "../inputs/read-inputs.ts";
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import type { LedgerSnapshot } from "../model/ledger.ts";
 import type { Repo } from "../model/repo.ts";
-import { clusterResult, hasConverged } from "../model/result.ts";
+import { clusterResult, hasSucceeded } from "../model/result.ts";
 import { stateOf } from "../state/status.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { isStale } from "./approval-request/build-request.ts";
@@ -69,5 +69,5 @@ export function overtakenDriftCheck(name: string): WorkResult {
 }
 
 function isStoppedApply({ result }: WorkResult): boolean {
-  return !hasConverged(result) && result.commit !== undefined;
+  return !hasSucceeded(result) && result.commit !== undefined;
 }

@@ -33,8 +33,11 @@ export function addToTotals(totals: RunTotals, { results, findings, summary }: R
   // Each round finds the same broken files again.
   totals.findings = distinctBy([...totals.findings, ...findings], canonical);
   for (const result of results) {
+    const earlier = totals.results.get(result.name);
     const addsNothing = result.result === "no-changes" || result.postponed?.why === "locked";
-    if (!addsNothing || totals.results.get(result.name)?.result !== "applied") totals.results.set(result.name, result);
+    // Asking about the rest is how a partial apply is meant to end.
+    const asksForRest = earlier?.part && result.result === "blocked" && result.blockers[0]?.kind === "partly-applied";
+    if (!asksForRest && (!addsNothing || earlier?.result !== "applied")) totals.results.set(result.name, result);
     const isLeft = result.result === "postponed" && result.postponed?.why !== "overtaken";
     if (isLeft || result.findings.length > 0) totals.skip.add(result.name);
   }

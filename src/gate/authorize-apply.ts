@@ -2,10 +2,12 @@ import { isUnaffected } from "../inputs/upstream-edits.ts";
 import { canonical } from "../lib/digest.ts";
 import { distinctBy } from "../lib/distinct.ts";
 import type { ApprovedPlan, Blocker } from "../model/approval.ts";
+import { canBlock, type PolicyCheck } from "../model/check.ts";
 import type { Cluster } from "../model/cluster.ts";
+import type { PlanPart } from "../model/part.ts";
 import type { Edits } from "../model/plan-record.ts";
 import type { Protection, RulesInForce, Timing } from "../model/policy.ts";
-import { latestPlan } from "../model/thread.ts";
+import { findPartRequest, latestPlan, planRequestFor, type ThreadRecord } from "../model/thread.ts";
 import { namesOf, needsReview, rulesInForce, strictestProtection, strictestTiming } from "../spec/rules.ts";
 import { coversChange, findApplyRequests, type ThreadApplyRequest, type WaitingChange } from "./apply-requests.ts";
 import { hasLgtm, isVoid, toApprovedPlan, type ReviewContext } from "./approvals.ts";
@@ -15,7 +17,7 @@ import { withoutUnshown, withoutWithdrawn } from "./shown-changes.ts";
 
 /** The policy's `checks`, and the commit whose tree they are run from. */
 export interface PolicyChecks {
-  commands: string[];
+  commands: PolicyCheck[];
   at: string;
 }
 
@@ -43,6 +45,8 @@ export interface ApprovalSource extends ReviewContext, WaitingChange {
 export interface ThreadAuthorization extends ApplyAuthorization {
   /** Threads whose commits nobody has approved. */
   unapproved: number[];
+  /** Set when a thread asks for a partial apply. */
+  part?: PlanPart;
   skipAfter: boolean;
   skipSoak: boolean;
   /** Under the policies from before the merges. */
@@ -62,6 +66,7 @@ export function authorizeApply(
   const blockers: Blocker[] = [];
   const unapproved: number[] = [];
   const checks: PolicyChecks[] = [];
+  const withApproval: ThreadRecord[] = [];
   const rulesOf = ({ thread, approverContext }: ApprovalSource) => {
     // A later commit may have dropped the `renamedFrom` that this thread was planned with.
     const names = [...namesOf(cluster), ...(latestPlan(thread, name)?.governs ?? [])];
@@ -87,6 +92,7 @@ export function authorizeApply(
     if (!required && approved.length === 0) continue;
 
     if (lacking.length > 0) unapproved.push(thread.number);
+    else withApproval.push(thread);
     blockers.push(...lacking);
     if (rules.requireLgtm && !hasLgtm(source)) blockers.push({ kind: "needs-lgtm" });
     const isIdle = approved.length > 0 && approved.every(({ plan }) => isUnaffected({ plan, edits: source.edits }));
@@ -96,6 +102,7 @@ export function authorizeApply(
   }
   const coversAll = (request: ThreadApplyRequest) =>
     sources.every((source) => !source.required || coversChange(request, source));
+  const asking = findPartRequest(withApproval, name)?.thread;
   return {
     approvedPlans,
     blockers: distinctBy(blockers, canonical),
@@ -103,6 +110,7 @@ export function authorizeApply(
     checks: distinctBy(checks, ({ commands }) => canonical(commands)),
     untaint: requests.flatMap(({ untaint }) => untaint),
     unapproved,
+    part: asking && latestPlan(asking, name)?.plan.part,
     skipAfter: requests.some((request) => request.skipAfter && coversAll(request)),
     skipSoak: requests.some((request) => request.skipSoak === true && coversAll(request)),
     timing: strictestTiming(sources.filter(({ required }) => required).map(rulesOf)),
@@ -138,10 +146,16 @@ function findApprovedPlans(
   // A check that fails on the newest plan blocks, even if it passed on an older one.
   const objections = newest?.blockers.filter(({ kind }) => kind === "objection") ?? [];
   if (objections.length > 0) return { approved: [], lacking: objections };
+  // Where a part is asked for, its own plan must be approved. An older approval would apply more than is wanted now.
+  if (findPartRequest([thread], cluster)) {
+    if (newest?.blockers.length) return { approved: [], lacking: newest.blockers };
+    const isShown = newest?.record.plan.part && newest.record.id === latestPlan(thread, cluster)?.id;
+    if (!isShown || planRequestFor(thread, cluster)) return { approved: [], lacking: [{ kind: "not-planned" }] };
+  }
   const approved = gates
     .filter(({ blockers }) => blockers.length === 0)
     .map(({ record }) => toApprovedPlan(thread, record));
-  const needsNoPlan = !needsReview(rules) && rules.checks.length === 0 && thread.kind === "pull" && !newest;
+  const needsNoPlan = !needsReview(rules) && !rules.checks.some(canBlock) && thread.kind === "pull" && !newest;
   if (approved.length > 0 || needsNoPlan) return { approved, lacking: [] };
   return { approved, lacking: newest?.blockers ?? [{ kind: "not-planned" }] };
 }

@@ -8,6 +8,7 @@ import {
   type Gate,
   type LapsedApproval,
 } from "../model/approval.ts";
+import { lacksCheck } from "../model/check.ts";
 import { GOVERNANCE, type PlanRecord } from "../model/plan-record.ts";
 import { changesOf, hasFailed } from "../model/plan.ts";
 import { findUnshownSkew } from "../model/skew.ts";
@@ -78,7 +79,7 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
     (group) => group.join(),
   );
   // The policy may have gained a check since the plan was made.
-  const lacksChecks = cluster !== GOVERNANCE && rules.checks.some((check) => !record.checks?.includes(check));
+  const lacksChecks = cluster !== GOVERNANCE && lacksCheck(rules.checks, record.checks);
 
   const blockers = objectionBlockers(cluster, plan.objections);
   if (hasFailed(plan)) blockers.push({ kind: "plan-failed", cluster });

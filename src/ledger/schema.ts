@@ -2,6 +2,7 @@ import * as z from "zod";
 import { attributeSchema, changeSchema } from "../model/change.ts";
 import type { FreezeRecord } from "../model/freeze.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
+import { planPartSchema } from "../model/part.ts";
 import { pinsSchema, planDataSchema } from "../model/plan.ts";
 import { Problem } from "../model/problem.ts";
 import type { ThreadRecord } from "../model/thread.ts";
@@ -34,6 +35,7 @@ const cluster = z.object({
   inputRules: z.number().optional(),
   observed: z.object({ plan: z.array(z.string()), apply: z.array(z.string()) }).optional(),
   unfinished: z.boolean().optional(),
+  partlyApplied: z.object({ at: time, pulls: z.array(count), authors: texts }).optional(),
   upstream: z
     .array(
       z.object({
@@ -99,7 +101,11 @@ const thread = z.object({
   holds: z.array(z.object({ by: text })),
   vouched: texts,
   labels: texts.optional(),
-  requests: z.object({ replace: byName(texts), apply: byName(z.object({ by: text, at: time.optional() })) }),
+  requests: z.object({
+    replace: byName(texts),
+    parts: byName(planPartSchema.extend({ by: text, at: time })).optional(),
+    apply: byName(z.object({ by: text, at: time.optional() })),
+  }),
   nudges: count,
   clusterResumeCounts: byName(count).optional(),
   seenComments: z.array(count),

@@ -72,6 +72,8 @@ export type Blocker =
   | { kind: "history-rewritten"; cluster: string }
   /** The ledger has no record of the cluster, and its plan is not empty. */
   | { kind: "no-record"; cluster: string }
+  /** After a partial apply. `pulls` led to it. */
+  | { kind: "partly-applied"; cluster: string; pulls: number[] }
   /** Outputs that it reads were changed with no pull request. */
   | { kind: "upstream-changed"; cluster: string; upstream: ChangedOutputs[] }
   /** The cluster's files are not the ones that the plan file was made from. */

@@ -18,6 +18,8 @@ export interface EngineTraits {
   plansAgainstCluster: boolean;
   /** Its control plane and node groups are rolled out in phases. */
   phased: boolean;
+  /** The addresses that `--target` can name in it. With none, it is only ever applied whole. */
+  targets: "terraform" | "kubernetes" | undefined;
   /** The outputs of earlier stages that it takes, by variable. */
   varsFrom: Record<string, OutputRef>;
   /** Address patterns by role, on top of the built-in table. */
@@ -34,6 +36,7 @@ const TRAITS: { [Kind in keyof SettingsByKind]: (settings: SettingsByKind[Kind])
     needsCluster: false,
     plansAgainstCluster: false,
     phased: rollout === "phased",
+    targets: "terraform",
     varsFrom,
     roles,
   }),
@@ -44,6 +47,7 @@ const TRAITS: { [Kind in keyof SettingsByKind]: (settings: SettingsByKind[Kind])
     needsCluster: false,
     plansAgainstCluster: false,
     phased: rollout === "phased",
+    targets: "terraform",
     varsFrom: {},
     roles,
   }),
@@ -54,6 +58,7 @@ const TRAITS: { [Kind in keyof SettingsByKind]: (settings: SettingsByKind[Kind])
     needsCluster: true,
     plansAgainstCluster: true,
     phased: true,
+    targets: "kubernetes",
     varsFrom: {},
     roles: {},
   }),
@@ -64,6 +69,7 @@ const TRAITS: { [Kind in keyof SettingsByKind]: (settings: SettingsByKind[Kind])
     needsCluster: true,
     plansAgainstCluster: true,
     phased: false,
+    targets: undefined,
     varsFrom: {},
     roles: {},
   }),
@@ -74,6 +80,7 @@ const TRAITS: { [Kind in keyof SettingsByKind]: (settings: SettingsByKind[Kind])
     needsCluster: false,
     plansAgainstCluster: true,
     phased: false,
+    targets: undefined,
     varsFrom: {},
     roles: {},
   }),

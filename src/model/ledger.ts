@@ -56,6 +56,8 @@ export interface Parked {
   waitsFor?: string[];
   /** This run has yet to post the outcome. If it ends first, the cluster is due again. */
   unreportedBy?: RunId;
+  /** It matches git, and only a `--replace` on its cluster issue waits. */
+  requested?: boolean;
   /** A scheduled plan had changes, although the engine saw nothing that was changed outside git. */
   changedInput?: boolean;
   /** The objects that a scheduled plan of what was last applied would change, while it waits. */
@@ -73,6 +75,16 @@ export interface UnreportedOutcome {
   superseded?: number[];
   /** The cluster issue, which is to be closed. */
   issue?: number;
+}
+
+/** What a cluster issue must know to ask about the rest. */
+export interface PartlyApplied {
+  /** When the last partial apply ended. No approval on the issue from before then covers the rest. */
+  at: number;
+  /** The pull requests behind it. */
+  pulls: number[];
+  /** Their authors, and those who asked for the part. */
+  authors: string[];
 }
 
 export interface Convergence {
@@ -94,6 +106,8 @@ export interface ClusterRecord {
   observed?: ObservedInputs;
   /** Something was applied since then. */
   unfinished?: boolean;
+  /** One of those applies was partial. */
+  partlyApplied?: PartlyApplied;
   /** Other clusters have changed outputs that it reads since then. `upstreamCount` counts all such changes ever. */
   upstream?: UpstreamChange[];
   upstreamCount?: number;

@@ -1,4 +1,5 @@
 import type { Digest } from "../lib/digest.ts";
+import type { PolicyCheck } from "./check.ts";
 import type { ChangedOutputs } from "./dependency.ts";
 import type { ExclusionChange } from "./inputs.ts";
 import type { PlanData } from "./plan.ts";
@@ -29,7 +30,7 @@ export interface PlanMetadata {
   /** Of the values that it was given for those, and of who reads its own. */
   links?: Digest;
   /** The policy's `checks` that were run on it. */
-  checks?: string[];
+  checks?: PolicyCheck[];
   /** Other names whose rules apply too: a cluster's former name, or for `GOVERNANCE` the clusters whose rules change. */
   governs?: string[];
   /** For `GOVERNANCE`: the specs of those clusters, and of clusters whose owners change. */

@@ -5,6 +5,7 @@ import { diagnosticSchema } from "./diagnostic.ts";
 import { futureOutputsSchema, type FutureOutputs } from "./future-outputs.ts";
 import { observationSchema, type Observation } from "./inputs.ts";
 import type { Output } from "./output.ts";
+import { planPartSchema } from "./part.ts";
 import { findingSchema, type Finding } from "./problem.ts";
 import { supportedSkewSchema } from "./skew.ts";
 import type { Scalar } from "./value.ts";
@@ -102,6 +103,8 @@ export const clusterPlanSchema = z.object({
       failedStageSchema.extend(named),
     ]),
   ),
+  /** Set when it is partial. Applying it never makes the cluster converged. */
+  part: planPartSchema.optional(),
   /** Findings that block the plan whoever approves it, such as a policy check that fails. */
   objections: z.array(findingSchema),
   /** It needs `--allow-skew` for these. */

@@ -1,3 +1,4 @@
+import type { PolicyCheck } from "./check.ts";
 import type { ApplyWindow } from "./wait.ts";
 
 /** The values that a rule of the policy can set, with their defaults filled in. */
@@ -11,7 +12,7 @@ export interface Rules {
   apply: "auto" | "manual";
   maxDeletes?: number;
   protect: string[];
-  checks: string[];
+  checks: PolicyCheck[];
   environment?: string;
   planEnvironment?: string;
   soakMs?: number;

@@ -4,6 +4,7 @@ import type { Action } from "./change.ts";
 import type { Attempt, Diagnostic, Step } from "./diagnostic.ts";
 import type { Observation } from "./inputs.ts";
 import type { LockHolder } from "./lock-holder.ts";
+import type { PlanPart } from "./part.ts";
 import type { Finding } from "./problem.ts";
 import type { Waiting } from "./wait.ts";
 
@@ -56,6 +57,8 @@ export interface ClusterResult {
   /** Failures that belong to no stage. */
   findings: Finding[];
   postponed?: Postponed;
+  /** Only this was applied, or found to match. */
+  part?: PlanPart;
   /** It is the result of a check for drift, so nothing was to be applied. */
   driftCheck?: boolean;
   assets?: AssetsResult;
@@ -63,7 +66,7 @@ export interface ClusterResult {
   observation?: Observation;
   /** The commit that was worked on. */
   commit?: string;
-  /** Names an apply of the default branch that converged, so that its outcome is posted once. */
+  /** Names an apply of the default branch that succeeded, so that its outcome is posted once. */
   applyId?: string;
   /** For one pull request: the cluster converged without its change, which had been taken back. */
   superseded?: boolean;
@@ -82,9 +85,14 @@ export function lockedResult(name: string, holder: LockHolder): ClusterResult {
   return clusterResult(name, "postponed", { postponed: { why: "locked", holder } });
 }
 
-/** The cluster is as its spec says, whether or not anything had to be applied. */
-export function hasConverged({ result }: ClusterResult): boolean {
+/** The apply did all that it set out to do, which may be only a part. */
+export function hasSucceeded({ result }: ClusterResult): boolean {
   return result === "applied" || result === "no-changes";
+}
+
+/** The cluster is as its spec says, whether or not anything had to be applied. */
+export function hasConverged(result: ClusterResult): boolean {
+  return hasSucceeded(result) && !result.part;
 }
 
 /** It failed in a plan, before any apply had begun. */

@@ -1,4 +1,5 @@
 import { digestOf, type Digest } from "../lib/digest.ts";
+import type { PlanPart } from "./part.ts";
 import type { PlanRecord } from "./plan-record.ts";
 import type { Finding } from "./problem.ts";
 
@@ -60,11 +61,19 @@ export interface ApplyRequest {
   untaint: string[];
 }
 
+/** `/plan --target` or `--stage` */
+export interface PartRequest extends PlanPart {
+  by: string;
+  at: number;
+}
+
 /** What commands asked for, and no run has done yet. */
 export interface Requests {
   plan?: { at: number; clusters: string[]; upgrade: boolean };
   /** Addresses by cluster. They stay in each plan until they are carried out. */
   replace: Record<string, string[]>;
+  /** By cluster. Each stays until it is applied, or another `/plan` takes its place. */
+  parts?: Record<string, PartRequest>;
   /** By cluster. */
   apply: Record<string, ApplyRequest>;
 }
@@ -135,6 +144,19 @@ export function applyRequestFor({ requests: { apply } }: ThreadRecord, cluster: 
 
 export function replacementsFor({ requests: { replace } }: ThreadRecord, cluster: string): string[] {
   return (Object.hasOwn(replace, cluster) ? replace[cluster] : undefined) ?? [];
+}
+
+/** One apply has one part, so among several threads the newest request counts. */
+export function findPartRequest(
+  threads: ThreadRecord[],
+  cluster: string,
+): { thread: ThreadRecord; request: PartRequest } | undefined {
+  const all = threads.flatMap((thread) =>
+    Object.entries(thread.requests.parts ?? {}).flatMap(([name, request]) =>
+      name === cluster ? { thread, request } : [],
+    ),
+  );
+  return all.sort((a, b) => a.request.at - b.request.at).at(-1);
 }
 
 /** `/lgtm` is given to a pull request's edits, and lasts while they stay the same. */

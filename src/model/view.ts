@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { checkReportSchema } from "./check.ts";
 
 /** The lines of a diff, with the sign in the first column. */
 const diffLines = z.array(z.string());
@@ -38,5 +39,8 @@ export type StageView = z.infer<typeof stageViewSchema>;
  * again without running an engine: it is plain JSON, bounded in size, and holds no secret. Whatever it lacks is
  * shown from the fingerprint, by name alone.
  */
-export const clusterViewSchema = z.object({ stages: z.array(stageViewSchema).optional() });
+export const clusterViewSchema = z.object({
+  stages: z.array(stageViewSchema).optional(),
+  checks: z.array(checkReportSchema).optional(),
+});
 export type ClusterView = z.infer<typeof clusterViewSchema>;

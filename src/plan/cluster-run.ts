@@ -1,3 +1,4 @@
+import type { CheckReport } from "../model/check.ts";
 import type { Cluster, Stage } from "../model/cluster.ts";
 import type { Outcome, Step } from "../model/diagnostic.ts";
 import type { AttemptContext, Engine, Output, RunPhase, StagePlanRequest } from "../model/engine.ts";
@@ -56,11 +57,15 @@ export interface StageRun extends RetryContext {
   /** With the state that it is to reach, also where only its cluster says so. */
   stage: Stage;
   engine: Engine;
+  /** Set in a partial plan or apply: all of the stage that is planned. */
+  targets?: string[];
   /** Filled in as the work goes, so that it is whole however the work ends. */
   result: StageResult;
+  /** What the policy's checks said. Secrets that are found later are still in it. */
+  checkReports: CheckReport[];
   /** The engine's last plan, until something is applied. */
   lastPlan?: { request: StagePlanRequest; planned: PlannedStage };
-  /** The engine's last plan of the whole stage, whatever was applied since. */
+  /** The engine's last plan of the whole stage, or of all its `targets`, whatever was applied since. */
   wholePlan?: PlannedStage;
   step<T>(step: Step, act: StepAction<T>): Promise<Outcome<T>>;
   /** A step that the report lists only when it goes wrong. It runs `init` first if that has not run yet. */

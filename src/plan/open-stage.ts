@@ -64,6 +64,7 @@ export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promis
     stage,
     engine,
     result,
+    checkReports: [],
     host,
     policy: stage.retry,
     attempts: result.attempts,
@@ -81,7 +82,7 @@ export async function openStageRun(clusterRun: ClusterRun, stage: Stage): Promis
       const planned = await run.step("plan", (attempt) => engine.plan(request, attempt));
       if (!planned.ok) return planned;
       run.lastPlan = { request, planned: withSpecFacts(planned.value, stage) };
-      if (!request.only) run.wholePlan = run.lastPlan.planned;
+      if (request.only === run.targets) run.wholePlan = run.lastPlan.planned;
       return succeeded(run.lastPlan.planned);
     },
     async preview() {

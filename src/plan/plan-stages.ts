@@ -2,6 +2,7 @@ import { matchesPattern } from "../lib/pattern.ts";
 import { succeeded, type Outcome } from "../model/diagnostic.ts";
 import { ownsState, traitsOf } from "../model/engine-traits.ts";
 import type { PlanScope, StagePlanRequest } from "../model/engine.ts";
+import type { PlanPart } from "../model/part.ts";
 import type { ClusterPlan, PlannedStage, StagePlan } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import { timeoutOf } from "../retry/schedule.ts";
@@ -9,6 +10,7 @@ import { runChecks, type Checks } from "./checks.ts";
 import type { ClusterRun, StageRun } from "./cluster-run.ts";
 import { findUpstreamWaits } from "./defer-upstream.ts";
 import { outputsNeeded, findAwaited } from "./defer.ts";
+import { keepIfTargeted, narrowTo, resolvePart } from "./narrow.ts";
 import { readVarsFrom } from "./stage-outputs.ts";
 import { explainUnknownOutputs, readGivenOutputs } from "./upstream-outputs.ts";
 
@@ -18,23 +20,25 @@ export interface PlanOptions {
   /** By stage: those of `replace` that it has replaced already. */
   replaced?: Record<string, string[]>;
   checks?: Checks;
+  part?: PlanPart;
 }
 
 /** Plans every stage, and changes nothing. Its secrets are yet to be redacted. */
 export async function planStages(clusterRun: ClusterRun, options: PlanOptions): Promise<ClusterPlan> {
-  const { replace, checks } = options;
+  const { replace, checks, part } = options;
   const replaced = new Map(Object.entries(options.replaced ?? {}));
   const plan: ClusterPlan = { cluster: clusterRun.cluster.name, stages: [], objections: [], warnings: [] };
   plan.warnings.push(...(clusterRun.links?.warnings ?? []));
-  for (const run of clusterRun.stages) {
+  for (const run of narrowTo(clusterRun, part)) {
     const left = replace.filter((address) => !replaced.get(run.stage.name)?.includes(address));
-    const stage = await planOrDefer(run, plan.stages, left);
+    const stage = keepIfTargeted(run, await planOrDefer(run, plan.stages, left));
+    if (!stage) continue;
     plan.stages.push({ ...stage, name: run.stage.name });
     if (checks && run.lastPlan) plan.objections.push(...(await runChecks(run, checks)));
-    if (stage.kind === "planned") plan.warnings.push(...warnOfUnmatchedRoles(run, stage));
+    if (stage.kind === "planned" && !run.targets) plan.warnings.push(...warnOfUnmatchedRoles(run, stage));
   }
   plan.warnings.push(...warnOfUnmatchedReplacements(replace, plan));
-  return plan;
+  return part ? { ...plan, part: resolvePart(part, plan) } : plan;
 }
 
 async function planOrDefer(run: StageRun, earlier: ClusterPlan["stages"], replace: string[]): Promise<StagePlan> {
@@ -83,6 +87,7 @@ export async function planStage(
     vars: vars.value,
     ...(given.value && { given: given.value }),
     replace: destroy ? [] : replace,
+    ...(run.targets && { only: run.targets }),
     ...scope,
     destroy,
   });

@@ -198,6 +198,10 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
       };
     case "no-record":
       return { what: `Slipway has no record of applying ${cluster}, and its plan has changes.`, fix: approve };
+    case "partly-applied": {
+      const pulls = blocker.pulls.length > 0 ? ` of ${joinList(blocker.pulls, (number) => `#${number}`)}` : "";
+      return { what: `Cluster ${cluster} is partly applied. The rest${pulls} needs approval.`, fix: approve };
+    }
     case "upstream-changed":
       return {
         what: `Cluster ${cluster} reads ${listChangedReads(blocker.upstream, format.code)}, which an apply with no pull request has changed.`,

@@ -11,6 +11,7 @@ const TITLES: Partial<Record<Blocker["kind"], string>> = {
   "direct-push": "was changed without a pull request",
   "history-rewritten": "needs approval after a force-push",
   "no-record": "needs approval for its first apply",
+  "partly-applied": "is partly applied",
   "upstream-changed": "reads an output that has changed",
 };
 

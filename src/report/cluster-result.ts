@@ -38,7 +38,9 @@ export function summariseChanges(result: ClusterResult): string {
 /** Blockers that are part of the normal flow: nothing is wrong, and nothing needs another review. */
 const WAITS: Blocker["kind"][] = ["needs-apply", "waits-for"];
 
-export function resultLabel({ result, stages, blockers, postponed }: ClusterResult): string {
+export function resultLabel({ result, stages, blockers, postponed, part }: ClusterResult): string {
+  if (part) return "partly applied";
+  if (result === "blocked" && blockers[0]?.kind === "partly-applied") return "waiting";
   if (result === "blocked" && blockers.length > 0 && blockers.every(({ kind }) => WAITS.includes(kind)))
     return "waiting";
   if (result === "postponed" && postponed?.why === "cancelled") return "cancelled";

@@ -14,6 +14,7 @@ export const APPROVABLE: Blocker["kind"][] = [
   "direct-push",
   "history-rewritten",
   "no-record",
+  "partly-applied",
   "upstream-changed",
   "inputs-changed",
 ];

@@ -25,6 +25,7 @@ import {
 } from "./markdown.ts";
 import { outcomeNextStep } from "./outcome-next-step.ts";
 import { listWriter, problemWriters } from "./outcome-problems.ts";
+import { describePartlyApplied } from "./part.ts";
 import { capitalise, joinList, nonEmpty, plural, shortSha } from "./phrases.ts";
 import { describeProgress } from "./progress.ts";
 import {
@@ -45,6 +46,7 @@ function outcomeTitle(results: ClusterResult[]): string {
   const names = alike.length > 3 ? plural(alike.length, "cluster") : joinList(alike, (one) => escapeName(one.name));
   const all = (word: string): boolean => alike.every((one) => resultLabel(one) === word);
   const isDriftCheck = alike.every(({ driftCheck }) => driftCheck);
+  if (all("partly applied")) return `Partly applied: ${names}`;
   switch (worst.result) {
     case "failed":
       if (isDriftCheck) return `Drift check failed for ${names}`;
@@ -147,6 +149,14 @@ export function outcomeComment(input: {
     fixedSection(
       abandoned &&
         `Slipway no longer manages ${abandoned}. What runs stays as it is, and changes that still waited were not applied.`,
+    ),
+    fixedSection(
+      joinBlocks(
+        ...results
+          .filter(({ part }) => part)
+          .slice(0, 5)
+          .map((one) => describePartlyApplied(one, format)),
+      ),
     ),
     { rank: 0, write: (maxBytes) => halfDoneAlert(results, format, maxBytes) },
     { rank: 2, minBytes: 15_000, write: (maxBytes) => overviewText(results, maxBytes) },

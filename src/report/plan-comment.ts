@@ -4,11 +4,13 @@ import { changesOf, hasFailed, hasWork } from "../model/plan.ts";
 import type { Finding } from "../model/problem.ts";
 import { clusterOrderBlock, orderBlocks } from "./apply-order.ts";
 import { summariseCounts } from "./change.ts";
+import { checksText } from "./checks.ts";
 import { destructionsText, listDestructions } from "./destructions.ts";
 import { findingLine } from "./finding.ts";
 import { commentFormatter, type Formatter } from "./formatter.ts";
 import { codeSpan, footer, joinBlocks, markdownLink } from "./markdown.ts";
 import { planNextStep } from "./next-step.ts";
+import { partialPlansAlert } from "./part.ts";
 import { shortSha } from "./phrases.ts";
 import { detailWriter } from "./plan-details.ts";
 import { blockersText, failuresText, importantText, moreNotes, planNotes } from "./plan-notices.ts";
@@ -89,7 +91,12 @@ function allDetailsWriter(clusterGates: ClusterGate[], notice: string): SizedWri
 }
 
 function isUnchanged({ cluster, record, blockers }: ClusterGate): boolean {
-  return cluster !== GOVERNANCE && !hasWork(record.plan) && blockers.length + record.plan.objections.length === 0;
+  return (
+    cluster !== GOVERNANCE &&
+    !record.plan.part &&
+    !hasWork(record.plan) &&
+    blockers.length + record.plan.objections.length === 0
+  );
 }
 
 /** A cluster whose apply has failed has had its `/apply`. */
@@ -137,12 +144,21 @@ export function planComment(input: PlanCommentInput): string {
       fixedSection(outdatedText(applyStatus, format)),
       fixedSection(outcomeLink(applyStatus)),
       { rank: 1, minBytes: limit / 4, write: (maxBytes) => destructionsText(destructions, maxBytes) },
+      fixedSection(partialPlansAlert(clusterGates, format)),
       { rank: 2, minBytes: 2000, write: () => importantText(clusterGates) },
       { rank: 3, minBytes: 2000, write: (maxBytes) => failuresText(clusterGates, Math.min(maxBytes, limit / 3)) },
       { rank: 3, minBytes: 2000, write: (maxBytes) => blockersText(blockers, format, Math.min(maxBytes, limit / 2)) },
       { rank: 4, minBytes: 2000, write: (maxBytes) => tableText(rows, preview ? undefined : format, maxBytes) },
       fixedSection(waitsText(applyStatus, format)),
       fixedSection(preview ? "" : planNextStep(gate, stage, format, applyStatus)),
+      {
+        rank: 5,
+        write: (maxBytes) =>
+          checksText(
+            clusterGates.map(({ record }) => record),
+            Math.min(maxBytes, limit / 4),
+          ),
+      },
       { rank: 5, write: (maxBytes) => takeBlocks(notes, Math.min(maxBytes, limit / 10), moreNotes) },
       {
         rank: 5,

@@ -7,6 +7,7 @@ const REASONS = {
   "inputs-changed": "Its files have changed since the last apply.",
   "upstream-changed": "An output that it reads has changed since the last apply.",
   "changed-input": "An input from outside git has changed its plan.",
+  "partly-applied": "It is partly applied.",
   unfinished: "An apply did not finish.",
   postponed: "It is approved, and waits for a freeze, a window or a soak.",
   requested: "A retry was requested.",

@@ -6,6 +6,7 @@ import type { Finding } from "../model/problem.ts";
 import type { ClusterResult, Progress, StageResult } from "../model/result.ts";
 import { explainBlocker } from "./blocker.ts";
 import { changeHeadline } from "./change.ts";
+import { checkHeadline } from "./checks.ts";
 import {
   assetsLines,
   describePostponed,
@@ -22,6 +23,7 @@ import { halfDoneLines } from "./endings.ts";
 import { diagnosticLines, findingLine, locationText } from "./finding.ts";
 import { CLI_FORMATTER, plainFormatter } from "./formatter.ts";
 import { describeParked } from "./parked.ts";
+import { describePart, describePartlyApplied } from "./part.ts";
 import { joinList, joinSentences, nonEmpty } from "./phrases.ts";
 import { describeSkew } from "./skew.ts";
 import { escapeWorkflowCommands, splitToolOutput, escapeInvisible } from "./plain.ts";
@@ -76,8 +78,13 @@ function recordLines(record: PlanRecord, protectedAddresses: string[]): Terminal
   });
   const reads = describeReads(record, [plan.cluster], String);
   const body = [
+    ...(plan.part ? [`  Partial plan: only ${describePart(plan.part, CLI_FORMATTER)}.`] : []),
     ...(reads ? [`  ${reads}`] : []),
     ...stages,
+    ...(record.view.checks ?? []).flatMap((report) => [
+      `  ${checkHeadline(report, `stage ${report.stage}`, String)}`,
+      ...nonEmpty(report.text.split("\n")).map((line) => `    ${line}`),
+    ]),
     ...plan.warnings.map(finding("Warning", "yellow")),
     ...(plan.skew ?? []).map((one): TerminalLine => ({
       text: `  Needs --allow-skew: ${describeSkew(one, CLI_FORMATTER)}`,
@@ -157,7 +164,10 @@ export function resultText(results: ClusterResult[], { colour, inJob }: { colour
       ...(result.result === "postponed"
         ? [describePostponed(result, inJob ? plainFormatter("/") : CLI_FORMATTER)]
         : []),
-      ...nonEmpty([describeParked(result, CLI_FORMATTER)]),
+      ...nonEmpty([
+        describeParked(result, CLI_FORMATTER),
+        describePartlyApplied(result, inJob ? plainFormatter("/") : CLI_FORMATTER),
+      ]),
       ...assetsLines(result.assets, CLI_FORMATTER),
     ];
     return [

@@ -25,6 +25,7 @@ const BLOCKER_STATES: Record<Blocker["kind"], "failure" | "pending"> = {
   "direct-push": "pending",
   "history-rewritten": "pending",
   "no-record": "pending",
+  "partly-applied": "pending",
   "upstream-changed": "pending",
   "inputs-changed": "pending",
   "not-confirmed": "pending",

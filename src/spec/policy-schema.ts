@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Policy, Rule } from "../model/policy.ts";
+import { checkSchema } from "./check-schema.ts";
 import { UNQUOTED, duration, booleanFlag, listOf, mapping, matching, numeric, nonEmptyText } from "./fields.ts";
 import { windowSchema } from "./window-schema.ts";
 
@@ -47,7 +48,7 @@ const rule = mapping({
   apply: z.enum(["auto", "manual"]).optional(),
   maxDeletes: numeric(z.int().min(0)).optional(),
   protect: listOf(nonEmptyText).optional(),
-  checks: listOf(nonEmptyText).optional(),
+  checks: listOf(checkSchema).optional(),
   environment: nonEmptyText.optional(),
   planEnvironment: nonEmptyText.optional(),
   soak: duration({ least: 0 }).optional(),

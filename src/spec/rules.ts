@@ -31,7 +31,10 @@ function combineRules(policy: Policy, { names, authors }: RuleSubject): RulesInF
     approvalMaxAgeMs: lowest(all.map(({ approvalMaxAgeMs }) => approvalMaxAgeMs)),
     apply: all.some(({ apply }) => apply === "manual") ? "manual" : "auto",
     ...strictestProtection(all),
-    checks: [...new Set(all.flatMap(({ checks }) => checks))],
+    checks: distinctBy(
+      all.flatMap(({ checks }) => checks),
+      canonical,
+    ),
     ...firstEnvironments(all),
     ...strictestTiming(all.map(({ soakMs, windows }) => ({ soakMs, windows: windows && [windows] }))),
     driftEveryMs: all.every(({ driftEveryMs }) => driftEveryMs)
@@ -85,7 +88,7 @@ export function rulesFor(policy: Policy, cluster: string | undefined, authors: s
       ...rules,
       ...values,
       protect: [...new Set([...rules.protect, ...protect])],
-      checks: [...new Set([...rules.checks, ...checks])],
+      checks: distinctBy([...rules.checks, ...checks], canonical),
     };
   }
   for (const key of ["environment", "planEnvironment"] as const) {

@@ -2,7 +2,7 @@ import type { Digest } from "../lib/digest.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { RunId } from "../model/forge.ts";
 import { INPUT_RULES } from "../model/inputs.ts";
-import type { ClusterRecord, Convergence, Parked } from "../model/ledger.ts";
+import type { ClusterRecord, Convergence, Parked, PartlyApplied } from "../model/ledger.ts";
 import { failedToPlan, type ClusterResult } from "../model/result.ts";
 import { endWait } from "./waiting.ts";
 
@@ -42,6 +42,7 @@ export function converge(record: ClusterRecord, cluster: Cluster, converged: Con
     converged,
     inputRules: INPUT_RULES,
     unfinished: undefined,
+    partlyApplied: undefined,
     parked: undefined,
     drifted: undefined,
     phase: undefined,
@@ -58,6 +59,41 @@ export function converge(record: ClusterRecord, cluster: Cluster, converged: Con
 /** It converged on the default branch's `tip`, so no commit, thread or issue waits for it any more. */
 export function catchUp(record: ClusterRecord, tip: string): ClusterRecord {
   return { ...record, since: tip, threads: [], issue: undefined, waited: undefined };
+}
+
+/**
+ * A partial apply has succeeded, so the cluster is due for the rest. With `tip`, its commits were approved, and from now
+ * on the cluster issue answers for them.
+ */
+export function markPartlyApplied(
+  record: ClusterRecord,
+  { at, pulls, authors }: PartlyApplied,
+  tip?: string,
+): ClusterRecord {
+  const earlier = record.partlyApplied;
+  const partlyApplied = {
+    at,
+    pulls: [...new Set([...(earlier?.pulls ?? []), ...pulls])],
+    authors: [...new Set([...(earlier?.authors ?? []), ...authors])],
+  };
+  const due = { ...markDue(endWait(record, at)), partlyApplied, drifted: undefined, phase: undefined };
+  return tip === undefined
+    ? due
+    : reportTo(catchUp(due, tip), record.issue === undefined ? [] : [record.issue], record.issue);
+}
+
+/** `/plan --replace` has put a request on the cluster issue, so a command there makes the cluster due. */
+export function awaitRequest(record: ClusterRecord, issue: number, resumeCount: number): ClusterRecord {
+  const { converged, unfinished, waiting } = record;
+  const isIdle = converged && !unfinished && !waiting;
+  const parked: Parked | undefined =
+    record.parked ??
+    (isIdle ? { why: "blocked", inputs: converged.inputs, resumeCounts: {}, requested: true } : undefined);
+  return {
+    ...addThreads(record, [issue]),
+    issue,
+    parked: parked && { ...parked, resumeCounts: { [issue]: resumeCount, ...parked.resumeCounts } },
+  };
 }
 
 export interface ParkReason {
@@ -106,7 +142,7 @@ export function markDrifted(
 /** A scheduled plan was clean, so its issue is done with. That includes an issue which `--break-glass` left open. */
 export function clearDrift(record: ClusterRecord): ClusterRecord {
   const hasIdleIssue = record.issue !== undefined && !record.parked && !record.unfinished && !record.waiting;
-  if (!record.drifted && !hasIdleIssue) return record;
+  if (!record.drifted && !record.parked?.requested && !hasIdleIssue) return record;
   return { ...record, drifted: undefined, parked: undefined, waiting: undefined, issue: undefined, threads: [] };
 }
 

@@ -1,10 +1,11 @@
 import type { Cluster, Stage } from "../model/cluster.ts";
 import type { RunId } from "../model/forge.ts";
 import type { ObservedInputs } from "../model/inputs.ts";
-import type { ClusterRecord, Convergence, LedgerSnapshot, UnreportedOutcome } from "../model/ledger.ts";
+import type { ClusterRecord, Convergence, LedgerSnapshot, PartlyApplied, UnreportedOutcome } from "../model/ledger.ts";
 import type { PlannedStage } from "../model/plan.ts";
-import { hasConverged, type ClusterResult } from "../model/result.ts";
-import { catchUp, converge, markDue, park, reportTo } from "./cluster.ts";
+import { hasSucceeded, type ClusterResult } from "../model/result.ts";
+import { findPartRequest, resumeCountFor } from "../model/thread.ts";
+import { awaitRequest, catchUp, converge, markDue, markPartlyApplied, park, reportTo } from "./cluster.ts";
 import { learnInputs, type NewDigests } from "./inputs.ts";
 import { addUnreported } from "./reporting.ts";
 import { recordStage } from "./stages.ts";
@@ -38,9 +39,13 @@ export interface ApplyEnding {
   threads?: number[];
   /**
    * Set when the target is the default branch's tip. Only then is the cluster parked, or caught up. `snapshot` is the
-   * ledger as the apply last saw it, so that a command which came later still resumes the cluster.
+   * ledger as the apply last saw it, so that a command which came later still resumes the cluster. `keptIssue` is
+   * the cluster issue, if it stays open for a replacement that this apply did not carry out.
    */
-  tipApply?: { run: RunId; snapshot: LedgerSnapshot } & Pick<UnreportedOutcome, "url" | "superseded">;
+  tipApply?: { run: RunId; snapshot: LedgerSnapshot; keptIssue?: number } & Pick<
+    UnreportedOutcome,
+    "url" | "superseded"
+  >;
 }
 
 export function finishApply(record: ClusterRecord, ending: ApplyEnding): ClusterRecord {
@@ -49,17 +54,21 @@ export function finishApply(record: ClusterRecord, ending: ApplyEnding): Cluster
   const updated = reportTo(facts ? recordFacts(known, facts, result) : known, threads);
   if (!target) return updated;
   const { cluster, ...convergence } = target;
-  if (hasConverged(result)) {
-    const converged = converge(
-      { ...settleUpstream(updated, ending.upstream), outputs: facts?.outputs },
-      cluster,
-      convergence,
+  if (hasSucceeded(result)) {
+    const done = result.part
+      ? markPartlyApplied(updated, toPartlyApplied(record.name, ending, target.at), tipApply && target.commit)
+      : converge({ ...settleUpstream(updated, ending.upstream), outputs: facts?.outputs }, cluster, convergence);
+    if (!tipApply) return done;
+    const { run: by, url, superseded, keptIssue, snapshot } = tipApply;
+    const toTell = [...new Set([...threads, ...record.threads])].filter((number) => number !== keptIssue);
+    const outcome = { by, url, result, threads: toTell, superseded };
+    if (result.part) return addUnreported(done, outcome);
+    const caughtUp = catchUp(done, target.commit);
+    if (keptIssue === undefined) return addUnreported(caughtUp, { ...outcome, issue: record.issue });
+    return addUnreported(
+      awaitRequest(caughtUp, keptIssue, resumeCountFor(snapshot.thread(keptIssue), record.name)),
+      outcome,
     );
-    if (!tipApply) return converged;
-    const { run: by, url, superseded } = tipApply;
-    const toTell = [...new Set([...threads, ...record.threads])];
-    const outcome = { by, url, result, threads: toTell, superseded, issue: record.issue };
-    return addUnreported(catchUp(converged, target.commit), outcome);
   }
   if (!tipApply) return updated;
   // A failure that belongs to no stage, such as an outage of GitHub, is tried again by the next run.
@@ -67,6 +76,15 @@ export function finishApply(record: ClusterRecord, ending: ApplyEnding): Cluster
   if (result.result !== "blocked" && !stageFailed) return markDue(endWait(updated, target.at));
   const resumeCounts = readResumeCounts(record.name, updated.threads, tipApply.snapshot);
   return park(updated, { result, inputs: target.inputs, resumeCounts, run: tipApply.run, at: target.at });
+}
+
+function toPartlyApplied(name: string, { threads = [], tipApply }: ApplyEnding, at: number): PartlyApplied {
+  const served = threads.flatMap((number) => tipApply?.snapshot.thread(number) ?? []);
+  return {
+    at,
+    pulls: served.flatMap(({ kind, number }) => (kind === "pull" ? number : [])),
+    authors: served.flatMap((thread) => thread.authors.concat(findPartRequest([thread], name)?.request.by ?? [])),
+  };
 }
 
 function recordFacts(record: ClusterRecord, facts: ApplyFacts, { result }: ClusterResult): ClusterRecord {

@@ -3,13 +3,14 @@ import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
 import { resumeCountFor } from "../model/thread.ts";
 
 export type ClusterState =
-  "new" | "locked" | "needs-unlock" | "drifted" | "parked" | "waiting" | "unfinished" | "converged";
+  "new" | "locked" | "needs-unlock" | "drifted" | "parked" | "waiting" | "partly-applied" | "unfinished" | "converged";
 
 /** The state that a record is in. Whether a converged or parked cluster is due also depends on git: see `isDue`. */
 export function stateOf(record: ClusterRecord | undefined): ClusterState {
   if (!record) return "new";
   if (record.lock) return "locked";
   if (record.needsUnlock || record.inFlight) return "needs-unlock";
+  if (record.partlyApplied && !record.waiting && record.parked?.why !== "failed") return "partly-applied";
   if (record.parked) return record.drifted ? "drifted" : "parked";
   if (record.waiting) return "waiting";
   if (record.unfinished) return "unfinished";

@@ -1,13 +1,15 @@
 import type { Digest } from "../lib/digest.ts";
 import type { Review } from "../model/forge.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
-import { hasConverged, type ClusterResult } from "../model/result.ts";
+import { hasSucceeded, type ClusterResult } from "../model/result.ts";
 import {
   applyRequestFor,
   editsDigest,
+  planRequestFor,
   type ApplyRequest,
   type Approval,
   type Hold,
+  type PartRequest,
   type Requests,
   type ThreadRecord,
 } from "../model/thread.ts";
@@ -74,11 +76,12 @@ export function trustCommit(thread: ThreadRecord, commit: string): ThreadRecord 
   return { ...thread, trustedCommits: [...new Set([...thread.trustedCommits, commit])] };
 }
 
-/** `/plan`. It adds to a request that no run has served yet. `replace` replaces what was asked for its clusters. */
+/** `/plan`. It adds to a request that no run has served yet. `replace` and `part` replace what was asked for the clusters in `replace`. */
 export function requestPlan(
   thread: ThreadRecord,
   { at, clusters, upgrade }: NonNullable<Requests["plan"]>,
   replace: Requests["replace"],
+  part?: PartRequest,
 ): ThreadRecord {
   const pending = thread.requests.plan;
   const isForAll = clusters.length === 0 || pending?.clusters.length === 0;
@@ -87,7 +90,18 @@ export function requestPlan(
     clusters: isForAll ? [] : [...new Set([...(pending?.clusters ?? []), ...clusters])],
     upgrade: upgrade || (pending?.upgrade ?? false),
   };
-  return { ...thread, requests: { ...thread.requests, plan, replace: { ...thread.requests.replace, ...replace } } };
+  const requests = { ...thread.requests, plan, replace: { ...thread.requests.replace, ...replace } };
+  return { ...thread, requests: withPart(requests, Object.keys(replace), part) };
+}
+
+function withPart(requests: Requests, clusters: string[], part?: PartRequest): Requests {
+  const others = Object.entries(requests.parts ?? {}).filter(([name]) => !clusters.includes(name));
+  const all = [...others, ...(part ? clusters.map((name) => [name, part] as const) : [])];
+  return { ...requests, parts: all.length > 0 ? Object.fromEntries(all) : undefined };
+}
+
+export function addAuthors(thread: ThreadRecord, authors: string[]): ThreadRecord {
+  return { ...thread, authors: [...new Set([...thread.authors, ...authors])] };
 }
 
 /** `/apply`. One that named no cluster also resumes those that the thread knows nothing of. */
@@ -115,8 +129,11 @@ export function completeRequests(thread: ThreadRecord, result: ClusterResult): T
   const { requests } = thread;
   const without = <T>(all: Record<string, T>) =>
     Object.fromEntries(Object.entries(all).filter(([key]) => key !== name));
-  if (hasConverged(result)) {
-    return { ...thread, requests: { ...requests, apply: without(requests.apply), replace: without(requests.replace) } };
+  if (hasSucceeded(result)) {
+    // A `/plan` that came during a partial apply is about the rest.
+    const left = result.part && planRequestFor(thread, name) ? requests : withPart(requests, [name]);
+    const replace = result.part ? requests.replace : without(requests.replace);
+    return { ...thread, requests: { ...left, apply: without(requests.apply), replace } };
   }
   const request = applyRequestFor(thread, name);
   if (!request || result.stages.length === 0) return thread;
@@ -148,7 +165,7 @@ export function renameInThread(thread: ThreadRecord, { from, to }: { from: strin
     record.plan.cluster === from
       ? { ...record, plan: { ...record.plan, cluster: to }, governs: [from, ...(record.governs ?? [])] }
       : record;
-  const { plan, replace, apply } = thread.requests;
+  const { plan, replace, parts, apply } = thread.requests;
   const plans = Object.fromEntries(Object.entries(thread.plans).map(([id, record]) => [id, renamePlan(record)]));
   const renameLgtm = (lgtm: ThreadRecord["lgtms"][number]) =>
     lgtm.edits === editsDigest(thread) ? { ...lgtm, edits: editsDigest({ ...thread, plans }) } : lgtm;
@@ -161,6 +178,7 @@ export function renameInThread(thread: ThreadRecord, { from, to }: { from: strin
     requests: {
       plan: plan && { ...plan, clusters: plan.clusters.map(rename) },
       replace: renameKeys(replace),
+      parts: parts && renameKeys(parts),
       apply: renameKeys(apply),
     },
   };

@@ -1,10 +1,9 @@
-import { writeFileSync } from "node:fs";
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import { withKubeClient, type KubeClient } from "../../kube/client.ts";
 import { catchAsOutcome, permanentError } from "../../kube/errors.ts";
 import { NO_SAVED_PLAN, OPENED_FOR_PLANNING } from "../../kube/messages.ts";
 import { qualifiedKind } from "../../kube/object.ts";
-import { canonical } from "../../lib/digest.ts";
+import { writeKubePlanJson } from "../../kube/plan-json.ts";
 import type { AttemptContext } from "../../model/engine.ts";
 import type { LoadedEngine } from "../lazy.ts";
 import { applyHelmPlan, failedBeforeHelm, forgetHelmApply, recoverHelmApply } from "./apply.ts";
@@ -78,16 +77,17 @@ export function loadHelmEngine(stage: HelmStage): Required<LoadedEngine> {
 
     planFile() {
       if (!lastPlan) return Promise.reject(new Error(NO_SAVED_PLAN));
-      const { planned, rendering } = lastPlan;
-      const path = join(context.scratch, "plan.json");
-      const plan = {
-        version: 1,
-        changes: planned.changes.map(({ address, type, action }) => ({ address, type, action })),
+      const { planned, rendering, live, wanted } = lastPlan;
+      return writeKubePlanJson(context.scratch, {
+        engine: "helm",
+        changes: planned.changes.map((change) => ({
+          change,
+          live: live.get(change.address),
+          wanted: wanted.get(change.address),
+        })),
         objects: rendering.objects.map(({ object }) => object),
         hooks: rendering.hooks.map(({ object }) => object),
-      };
-      writeFileSync(path, canonical(plan), { mode: 0o600 });
-      return Promise.resolve(path);
+      });
     },
 
     rendered() {

@@ -33,6 +33,9 @@ export interface HelmPlan {
   leftovers: LocatedObject[];
   /** The release's objects once the plan is applied. */
   rendering: RenderedChart;
+  /** By address, for the policy's checks. */
+  live: Map<string, KubeObject | undefined>;
+  wanted: Map<string, KubeObject>;
 }
 
 /** `followsChanges`: an earlier stage has unapplied changes, which may add kinds that the cluster lacks. */
@@ -120,7 +123,20 @@ export async function planRelease(
     historyVersion: history.historyVersion,
     leftovers,
     rendering,
+    live: liveByAddress([...deployed.values(), ...leftovers, ...located]),
+    wanted: new Map([
+      ...namespace.map(({ address }) => [address, namespaceOf(helm)] as const),
+      ...[...crds, ...located].map(({ address, object }) => [address, object] as const),
+    ]),
   };
+}
+
+function liveByAddress(objects: LocatedObject[]): HelmPlan["live"] {
+  return new Map(objects.map(({ address, live }) => [address, live]));
+}
+
+function namespaceOf({ settings }: Pick<HelmStage, "settings">): KubeObject {
+  return { apiVersion: "v1", kind: "Namespace", metadata: { name: settings.namespace } };
 }
 
 /** Needs neither the chart nor its values: Helm's record of the release lists what is deleted. */
@@ -154,7 +170,16 @@ export async function planUninstall(helm: HelmCli, client: KubeClient): Promise<
     blank: !last,
   };
   const command = ["uninstall", helm.settings.release, `--namespace=${helm.settings.namespace}`, "--wait"];
-  return { planned, command: last && command, historyVersion, leftovers, rendering: EMPTY_RENDER };
+  const live = liveByAddress([...objects, ...leftovers]);
+  return {
+    planned,
+    command: last && command,
+    historyVersion,
+    leftovers,
+    rendering: EMPTY_RENDER,
+    live,
+    wanted: new Map(),
+  };
 }
 
 export async function previewRelease(inputs: ReleaseInputs): Promise<Pick<PlannedStage, "changes" | "pins">> {
@@ -198,7 +223,6 @@ async function planNamespace(
   desired: DesiredObject[],
 ): Promise<Change[]> {
   const address = `Namespace/${settings.namespace}`;
-  const object: KubeObject = { apiVersion: "v1", kind: "Namespace", metadata: { name: settings.namespace } };
   const exists = await client.get(`/api/v1/namespaces/${settings.namespace}`).catch((error: unknown) => {
     // A user whose permissions are limited to the namespace may not be allowed to get it.
     if (error instanceof KubeError && error.forbidden) return true;
@@ -206,7 +230,7 @@ async function planNamespace(
   });
   return exists || desired.some((one) => one.address === address)
     ? []
-    : [buildObjectCreation(address, object, context.secrets)];
+    : [buildObjectCreation(address, namespaceOf({ settings }), context.secrets)];
 }
 
 /** Helm installs the folder `crds/` first, but only in an install. */

@@ -1,5 +1,3 @@
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { dump } from "js-yaml";
 import { buildObjectCreation, registerSecretData } from "../../kube/changes.ts";
 import { withKubeClient } from "../../kube/client.ts";
@@ -8,6 +6,7 @@ import { catchAsOutcome } from "../../kube/errors.ts";
 import { isSelfDeletingJob } from "../../kube/jobs.ts";
 import { NO_SAVED_PLAN, OPENED_FOR_PLANNING } from "../../kube/messages.ts";
 import { qualifiedKind } from "../../kube/object.ts";
+import { writeKubePlanJson } from "../../kube/plan-json.ts";
 import { waitUntilReady } from "../../kube/wait.ts";
 import { canonical } from "../../lib/digest.ts";
 import { failed, type Outcome } from "../../model/diagnostic.ts";
@@ -53,16 +52,16 @@ export class LoadedManifestsEngine {
 
   async planFile(): Promise<string> {
     if (!this.#lastPlan) throw new Error(NO_SAVED_PLAN);
-    const changes = this.#lastPlan.operations.map(({ change: { address, action }, live, declared }) => ({
-      address,
-      action,
-      before: live ? { ...live, metadata: { ...live.metadata, managedFields: undefined } } : null,
-      after: declared?.object ?? null,
-    }));
-    const objects = this.#lastPlan.declared.map(({ object }) => object);
-    const file = join(this.#stage.context.scratch, "plan.json");
-    await writeFile(file, canonical({ format: 1, engine: "manifests", changes, objects }), { mode: 0o600 });
-    return file;
+    return writeKubePlanJson(this.#stage.context.scratch, {
+      engine: "manifests",
+      changes: this.#lastPlan.operations.map(({ change, live, declared }) => ({
+        change,
+        live,
+        wanted: declared?.object,
+      })),
+      objects: this.#lastPlan.declared.map(({ object }) => object),
+      hooks: [],
+    });
   }
 
   async apply(attempt: AttemptContext, onChange: OnChange): Promise<ApplyReport> {

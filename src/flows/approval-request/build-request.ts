@@ -1,8 +1,10 @@
 import type { ThreadAuthorization } from "../../gate/authorize-apply.ts";
+import { canonical } from "../../lib/digest.ts";
+import { distinctBy } from "../../lib/distinct.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
-import { latestPlan, planRequestFor, type ThreadRecord } from "../../model/thread.ts";
+import { findPartRequest, latestPlan, planRequestFor, type ThreadRecord } from "../../model/thread.ts";
 import { needsReview } from "../../spec/rules.ts";
 import { isConverged, readResumeCounts } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
@@ -32,6 +34,7 @@ const NEEDS_NEW_PLAN: Record<Blocker["kind"], boolean> = {
   "direct-push": true,
   "history-rewritten": true,
   "no-record": true,
+  "partly-applied": true,
   "upstream-changed": true,
   "inputs-changed": true,
   "not-confirmed": true,
@@ -84,16 +87,27 @@ export async function buildApprovalRequest(
   const chosen = await chooseTargets(context, pending, reason, snapshot);
   const targets = chosen.map(({ target }) => target);
   const isTarget = ({ number }: ThreadRecord) => targets.some(({ threadRef }) => threadRef?.number === number);
-  const hasOnlyDrifted = record?.drifted && isConverged(record, inputs) && !pending.issue.cause;
+  // What the cluster issue asks for must not get its approval from a pull request.
+  const asking = threads.filter((thread) => thread.kind === "pull" || isTarget(thread));
+  const replacements = findReplacementsLeft(asking, cluster.name, record);
+  const isWithdrawn = record?.parked?.requested && replacements.replace.length === 0;
+  const hasOnlyDrifted = (record?.drifted ?? isWithdrawn) && isConverged(record, inputs) && !pending.issue.cause;
   const recheck = hasOnlyDrifted && blockers.length + pending.pulls.length === 0 ? true : undefined;
 
   const { request, metadata } = buildPlanRequest({
     cluster,
     inputs,
     record,
-    rules: { ...protection, checks: [...new Set(chosen.flatMap(({ rules }) => rules.checks))] },
+    rules: {
+      ...protection,
+      checks: distinctBy(
+        chosen.flatMap(({ rules }) => rules.checks),
+        canonical,
+      ),
+    },
     earlier: threads.flatMap((thread) => latestPlan(thread, cluster.name)?.plan ?? []),
-    ...findReplacementsLeft(threads, cluster.name, record),
+    ...replacements,
+    part: findPartRequest(asking, cluster.name)?.request,
     upgrade: threads.filter(isTarget).some(({ requests }) => requests.plan?.upgrade),
     // Nodes that are no longer ready are drift that no plan shows.
     nodes: drift ?? recheck,

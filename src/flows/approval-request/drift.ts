@@ -37,10 +37,12 @@ export function isIdleChange(change: Change<unknown>): boolean {
   return change.volatile !== undefined || change.local === true;
 }
 
-/** Nothing would change. */
-export function isClean({ stages, objections }: ClusterPlan<unknown>): boolean {
+/** Nothing would change. A partial plan does not tell. */
+export function isClean({ stages, objections, part }: ClusterPlan<unknown>): boolean {
   return (
-    objections.length === 0 && stages.every((stage) => stage.kind === "planned" && stage.changes.every(isIdleChange))
+    !part &&
+    objections.length === 0 &&
+    stages.every((stage) => stage.kind === "planned" && stage.changes.every(isIdleChange))
   );
 }
 

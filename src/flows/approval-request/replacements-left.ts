@@ -1,6 +1,8 @@
-import type { ClusterRecord } from "../../model/ledger.ts";
+import type { ApplyAuthorization } from "../../gate/authorize-apply.ts";
+import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import { replacementsFor, type ThreadRecord } from "../../model/thread.ts";
 import type { PlanRequest } from "../cluster/plan-request.ts";
+import type { PendingChanges } from "../default-branch/pending-changes.ts";
 
 /**
  * The threads' `--replace` addresses, less those that were replaced under them since they were last asked for. Several
@@ -23,6 +25,17 @@ export function findReplacementsLeft(
   const replacedIn = (stage: string) =>
     replace.filter((address) => left.every((one) => one.address !== address || one.doneIn.includes(stage)));
   return { replace, replaced: Object.fromEntries(stages.map((stage) => [stage, replacedIn(stage)])) };
+}
+
+/** The cluster issue, if it asks for a replacement that nobody has approved. An apply of other changes leaves it open. */
+export function findUnservedIssue(
+  { cluster, issue }: PendingChanges,
+  { approvedPlans }: ApplyAuthorization,
+  snapshot: LedgerSnapshot,
+): number | undefined {
+  const thread = issue.threadRef && snapshot.thread(issue.threadRef.number);
+  if (!thread || cluster.state !== "present" || replacementsFor(thread, cluster.name).length === 0) return undefined;
+  return approvedPlans.some(({ source }) => source === String(thread.number)) ? undefined : thread.number;
 }
 
 function stagesThatReplaced(address: string, { number }: ThreadRecord, record: ClusterRecord | undefined): string[] {

@@ -15,7 +15,7 @@ import { reachedStages, saveAssets, type AssetStore } from "./save-assets.ts";
 
 export type ApplyOutcome = Pick<ApplyEnding, "result" | "facts">;
 
-export type ApplyGuards = Pick<AuthorizedApply, "authorize" | "stateUses" | "checksRoot" | "hasPostStep">;
+export type ApplyGuards = Pick<AuthorizedApply, "authorize" | "part" | "stateUses" | "checkFolders" | "hasPostStep">;
 
 export function newApplyState(clusterLock: ClusterLock): ApplyState {
   return {

@@ -14,6 +14,7 @@ import { planStages } from "../../plan/plan-stages.ts";
 import { warnOfUnmatchedProtection } from "../../plan/protect-patterns.ts";
 import { redactPlan, redactResult } from "../../plan/redact.ts";
 import { warnOfGroupsTogether } from "../../plan/rolling-together.ts";
+import { boundReports } from "../../report/checks.ts";
 import { buildView } from "../../report/view.ts";
 import { checkPlanSafety } from "../../safety/check-safety.ts";
 import type { PlanRequest } from "./plan-request.ts";
@@ -24,18 +25,15 @@ export interface PlanOutcome {
   planData: PlanData;
 }
 
-/** Gives the folder that the policy's checks are run from. */
-type ChecksRoot = Checks["root"];
-
 /** Plans one cluster in the checkout at `root`, for the action and for the CLI. */
 export function planCheckout(
   options: Pick<ClusterRunOptions, "host" | "cluster" | "root" | "links">,
   request: PlanRequest,
-  checksRoot: ChecksRoot,
+  checkFolders: Checks["folders"],
 ): Promise<PlanOutcome> {
   const { pins, recorded } = request;
   return withClusterRun({ ...options, phase: "plan", pins, recorded }, (clusterRun) =>
-    planCluster(clusterRun, request, checksRoot),
+    planCluster(clusterRun, request, checkFolders),
   );
 }
 
@@ -43,13 +41,14 @@ export function planCheckout(
 export async function planCluster(
   clusterRun: ClusterRun,
   request: PlanRequest,
-  checksRoot: ChecksRoot,
+  checkFolders: Checks["folders"],
 ): Promise<PlanOutcome> {
   const { cluster, secrets, stages } = clusterRun;
   const planned = await planStages(clusterRun, {
     replace: request.replace,
     replaced: request.replaced,
-    checks: { commands: request.checks, root: checksRoot },
+    part: request.part,
+    checks: { commands: request.checks, folders: checkFolders },
   });
   const { objections, skew, warnings } = await checkPlanSafety(clusterRun);
   const isRebuilt = stages.some(
@@ -67,8 +66,11 @@ export async function planCluster(
   // Only the fingerprints tell which changes are volatile, and so roll nothing.
   plan.warnings = [...warnOfGroupsTogether(plan), ...plan.warnings];
   const result = redactResult(resultOfPlan(plan, request.protection, attemptsByStage(clusterRun)), secrets);
-  const outputs = describeFutureOutputs(planned, clusterRun.links?.readers ?? [], secrets);
-  return { planData: { plan, view: buildView(redacted), ...(outputs && { outputs }) }, result };
+  // Those that read it wait until it has converged, and a partial plan does not tell what they will read then.
+  const outputs = plan.part ? undefined : describeFutureOutputs(planned, clusterRun.links?.readers ?? [], secrets);
+  const reports = stages.flatMap((run) => run.checkReports).map((one) => ({ ...one, text: secrets.redact(one.text) }));
+  const view = { ...buildView(redacted), ...(reports.length > 0 && { checks: boundReports(reports) }) };
+  return { planData: { plan, view, ...(outputs && { outputs }) }, result };
 }
 
 export function attemptsByStage({ stages }: ClusterRun): Record<string, Attempt[]> {

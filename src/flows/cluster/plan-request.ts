@@ -1,8 +1,10 @@
 import { carryOverPins, pinsOf } from "../../gate/coverage/pins.ts";
 import type { Digest } from "../../lib/digest.ts";
+import type { PolicyCheck } from "../../model/check.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
+import type { PlanPart } from "../../model/part.ts";
 import type { PlanMetadata } from "../../model/plan-record.ts";
 import type { ClusterPlan, Pins } from "../../model/plan.ts";
 import type { Protection, RulesInForce } from "../../model/policy.ts";
@@ -14,11 +16,12 @@ export interface PlanRequest {
   replace: string[];
   /** By stage: those of `replace` that it has replaced already. */
   replaced?: Record<string, string[]>;
+  part?: PlanPart;
   /** By stage. */
   pins: Record<string, Pins>;
   recorded: RecordedIdentity;
   protection: Protection;
-  checks: string[];
+  checks: PolicyCheck[];
   /** The files that the cluster is known to read, though no text names them. */
   observed: string[];
   /** Also look for nodes that are no longer ready. */
@@ -35,6 +38,7 @@ export interface PlanRequestSources {
   earlier?: ClusterPlan<unknown>[];
   replace?: string[];
   replaced?: PlanRequest["replaced"];
+  part?: PlanPart;
   /** Re-resolve version ranges. */
   upgrade?: boolean;
   nodes?: boolean;
@@ -45,7 +49,7 @@ export function buildPlanRequest(sources: PlanRequestSources): {
   request: PlanRequest;
   metadata: Omit<PlanMetadata, "edits">;
 } {
-  const { cluster, inputs, record, rules, earlier = [], replace = [], replaced, upgrade, nodes } = sources;
+  const { cluster, inputs, record, rules, earlier = [], replace = [], replaced, part, upgrade, nodes } = sources;
   const { protect, maxDeletes, checks } = rules;
   const pins = upgrade ? {} : carryOverPins(record?.pins ?? {}, ...earlier.map(pinsOf));
   const after = cluster.after.length > 0 ? cluster.after : undefined;
@@ -54,6 +58,7 @@ export function buildPlanRequest(sources: PlanRequestSources): {
     request: {
       replace,
       replaced,
+      part: part && { targets: part.targets, stages: part.stages },
       pins,
       recorded: recordedIdentity(record),
       protection: { protect, maxDeletes },

@@ -4,6 +4,7 @@ import { toObservation } from "../../inputs/observe.ts";
 import { readInputs } from "../../inputs/read-inputs.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Checkout } from "../../model/repo.ts";
+import type { CheckFolders } from "../../plan/checks.ts";
 import { Interrupted } from "../../retry/attempts.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { PlanJob, WorkResult } from "../work.ts";
@@ -32,9 +33,12 @@ export async function runPlan(
     if (cluster.assets.branch) await checkAssetsBranch(repo, cluster, context.branch);
     const checkout = removeLater(await checkOutCluster(repo, commit, cluster));
     const { host, seen } = await watchCheckout(context.host, checkout, tree, cluster);
-    let checksRoot: Promise<string> | undefined;
-    const checkOutChecks = () =>
-      (checksRoot ??= checkOutForChecks(repo, job.checksAt, `checks-${name}`).then((one) => removeLater(one).dir));
+    let folders: CheckFolders | undefined;
+    const checkOutChecks = async () =>
+      (folders ??= {
+        policy: removeLater(await checkOutForChecks(repo, job.checksAt, `checks-${name}`)).dir,
+        source: removeLater(await checkOutCluster(repo, commit, cluster, `source-${name}`)).dir,
+      });
     const { future, inApplyJob } = job;
     const links = await openActionLinks(context, cluster, { commit, policyAt: job.checksAt, future, inApplyJob });
     const { result, planData } = await planCheckout({ host, cluster, root: checkout.dir, links }, job, checkOutChecks);

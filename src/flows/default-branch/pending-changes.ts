@@ -8,7 +8,7 @@ import { listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
 import { latestPlan } from "../../model/thread.ts";
-import { firstEnvironments, strictestProtection, strictestTiming } from "../../spec/rules.ts";
+import { firstEnvironments, needsReview, strictestProtection, strictestTiming } from "../../spec/rules.ts";
 import { findEndedChanges } from "../../state/upstream.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance, fetchRules } from "../fetch-policy.ts";
@@ -83,12 +83,15 @@ export async function findPendingChanges(
   const pulls = await addUpstreamPulls(context, { cluster, tip, pulls: own }, changes, snapshot);
   const carried = await findCarriedPulls(context, cluster, forIssue, origins, snapshot);
   const commits = [...origins.directCommits.map(({ id }) => id), ...forIssue.map(({ result }) => result)];
+  const partly = record?.partlyApplied;
   let cause: Blocker | undefined;
   if (origins.rewritten) cause = { kind: "history-rewritten", cluster: name };
   else if (commits.length > 0) {
     const merged = forIssue.length > 0 ? { pulls: forIssue.map(({ pull }) => pull.number) } : {};
     cause = { kind: "direct-push", cluster: name, commits: origins.directCommits.map(({ id }) => id), ...merged };
-  } else if (!record?.converged && pulls.length === 0) cause = { kind: "no-record", cluster: name };
+  } else if (partly && !(await isAnyReviewed(context, cluster, pulls)))
+    cause = { kind: "partly-applied", cluster: name, pulls: partly.pulls };
+  else if (!record?.converged && pulls.length === 0) cause = { kind: "no-record", cluster: name };
   else if (record?.upstream && pulls.length === 0) {
     // Nobody is asked until the new values are there to plan with.
     const { forOutputs } = await findAwaitedClusters(context, { cluster, tip, pulls }, snapshot);
@@ -97,12 +100,13 @@ export async function findPendingChanges(
   }
   const openIssue = record?.issue === undefined ? undefined : snapshot.thread(record.issue);
   const previous = openIssue && latestPlan(openIssue, name);
-  const edits = await findIssueEdits(context.repo, { name, tip, basis, origins, commits, cause, previous });
+  const bound = partly ? [...commits, `partly applied at ${partly.at}`] : commits;
+  const edits = await findIssueEdits(context.repo, { name, tip, basis, origins, commits: bound, cause, previous });
   // The issue that already asks about these very commits knows who pushed them.
   const knownPushers = previous?.edits.token === edits.token ? openIssue?.authors : undefined;
   const wasPushed = cause?.kind === "direct-push" || cause?.kind === "history-rewritten";
   const pushers = knownPushers ?? (wasPushed ? await findPushers(context, origins, tip) : []);
-  const authors = [...new Set([...pushers, ...forIssue.map(({ pull }) => pull.author)])];
+  const authors = [...new Set([...pushers, ...forIssue.map(({ pull }) => pull.author), ...(partly?.authors ?? [])])];
   const policyAt = await findPolicyBefore(context, origins);
   const threadRef = record?.issue === undefined ? undefined : issueRef(record.issue, authors, policyAt ?? tip);
 
@@ -139,6 +143,13 @@ async function fetchTipRules(
     ...(await Promise.all(authorsOfEach.map((authors) => fetchRules(context, tip, cluster, authors)))),
   ];
   return { ...together, ...strictestProtection(all), ...firstEnvironments(all), ...strictestTiming(all) };
+}
+
+/** A pull request's plan shows the rest of a partial apply, so one that people review can stand in for the cluster issue. */
+async function isAnyReviewed(context: ActionContext, cluster: Cluster, pulls: PendingPull[]): Promise<boolean> {
+  for (const { threadRef } of pulls)
+    if (needsReview(await fetchRules(context, threadRef.policyAt, cluster, threadRef.authors))) return true;
+  return false;
 }
 
 /** Commits under the old name that were never applied would otherwise come along with a rename, unseen. */

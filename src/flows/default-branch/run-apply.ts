@@ -10,7 +10,7 @@ import { listObserved } from "../../model/inputs.ts";
 import { memoizeAsync } from "../../lib/memoize.ts";
 import { JUST_READ_MS, type ClusterRecord } from "../../model/ledger.ts";
 import type { Checkout } from "../../model/repo.ts";
-import { clusterResult, hasConverged, lockedResult } from "../../model/result.ts";
+import { clusterResult, hasConverged, hasSucceeded, lockedResult } from "../../model/result.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
 import { throwIfInterrupted } from "../../retry/attempts.ts";
 import { findOtherStateUses } from "../../safety/shared-state.ts";
@@ -19,6 +19,7 @@ import { recordedIdentity } from "../../state/identity.ts";
 import { isDue } from "../../state/status.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, needsNewPlan } from "../approval-request/build-request.ts";
+import { findUnservedIssue } from "../approval-request/replacements-left.ts";
 import { applyCluster, pinsToApply, type ApplyGuards, type ApplyOutcome } from "../cluster/apply-cluster.ts";
 import { checkOutCluster, checkOutForChecks, watchCheckout } from "../cluster/check-out.ts";
 import { openActionLinks } from "../cluster/open-links.ts";
@@ -108,21 +109,27 @@ async function applyTipIfDue(
     first.blockers.length > 0
       ? { result: clusterResult(name, "blocked", { blockers: first.blockers }) }
       : await withProgressComment(context, clusterLock, threads, (watched) =>
-          checkOutAndApply(watched, clusterLock, pending, first, { authorize, stateUses, hasPostStep: true }),
+          checkOutAndApply(watched, clusterLock, pending, first, {
+            authorize,
+            part: first.part,
+            stateUses,
+            hasPostStep: true,
+          }),
         );
-  const applyId = hasConverged(result) ? digestOf([name, run, context.job, host.clock.now()]) : undefined;
+  const applyId = hasSucceeded(result) ? digestOf([name, run, context.job, host.clock.now()]) : undefined;
+  const keptIssue = hasConverged(result) ? findUnservedIssue(pending, authorization, snapshot) : undefined;
   const ending: TipApplyEnding = {
     result: {
       ...result,
       commit: tip,
       applyId,
-      ...(applyId && cluster.state === "abandoned" ? { abandoned: true } : {}),
+      ...(hasConverged(result) && cluster.state === "abandoned" ? { abandoned: true } : {}),
     },
     facts,
     target: { cluster, commit: tip, inputs, at: host.clock.now() },
     upstream: pending.upstream,
-    threads,
-    tipApply: { run, snapshot, url: context.url, superseded },
+    threads: threads.filter((number) => number !== keptIssue),
+    tipApply: { run, snapshot, url: context.url, superseded, keptIssue },
     pending,
     authorization,
     before: clusterLock.record,
@@ -135,19 +142,19 @@ async function checkOutAndApply(
   clusterLock: ClusterLock,
   { cluster, tip, pulls }: PendingChanges,
   { approvedPlans, protection }: ApplyAuthorization,
-  guards: Omit<ApplyGuards, "checksRoot">,
+  guards: Omit<ApplyGuards, "checkFolders">,
 ): Promise<ObservedApply> {
   const { repo } = context;
   await checkAssetsBranch(repo, cluster, context.branch);
   const checkout = await checkOutCluster(repo, tip, cluster);
   const root = checkout.dir;
   const forChecks = new Map<string, Promise<Checkout>>();
-  const checksRoot = async (commit: string) =>
-    (
-      await memoizeAsync(forChecks, commit, () =>
-        checkOutForChecks(repo, commit, `checks-${cluster.name}@${forChecks.size}`),
-      )
-    ).dir;
+  const folderOf = async (key: string, checkOut: (name: string) => Promise<Checkout>) =>
+    (await memoizeAsync(forChecks, key, () => checkOut(`checks-${cluster.name}@${forChecks.size}`))).dir;
+  const checkFolders = async (commit: string) => ({
+    policy: await folderOf(commit, (name) => checkOutForChecks(repo, commit, name)),
+    source: await folderOf("source", (name) => checkOutCluster(repo, tip, cluster, name)),
+  });
   const pins = pinsToApply(
     clusterLock.record,
     approvedPlans.map(({ plan }) => plan),
@@ -165,7 +172,7 @@ async function checkOutAndApply(
     return await withClusterRun({ host, cluster, root, phase: "apply", pins, recorded, links }, async (clusterRun) => {
       await writeRecoveryNote(host, cluster.name, { root, commit: tip, pins, approvedPlans, protection });
       return {
-        ...(await applyCluster(clusterRun, clusterLock, { ...guards, checksRoot }, commitStore(context, tip))),
+        ...(await applyCluster(clusterRun, clusterLock, { ...guards, checkFolders }, commitStore(context, tip))),
         seen,
       };
     });
@@ -194,17 +201,20 @@ async function toWorkResult(
 ): Promise<WorkResult> {
   const { result, pending, authorization, before, threads = [] } = ending;
   const { blockers } = result;
-  const threadRefs = threadRefsOf(pending);
+  const isTold = (number: number) => number !== ending.tipApply?.keptIssue;
+  const threadRefs = threadRefsOf(pending).filter(({ number }) => isTold(number));
   const isFirst = hasConverged(result) && !before.converged;
   // The apply is done, and its outcome must not be lost over whom else to tell.
   const earlier = isFirst ? await findPullsBeforeValidSpec(context, pending).catch(() => []) : [];
   const workResult: WorkResult = {
     result,
     threadRefs,
-    closeIssue: hasConverged(result) ? before.issue : undefined,
+    closeIssue: hasConverged(result) && record.issue === undefined ? before.issue : undefined,
     superseded: hasConverged(result) ? ending.tipApply?.superseded : undefined,
     waitingOn: await findBlockingThreads(context, threadRefs, blockers),
-    alsoNotify: [...new Set([...before.threads, ...earlier])].filter((number) => !threads.includes(number)),
+    alsoNotify: [...new Set([...before.threads, ...earlier])].filter(
+      (number) => isTold(number) && !threads.includes(number),
+    ),
   };
   if (result.result !== "blocked" || !needsNewPlan(blockers)) return workResult;
 

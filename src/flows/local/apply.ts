@@ -134,7 +134,12 @@ function approveAndApply(
       return applyCluster(
         clusterRun,
         clusterLock,
-        { authorize: () => Promise.resolve(authorization), stateUses, checksRoot: () => Promise.resolve(root) },
+        {
+          authorize: () => Promise.resolve(authorization),
+          stateUses,
+          part: approved.plan.part,
+          checkFolders: () => Promise.resolve({ policy: root, source: root }),
+        },
         options.assetStore,
       );
     },

@@ -3,6 +3,7 @@ import type { Digest } from "../../lib/digest.ts";
 import { objectionBlockers, skewBlockers, type ApprovedPlan, type Blocker } from "../../model/approval.ts";
 import type { InputBasis } from "../../model/inputs.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
+import type { PlanPart } from "../../model/part.ts";
 import type { PlanRecord } from "../../model/plan-record.ts";
 import { changesOf, hasFailed, hasWork, type ClusterPlan } from "../../model/plan.ts";
 import type { Protection } from "../../model/policy.ts";
@@ -23,7 +24,7 @@ export interface SavedClusterPlan extends Pick<PlanRecord, "plan" | "inputs" | "
 /** What approves an apply from the CLI: a plan file, or whoever is shown the first plan. `unattended` is `--yes`. */
 export type LocalApproval =
   | { kind: "file"; id: string; plans: SavedClusterPlan[] }
-  | { kind: "first-plan"; unattended: boolean; confirm(plan: LocalPlan): Promise<boolean> };
+  | { kind: "first-plan"; unattended: boolean; part?: PlanPart; confirm(plan: LocalPlan): Promise<boolean> };
 
 /** The plan that a plan file approves, or the result of not applying. */
 export function approveByFile(
@@ -60,8 +61,9 @@ export async function approveByFirstPlan(
   approval: Extract<LocalApproval, { kind: "first-plan" }>,
   { source, allowed, ...sources }: FirstPlanOptions,
 ): Promise<ApprovedPlan | ClusterResult> {
-  const { request, metadata } = buildPlanRequest({ cluster: clusterRun.cluster, ...sources });
-  const { result, planData } = await planCluster(clusterRun, request, () => Promise.resolve(clusterRun.root));
+  const { request, metadata } = buildPlanRequest({ cluster: clusterRun.cluster, part: approval.part, ...sources });
+  const folders = { policy: clusterRun.root, source: clusterRun.root };
+  const { result, planData } = await planCluster(clusterRun, request, () => Promise.resolve(folders));
   if (result.result === "failed") return result;
   const { plan } = planData;
   const isBlocked = findLocalBlockers(plan, sources.rules, allowed).length > 0;

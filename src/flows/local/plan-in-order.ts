@@ -4,6 +4,7 @@ import { readDependencyGraph } from "../../inputs/dependency-graph.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { isLive } from "../../model/dependency.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
+import type { PlanPart } from "../../model/part.ts";
 import { findUpstreamPlans, type PlansSoFar } from "../pull-request/upstream-plans.ts";
 import type { CliContext } from "./cli-context.ts";
 import { planLocally, type LocalPlan } from "./plan.ts";
@@ -11,6 +12,7 @@ import { planLocally, type LocalPlan } from "./plan.ts";
 export interface OrderedPlanOptions {
   /** For the named clusters only. */
   replace: string[];
+  part?: PlanPart;
   upgrade: boolean;
   parallel: number;
   /** Also plan each cluster that reads an output which these plans change. */

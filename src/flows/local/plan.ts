@@ -4,6 +4,7 @@ import type { Gate } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { INPUT_RULES } from "../../model/inputs.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
+import type { PlanPart } from "../../model/part.ts";
 import type { PlanRecord } from "../../model/plan-record.ts";
 import type { PlanData } from "../../model/plan.ts";
 import type { RulesInForce } from "../../model/policy.ts";
@@ -35,7 +36,7 @@ export async function planLocally(
   context: CliContext,
   cluster: Cluster,
   snapshot: LedgerSnapshot,
-  { upstream, ...flags }: { replace: string[]; upgrade: boolean; upstream: UpstreamPlans },
+  { upstream, ...flags }: { replace: string[]; part?: PlanPart; upgrade: boolean; upstream: UpstreamPlans },
 ): Promise<LocalPlan> {
   const { host, root, tree } = context;
   try {
@@ -52,7 +53,7 @@ export async function planLocally(
     });
     const links = await openLocalLinks(context, cluster, snapshot, upstream.future);
     const { result, planData } = await planCheckout({ host, cluster, root, links }, request, () =>
-      Promise.resolve(root),
+      Promise.resolve({ policy: root, source: root }),
     );
     return { result, record: { ...localPlanRecord(planData, inputs, metadata.seq, observed), ...upstream.metadata } };
   } catch (error) {

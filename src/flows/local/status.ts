@@ -64,6 +64,8 @@ function describeState(
       return state === "drifted" ? { state } : { state, why: record.parked?.waitsFor ? "waits" : record.parked?.why };
     case "waiting":
       return { state: "due", why: "postponed" };
+    case "partly-applied":
+      return { state: record.parked ? "parked" : "due", why: state };
     case "unfinished":
       return { state: "due", why: state };
     case "new":

@@ -15,6 +15,7 @@ import type { Governance } from "../../model/policy.ts";
 import { Problem, type Finding } from "../../model/problem.ts";
 import type { Repo, Tree } from "../../model/repo.ts";
 import {
+  findPartRequest,
   latestPlan,
   planFor,
   planRequestFor,
@@ -173,6 +174,7 @@ async function routeCluster(
     rules,
     earlier: previous && [previous.plan],
     replace: replacementsFor(thread, name),
+    part: findPartRequest([thread], name)?.request,
     upgrade: asked?.upgrade,
   });
   const edits = bindUpstream(

@@ -1,6 +1,6 @@
 import { digestOf } from "../../lib/digest.ts";
 import type { Comment } from "../../model/forge.ts";
-import { hasConverged, type ClusterResult } from "../../model/result.ts";
+import { hasSucceeded, type ClusterResult } from "../../model/result.ts";
 
 /* The hidden lines that end an outcome comment. */
 
@@ -15,6 +15,6 @@ export function isOutcomeComment({ body }: Comment): boolean {
 
 /** The same for whichever run posts these applies, so that a later run can see that they were posted. */
 export function convergedMarker(results: ClusterResult[]): string {
-  const applies = results.flatMap((result) => (hasConverged(result) ? (result.applyId ?? []) : []));
+  const applies = results.flatMap((result) => (hasSucceeded(result) ? (result.applyId ?? []) : []));
   return applies.length > 0 ? `<!-- slipway:converged ${digestOf(applies.sort())} -->\n` : "";
 }

@@ -19,18 +19,23 @@ const TIME_RESOLUTION_MS = 1000;
 
 type CommandOfKind<Kind extends BotCommand["kind"]> = Extract<BotCommand, { kind: Kind }>;
 
-/** Each `/plan` says anew what to replace, so a plain one takes an earlier `--replace` back. */
+/** Each `/plan` says anew what to replace and which part to plan, so a plain one takes both back. */
 export function runPlanCommand(
   command: CommandOfKind<"plan">,
-  { at }: CommandOrigin,
+  { by, at }: CommandOrigin,
   context: CommandContext,
 ): CommandResult {
   const clusters = resolveClusters(command.clusters, context);
   if (!Array.isArray(clusters)) return clusters;
   if (command.replace.length > 0 && clusters.length !== 1) return refuseSeveralClusters("plan", "--replace", context);
+  const { part } = command;
+  if (part && clusters.length !== 1)
+    return part.targets.length > 0
+      ? refuseSeveralClusters("plan", "--target", context)
+      : refuseSeveralClusters("plan", "--stage", context, "NAME");
   const request = { at, clusters: command.clusters.length > 0 ? clusters : [], upgrade: command.upgrade };
   const replace = Object.fromEntries(clusters.map((cluster) => [cluster, command.replace]));
-  return { thread: requestPlan(context.thread, request, replace) };
+  return { thread: requestPlan(context.thread, request, replace, part && { ...part, by, at }) };
 }
 
 export function runApplyCommand(
@@ -82,7 +87,12 @@ function resolveClusters(typed: string[], { thread, clusters }: CommandContext):
   return refuseUnknownClusters(named, known) ?? (named.length > 0 ? named : known);
 }
 
-function refuseSeveralClusters(command: string, flag: string, { prefix }: CommandContext): CommandResult {
-  const usage = `${prefix}${command} CLUSTER ${flag} ADDRESS`;
+function refuseSeveralClusters(
+  command: string,
+  flag: string,
+  { prefix }: CommandContext,
+  value = "ADDRESS",
+): CommandResult {
+  const usage = `${prefix}${command} CLUSTER ${flag} ${value}`;
   return refuseCommand({ kind: "bad-usage", problem: `${flag} needs exactly one cluster.`, usage });
 }

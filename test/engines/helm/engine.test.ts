@@ -86,7 +86,11 @@ describe.each(HELMS)("with %s", (group) => {
     expect(changeTo(upgrade, "settings").attributes).toMatchObject([
       { path: ["data", "mode"], before: known("slow"), after: known("fast") },
     ]);
-    expect(JSON.parse(readFileSync(await upgrade.engine.planFile(), "utf8")).objects).toHaveLength(3);
+    const forChecks = JSON.parse(readFileSync(await upgrade.engine.planFile(), "utf8"));
+    expect(forChecks).toMatchObject({ version: 1, format: 1, engine: "helm", objects: { length: 3 }, hooks: [] });
+    const changeOf = (name) => forChecks.changes.find(({ address }) => address.endsWith(`/${name}`));
+    expect(changeOf("old")).toMatchObject({ type: "ConfigMap", before: { kind: "ConfigMap" }, after: null });
+    expect(changeOf("settings")).toMatchObject({ before: { kind: "ConfigMap" }, after: { data: { mode: "fast" } } });
     expect(await kube.get(release.path("configmaps", "old"))).toBeUndefined();
 
     await kube.patch(settings, { data: { mode: "by-hand", extra: "theirs" } });

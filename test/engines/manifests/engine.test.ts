@@ -178,6 +178,7 @@ describe("plans", () => {
     expect(JSON.parse(readFileSync(await stage.engine.planFile(), "utf8"))).toMatchObject({
       changes: [{ address: "ConfigMap/default/checked", before: { data: { a: "1" } }, after: { data: { a: "2" } } }],
       objects: [{ kind: "ConfigMap" }, { kind: "ConfigMap" }],
+      ...{ version: 1, format: 1, engine: "manifests", hooks: [] },
     });
   });
 

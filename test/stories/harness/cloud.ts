@@ -119,6 +119,7 @@ export class Cloud {
           notes: [],
           pins,
           versions,
+          ...(only && { addresses: [...wanted.keys()] }),
           ...state,
         });
       },
