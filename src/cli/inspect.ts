@@ -4,6 +4,7 @@ import { basisOf } from "../inputs/read-inputs.ts";
 import { plural } from "../report/phrases.ts";
 import { findingsText } from "../report/terminal.ts";
 import { findPolicyWarnings } from "../spec/policy-warnings.ts";
+import { findScheduleWarnings } from "../spec/schedule-warnings.ts";
 import { openRepo } from "./context.ts";
 import { readObservedInputs } from "./inputs.ts";
 import { printError, printOutput } from "./streams.ts";
@@ -13,7 +14,7 @@ export async function validate(): Promise<number> {
   const { clusters } = await readConfiguration(tree);
   const { length } = selectClusters(clusters, []);
   const specs = plural(length, "cluster spec");
-  const warnings = await findPolicyWarnings(tree);
+  const warnings = [...(await findPolicyWarnings(tree)), ...(await findScheduleWarnings(tree))];
   if (warnings.length > 0) printError(findingsText(warnings));
   printOutput(
     warnings.length > 0

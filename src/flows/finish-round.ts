@@ -7,6 +7,7 @@ import { commentFormatter } from "../report/formatter.ts";
 import { outcomeComment } from "../report/outcome.ts";
 import { parkedSummary } from "../report/parked.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
+import { recordDriftChecks } from "./approval-request/drift-every.ts";
 import { keepIssuesOpen, updateParkedIssue } from "./approval-request/parked-issue.ts";
 import { recordApprovalRequest } from "./approval-request/record-request.ts";
 import { followOvertakingRenames } from "./default-branch/unused-record.ts";
@@ -47,6 +48,7 @@ export async function finishRound(
     written.push(...(current ? [current] : accountOfOvertaken(workResult)));
     if (!current) resumed.add(result.name);
   }
+  await recordDriftChecks(context, finished, written);
   const isNew = ({ approvalRequest }: WorkResult) => approvalRequest && !approvalRequest.wasStarted;
   const newNames = [...routing.results, ...finished].filter(isNew).map(({ result }) => result.name);
   const renamed = await followOvertakingRenames(context, newNames);

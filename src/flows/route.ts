@@ -26,7 +26,10 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   const { ledger } = context;
   if (trigger.kind === "nothing") return newRouting({ note: trigger.why });
   if (trigger.kind === "push" || trigger.kind === "sweep") {
-    const due = await routeDue(context, await fetchTip(context), { allThreads: true, drift: trigger.kind === "sweep" });
+    const drift = trigger.kind === "sweep";
+    // A public repository's schedule starts the workflow as a bot.
+    const byHand = drift && trigger.by?.endsWith("[bot]") === false;
+    const due = await routeDue(context, await fetchTip(context), { allThreads: true, drift, byHand });
     // An apply writes its lock before its engine runs, but a plan writes only afterwards.
     if (due.work.some(({ phase }) => phase === "plan") && !(await ledger.read(Infinity)).exists)
       await ledger.checkWritable?.("Start the ledger");

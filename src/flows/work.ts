@@ -84,6 +84,8 @@ export interface ApprovalRequest {
   adopt: boolean;
   /** Nothing is due. Approval is asked for only if the plan shows changes that were made outside git. */
   drift?: boolean;
+  /** The cluster is under `driftEvery`, so the time of this check for drift is recorded. */
+  isTimed?: boolean;
   /** `/plan` on the issue of a cluster that has only drifted. If the drift is gone, so is the issue. */
   recheck?: boolean;
   startedAt: number;

@@ -1,9 +1,12 @@
 import type { Gate } from "../model/approval.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
+import type { Waiting } from "../model/wait.ts";
 import type { Formatter } from "./formatter.ts";
 import { alertBlock, joinBlocks } from "./markdown.ts";
 import { seeThreads } from "./parked.ts";
 import { joinList, joinSentences } from "./phrases.ts";
+import { describeWaits, formatTime } from "./wait.ts";
+import { groupBy } from "./group-by.ts";
 
 /** What a plan comment says of its clusters beside their gate. */
 export interface ApplyStatus {
@@ -15,6 +18,13 @@ export interface ApplyStatus {
   inPlan?: boolean;
   outcomeComment?: number;
   outdated?: OutdatedPlan[];
+  postponed?: PostponedCluster[];
+}
+
+/** A cluster that waits for a freeze, a window or a soak, or will after the merge. `carries` are the threads whose changes go along. */
+export interface PostponedCluster extends Waiting {
+  cluster: string;
+  carries: number[];
 }
 
 /** A merged pull request's plan that no longer decides anything: its cluster was applied, or `issue` asks in its place. */
@@ -83,4 +93,25 @@ export function waitsText({ waits }: ApplyStatus, format: Formatter): string {
   const others = waits.slice(MOST_WAITS);
   const more = others.length > 0 && `The same goes for ${joinList(others, ({ cluster }) => format.name(cluster))}.`;
   return alertBlock("WARNING", joinBlocks(...lines, more));
+}
+
+/** Clusters that wait for the same share a line. */
+export function postponedText({ postponed = [] }: ApplyStatus, isOpen: boolean, format: Formatter): string {
+  const describe = ({ waits, until, carries }: PostponedCluster) =>
+    joinSentences(
+      `${describeWaits(waits, format)}.`,
+      until !== undefined && `The first run after ${formatTime(until)} applies it.`,
+      carries.length > 0 &&
+        `This plan carries along ${joinList(carries, (number) => `#${number}`)}, which ${carries.length > 1 ? "wait" : "waits"} too.`,
+    );
+  const groups = [...groupBy(postponed, describe)];
+  const namesOf = (all: PostponedCluster[]) => joinList(all, ({ cluster }) => format.name(cluster));
+  const lines = groups.slice(0, MOST_WAITS).map(([text, all]) => {
+    const lead = isOpen
+      ? `After the merge, ${namesOf(all)} will wait`
+      : `${namesOf(all)} ${all.length > 1 ? "wait" : "waits"}`;
+    return `**${lead}** ${text}`;
+  });
+  const others = groups.slice(MOST_WAITS).flatMap(([, all]) => all);
+  return alertBlock("NOTE", joinBlocks(...lines, others.length > 0 && `There is also a wait for ${namesOf(others)}.`));
 }

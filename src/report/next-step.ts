@@ -55,10 +55,10 @@ export function planNextStep(
   gate: Gate,
   threadState: "open" | "merged" | "issue",
   format: Formatter,
-  { waits, failed }: ApplyStatus,
+  { waits, failed, postponed = [] }: ApplyStatus,
 ): string {
   const all = collectBlockers(gate);
-  const waiting = new Set(waits.map(({ cluster }) => cluster));
+  const waiting = new Set([...waits, ...postponed].map(({ cluster }) => cluster));
   // A manual cluster that waits still needs its `/apply`.
   const applied = { ...gate, clusters: gate.clusters.filter(({ cluster, manual }) => manual || !waiting.has(cluster)) };
   const has = (...kinds: Blocker["kind"][]): boolean => all.some(({ kind }) => kinds.includes(kind));

@@ -29,6 +29,7 @@ import {
   outcomeLink,
   outdatedText,
   outdatedVerdict,
+  postponedText,
   waitsText,
   withoutOutdated,
   type ApplyStatus,
@@ -150,6 +151,7 @@ export function planComment(input: PlanCommentInput): string {
       { rank: 3, minBytes: 2000, write: (maxBytes) => blockersText(blockers, format, Math.min(maxBytes, limit / 2)) },
       { rank: 4, minBytes: 2000, write: (maxBytes) => tableText(rows, preview ? undefined : format, maxBytes) },
       fixedSection(waitsText(applyStatus, format)),
+      fixedSection(postponedText(applyStatus, stage === "open", format)),
       fixedSection(preview ? "" : planNextStep(gate, stage, format, applyStatus)),
       {
         rank: 5,

@@ -35,3 +35,7 @@ export function noteChangedWhileParked(record: ClusterRecord, addresses: string[
   const changed = addresses.length > 0 ? addresses : undefined;
   return record.parked ? { ...record, parked: { ...record.parked, changed } } : record;
 }
+
+export function noteDriftCheck(record: ClusterRecord, at: number): ClusterRecord {
+  return { ...record, driftCheckedAt: Math.max(at, record.driftCheckedAt ?? 0) };
+}

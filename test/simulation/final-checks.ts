@@ -3,6 +3,7 @@ import { commandsNamedIn, planCommentsOn, type Thread } from "./github.ts";
 import { describeRecord } from "./ledger.ts";
 import { SECOND, Violation } from "./scheduler.ts";
 import { clusterOf } from "./specs.ts";
+import { checkWaitsEnd, sitOutWaits } from "./waits-end.ts";
 import type { World } from "./world.ts";
 
 const FREED = "applied, or parked with a command that frees it";
@@ -17,6 +18,7 @@ export async function runFinalChecks(world: World): Promise<void> {
   scheduler.now += 3600 * SECOND;
   runner.deliver({ kind: "sweep" });
   await scheduler.drain();
+  if (world.timed) await checkWaitsEnd(world);
   for (const cluster of clusters) checkInSight(world, cluster);
   for (const cluster of clusters) await followAdvice(world, world.nameOf(cluster));
   for (const thread of world.github.threads) await checkComments(world, thread);
@@ -63,6 +65,7 @@ async function followAdvice(world: World, name: string): Promise<void> {
       people.comment(thread, "alice", ...(typed.length > 0 ? typed : commands));
     }
     await scheduler.drain();
+    await sitOutWaits(world);
   }
 }
 
@@ -71,7 +74,7 @@ async function describeRemainingWork(world: World, name: string): Promise<string
   const owed = world.changesLeft(clusterOf(name));
   if (owed.length > 0) return owed.map(describe).join("; ");
   if (record?.converged?.inputs !== (await world.inputsOf(name))) return "to record that it matches";
-  return record.lock || record.parked || record.unfinished || record.inFlight || record.upstream
+  return record.lock || record.parked || record.waiting || record.unfinished || record.inFlight || record.upstream
     ? "to clear its record"
     : undefined;
 }

@@ -23,6 +23,8 @@ export class People {
     if (random.chance(odds.ignore)) this.spawn(() => this.editIgnore());
     if (random.chance(odds.closeIssue)) this.spawn(() => this.closeIssues());
     if (random.chance(odds.forcePush)) this.spawn(() => this.pause(500).then(() => forcePush(this.world)));
+    if (this.world.timed && random.chance(0.6)) this.spawn(() => this.freeze());
+    if (this.world.timed) this.spawn(() => this.runSchedule());
     // With no ledger on the remote, the CLI keeps records of its own.
     if (recorded && random.chance(odds.breakGlass)) this.spawn(() => operator.applyInEmergency());
     if (recorded && random.chance(odds.driftRepair)) this.spawn(() => operator.repairDrift());
@@ -44,6 +46,7 @@ export class People {
     const { github, oracle, runner, scheduler } = this.world;
     scheduler.log(by, `types ${lines.join(" and ")} on #${thread.number}`);
     for (const line of lines) oracle.onCommand(thread, by, line);
+    for (const line of lines) this.world.timing.onCommand(line);
     const comment = github.comment(thread, by, lines.join("\n"));
     runner.deliver({ kind: "comment", number: thread.number, onPull: !thread.issue, comment, edited: false });
   }
@@ -86,6 +89,26 @@ export class People {
     await this.pullRequest(toggleIgnore(world), { mayRevert: false, afterApproval });
     if (world.random.chance(0.5)) this.pushToMain(drawHookEdit(world));
     await this.pullRequest(world.random.chance(0.4) ? toggleIgnore(world) : drawEdits(world), { mayRevert: false });
+  }
+
+  /** On whichever thread comes to hand. */
+  private async freeze(): Promise<void> {
+    const { random, github, clusters } = this.world;
+    await this.pause(120);
+    if (github.threads.length === 0) return;
+    const named = random.chance(0.5) ? [random.pick(clusters)] : [];
+    const length = random.chance(0.3) ? ["--for", `${random.between(2, 15)}m`] : [];
+    this.comment(random.pick(github.threads), "alice", ["/freeze", ...named, ...length, "holidays"].join(" "));
+    if (random.chance(0.4)) return;
+    await this.pause(600);
+    this.comment(random.pick(github.threads), "bob", random.pick(["/unfreeze", `/unfreeze ${random.pick(clusters)}`]));
+  }
+
+  private async runSchedule(): Promise<void> {
+    for (let runs = 0; runs < 2; runs++) {
+      await this.pause(700);
+      this.world.runner.deliver({ kind: "sweep" });
+    }
   }
 
   /** Tidying up, which starts no run. */

@@ -99,6 +99,25 @@ vi.mock(import("../../src/flows/approval-request/parked-issue.ts"), async (origi
   };
 });
 
+vi.mock(import("../../src/gate/waits.ts"), async (original) => {
+  const real = await original();
+  const lost = {
+    "freezes ignored": { freezes: [] },
+    "windows ignored": { windows: [] },
+    "soaks ignored": { soaksIn: [] },
+    "a clock that stands still": { now: 0 },
+  };
+  return { ...real, findWaiting: (facts) => real.findWaiting({ ...facts, ...lost[sabotage.fault] }) };
+});
+
+vi.mock(import("../../src/state/waiting.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    timeWaited: (...args) => (sabotage.fault === "approvals that age while they wait" ? 0 : real.timeWaited(...args)),
+  };
+});
+
 /** Each row's odds make what it needs common, so that its search is short. */
 const CALM = {
   drop: 0,
@@ -114,7 +133,9 @@ const CALM = {
   closeIssue: 0,
   forcePush: 0,
   fleet: 0,
+  timing: 0,
 };
+const TIMED = { ...CALM, timing: 1 };
 const FAILING = { ...CALM, cloudError: 0.35, manualChange: 0.5 };
 const MAX_SEED = 1000;
 
@@ -154,6 +175,11 @@ test.each<Options & { fault: string; check: string }>([
     edits: SCRIPT_CREATION,
   },
   { fault: "edits hidden by their own ignore", check: "nothing unapproved", odds: { ...CALM, ignore: 1 } },
+  { fault: "freezes ignored", check: "nothing starts in a freeze", odds: TIMED },
+  { fault: "windows ignored", check: "nothing starts outside its window", odds: TIMED },
+  { fault: "soaks ignored", check: "nothing starts before its soak", odds: TIMED },
+  { fault: "a clock that stands still", check: "what waits is applied", odds: TIMED },
+  { fault: "approvals that age while they wait", check: "nobody is asked twice", odds: TIMED },
   { fault: "a destruction left untold", check: "outcomes are true", odds: FAILING },
   {
     fault: "parked clusters left out of sight",

@@ -18,6 +18,7 @@ const EXPECTED = [
   ["ignore edited", "ignored file edited after the approval", "ignored file ran"],
   ["issue closed by hand", "differs, and is in sight", "force-push that squashes", "force-push that drops commits"],
   ["fleet job", "fleet job late", "fleet job rejected", "fleet job run again", "fleet run chained"],
+  ["start after a freeze", "start in a window", "start after a soak", "wait ended by itself"],
   ["threads pruned", "any thread pruned", "pruned thread read"],
   ["outcome: done", "outcome: destroyed", "outcome: tainted", "outcome: failed", "outcome: never started"],
 ].flat();

@@ -92,14 +92,18 @@ export function renameEdits(files: Files, cluster: string, clusters: string[]): 
 }
 
 /** Rules for each cluster's first name, and fewer for the name that a rename would give it. */
-export function drawPolicy(random: Random, clusters: string[]): Files {
+export function drawRules(random: Random, clusters: string[]): NameRule[] {
   const draw = (name: string, odds: number): NameRule => ({
     clusters: name,
     ...(random.chance(odds) && { apply: "manual" }),
     ...(random.chance(odds * 0.7) && { requireLgtm: true }),
   });
   const rules = clusters.flatMap((cluster) => [draw(cluster, 0.7), draw(newNameOf(cluster), 0.3)]);
-  return { [POLICY]: JSON.stringify({ rules: rules.filter((rule) => rule.apply ?? rule.requireLgtm) }) };
+  return rules.filter((rule) => rule.apply ?? rule.requireLgtm);
+}
+
+export function writePolicy(rules: object[]): Files {
+  return rules.length > 0 ? { [POLICY]: JSON.stringify({ rules }) } : {};
 }
 
 /** The rules for a cluster's first name and, once it is renamed, for its new one. */

@@ -13,14 +13,16 @@ import { Runner } from "./runner.ts";
 import { Scheduler } from "./scheduler.ts";
 import {
   DEPENDENT_STAGE,
-  drawPolicy,
+  drawRules,
   READING_STAGE,
   readSpec,
   REMOTE_STATE,
   SCRIPT_STAGE,
+  writePolicy,
   writeSpec,
   type UpstreamRead,
 } from "./specs.ts";
+import { Timing } from "./timing.ts";
 
 export interface Odds {
   /** Of a run being dropped, late or repeated. */
@@ -49,9 +51,12 @@ export interface Odds {
   prune: number;
   /** Of the second cluster reading an output of the first. */
   upstream: number;
+  /** Of a schedule having a soak, windows or freezes. */
+  timing: number;
 }
 
 const PRUNE_ODDS = 0.08;
+const TIMING_ODDS = 0.2;
 
 export interface Options {
   without?: LedgerSafeguard;
@@ -77,6 +82,7 @@ export class World {
   readonly people = new People(this);
   readonly operator = new Operator(this);
   readonly oracle = new Oracle(this);
+  readonly timing = new Timing(this);
   readonly outcomes = new OutcomeJudge(this);
   /** When each commit reached the default branch. */
   readonly landedAt = new Map<string, number>();
@@ -95,6 +101,7 @@ export class World {
   readonly fleet: boolean;
   /** The ledger is in its stored format, and threads leave its tip: each that a run finds finished, and any that is idle. */
   readonly prunes: boolean;
+  readonly timed: boolean;
   readonly hashKey?: string;
   readonly parallel: number;
   readonly odds: Odds;
@@ -108,7 +115,8 @@ export class World {
     this.prunes = random.chance(options.odds?.prune ?? PRUNE_ODDS);
     this.ledger = new MemoryLedger(this.prunes, options.without, (what) => this.count(what));
     this.cloud = new Cloud(random.chance(0.25) ? PHASED : PLAIN);
-    this.clusters = random.chance(0.3) ? ["aa", "bb"] : ["aa"];
+    this.timed = random.chance(options.odds?.timing ?? TIMING_ODDS);
+    this.clusters = random.chance(this.timed ? 0.7 : 0.3) ? ["aa", "bb"] : ["aa"];
     this.stages = [...this.clusters.map((name) => `${name}/infra`), ...(random.chance(0.25) ? [DEPENDENT_STAGE] : [])];
     this.varsFrom = this.stages.includes(DEPENDENT_STAGE) && random.chance(0.6);
     this.recorded = random.chance(0.85);
@@ -134,6 +142,7 @@ export class World {
       fleet: 0.2,
       prune: PRUNE_ODDS,
       upstream: 0.4,
+      timing: TIMING_ODDS,
       ...options.odds,
     };
     if (random.chance(this.odds.script)) this.stages.push(SCRIPT_STAGE);
@@ -151,7 +160,11 @@ export class World {
   async setUp(): Promise<void> {
     const { git, cloud, random, varsFrom, upstream } = this;
     const [follows, running] = [random.chance(0.7), this.recorded || random.chance(0.5)];
-    const policy = random.chance(this.odds.policy) ? drawPolicy(random, this.clusters) : {};
+    const rules = [
+      ...(random.chance(this.odds.policy) ? drawRules(random, this.clusters) : []),
+      ...(this.timed ? this.timing.drawRules(follows) : []),
+    ];
+    const policy = writePolicy(rules);
     const files: Files = { ...policy };
     for (const name of this.clusters) {
       const after = follows && name === "bb" ? ["aa"] : undefined;

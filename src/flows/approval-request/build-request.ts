@@ -131,6 +131,7 @@ export async function buildApprovalRequest(
     wasStarted: record?.since !== undefined,
     adopt: !record?.unfinished && (record?.converged ? onlyReads : !threads.some(awaitsApproval)),
     drift,
+    isTimed: drift && pending.rules.driftEveryMs !== undefined ? true : undefined,
     recheck,
     startedAt: context.host.clock.now(),
   };

@@ -2,6 +2,7 @@ import { authorizeApply, type ApprovalSource, type ThreadAuthorization } from ".
 import { holdBlockers } from "../../gate/gate.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Edits } from "../../model/plan-record.ts";
+import { checkSoaks } from "../../spec/soak-checks.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchReviewContext, threadRecord } from "../threads/review-context.ts";
 import type { ThreadRef } from "../work.ts";
@@ -32,6 +33,8 @@ export async function authorizePending(
   const blockers = [...authorization.blockers, ...holds];
   const isIssueApproved = issue.threadRef && !authorization.unapproved.includes(issue.threadRef.number);
   if (issue.cause && !isIssueApproved) blockers.unshift(issue.cause);
+  const findings = rules.soakMs === undefined ? [] : await checkSoaks(await context.repo.tree(tip), name);
+  if (findings.length > 0) blockers.push({ kind: "bad-files", findings });
   const needsUnlock = snapshot.cluster(name)?.needsUnlock;
   if (needsUnlock) blockers.push({ kind: "needs-unlock", cluster: name, ...needsUnlock });
   const after = authorization.skipAfter

@@ -28,6 +28,7 @@ export async function accountForParked(
   routing: Routing,
   pending: PendingChanges,
   snapshot: LedgerSnapshot,
+  { checksDrift }: { checksDrift: boolean },
 ): Promise<void> {
   const record = snapshot.cluster(pending.cluster.name);
   if (!record?.parked) return;
@@ -35,7 +36,8 @@ export async function accountForParked(
   const blockers = await findBlockers(context, pending, snapshot);
   const result = clusterResult(record.name, why, { blockers, parked: { why, threads: record.threads } });
   const onlyWaits = why === "blocked" && blockers.length > 0 && !needsNewPlan(blockers);
-  const check = onlyWaits ? await buildCheckOfApplied(context, pending, record, snapshot, result) : undefined;
+  const check =
+    onlyWaits && checksDrift ? await buildCheckOfApplied(context, pending, record, snapshot, result) : undefined;
   // The run that recorded a plan may have died before it could show it.
   const showPlanOn = threadRefsOf(pending).filter(({ number }) => hasUnshownPlan(snapshot.thread(number)));
   if (check) routing.work.push(check);

@@ -15,6 +15,7 @@ import { isSelected, type ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, needsNewPlan, threadsAskingForPlan } from "../approval-request/build-request.ts";
 import { closeStaleIssues } from "../approval-request/cluster-issue.ts";
 import { buildDriftCheck, mayHaveDrifted } from "../approval-request/drift.ts";
+import { isDriftCheckDue } from "../approval-request/drift-every.ts";
 import { buildWaitResult } from "../approval-request/record-wait.ts";
 import { carryOutRename } from "../cluster/under-lock.ts";
 import { warnOfUnmatchedPatterns } from "../clusters-input.ts";
@@ -49,6 +50,8 @@ export interface RouteDueOptions {
   allThreads?: boolean;
   /** Also plan the clusters that are not due, to find what was changed outside git, and name the parked ones. */
   drift?: boolean;
+  /** Somebody started this sweep, so `driftEvery` spares no cluster. */
+  byHand?: boolean;
   /** The thread whose comment started the run. */
   thread?: number;
 }
@@ -216,9 +219,10 @@ async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<voi
   if (!due && !replan) {
     const isIdle = record && matchesTip(scan, name) && mayHaveDrifted(record) && !pending.issue.cause;
     if (!scan.drift) return;
-    if (isIdle) routing.work.push(await buildDriftCheck(context, pending, snapshot));
+    const checksDrift = scan.byHand === true || isDriftCheckDue(record, rules, context.host.clock.now());
+    if (isIdle) routing.work.push(...(checksDrift ? [await buildDriftCheck(context, pending, snapshot)] : []));
     else if (record?.parked && record.lock) postponeLocked(scan, name, record.lock.holder);
-    else await accountForParked(context, routing, pending, snapshot);
+    else await accountForParked(context, routing, pending, snapshot, { checksDrift });
     return;
   }
   if (record?.lock) return postponeLocked(scan, name, record.lock.holder);

@@ -7,6 +7,7 @@ import { Problem, type Finding } from "../../model/problem.ts";
 import type { Tree } from "../../model/repo.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { readGovernance } from "../../spec/governance.ts";
+import { checkSoaks } from "../../spec/soak-checks.ts";
 import { didYouMean } from "../../spec/suggest.ts";
 
 /** All that the CLI works with: a working tree, and no GitHub. */
@@ -21,7 +22,7 @@ export interface CliContext {
 /** Throws one `Problem` with every finding in the specs, the policy and the owners files. */
 export async function readConfiguration(tree: Tree): Promise<{ clusters: Cluster[]; policy: Policy }> {
   const [specs, { governance, findings }] = await Promise.all([readClusters(tree), readGovernance(tree)]);
-  const all = [...specs.findings, ...findings];
+  const all = [...specs.findings, ...findings, ...(await checkSoaks(tree))];
   if (all.length > 0) throw new Problem(all);
   return { clusters: specs.clusters, policy: governance.policy };
 }

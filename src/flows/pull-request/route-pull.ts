@@ -26,6 +26,7 @@ import {
 import { readClusters } from "../../spec/discover.ts";
 import { readGovernance } from "../../spec/governance.ts";
 import { findPolicyWarnings } from "../../spec/policy-warnings.ts";
+import { checkSoaks } from "../../spec/soak-checks.ts";
 import { changedRules, namesOf, rulesInForce } from "../../spec/rules.ts";
 import { findRecord } from "../../state/identity.ts";
 import { isSelected, type ActionContext } from "../action-context.ts";
@@ -149,7 +150,11 @@ export async function routePull(
 
 /** What is wrong on the default branch already is not this pull request's to fix, unless it edits that file. */
 async function findNewProblems(before: Tree, after: Tree): Promise<Finding[]> {
-  const read = async (tree: Tree) => [...(await readClusters(tree)).findings, ...(await readGovernance(tree)).findings];
+  const read = async (tree: Tree) => [
+    ...(await readClusters(tree)).findings,
+    ...(await readGovernance(tree)).findings,
+    ...(await checkSoaks(tree)),
+  ];
   const known = new Set((await read(before)).map(canonical));
   const isEdited = (file = "") => before.files.get(file)?.id !== after.files.get(file)?.id;
   return (await read(after)).filter((finding) => !known.has(canonical(finding)) || isEdited(finding.at?.file));

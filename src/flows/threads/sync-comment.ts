@@ -11,6 +11,7 @@ import { findPlanComment, markShown, textDigest } from "../../state/revisions.ts
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
 import { findApplyStatus } from "./find-apply-status.ts";
+import { findPostponed } from "./find-postponed.ts";
 import { changeLabels, findLabelChange } from "./labels.ts";
 import { findOutdatedPlans } from "./outdated-plans.ts";
 import { fetchReviewContext } from "./review-context.ts";
@@ -132,7 +133,8 @@ async function viewThread(
   const { thread, approverContext } = reviewContext;
   const gate = evaluateGate(reviewContext, isOpen ? threadRef.head : undefined);
   const outdated = await findOutdatedPlans(context, threadRef, gate, snapshot);
-  const applyStatus = { ...findApplyStatus(threadRef, gate, snapshot, options.comments), outdated };
+  const postponed = await findPostponed(context, threadRef, gate, reviewContext, snapshot);
+  const applyStatus = { ...findApplyStatus(threadRef, gate, snapshot, options.comments), outdated, postponed };
   const content = { gate, prefix: options.prefix, revision: thread.revisions.at(-1), stage, applyStatus } as const;
   return { thread, governance: approverContext.governance, content };
 }
