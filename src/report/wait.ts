@@ -30,7 +30,7 @@ export function describeWait(wait: Wait, { code, name, text }: Formatter): strin
       return `for the freeze by ${code(wait.by)} on #${wait.thread} (“${text(wait.reason)}”)${ends}`;
     }
     case "window": {
-      const lists = wait.windows.map((windows) => joinList(windows, (one) => text(describeWindow(one)), "or"));
+      const lists = wait.windows.map((windows) => joinList(windows, describeWindow, "or"));
       return `for its window (${lists.join("; and also ")})`;
     }
     case "soak":

@@ -9,8 +9,7 @@ test("a freeze stops what needs no approval, is shown before the merge, and /unf
   const story = await startPromotion([{ authors: ["renovate[bot]"], approvals: 0 }]);
   const { id } = await story.say(ANY, "bob", "/freeze prod Black Friday @all <b>");
   expect(story.github.reactions(id)).toEqual(["+1"]);
-  expect(story.lastComment(ANY)).toMatch(/^\*\*Frozen: prod\*\* \(“Black Friday /);
-  expect(story.lastComment(ANY)).not.toMatch(/ @all|<b>/);
+  expect(story.lastComment(ANY)).toContain("**Frozen: prod** (“Black Friday `@all` `<b>`”)");
 
   const number = await story.open(bump("2"), { by: "renovate[bot]" });
   expect(story.planComment(number)).toContain("prod will wait** for the freeze by `bob` on #1");

@@ -9,7 +9,7 @@ test("an apply waits for its window, and /apply is told so", async () => {
   const story = await startPromotion(RULES);
   const number = await story.approved(bump("2"));
   expect(story.planComment(number)).toMatch(
-    /prod will wait\*\* for its window \(Mon–Thu 09:00–16:00 America\/New\\?_York\)/,
+    /prod will wait\*\* for its window \(Mon–Thu 09:00–16:00 America\/New_York\)/,
   );
   await story.run(story.github.merge(number));
   expect(story.lastComment(number)).toContain("**Tue 2030-01-01 14:00 UTC**");
@@ -40,7 +40,7 @@ test("windows come from the tip's policy, and one that cannot be read opens none
 });
 
 test("a fleet's job that starts after the window has closed applies nothing", async () => {
-  const story = await startPromotion(RULES);
+  const story = await startPromotion([{ clusters: "prod", windows }]);
   story.github.advance(20 * HOUR);
   const number = await story.approved(bump("2", ["prod"]));
   const fleet = await story.fleet(story.github.merge(number));
