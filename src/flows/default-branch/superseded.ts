@@ -16,7 +16,8 @@ export async function findSuperseded(
 ): Promise<number[]> {
   const isPending = (number: number) => pulls.some(({ threadRef }) => threadRef.number === number);
   // Their commits no longer count at all. But `/unlock` adds its thread, whichever that is.
-  const mayHaveDropped = (record.parked ?? record.waiting ?? record.unfinished) && !issue.cause && !record.clearEngineLocks;
+  const mayHaveDropped =
+    (record.parked ?? record.waiting ?? record.unfinished) && !issue.cause && !record.clearEngineLocks;
   const superseded = record.threads.filter(
     (number) => mayHaveDropped && !isPending(number) && snapshot.thread(number)?.kind === "pull",
   );
