@@ -14,6 +14,7 @@ import { noteUnappliedMerge } from "./pull-request/unapplied-merge.ts";
 import { PLANNING } from "./pull-request/unfinished-gate.ts";
 import { runAnywhereCommands } from "./threads/anywhere.ts";
 import { followRenames } from "./threads/follow-renames.ts";
+import { wasForwarded } from "./threads/forward-replacements.ts";
 import { processCommands } from "./threads/process-commands.ts";
 import { refuseCommands } from "./threads/refuse-commands.ts";
 import { refuseOutsider } from "./threads/refuse-outsider.ts";
@@ -43,8 +44,10 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
 
   const changesWaits = trigger.kind === "comment" && (await runAnywhereCommands(context, trigger));
   const routing = await routeThread(context, trigger);
-  if (!changesWaits || routing.looksAgain || routing.pull) return routing;
-  return { ...(await routeDue(context, await fetchTip(context), {})), threadRefs: routing.threadRefs };
+  if (routing.pull) return routing;
+  const allThreads = trigger.kind === "comment" && (await wasForwarded(context, trigger.comment));
+  if (!allThreads && (!changesWaits || routing.looksAgain)) return routing;
+  return { ...(await routeDue(context, await fetchTip(context), { allThreads })), threadRefs: routing.threadRefs };
 }
 
 async function routeThread(context: ActionContext, trigger: Extract<Trigger, { number: number }>): Promise<Routing> {
@@ -55,7 +58,8 @@ async function routeThread(context: ActionContext, trigger: Extract<Trigger, { n
   const started = trigger.kind === "pull" && trigger.head ? startFetching(context, trigger.head) : undefined;
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await forge.pull(trigger.number);
   if (pull && !(await isForDefaultBranch(context, pull))) {
-    if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "other-base", branch });
+    if (trigger.kind === "comment")
+      await refuseCommands(context, { ...trigger, authors: [pull.author] }, { kind: "other-base", branch });
     if (pull.state === "open" && pull.trunk === branch)
       await gateStackLayer(context, pull, trigger.kind === "queue" ? trigger.commit : undefined);
     return newRouting({ note: `Slipway acts only on ${branch}.` });

@@ -148,6 +148,7 @@ export type Refusal =
   /** A merged pull request has no unapplied change to these clusters. With none named, to any. */
   | { kind: "nothing-waits"; clusters: string[] }
   | { kind: "nothing-to-hold" }
+  | { kind: "nothing-to-replace"; cluster: string }
   /** With no cluster named, none is. */
   | { kind: "not-frozen"; clusters: string[] }
   /** `--skip-after` from somebody who is no approver. */

@@ -72,6 +72,22 @@ export function clusterIssueText(input: {
   const { what, text } = blocker
     ? { what: titleFor(blocker), text: explanationText(explainBlocker(blocker, format)) }
     : explainDifference(cluster, cause, format);
+  return issueText(cluster, { what, text }, prefix);
+}
+
+/** A cluster issue for a `/plan --replace` that was typed on the thread `from`. */
+export function replacementIssueText(input: { cluster: string; by: string; from: number; prefix: string }) {
+  const { cluster, by, from, prefix } = input;
+  const { code, name, command } = commentFormatter(prefix);
+  const text = joinSentences(
+    `On #${from}, ${code(by)} asked to replace objects in ${name(cluster)}.`,
+    `Review the plan, then comment ${command("approve", cluster)}. To take the request back, comment ${command("plan")}.`,
+  );
+  return issueText(cluster, { what: "has a replacement to approve", text }, prefix);
+}
+
+function issueText(cluster: string, { what, text }: { what: string; text: string }, prefix: string) {
+  const format = commentFormatter(prefix);
   const body = joinBlocks(
     text,
     `The plan is in a comment below, and the same commands work here as on a pull request (${format.command("help")}). Slipway closes this issue once the cluster matches the default branch.`,

@@ -82,7 +82,9 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
     case "not-merged":
       return "This pull request is not merged. Slipway applies only what is on the default branch.";
     case "nothing-waits":
-      return `Nothing in this pull request waits to be applied${refusal.clusters.length > 0 ? ` to ${joinList(refusal.clusters, name)}` : ""}. To plan again or replace an object, use an open pull request that changes the cluster, or its cluster issue.`;
+      return `Nothing in this pull request waits to be applied${refusal.clusters.length > 0 ? ` to ${joinList(refusal.clusters, name)}` : ""}. To plan again, use an open pull request that changes the cluster, or its cluster issue. To replace an object, name the cluster.`;
+    case "nothing-to-replace":
+      return `Slipway manages nothing in ${name(refusal.cluster)}, so there is nothing to replace.`;
     case "nothing-to-hold":
       return "Nothing in this pull request waits to be applied, so the hold stops nothing. Hold the pull request or cluster issue whose change is to wait.";
     case "not-frozen":
@@ -130,6 +132,10 @@ export function refusalReply(refused: RefusedCommand[], prefix: string): string 
     return [lead, ...takeLines(reasons.map(bullet), 20_000, (count) => `- … and ${count} more`)].join("\n");
   });
   return `${takeBlocks(replies, COMMENT_LIMIT)}\n`;
+}
+
+export function forwardedReply({ cluster, issue }: { cluster: string; issue: number }, prefix: string): string {
+  return `The replacement in ${commentFormatter(prefix).name(cluster)} is planned and approved on its cluster issue, #${issue}.\n`;
 }
 
 export function helpReply(prefix: string): string {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { clusterFiles, startStory } from "./harness/story.ts";
 
-test.each(["/plan prod --replace terraform_data.a", "/plan"])(
+test.each(["/plan --replace terraform_data.a", "/plan"])(
   "%s on a pull request that is applied is refused with a reason",
   async (command) => {
     const story = startStory();

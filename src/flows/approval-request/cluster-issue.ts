@@ -22,7 +22,7 @@ export async function ensureClusterIssue(
   context: ActionContext,
   { approvalRequest, result, planData }: ResultWithRequest,
 ): Promise<(ThreadRef & { created?: boolean }) | undefined> {
-  const { forge, ledger, run, job } = context;
+  const { forge } = context;
   const { targets, tip, blockers, startedAt } = approvalRequest;
   const target = targets.find(({ threadRef }) => threadRef?.kind !== "pull");
   if (!target || !planData) return undefined;
@@ -30,22 +30,35 @@ export async function ensureClusterIssue(
   const prefix = await fetchCommandPrefix(context, tip);
   const cause = findDifferenceCause(planData);
   const { title, body } = clusterIssueText({ cluster: result.name, blocker: blockers[0], cause, prefix });
-  const marker = `<!-- slipway:issue ${result.name} ${digestOf([run, job, startedAt])} -->`;
+  const text = { title, body: `${body}\n${issueMarker(context, result.name, startedAt)}` };
   const known = threadRef && (await forge.issue(threadRef.number));
   if (known && (await reopenIfNeeded(context, result.name, known))) {
     // The cause may no longer be the one that it was opened for.
     const hasNewCause = (approvalRequest.drift || isIssueCause(blockers[0])) && !known.body.includes(firstLine(body));
-    if (hasNewCause) await forge.editIssue(known.number, { title, body: `${body}\n${marker}` });
+    if (hasNewCause) await forge.editIssue(known.number, text);
     return threadRef;
   }
+  const { number, created } = await openClusterIssue(context, result.name, text);
+  return { ...issueRef(number, authors, policyAt), ...(created && { created }) };
+}
 
+/** The last line of a cluster issue's text. */
+export function issueMarker({ run, job }: ActionContext, cluster: string, at: number): string {
+  return `<!-- slipway:issue ${cluster} ${digestOf([run, job, at])} -->`;
+}
+
+/** Opens one, unless a run has done so and died before it could record it. */
+export async function openClusterIssue(
+  { forge, ledger }: ActionContext,
+  cluster: string,
+  text: { title: string; body: string },
+): Promise<{ number: number; created: boolean }> {
   const [open, snapshot] = await Promise.all([forge.botIssues(), ledger.read()]);
-  const own = open.filter((one) => clusterIn(one.body) === result.name);
+  const own = open.filter((one) => clusterIn(one.body) === cluster);
   for (const { number } of own) await snapshot.recall(number);
   const unrecorded = own.find(({ number }) => !snapshot.thread(number));
-  if (unrecorded) return issueRef(unrecorded.number, authors, policyAt);
-  const { number } = await forge.createIssue({ title, body: `${body}\n${marker}` });
-  return { ...issueRef(number, authors, policyAt), created: true };
+  const { number } = unrecorded ?? (await forge.createIssue(text));
+  return { number, created: !unrecorded };
 }
 
 /** Slipway closes an issue only after the ledger has let go of it, so one that the ledger still names was closed by hand. */

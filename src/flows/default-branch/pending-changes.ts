@@ -7,7 +7,7 @@ import type { UpstreamChange } from "../../model/dependency.ts";
 import { listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
-import { latestPlan } from "../../model/thread.ts";
+import { latestPlan, replacementsFor } from "../../model/thread.ts";
 import { firstEnvironments, needsReview, strictestProtection, strictestTiming } from "../../spec/rules.ts";
 import { findEndedChanges } from "../../state/upstream.ts";
 import type { ActionContext } from "../action-context.ts";
@@ -106,7 +106,10 @@ export async function findPendingChanges(
   const knownPushers = previous?.edits.token === edits.token ? openIssue?.authors : undefined;
   const wasPushed = cause?.kind === "direct-push" || cause?.kind === "history-rewritten";
   const pushers = knownPushers ?? (wasPushed ? await findPushers(context, origins, tip) : []);
-  const authors = [...new Set([...pushers, ...forIssue.map(({ pull }) => pull.author), ...(partly?.authors ?? [])])];
+  const askers = openIssue && replacementsFor(openIssue, name).length > 0 ? openIssue.authors : [];
+  const authors = [
+    ...new Set([...pushers, ...askers, ...forIssue.map(({ pull }) => pull.author), ...(partly?.authors ?? [])]),
+  ];
   const policyAt = await findPolicyBefore(context, origins);
   const threadRef = record?.issue === undefined ? undefined : issueRef(record.issue, authors, policyAt ?? tip);
 

@@ -12,15 +12,15 @@ import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Comment } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
-import { helpReply, refusalReply } from "../../report/reply.ts";
 import { forceUnlock } from "../../state/lock.ts";
 import { findPlanComment, markShown, revisionIn } from "../../state/revisions.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchRunState } from "../default-branch/stale-locks.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
 import type { ThreadRef } from "../work.ts";
+import { answerCommands, isOutsider } from "./answer-commands.ts";
 import { findFreshListing, listThread, type ThreadListing } from "./listing.ts";
-import { findToldOutsiders, replyMarker } from "./reply-marker.ts";
+import { findToldOutsiders } from "./reply-marker.ts";
 import { fetchReviewContext, threadRecord } from "./review-context.ts";
 import { findWaitingClusters } from "./waiting-clusters.ts";
 
@@ -87,7 +87,7 @@ export async function processListed(
     return { write: { threads: [thread], clusters }, result: receipts };
   });
   const unanswered = receipts.filter((receipt) => !isOutsider(receipt) || !told.has(receipt.by));
-  await answerCommands(context, number, unanswered, prefix);
+  await answerCommands(context, threadRef, unanswered, tip);
   return receipts;
 }
 
@@ -121,24 +121,4 @@ async function findBreakableLocks(context: ActionContext, pending: PendingComman
     tokens.set(name, isAlive ? undefined : lock?.token);
   }
   return tokens;
-}
-
-function isOutsider({ refused }: CommandReceipt): boolean {
-  return refused.some(({ refusals }) => refusals.some(({ kind }) => kind === "no-write-access"));
-}
-
-/** Only the run that recorded a command answers it. */
-async function answerCommands({ forge }: ActionContext, thread: number, receipts: CommandReceipt[], prefix: string) {
-  for (const { comment, accepted, refused } of receipts) {
-    if (comment !== undefined && (accepted || refused.length > 0))
-      await forge.react(comment, accepted ? "+1" : "confused");
-  }
-  const refused = receipts.flatMap(({ by, refused: all }) => all.map((one) => ({ ...one, by })));
-  const parts = [
-    ...(refused.length > 0 ? [refusalReply(refused, prefix)] : []),
-    ...(receipts.some(({ help }) => help) ? [helpReply(prefix)] : []),
-  ];
-  const answered = receipts.map(({ comment, review }) => comment ?? review);
-  const outsiders = receipts.filter(isOutsider).map(({ by }) => by);
-  if (parts.length > 0) await forge.createComment(thread, `${parts.join("\n")}\n${replyMarker(answered, outsiders)}`);
 }

@@ -18,6 +18,7 @@ export interface CommandReceipt {
   comment?: number;
   review?: number;
   by: string;
+  at: number;
   /** Something in it was carried out. */
   accepted: boolean;
   /** Something other than `/help` was carried out, which may have made work. */
@@ -69,7 +70,7 @@ export function runPendingCommands(all: PendingCommand[], context: CommandContex
   const toUnlock: string[] = [];
   for (const pending of all) {
     const { by, at } = pending;
-    const receipt: CommandReceipt = { by, accepted: false, acted: false, help: false, refused: [] };
+    const receipt: CommandReceipt = { by, at, accepted: false, acted: false, help: false, refused: [] };
     const record = (command: string, { thread: changed, refusals = [], unlock }: CommandResult) => {
       thread = changed ?? thread;
       if (unlock !== undefined) toUnlock.push(unlock);

@@ -43,6 +43,12 @@ export class StoryGitHub {
     return this.pullEvent(this.state.open((number) => ({ pull: { number, ...pull, labels: [] } })).number, by);
   }
 
+  /** An issue of a person's. It starts no run. */
+  openIssue(): { number: number } {
+    const issue = { open: true, title: "A question", body: "", createdAt: this.scheduler.now };
+    return { number: this.state.open((number) => ({ issue: { number, ...issue } })).number };
+  }
+
   pushToPull(number: number, changes: Changes, { by = "alice" } = {}): StoryEvent {
     this.pull(number).head = this.commit(this.head(number), changes);
     return this.pullEvent(number, by);
