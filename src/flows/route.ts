@@ -45,7 +45,7 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   const changesWaits = trigger.kind === "comment" && (await runAnywhereCommands(context, trigger));
   const routing = await routeThread(context, trigger);
   if (routing.pull) return routing;
-  const allThreads = trigger.kind === "comment" && (await wasForwarded(context, trigger.comment));
+  const allThreads = trigger.kind === "comment" && (await wasForwarded(context, trigger));
   if (!allThreads && (!changesWaits || routing.looksAgain)) return routing;
   return { ...(await routeDue(context, await fetchTip(context), { allThreads })), threadRefs: routing.threadRefs };
 }

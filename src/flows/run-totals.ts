@@ -35,12 +35,17 @@ export function addToTotals(totals: RunTotals, { results, findings, summary }: R
   for (const result of results) {
     const earlier = totals.results.get(result.name);
     const addsNothing = result.result === "no-changes" || result.postponed?.why === "locked";
-    // Asking about the rest is how a partial apply is meant to end.
-    const asksForRest = earlier?.part && result.result === "blocked" && result.blockers[0]?.kind === "partly-applied";
-    if (!asksForRest && (!addsNothing || earlier?.result !== "applied")) totals.results.set(result.name, result);
+    const followsPart = earlier?.part !== undefined && asksForRest(result);
+    if (!followsPart && (!addsNothing || earlier?.result !== "applied")) totals.results.set(result.name, result);
     const isLeft = result.result === "postponed" && result.postponed?.why !== "overtaken";
     if (isLeft || result.findings.length > 0) totals.skip.add(result.name);
   }
+}
+
+/** That is how a partial apply is meant to end. */
+function asksForRest({ result, blockers: [first, ...others] }: ClusterResult): boolean {
+  const onlyAsks = others.every(({ kind }) => kind === "needs-approval" || kind === "needs-allow-destroy");
+  return result === "blocked" && first?.kind === "partly-applied" && onlyAsks;
 }
 
 export function totalReport({ results, findings, summary }: RunTotals): RunReport {
@@ -62,7 +67,9 @@ export function summariseRun({ results, findings }: Omit<RunReport, "summary">):
 }
 
 /** Waiting for `/apply` is how `apply: manual` is meant to go, and a lock's holder takes the work over. */
-function failsJob({ result, blockers, postponed, parked }: ClusterResult): boolean {
+function failsJob(one: ClusterResult): boolean {
+  const { result, blockers, postponed, parked } = one;
+  if (!parked && asksForRest(one)) return false;
   // The cluster that a parked one waits for has a result of its own.
   if (result === "blocked" && parked)
     return blockers.length === 0 || blockers.some(({ kind }) => kind !== "needs-apply" && kind !== "waits-for");

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { clusterFiles, policyOf, startStory } from "./harness/story.ts";
+import { recipe } from "../support/recipe.ts";
+import { clusterFiles, POLICY, policyOf, startStory } from "./harness/story.ts";
 
 /** Overrides for a run in which each check writes `summary`. `false` still fails. */
 const writing = (summary, secret?) => (context) => {
@@ -67,4 +68,10 @@ test.each([
   const story = startStory();
   const { findings } = await story.run(story.github.openPull(policyOf({ checks: [check] })));
   expect(findings.map(({ what, fix }) => `${what} ${fix}`).join()).toContain(words);
+});
+
+test("the recipe's three checks are run", async () => {
+  const story = startStory({ [POLICY]: recipe("Lint and cost") });
+  await story.open(clusterFiles({ a: "1" }));
+  expect(story.commands.map((command) => command.split(" ")[0])).toEqual(["tflint", "trivy", "./ci/cost.sh"]);
 });

@@ -132,3 +132,14 @@ test.each([
   await story.run(github.merge(number));
   expect(story.inputs()).toEqual({ a: "1", b: "1" });
 });
+
+test("a fleet applies the part in one run, and asks about the rest in the next", async () => {
+  const { story, github, number } = await start();
+  await story.say(number, "alice", TARGET);
+  await story.say(number, "bob", "/approve");
+  const codes = [];
+  for (let fleet = await story.fleet(github.merge(number)); fleet; fleet = await fleet.next())
+    codes.push((await fleet.finish()).code);
+  expect([codes, story.inputs()]).toEqual([[0, 0], { a: "2", b: "1" }]);
+  expect(story.planComment(story.record().issue)).toContain("terraform_data.b");
+});

@@ -44,12 +44,15 @@ export async function forwardReplacements<Refused extends { command: string; ref
   return { refused, replies };
 }
 
-/** Whether a cluster issue has yet to plan what this comment asked for. */
-export async function wasForwarded({ ledger }: ActionContext, { body, createdAt }: Comment): Promise<boolean> {
+/** Whether another thread, a cluster issue, has yet to plan what this comment asked for. */
+export async function wasForwarded(
+  { ledger }: ActionContext,
+  { number, comment: { body, createdAt } }: { number: number; comment: Comment },
+): Promise<boolean> {
   if (!/replace/i.test(body)) return false;
   const snapshot = await ledger.read(JUST_READ_MS);
   return snapshot.clusterNames().some((name) => {
     const issue = unlessThrown(() => snapshot.cluster(name))?.issue;
-    return issue !== undefined && snapshot.thread(issue)?.requests.plan?.at === createdAt;
+    return issue !== undefined && issue !== number && snapshot.thread(issue)?.requests.plan?.at === createdAt;
   });
 }
