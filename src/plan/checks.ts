@@ -54,7 +54,10 @@ export async function runChecks(run: StageRun, checks: Checks): Promise<Finding[
     if (host.signal.aborted) throw new Interrupted("cancelled");
     const summary = clean(await takeSummary(host.disk, scratch)).trimEnd();
     const outcome = exit.code === 0 && !timedOut ? "passed" : level === "warn" ? "warned" : "failed";
-    const tail = clean(`${exit.stdout}\n${exit.stderr}`).split("\n").filter(Boolean).slice(-TAIL_LINES);
+    const tail = clean(`${exit.stdout}\n${exit.stderr}`)
+      .split(/[\r\n]+/)
+      .filter(Boolean)
+      .slice(-TAIL_LINES);
     const how = timedOut ? `did not finish within ${formatDuration(timeoutMs)}` : "failed";
     if (outcome === "failed") {
       objections.push({

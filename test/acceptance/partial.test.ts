@@ -10,9 +10,10 @@ test("the CLI applies a target from a plan file, past a resource that cannot be 
   const resources = {
     base: "1",
     a: { body: "input = terraform_data.base.input" },
-    b: { body: 'input = file("gone")' },
+    b: { body: "input = file(var.file)" },
   };
-  const repo = await localRepo(clusterFiles(resources));
+  // A literal path would fail validation, which no target gets past.
+  const repo = await localRepo(clusterFiles(resources, { more: 'variable "file" {\n  default = "gone"\n}\n' }));
   const slipway = (...args) => runCli(repo, args, { tools: ["opentofu"] });
   const file = join(dir, "plan.json");
 

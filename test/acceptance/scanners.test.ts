@@ -11,11 +11,13 @@ test("tflint and trivy judge the pull request's own tree, and a summary is shown
     '#!/bin/sh\necho "@everyone: $(grep -o \'"create"\' "$SLIPWAY_PLAN_JSON" | wc -l) new" > "$SLIPWAY_SUMMARY"\n';
   const files = { [POLICY]: recipe("Lint and cost"), "ci/cost.sh": cost, ".tflint.hcl": "" };
   const world = await startReview(files, { tools: ["opentofu", "scanners"] });
-  const number = await world.open({
+  const opened = world.github.openPull({
     ...world.clusterFiles({ a: "1" }, { more: UNUSED }),
     "prod/debug.yaml": pod(true),
     "ci/cost.sh": "#!/bin/sh\nexit 1\n",
   });
+  const { number } = opened;
+  expect((await world.run(opened)).outputs.result).toBe("blocked");
 
   const comment = world.planComment(number);
   expect(world.gate(number)).toBe("failure");

@@ -75,3 +75,11 @@ test("the recipe's three checks are run", async () => {
   await story.open(clusterFiles({ a: "1" }));
   expect(story.commands.map((command) => command.split(" ")[0])).toEqual(["tflint", "trivy", "./ci/cost.sh"]);
 });
+
+test("output with CRLF line ends, as trivy's has, is shown without them", async () => {
+  const printing = ({ host }) => {
+    const run = async () => ({ code: 1, stdout: "first\r\n\r\nsecond\r\n", stderr: "" });
+    return { host: { ...host, shell: { ...host.shell, run } } };
+  };
+  expect((await planned(["scan"], printing)).comment).toContain("- `first`\n- `second`");
+});
