@@ -1,3 +1,5 @@
+import type { PlanPart } from "../model/part.ts";
+
 export interface CommandSpec {
   name: string;
   /** The arguments, without the command's name. */
@@ -8,8 +10,8 @@ export interface CommandSpec {
 export const COMMANDS = [
   {
     name: "plan",
-    usage: "[CLUSTER…] [--replace ADDRESS] [--upgrade]",
-    meaning: "Plan again, force a replacement, or re-resolve version ranges",
+    usage: "[CLUSTER…] [--replace ADDRESS] [--target ADDRESS] [--stage NAME] [--upgrade]",
+    meaning: "Plan again, force a replacement, plan only a part, or re-resolve version ranges",
   },
   {
     name: "approve",
@@ -27,13 +29,22 @@ export const COMMANDS = [
   },
   { name: "retry", usage: "[CLUSTER…] [--skip-after] [--untaint ADDRESS]", meaning: "The same as `apply`" },
   { name: "unlock", usage: "CLUSTER", meaning: "Clear the locks that a killed run left behind" },
+  {
+    name: "freeze",
+    usage: "[CLUSTER…] [--for DURATION] REASON",
+    meaning: "Start no apply there, or with no cluster named anywhere. It works on any issue or pull request",
+  },
+  { name: "unfreeze", usage: "[CLUSTER…]", meaning: "End a freeze" },
   { name: "help", usage: "", meaning: "List the commands" },
 ] as const satisfies CommandSpec[];
 
 export type CommandName = (typeof COMMANDS)[number]["name"];
 
+/** These belong to no thread, so they work on any issue or pull request. */
+export const ANYWHERE: readonly CommandName[] = ["freeze", "unfreeze"];
+
 export type BotCommand =
-  | { kind: "plan"; clusters: string[]; replace: string[]; upgrade: boolean }
+  | { kind: "plan"; clusters: string[]; replace: string[]; part?: PlanPart; upgrade: boolean }
   | { kind: "approve"; clusters: string[]; allowDestroy: boolean; allowSkew: boolean; plan?: string }
   | { kind: "cancel-approval" }
   | { kind: "lgtm" }
@@ -43,6 +54,9 @@ export type BotCommand =
   | { kind: "ok-to-test"; commit?: string }
   | { kind: "apply"; clusters: string[]; skipAfter: boolean; untaint: string[] }
   | { kind: "unlock"; cluster: string }
+  /** `words` are the clusters and then the reason. Only the clusters' names tell where that begins. */
+  | { kind: "freeze"; words: string[]; forMs?: number }
+  | { kind: "unfreeze"; clusters: string[] }
   | { kind: "help" }
   | { kind: "mistyped"; typed: string; meant: string }
   | { kind: "bad-usage"; problem: string; usage: string };

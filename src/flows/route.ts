@@ -12,7 +12,9 @@ import { awaitPlanCommand, needsPlan, routePull } from "./pull-request/route-pul
 import { gateStackLayer } from "./pull-request/stack-layer.ts";
 import { noteUnappliedMerge } from "./pull-request/unapplied-merge.ts";
 import { PLANNING } from "./pull-request/unfinished-gate.ts";
+import { runAnywhereCommands } from "./threads/anywhere.ts";
 import { followRenames } from "./threads/follow-renames.ts";
+import { wasForwarded } from "./threads/forward-replacements.ts";
 import { processCommands } from "./threads/process-commands.ts";
 import { refuseCommands } from "./threads/refuse-commands.ts";
 import { refuseOutsider } from "./threads/refuse-outsider.ts";
@@ -22,10 +24,13 @@ import { newRouting, type Routing, type ThreadRef } from "./work.ts";
 
 /** Runs pending commands, and decides what this run is to do. It runs none of the repository's code. */
 export async function route(context: ActionContext, trigger: Trigger): Promise<Routing> {
-  const { forge, ledger, branch } = context;
+  const { ledger } = context;
   if (trigger.kind === "nothing") return newRouting({ note: trigger.why });
   if (trigger.kind === "push" || trigger.kind === "sweep") {
-    const due = await routeDue(context, await fetchTip(context), { allThreads: true, drift: trigger.kind === "sweep" });
+    const drift = trigger.kind === "sweep";
+    // A public repository's schedule starts the workflow as a bot.
+    const byHand = drift && trigger.by?.endsWith("[bot]") === false;
+    const due = await routeDue(context, await fetchTip(context), { allThreads: true, drift, byHand });
     // An apply writes its lock before its engine runs, but a plan writes only afterwards.
     if (due.work.some(({ phase }) => phase === "plan") && !(await ledger.read(Infinity)).exists)
       await ledger.checkWritable?.("Start the ledger");
@@ -37,13 +42,24 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
     return newRouting({ note: "Commands and reviews need write access." });
   }
 
+  const changesWaits = trigger.kind === "comment" && (await runAnywhereCommands(context, trigger));
+  const routing = await routeThread(context, trigger);
+  if (routing.pull) return routing;
+  const allThreads = trigger.kind === "comment" && (await wasForwarded(context, trigger));
+  if (!allThreads && (!changesWaits || routing.looksAgain)) return routing;
+  return { ...(await routeDue(context, await fetchTip(context), { allThreads })), threadRefs: routing.threadRefs };
+}
+
+async function routeThread(context: ActionContext, trigger: Extract<Trigger, { number: number }>): Promise<Routing> {
+  const { forge, ledger, branch } = context;
   ledger.follow([trigger.number]);
   // A plan is as old as what it knows of its pull request, so it never replaces one that was begun after the merge.
   const startedAt = context.host.clock.now();
   const started = trigger.kind === "pull" && trigger.head ? startFetching(context, trigger.head) : undefined;
   const pull = trigger.kind === "comment" && !trigger.onPull ? undefined : await forge.pull(trigger.number);
   if (pull && !(await isForDefaultBranch(context, pull))) {
-    if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "other-base", branch });
+    if (trigger.kind === "comment")
+      await refuseCommands(context, { ...trigger, authors: [pull.author] }, { kind: "other-base", branch });
     if (pull.state === "open" && pull.trunk === branch)
       await gateStackLayer(context, pull, trigger.kind === "queue" ? trigger.commit : undefined);
     return newRouting({ note: `Slipway acts only on ${branch}.` });

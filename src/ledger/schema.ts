@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { attributeSchema, changeSchema } from "../model/change.ts";
+import type { FreezeRecord } from "../model/freeze.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
+import { planPartSchema } from "../model/part.ts";
 import { pinsSchema, planDataSchema } from "../model/plan.ts";
 import { Problem } from "../model/problem.ts";
 import type { ThreadRecord } from "../model/thread.ts";
@@ -32,6 +34,7 @@ const cluster = z.object({
   inputRules: z.number().optional(),
   observed: z.object({ plan: z.array(z.string()), apply: z.array(z.string()) }).optional(),
   unfinished: z.boolean().optional(),
+  partlyApplied: z.object({ at: time, pulls: z.array(count), authors: texts }).optional(),
   upstream: z
     .array(
       z.object({
@@ -45,6 +48,9 @@ const cluster = z.object({
   outputs: byName(byName(z.object({}))).optional(),
   inFlight: z.object({ stage: text, sources: texts, changes: z.array(changeSchema) }).optional(),
   parked: z.object({ why: text, inputs: text, nudges: byName(count) }).optional(),
+  waiting: z.object({ waits: z.array(z.object({ kind: text })), since: time, told: byName(count) }).optional(),
+  waited: z.array(z.object({ from: time, to: time.optional(), threads: z.array(count) })).optional(),
+  driftCheckedAt: time.optional(),
   needsPerson: z.object({ why: text }).optional(),
   lock: z.object({ holder, token: text, since: time }).optional(),
   threads: z.array(count),
@@ -93,11 +99,23 @@ const thread = z.object({
   holds: z.array(z.object({ by: text })),
   vouched: texts,
   labels: texts.optional(),
-  requests: z.object({ replace: byName(texts), apply: byName(z.object({ by: text, at: time.optional() })) }),
+  requests: z.object({
+    replace: byName(texts),
+    parts: byName(planPartSchema.extend({ by: text, at: time })).optional(),
+    apply: byName(z.object({ by: text, at: time.optional() })),
+  }),
   nudges: count,
   clusterResumeCounts: byName(count).optional(),
   seenComments: z.array(count),
   seenReviews: byName(text),
+});
+
+const freezes = z.object({
+  freezes: z.array(
+    z.object({ clusters: texts, except: texts, by: text, reason: text, thread: count, until: time.optional() }),
+  ),
+  readUpTo: time.optional(),
+  seenComments: z.array(count),
 });
 
 /** The ledger's files at one moment. */
@@ -133,6 +151,13 @@ export const THREADS: RecordFormat<ThreadRecord, number> = {
   fields: THREAD_FIELDS,
   keyOf: ({ number }) => number,
   pathOf: (number) => `threads/${Math.floor(number / 1000)}/${number}.json`,
+};
+
+export const FREEZES: RecordFormat<FreezeRecord, undefined> = {
+  schema: freezes,
+  fields: {},
+  keyOf: () => undefined,
+  pathOf: () => "freezes.json",
 };
 
 export function clusterNameAt(path: string): string | undefined {

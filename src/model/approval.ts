@@ -72,6 +72,8 @@ export type Blocker =
   | { kind: "history-rewritten"; cluster: string }
   /** The ledger has no record of the cluster, and its plan is not empty. */
   | { kind: "no-record"; cluster: string }
+  /** After a partial apply. `pulls` led to it. */
+  | { kind: "partly-applied"; cluster: string; pulls: number[] }
   /** Outputs that it reads were changed with no pull request. */
   | { kind: "upstream-changed"; cluster: string; upstream: ChangedOutputs[] }
   /** The cluster's files are not the ones that the plan file was made from. */
@@ -146,6 +148,11 @@ export type Refusal =
   /** A merged pull request has no unapplied change to these clusters. With none named, to any. */
   | { kind: "nothing-waits"; clusters: string[] }
   | { kind: "nothing-to-hold" }
+  | { kind: "nothing-to-replace"; cluster: string }
+  /** With no cluster named, none is. */
+  | { kind: "not-frozen"; clusters: string[] }
+  /** `--skip-after` from somebody who is no approver. */
+  | { kind: "soak-stays"; cluster: string }
   /** `heldOn` has the other threads of its clusters that are on hold. */
   | { kind: "no-hold"; heldOn: number[] }
   | { kind: "nothing-to-cancel"; what: "approval" | "lgtm" }

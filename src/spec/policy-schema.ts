@@ -1,6 +1,8 @@
 import * as z from "zod";
 import type { Policy, Rule } from "../model/policy.ts";
+import { checkSchema } from "./check-schema.ts";
 import { UNQUOTED, duration, booleanFlag, listOf, mapping, matching, numeric, nonEmptyText } from "./fields.ts";
+import { windowSchema } from "./window-schema.ts";
 
 /** A lower-case login with no `@`, or a team as `@org/team`. */
 export function normaliseOwner(written: string): string {
@@ -46,11 +48,16 @@ const rule = mapping({
   apply: z.enum(["auto", "manual"]).optional(),
   maxDeletes: numeric(z.int().min(0)).optional(),
   protect: listOf(nonEmptyText).optional(),
-  checks: listOf(nonEmptyText).optional(),
+  checks: listOf(checkSchema).optional(),
   environment: nonEmptyText.optional(),
   planEnvironment: nonEmptyText.optional(),
-}).transform(({ approvalMaxAge, ...rest }): Rule => ({
+  soak: duration({ least: 0 }).optional(),
+  windows: nonEmptyList(windowSchema).optional(),
+  driftEvery: duration({ least: 0 }).optional(),
+}).transform(({ approvalMaxAge, soak, driftEvery, ...rest }): Rule => ({
   ...rest,
+  ...(soak !== undefined && { soakMs: soak }),
+  ...(driftEvery !== undefined && { driftEveryMs: driftEvery }),
   ...(approvalMaxAge && { approvalMaxAgeMs: approvalMaxAge }),
 }));
 

@@ -45,6 +45,9 @@ export interface HelmPlan {
   serverSide: boolean;
   /** The release's objects once the plan is applied. */
   rendering: RenderedChart;
+  /** By address, for the policy's checks. */
+  live: Map<string, KubeObject | undefined>;
+  wanted: Map<string, KubeObject>;
 }
 
 /** `followsChanges`: an earlier stage has unapplied changes, which may add kinds that the cluster lacks. */
@@ -140,7 +143,20 @@ export async function planRelease(
     dropped: [...dropped.values()].filter(({ removals, left }) => removals.length + left.length > 0),
     serverSide,
     rendering,
+    live: liveByAddress([...deployed.values(), ...leftovers, ...located]),
+    wanted: new Map([
+      ...namespace.map(({ address }) => [address, namespaceOf(helm)] as const),
+      ...[...crds, ...located].map(({ address, object }) => [address, object] as const),
+    ]),
   };
+}
+
+function liveByAddress(objects: LocatedObject[]): HelmPlan["live"] {
+  return new Map(objects.map(({ address, live }) => [address, live]));
+}
+
+function namespaceOf({ settings }: Pick<HelmStage, "settings">): KubeObject {
+  return { apiVersion: "v1", kind: "Namespace", metadata: { name: settings.namespace } };
 }
 
 /** Needs neither the chart nor its values: Helm's record of the release lists what is deleted. */
@@ -174,6 +190,7 @@ export async function planUninstall(helm: HelmCli, client: KubeClient): Promise<
     blank: !last,
   };
   const command = ["uninstall", helm.settings.release, `--namespace=${helm.settings.namespace}`, "--wait"];
+  const live = liveByAddress([...objects, ...leftovers]);
   return {
     planned,
     command: last && command,
@@ -182,6 +199,8 @@ export async function planUninstall(helm: HelmCli, client: KubeClient): Promise<
     dropped: [],
     serverSide: false,
     rendering: EMPTY_RENDER,
+    live,
+    wanted: new Map(),
   };
 }
 
@@ -226,7 +245,6 @@ async function planNamespace(
   desired: DesiredObject[],
 ): Promise<Change[]> {
   const address = `Namespace/${settings.namespace}`;
-  const object: KubeObject = { apiVersion: "v1", kind: "Namespace", metadata: { name: settings.namespace } };
   const exists = await client.get(`/api/v1/namespaces/${settings.namespace}`).catch((error: unknown) => {
     // A user whose permissions are limited to the namespace may not be allowed to get it.
     if (error instanceof KubeError && error.forbidden) return true;
@@ -234,7 +252,7 @@ async function planNamespace(
   });
   return exists || desired.some((one) => one.address === address)
     ? []
-    : [buildObjectCreation(address, object, context.secrets)];
+    : [buildObjectCreation(address, namespaceOf({ settings }), context.secrets)];
 }
 
 /** Helm installs the folder `crds/` first, but only in an install. */

@@ -1,7 +1,8 @@
 import type { BotCommand } from "../../event/commands.ts";
 import { GOVERNANCE } from "../../model/plan-record.ts";
-import { plansOf } from "../../model/thread.ts";
-import { requestApply, requestPlan } from "../../state/thread.ts";
+import { latestPlan, plansOf } from "../../model/thread.ts";
+import { endSoaks, requestApply, requestPlan } from "../../state/thread.ts";
+import { approvalRequirements, mayApprove } from "../approvers.ts";
 import {
   refuseCommand,
   refuseUnknownClusters,
@@ -18,18 +19,23 @@ const TIME_RESOLUTION_MS = 1000;
 
 type CommandOfKind<Kind extends BotCommand["kind"]> = Extract<BotCommand, { kind: Kind }>;
 
-/** Each `/plan` says anew what to replace, so a plain one takes an earlier `--replace` back. */
+/** Each `/plan` says anew what to replace and which part to plan, so a plain one takes both back. */
 export function runPlanCommand(
   command: CommandOfKind<"plan">,
-  { at }: CommandOrigin,
+  { by, at }: CommandOrigin,
   context: CommandContext,
 ): CommandResult {
   const clusters = resolveClusters(command.clusters, context);
   if (!Array.isArray(clusters)) return clusters;
   if (command.replace.length > 0 && clusters.length !== 1) return refuseSeveralClusters("plan", "--replace", context);
+  const { part } = command;
+  if (part && clusters.length !== 1)
+    return part.targets.length > 0
+      ? refuseSeveralClusters("plan", "--target", context)
+      : refuseSeveralClusters("plan", "--stage", context, "NAME");
   const request = { at, clusters: command.clusters.length > 0 ? clusters : [], upgrade: command.upgrade };
   const replace = Object.fromEntries(clusters.map((cluster) => [cluster, command.replace]));
-  return { thread: requestPlan(context.thread, request, replace) };
+  return { thread: requestPlan(context.thread, request, replace, part && { ...part, by, at }) };
 }
 
 export function runApplyCommand(
@@ -42,7 +48,19 @@ export function runApplyCommand(
   if (!Array.isArray(clusters)) return clusters;
   if (untaint.length > 0 && clusters.length !== 1) return refuseSeveralClusters("apply", "--untaint", context);
   const named = command.clusters.length > 0;
-  return { thread: requestApply(context.thread, clusters, { ...origin, skipAfter, untaint }, { named }) };
+  const request = { ...origin, skipAfter, untaint };
+  const endsSoak = skipAfter ? clusters.filter((cluster) => isApproverOf(cluster, origin.by, context)) : [];
+  const thread = endSoaks(requestApply(context.thread, clusters, request, { named }), endsSoak);
+  const isSoaking = (cluster: string) =>
+    context.snapshot.cluster(cluster)?.waiting?.waits.some(({ kind }) => kind === "soak");
+  const soaking = skipAfter ? clusters.filter((cluster) => !endsSoak.includes(cluster) && isSoaking(cluster)) : [];
+  return { thread, refusals: soaking.map((cluster) => ({ kind: "soak-stays", cluster })) };
+}
+
+function isApproverOf(cluster: string, login: string, { thread, approverContext }: CommandContext): boolean {
+  const record = latestPlan(thread, cluster);
+  const requirements = record ? approvalRequirements(record, thread.authors, approverContext.governance) : [];
+  return mayApprove(login, requirements, thread.authors, approverContext);
 }
 
 export function runUnlock(
@@ -69,7 +87,12 @@ function resolveClusters(typed: string[], { thread, clusters }: CommandContext):
   return refuseUnknownClusters(named, known) ?? (named.length > 0 ? named : known);
 }
 
-function refuseSeveralClusters(command: string, flag: string, { prefix }: CommandContext): CommandResult {
-  const usage = `${prefix}${command} CLUSTER ${flag} ADDRESS`;
+function refuseSeveralClusters(
+  command: string,
+  flag: string,
+  { prefix }: CommandContext,
+  value = "ADDRESS",
+): CommandResult {
+  const usage = `${prefix}${command} CLUSTER ${flag} ${value}`;
   return refuseCommand({ kind: "bad-usage", problem: `${flag} needs exactly one cluster.`, usage });
 }

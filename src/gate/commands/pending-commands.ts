@@ -1,5 +1,5 @@
 import { onlyBlocks } from "../../event/commands.ts";
-import { commandsIn, type ParsedCommand } from "../../event/parse.ts";
+import { threadCommandsIn, type ParsedCommand } from "../../event/parse.ts";
 import type { Refusal } from "../../model/approval.ts";
 import type { Comment, Review } from "../../model/forge.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
@@ -18,6 +18,7 @@ export interface CommandReceipt {
   comment?: number;
   review?: number;
   by: string;
+  at: number;
   /** Something in it was carried out. */
   accepted: boolean;
   /** Something other than `/help` was carried out, which may have made work. */
@@ -43,7 +44,7 @@ export function findPendingCommands(thread: ThreadRecord, activity: ThreadActivi
     edited: boolean,
     keep: (typed: ParsedCommand) => boolean = () => true,
   ): PendingCommand[] => {
-    const typed = comment.bot || seen.has(comment.id) ? [] : commandsIn(comment.body, prefix).filter(keep);
+    const typed = comment.bot || seen.has(comment.id) ? [] : threadCommandsIn(comment.body, prefix).filter(keep);
     return typed.length > 0 ? [{ by: comment.author, at: comment.createdAt, comment, typed, edited }] : [];
   };
   const isEdited = ({ id, createdAt, updatedAt, body }: Comment) =>
@@ -69,7 +70,7 @@ export function runPendingCommands(all: PendingCommand[], context: CommandContex
   const toUnlock: string[] = [];
   for (const pending of all) {
     const { by, at } = pending;
-    const receipt: CommandReceipt = { by, accepted: false, acted: false, help: false, refused: [] };
+    const receipt: CommandReceipt = { by, at, accepted: false, acted: false, help: false, refused: [] };
     const record = (command: string, { thread: changed, refusals = [], unlock }: CommandResult) => {
       thread = changed ?? thread;
       if (unlock !== undefined) toUnlock.push(unlock);
