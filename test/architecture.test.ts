@@ -16,6 +16,8 @@ test("the diagram has the states of stateOf, and each arrow is a transition", ()
     .join("\n");
   const arrows = [...page.matchAll(/^ +(\w+) --> \w+: (\w+)/gm)];
   const states = /type ClusterState =([^;]+)/.exec(source)[1].match(/[a-z-]+/g);
-  expect(new Set(arrows.map(([, from]) => from.replace("needsUnlock", "needs-unlock")))).toEqual(new Set(states));
+  expect(new Set(arrows.map(([, from]) => from.replace(/[A-Z]/g, (one) => `-${one.toLowerCase()}`)))).toEqual(
+    new Set(states),
+  );
   expect(arrows.map(([, , name]) => name).filter((name) => !source.includes(`export function ${name}(`))).toEqual([]);
 });

@@ -43,14 +43,18 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
   }
 
   const changesWaits = trigger.kind === "comment" && (await runAnywhereCommands(context, trigger));
-  const routing = await routeThread(context, trigger);
+  const routing = await routeThread(context, trigger, changesWaits);
   if (routing.pull) return routing;
   const allThreads = trigger.kind === "comment" && (await wasForwarded(context, trigger));
   if (!allThreads && (!changesWaits || routing.looksAgain)) return routing;
   return { ...(await routeDue(context, await fetchTip(context), { allThreads })), threadRefs: routing.threadRefs };
 }
 
-async function routeThread(context: ActionContext, trigger: Extract<Trigger, { number: number }>): Promise<Routing> {
+async function routeThread(
+  context: ActionContext,
+  trigger: Extract<Trigger, { number: number }>,
+  changesWaits: boolean,
+): Promise<Routing> {
   const { forge, ledger, branch } = context;
   ledger.follow([trigger.number]);
   // A plan is as old as what it knows of its pull request, so it never replaces one that was begun after the merge.
@@ -89,8 +93,13 @@ async function routeThread(context: ActionContext, trigger: Extract<Trigger, { n
 
   await followRenames(context, threadRef, await ledger.read(JUST_READ_MS));
   const snapshot = await ledger.read(JUST_READ_MS);
-  if (trigger.kind === "comment" && !needsPlan(pull, threadRecord(threadRef, snapshot), snapshot))
-    return newRouting({ threadRefs });
+  if (trigger.kind === "comment") {
+    const thread = threadRecord(threadRef, snapshot);
+    if (!needsPlan(pull, thread, snapshot)) return newRouting({ threadRefs });
+    // What the comment asks for elsewhere comes before a plan that it does not ask for.
+    if (!thread.requests.plan && (changesWaits || (await wasForwarded(context, trigger))))
+      return newRouting({ threadRefs });
+  }
   const { next: routed, work } = await routePull(context, pull, threadRef, snapshot);
   const next = { ...routed, revision: { ...routed.revision, startedAt } };
   if (work.length > 0 && trigger.kind === "pull" && trigger.dependabot) {

@@ -86,6 +86,11 @@ export function isScriptOutput({ type }: Pick<Change<unknown>, "type">): boolean
   return type === "script";
 }
 
+/** Volatile differences do not count, nor do files that every fresh checkout lacks. */
+export function isIdleChange(change: Change<unknown>): boolean {
+  return change.volatile !== undefined || change.local === true;
+}
+
 /** Unique within a stage's plan, which an address is not. */
 export function changeKey(change: Pick<Change<unknown>, "address" | "remnant" | "object">): string {
   return change.remnant === "deposed" ? `${change.address} (deposed ${change.object ?? ""})` : change.address;

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { formatDuration } from "../lib/duration.ts";
+import { isIdleChange } from "../model/change.ts";
 import { toNamedCheck, type CheckReport, type PolicyCheck } from "../model/check.ts";
 import type { Disk } from "../model/disk.ts";
 import type { Finding } from "../model/problem.ts";
@@ -22,6 +23,8 @@ export interface CheckFolders {
 export interface Checks {
   commands: PolicyCheck[];
   folders(): Promise<CheckFolders>;
+  /** In a check for drift, where a linter's objection to files that are applied already would pass for a difference. */
+  onlyOfChanges?: boolean;
 }
 
 /**
@@ -31,6 +34,7 @@ export interface Checks {
 export async function runChecks(run: StageRun, checks: Checks): Promise<Finding[]> {
   const { clusterRun, stage, engine } = run;
   if (checks.commands.length === 0 || !engine.planFile) return [];
+  if (checks.onlyOfChanges && run.lastPlan?.planned.changes.every(isIdleChange)) return [];
   const { host, cluster, secrets, scratch } = clusterRun;
   const [planFile, { policy: cwd, source }] = [await engine.planFile(), await checks.folders()];
   const env = {

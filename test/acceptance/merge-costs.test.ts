@@ -15,7 +15,8 @@ test("a merge takes four pushes, with which an old ledger shrinks, and a late co
   );
 
   const push = github.merge(await world.approved(changingAssets(world, 1)));
-  const { rest, git, pushes } = await trafficOfRun(world, push);
+  const { rest, git, pushes, operations } = await trafficOfRun(world, push);
+  expect(operations.filter((one) => one === "issues/list-comments-for-repo")).toHaveLength(1);
   expect(rest).toBeLessThanOrEqual(10);
   expect(git).toBeLessThanOrEqual(24);
   expect([pushes, threadsAtTip(github)]).toEqual([4, [`threads/0/${push.number}.json`]]);

@@ -83,3 +83,29 @@ test("output with CRLF line ends, as trivy's has, is shown without them", async 
   };
   expect((await planned(["scan"], printing)).comment).toContain("- `first`\n- `second`");
 });
+
+test("a check that fails on the default branch is no drift, and still blocks the repair of real drift", async () => {
+  const story = startStory();
+  await story.ship(clusterFiles({ a: "1" }));
+  await story.ship(policyOf({ checks: [{ name: "lint", run: "false" }] }));
+  expect(await story.run(story.github.schedule())).toMatchObject({ result: "no-changes", code: 0 });
+  expect(story.github.issues()).toEqual([]);
+
+  story.changeByHand("a", "9");
+  await story.run(story.github.schedule());
+  const { issue } = story.record();
+  expect(story.planComment(issue)).toContain("The check `lint` failed");
+  await story.say(issue, "bob", "/approve");
+  expect(story.inputs()).toEqual({ a: "9" });
+});
+
+test("a check that has failed runs again after a push that mends a file which is no input", async () => {
+  for (const level of ["error", "warn"]) {
+    const { story, number } = await planned([{ name: "lint", run: "false", level }]);
+    const passing = ({ host }) => ({
+      host: { ...host, shell: { ...host.shell, run: (command) => host.shell.run({ ...command, run: "true" }) } },
+    });
+    await story.run(story.github.pushToPull(number, { "scripts/other.tf": "mended" }), passing);
+    expect(story.planComment(number), level).not.toContain("`lint`");
+  }
+});

@@ -111,3 +111,12 @@ test("with no freeze, a run looks for one once if it applies, and otherwise not 
   runs.push(await story.run(story.github.merge(opened.number)), await story.after(DAY));
   expect(runs.map(looks)).toEqual([0, 0, 1, 0]);
 });
+
+test("/unfreeze applies what waited, also on an open pull request that has yet to be planned", async () => {
+  const story = await startPromotion([]);
+  await story.say(ANY, "bob", "/freeze prod audit");
+  await story.ship(bump("2"));
+  const { number } = story.github.openPull(bump("3"));
+  await story.say(number, "bob", "/unfreeze prod");
+  expect(story.versions()).toEqual(["2", "2"]);
+});

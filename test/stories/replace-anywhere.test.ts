@@ -94,3 +94,11 @@ test("a command that was edited in asks for nothing", async () => {
   await story.run(github.editComment(id, REPLACE));
   expect(story.record().issue).toBeUndefined();
 });
+
+test("the replacement is planned also when the pull request that it was typed on is behind with its own plan", async () => {
+  const { story, github } = await start();
+  const number = await story.open(clusterFiles({ a: "1" }, { name: "dev" }));
+  github.pushToPull(number, clusterFiles({ a: "2" }, { name: "dev" }));
+  await story.say(number, "dave", REPLACE);
+  expect(story.planComment(story.record().issue)).toContain("terraform_data.a");
+});

@@ -13,8 +13,9 @@ export async function trafficOfRun({ github, run }, push) {
   const { code, outputs, log } = await run(push);
   assert.deepEqual([code, outputs.result], [0, "applied"], log);
   const notModified = github.requests.filter(({ status }) => status === 304).length;
+  const operations = github.requests.map(({ operation }) => operation);
   const traffic = github.takeTraffic();
-  return { ...traffic, counted: traffic.rest - notModified };
+  return { ...traffic, operations, counted: traffic.rest - notModified };
 }
 
 /** Clusters of three `script` stages, each of which has something to apply once. */

@@ -109,8 +109,7 @@ export async function buildApprovalRequest(
     ...replacements,
     part: findPartRequest(asking, cluster.name)?.request,
     upgrade: threads.filter(isTarget).some(({ requests }) => requests.plan?.upgrade),
-    // Nodes that are no longer ready are drift that no plan shows.
-    nodes: drift ?? recheck,
+    forDrift: drift ?? recheck,
   });
   // An empty plan does not show a `setup` or a provisioner, which adoption would let the next apply run.
   const awaitsApproval = ({ kind, number, revisions }: ThreadRecord) =>

@@ -1,4 +1,4 @@
-import { isScriptOutput, type Change } from "../../model/change.ts";
+import { isIdleChange, isScriptOutput } from "../../model/change.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import { changesOf, hasFailed, type ClusterPlan, type PlanData } from "../../model/plan.ts";
 import type { Listing } from "../../model/view.ts";
@@ -30,11 +30,6 @@ export async function buildDriftCheck(
   const reason = { blockers: [], unapproved: [], protection: rules, drift: true };
   const { approvalRequest, job } = await buildApprovalRequest(context, pending, reason, snapshot);
   return { ...toPlanWork(cluster.name, job, rules), approvalRequest };
-}
-
-/** Volatile differences do not count, nor do files that every fresh checkout lacks. */
-export function isIdleChange(change: Change<unknown>): boolean {
-  return change.volatile !== undefined || change.local === true;
 }
 
 /** Nothing would change. A partial plan does not tell. */

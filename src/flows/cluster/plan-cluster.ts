@@ -48,13 +48,13 @@ export async function planCluster(
     replace: request.replace,
     replaced: request.replaced,
     part: request.part,
-    checks: { commands: request.checks, folders: checkFolders },
+    checks: { commands: request.checks, folders: checkFolders, onlyOfChanges: request.forDrift },
   });
   const { objections, skew, warnings } = await checkPlanSafety(clusterRun);
   const isRebuilt = stages.some(
     ({ stage, wholePlan }) => !needsCluster(stage) && wholePlan?.changes.some(createsCluster),
   );
-  const unready = request.nodes && !isRebuilt && !hasFailed(planned) ? await findUnreadyNodes(clusterRun) : [];
+  const unready = request.forDrift && !isRebuilt && !hasFailed(planned) ? await findUnreadyNodes(clusterRun) : [];
   const checked = {
     ...withObjections(planned, objections),
     ...(skew.length > 0 && { skew }),

@@ -24,8 +24,8 @@ export interface PlanRequest {
   checks: PolicyCheck[];
   /** The files that the cluster is known to read, though no text names them. */
   observed: string[];
-  /** Also look for nodes that are no longer ready. */
-  nodes?: boolean;
+  /** It also looks for nodes that are no longer ready, and runs checks only on the stages that have changes. */
+  forDrift?: boolean;
 }
 
 export interface PlanRequestSources {
@@ -41,7 +41,7 @@ export interface PlanRequestSources {
   part?: PlanPart;
   /** Re-resolve version ranges. */
   upgrade?: boolean;
-  nodes?: boolean;
+  forDrift?: boolean;
 }
 
 /** For a pull request, an approval request, a drift check and the CLI. `metadata` is stored with the plan. */
@@ -49,7 +49,7 @@ export function buildPlanRequest(sources: PlanRequestSources): {
   request: PlanRequest;
   metadata: Omit<PlanMetadata, "edits">;
 } {
-  const { cluster, inputs, record, rules, earlier = [], replace = [], replaced, part, upgrade, nodes } = sources;
+  const { cluster, inputs, record, rules, earlier = [], replace = [], replaced, part, upgrade, forDrift } = sources;
   const { protect, maxDeletes, checks } = rules;
   const pins = upgrade ? {} : carryOverPins(record?.pins ?? {}, ...earlier.map(pinsOf));
   const after = cluster.after.length > 0 ? cluster.after : undefined;
@@ -64,7 +64,7 @@ export function buildPlanRequest(sources: PlanRequestSources): {
       protection: { protect, maxDeletes },
       checks,
       observed: listObserved(record),
-      nodes,
+      forDrift,
     },
     metadata: { inputs, seq: record?.seq ?? 0, spec: cluster.file, bases: cluster.bases, after, checks, governs },
   };

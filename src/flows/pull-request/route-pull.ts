@@ -199,7 +199,10 @@ async function routeCluster(
   const { partial, head } = thread.revisions.at(-1) ?? {};
   const isCarriedOn =
     partial && head === commits.head && partial.request === thread.requests.plan?.at && planFor(thread, name);
-  if (isCurrent && (isCarriedOn || (!asked && !hasFailed(previous.plan) && previous.plan.objections.length === 0))) {
+  // A push may have mended what a check warned of, in a file that is no input.
+  const mayBeMended = head !== commits.head && previous?.view.checks?.some(({ outcome }) => outcome === "warned");
+  const isSound = previous && !hasFailed(previous.plan) && previous.plan.objections.length === 0 && !mayBeMended;
+  if (isCurrent && (isCarriedOn || (!asked && isSound))) {
     const { plan, view, observation, outputs } = previous;
     return { entry: { ...entry, planData: { plan, view, observation, outputs } } };
   }
