@@ -37,6 +37,8 @@ export default defineConfig({
           setupFiles: ["test/support/vitest-setup.ts", "test/support/vitest-unit.ts"],
           // Loading the source anew for each file would take longer than the tests.
           isolate: false,
+          // Compiling it anew would be most of the time that one file takes.
+          experimental: { fsModuleCache: true },
           maxWorkers: availableParallelism(),
           sequence: { groupOrder: 1 },
         },

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { updateClusters } from "../../src/flows/update-clusters.ts";
+import { unpark } from "../../src/state/cluster.ts";
 import { stateOf } from "../../src/state/status.ts";
 import { recipe } from "../support/recipe.ts";
 import { clusterFiles, startStory } from "./harness/story.ts";
@@ -101,4 +103,41 @@ test("the replacement is planned also when the pull request that it was typed on
   github.pushToPull(number, clusterFiles({ a: "2" }, { name: "dev" }));
   await story.say(number, "dave", REPLACE);
   expect(story.planComment(story.record().issue)).toContain("terraform_data.a");
+});
+
+test("after another merge, the issue shows the replacement as it would be now", async () => {
+  const { story, shipped } = await start();
+  await story.say(shipped, "dave", REPLACE);
+  const { issue } = story.record();
+  const number = await story.approved(clusterFiles({ a: "2", b: "1" }));
+  await story.run(story.github.merge(number));
+  expect(story.planComment(issue)).toContain(story.record().converged.commit.slice(0, 7));
+
+  const { id } = story.state().a;
+  await story.say(issue, "bob", "/approve");
+  expect(story.state().a.id).not.toBe(id);
+});
+
+test("an approved replacement that a merge has outdated is shown again, with the rest", async () => {
+  const { story, github, shipped, first } = await start();
+  await story.say(shipped, "dave", REPLACE);
+  const { issue } = story.record();
+  const number = await story.approved(clusterFiles({ a: "1", b: "2" }));
+  github.comment(issue, "bob", "/approve");
+  story.changeByHand("b", "9");
+  expect((await story.run(github.merge(number))).result).toBe("blocked");
+  for (const thread of [number, issue]) expect(story.planComment(thread)).toMatch(/1 to replace/);
+
+  await story.say(number, "bob", "/approve");
+  expect([story.inputs(), story.state().a.id === first]).toEqual([{ a: "1", b: "2" }, false]);
+});
+
+test("an approval starts the replacement, also if --break-glass has ended the cluster's wait for it", async () => {
+  const { story, shipped, first } = await start();
+  await story.say(shipped, "dave", REPLACE);
+  const { issue } = story.record();
+  await story.runFlow(story.github.schedule(), ({ ledger }) => updateClusters(ledger, "Applied", ["prod"], unpark));
+  await story.say(issue, "dave", REPLACE);
+  await story.say(issue, "bob", "/approve");
+  expect(story.state().a.id).not.toBe(first);
 });

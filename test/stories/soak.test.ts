@@ -112,3 +112,12 @@ test("the fleet workflow gives a cluster that waits no job", async () => {
   await runFleetChain(story, story.github.schedule());
   expect(story.versions()).toEqual(["2", "2"]);
 });
+
+test("a rename does not take a change out of its soak", async () => {
+  const story = await startPromotion([{ clusters: "prod*", soak: "24h" }]);
+  await story.ship(bump("2"));
+  const spec = { name: "production", renamedFrom: "prod", after: ["staging"] };
+  await story.run(story.github.merge(await story.approved(clusterFiles({ version: "2" }, { spec }))));
+  await story.say(story.record("production").issue, "bob", "/approve");
+  expect(story.record("production").waiting.waits).toMatchObject([{ kind: "soak" }]);
+});

@@ -14,7 +14,7 @@ import { findUpstreamOfRequest } from "../default-branch/upstream-changes.ts";
 import { fetchRules } from "../fetch-policy.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import { numbersOf, type ApprovalRequest, type ApprovalTarget, type PlanJob } from "../work.ts";
-import { findReplacementsLeft } from "./replacements-left.ts";
+import { findReplacementIssue, findReplacementsLeft } from "./replacements-left.ts";
 
 /** Whether somebody must see a new plan before the blocker can be lifted. */
 const NEEDS_NEW_PLAN: Record<Blocker["kind"], boolean> = {
@@ -70,6 +70,7 @@ export function threadsAskingForPlan(pending: PendingChanges, snapshot: LedgerSn
 type RequestReason = Pick<ThreadAuthorization, "blockers" | "unapproved" | "protection"> & {
   drift?: boolean;
   skipAfter?: boolean;
+  approvedPlans?: ThreadAuthorization["approvedPlans"];
 };
 
 /** What to plan, and whom to ask, for a cluster that may not be applied as things stand, or is checked for drift. */
@@ -141,7 +142,7 @@ export async function buildApprovalRequest(
 async function chooseTargets(
   context: ActionContext,
   pending: PendingChanges,
-  { blockers, unapproved, drift }: RequestReason,
+  { blockers, unapproved, drift, approvedPlans }: RequestReason,
   snapshot: LedgerSnapshot,
 ): Promise<{ target: ApprovalTarget; rules: RulesInForce }[]> {
   const { cluster, tip, pulls, issue } = pending;
@@ -168,9 +169,12 @@ async function chooseTargets(
   const chosen = all.filter(({ target: { threadRef } }) =>
     threadRef ? wanted.includes(threadRef.number) : issue.cause !== undefined,
   );
-  if (chosen.length > 0 || !needsNewPlan(blockers)) return chosen;
+  if (!needsNewPlan(blockers)) return chosen;
   // A pull request that needs no review must not approve a difference that a reviewed one may have caused.
   const responsible = issue.cause || pulls.length === 0 ? all : all.slice(0, -1);
   const reviewed = responsible.filter(({ rules }) => needsReview(rules));
-  return (reviewed.length > 0 ? reviewed : responsible).slice(-1);
+  const asked = chosen.length > 0 ? chosen : (reviewed.length > 0 ? reviewed : responsible).slice(-1);
+  // The apply would carry out an approved replacement too, so a plan without it would never cover that apply.
+  const replaces = findReplacementIssue(pending, { approvedPlans }, snapshot)?.isApproved;
+  return all.filter((one) => asked.includes(one) || (replaces && one === all.at(-1)));
 }

@@ -6,9 +6,9 @@ import type { ClusterRecord } from "../../model/ledger.ts";
 import { GOVERNANCE, type PlanRecord } from "../../model/plan-record.ts";
 import { hasFailed } from "../../model/plan.ts";
 import type { ClusterResult } from "../../model/result.ts";
-import { planFor, plansOf } from "../../model/thread.ts";
+import { planFor, plansOf, replacementsFor, type ThreadRecord } from "../../model/thread.ts";
 import { checkSharedStates } from "../../safety/shared-state.ts";
-import { markDrifted, markDue, newClusterRecord, park, reportTo, startAt } from "../../state/cluster.ts";
+import { awaitRequest, markDrifted, markDue, newClusterRecord, park, reportTo, startAt } from "../../state/cluster.ts";
 import { newPlanRecord, recordPlans } from "../../state/revisions.ts";
 import { readResumeCounts } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
@@ -169,6 +169,8 @@ function writeRequest(
     if (request.drift) record = markDrifted(record, metadata.inputs, resumeCounts, changedInput);
     else if (stopped.blockers.length > 0)
       record = park(record, { result: stopped, inputs: metadata.inputs, resumeCounts, run, at: startedAt });
+    else if (issue !== undefined && !record.parked && asksToReplace(snapshot.thread(issue), name))
+      record = awaitRequest(record, issue, resumeCounts[issue] ?? 0);
 
     const revision = { head: tip, startedAt, findings: [], conflicts: [], url };
     const threads = targets.map((target) => {
@@ -188,6 +190,10 @@ function writeRequest(
       .some(({ plan }) => hasFailed(plan));
     return { write: { clusters: [record], threads }, result: { recorded: true, before, hadFailedPlan } };
   });
+}
+
+function asksToReplace(thread: ThreadRecord | undefined, cluster: string): boolean {
+  return thread !== undefined && replacementsFor(thread, cluster).length > 0;
 }
 
 /** The thread's other clusters keep their plans, and the policy's entry stays last. */

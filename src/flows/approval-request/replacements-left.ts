@@ -1,6 +1,6 @@
 import type { ApplyAuthorization } from "../../gate/authorize-apply.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
-import { replacementsFor, type ThreadRecord } from "../../model/thread.ts";
+import { planRequestFor, replacementsFor, type ThreadRecord } from "../../model/thread.ts";
 import type { PlanRequest } from "../cluster/plan-request.ts";
 import type { PendingChanges } from "../default-branch/pending-changes.ts";
 
@@ -27,15 +27,22 @@ export function findReplacementsLeft(
   return { replace, replaced: Object.fromEntries(stages.map((stage) => [stage, replacedIn(stage)])) };
 }
 
-/** The cluster issue, if it asks for a replacement that nobody has approved. An apply of other changes leaves it open. */
-export function findUnservedIssue(
+/** The cluster issue, if it asks for a replacement. Until that is approved, an apply of other changes leaves it open. */
+export function findReplacementIssue(
   { cluster, issue }: PendingChanges,
-  { approvedPlans }: ApplyAuthorization,
+  { approvedPlans = [] }: Partial<ApplyAuthorization>,
   snapshot: LedgerSnapshot,
-): number | undefined {
+): { number: number; isApproved: boolean } | undefined {
   const thread = issue.threadRef && snapshot.thread(issue.threadRef.number);
   if (!thread || cluster.state !== "present" || replacementsFor(thread, cluster.name).length === 0) return undefined;
-  return approvedPlans.some(({ source }) => source === String(thread.number)) ? undefined : thread.number;
+  return { number: thread.number, isApproved: approvedPlans.some(({ source }) => source === String(thread.number)) };
+}
+
+/** The cluster's issue asks for a replacement that is yet to be planned. */
+export function awaitsReplacementPlan(record: ClusterRecord | undefined, snapshot: LedgerSnapshot): boolean {
+  const thread = record?.issue === undefined ? undefined : snapshot.thread(record.issue);
+  if (!record || !thread) return false;
+  return replacementsFor(thread, record.name).length > 0 && Boolean(planRequestFor(thread, record.name));
 }
 
 function stagesThatReplaced(address: string, { number }: ThreadRecord, record: ClusterRecord | undefined): string[] {

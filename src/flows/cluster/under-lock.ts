@@ -1,11 +1,13 @@
 import { acquireLock, type ClusterLock, type LockRequest } from "../../apply/cluster-lock.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import type { ClusterRecord, Ledger } from "../../model/ledger.ts";
+import type { ClusterRecord, Ledger, LedgerSnapshot } from "../../model/ledger.ts";
 import type { LockHolder } from "../../model/lock-holder.ts";
+import { hasConverged } from "../../model/result.ts";
+import { replacementsFor } from "../../model/thread.ts";
 import { renameCluster } from "../../state/cluster.ts";
 import { finishApply, type ApplyEnding } from "../../state/finish-apply.ts";
 import { findFormerRecord } from "../../state/identity.ts";
-import { completeRequests } from "../../state/thread.ts";
+import { completeRequests, requestPlan } from "../../state/thread.ts";
 
 /* The one path for lock, record and unlock: the action, its post step and the CLI all take it. */
 
@@ -39,7 +41,9 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
     const { result, threads = [], tipApply } = ending;
     await clusterLock.release(`Unlock ${name}: ${result.postponed?.why ?? result.result}`, (record, snapshot) => {
       const served = tipApply ? threads.flatMap((number) => snapshot.thread(number) ?? []) : [];
-      return { record: finishApply(record, ending), threads: served.map((thread) => completeRequests(thread, result)) };
+      const done = served.map((thread) => completeRequests(thread, result));
+      const finished = finishApply(record, ending);
+      return { record: finished, threads: [...done, ...replanOpenIssue(finished, ending, snapshot)] };
     });
     return ending;
   } catch (error) {
@@ -47,6 +51,13 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
     if (clusterLock.record.lock) await clusterLock.release(`Unlock ${name}`).catch(() => undefined);
     throw error;
   }
+}
+
+/** An issue that still asks for a replacement shows a plan from before this apply. */
+function replanOpenIssue({ name, issue }: ClusterRecord, { result, target }: ApplyEnding, snapshot: LedgerSnapshot) {
+  const thread = hasConverged(result) && issue !== undefined ? snapshot.thread(issue) : undefined;
+  if (!thread || !target || replacementsFor(thread, name).length === 0) return [];
+  return [requestPlan(thread, { at: target.at, clusters: [name], upgrade: false }, {})];
 }
 
 /** Moves a renamed cluster's record to its new name. A lock keeps it where it is, and then its holder is given. */

@@ -17,6 +17,7 @@ import { closeStaleIssues } from "../approval-request/cluster-issue.ts";
 import { buildDriftCheck, mayHaveDrifted } from "../approval-request/drift.ts";
 import { isDriftCheckDue } from "../approval-request/drift-every.ts";
 import { buildWaitResult } from "../approval-request/record-wait.ts";
+import { awaitsReplacementPlan } from "../approval-request/replacements-left.ts";
 import { carryOutRename } from "../cluster/under-lock.ts";
 import { warnOfUnmatchedPatterns } from "../clusters-input.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
@@ -169,12 +170,14 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
     if (holder) return postponeLocked(scan, name, holder);
   } else await forgetOldName(context, cluster, scan.snapshot);
   const record = scan.snapshot.cluster(name);
+  const replans = awaitsReplacementPlan(record, scan.snapshot);
   if (record && matchesTip(scan, name) && !record.parked && !record.waiting) {
     await acceptHarmlessRewrite(context, record, tip);
-    if (!scan.drift) return undefined;
+    if (!scan.drift && !replans) return undefined;
   }
   const isCommentedOn = scan.thread !== undefined && record?.threads.includes(scan.thread);
-  if (!isDueNow(scan, name) && !scan.allThreads && !isCommentedOn && !record?.parked?.waitsFor) return undefined;
+  const isAsked = scan.allThreads === true || isCommentedOn === true || replans;
+  if (!isDueNow(scan, name) && !isAsked && !record?.parked?.waitsFor) return undefined;
   if (await staysParked(scan, name)) return undefined;
   let pending = await findPendingChanges(context, cluster, tip, scan.snapshot);
   for (const { threadRef } of cluster.renamedFrom === undefined ? [] : pending.pulls) {

@@ -19,7 +19,7 @@ import { recordedIdentity } from "../../state/identity.ts";
 import { isDue } from "../../state/status.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, needsNewPlan } from "../approval-request/build-request.ts";
-import { findUnservedIssue } from "../approval-request/replacements-left.ts";
+import { findReplacementIssue } from "../approval-request/replacements-left.ts";
 import { applyCluster, pinsToApply, type ApplyGuards, type ApplyOutcome } from "../cluster/apply-cluster.ts";
 import { checkOutCluster, checkOutForChecks, watchCheckout } from "../cluster/check-out.ts";
 import { openActionLinks } from "../cluster/open-links.ts";
@@ -120,7 +120,8 @@ async function applyTipIfDue(
           }),
         );
   const applyId = hasSucceeded(result) ? digestOf([name, run, context.job, host.clock.now()]) : undefined;
-  const keptIssue = hasConverged(result) ? findUnservedIssue(pending, authorization, snapshot) : undefined;
+  const replacing = hasConverged(result) ? findReplacementIssue(pending, authorization, snapshot) : undefined;
+  const keptIssue = replacing?.isApproved ? undefined : replacing?.number;
   const ending: TipApplyEnding = {
     result: {
       ...result,

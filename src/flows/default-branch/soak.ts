@@ -9,7 +9,7 @@ import type { PendingChanges } from "./pending-changes.ts";
 /** The clusters of the written `after` that the unapplied commits affected too, and since when each has run the tip. */
 export async function findSoakClusters(
   { repo, origins }: ActionContext,
-  { cluster, tip, inputs, pulls }: PendingChanges,
+  { cluster, tip, inputs, since, pulls, carried }: PendingChanges,
   snapshot: LedgerSnapshot,
 ): Promise<WaitFacts["soaksIn"]> {
   // What was reverted before it got here leaves nothing to soak.
@@ -18,6 +18,8 @@ export async function findSoakClusters(
   const steps = [
     ...mergedPulls.map(({ base, result }) => ({ before: base, after: result })),
     ...directCommits.map(({ id, parents }) => ({ before: parents[0], after: id })),
+    // What waited under the cluster's old name is not among its commits.
+    ...(carried.length > 0 ? [{ before: since, after: tip }] : []),
   ];
   const threads = pulls.flatMap(({ threadRef }) => snapshot.thread(threadRef.number) ?? []);
   const found: WaitFacts["soaksIn"] = [];
