@@ -141,3 +141,13 @@ test("an approval starts the replacement, also if --break-glass has ended the cl
   await story.say(issue, "bob", "/approve");
   expect(story.state().a.id).not.toBe(first);
 });
+
+test("the request still waits after a merge that was reverted before its apply", async () => {
+  const { story, github, shipped, first } = await start();
+  await story.say(shipped, "dave", REPLACE);
+  const { issue } = story.record();
+  await story.route(github.merge(await story.approved(clusterFiles({ a: "1", b: "2" }))));
+  await story.run(github.push(clusterFiles({ a: "1", b: "1" })));
+  await story.say(issue, "bob", "/approve");
+  expect(story.state().a.id).not.toBe(first);
+});

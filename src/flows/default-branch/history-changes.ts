@@ -55,6 +55,8 @@ export async function resumeForOtherThreads(
 ) {
   const waitsOnOthers = (record?: ClusterRecord) => {
     if (!record?.parked || record.lock) return false;
+    // Drift or a replacement: new inputs make it due anyway, and if they are reverted the issue must still resume it.
+    if (isConverged(record, record.parked.inputs)) return false;
     if (record.issue === undefined) return issue.cause !== undefined && !record.needsUnlock;
     return pulls.some(({ threadRef }) => !record.threads.includes(threadRef.number));
   };
