@@ -7,6 +7,7 @@ import { selectClusters } from "../flows/local/cli-context.ts";
 import { findReadersLeft } from "../flows/local/links.ts";
 import { digestOf } from "../lib/digest.ts";
 import type { Lock } from "../model/ledger.ts";
+import { MAX_REASON_LENGTH } from "../model/override.ts";
 import { Problem } from "../model/problem.ts";
 import { readersLeftText } from "../report/dependants.ts";
 import { exitCode, jsonText, resultJson } from "../report/json.ts";
@@ -24,6 +25,7 @@ export interface ApplyFlags extends PartFlags {
   allowDestroy?: boolean;
   allowSkew?: boolean;
   breakGlass?: boolean;
+  reason?: string;
   json?: boolean;
 }
 
@@ -36,6 +38,7 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
       names.length > 0 || !file ? names : file.plans.map(({ plan }) => plan.cluster),
     );
     const part = readPartFlags("apply", flags, clusters);
+    const reason = readReason(flags);
     const remoteLedger = await openRemoteLedger(repo);
     if (remoteLedger && !flags.breakGlass) {
       throw new Problem({
@@ -43,6 +46,9 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
         fix: "To apply from here, add `--break-glass`. That is recorded in the ledger, and voids open approvals.",
       });
     }
+    if (!remoteLedger && reason)
+      printError("The remote has no ledger, so no glass is broken, and the reason is not recorded.\n");
+    const head = (await repo.mergeBase("HEAD").catch(() => undefined)) ?? "";
 
     const prompt = openPrompt(host.signal);
     const approval: LocalApproval = file
@@ -70,8 +76,8 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
         since: host.clock.now(),
       },
       isDead: isHolderDead,
-      breakGlass: remoteLedger !== undefined,
-      head: (await repo.mergeBase("HEAD").catch(() => undefined)) ?? "",
+      breakGlass: remoteLedger && { by: repo.user, reason, committed: head ? await repo.treeAt(head) : undefined },
+      head,
       assetStore: {
         parent: process.env.SLIPWAY_ASSETS_DIR || undefined,
         save: (request) => writeAssets({ ...request, disk: host.disk, root }),
@@ -86,6 +92,18 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
     if (readers.length > 0) printError(readersLeftText(readers));
     return exitCode(results, { detailed: false });
   });
+}
+
+function readReason({ reason, breakGlass }: ApplyFlags): string | undefined {
+  if (reason === undefined) return undefined;
+  if (!breakGlass)
+    throw new Problem({ what: "--reason is only for --break-glass.", fix: "Add that flag, or leave the reason out." });
+  if (!reason.trim())
+    throw new Problem({
+      what: "--reason is empty.",
+      fix: "Say why this cannot wait for a pull request, or leave it out.",
+    });
+  return reason.trim().slice(0, MAX_REASON_LENGTH);
 }
 
 /** The ledger is as public as the repository, so it does not get the machine's name. */

@@ -85,6 +85,7 @@ export async function runCli(args: string[]): Promise<number> {
       "--break-glass",
       "apply although pull requests run these clusters; it is recorded, and voids open approvals",
     )
+    .option("--reason <text>", "why the glass is broken, for the issue that asks for a review")
     .addOption(jsonOption)
     .action(keepExitCode((names: string[], flags: ApplyFlags) => apply(names, flags)));
   program

@@ -15,7 +15,7 @@ export const COMMANDS = [
   },
   {
     name: "approve",
-    usage: "[CLUSTER…] [--allow-destroy] [--allow-skew] [--plan ID]",
+    usage: "[CLUSTER…] [--allow-destroy] [--allow-skew] [--plan ID] [--emergency REASON]",
     meaning: "Approve the plan shown. `cancel` withdraws your approval",
   },
   { name: "lgtm", usage: "[cancel]", meaning: "Give the second review that `requireLgtm` asks for" },
@@ -45,7 +45,14 @@ export const ANYWHERE: readonly CommandName[] = ["freeze", "unfreeze"];
 
 export type BotCommand =
   | { kind: "plan"; clusters: string[]; replace: string[]; part?: PlanPart; upgrade: boolean }
-  | { kind: "approve"; clusters: string[]; allowDestroy: boolean; allowSkew: boolean; plan?: string }
+  | {
+      kind: "approve";
+      clusters: string[];
+      allowDestroy: boolean;
+      allowSkew: boolean;
+      plan?: string;
+      emergency?: string;
+    }
   | { kind: "cancel-approval" }
   | { kind: "lgtm" }
   | { kind: "cancel-lgtm" }

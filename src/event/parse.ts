@@ -1,5 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { parseDuration } from "../lib/duration.ts";
+import { MAX_REASON_LENGTH } from "../model/override.ts";
 import { toPlanPart } from "../model/part.ts";
 import { ANYWHERE, COMMANDS, type BotCommand, type CommandName } from "./commands.ts";
 import { unquotedLines } from "./unquoted-lines.ts";
@@ -74,6 +75,7 @@ function parseArguments(name: CommandName, rest: string): BotCommand | string {
   if (name === "hold") return cancels ? { kind: "unhold" } : { kind: "hold", reason: rest.slice(0, 200) };
   if (name === "freeze") return cancels ? { kind: "unfreeze", clusters: [] } : parseFreeze(rest);
   if (name === "approve" && cancels) return { kind: "cancel-approval" };
+  if (name === "approve" && EMERGENCY_FLAG.test(rest)) return parseEmergency(rest);
   if (name === "lgtm" && cancels) return { kind: "cancel-lgtm" };
 
   const parsed = splitArguments(rest, FLAGS[name] ?? {});
@@ -119,6 +121,27 @@ function parseArguments(name: CommandName, rest: string): BotCommand | string {
   }
 }
 
+const EMERGENCY_FLAG = /(?:^|\s)(?:--|[—–])emergency(?:[\s=:]+|$)/i;
+const APPROVE_FLAG = /^(?:--|[—–])(?:allow-destroy|allow-skew|emergency|plan(?:=.*)?)$/i;
+
+/** The reason is prose, up to the first of `/approve`'s own flags that is not in quotes. */
+function parseEmergency(rest: string): BotCommand | string {
+  const index = rest.search(EMERGENCY_FLAG);
+  const words = splitWords(rest.slice(index).replace(EMERGENCY_FLAG, ""));
+  const flagAt = words.findIndex((word) => APPROVE_FLAG.test(word));
+  const flags = flagAt < 0 ? "" : words.splice(flagAt).join(" ");
+  const after = splitArguments(flags, FLAGS.approve ?? {});
+  if (typeof after === "string" || after.words.length > 0)
+    return "Put the other flags before --emergency, or its reason in quotes.";
+  const command = parseArguments("approve", `${rest.slice(0, index)} ${flags}`);
+  if (typeof command === "string") return command;
+  const reason = (words.length === 1 ? words.map(unquote) : words).join(" ").trim().slice(0, MAX_REASON_LENGTH);
+  if (!reason) return "--emergency needs a reason.";
+  if (command.kind !== "approve" || command.clusters.length === 0)
+    return "--emergency needs the cluster's name before it.";
+  return { ...command, emergency: reason };
+}
+
 /** The reason is prose, so only `--for` and what looks like a flag are read as one. */
 function parseFreeze(rest: string): BotCommand | string {
   const text = rest.replace(/(^|\s)[—–](?=[a-z])/gi, "$1--");
@@ -147,9 +170,8 @@ function splitArguments(
   rest: string,
   knownFlags: FlagKinds,
 ): { words: string[]; flags: Map<string, string[]> } | string {
-  // Phones turn two hyphens into a dash, and straight quotes into curly ones.
-  const normalised = rest.replace(/(^|\s)[—–]/g, "$1--").replace(/[“”]/g, '"');
-  const tokens = normalised.match(/(?:"[^"]*"|\S)+/g) ?? [];
+  // Phones turn two hyphens into a dash.
+  const tokens = splitWords(rest.replace(/(^|\s)[—–]/g, "$1--"));
   const words: string[] = [];
   const flags = new Map<string, string[]>();
   for (let token = tokens.shift(); token !== undefined; token = tokens.shift()) {
@@ -166,6 +188,11 @@ function splitArguments(
     flags.set(flag, [...(flags.get(flag) ?? []), unquote(value)]);
   }
   return { words, flags };
+}
+
+/** What is in quotes is one word. Phones make them curly. */
+function splitWords(text: string): string[] {
+  return text.replace(/[“”]/g, '"').match(/(?:"[^"]*"|\S)+/g) ?? [];
 }
 
 function unquote(token: string): string {

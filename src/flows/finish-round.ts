@@ -21,6 +21,7 @@ import { markOutcomesReported, postOutcomes } from "./threads/post-outcomes.ts";
 import { refreshThread } from "./threads/refresh-thread.ts";
 import { findingsIfRefused } from "./threads/rejections.ts";
 import { resolvePull } from "./threads/resolve-thread.ts";
+import { reviewOverrides } from "./threads/review-overrides.ts";
 import type { SyncedComment } from "./threads/sync-comment.ts";
 import { numbersOf, threadsOfRound, type Routing, type WorkResult } from "./work.ts";
 
@@ -37,7 +38,9 @@ export async function finishRound(
   context.ledger.follow(threadsOfRound(routing, finished));
   if (routing.pull) {
     const { summary, warnings, ...report } = await finishPull(context, routing, routing.pull, finished);
-    return { ...report, summary: [summary, ...warnings.map(warningLine)] };
+    // That is no fault of this pull request.
+    const unreviewed = await reviewOverrides(context);
+    return { ...report, summary: [summary, ...[...warnings, ...unreviewed].map(warningLine)] };
   }
   const written: WorkResult[] = [];
   for (const workResult of await withoutOvertaken(context, [...routing.results, ...finished])) {
@@ -56,10 +59,11 @@ export async function finishRound(
   const results = recorded.map(({ result }) => result);
   const ungated = await gateAssetsPulls(context, results).then(() => [], findingsOf);
   const { summary, findings: untold } = await publishResults(context, routing, recorded);
+  const unreviewed = routing.looksAgain ? await reviewOverrides(context) : [];
   const findings = await keepParkedInSight(context, routing, recorded, resumed).then(() => [], findingsOf);
   return {
     results,
-    findings: [...routing.findings, ...ungated, ...untold, ...findings],
+    findings: [...routing.findings, ...ungated, ...untold, ...unreviewed, ...findings],
     summary: [...summary, ...(routing.warnings ?? []).map(warningLine)],
   };
 }

@@ -7,7 +7,9 @@ import { timeWaited } from "../state/waiting.ts";
 import {
   approvalRequirements,
   countsAsApprover,
+  isOnCall,
   mayApprove,
+  onCallFor,
   rulesForPlan,
   type ApprovalRequirement,
   type ApproverContext,
@@ -46,6 +48,13 @@ export function whyNotCovered(
   return { why: "plan-grew", ...(changes > 0 ? { changes } : {}) };
 }
 
+/** Whether an approval has the force of an emergency, as long as it has not lapsed. */
+export function isEmergency({ by, emergency }: Approval, record: PlanRecord, context: ReviewContext): boolean {
+  const { thread, approverContext } = context;
+  if (!emergency || emergency.spent) return false;
+  return isOnCall(by, onCallFor(record, thread.authors, approverContext.governance), approverContext);
+}
+
 /** Why an approval no longer counts for `record`, if it does not. */
 export function whyLapsed(
   approval: Approval,
@@ -61,7 +70,11 @@ export function whyLapsed(
   const waited = timeWaited(snapshot.cluster(record.plan.cluster), thread.number, { from: approval.at, to: now });
   if (now - approval.at - waited > approvalMaxAgeMs) return { why: "expired" };
   const requirements = approvalRequirements(record, thread.authors, governance);
-  if (!mayApprove(approval.by, requirements, thread.authors, approverContext)) return { why: "no-rights" };
+  if (
+    !isEmergency(approval, record, context) &&
+    !mayApprove(approval.by, requirements, thread.authors, approverContext)
+  )
+    return { why: approval.emergency?.spent ? "emergency-spent" : "no-rights" };
   return whyNotCovered(approved, record, context);
 }
 

@@ -59,8 +59,18 @@ function ownerGroups({ edits, guarded = [], spec, bases = [] }: PlanSubject, { o
   return groups.length > 0 ? distinctBy(groups, (group) => [...group].sort().join()) : [fallback];
 }
 
-export function teamsIn(requirements: ApprovalRequirement[]): string[] {
-  return [...new Set(requirements.flatMap(({ groups }) => groups.flat().filter(isTeam)))];
+/** The lists that somebody must be in to declare an emergency. An edit to the policy has no apply, and so no emergency. */
+export function onCallFor(subject: PlanSubject, authors: string[], governance: Governance): string[][] {
+  return subject.plan.cluster === GOVERNANCE ? [] : (rulesForPlan(subject, authors, governance).emergency ?? []);
+}
+
+/** The author counts too. */
+export function isOnCall(login: string, onCall: string[][], context: ApproverContext): boolean {
+  return onCall.length > 0 && onCall.every((group) => isInGroup(login, group, context));
+}
+
+export function teamsIn(groups: string[][]): string[] {
+  return [...new Set(groups.flat().filter(isTeam))];
 }
 
 export function unreadableTeams(groups: string[][], { teams }: ApproverContext): string[] {

@@ -4,6 +4,7 @@ import { distinctBy } from "../lib/distinct.ts";
 import type { ApprovedPlan, Blocker } from "../model/approval.ts";
 import { canBlock, type PolicyCheck } from "../model/check.ts";
 import type { Cluster } from "../model/cluster.ts";
+import type { Emergency } from "../model/override.ts";
 import type { PlanPart } from "../model/part.ts";
 import type { Edits } from "../model/plan-record.ts";
 import type { Protection, RulesInForce, Timing } from "../model/policy.ts";
@@ -47,6 +48,8 @@ export interface ThreadAuthorization extends ApplyAuthorization {
   unapproved: number[];
   /** Set when a thread asks for a partial apply. */
   part?: PlanPart;
+  /** Any of these passes every wait. */
+  emergencies: Emergency[];
   skipAfter: boolean;
   skipSoak: boolean;
   /** Under the policies from before the merges. */
@@ -67,6 +70,7 @@ export function authorizeApply(
   const unapproved: number[] = [];
   const checks: PolicyChecks[] = [];
   const withApproval: ThreadRecord[] = [];
+  const emergencies: Emergency[] = [];
   const rulesOf = ({ thread, approverContext }: ApprovalSource) => {
     // A later commit may have dropped the `renamedFrom` that this thread was planned with.
     const names = [...namesOf(cluster), ...(latestPlan(thread, name)?.governs ?? [])];
@@ -81,7 +85,7 @@ export function authorizeApply(
   for (const source of sources) {
     const { thread, required } = source;
     const rules = rulesOf(source);
-    const { approved, lacking } = findApprovedPlans(name, source, rules);
+    const { approved, lacking, declared = [] } = findApprovedPlans(name, source, rules);
     const shown = approved.map((plan) => narrowToShown(plan, source, rules));
     approvedPlans.push(
       ...(isReviewed(source) ? shown : shown.map((plan) => withoutAwaitingReview(plan, awaitingReview))),
@@ -94,7 +98,8 @@ export function authorizeApply(
     if (lacking.length > 0) unapproved.push(thread.number);
     else withApproval.push(thread);
     blockers.push(...lacking);
-    if (rules.requireLgtm && !hasLgtm(source)) blockers.push({ kind: "needs-lgtm" });
+    emergencies.push(...declared);
+    if (rules.requireLgtm && declared.length === 0 && !hasLgtm(source)) blockers.push({ kind: "needs-lgtm" });
     const isIdle = approved.length > 0 && approved.every(({ plan }) => isUnaffected({ plan, edits: source.edits }));
     if (rules.apply === "manual" && !isIdle && !requests.some((request) => coversChange(request, source))) {
       blockers.push({ kind: "needs-apply", cluster: name });
@@ -111,7 +116,8 @@ export function authorizeApply(
     untaint: requests.flatMap(({ untaint }) => untaint),
     unapproved,
     part: asking && latestPlan(asking, name)?.plan.part,
-    skipAfter: requests.some((request) => request.skipAfter && coversAll(request)),
+    emergencies: distinctBy(emergencies, canonical),
+    skipAfter: emergencies.length > 0 || requests.some((request) => request.skipAfter && coversAll(request)),
     skipSoak: requests.some((request) => request.skipSoak === true && coversAll(request)),
     timing: strictestTiming(sources.filter(({ required }) => required).map(rulesOf)),
   };
@@ -131,7 +137,7 @@ function findApprovedPlans(
   cluster: string,
   source: ApprovalSource,
   rules: RulesInForce,
-): { approved: ApprovedPlan[]; lacking: Blocker[] } {
+): { approved: ApprovedPlan[]; lacking: Blocker[]; declared?: Emergency[] } {
   const { thread, approverContext, edits, snapshot } = source;
   const { findings } = approverContext;
   if (findings.length > 0) return { approved: [], lacking: [{ kind: "bad-files", findings }] };
@@ -152,10 +158,10 @@ function findApprovedPlans(
     const isShown = newest?.record.plan.part && newest.record.id === latestPlan(thread, cluster)?.id;
     if (!isShown || planRequestFor(thread, cluster)) return { approved: [], lacking: [{ kind: "not-planned" }] };
   }
-  const approved = gates
-    .filter(({ blockers }) => blockers.length === 0)
-    .map(({ record }) => toApprovedPlan(thread, record));
+  const open = gates.filter(({ blockers }) => blockers.length === 0);
+  const approved = open.map(({ record }) => toApprovedPlan(thread, record));
+  const declared = open.flatMap(({ emergencies = [] }) => emergencies);
   const needsNoPlan = !needsReview(rules) && !rules.checks.some(canBlock) && thread.kind === "pull" && !newest;
-  if (approved.length > 0 || needsNoPlan) return { approved, lacking: [] };
+  if (approved.length > 0 || needsNoPlan) return { approved, lacking: [], declared };
   return { approved, lacking: newest?.blockers ?? [{ kind: "not-planned" }] };
 }

@@ -13,8 +13,9 @@ import { GOVERNANCE, type PlanRecord } from "../model/plan-record.ts";
 import { changesOf, hasFailed } from "../model/plan.ts";
 import { findUnshownSkew } from "../model/skew.ts";
 import { plansOf, type Approval, type ThreadRecord } from "../model/thread.ts";
-import { hasLgtm, missingApprovals, whyLapsed, type ReviewContext } from "./approvals.ts";
+import { hasLgtm, isEmergency, missingApprovals, whyLapsed, type ReviewContext } from "./approvals.ts";
 import { approvalRequirements, rulesForPlan, unreadableTeams } from "./approvers.ts";
+import { withServedEmergencies } from "./emergency.ts";
 import { findProtected, withoutNewerRoles } from "./protected.ts";
 
 /** The gate for the current revision. `head` is the pull request's head, while it is open. */
@@ -38,11 +39,13 @@ export function evaluateGate(context: ReviewContext, head?: string): Gate {
   else if (revision.conflicts.length > 0) blockers.push({ kind: "conflict", files: revision.conflicts });
   else if (revision.partial && head !== undefined) blockers.push({ kind: "not-planned", partial: true });
   else if (records.length < revision.plans.length) blockers.push({ kind: "not-planned" });
-  const needsLgtm = (record: PlanRecord) =>
-    rulesForPlan(record, thread.authors, approverContext.governance).requireLgtm;
-  if (!lgtm && records.some(needsLgtm)) blockers.push({ kind: "needs-lgtm" });
+  const asShown = withServedEmergencies(context);
+  const clusters = records.map((record) => evaluateCluster(record, asShown));
+  const needsLgtm = ({ record, emergencies }: ClusterGate) =>
+    !emergencies && rulesForPlan(record, thread.authors, approverContext.governance).requireLgtm;
+  if (!lgtm && clusters.some(needsLgtm)) blockers.push({ kind: "needs-lgtm" });
   blockers.push(...holdBlockers(thread));
-  return { blockers, clusters: records.map((record) => evaluateCluster(record, context)), lgtm };
+  return { blockers, clusters, lgtm };
 }
 
 /** Who has approved one plan, and what it still lacks. Holds and `/lgtm` belong to the whole thread. */
@@ -70,10 +73,13 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
       valid.push(approval);
   }
   const approvedBy = [...new Set(valid.map(({ by }) => by))];
+  const emergencies = valid
+    .filter((approval) => isEmergency(approval, record, context))
+    .map(({ by, at, emergency }) => ({ by, at, reason: emergency?.reason ?? "", thread: thread.number }));
   const lacking = approvalRequirements(record, thread.authors, approverContext.governance).map((requirement) =>
     missingApprovals(requirement, approvedBy, isDestructive || skew.length > 0, context),
   );
-  const missing = Math.max(...lacking.map((one) => one.missing));
+  const missing = emergencies.length > 0 ? 0 : Math.max(...lacking.map((one) => one.missing));
   const from = distinctBy(
     lacking.flatMap((one) => one.from),
     (group) => group.join(),
@@ -94,7 +100,15 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
     );
   }
   const manual = cluster !== GOVERNANCE && rules.apply === "manual" && !isUnaffected(record);
-  return { cluster, record, approvedBy, protected: protectedChanges.addresses, manual, blockers };
+  return {
+    cluster,
+    record,
+    approvedBy,
+    protected: protectedChanges.addresses,
+    manual,
+    blockers,
+    ...(emergencies.length > 0 && { emergencies }),
+  };
 }
 
 export function holdBlockers({ holds }: ThreadRecord): Blocker[] {

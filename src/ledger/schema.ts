@@ -73,6 +73,9 @@ const cluster = z.object({
     z.object({ seq: count, stage: text, address: text, action: text, done: z.boolean(), sources: texts, attributes }),
   ),
   voidBefore: count.optional(),
+  overrides: z
+    .array(z.object({ id: text, kind: text, by: text, at: time, commit: text, overtook: z.array(count) }))
+    .optional(),
 });
 
 const planRecord = planDataSchema.extend({ id: text, inputs: text, seq: count, edits: z.object({ token: text }) });
@@ -93,6 +96,7 @@ const thread = z.object({
       at: time,
       allowDestroy: z.boolean(),
       allowSkew: z.boolean().optional(),
+      emergency: z.object({ reason: text, spent: z.boolean().optional() }).optional(),
     }),
   ),
   lgtms: z.array(z.object({ by: text, edits: text })),

@@ -2,6 +2,7 @@ import type { Digest } from "../lib/digest.ts";
 import type { Action } from "./change.ts";
 import type { ChangedOutputs } from "./dependency.ts";
 import type { KeyMismatch } from "./hash-key.ts";
+import type { Emergency } from "./override.ts";
 import type { PlanRecord } from "./plan-record.ts";
 import type { ClusterPlan } from "./plan.ts";
 import type { Finding } from "./problem.ts";
@@ -39,7 +40,7 @@ export interface UncoveredChange {
 
 export interface LapsedApproval {
   by: string;
-  why: "edits-changed" | "plan-grew" | "expired" | "no-rights" | "voided" | "key-changed";
+  why: "edits-changed" | "plan-grew" | "expired" | "no-rights" | "voided" | "key-changed" | "emergency-spent";
   /** For "plan-grew": how many changes the approval does not cover. Missing when only a version moved. */
   changes?: number;
 }
@@ -98,6 +99,8 @@ export interface ClusterGate {
   cluster: string;
   record: PlanRecord;
   approvedBy: string[];
+  /** Any of these stands for the quorum and for `/lgtm`. Missing when there is none. */
+  emergencies?: Emergency[];
   /** The addresses whose change needs `--allow-destroy`. */
   protected: string[];
   /** After the merge it waits for `/apply`. */
@@ -127,6 +130,8 @@ export type Refusal =
   | { kind: "own-change" }
   | { kind: "not-an-approver"; cluster: string; from: string[][] }
   | { kind: "team-unreadable"; team: string }
+  /** `onCall` is empty where the policy names nobody. */
+  | { kind: "not-on-call"; cluster: string; onCall: string[][] }
   | { kind: "no-plan-shown" }
   | { kind: "nothing-to-approve" }
   | { kind: "comment-tampered" }

@@ -6,6 +6,7 @@ import type { RunId } from "./forge.ts";
 import type { FreezeRecord } from "./freeze.ts";
 import type { ObservedInputs } from "./inputs.ts";
 import type { LockHolder } from "./lock-holder.ts";
+import type { Override } from "./override.ts";
 import type { Pins } from "./plan.ts";
 import type { ClusterResult } from "./result.ts";
 import type { ThreadRecord } from "./thread.ts";
@@ -156,6 +157,8 @@ export interface ClusterRecord {
   journal: JournalEntry[];
   /** Plans made before this `seq` approve nothing: somebody has used `--break-glass` since. */
   voidBefore?: number;
+  /** Its newest emergencies and break-glass applies, oldest first. */
+  overrides?: Override[];
 }
 
 /** The threads that are read for a cluster's sake, whatever started the run. */

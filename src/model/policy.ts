@@ -8,6 +8,8 @@ export interface Rules {
   approvals: number;
   selfApproval: boolean;
   requireLgtm: boolean;
+  /** Who may use `--emergency`, written as `approvers` are. When missing: nobody. */
+  emergency?: string[];
   approvalMaxAgeMs?: number;
   apply: "auto" | "manual";
   maxDeletes?: number;
@@ -26,7 +28,9 @@ export type Timing = Pick<RulesInForce, "soakMs" | "windows">;
 export type Protection = Pick<Rules, "protect" | "maxDeletes">;
 
 /** What the policy comes to for a change, under all the names of its cluster. `rulesInForce` works it out. */
-export interface RulesInForce extends Omit<Rules, keyof ApprovalRule | "windows"> {
+export interface RulesInForce extends Omit<Rules, keyof ApprovalRule | "windows" | "emergency"> {
+  /** One list for each name, and a person must be in all. Missing when a name has none. */
+  emergency?: string[][];
   /** One list for each name that has any. One window of each list must be open. */
   windows?: ApplyWindow[][];
   /** One for each name. All must be met. */

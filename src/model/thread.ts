@@ -42,6 +42,8 @@ export interface Approval extends AllowFlags {
   at: number;
   /** The review that it came from. */
   review?: number;
+  /** `--emergency`. Once its one apply has `spent` it, it is an approval like any other. */
+  emergency?: { reason: string; spent?: boolean };
 }
 
 export interface Hold {

@@ -19,6 +19,8 @@ export interface ApplyStatus {
   outcomeComment?: number;
   outdated?: OutdatedPlan[];
   postponed?: PostponedCluster[];
+  /** For the clusters with an emergency: the other threads whose approved changes wait, and will go along. */
+  carries?: { cluster: string; threads: number[] }[];
 }
 
 /** A cluster that waits for a freeze, a window or a soak, or will after the merge. `carries` are the threads whose changes go along. */

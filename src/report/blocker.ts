@@ -31,6 +31,8 @@ export function describeLapse(lapse: LapsedApproval, { code }: Formatter): strin
       return `The approval by ${by} no longer counts: they are no longer an approver.`;
     case "key-changed":
       return `The input ${code("hash-key")} has changed, or was added or left out, since ${by} approved the plan.`;
+    case "emergency-spent":
+      return `The emergency that ${by} declared was for one apply, which has been made.`;
     case "voided":
       return `The approval by ${by} no longer counts: the cluster has since been applied from the command line.`;
   }

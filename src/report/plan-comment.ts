@@ -10,6 +10,7 @@ import { findingLine } from "./finding.ts";
 import { commentFormatter, type Formatter } from "./formatter.ts";
 import { codeSpan, footer, joinBlocks, markdownLink } from "./markdown.ts";
 import { planNextStep } from "./next-step.ts";
+import { emergenciesAlert } from "./override.ts";
 import { partialPlansAlert } from "./part.ts";
 import { shortSha } from "./phrases.ts";
 import { detailWriter } from "./plan-details.ts";
@@ -145,6 +146,7 @@ export function planComment(input: PlanCommentInput): string {
       fixedSection(outdatedText(applyStatus, format)),
       fixedSection(outcomeLink(applyStatus)),
       { rank: 1, minBytes: limit / 4, write: (maxBytes) => destructionsText(destructions, maxBytes) },
+      fixedSection(emergenciesAlert(clusterGates, applyStatus, format)),
       fixedSection(partialPlansAlert(clusterGates, format)),
       { rank: 2, minBytes: 2000, write: () => importantText(clusterGates) },
       { rank: 3, minBytes: 2000, write: (maxBytes) => failuresText(clusterGates, Math.min(maxBytes, limit / 3)) },

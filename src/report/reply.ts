@@ -41,6 +41,10 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
       const { what, fix } = explainUnreadableTeam(refusal.team, format);
       return joinSentences(what, fix);
     }
+    case "not-on-call":
+      return refusal.onCall.length > 0
+        ? `Only ${describeApprovers(refusal.onCall, format)} can declare an emergency in ${name(refusal.cluster)}.`
+        : `The policy names nobody under ${codeSpan("emergency")} for ${name(refusal.cluster)}. Ask an approver.`;
     case "no-plan-shown":
       return `No plan had been posted when you commented. Wait for it, or comment ${command("plan")}, then try again.`;
     case "nothing-to-approve":
@@ -113,6 +117,16 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
   }
 }
 
+/** The command that such a refusal suggests would be no emergency. */
+function remindOfEmergency({ kind }: Refusal, typed: string): string | false {
+  const suggestsApprove = ["plan-just-grew", "other-plan", "needs-allow-destroy", "needs-allow-skew"].includes(kind);
+  return (
+    suggestsApprove &&
+    /[-—–]emergency\b/i.test(typed) &&
+    `Add ${codeSpan("--emergency REASON")} again, after the cluster's name.`
+  );
+}
+
 interface RefusedCommand {
   command: string;
   by: string;
@@ -127,7 +141,13 @@ export function refusalReply(refused: RefusedCommand[], prefix: string): string 
     const wasIdle = refusals.every(({ kind }) => ["no-hold", "nothing-to-cancel", "not-frozen"].includes(kind));
     const ending = wasIdle ? "changed nothing" : `was ${partly ? "only partly" : "not"} carried out`;
     const lead = `**${codeSpan(prefix + typed)} from ${codeSpan(by)} ${ending}.**`;
-    const reasons = [...new Set(refusals.map((refusal) => describeRefusal(refusal, typed, prefix)))];
+    const reasons = [
+      ...new Set(
+        refusals.map((refusal) =>
+          joinSentences(describeRefusal(refusal, typed, prefix), remindOfEmergency(refusal, typed)),
+        ),
+      ),
+    ];
     if (reasons.length <= 1) return joinSentences(lead, ...reasons);
     return [lead, ...takeLines(reasons.map(bullet), 20_000, (count) => `- … and ${count} more`)].join("\n");
   });

@@ -44,6 +44,7 @@ const rule = mapping({
   approvals: numeric(z.int().min(0).max(100)).optional(),
   selfApproval: booleanFlag.optional(),
   requireLgtm: booleanFlag.optional(),
+  emergency: nonEmptyList(ownerSchema).optional(),
   approvalMaxAge: duration({ least: 1 }).optional(),
   apply: z.enum(["auto", "manual"]).optional(),
   maxDeletes: numeric(z.int().min(0)).optional(),

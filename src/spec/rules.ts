@@ -25,9 +25,11 @@ export function rulesInForce(policy: Policy, { names, authors }: RuleSubject): R
 
 function combineRules(policy: Policy, { names, authors }: RuleSubject): RulesInForce {
   const all = [...new Set(names)].map((name) => rulesFor(policy, name, authors));
+  const onCall = all.map(({ emergency }) => emergency);
   return {
     approvalRules: all.map(({ approvers, approvals, selfApproval }) => ({ approvers, approvals, selfApproval })),
     requireLgtm: all.some(({ requireLgtm }) => requireLgtm),
+    emergency: onCall.every((list) => list !== undefined) ? onCall : undefined,
     approvalMaxAgeMs: lowest(all.map(({ approvalMaxAgeMs }) => approvalMaxAgeMs)),
     apply: all.some(({ apply }) => apply === "manual") ? "manual" : "auto",
     ...strictestProtection(all),

@@ -2,11 +2,13 @@ import type { Cluster, Stage } from "../model/cluster.ts";
 import type { RunId } from "../model/forge.ts";
 import type { ObservedInputs } from "../model/inputs.ts";
 import type { ClusterRecord, Convergence, LedgerSnapshot, PartlyApplied, UnreportedOutcome } from "../model/ledger.ts";
+import type { Emergency } from "../model/override.ts";
 import type { PlannedStage } from "../model/plan.ts";
 import { hasSucceeded, type ClusterResult } from "../model/result.ts";
 import { findPartRequest, resumeCountFor } from "../model/thread.ts";
 import { awaitRequest, catchUp, converge, markDue, markPartlyApplied, park, reportTo } from "./cluster.ts";
 import { learnInputs, type NewDigests } from "./inputs.ts";
+import { endOverrides } from "./overrides.ts";
 import { addUnreported } from "./reporting.ts";
 import { recordStage } from "./stages.ts";
 import { readResumeCounts } from "./status.ts";
@@ -40,9 +42,9 @@ export interface ApplyEnding {
   /**
    * Set when the target is the default branch's tip. Only then is the cluster parked, or caught up. `snapshot` is the
    * ledger as the apply last saw it, so that a command which came later still resumes the cluster. `keptIssue` is
-   * the cluster issue, if it stays open for a replacement that this apply did not carry out.
+   * the cluster issue, if it stays open for a replacement that this apply did not carry out. It ran under `emergencies`.
    */
-  tipApply?: { run: RunId; snapshot: LedgerSnapshot; keptIssue?: number } & Pick<
+  tipApply?: { run: RunId; snapshot: LedgerSnapshot; keptIssue?: number; emergencies?: Emergency[] } & Pick<
     UnreportedOutcome,
     "url" | "superseded"
   >;
@@ -51,7 +53,7 @@ export interface ApplyEnding {
 export function finishApply(record: ClusterRecord, ending: ApplyEnding): ClusterRecord {
   const { result, facts, target, threads = [], tipApply } = ending;
   const known = ending.learnt ? learnInputs(record, ending.learnt.observed, ending.learnt.digests) : record;
-  const updated = reportTo(facts ? recordFacts(known, facts, result) : known, threads);
+  const updated = endOverrides(reportTo(facts ? recordFacts(known, facts, result) : known, threads), result);
   if (!target) return updated;
   const { cluster, ...convergence } = target;
   if (hasSucceeded(result)) {

@@ -1,12 +1,13 @@
 import type { ClusterRecord, Lock } from "../model/ledger.ts";
 import { addThreads, markDue, unpark } from "./cluster.ts";
 import { abandonApply } from "./journal.ts";
+import { endOverrides } from "./overrides.ts";
 
 /* The transitions of a cluster's lock, and of the mark that a killed apply leaves. */
 
 /** An apply that is still in flight can no longer be recorded by anybody, so it counts as killed. */
 export function unlock(record: ClusterRecord): ClusterRecord {
-  const unlocked = { ...record, lock: undefined };
+  const unlocked = { ...endOverrides(record), lock: undefined };
   return record.inFlight ? unpark(addThreads(abandonApply(unlocked), threadsToNotify(record))) : unlocked;
 }
 
@@ -17,7 +18,7 @@ export function takeOver(record: ClusterRecord, lock: Lock): ClusterRecord {
 
 /** `/unlock` on `thread`. The next apply also clears the tools' own locks. */
 export function forceUnlock(record: ClusterRecord, thread: number): ClusterRecord {
-  const cleared = clearNeedsUnlock(abandonApply(record));
+  const cleared = clearNeedsUnlock(abandonApply(endOverrides(record)));
   return { ...markDue(addThreads(cleared, [thread])), lock: undefined, clearEngineLocks: true };
 }
 

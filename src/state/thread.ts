@@ -1,5 +1,6 @@
 import type { Digest } from "../lib/digest.ts";
 import type { Review } from "../model/forge.ts";
+import type { Emergency } from "../model/override.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
 import { hasSucceeded, type ClusterResult } from "../model/result.ts";
 import {
@@ -138,6 +139,17 @@ export function completeRequests(thread: ThreadRecord, result: ClusterResult): T
   const request = applyRequestFor(thread, name);
   if (!request || result.stages.length === 0) return thread;
   return { ...thread, requests: { ...requests, apply: { ...requests.apply, [name]: { ...request, untaint: [] } } } };
+}
+
+/** An apply has converged or was parked, which spends the emergencies that it ran `under`. One that succeeds leaves none. */
+export function spendEmergencies(thread: ThreadRecord, result: ClusterResult, under: Emergency[] = []): ThreadRecord {
+  const isSpent = ({ cluster, by, at }: Approval) =>
+    cluster === result.name &&
+    (hasSucceeded(result) || under.some((one) => one.thread === thread.number && one.by === by && one.at === at));
+  const approvals = thread.approvals.map((one) =>
+    one.emergency && isSpent(one) ? { ...one, emergency: { ...one.emergency, spent: true } } : one,
+  );
+  return { ...thread, approvals };
 }
 
 export function addOwnLabels(thread: ThreadRecord, labels: string[]): ThreadRecord {

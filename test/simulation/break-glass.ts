@@ -44,7 +44,7 @@ export async function breakGlass(
       allowDestroy,
       lock: { holder: { kind: "person", name: "bob" }, token: machine.name, since: scheduler.now },
       isDead: () => false,
-      breakGlass: true,
+      breakGlass: { by: "bob", committed: git.treeOf(head) },
       head,
       assetStore: { save: (request) => writeAssets({ ...request, disk: host.disk, root: ROOT }) },
     },

@@ -1,5 +1,5 @@
 import { describe } from "./cloud.ts";
-import { commandsNamedIn, planCommentsOn, type Thread } from "./github.ts";
+import { commandsNamedIn, isReviewIssue, planCommentsOn, type Thread } from "./github.ts";
 import { describeRecord } from "./ledger.ts";
 import { SECOND, Violation } from "./scheduler.ts";
 import { clusterOf } from "./specs.ts";
@@ -32,7 +32,9 @@ function checkInSight(world: World, cluster: string): void {
   const pattern = new RegExp(`\\b${name}\\b`);
   // After a rename, an issue's title has the old name, and its comments have the new one.
   const namesIt = ({ issue, comments }: Thread) =>
-    issue?.open && [issue, ...comments.filter(({ bot }) => bot)].some(({ body }) => pattern.test(body));
+    issue?.open &&
+    !isReviewIssue({ issue }) &&
+    [issue, ...comments.filter(({ bot }) => bot)].some(({ body }) => pattern.test(body));
   if (!world.github.threads.some(namesIt))
     throw new Violation(
       "what differs is in sight",
@@ -111,5 +113,6 @@ async function checkComments(world: World, thread: Thread): Promise<void> {
   }
   const count = planCommentsOn(thread).length;
   if (count > 1) throw new Violation("one plan comment", `#${thread.number} has ${count}`);
-  if (thread.issue?.open) throw new Violation("no issue is left open", `#${thread.number} is, though all matches`);
+  if (thread.issue?.open && !isReviewIssue(thread))
+    throw new Violation("no issue is left open", `#${thread.number} is, though all matches`);
 }

@@ -20,6 +20,11 @@ export function planCommentsOn({ comments }: Thread): Comment[] {
   return comments.filter(({ bot, body }) => bot && body.includes(PLAN_MARKER));
 }
 
+/** It asks for the review of an emergency or a break-glass, and only a person closes it. */
+export function isReviewIssue({ issue }: Pick<Thread, "issue">): boolean {
+  return issue?.title.startsWith("Review the ") ?? false;
+}
+
 export class GitHub {
   readonly threads: Thread[] = [];
   /** Newest first. */

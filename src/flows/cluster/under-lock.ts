@@ -2,12 +2,12 @@ import { acquireLock, type ClusterLock, type LockRequest } from "../../apply/clu
 import type { Cluster } from "../../model/cluster.ts";
 import type { ClusterRecord, Ledger, LedgerSnapshot } from "../../model/ledger.ts";
 import type { LockHolder } from "../../model/lock-holder.ts";
-import { hasConverged } from "../../model/result.ts";
+import { hasConverged, hasSucceeded } from "../../model/result.ts";
 import { replacementsFor } from "../../model/thread.ts";
 import { renameCluster } from "../../state/cluster.ts";
 import { finishApply, type ApplyEnding } from "../../state/finish-apply.ts";
 import { findFormerRecord } from "../../state/identity.ts";
-import { completeRequests, requestPlan } from "../../state/thread.ts";
+import { completeRequests, requestPlan, spendEmergencies } from "../../state/thread.ts";
 
 /* The one path for lock, record and unlock: the action, its post step and the CLI all take it. */
 
@@ -41,8 +41,12 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
     const { result, threads = [], tipApply } = ending;
     await clusterLock.release(`Unlock ${name}: ${result.postponed?.why ?? result.result}`, (record, snapshot) => {
       const served = tipApply ? threads.flatMap((number) => snapshot.thread(number) ?? []) : [];
-      const done = served.map((thread) => completeRequests(thread, result));
       const finished = finishApply(record, ending);
+      // An apply that stays due, as after a cancellation, is resumed under the same emergency.
+      const isOver = hasSucceeded(result) || finished.parked !== undefined;
+      const done = served
+        .map((thread) => completeRequests(thread, result))
+        .map((thread) => (isOver ? spendEmergencies(thread, result, tipApply?.emergencies) : thread));
       return { record: finished, threads: [...done, ...replanOpenIssue(finished, ending, snapshot)] };
     });
     return ending;

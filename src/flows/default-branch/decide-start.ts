@@ -21,6 +21,7 @@ export async function decideStart(
   snapshot: LedgerSnapshot,
   isOnItsWay: (cluster: string) => boolean = () => false,
 ): Promise<{ waiting?: Waiting }> {
+  if (authorization.emergencies.length > 0) return {};
   const { cluster, tip, rules } = pending;
   const { blockers, timing, skipSoak } = authorization;
   const now = context.host.clock.now();

@@ -36,6 +36,7 @@ import { findPullsBeforeValidSpec } from "./broken-specs.ts";
 import { decideStart } from "./decide-start.ts";
 import { learnFromApply } from "./learn-inputs.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
+import { recordEmergencies } from "./record-emergencies.ts";
 import { writeRecoveryNote } from "./recovery-note.ts";
 import { findSuperseded } from "./superseded.ts";
 import { toUpstreamPulls } from "./upstream-changes.ts";
@@ -104,7 +105,14 @@ async function applyTipIfDue(
     for (const threadRef of threadRefs) await draftAhead(context, threadRef, { tip, snapshot });
   let authorization = first;
   let calls = 0;
-  const authorize = async () => (calls++ === 0 ? first : (authorization = await authorizeAfter(processCommands)));
+  const recordNew = () => recordEmergencies(context, clusterLock, { pending, authorization, snapshot });
+  const emergencies = await recordNew();
+  const authorize = async () => {
+    if (calls++ === 0) return first;
+    authorization = await authorizeAfter(processCommands);
+    emergencies.push(...(await recordNew()));
+    return authorization;
+  };
 
   const superseded = await findSuperseded(context, pending, clusterLock.record, snapshot);
   const stateUses = await findOtherStateUses(tree, name, snapshot);
@@ -133,7 +141,7 @@ async function applyTipIfDue(
     target: { cluster, commit: tip, inputs, at: host.clock.now() },
     upstream: pending.upstream,
     threads: threads.filter((number) => number !== keptIssue),
-    tipApply: { run, snapshot, url: context.url, superseded, keptIssue },
+    tipApply: { run, snapshot, url: context.url, superseded, keptIssue, emergencies },
     pending,
     authorization,
     before: clusterLock.record,

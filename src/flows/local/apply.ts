@@ -13,7 +13,6 @@ import type { AllowFlags } from "../../model/thread.ts";
 import type { ClusterRun } from "../../plan/cluster-run.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
 import { findOtherStateUses } from "../../safety/shared-state.ts";
-import { voidApprovals } from "../../state/cluster.ts";
 import { findFormerRecord, recordedIdentity } from "../../state/identity.ts";
 import { clearNeedsUnlock } from "../../state/lock.ts";
 import { findEndedChanges } from "../../state/upstream.ts";
@@ -23,6 +22,7 @@ import { resultOfPlan } from "../cluster/plan-result.ts";
 import type { AssetStore } from "../cluster/save-assets.ts";
 import { carryOutRename, withClusterLock } from "../cluster/under-lock.ts";
 import { approveByFile, approveByFirstPlan, findLocalBlockers, type LocalApproval } from "./approval.ts";
+import { recordBreakGlass, type BreakGlass } from "./break-glass.ts";
 import type { CliContext } from "./cli-context.ts";
 import { openLocalLinks } from "./links.ts";
 import { localRules } from "./plan.ts";
@@ -34,8 +34,8 @@ export interface LocalApplyOptions extends AllowFlags {
   lock: Lock;
   /** Whether the process that holds a lock is known to have ended. */
   isDead(lock: Lock): boolean;
-  /** The ledger is the remote's, and open approvals are voided. */
-  breakGlass: boolean;
+  /** Set when the ledger is the remote's. */
+  breakGlass?: BreakGlass;
   head: string;
   assetStore: AssetStore;
 }
@@ -122,7 +122,7 @@ function approveAndApply(
           result: { ...resultOfPlan(approved.plan, rules, attemptsByStage(clusterRun)), result: "blocked", blockers },
         };
       }
-      await recordTakingCharge(clusterLock, options);
+      await recordTakingCharge(context, clusterLock, options);
       const authorization = {
         approvedPlans: [approved],
         blockers: [],
@@ -147,17 +147,14 @@ function approveAndApply(
 }
 
 async function recordTakingCharge(
+  context: CliContext,
   clusterLock: ClusterLock,
-  { breakGlass, lock: { holder } }: LocalApplyOptions,
+  { breakGlass, head }: LocalApplyOptions,
 ): Promise<void> {
   const { name, needsUnlock } = clusterLock.record;
   // Whoever runs this command is the person that a killed apply has been waiting for.
   if (needsUnlock) await clusterLock.update(`Take over ${name}`, (record) => ({ record: clearNeedsUnlock(record) }));
-  if (breakGlass && holder.kind === "person") {
-    await clusterLock.update(`${holder.name} broke the glass on ${name}`, (record) => ({
-      record: voidApprovals(record),
-    }));
-  }
+  if (breakGlass) await recordBreakGlass(context, clusterLock, { ...breakGlass, head });
 }
 
 /** State that could not be saved is never retried over. While the engine's copy is there, nobody has pushed it. */

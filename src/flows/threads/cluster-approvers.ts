@@ -31,7 +31,7 @@ export async function fetchClusterApprovers(
     const subject = { plan: { cluster: name }, governs, spec, edits: { files: [] } };
     return { name, names: governs, requirements: approvalRequirements(subject, [], governance) };
   });
-  const named = teamsIn(subjects.flatMap(({ requirements }) => requirements));
+  const named = teamsIn(subjects.flatMap(({ requirements }) => requirements).flatMap(({ groups }) => groups));
   const teams = new Map(await Promise.all(named.map(async (team) => [team, await forge.teamMembers(team)] as const)));
   const people = { writers: new Set([login]), nonWriters: new Set<string>(), teams };
   const approverContext = { governance, findings, ...people, now: host.clock.now() };

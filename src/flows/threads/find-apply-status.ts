@@ -16,7 +16,13 @@ export function findApplyStatus(
   const recordOf = (name: string) => unlessThrown(() => snapshot.cluster(name));
   const isHeld = ({ issue }: ClusterRecord) =>
     issue !== undefined && (unlessThrown(() => snapshot.thread(issue))?.holds.length ?? 0) > 0;
-  if (state === "open") return { waits: findWaits(gate, recordOf, isHeld), failed: [] };
+  if (state === "open") {
+    const carries = gate.clusters.flatMap(({ cluster, emergencies }) => {
+      const record = emergencies && recordOf(cluster);
+      return record?.waiting || record?.parked?.waitsFor ? { cluster, threads: record.threads } : [];
+    });
+    return { waits: findWaits(gate, recordOf, isHeld), failed: [], ...(carries.length > 0 && { carries }) };
+  }
   const failed = gate.clusters
     // A plan that has failed has a heading of its own.
     .filter(({ blockers }) => !blockers.some(({ kind }) => kind === "plan-failed"))
@@ -43,8 +49,9 @@ function findWaits(
     const record = recordOf(name);
     return record?.parked && (!record.drifted || record.unfinished) ? record : undefined;
   };
-  for (const { cluster, record } of clusters) {
-    const before = (record.after ?? []).map((name) => (changed.has(name) ? causes.get(name) : parkedRecord(name)));
+  for (const { cluster, record, emergencies } of clusters) {
+    const after = emergencies ? [] : (record.after ?? []);
+    const before = after.map((name) => (changed.has(name) ? causes.get(name) : parkedRecord(name)));
     // The merge tries a failed cluster again, and `before` has what a waiting one waits for.
     const own = parkedRecord(cluster);
     const isStuck = own?.needsUnlock !== undefined || (own?.parked?.why === "blocked" && !own.parked.waitsFor);

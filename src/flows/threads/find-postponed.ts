@@ -23,7 +23,9 @@ export async function findPostponed(
   const found: PostponedCluster[] = [];
   const recordOf = (name: string) => unlessThrown(() => snapshot.cluster(name));
   const isPostponed = (name: string) => found.some(({ cluster }) => cluster === name) || recordOf(name)?.waiting;
-  for (const { cluster, record: plan } of gate.clusters.filter((one) => one.cluster !== GOVERNANCE)) {
+  for (const { cluster, record: plan } of gate.clusters.filter(
+    (one) => one.cluster !== GOVERNANCE && !one.emergencies,
+  )) {
     const { waiting, threads = [] } = recordOf(cluster) ?? {};
     if (state !== "open") {
       if (waiting && threads.includes(number))

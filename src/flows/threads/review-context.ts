@@ -2,6 +2,7 @@ import type { ReviewContext } from "../../gate/approvals.ts";
 import {
   approvalRequirements,
   membersOf,
+  onCallFor,
   teamsIn,
   type ApprovalRequirement,
   type ApproverContext,
@@ -44,9 +45,16 @@ export async function fetchReviewContext(
   const requirements = Object.values(thread.plans).flatMap((record) =>
     approvalRequirements(record, thread.authors, governance),
   );
+  const mayHaveEmergency = commenters.length > 0 || thread.approvals.some(({ emergency }) => emergency);
+  const groups = [
+    ...requirements.flatMap((requirement) => requirement.groups),
+    ...(mayHaveEmergency ? Object.values(thread.plans) : []).flatMap((record) =>
+      onCallFor(record, thread.authors, governance),
+    ),
+  ];
   const [rights, teams] = await Promise.all([
     Promise.all(people.map((login) => forge.canWrite(login))),
-    Promise.all(teamsIn(requirements).map(async (team) => [team, await forge.teamMembers(team)] as const)),
+    Promise.all(teamsIn(groups).map(async (team) => [team, await forge.teamMembers(team)] as const)),
   ]);
   const writers = new Set(people.filter((_, index) => rights[index]));
   const known = { governance, findings, writers, teams: new Map(teams), now: host.clock.now() };

@@ -15,6 +15,7 @@ import { shownDuring } from "../../state/revisions.ts";
 import { addApprovals, removeApprovals } from "../../state/thread.ts";
 import { whyNotCovered, type ReviewContext } from "../approvals.ts";
 import { approvalRequirements, isInGroup, mayApprove, rulesForPlan, unreadableTeams } from "../approvers.ts";
+import { refusalsOfEmergency } from "../emergency.ts";
 import { findProtected } from "../protected.ts";
 import {
   isCommentTampered,
@@ -33,6 +34,8 @@ export interface ApproveCommand extends CommandOrigin, AllowFlags {
   clusters: string[];
   /** `--plan` */
   plan?: string;
+  /** The reason of `--emergency`. */
+  emergency?: string;
   /** The review that it came from. */
   review?: number;
 }
@@ -48,8 +51,11 @@ export function runApprove(command: ApproveCommand, context: CommandContext): Co
   // A review may be dismissed, which must not take its writer's `/approve` along.
   const repeatsCommand = (added: Approval, old: Approval) =>
     added.review !== undefined && old.review === undefined && tokenOf(added) === tokenOf(old);
+  const repeatsEmergency = (added: Approval, old: Approval) =>
+    !added.emergency && old.emergency !== undefined && !old.emergency.spent && tokenOf(added) === tokenOf(old);
   const supersedes = (added: Approval, old: Approval) =>
     !repeatsCommand(added, old) &&
+    !repeatsEmergency(added, old) &&
     added.by === old.by &&
     added.cluster === old.cluster &&
     (added.plan === old.plan || state === "open" || tokenOf(added) !== tokenOf(old));
@@ -63,6 +69,7 @@ function bindApproval(
   context: ReviewContext,
 ): { approvals?: Approval[]; refusals?: Refusal[] } {
   const { by, at, review } = command;
+  const emergency = command.emergency === undefined ? undefined : { reason: command.emergency };
   const { thread } = context;
   const earlier = shownDuring(thread, at - JUST_NOW_MS, at);
   const revision = earlier.pop();
@@ -90,12 +97,20 @@ function bindApproval(
     .filter(({ plan }) => named.length === 0 || named.includes(plan.cluster))
     .map((record) => {
       const allowed = findAllowed(command, record, thread);
-      const ofPerson = refusalsOfPerson(by, record, context);
+      const ofPerson = (emergency ? refusalsOfEmergency : refusalsOfPerson)(by, record, context);
       const refusals = [...ofPerson, ...refusalsOfPlan(allowed, record, context)];
       if (command.plan === undefined && earlier.some((before) => hasGrown(before, revision, record, context))) {
         refusals.push({ kind: "plan-just-grew", plan: revision.id });
       }
-      const approval = { by, at, ...allowed, review, cluster: record.plan.cluster, plan: record.id };
+      const approval = {
+        by,
+        at,
+        ...allowed,
+        review,
+        cluster: record.plan.cluster,
+        plan: record.id,
+        ...(emergency && { emergency }),
+      };
       return { approval, refusals, isApprover: ofPerson.length === 0 };
     });
   // A plain `/approve` is for the clusters that its writer may approve, if there are any.
