@@ -7,15 +7,16 @@ import type { Digest } from "../lib/digest.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Change } from "../model/change.ts";
 import { findKeyMismatch, keyCheckOf } from "../model/hash-key.ts";
+import { commonKind, isOfKind, kindOfStage } from "../model/plan-kind.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
 import type { ApplyState } from "./apply-state.ts";
 import { fingerprintAsApproved, type FreshPlan } from "./fresh-plan.ts";
 
-/** The fresh changes and versions that nobody approved. */
+/** The fresh changes and versions that nobody approved, and the rules with `plan` that no longer match. */
 export async function checkCoverage(
   run: StageRun,
   fresh: FreshPlan,
-  { approvedPlans: all, protection }: ApplyAuthorization,
+  { approvedPlans: all, protection, conditions = [] }: ApplyAuthorization,
   { clusterLock: { record }, startSeq }: ApplyState,
 ) {
   const { cluster, stage } = run.subject;
@@ -52,6 +53,16 @@ export async function checkCoverage(
   const mismatch = unusable && findKeyMismatch(unusable.plan, keyCheck);
   const pins = findMovedPins(stage, fresh.planned.pins, mismatch ? all : approvedPlans, record.pins[stage]);
   const blockers: Blocker[] = [];
+  const unmet = conditions.filter(({ plan }) => !isOfKind(kindOfStage(fresh.planned), plan));
+  const plan = commonKind(unmet.map((one) => one.plan));
+  if (plan)
+    blockers.push({
+      kind: "rule-unmatched",
+      cluster,
+      stage,
+      plan,
+      threads: [...new Set(unmet.map(({ thread }) => thread))],
+    });
   if (differences.length > 0 && mismatch) blockers.push({ kind: "key-mismatch", cluster, mismatch });
   else if (differences.length > 0) blockers.push({ kind: "not-covered", cluster, stage, differences });
   if (pins.length > 0) blockers.push({ kind: "pins-changed", cluster, stage, pins });

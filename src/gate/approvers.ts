@@ -1,8 +1,10 @@
 import { distinctBy } from "../lib/distinct.ts";
+import { kindOfPlan } from "../model/plan-kind.ts";
 import { GOVERNANCE, type Edits, type PlanRecord } from "../model/plan-record.ts";
+import type { ClusterPlan } from "../model/plan.ts";
 import type { ApprovalRule, Governance, RulesInForce } from "../model/policy.ts";
 import type { Finding } from "../model/problem.ts";
-import { rulesInForce } from "../spec/rules.ts";
+import { hasPlanRules, rulesInForce } from "../spec/rules.ts";
 
 /** The policy and owners that apply to a thread, and what GitHub says about the people in it. */
 export interface ApproverContext {
@@ -26,17 +28,18 @@ export interface ApprovalRequirement {
 }
 
 type PlanSubject = Pick<PlanRecord, "spec" | "bases" | "governs" | "guarded"> & {
-  plan: { cluster: string };
-  edits: Pick<Edits, "files" | "upstream">;
+  plan: { cluster: string } & Partial<ClusterPlan<unknown>>;
+  edits: Pick<Edits, "files" | "upstream" | "exclusions">;
 };
 
 /** An edit to the policy is under the rules of every cluster that it touches, and a rename under those of both names. */
 export function rulesForPlan(
-  { plan, governs = [] }: PlanSubject,
+  { plan, edits, governs = [] }: PlanSubject,
   authors: string[],
   { policy }: Governance,
 ): RulesInForce {
-  return rulesInForce(policy, { names: [plan.cluster === GOVERNANCE ? undefined : plan.cluster, ...governs], authors });
+  const names = [plan.cluster === GOVERNANCE ? undefined : plan.cluster, ...governs];
+  return rulesInForce(policy, { names, authors, plan: hasPlanRules(policy) ? kindOfPlan({ plan, edits }) : undefined });
 }
 
 export function approvalRequirements(

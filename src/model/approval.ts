@@ -3,6 +3,7 @@ import type { Action } from "./change.ts";
 import type { ChangedOutputs } from "./dependency.ts";
 import type { KeyMismatch } from "./hash-key.ts";
 import type { Emergency } from "./override.ts";
+import type { PlanKind } from "./plan-kind.ts";
 import type { PlanRecord } from "./plan-record.ts";
 import type { ClusterPlan } from "./plan.ts";
 import type { Finding } from "./problem.ts";
@@ -64,6 +65,8 @@ export type Blocker =
   /** `apply: manual` */
   | { kind: "needs-apply"; cluster: string }
   | { kind: "not-covered"; cluster: string; stage: string; differences: UncoveredChange[] }
+  /** A rule with `plan` let these threads through, and does not match the fresh plan. */
+  | { kind: "rule-unmatched"; cluster: string; stage: string; plan: PlanKind; threads: number[] }
   | { kind: "pins-changed"; cluster: string; stage: string; pins: { name: string; approved: string; now: string }[] }
   /** The approved plan was made with a `hash-key` that is not this apply's, or only one of them has any. */
   | { kind: "key-mismatch"; cluster: string; mismatch: KeyMismatch }

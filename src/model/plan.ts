@@ -52,6 +52,8 @@ const plannedStageSchema = z.object({
   phased: z.boolean().optional(),
   /** The stage manages nothing yet. */
   blank: z.boolean(),
+  /** Slipway lets go of the stage, so no engine made this plan. */
+  abandoned: z.boolean().optional(),
 });
 
 export interface PlannedStage<L = Scalar> extends Omit<

@@ -1,4 +1,5 @@
 import type { PolicyCheck } from "./check.ts";
+import type { PlanKind } from "./plan-kind.ts";
 import type { ApplyWindow } from "./wait.ts";
 
 /** The values that a rule of the policy can set, with their defaults filled in. */
@@ -41,6 +42,7 @@ export interface Rule extends Partial<Rules> {
   /** Patterns. A rule without them selects every cluster. */
   clusters?: string[];
   authors?: string[];
+  plan?: PlanKind;
 }
 
 export interface Policy {

@@ -71,9 +71,8 @@ export async function planStage(
 ): Promise<Outcome<PlannedStage>> {
   const { stage } = run;
   if (stage.state === "abandoned") {
-    return succeeded(
-      emptyPlan("Slipway stops managing this stage. What it made stays as it is, and nothing is destroyed."),
-    );
+    const note = "Slipway stops managing this stage. What it made stays as it is, and nothing is destroyed.";
+    return succeeded({ ...emptyPlan(note), abandoned: true });
   }
   const destroy = stage.state === "absent";
   if (destroy && (await isGone(run))) return succeeded(emptyPlan("This stage is gone."));

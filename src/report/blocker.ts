@@ -163,6 +163,11 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
         ),
         fix: approve,
       };
+    case "rule-unmatched":
+      return {
+        what: `Stage ${format.name(blocker.stage)} of ${cluster} no longer matches ${code(`plan: ${blocker.plan}`)}, the rule that let ${joinList(blocker.threads, (number) => `#${number}`)} through.`,
+        fix: approve,
+      };
     case "pins-changed":
       return {
         what: `Stage ${format.name(blocker.stage)} of ${cluster} would use different versions from those that were approved.`,

@@ -10,6 +10,7 @@ import { clustersBlockedBy } from "./verdict.ts";
 export const APPROVABLE: Blocker["kind"][] = [
   "needs-approval",
   "not-covered",
+  "rule-unmatched",
   "pins-changed",
   "direct-push",
   "history-rewritten",

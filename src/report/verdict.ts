@@ -20,6 +20,7 @@ const BLOCKER_STATES: Record<Blocker["kind"], "failure" | "pending"> = {
   "needs-lgtm": "pending",
   "team-unreadable": "pending",
   "not-covered": "pending",
+  "rule-unmatched": "pending",
   "pins-changed": "pending",
   "key-mismatch": "pending",
   "direct-push": "pending",

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PLAN_KINDS } from "../model/plan-kind.ts";
 import type { Policy, Rule } from "../model/policy.ts";
 import { checkSchema } from "./check-schema.ts";
 import { UNQUOTED, duration, booleanFlag, listOf, mapping, matching, numeric, nonEmptyText } from "./fields.ts";
@@ -37,9 +38,13 @@ function nonEmptyList<T extends z.ZodType>(item: T) {
   });
 }
 
+/** These are settled before there is a plan to match. */
+const NOT_BY_PLAN = ["checks", "environment", "planEnvironment", "driftEvery"] as const;
+
 const rule = mapping({
   clusters: nonEmptyList(cluster.meta(UNQUOTED)).optional(),
   authors: nonEmptyList(author.transform(normaliseOwner)).optional(),
+  plan: z.enum(PLAN_KINDS).optional(),
   approvers: nonEmptyList(ownerSchema).optional(),
   approvals: numeric(z.int().min(0).max(100)).optional(),
   selfApproval: booleanFlag.optional(),
@@ -55,12 +60,23 @@ const rule = mapping({
   soak: duration({ least: 0 }).optional(),
   windows: nonEmptyList(windowSchema).optional(),
   driftEvery: duration({ least: 0 }).optional(),
-}).transform(({ approvalMaxAge, soak, driftEvery, ...rest }): Rule => ({
-  ...rest,
-  ...(soak !== undefined && { soakMs: soak }),
-  ...(driftEvery !== undefined && { driftEveryMs: driftEvery }),
-  ...(approvalMaxAge && { approvalMaxAgeMs: approvalMaxAge }),
-}));
+})
+  .superRefine((values, context) => {
+    for (const key of NOT_BY_PLAN.filter((one) => values.plan && values[one] !== undefined)) {
+      context.addIssue({
+        code: "custom",
+        path: [key],
+        message: `A rule with "plan" cannot set "${key}", which is needed before there is a plan.`,
+        params: { fix: 'Move it to a rule without "plan".' },
+      });
+    }
+  })
+  .transform(({ approvalMaxAge, soak, driftEvery, ...rest }): Rule => ({
+    ...rest,
+    ...(soak !== undefined && { soakMs: soak }),
+    ...(driftEvery !== undefined && { driftEveryMs: driftEvery }),
+    ...(approvalMaxAge && { approvalMaxAgeMs: approvalMaxAge }),
+  }));
 
 export const policySchema: z.ZodType<Policy> = mapping({
   commandPrefix: matching(

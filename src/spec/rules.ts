@@ -3,6 +3,7 @@ import { distinctBy } from "../lib/distinct.ts";
 import { memoize } from "../lib/memoize.ts";
 import { matchesAny } from "../lib/pattern.ts";
 import type { Cluster } from "../model/cluster.ts";
+import { isOfKind, type PlanKind } from "../model/plan-kind.ts";
 import type { Environments, Policy, Protection, Rule, Rules, RulesInForce, Timing } from "../model/policy.ts";
 
 /** What selects rules. An `undefined` name stands for the policy itself, which only rules without `clusters` select. */
@@ -10,6 +11,8 @@ export interface RuleSubject {
   /** The cluster's name, and then its former ones. */
   names: (string | undefined)[];
   authors: string[];
+  /** With none, no rule with `plan` is selected. */
+  plan?: PlanKind;
 }
 
 const rulesByPolicy = new WeakMap<Policy, Map<string, RulesInForce>>();
@@ -18,13 +21,23 @@ const rulesByPolicy = new WeakMap<Policy, Map<string, RulesInForce>>();
  * The one place where the policy is turned into rules: for the gate, the apply, a fleet's environments and the CLI.
  * Among a cluster's names the stricter value wins, or a rename would be a way around the rules.
  */
-export function rulesInForce(policy: Policy, { names, authors }: RuleSubject): RulesInForce {
+export function rulesInForce(policy: Policy, { names, authors, plan }: RuleSubject): RulesInForce {
   const known = memoize(rulesByPolicy, policy, () => new Map<string, RulesInForce>());
-  return memoize(known, JSON.stringify([names, authors]), () => combineRules(policy, { names, authors }));
+  return memoize(known, JSON.stringify([names, authors, plan]), () => combineRules(policy, { names, authors, plan }));
 }
 
-function combineRules(policy: Policy, { names, authors }: RuleSubject): RulesInForce {
-  const all = [...new Set(names)].map((name) => rulesFor(policy, name, authors));
+export function hasPlanRules({ rules }: Policy): boolean {
+  return rules.some(({ plan }) => plan);
+}
+
+/** The policy as it is for a plan that is of this kind at best. */
+export function limitPlanRules(policy: Policy, kind: PlanKind | undefined): Policy {
+  const rules = policy.rules.filter(({ plan }) => isOfKind(kind, plan));
+  return rules.length === policy.rules.length ? policy : { ...policy, rules };
+}
+
+function combineRules(policy: Policy, { names, authors, plan }: RuleSubject): RulesInForce {
+  const all = [...new Set(names)].map((name) => rulesFor(policy, name, authors, plan));
   const onCall = all.map(({ emergency }) => emergency);
   return {
     approvalRules: all.map(({ approvers, approvals, selfApproval }) => ({ approvers, approvals, selfApproval })),
@@ -82,10 +95,12 @@ function lowest(limits: (number | undefined)[]): number | undefined {
 }
 
 /** Later values win, but `protect` and `checks` add up. With no cluster, only the rules without `clusters` apply. */
-export function rulesFor(policy: Policy, cluster: string | undefined, authors: string[]): Rules {
+export function rulesFor(policy: Policy, cluster: string | undefined, authors: string[], plan?: PlanKind): Rules {
   let rules: Rules = { approvals: 1, selfApproval: false, requireLgtm: false, apply: "auto", protect: [], checks: [] };
-  for (const rule of policy.rules.filter((candidate) => selects(candidate, cluster, authors))) {
-    const { clusters: _clusters, authors: _authors, protect = [], checks = [], ...values } = rule;
+  for (const rule of policy.rules.filter(
+    (candidate) => isOfKind(plan, candidate.plan) && selects(candidate, cluster, authors),
+  )) {
+    const { clusters: _clusters, authors: _authors, plan: _plan, protect = [], checks = [], ...values } = rule;
     rules = {
       ...rules,
       ...values,

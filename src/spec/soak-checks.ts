@@ -19,11 +19,11 @@ export async function checkSoaks(tree: Tree, only?: string): Promise<Finding[]> 
       const own = soaks.filter(
         ([, rule]) => !rule.clusters || namesOf(cluster).some((name) => matchesAny(rule.clusters ?? [], name)),
       );
-      // A rule for every author overrides those before it.
+      // A rule for every author and plan overrides those before it.
       const inForce = own.slice(
         Math.max(
           0,
-          own.findLastIndex(([, { authors }]) => !authors),
+          own.findLastIndex(([, { authors, plan }]) => !authors && !plan),
         ),
       );
       return inForce

@@ -5,13 +5,12 @@ import type { Blocker } from "../../model/approval.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
 import { findPartRequest, latestPlan, planRequestFor, type ThreadRecord } from "../../model/thread.ts";
-import { needsReview } from "../../spec/rules.ts";
 import { isConverged, readResumeCounts } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
 import { buildPlanRequest } from "../cluster/plan-request.ts";
 import { approvingThreadsOf, threadRefsOf, type PendingChanges } from "../default-branch/pending-changes.ts";
 import { findUpstreamOfRequest } from "../default-branch/upstream-changes.ts";
-import { fetchRules } from "../fetch-policy.ts";
+import { fetchRules, isSureOfReview } from "../fetch-policy.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import { numbersOf, type ApprovalRequest, type ApprovalTarget, type PlanJob } from "../work.ts";
 import { findReplacementIssue, findReplacementsLeft } from "./replacements-left.ts";
@@ -29,6 +28,7 @@ const NEEDS_NEW_PLAN: Record<Blocker["kind"], boolean> = {
   "needs-allow-skew": true,
   "team-unreadable": true,
   "not-covered": true,
+  "rule-unmatched": true,
   "pins-changed": true,
   "key-mismatch": true,
   "direct-push": true,
@@ -161,18 +161,20 @@ async function chooseTargets(
         request: threadRef && threadRecord(threadRef, snapshot).requests.plan?.at,
       },
       rules: await fetchRules(context, policyAt ?? tip, cluster, authors),
+      isReviewed: await isSureOfReview(context, policyAt ?? tip, cluster, authors),
     })),
   );
   if (drift) return all.slice(-1);
 
-  const wanted = [...unapproved, ...threadsAskingForPlan(pending, snapshot)];
+  const unmatched = blockers.flatMap((blocker) => (blocker.kind === "rule-unmatched" ? blocker.threads : []));
+  const wanted = [...unapproved, ...unmatched, ...threadsAskingForPlan(pending, snapshot)];
   const chosen = all.filter(({ target: { threadRef } }) =>
     threadRef ? wanted.includes(threadRef.number) : issue.cause !== undefined,
   );
   if (!needsNewPlan(blockers)) return chosen;
   // A pull request that needs no review must not approve a difference that a reviewed one may have caused.
   const responsible = issue.cause || pulls.length === 0 ? all : all.slice(0, -1);
-  const reviewed = responsible.filter(({ rules }) => needsReview(rules));
+  const reviewed = responsible.filter(({ isReviewed }) => isReviewed);
   const asked = chosen.length > 0 ? chosen : (reviewed.length > 0 ? reviewed : responsible).slice(-1);
   // The apply would carry out an approved replacement too, so a plan without it would never cover that apply.
   const replaces = findReplacementIssue(pending, { approvedPlans }, snapshot)?.isApproved;

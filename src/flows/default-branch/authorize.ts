@@ -1,5 +1,6 @@
-import { authorizeApply, type ApprovalSource, type ThreadAuthorization } from "../../gate/authorize-apply.ts";
+import { authorizeApply, type ThreadAuthorization } from "../../gate/authorize-apply.ts";
 import { holdBlockers } from "../../gate/gate.ts";
+import type { ApprovalSource } from "../../gate/judge-source.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Edits } from "../../model/plan-record.ts";
 import { checkSoaks } from "../../spec/soak-checks.ts";
@@ -12,7 +13,7 @@ import { findAwaitedClusters } from "./upstream-changes.ts";
 /** What the approvals in the ledger, and the state of the cluster and of those before it, allow now. */
 export async function authorizePending(
   context: ActionContext,
-  { cluster, tip, rules, pulls, carried, issue }: PendingChanges,
+  { cluster, tip, rules, timingByPlan, pulls, carried, issue }: PendingChanges,
   snapshot: LedgerSnapshot,
 ): Promise<ThreadAuthorization> {
   const { name } = cluster;
@@ -41,5 +42,9 @@ export async function authorizePending(
     ? []
     : (await findAwaitedClusters(context, { cluster, tip, pulls }, snapshot)).after;
   if (after.length > 0) blockers.push({ kind: "waits-for", cluster: name, after });
-  return { ...authorization, blockers };
+  const { planKind: plan, emergencies, conditions = [] } = authorization;
+  const byPlan = plan && emergencies.length === 0 ? timingByPlan?.[plan] : undefined;
+  if (!byPlan) return { ...authorization, blockers };
+  const ofTip = sources.map(({ thread }) => ({ thread: thread.number, plan: byPlan.reliesOn }));
+  return { ...authorization, blockers, tipTiming: byPlan.timing, conditions: [...conditions, ...ofTip] };
 }

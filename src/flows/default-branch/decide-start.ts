@@ -22,8 +22,8 @@ export async function decideStart(
   isOnItsWay: (cluster: string) => boolean = () => false,
 ): Promise<{ waiting?: Waiting }> {
   if (authorization.emergencies.length > 0) return {};
-  const { cluster, tip, rules } = pending;
-  const { blockers, timing, skipSoak } = authorization;
+  const { cluster, tip } = pending;
+  const { blockers, timing, skipSoak, tipTiming = pending.rules } = authorization;
   const now = context.host.clock.now();
   const freezesOn = (names: string[]) => freezesOf(snapshot.freezes(), names, now);
   const behind = blockers.flatMap((blocker) => (blocker.kind === "waits-for" ? blocker.after : []));
@@ -33,9 +33,9 @@ export async function decideStart(
   const needsNobody = (name: string) => isOnItsWay(name) || isWaitingAlready(name, snapshot) || isFrozen(name);
   if (blockers.some(({ kind }) => kind !== "waits-for") || !behind.every(needsNobody)) return {};
 
-  const strictest = strictestTiming([rules, timing]);
+  const strictest = strictestTiming([tipTiming, timing]);
   // A policy that cannot be read does not open every window.
-  const { windows } = (await fetchGovernance(context, tip)).findings.length > 0 ? strictest : rules;
+  const { windows } = (await fetchGovernance(context, tip)).findings.length > 0 ? strictest : tipTiming;
   const soakMs = skipSoak ? undefined : strictest.soakMs;
   const soaksIn = soakMs === undefined ? [] : await findSoakClusters(context, pending, snapshot);
   const waitingSince = snapshot.cluster(cluster.name)?.waiting?.since;

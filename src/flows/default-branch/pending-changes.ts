@@ -8,16 +8,16 @@ import { listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
 import { latestPlan, replacementsFor } from "../../model/thread.ts";
-import { firstEnvironments, needsReview, strictestProtection, strictestTiming } from "../../spec/rules.ts";
 import { findEndedChanges } from "../../state/upstream.ts";
 import type { ActionContext } from "../action-context.ts";
-import { fetchGovernance, fetchRules } from "../fetch-policy.ts";
+import { fetchGovernance, isSureOfReview } from "../fetch-policy.ts";
 import { issueRef, pullRef, threadRecord } from "../threads/review-context.ts";
 import type { ApprovalTarget, ThreadRef } from "../work.ts";
 import { findCarriedPulls } from "./carried-pulls.ts";
 import type { CommitOrigins, MergedPull } from "./commit-origins.ts";
 import { findIssueEdits } from "./issue-edits.ts";
 import { findPushers } from "./pushers.ts";
+import { fetchTimingByPlan, fetchTipRules, type TimingByPlan } from "./tip-rules.ts";
 import { addUpstreamPulls, findAwaitedClusters, type PendingPull } from "./upstream-changes.ts";
 import { withIgnoredCommits } from "./whole-merge.ts";
 
@@ -29,6 +29,7 @@ export interface PendingChanges {
   since?: string;
   /** Under the tip's policy, for all the authors together. */
   rules: RulesInForce;
+  timingByPlan?: TimingByPlan;
   /** Oldest first, with those that changed outputs which it reads. */
   pulls: PendingPull[];
   /** The changes to those outputs that an apply which begins now will see. */
@@ -121,6 +122,7 @@ export async function findPendingChanges(
     inputs,
     since: origins.since,
     rules,
+    timingByPlan: await fetchTimingByPlan(context, cluster, tip, authorsOfEach),
     pulls,
     upstream: findEndedChanges(record, snapshot),
     carried,
@@ -128,30 +130,10 @@ export async function findPendingChanges(
   };
 }
 
-/**
- * One job applies all the changes, so it has one environment: that of the rules which match all their authors, else
- * the first that any one change has.
- */
-async function fetchTipRules(
-  context: ActionContext,
-  cluster: Cluster,
-  tip: string,
-  authorsOfEach: string[][],
-): Promise<RulesInForce> {
-  // A change whose author is not known matches no rule with `authors`.
-  const everyone = authorsOfEach.some((authors) => authors.length === 0) ? [] : authorsOfEach.flat();
-  const together = await fetchRules(context, tip, cluster, everyone);
-  const all = [
-    together,
-    ...(await Promise.all(authorsOfEach.map((authors) => fetchRules(context, tip, cluster, authors)))),
-  ];
-  return { ...together, ...strictestProtection(all), ...firstEnvironments(all), ...strictestTiming(all) };
-}
-
 /** A pull request's plan shows the rest of a partial apply, so one that people review can stand in for the cluster issue. */
 async function isAnyReviewed(context: ActionContext, cluster: Cluster, pulls: PendingPull[]): Promise<boolean> {
   for (const { threadRef } of pulls)
-    if (needsReview(await fetchRules(context, threadRef.policyAt, cluster, threadRef.authors))) return true;
+    if (await isSureOfReview(context, threadRef.policyAt, cluster, threadRef.authors)) return true;
   return false;
 }
 

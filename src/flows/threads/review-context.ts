@@ -7,6 +7,7 @@ import {
   type ApprovalRequirement,
   type ApproverContext,
 } from "../../gate/approvers.ts";
+import { KINDS_OR_NONE, limitGovernance } from "../../gate/plan-rules.ts";
 import type { Forge, PullRequest } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
@@ -42,15 +43,15 @@ export async function fetchReviewContext(
   const thread = threadRecord(threadRef, snapshot);
   const { governance, findings } = await fetchGovernance(context, threadRef.policyAt);
   const people = [...new Set([...commenters, ...[...thread.approvals, ...thread.lgtms].map(({ by }) => by)])];
-  const requirements = Object.values(thread.plans).flatMap((record) =>
-    approvalRequirements(record, thread.authors, governance),
+  // A plan is also judged without the rules that select it by its kind.
+  const cases = [...new Set(KINDS_OR_NONE.map((kind) => limitGovernance(governance, kind)))].flatMap((limited) =>
+    Object.values(thread.plans).map((record) => [record, thread.authors, limited] as const),
   );
+  const requirements = cases.flatMap((one) => approvalRequirements(...one));
   const mayHaveEmergency = commenters.length > 0 || thread.approvals.some(({ emergency }) => emergency);
   const groups = [
     ...requirements.flatMap((requirement) => requirement.groups),
-    ...(mayHaveEmergency ? Object.values(thread.plans) : []).flatMap((record) =>
-      onCallFor(record, thread.authors, governance),
-    ),
+    ...(mayHaveEmergency ? cases.flatMap((one) => onCallFor(...one)) : []),
   ];
   const [rights, teams] = await Promise.all([
     Promise.all(people.map((login) => forge.canWrite(login))),
