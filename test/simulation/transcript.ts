@@ -1,7 +1,7 @@
 import { OBJECTS, type ObjectChange } from "./cloud.ts";
 import { planCommentsOn, type Thread } from "./github.ts";
 import type { Job, Machine } from "./runner.ts";
-import { clusterOf, DEPENDENT_STAGE } from "./specs.ts";
+import { clusterOf, DEPENDENT_STAGE, READING_STAGE } from "./specs.ts";
 import type { World } from "./world.ts";
 
 /** A command as somebody typed it. */
@@ -111,10 +111,15 @@ export class Transcript {
     const notes = [...new Set(text.match(/(?<=shown)\d+/g))];
     const plans = notes.map((note) => JSON.parse(this.plans[Number(note)]) as StagePlan);
     const shown = plans.flatMap(({ changes }) => changes.map((change) => ({ change })));
-    if (!/\bapps\b.*\bdeferred\b/.test(text)) return shown;
     const isNew = plans.some(({ cluster, createsCluster }) => createsCluster && DEPENDENT_STAGE.startsWith(cluster));
-    const actions: ObjectChange["action"][] = isNew ? ["create", "update"] : ["create"];
-    const changes = OBJECTS.flatMap((name) => actions.map((action) => ({ key: `${DEPENDENT_STAGE}/${name}`, action })));
+    const allOf = (stage: string, action: ObjectChange["action"]) =>
+      OBJECTS.map((name) => ({ key: `${stage}/${name}`, action }));
+    const defersApps = /\bapps\b.*\bdeferred\b/.test(text);
+    const changes = [
+      ...(defersApps ? allOf(DEPENDENT_STAGE, "create") : []),
+      ...(defersApps && isNew ? allOf(DEPENDENT_STAGE, "update") : []),
+      ...(/Stage infra of bb\d? is \*\*deferred/.test(text) ? allOf(READING_STAGE, "create") : []),
+    ];
     return [...shown, ...changes.map((change) => ({ change, deferred: true }))];
   }
 }
