@@ -25,7 +25,9 @@ export interface InitFlags {
 const ACTION_PLACEHOLDER = "OWNER/slipway@v1";
 const WORKFLOW_PATH = ".github/workflows/slipway.yml";
 const POLICY_PATH = ".github/slipway.yaml";
-const POLICY_TEXT = `# Who must approve what. Every rule that matches a cluster applies, and later values win.
+const POLICY_TEXT = `dashboard: true # an issue that shows where each cluster stands
+
+# Who must approve what. Every rule that matches a cluster applies, and later values win.
 rules:
   - approvals: 1 # from OWNERS, else CODEOWNERS, else anyone with write access
   # - clusters: "prod*"

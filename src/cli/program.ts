@@ -9,7 +9,7 @@ import { listInputs } from "./inputs.ts";
 import { list, validate } from "./inspect.ts";
 import { plan, type PlanFlags } from "./plan.ts";
 import { render } from "./render.ts";
-import { status } from "./status.ts";
+import { log, status } from "./status.ts";
 import { printError, printOutput } from "./streams.ts";
 
 const HELP_FOOTER = `
@@ -91,8 +91,15 @@ export async function runCli(args: string[]): Promise<number> {
   program
     .command("status")
     .description("say where each cluster stands: applied, due, parked, locked or drifted")
+    .argument("[cluster...]", "by default, all")
     .addOption(jsonOption)
-    .action(keepExitCode((flags: { json?: boolean }) => status(flags)));
+    .action(keepExitCode((names: string[], flags: { json?: boolean }) => status(names, flags)));
+  program
+    .command("log")
+    .description("say who approved and applied what, and when")
+    .argument("[cluster]", "by default, all")
+    .addOption(jsonOption)
+    .action(keepExitCode((name: string | undefined, flags: { json?: boolean }) => log(name, flags)));
   program
     .command("inputs")
     .description("list the files that affect a cluster, each with the reason")

@@ -35,13 +35,18 @@ export const COMMANDS = [
     meaning: "Start no apply there, or with no cluster named anywhere. It works on any issue or pull request",
   },
   { name: "unfreeze", usage: "[CLUSTER…]", meaning: "End a freeze" },
+  {
+    name: "status",
+    usage: "[CLUSTER…]",
+    meaning: "Reply with where each cluster stands. It works on any issue or pull request",
+  },
   { name: "help", usage: "", meaning: "List the commands" },
 ] as const satisfies CommandSpec[];
 
 export type CommandName = (typeof COMMANDS)[number]["name"];
 
 /** These belong to no thread, so they work on any issue or pull request. */
-export const ANYWHERE: readonly CommandName[] = ["freeze", "unfreeze"];
+export const ANYWHERE: readonly CommandName[] = ["freeze", "unfreeze", "status"];
 
 export type BotCommand =
   | { kind: "plan"; clusters: string[]; replace: string[]; part?: PlanPart; upgrade: boolean }
@@ -64,6 +69,7 @@ export type BotCommand =
   /** `words` are the clusters and then the reason. Only the clusters' names tell where that begins. */
   | { kind: "freeze"; words: string[]; forMs?: number }
   | { kind: "unfreeze"; clusters: string[] }
+  | { kind: "status"; clusters: string[] }
   | { kind: "help" }
   | { kind: "mistyped"; typed: string; meant: string }
   | { kind: "bad-usage"; problem: string; usage: string };

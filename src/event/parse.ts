@@ -113,7 +113,8 @@ function parseArguments(name: CommandName, rest: string): BotCommand | string {
       return { kind: "ok-to-test", commit: commit?.toLowerCase() };
     }
     case "unfreeze":
-      return { kind: "unfreeze", clusters };
+    case "status":
+      return { kind: name, clusters };
     case "unlock":
       return words.length === 1 && words[0] ? { kind: "unlock", cluster: words[0] } : "It takes one cluster.";
     default:

@@ -1,6 +1,7 @@
 import type { Trigger } from "../event/trigger.ts";
 import { Problem } from "../model/problem.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
+import { withDashboard } from "./dashboard/update-dashboard.ts";
 import { routeDue, type RouteDueOptions } from "./default-branch/route-due.ts";
 import { addStillParked, concerns } from "./default-branch/still-parked.ts";
 import { findWaitingThreads } from "./default-branch/waiting-threads.ts";
@@ -17,8 +18,13 @@ export const MAX_ROUNDS = 10;
 
 /** `mode: auto`: route, run and report in one process, and then look again for work that came up meanwhile. */
 export async function reconcile(context: ActionContext, trigger: Trigger): Promise<RunReport & { note?: string }> {
+  const first = await route(context, trigger);
+  return withDashboard(context, first, () => runRounds(context, trigger, first));
+}
+
+async function runRounds(context: ActionContext, trigger: Trigger, first: Routing) {
   const totals = newTotals();
-  let routing = await route(context, trigger);
+  let routing = first;
   const { note } = routing;
   if (routing.looksAgain)
     await pruneFinishedThreads(context, { withNextWrite: routing.work.some(({ phase }) => phase === "apply") });

@@ -4,7 +4,9 @@ import { allInOrder } from "../lib/all-in-order.ts";
 import type { Comment, PullRequest } from "../model/forge.ts";
 import { JUST_READ_MS } from "../model/ledger.ts";
 import type { ThreadRecord } from "../model/thread.ts";
+import { dashboardIssue } from "../state/dashboard.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
+import { answerOnDashboard } from "./dashboard/run-commands.ts";
 import { wasMergedBeforeRename } from "./default-branch/renamed-branch.ts";
 import { routeDue } from "./default-branch/route-due.ts";
 import { fetchTipAndLedger, startFetching } from "./pull-request/head-start.ts";
@@ -44,7 +46,8 @@ export async function route(context: ActionContext, trigger: Trigger): Promise<R
 
   const changesWaits = trigger.kind === "comment" && (await runAnywhereCommands(context, trigger));
   const routing = await routeThread(context, trigger, changesWaits);
-  if (routing.pull) return routing;
+  if (routing.pull)
+    return { ...routing, hasDashboard: changesWaits && dashboardIssue(await ledger.read(Infinity)) !== undefined };
   const allThreads = trigger.kind === "comment" && (await wasForwarded(context, trigger));
   if (!allThreads && (!changesWaits || routing.looksAgain)) return routing;
   return { ...(await routeDue(context, await fetchTip(context), { allThreads })), threadRefs: routing.threadRefs };
@@ -75,6 +78,10 @@ async function routeThread(
   }
   const tip = await (started ? started() : fetchTipAndLedger(context));
   const threadRef = pull ? await resolvePull(context, pull, tip) : await resolveIssue(context, trigger.number, tip);
+  if (!threadRef && trigger.kind === "comment" && trigger.number === dashboardIssue(await ledger.read(Infinity))) {
+    await answerOnDashboard(context, trigger, tip);
+    return routeDue(context, tip, { allThreads: true });
+  }
   if (!threadRef) {
     if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "not-a-cluster-issue" }, tip);
     return newRouting({ note: "It is not a cluster issue." });

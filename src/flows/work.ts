@@ -152,6 +152,8 @@ export interface Routing {
   looksAgain: boolean;
   /** It belongs to a sweep, which leaves every parked cluster named in an open issue. */
   listsParked?: boolean;
+  /** It may change what the dashboard shows, and the policy or the ledger has one. */
+  hasDashboard?: boolean;
   /** For the job summary. They do not fail the run. */
   warnings?: Finding[];
   /** Why there is nothing to do. */

@@ -93,7 +93,7 @@ function findApprovedPlans(
     if (!isShown || planRequestFor(thread, cluster)) return { approved: [], lacking: [{ kind: "not-planned" }] };
   }
   const open = gates.filter(({ blockers }) => blockers.length === 0);
-  const approved = open.map(({ record }) => toApprovedPlan(thread, record));
+  const approved = open.map(({ record, approvedBy }) => ({ ...toApprovedPlan(thread, record), approvedBy }));
   const emergencies = open.flatMap((gate) => gate.emergencies ?? []);
   const needsNoPlan = !needsReview(rules) && !rules.checks.some(canBlock) && thread.kind === "pull" && !newest;
   if (approved.length > 0 || needsNoPlan) return { approved, lacking: [], emergencies };

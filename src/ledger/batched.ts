@@ -42,6 +42,7 @@ class Draft {
   private readonly clusters = new Map<string, ClusterRecord | undefined>();
   private readonly threads = new Map<number, ThreadRecord>();
   private freezes: LedgerWrite["freezes"];
+  private dashboard: LedgerWrite["dashboard"];
   private readonly prune = new Set<number>();
   private readonly writers: Update[] = [];
 
@@ -51,9 +52,11 @@ class Draft {
   add(update: Update): PromiseSettledResult<unknown> {
     try {
       const { write = {}, result } = update.decide(this.toSnapshot());
-      const { forget = [], clusters = [], threads = [], prune = [], freezes } = write;
-      if (forget.length + clusters.length + threads.length + prune.length > 0 || freezes) this.writers.push(update);
+      const { forget = [], clusters = [], threads = [], prune = [], freezes, dashboard } = write;
+      if (forget.length + clusters.length + threads.length + prune.length > 0 || freezes || dashboard)
+        this.writers.push(update);
       this.freezes = freezes ?? this.freezes;
+      this.dashboard = dashboard ?? this.dashboard;
       for (const name of forget) this.clusters.set(name, undefined);
       for (const record of clusters) this.clusters.set(record.name, record);
       for (const record of threads) this.threads.set(record.number, record);
@@ -75,13 +78,14 @@ class Draft {
       forget: [...this.clusters].flatMap(([name, record]) => (record ? [] : name)),
       threads: [...this.threads.values()],
       freezes: this.freezes,
+      dashboard: this.dashboard,
       prune: [...this.prune],
       message: messageOf(this.writers),
     };
   }
 
   private toSnapshot(): LedgerSnapshot {
-    const { base, clusters, threads, freezes } = this;
+    const { base, clusters, threads, freezes, dashboard } = this;
     if (this.isEmpty()) return base;
     const isKept = (name: string) => !clusters.has(name) || clusters.get(name) !== undefined;
     return {
@@ -91,6 +95,7 @@ class Draft {
       cluster: (name) => (clusters.has(name) ? clusters.get(name) : base.cluster(name)),
       thread: (number) => threads.get(number) ?? base.thread(number),
       freezes: () => freezes ?? base.freezes(),
+      dashboard: () => dashboard ?? base.dashboard(),
     };
   }
 }

@@ -1,11 +1,11 @@
 import type { FreezeRecord } from "../model/freeze.ts";
-import type { ClusterRecord } from "../model/ledger.ts";
+import type { ClusterRecord, DashboardRecord } from "../model/ledger.ts";
 import type { ThreadRecord } from "../model/thread.ts";
 import { damaged, decode, type RecordFormat } from "./schema.ts";
 
 const COMMIT = /^[\da-f]{40}(?:[\da-f]{24})?$/;
 
-export type StoredRecord = ClusterRecord | ThreadRecord | FreezeRecord;
+export type StoredRecord = ClusterRecord | ThreadRecord | FreezeRecord | DashboardRecord;
 
 /** Like `decode`, but a record is also damaged if what it names could be no commit or plan. */
 export function readRecord<R extends StoredRecord, Key>(
@@ -21,7 +21,7 @@ export function readRecord<R extends StoredRecord, Key>(
 }
 
 function findBadReference(record: StoredRecord): string | undefined {
-  if ("freezes" in record && "seenComments" in record) return undefined;
+  if (!("name" in record) && !("number" in record)) return undefined;
   const isThread = "revisions" in record && "number" in record;
   const commits: unknown[] = isThread ? [record.policyAt, ...record.revisions.map(({ head }) => head)] : [record.since];
   const short = commits.find((commit) => commit !== undefined && !(typeof commit === "string" && COMMIT.test(commit)));

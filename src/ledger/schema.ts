@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { attributeSchema, changeSchema } from "../model/change.ts";
 import type { FreezeRecord } from "../model/freeze.ts";
-import type { ClusterRecord } from "../model/ledger.ts";
+import type { ClusterRecord, DashboardRecord } from "../model/ledger.ts";
 import { planPartSchema } from "../model/part.ts";
 import { pinsSchema, planDataSchema } from "../model/plan.ts";
 import { Problem } from "../model/problem.ts";
@@ -47,7 +47,9 @@ const cluster = z.object({
     .optional(),
   outputs: byName(byName(z.object({}))).optional(),
   inFlight: z.object({ stage: text, sources: texts, changes: z.array(changeSchema) }).optional(),
-  parked: z.object({ why: text, inputs: text, nudges: byName(count) }).optional(),
+  parked: z
+    .object({ why: text, inputs: text, nudges: byName(count), blockers: texts.optional(), error: text.optional() })
+    .optional(),
   waiting: z.object({ waits: z.array(z.object({ kind: text })), since: time, told: byName(count) }).optional(),
   waited: z.array(z.object({ from: time, to: time.optional(), threads: z.array(count) })).optional(),
   driftCheckedAt: time.optional(),
@@ -66,12 +68,22 @@ const cluster = z.object({
     .optional(),
   pins: byName(pinsSchema),
   identity: byName(text),
+  kubernetes: byName(text).optional(),
   firstApplyAt: time.optional(),
   sealedAssets: byName(text),
   seq: count,
   journal: z.array(
     z.object({ seq: count, stage: text, address: text, action: text, done: z.boolean(), sources: texts, attributes }),
   ),
+  history: z
+    .array(
+      z.object({
+        at: time,
+        threads: z.array(z.object({ number: count, approvedBy: texts })),
+        journal: z.object({ after: count, upTo: count }),
+      }),
+    )
+    .optional(),
   voidBefore: count.optional(),
   overrides: z
     .array(z.object({ id: text, kind: text, by: text, at: time, commit: text, overtook: z.array(count) }))
@@ -162,6 +174,13 @@ export const FREEZES: RecordFormat<FreezeRecord, undefined> = {
   fields: {},
   keyOf: () => undefined,
   pathOf: () => "freezes.json",
+};
+
+export const DASHBOARD: RecordFormat<DashboardRecord, undefined> = {
+  schema: z.object({ issue: count.optional() }),
+  fields: {},
+  keyOf: () => undefined,
+  pathOf: () => "dashboard.json",
 };
 
 export function clusterNameAt(path: string): string | undefined {

@@ -5,7 +5,16 @@ import { threadsNamedBy, type Decide, type LedgerSnapshot, type LedgerWrite } fr
 import { addPruned, INDEX_PATH } from "./pruned-index.ts";
 import { PrunedThreads } from "./pruned-threads.ts";
 import { readRecord, type StoredRecord } from "./references.ts";
-import { clusterNameAt, CLUSTERS, encode, formatStored, FREEZES, threadNumberAt, THREADS } from "./schema.ts";
+import {
+  clusterNameAt,
+  CLUSTERS,
+  DASHBOARD,
+  encode,
+  formatStored,
+  FREEZES,
+  threadNumberAt,
+  THREADS,
+} from "./schema.ts";
 import type { LedgerFiles, RecordFormat } from "./schema.ts";
 
 /** A snapshot, with what it was opened from. */
@@ -33,6 +42,7 @@ export function openSnapshot(files: LedgerFiles, pruned = new PrunedThreads()): 
   const clusterNames = () => files.paths.flatMap((path) => clusterNameAt(path) ?? []).sort();
   const cluster = cachedReader(CLUSTERS, (name) => files.text(CLUSTERS.pathOf(name)));
   const freezes = cachedReader(FREEZES, (key) => files.text(FREEZES.pathOf(key)));
+  const dashboard = cachedReader(DASHBOARD, (key) => files.text(DASHBOARD.pathOf(key)));
   return {
     files,
     pruned,
@@ -41,6 +51,7 @@ export function openSnapshot(files: LedgerFiles, pruned = new PrunedThreads()): 
     cluster,
     thread: cachedReader(THREADS, (number) => pruned.textOf(files, number)),
     freezes: () => freezes(undefined) ?? NO_FREEZES,
+    dashboard: () => dashboard(undefined) ?? {},
     async recall(number) {
       pruned.followed.add(number);
       await pruned.fetchFollowed(files);
@@ -89,6 +100,7 @@ export function filesToWrite(snapshot: StoredSnapshot, write: LedgerWrite = {}):
   for (const record of write.clusters ?? []) put(CLUSTERS, record, snapshot.cluster(record.name));
   for (const record of write.threads ?? []) put(THREADS, record, snapshot.thread(record.number));
   if (write.freezes) put(FREEZES, write.freezes, snapshot.freezes());
+  if (write.dashboard) put(DASHBOARD, write.dashboard, snapshot.dashboard());
 
   // Every run reads the threads that a cluster names, so those are always at the tip.
   for (const number of new Set(write.clusters?.flatMap(threadsNamedBy))) {

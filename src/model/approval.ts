@@ -16,6 +16,8 @@ export interface ApprovedPlan {
   plan: ClusterPlan<Digest>;
   /** The length of the journal when it was planned. */
   seq: number;
+  /** On a thread: those whose approval of it counts. */
+  approvedBy?: string[];
 }
 
 /** A fresh change that no approval covers. */
@@ -165,6 +167,9 @@ export type Refusal =
   | { kind: "no-hold"; heldOn: number[] }
   | { kind: "nothing-to-cancel"; what: "approval" | "lgtm" }
   | { kind: "not-a-cluster-issue" }
+  /** `threads` are those of the clusters that it names. */
+  | { kind: "not-on-dashboard"; threads: number[] }
+  | { kind: "no-thread"; cluster: string }
   | { kind: "other-base"; branch: string }
   | { kind: "closed" }
   | { kind: "locked-since"; cluster: string; by: string }

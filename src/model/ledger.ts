@@ -1,9 +1,11 @@
 import type { Digest } from "../lib/digest.ts";
+import type { Blocker } from "./approval.ts";
 import type { Action, Attribute, Change } from "./change.ts";
 import type { ReadyCheck } from "./cluster.ts";
 import type { RecordedOutputs, UpstreamChange } from "./dependency.ts";
 import type { RunId } from "./forge.ts";
 import type { FreezeRecord } from "./freeze.ts";
+import type { HistoryEntry } from "./history.ts";
 import type { ObservedInputs } from "./inputs.ts";
 import type { LockHolder } from "./lock-holder.ts";
 import type { Override } from "./override.ts";
@@ -50,6 +52,9 @@ export interface Parked {
   why: "blocked" | "failed";
   /** What failed was a plan, and no apply began. */
   inPlan?: boolean;
+  /** For display only: what blocked it, or the first line of what it failed with. */
+  blockers?: Blocker["kind"][];
+  error?: string;
   /** Changed inputs resume it, and so does a thread whose `resumeCountFor` it has passed the one here. */
   inputs: Digest;
   resumeCounts: Record<string, number>;
@@ -141,6 +146,8 @@ export interface ClusterRecord {
   identity: Record<string, string>;
   /** Where each stage's state is kept, as `PlannedStage.stateAt` has it. */
   states?: Record<string, Digest>;
+  /** By stage: the version of its control plane. */
+  kubernetes?: Record<string, string>;
   /** Stages that were torn down. */
   gone?: string[];
   /** The whole cluster was torn down or abandoned, so its spec may be deleted. */
@@ -155,10 +162,17 @@ export interface ClusterRecord {
   /** The last `seq` that was given out. The journal keeps only its newest entries. */
   seq: number;
   journal: JournalEntry[];
+  /** Its newest applies, oldest first. */
+  history?: HistoryEntry[];
   /** Plans made before this `seq` approve nothing: somebody has used `--break-glass` since. */
   voidBefore?: number;
   /** Its newest emergencies and break-glass applies, oldest first. */
   overrides?: Override[];
+}
+
+/** Which issue is the dashboard, so that no run has to search for it. */
+export interface DashboardRecord {
+  issue?: number;
 }
 
 /** The threads that are read for a cluster's sake, whatever started the run. */
@@ -179,6 +193,7 @@ export interface LedgerSnapshot {
   /** Throws for a pruned thread that was neither recalled nor followed. It never gives nothing for one. */
   thread(number: number): ThreadRecord | undefined;
   freezes(): FreezeRecord;
+  dashboard(): DashboardRecord;
   /** Fetches a thread from the log if it was pruned, and follows it. */
   recall(number: number): Promise<void>;
   /** The threads at the tip that no cluster names, and that this process has not asked about. */
@@ -189,6 +204,7 @@ export interface LedgerWrite {
   clusters?: ClusterRecord[];
   threads?: ThreadRecord[];
   freezes?: FreezeRecord;
+  dashboard?: DashboardRecord;
   /** Names of clusters whose record goes. */
   forget?: string[];
   /** Threads whose record leaves the tip if it is idle. It stays in the log, and returns when it is next written. */

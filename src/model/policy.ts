@@ -48,6 +48,7 @@ export interface Rule extends Partial<Rules> {
 export interface Policy {
   commandPrefix: string;
   labels: boolean;
+  dashboard?: boolean;
   /** Never changed in place: what they come to is remembered for each policy. */
   readonly rules: readonly Rule[];
 }

@@ -47,3 +47,9 @@ export interface WaitSpan {
 export function isOverdue(wait: Wait): boolean {
   return wait.kind === "soak" && wait.overdue === true;
 }
+
+/** The command with which an approver ends a wait, without its prefix. Only an emergency passes a window. */
+export function commandThatEnds({ kind }: Wait, cluster: string): string[] | undefined {
+  if (kind === "window") return undefined;
+  return kind === "freeze" ? ["unfreeze", cluster] : ["apply", cluster, "--skip-after"];
+}

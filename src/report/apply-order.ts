@@ -4,7 +4,7 @@ import { splitIntoPhases, type RolloutPart } from "../plan/phases.ts";
 import { joinBlocks, codeBlock, escapeName } from "./markdown.ts";
 
 const MAX_STEPS = 12;
-const MAX_EDGES = 30;
+export const MAX_EDGES = 30;
 const MAX_DIAGRAMS = 3;
 
 function describePart({ kind, name: group = "" }: RolloutPart): string {
@@ -31,7 +31,7 @@ export function listApplySteps({ stages }: ClusterPlan<unknown>): string[] {
 }
 
 /** Escapes special characters as Mermaid entities, such as `#35;`, so that none is read as syntax. */
-function escapeLabel(text: string): string {
+export function escapeLabel(text: string): string {
   const short = text.length > 60 ? `…${text.slice(-59)}` : text;
   return short.replace(/[^\w .,:…-]/gu, (char) => `#${char.codePointAt(0)};`);
 }

@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../model/diagnostic.ts";
 import type { Finding, Location } from "../model/problem.ts";
-import type { Formatter } from "./formatter.ts";
+import { commentFormatter, type Formatter } from "./formatter.ts";
 import { joinSentences, nonEmpty } from "./phrases.ts";
 import { splitToolOutput } from "./plain.ts";
 
@@ -13,6 +13,11 @@ export function locationText({ file, line }: Location): string {
 export function findingLine({ at, what, fix }: Finding, format: Formatter): string {
   const place = at && `${format.code(locationText(at))}${at.key ? ` (${format.code(at.key)})` : ""}:`;
   return joinSentences(place, format.prose(what), format.prose(fix));
+}
+
+/** For the job summary. */
+export function warningLine(warning: Finding): string {
+  return `**Warning:** ${findingLine(warning, commentFormatter("/"))}\n`;
 }
 
 /** A tool's error as it would print it. */

@@ -13,6 +13,15 @@ export function joinList<T>(items: readonly T[], show: (item: T) => string, join
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} ${joiner} ${shown.at(-1)}`;
 }
 
+export function listThreads(threads: readonly number[], joiner = "and", max = 5): string {
+  return joinList(threads, (number) => `#${number}`, joiner, max);
+}
+
+/** As in "2027-01-04 09:00 UTC". */
+export function formatIsoTime(iso: string): string {
+  return `${iso.slice(0, 16).replace("T", " ")} UTC`;
+}
+
 export function capitalise(words: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }

@@ -36,3 +36,12 @@ export function escapeWorkflowCommands(line: string): string {
   if (!/::|##\[/.test(line)) return line;
   return line.replace(/^(\s*)::/, "$1\\::").replaceAll("##[", "##\\[");
 }
+
+/** A line of a terminal for each row. */
+export function alignColumns(rows: string[][]): string[] {
+  const cells = rows.map((row) => row.map(escapeInvisible));
+  const widths: number[] = [];
+  for (const row of cells) row.forEach(({ length }, index) => (widths[index] = Math.max(widths[index] ?? 0, length)));
+  const align = (row: string[]) => row.flatMap((cell, index) => (widths[index] ? cell.padEnd(widths[index]) : []));
+  return cells.map((row) => escapeWorkflowCommands(align(row).join("  ").trimEnd()));
+}

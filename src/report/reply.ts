@@ -5,7 +5,7 @@ import { COMMENT_LIMIT, takeLines, takeBlocks } from "./size-limit.ts";
 import { joinBlocks, bullet, codeSpan, commandSpan, tableRow } from "./markdown.ts";
 import { approveCommands } from "./next-step.ts";
 import { describeApprovers, commentFormatter } from "./formatter.ts";
-import { joinSentences, joinList } from "./phrases.ts";
+import { joinSentences, joinList, listThreads } from "./phrases.ts";
 import { describeSkew } from "./skew.ts";
 
 /** A command's name and arguments, whether or not they come with the prefix. */
@@ -106,6 +106,10 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
         : "There is no LGTM here that you could cancel.";
     case "not-a-cluster-issue":
       return "This is not a cluster issue. Commands work on pull requests, and on the issues in which Slipway shows a plan.";
+    case "not-on-dashboard":
+      return `The dashboard shows no plan, so this command has nothing to act on here. Comment on ${listThreads(refusal.threads, "or") || "the pull request or cluster issue"}.`;
+    case "no-thread":
+      return `Nothing waits to be applied to ${name(refusal.cluster)}.`;
     case "other-base":
       return `Slipway acts only on pull requests into ${codeSpan(refusal.branch)}.`;
     case "closed":

@@ -1,17 +1,23 @@
+import type { ClusterStatus, StatusReason } from "../model/cluster-status.ts";
 import type { LockHolder } from "../model/lock-holder.ts";
-import { joinList, joinSentences, nonEmpty, shortSha } from "./phrases.ts";
-import { escapeInvisible, escapeWorkflowCommands } from "./plain.ts";
+import type { Wait } from "../model/wait.ts";
+import { describeOrigin } from "./apply-log.ts";
+import { CLI_FORMATTER, type Formatter } from "./formatter.ts";
+import { formatIsoTime, joinList, joinSentences, listThreads, shortSha } from "./phrases.ts";
+import { alignColumns } from "./plain.ts";
+import { describeWaits } from "./wait.ts";
 
-const REASONS = {
+const REASONS: Record<StatusReason, string> = {
   "never-applied": "Slipway has no record of it yet. If it is running already, its plan will be empty.",
   "inputs-changed": "Its files have changed since the last apply.",
   "upstream-changed": "An output that it reads has changed since the last apply.",
   "changed-input": "An input from outside git has changed its plan.",
   "partly-applied": "It is partly applied.",
   unfinished: "An apply did not finish.",
-  postponed: "It is approved, and waits for a freeze, a window or a soak.",
+  postponed: "It is approved, and the next run applies it.",
   requested: "A retry was requested.",
   "no-spec": "It has no spec in this checkout.",
+  retired: "It was torn down or abandoned.",
   blocked: "It is waiting for an approval or a command.",
   failed: "Its apply failed.",
   waits: "It is waiting for other clusters to be applied.",
@@ -20,52 +26,56 @@ const REASONS = {
   tool: "Terraform or Helm left a lock, or the state is not the one expected. Check it, then unlock it.",
 };
 
-/** One entry of `slipway status --json`. Times are ISO 8601. */
-export interface ClusterStatus {
-  name: string;
-  state: "applied" | "due" | "parked" | "locked" | "drifted" | "unreadable";
-  why?: keyof typeof REASONS;
-  /** The pull requests and issues where commands for it are given. */
-  threads: number[];
-  /** When it last matched git. */
-  applied?: { commit: string; at: string };
-  lock?: { holder: LockHolder; since: string };
-  waitsFor?: string[];
-  rescued?: string;
+function describeHolder(holder: LockHolder, { code }: Formatter): string {
+  return holder.kind === "person" ? code(holder.name) : `workflow run ${holder.run}, attempt ${holder.attempt},`;
 }
 
-function formatTime(iso: string): string {
-  return `${iso.slice(0, 16).replace("T", " ")} UTC`;
+function describeFreeze(wait: Wait, { code, text }: Formatter): string | false {
+  if (wait.kind !== "freeze") return false;
+  const until = wait.until === undefined ? "" : ` until ${formatIsoTime(new Date(wait.until).toISOString())}`;
+  return `Frozen by ${code(wait.by)} on #${wait.thread}${until} (“${text(wait.reason)}”).`;
 }
 
-function describeHolder(holder: LockHolder): string {
-  return holder.kind === "person" ? holder.name : `workflow run ${holder.run}, attempt ${holder.attempt},`;
+function describeReason({ state, why, waitsFor, waits, holds, error }: ClusterStatus, format: Formatter) {
+  if (why === "waits" && waitsFor) return `It is waiting for ${joinList(waitsFor, format.name)} to be applied.`;
+  if (why === "no-spec" && !format.cli) return "Its spec is gone or invalid, so nothing manages it.";
+  if (why === "failed" && error) return `It failed: ${format.code(error, 200)}.`;
+  if ((why === "postponed" && waits) || (why === "blocked" && holds)) return undefined;
+  if (state === "unreadable" && !format.cli) return "Its record in the ledger cannot be read.";
+  return why ? REASONS[why] : state === "drifted" && "It was changed outside git.";
 }
 
-function describeStatus({ state, why, threads, applied, lock, waitsFor, rescued }: ClusterStatus): string {
+/** Why a cluster is not as git has it, or would not follow a change. Empty when all is well. */
+export function describeStanding(status: ClusterStatus, format: Formatter): string {
+  const { lock, rescued, holds = [], waits = [], until } = status;
+  const { code, text } = format;
+  const timed = waits.filter(({ kind }) => kind !== "freeze");
   return joinSentences(
-    lock && `Locked by ${describeHolder(lock.holder)} since ${formatTime(lock.since)}.`,
-    state === "drifted" && !why && "It was changed outside git.",
-    why === "waits" && waitsFor
-      ? `It is waiting for ${joinList(waitsFor, String)} to be applied.`
-      : why && REASONS[why],
-    rescued && `The state was rescued to ${rescued}.`,
-    threads.length > 0 && `See ${joinList(threads, (number) => `#${number}`)}.`,
-    applied && `Last in sync with ${shortSha(applied.commit)} on ${formatTime(applied.at)}.`,
+    lock && `Locked by ${describeHolder(lock.holder, format)} since ${formatIsoTime(lock.since)}.`,
+    describeReason(status, format),
+    rescued && `The state was rescued to ${code(rescued)}.`,
+    ...holds.map(({ by, reason, thread }) =>
+      joinSentences(`On hold by ${code(by)} on #${thread}`, reason.trim() && `(“${text(reason)}”)`).concat("."),
+    ),
+    ...waits.map((wait) => describeFreeze(wait, format)),
+    timed.length > 0 && `Waits ${describeWaits(timed, format)}.`,
+    until && `The first run after ${formatIsoTime(until)} applies it.`,
+  );
+}
+
+function describeStatus(status: ClusterStatus): string {
+  const { threads, applied, kubernetes, last } = status;
+  return joinSentences(
+    describeStanding(status, CLI_FORMATTER),
+    threads.length > 0 && `See ${listThreads(threads)}.`,
+    applied && `Last in sync with ${shortSha(applied.commit)} on ${formatIsoTime(applied.at)}.`,
+    kubernetes && `Kubernetes ${kubernetes}.`,
+    last && `Last change: ${describeOrigin(last, CLI_FORMATTER)}.`,
   );
 }
 
 /** One line per cluster. */
 export function statusText(clusters: ClusterStatus[]): string {
   if (clusters.length === 0) return "There is no cluster spec, and the ledger has no record.";
-  const widest = (texts: string[]) => texts.reduce((most, { length }) => Math.max(most, length), 0);
-  const [names, states] = [widest(clusters.map(({ name }) => name)), widest(clusters.map(({ state }) => state))];
-  return clusters
-    .map((one) =>
-      nonEmpty([one.name.padEnd(names), one.state.padEnd(states), describeStatus(one)])
-        .join("  ")
-        .trimEnd(),
-    )
-    .map((line) => escapeWorkflowCommands(escapeInvisible(line)))
-    .join("\n");
+  return alignColumns(clusters.map((one) => [one.name, one.state, describeStatus(one)])).join("\n");
 }

@@ -1,5 +1,13 @@
 import { formatDuration } from "../lib/duration.ts";
-import { DAYS, isOverdue, type ApplyWindow, type Day, type Wait, type Waiting } from "../model/wait.ts";
+import {
+  commandThatEnds,
+  DAYS,
+  isOverdue,
+  type ApplyWindow,
+  type Day,
+  type Wait,
+  type Waiting,
+} from "../model/wait.ts";
 import type { Formatter } from "./formatter.ts";
 import { capitalise, joinList, joinSentences } from "./phrases.ts";
 
@@ -40,10 +48,9 @@ export function describeWait(wait: Wait, { code, name, text }: Formatter): strin
   }
 }
 
-/** The command with which an approver ends a wait. Only an emergency passes a window. */
-export function waitCommand({ kind }: Wait, cluster: string, { command }: Formatter): string | undefined {
-  if (kind === "window") return undefined;
-  return kind === "freeze" ? command("unfreeze", cluster) : command("apply", cluster, "--skip-after");
+function waitCommand(wait: Wait, cluster: string, { command }: Formatter): string | undefined {
+  const words = commandThatEnds(wait, cluster);
+  return words && command(...words);
 }
 
 export function describeWaits(waits: Wait[], format: Formatter): string {

@@ -85,6 +85,7 @@ export const policySchema: z.ZodType<Policy> = mapping({
     'Start it with "/", as in "/" or "/slipway " (with the quotes, to keep the space).',
   ).default("/"),
   labels: booleanFlag.default(true),
+  dashboard: booleanFlag.optional(),
   rules: z.preprocess((value) => value ?? [], z.array(rule)).default([]),
 });
 

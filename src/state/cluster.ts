@@ -10,6 +10,7 @@ import { endWait } from "./waiting.ts";
 
 /** Once a cluster has converged, older journal entries only serve approvals that are still open. */
 const KEPT_JOURNAL_ENTRIES = 500;
+const KEPT_ERROR_LENGTH = 300;
 
 export function newClusterRecord(name: string): ClusterRecord {
   return {
@@ -50,6 +51,7 @@ export function converge(record: ClusterRecord, cluster: Cluster, converged: Con
     identity: ofCurrentStages(record.identity),
     states: ofCurrentStages(record.states),
     pins: ofCurrentStages(record.pins),
+    kubernetes: record.kubernetes && ofCurrentStages(record.kubernetes),
     gone: record.gone?.filter(isStage),
   };
   if (cluster.state === "present") return { ...matching, retired: undefined };
@@ -111,7 +113,17 @@ export function park(record: ClusterRecord, { result, inputs, resumeCounts, run,
   const waitsFor = only?.kind === "waits-for" && !other ? only.after : undefined;
   const why = result.result === "blocked" ? "blocked" : "failed";
   const inPlan = failedToPlan(result) || undefined;
-  return { ...endWait(record, at), parked: { why, inPlan, inputs, resumeCounts, waitsFor, unreportedBy: run } };
+  const cause =
+    why === "failed"
+      ? { error: firstErrorOf(result) }
+      : { blockers: [...new Set(result.blockers.map(({ kind }) => kind))] };
+  const parked: Parked = { why, inPlan, inputs, resumeCounts, waitsFor, ...cause, unreportedBy: run };
+  return { ...endWait(record, at), parked };
+}
+
+function firstErrorOf({ stages, findings }: ClusterResult): string | undefined {
+  const text = stages.flatMap(({ diagnostics }) => diagnostics)[0]?.summary ?? findings[0]?.what;
+  return text?.trim().split("\n")[0]?.slice(0, KEPT_ERROR_LENGTH);
 }
 
 /** The run that parked it has posted the outcome. */

@@ -1,3 +1,4 @@
+import type { ApprovedPlan } from "../model/approval.ts";
 import type { Cluster, Stage } from "../model/cluster.ts";
 import type { RunId } from "../model/forge.ts";
 import type { ObservedInputs } from "../model/inputs.ts";
@@ -39,6 +40,8 @@ export interface ApplyEnding {
   upstream?: number[];
   /** The threads that the result is reported to. */
   threads?: number[];
+  /** What authorized it, for the cluster's history. */
+  approvedPlans?: ApprovedPlan[];
   /**
    * Set when the target is the default branch's tip. Only then is the cluster parked, or caught up. `snapshot` is the
    * ledger as the apply last saw it, so that a command which came later still resumes the cluster. `keptIssue` is

@@ -16,10 +16,14 @@ export function takeOver(record: ClusterRecord, lock: Lock): ClusterRecord {
   return { ...unlock(record), lock };
 }
 
-/** `/unlock` on `thread`. The next apply also clears the tools' own locks. */
-export function forceUnlock(record: ClusterRecord, thread: number): ClusterRecord {
+/** `/unlock` on `thread`, or on the dashboard. The next apply also clears the tools' own locks. */
+export function forceUnlock(record: ClusterRecord, thread?: number): ClusterRecord {
   const cleared = clearNeedsUnlock(abandonApply(endOverrides(record)));
-  return { ...markDue(addThreads(cleared, [thread])), lock: undefined, clearEngineLocks: true };
+  return {
+    ...markDue(addThreads(cleared, thread === undefined ? [] : [thread])),
+    lock: undefined,
+    clearEngineLocks: true,
+  };
 }
 
 /** A person has taken charge of what a killed apply left. */

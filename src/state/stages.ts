@@ -1,8 +1,10 @@
+import { isControlPlane } from "../model/change.ts";
 import type { Cluster, Stage } from "../model/cluster.ts";
 import { ownsState } from "../model/engine-traits.ts";
 import { splitFetchedModules } from "../model/fetched-modules.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { Pins, PlannedStage } from "../model/plan.ts";
+import { minorOf } from "../model/skew.ts";
 import { KUBERNETES_IDENTITY } from "./identity.ts";
 
 /* The transitions of what a cluster's record holds for each stage. */
@@ -24,7 +26,16 @@ export function recordStage(record: ClusterRecord, stage: Stage, planned: Planne
     states: withEntry(record.states, stage.name, planned.stateAt),
     pins: withEntry(record.pins, stage.name, { ...splitFetchedModules(planned.pins).versions, ...fetched }),
     gone: record.gone?.filter((name) => name !== stage.name),
+    ...(planned.versions && withKubernetes(record, stage.name, runningVersion(planned))),
   };
+}
+
+function runningVersion({ versions = [] }: PlannedStage<unknown>): string | undefined {
+  return versions.find((one) => isControlPlane(one) && minorOf(one.live) !== undefined)?.live ?? undefined;
+}
+
+function withKubernetes({ kubernetes }: ClusterRecord, stage: string, version: string | undefined) {
+  return (kubernetes ?? version) === undefined ? {} : { kubernetes: withEntry(kubernetes, stage, version) };
 }
 
 /**
@@ -51,6 +62,7 @@ export function forgetStage(record: ClusterRecord, { name, state }: Stage): Clus
     identity: withEntry(record.identity, name, undefined),
     states: withEntry(record.states, name, undefined),
     pins: withEntry(record.pins, name, undefined),
+    ...withKubernetes(record, name, undefined),
     gone: state === "absent" ? [...others, name] : others,
   };
 }

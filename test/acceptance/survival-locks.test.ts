@@ -26,7 +26,7 @@ test("a failed cluster stays parked, until /retry or new inputs", async () => {
   expect(github.botComments(number)).toEqual(said);
   const { status, cli } = await clone();
   expect(await status()).toMatchObject({ state: "parked", why: "failed", threads: [number] });
-  expect((await cli("status")).stdout).toBe(`prod  parked  Its apply failed. See #${number}.\n`);
+  expect((await cli("status")).stdout).toMatch(new RegExp(`^prod  parked  It failed: .+ See #${number}\\.`));
 
   expect((await say(number, "alice", "/retry")).outputs.result).toBe("failed");
   expect(steps.runs("a")).toHaveLength(2);

@@ -28,17 +28,19 @@ function plainStorage(): Storage {
   let clusters = new Map<string, ClusterRecord>();
   let threads = new Map<number, ThreadRecord>();
   let freezes = NO_FREEZES;
+  let dashboard = {};
   const storage: Storage = {
     commits: 0,
     connect: () => ({ snapshot: storage.snapshot, follow: () => undefined, fetchFollowed: async () => undefined }),
     snapshot() {
-      const [ownClusters, ownThreads, ownFreezes] = [clusters, threads, freezes];
+      const [ownClusters, ownThreads, ownFreezes, ownDashboard] = [clusters, threads, freezes, dashboard];
       return {
-        exists: clusters.size + threads.size > 0,
+        exists: clusters.size + threads.size > 0 || "issue" in dashboard,
         clusterNames: () => [...ownClusters.keys()].sort(),
         cluster: (name) => ownClusters.get(name),
         thread: (number) => ownThreads.get(number),
         freezes: () => ownFreezes,
+        dashboard: () => ownDashboard,
         recall: async () => undefined,
         idleThreads: () => [],
       };
@@ -49,6 +51,7 @@ function plainStorage(): Storage {
       for (const record of write.clusters ?? []) clusters.set(record.name, record);
       for (const record of write.threads ?? []) threads.set(record.number, record);
       freezes = write.freezes ?? freezes;
+      dashboard = write.dashboard ?? dashboard;
       storage.commits++;
     },
   };

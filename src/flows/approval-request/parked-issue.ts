@@ -9,6 +9,7 @@ import type { ActionContext } from "../action-context.ts";
 import { updateClusters } from "../update-clusters.ts";
 import { reopenIfNeeded } from "./cluster-issue.ts";
 import { findDiffering, recordsOf, wasLeftDue } from "./differing-clusters.ts";
+import { readIssueUnlessGone } from "../threads/rejections.ts";
 
 /*
  * A merged pull request is closed, so a cluster that is parked on one would drop out of sight. One issue names them
@@ -64,7 +65,7 @@ export async function keepIssuesOpen(context: ActionContext, { results, triedAga
 
 async function openList(context: ActionContext, known: number | undefined, listed: ListedCluster[]): Promise<number> {
   const { forge, run, job, host } = context;
-  const issue = known === undefined ? undefined : await readUnlessGone(context, known);
+  const issue = known === undefined ? undefined : await readIssueUnlessGone(context, known);
   if (issue) {
     await rewriteList(context, issue, listed, { open: true });
     return issue.number;
@@ -85,7 +86,7 @@ export async function updateParkedIssue(context: ActionContext, workedOn: string
   const outdated = records.filter(({ name }) => done.includes(name) || workedOn.includes(name));
   for (const number of new Set(outdated.flatMap(({ listedIn }) => listedIn ?? []))) {
     const left = listed.filter(({ record }) => record.listedIn === number);
-    const issue = await readUnlessGone(context, number);
+    const issue = await readIssueUnlessGone(context, number);
     if (issue && left.length > 0) await rewriteList(context, issue, left, {});
     else if (issue?.open) await forge.closeIssue(number);
   }
@@ -100,12 +101,4 @@ async function rewriteList({ forge }: ActionContext, issue: Issue, listed: Liste
   const isSame = issue.body.replace(MARKER, "").replaceAll("\r\n", "\n").trim() === body.trim();
   if (isSame && (issue.open || !state.open)) return;
   await forge.editIssue(issue.number, { title, body: `${body}\n<!-- slipway:parked ${issue.number} -->`, ...state });
-}
-
-/** Somebody may have deleted it. */
-function readUnlessGone({ forge }: ActionContext, number: number): Promise<Issue | undefined> {
-  return forge.issue(number).catch((error: unknown) => {
-    if (error instanceof Error && "status" in error && [404, 410].includes(Number(error.status))) return undefined;
-    throw error;
-  });
 }

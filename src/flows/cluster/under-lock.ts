@@ -6,6 +6,7 @@ import { hasConverged, hasSucceeded } from "../../model/result.ts";
 import { replacementsFor } from "../../model/thread.ts";
 import { renameCluster } from "../../state/cluster.ts";
 import { finishApply, type ApplyEnding } from "../../state/finish-apply.ts";
+import { addToHistory } from "../../state/history.ts";
 import { findFormerRecord } from "../../state/identity.ts";
 import { completeRequests, requestPlan, spendEmergencies } from "../../state/thread.ts";
 
@@ -31,7 +32,7 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
   clusterLock: ClusterLock,
   work: LockedWork<Ending>,
 ): Promise<Ending> {
-  const { name } = clusterLock.record;
+  const { name, seq } = clusterLock.record;
   try {
     const ending = await work(clusterLock);
     if (!ending) {
@@ -41,7 +42,7 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
     const { result, threads = [], tipApply } = ending;
     await clusterLock.release(`Unlock ${name}: ${result.postponed?.why ?? result.result}`, (record, snapshot) => {
       const served = tipApply ? threads.flatMap((number) => snapshot.thread(number) ?? []) : [];
-      const finished = finishApply(record, ending);
+      const finished = addToHistory(finishApply(record, ending), ending, seq);
       // An apply that stays due, as after a cancellation, is resumed under the same emergency.
       const isOver = hasSucceeded(result) || finished.parked !== undefined;
       const done = served

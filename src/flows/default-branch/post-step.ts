@@ -15,12 +15,14 @@ import type { ClusterRecord } from "../../model/ledger.ts";
 import { clusterResult } from "../../model/result.ts";
 import type { ClusterRun } from "../../plan/cluster-run.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
+import { dashboardIssue } from "../../state/dashboard.ts";
 import { recordedIdentity } from "../../state/identity.ts";
 import { abandonApply } from "../../state/journal.ts";
 import { threadsToNotify } from "../../state/lock.ts";
 import type { ActionContext } from "../action-context.ts";
 import { completeApply, newApplyState, type ApplyOutcome } from "../cluster/apply-cluster.ts";
 import { workAndUnlock } from "../cluster/under-lock.ts";
+import { withDashboard } from "../dashboard/update-dashboard.ts";
 import { finishRound } from "../finish-round.ts";
 import type { RunReport } from "../run-totals.ts";
 import { clearProgress } from "../threads/progress-comment.ts";
@@ -37,7 +39,10 @@ export async function runPostStep(context: ActionContext): Promise<RunReport> {
   // A record that cannot be read was not locked by this job.
   const records = snapshot.clusterNames().flatMap((name) => unlessThrown(() => snapshot.cluster(name)) ?? []);
   const locked = records.filter(({ lock }) => lock?.token === context.job);
-  return finishRound(context, newRouting(), await Promise.all(locked.map((record) => recoverCluster(context, record))));
+  const routing = newRouting({ hasDashboard: locked.length > 0 && dashboardIssue(snapshot) !== undefined });
+  return withDashboard(context, routing, async () =>
+    finishRound(context, routing, await Promise.all(locked.map((record) => recoverCluster(context, record)))),
+  );
 }
 
 async function recoverCluster(context: ActionContext, record: ClusterRecord): Promise<WorkResult> {

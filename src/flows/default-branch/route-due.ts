@@ -9,6 +9,7 @@ import type { LockHolder } from "../../model/lock-holder.ts";
 import { findingsOf } from "../../model/problem.ts";
 import { clusterResult, lockedResult } from "../../model/result.ts";
 import { readClusters } from "../../spec/discover.ts";
+import { dashboardIssue } from "../../state/dashboard.ts";
 import { findFormerRecord } from "../../state/identity.ts";
 import { isConverged, isDue } from "../../state/status.ts";
 import { isSelected, type ActionContext } from "../action-context.ts";
@@ -83,6 +84,7 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
     listsParked: options.drift,
   });
   const { snapshot, errors } = await upgradeInputs(context, specs.clusters, tip);
+  routing.hasDashboard = policy.governance.policy.dashboard || dashboardIssue(snapshot) !== undefined;
   const graph = await readDependencyGraph(tree);
   const scan: DueScan = {
     ...options,

@@ -140,6 +140,7 @@ async function applyTipIfDue(
     facts,
     target: { cluster, commit: tip, inputs, at: host.clock.now() },
     upstream: pending.upstream,
+    approvedPlans: authorization.approvedPlans,
     threads: threads.filter((number) => number !== keptIssue),
     tipApply: { run, snapshot, url: context.url, superseded, keptIssue, emergencies },
     pending,

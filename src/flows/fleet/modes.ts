@@ -4,6 +4,7 @@ import { unlessThrown } from "../../lib/unless-thrown.ts";
 import { JUST_READ_MS } from "../../model/ledger.ts";
 import { newClusterRecord, startAt } from "../../state/cluster.ts";
 import type { ActionContext } from "../action-context.ts";
+import { withDashboard } from "../dashboard/update-dashboard.ts";
 import { addStillParked, concerns } from "../default-branch/still-parked.ts";
 import { followOvertakingRenames } from "../default-branch/unused-record.ts";
 import { findWaitingThreads } from "../default-branch/waiting-threads.ts";
@@ -14,7 +15,7 @@ import { route } from "../route.ts";
 import { addToTotals, newTotals, summariseRun, totalReport, type RunReport, type RunTotals } from "../run-totals.ts";
 import { pruneFinishedThreads } from "../threads/prune-threads.ts";
 import type { Routing, Work } from "../work.ts";
-import { readRoute, writeRoute, type ArtifactDir } from "./artifacts.ts";
+import { readRoute, writeRoute, type ArtifactDir, type Route } from "./artifacts.ts";
 import { collectResults, findWaitingAgain } from "./collect-results.ts";
 import { assignJobs, type FleetJob } from "./matrix.ts";
 import { NO_JOB_ANSWERED } from "./missing-result.ts";
@@ -37,8 +38,18 @@ export async function routeFleet(
   dir: string,
   previous?: Resume,
 ): Promise<FleetReport> {
-  const totals = newTotals(previous);
   const first = previous ? await routeRemaining(context, previous) : await route(context, trigger);
+  return withDashboard(context, first, () => dispatchWork(context, trigger, first, dir, previous));
+}
+
+async function dispatchWork(
+  context: ActionContext,
+  trigger: Trigger,
+  first: Routing,
+  dir: string,
+  previous?: Resume,
+): Promise<FleetReport> {
+  const totals = newTotals(previous);
   if (first.looksAgain && !previous) await pruneFinishedThreads(context);
   const sweep = previous ? previous.sweep : trigger.kind === "sweep" || undefined;
   const routed = await routeUntilWork(context, first, totals, sweep);
@@ -133,6 +144,10 @@ async function routeUntilWork(
 /** `mode: report`. It may come days after the route, or be run again, so it goes by what is true now. */
 export async function reportFleet(context: ActionContext, artifacts: ArtifactDir): Promise<FleetReport> {
   const route = await readRoute(context, artifacts);
+  return withDashboard(context, route.routed, () => reportResults(context, artifacts, route));
+}
+
+async function reportResults(context: ActionContext, artifacts: ArtifactDir, route: Route): Promise<FleetReport> {
   if (route.routed.pull) context.onPlanning?.(route.routed.pull.revision.head);
   const { finished, moved, isSilent } = await collectResults(context, artifacts, route);
   const current = { ...route.routed, results: await findWaitingAgain(context, route) };

@@ -36,11 +36,17 @@ export function selectClusters(clusters: Cluster[], names: string[]): Cluster[] 
     });
   }
   const known = clusters.map(({ name }) => name);
+  const selected = selectNames(known, names);
+  return clusters.filter(({ name }) => selected.includes(name));
+}
+
+/** Those of `known` that match one of `names`, or all. Throws for a name that matches none. */
+export function selectNames(known: string[], names: string[]): string[] {
   const unknown = names.filter((name) => !known.some((one) => matchesPattern(name, one)));
   const unknownCluster = (name: string): Finding => ({
     what: `There is no cluster named "${name}".`,
     fix: didYouMean(name, known) ?? "Run `slipway list` to see their names.",
   });
   if (unknown.length > 0) throw new Problem(unknown.map(unknownCluster));
-  return clusters.filter(({ name }) => names.length === 0 || names.some((one) => matchesPattern(one, name)));
+  return known.filter((name) => names.length === 0 || names.some((one) => matchesPattern(one, name)));
 }

@@ -6,17 +6,17 @@ interface Answer {
   reaction: Reaction;
 }
 
-/** Replies to a comment that the ledger keeps no record of, unless it was deleted or has its reply. Only then is a function `answer` called. */
+/** Replies to a comment that the ledger keeps no record of, unless it was deleted or has its reply. Only then is `answer` called. */
 export async function answerOnce(
   { forge }: ActionContext,
   { number, comment }: { number: number; comment: Comment },
-  answer: (Answer & { topic?: string }) | (() => Promise<Answer>),
+  answer: () => Promise<Answer>,
+  topic = "reply",
 ): Promise<void> {
-  const topic = ("topic" in answer && answer.topic) || "reply";
   const marker = `<!-- slipway:${topic} ${comment.id} -->`;
   const comments = await forge.comments(number);
   if (!comments.some(({ id }) => id === comment.id) || comments.some(({ body }) => body.includes(marker))) return;
-  const { text, reaction } = typeof answer === "function" ? await answer() : answer;
+  const { text, reaction } = await answer();
   await forge.react(comment.id, reaction);
   await forge.createComment(number, `${text}\n${marker}`);
 }

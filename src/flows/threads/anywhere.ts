@@ -2,6 +2,7 @@ import { ANYWHERE } from "../../event/commands.ts";
 import { commandsIn } from "../../event/parse.ts";
 import type { Trigger } from "../../event/trigger.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
+import { answerStatus } from "../dashboard/answer-status.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
 import { takeInFreezes } from "./freezes.ts";
 
@@ -13,7 +14,12 @@ export async function runAnywhereCommands(
   const { comment, number, edited } = trigger;
   if (comment.bot || !ANYWHERE.some((name) => comment.body.toLowerCase().includes(name))) return false;
   const tip = await fetchTip(context);
-  const names = commandsIn(comment.body, await fetchCommandPrefix(context, tip)).map(({ anywhere }) => anywhere);
-  if (!names.includes("freeze") && !names.includes("unfreeze")) return false;
-  return takeInFreezes(context, tip, { ...comment, thread: number, edited });
+  const prefix = await fetchCommandPrefix(context, tip);
+  const typed = commandsIn(comment.body, prefix);
+  const changesWaits =
+    typed.some(({ anywhere }) => anywhere === "freeze" || anywhere === "unfreeze") &&
+    (await takeInFreezes(context, tip, { ...comment, thread: number, edited }));
+  const asked = typed.filter(({ anywhere }) => anywhere === "status");
+  if (asked.length > 0) await answerStatus(context, trigger, asked, prefix);
+  return changesWaits;
 }

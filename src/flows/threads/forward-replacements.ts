@@ -14,6 +14,7 @@ const WRONG_THREAD: Refusal["kind"][] = [
   "nothing-waits",
   "closed",
   "not-a-cluster-issue",
+  "not-on-dashboard",
   "other-base",
 ];
 

@@ -1,11 +1,9 @@
 import { onlyBlocks } from "../../event/commands.ts";
 import { commandsIn } from "../../event/parse.ts";
-import { resolveName } from "../../gate/commands/command-context.ts";
 import {
   findPendingCommands,
   runPendingCommands,
   type CommandReceipt,
-  type PendingCommand,
   type ThreadActivity,
 } from "../../gate/commands/pending-commands.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
@@ -15,10 +13,10 @@ import type { ThreadRecord } from "../../model/thread.ts";
 import { forceUnlock } from "../../state/lock.ts";
 import { findPlanComment, markShown, revisionIn } from "../../state/revisions.ts";
 import type { ActionContext } from "../action-context.ts";
-import { fetchRunState } from "../default-branch/stale-locks.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
 import type { ThreadRef } from "../work.ts";
 import { answerCommands, isOutsider } from "./answer-commands.ts";
+import { findBreakableLocks } from "./breakable-locks.ts";
 import { findFreshListing, listThread, type ThreadListing } from "./listing.ts";
 import { findToldOutsiders } from "./reply-marker.ts";
 import { fetchReviewContext, threadRecord } from "./review-context.ts";
@@ -62,13 +60,14 @@ export async function processListed(
     snapshot,
     pending.map(({ by }) => by),
   );
-  const breakable = await findBreakableLocks(context, pending, snapshot);
+  const commands = pending.flatMap((one) => ("typed" in one ? one.typed.map(({ command }) => command) : []));
+  const unlocking = commands.flatMap((command) => (command.kind === "unlock" ? command.cluster : []));
+  const findRunning = await findBreakableLocks(context, unlocking, snapshot);
   const waiting = await findWaitingClusters(context, threadRef, pending, { tip, snapshot });
   const receipts = await ledger.update(`Run commands on #${number}`, (now) => {
     const before = threadRecord(threadRef, now);
     const comment = findPlanComment(comments, before);
     const wasDeleted = known.comment !== undefined && known.comment === before.comment;
-    const isRunning = (name: string) => ![undefined, breakable.get(name)].includes(now.cluster(name)?.lock?.token);
     const { thread, receipts, toUnlock } = runPendingCommands(findPendingCommands(before, activity, prefix), {
       thread: noteShownPlan(before, activity),
       approverContext,
@@ -79,14 +78,16 @@ export async function processListed(
       prefix,
       clusters: state === "open" ? [] : clustersReportingTo(number, now),
       waiting,
-      running: [...breakable.keys()].filter(isRunning),
+      running: findRunning(now),
     });
     const clusters = [...new Set(toUnlock)]
       .flatMap((name) => now.cluster(name) ?? [])
       .map((record) => forceUnlock(record, number));
     return { write: { threads: [thread], clusters }, result: receipts };
   });
-  const unanswered = receipts.filter((receipt) => !isOutsider(receipt) || !told.has(receipt.by));
+  const unanswered = receipts
+    .filter((receipt) => !isOutsider(receipt) || !told.has(receipt.by))
+    .filter(({ comment }) => !eventComment?.passedOn || comment !== eventComment.comment.id);
   await answerCommands(context, threadRef, unanswered, tip);
   return receipts;
 }
@@ -107,18 +108,4 @@ function noteShownPlan(thread: ThreadRecord, { comments, eventComment }: ThreadA
 /** A damaged record stops its own cluster, not the commands for others. */
 function clustersReportingTo(thread: number, snapshot: LedgerSnapshot): string[] {
   return snapshot.clusterNames().filter((name) => unlessThrown(() => snapshot.cluster(name))?.threads.includes(thread));
-}
-
-/** For each cluster that an `/unlock` names: the token of its lock, if that may be broken. */
-async function findBreakableLocks(context: ActionContext, pending: PendingCommand[], snapshot: LedgerSnapshot) {
-  const commands = pending.flatMap((one) => ("typed" in one ? one.typed.map(({ command }) => command) : []));
-  const tokens = new Map<string, string | undefined>();
-  for (const { cluster } of commands.filter((command) => command.kind === "unlock")) {
-    const name = resolveName(snapshot.clusterNames(), cluster);
-    const lock = snapshot.cluster(name)?.lock;
-    // Where GitHub no longer knows the run, or the holder is a person, whoever unlocks is trusted.
-    const isAlive = lock?.holder.kind === "run" && (await fetchRunState(context, lock.holder)) === "running";
-    tokens.set(name, isAlive ? undefined : lock?.token);
-  }
-  return tokens;
 }

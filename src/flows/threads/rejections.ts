@@ -1,3 +1,4 @@
+import type { Forge, Issue } from "../../model/forge.ts";
 import { findingsOf, type Finding } from "../../model/problem.ts";
 
 /** GitHub answered with one of these statuses, and would do so again. */
@@ -9,4 +10,12 @@ export function isRejection(error: unknown, statuses: number[]): boolean {
 export function findingsIfRefused(error: unknown): Finding[] {
   if (isRejection(error, [403, 404, 410])) return findingsOf(error);
   throw error;
+}
+
+/** Somebody may have deleted it. */
+export function readIssueUnlessGone({ forge }: { forge: Forge }, number: number): Promise<Issue | undefined> {
+  return forge.issue(number).catch((error: unknown) => {
+    if (isRejection(error, [404, 410])) return undefined;
+    throw error;
+  });
 }

@@ -66,7 +66,7 @@ function isApproverOf(cluster: string, login: string, { thread, approverContext 
 export function runUnlock(
   typed: string,
   { at }: CommandOrigin,
-  { snapshot, running, clusters }: CommandContext,
+  { snapshot, running, clusters }: Pick<CommandContext, "snapshot" | "running" | "clusters">,
 ): CommandResult {
   const cluster = resolveName(snapshot.clusterNames(), typed);
   if (running.includes(cluster)) return refuseCommand({ kind: "still-running", cluster });

@@ -31,8 +31,8 @@ export interface CommandReceipt {
 export interface ThreadActivity {
   comments: Comment[];
   reviews: Review[];
-  /** The comment that started this run, as it was then. */
-  eventComment?: { comment: Comment; edited: boolean };
+  /** The comment that started this run, as it was then. One that was `passedOn` from the dashboard is answered there. */
+  eventComment?: { comment: Comment; edited: boolean; passedOn?: boolean };
 }
 
 /** Oldest first. Bots give no commands. */

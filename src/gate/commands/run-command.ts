@@ -17,6 +17,7 @@ export function runCommand(command: BotCommand, origin: CommandOrigin, context: 
     // These belong to no thread, and never get here.
     case "freeze":
     case "unfreeze":
+    case "status":
       return {};
     case "approve":
       return runApprove({ ...command, ...origin }, context);

@@ -1,0 +1,107 @@
+import { canonical, type Digest } from "../lib/digest.ts";
+import type { ClusterStatus } from "../model/cluster-status.ts";
+import { freezesOf } from "../model/freeze.ts";
+import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
+import type { Governance } from "../model/policy.ts";
+import { isConverged, stateOf, wasAskedToResume } from "../state/status.ts";
+import { listApplies } from "./apply-log.ts";
+import { findNextCommands } from "./next-commands.ts";
+import { freezeWait } from "./waits.ts";
+
+export interface StatusSubject {
+  name: string;
+  /** With its former one. */
+  names: string[];
+  record?: ClusterRecord;
+  /** Missing when it has no valid spec. */
+  inputs?: Digest;
+}
+
+export interface StatusFacts {
+  snapshot: LedgerSnapshot;
+  governance: Governance;
+  now: number;
+  /** The inputs are the default branch's. A clone may be behind that, so its files never make a parked cluster look due. */
+  isTip: boolean;
+}
+
+const toIso = (at: number) => new Date(at).toISOString();
+
+/** The one view of a cluster, for the dashboard, `/status` and `slipway status`. */
+export function clusterStatus(subject: StatusSubject, facts: StatusFacts): ClusterStatus {
+  const { name, record } = subject;
+  const { snapshot, governance } = facts;
+  const threads = [...new Set([...(record?.threads ?? []), ...(record?.issue === undefined ? [] : [record.issue])])];
+  const served = threads.flatMap((number) => snapshot.thread(number) ?? []);
+  const holds = served.flatMap(({ number, holds }) => holds.map(({ by, reason }) => ({ by, reason, thread: number })));
+  const status: ClusterStatus = {
+    name,
+    ...(record ? describeState(record, subject.inputs, facts) : { state: "due", why: "never-applied" }),
+    threads,
+    ...(record && describeRecord(record, snapshot)),
+    ...findWaits(subject, facts),
+    ...(holds.length > 0 && { holds }),
+  };
+  if (status.why === "failed") status.error = record?.parked?.error;
+  if (status.why === "waits") status.waitsFor = record?.parked?.waitsFor;
+  const next = findNextCommands(status, { record, served, governance });
+  return next.length > 0 ? { ...status, next } : status;
+}
+
+function describeRecord(record: ClusterRecord, snapshot: LedgerSnapshot): Partial<ClusterStatus> {
+  const { converged, lock, needsUnlock, kubernetes = {} } = record;
+  const [last] = listApplies(record, snapshot, 1).map(({ cluster, changes, ...rest }) => rest);
+  return {
+    applied: converged && { commit: converged.commit, at: toIso(converged.at) },
+    kubernetes: [...new Set(Object.values(kubernetes))].join(", ") || undefined,
+    last,
+    lock: lock && { holder: lock.holder, since: toIso(lock.since) },
+    rescued: needsUnlock?.rescued,
+  };
+}
+
+/** The freezes are those in force now, which the last run that found it waiting may not have known. */
+function findWaits({ names, record }: StatusSubject, { snapshot, now }: StatusFacts): Partial<ClusterStatus> {
+  const { waits: recorded = [], until } = (record?.lock ? undefined : record?.waiting) ?? {};
+  const waits = [
+    ...freezesOf(snapshot.freezes(), names, now).map(freezeWait),
+    ...recorded.filter(({ kind }) => kind !== "freeze"),
+  ];
+  if (waits.length === 0) return {};
+  const isAsRecorded = canonical(waits.map(canonical).sort()) === canonical(recorded.map(canonical).sort());
+  return { waits, until: isAsRecorded && until !== undefined ? toIso(until) : undefined };
+}
+
+function describeState(
+  record: ClusterRecord,
+  inputs: Digest | undefined,
+  { snapshot, isTip }: StatusFacts,
+): Pick<ClusterStatus, "state" | "why"> {
+  const { parked } = record;
+  const state = stateOf(record);
+  if (state === "locked") return { state };
+  if (state === "needs-unlock") return { state: "parked", why: record.needsUnlock?.why ?? "killed" };
+  if (isTip && inputs === undefined) return { state: state === "converged" ? "applied" : "parked", why: "no-spec" };
+  switch (state) {
+    case "drifted":
+    case "parked":
+      if (wasAskedToResume(record, snapshot)) return { state: "due", why: "requested" };
+      if (isTip && parked?.inputs !== inputs) return { state: "due", why: "inputs-changed" };
+      if (parked?.changedInput) return { state, why: "changed-input" };
+      if (state === "drifted" && parked?.why !== "failed") return { state };
+      return { state, why: parked?.waitsFor ? "waits" : parked?.why };
+    case "waiting":
+      return { state: "due", why: "postponed" };
+    case "partly-applied":
+      return { state: parked ? "parked" : "due", why: state };
+    case "unfinished":
+      return { state: "due", why: state };
+    case "new":
+      return { state: "due", why: "never-applied" };
+    case "converged":
+      if (inputs === undefined) return { state: "applied", why: "no-spec" };
+      if (record.upstream && record.converged?.inputs === inputs) return { state: "due", why: "upstream-changed" };
+      if (!isConverged(record, inputs)) return { state: "due", why: "inputs-changed" };
+      return record.retired ? { state: "applied", why: "retired" } : { state: "applied" };
+  }
+}
