@@ -12,7 +12,7 @@ const MAX_COMMANDS = 6;
 
 /** With no more faults: one scheduled run, and then only what Slipway's comments say to type. */
 export async function runFinalChecks(world: World): Promise<void> {
-  const { odds, scheduler, runner, clusters } = world;
+  const { odds, scheduler, runner, clusters, dashboard } = world;
   for (const fault of Object.keys(odds)) odds[fault] = 0;
   scheduler.log("", "── no more faults ──");
   scheduler.now += 3600 * SECOND;
@@ -20,7 +20,9 @@ export async function runFinalChecks(world: World): Promise<void> {
   await scheduler.drain();
   if (world.timed) await checkWaitsEnd(world);
   for (const cluster of clusters) checkInSight(world, cluster);
+  if (dashboard.isOn) await dashboard.followAdvice();
   for (const cluster of clusters) await followAdvice(world, world.nameOf(cluster));
+  if (dashboard.isOn) await dashboard.checkAtRest();
   for (const thread of world.github.threads) await checkComments(world, thread);
 }
 
@@ -34,6 +36,7 @@ function checkInSight(world: World, cluster: string): void {
   const namesIt = ({ issue, comments }: Thread) =>
     issue?.open &&
     !isReviewIssue({ issue }) &&
+    !world.dashboard.is({ issue }) &&
     [issue, ...comments.filter(({ bot }) => bot)].some(({ body }) => pattern.test(body));
   if (!world.github.threads.some(namesIt))
     throw new Violation(
@@ -113,6 +116,6 @@ async function checkComments(world: World, thread: Thread): Promise<void> {
   }
   const count = planCommentsOn(thread).length;
   if (count > 1) throw new Violation("one plan comment", `#${thread.number} has ${count}`);
-  if (thread.issue?.open && !isReviewIssue(thread))
+  if (thread.issue?.open && !isReviewIssue(thread) && !world.dashboard.is(thread))
     throw new Violation("no issue is left open", `#${thread.number} is, though all matches`);
 }

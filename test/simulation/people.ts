@@ -25,6 +25,7 @@ export class People {
     if (random.chance(odds.forcePush)) this.spawn(() => this.pause(500).then(() => forcePush(this.world)));
     if (this.world.timed && random.chance(0.6)) this.spawn(() => this.freeze());
     if (this.world.timed) this.spawn(() => this.runSchedule());
+    if (this.world.dashboard.isOn) this.spawn(() => this.world.dashboard.visit());
     // With no ledger on the remote, the CLI keeps records of its own.
     if (recorded && random.chance(odds.breakGlass)) this.spawn(() => operator.applyInEmergency());
     if (recorded && random.chance(odds.driftRepair)) this.spawn(() => operator.repairDrift());
@@ -244,7 +245,7 @@ export class People {
     this.pushToMain(edits);
     if (random.chance(0.5)) return;
     await this.pause(150);
-    const issue = github.threads.findLast((thread) => thread.issue?.open);
+    const issue = github.threads.findLast((thread) => thread.issue?.open && !this.world.dashboard.is(thread));
     if (issue) this.approve(issue);
   }
 

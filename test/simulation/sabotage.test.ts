@@ -118,6 +118,23 @@ vi.mock(import("../../src/state/waiting.ts"), async (original) => {
   };
 });
 
+vi.mock(import("../../src/report/dashboard.ts"), async (original) => {
+  const real = await original();
+  let edits = 0;
+  const lost = {
+    "a dashboard that shows all as applied": { state: "applied", why: undefined },
+    "a dashboard with no commands": { next: [] },
+  };
+  return {
+    ...real,
+    dashboardText: (clusters, prefix) =>
+      real.dashboardText(
+        clusters.map((one) => ({ ...one, ...lost[sabotage.fault] })),
+        prefix,
+      ) + (sabotage.fault === "a dashboard that counts its edits" ? ` ${edits++}` : ""),
+  };
+});
+
 /** Each row's odds make what it needs common, so that its search is short. */
 const CALM = {
   drop: 0,
@@ -137,6 +154,7 @@ const CALM = {
 };
 const TIMED = { ...CALM, timing: 1 };
 const FAILING = { ...CALM, cloudError: 0.35, manualChange: 0.5 };
+const WATCHED = { ...FAILING, dashboard: 1 };
 const MAX_SEED = 1000;
 
 afterEach(() => void (sabotage.fault = ""));
@@ -180,6 +198,9 @@ test.each<Options & { fault: string; check: string }>([
   { fault: "soaks ignored", check: "nothing starts before its soak", odds: TIMED },
   { fault: "a clock that stands still", check: "what waits is applied", odds: TIMED },
   { fault: "approvals that age while they wait", check: "nobody is asked twice", odds: TIMED },
+  { fault: "a dashboard that shows all as applied", check: "the dashboard is right", odds: WATCHED },
+  { fault: "a dashboard with no commands", check: "the dashboard's commands free a cluster", odds: WATCHED },
+  { fault: "a dashboard that counts its edits", check: "the dashboard is edited only when it changes", odds: WATCHED },
   { fault: "a destruction left untold", check: "outcomes are true", odds: FAILING },
   {
     fault: "parked clusters left out of sight",

@@ -19,6 +19,8 @@ const EXPECTED = [
   ["issue closed by hand", "differs, and is in sight", "force-push that squashes", "force-push that drops commits"],
   ["fleet job", "fleet job late", "fleet job rejected", "fleet job run again", "fleet run chained"],
   ["start after a freeze", "start in a window", "start after a soak", "wait ended by itself"],
+  ["dashboard edited", "dashboard closed", "dashboard /status", "dashboard /retry", "dashboard /approve"],
+  ["freed as the dashboard says", "dashboard right at the end"],
   ["threads pruned", "any thread pruned", "pruned thread read"],
   ["outcome: done", "outcome: destroyed", "outcome: tainted", "outcome: failed", "outcome: never started"],
 ].flat();

@@ -102,7 +102,8 @@ export function drawRules(random: Random, clusters: string[]): NameRule[] {
   return rules.filter((rule) => rule.apply ?? rule.requireLgtm);
 }
 
-export function writePolicy(rules: object[]): Files {
+export function writePolicy(rules: object[], dashboard = false): Files {
+  if (dashboard) return { [POLICY]: JSON.stringify({ dashboard, rules }) };
   return rules.length > 0 ? { [POLICY]: JSON.stringify({ rules }) } : {};
 }
 

@@ -1,6 +1,7 @@
 import { readInputs } from "../../src/inputs/read-inputs.ts";
 import { newClusterRecord } from "../../src/state/cluster.ts";
 import { Cloud, fileOf, outputIn, PHASED, PLAIN, textOf, type ObjectChange } from "./cloud.ts";
+import { Dashboard } from "./dashboard.ts";
 import { Git, type Edits, type Files } from "./git.ts";
 import { GitHub } from "./github.ts";
 import { MemoryLedger, type LedgerSafeguard } from "./ledger.ts";
@@ -53,6 +54,8 @@ export interface Odds {
   upstream: number;
   /** Of a schedule having a soak, windows or freezes. */
   timing: number;
+  /** Of the policy turning the dashboard on. */
+  dashboard?: number;
 }
 
 const PRUNE_ODDS = 0.08;
@@ -77,6 +80,7 @@ export class World {
   readonly ledger: MemoryLedger;
   readonly git = new Git();
   readonly cloud: Cloud;
+  readonly dashboard: Dashboard;
   readonly github = new GitHub(this);
   readonly runner = new Runner(this);
   readonly people = new People(this);
@@ -115,6 +119,7 @@ export class World {
     this.prunes = random.chance(options.odds?.prune ?? PRUNE_ODDS);
     this.ledger = new MemoryLedger(this.prunes, options.without, (what) => this.count(what));
     this.cloud = new Cloud(random.chance(0.25) ? PHASED : PLAIN);
+    this.dashboard = new Dashboard(this, seed);
     this.timed = random.chance(options.odds?.timing ?? TIMING_ODDS);
     this.clusters = random.chance(this.timed ? 0.7 : 0.3) ? ["aa", "bb"] : ["aa"];
     this.stages = [...this.clusters.map((name) => `${name}/infra`), ...(random.chance(0.25) ? [DEPENDENT_STAGE] : [])];
@@ -164,7 +169,7 @@ export class World {
       ...(random.chance(this.odds.policy) ? drawRules(random, this.clusters) : []),
       ...(this.timed ? this.timing.drawRules(follows) : []),
     ];
-    const policy = writePolicy(rules);
+    const policy = writePolicy(rules, this.dashboard.isOn);
     const files: Files = { ...policy };
     for (const name of this.clusters) {
       const after = follows && name === "bb" ? ["aa"] : undefined;
