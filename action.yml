@@ -25,6 +25,8 @@ inputs:
     description: The parent folder for assets, relative to the repository's root. By default SLIPWAY_ASSETS_DIR, else `assets` beside each spec.
   hash-key:
     description: A secret key. With it, sensitive values are stored as HMACs, and one that changes after the approval stops the apply.
+  notify-url:
+    description: A webhook's URL, from a secret. It gets a JSON POST, as Slack takes it, when a cluster fails, is blocked or drifts, and for an emergency.
   results-dir:
     description: In a fleet, the folder for the files that the jobs pass to each other. By default `slipway-results` in the runner's temporary folder.
   route-digest:
@@ -43,6 +45,8 @@ outputs:
     description: "`true` when a plan of this run had changes."
   assets-commit:
     description: The last commit of assets that this run made, if any.
+  report:
+    description: The path of a JSON file with each cluster's result, changes, counts, error and thread.
   phase:
     description: From mode `route`, what the jobs of the matrix do. `plan`, `apply`, or empty when there are none.
   matrix:

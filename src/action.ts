@@ -1,3 +1,4 @@
+import { setEmptyReport } from "./action/report-file.ts";
 import { isIgnorableComment, type PrefilterEvent } from "./event/prefilter.ts";
 
 // An `import` of node:fs would load its streams, which costs more than the rest of this file.
@@ -12,5 +13,5 @@ function readEvent(): PrefilterEvent {
   }
 }
 
-if (!isIgnorableComment(process.env.GITHUB_EVENT_NAME, readEvent()))
-  await (await import("./action/main.ts")).runAction();
+if (isIgnorableComment(process.env.GITHUB_EVENT_NAME, readEvent())) setEmptyReport();
+else await (await import("./action/main.ts")).runAction();

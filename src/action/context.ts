@@ -16,8 +16,10 @@ import { openRemoteRepo } from "../system/git/remote.ts";
 import { connectServer } from "../system/git/server.ts";
 import { createSecrets } from "../system/secrets.ts";
 import { systemShell } from "../system/shell.ts";
+import { listWebhookSecrets } from "../system/webhook.ts";
 import type { ActionInputs } from "./inputs.ts";
 import { createLogin } from "./login.ts";
+import { openNotifier } from "./notifier.ts";
 import { withoutActionVariables } from "./own-variables.ts";
 
 /** The same folders in every run, because paths inside them can end up in an engine's state. */
@@ -33,7 +35,8 @@ export async function createActionContext(
   jobId: string,
   signal: AbortSignal,
 ): Promise<{ context: ActionContext; trigger: Trigger }> {
-  const { hashKey } = inputs;
+  const { hashKey, notifyUrl } = inputs;
+  const webhookSecrets = notifyUrl === undefined ? [] : listWebhookSecrets(notifyUrl);
   const login = createLogin(job, inputs, process.env, clock);
   const { token } = login;
   const folders = jobFolders(job);
@@ -48,6 +51,7 @@ export async function createActionContext(
     newSecrets() {
       const secrets = createSecrets({ hashKey });
       login.hideIn(secrets);
+      for (const value of webhookSecrets) secrets.add(value);
       return secrets;
     },
     disposable: true,
@@ -78,6 +82,7 @@ export async function createActionContext(
     only: inputs.clusters,
     parallel: inputs.parallel,
     assetsParent: inputs.assetsDir,
+    notifier: notifyUrl === undefined ? undefined : openNotifier(notifyUrl, job, env, clock),
     onLock: () => runner.save("job", jobId),
   };
   return { context, trigger };

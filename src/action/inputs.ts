@@ -11,6 +11,7 @@ export const INPUTS = [
   "parallel",
   "assets-dir",
   "hash-key",
+  "notify-url",
   "results-dir",
   "route-digest",
   "resume",
@@ -21,6 +22,7 @@ export const OUTPUTS = [
   "clusters",
   "has-changes",
   "assets-commit",
+  "report",
   "phase",
   "matrix",
   "matrix-2",
@@ -52,6 +54,7 @@ export interface ActionInputs {
   parallel: number;
   assetsDir?: string;
   hashKey?: string;
+  notifyUrl?: string;
   deadlineMs?: number;
 }
 
@@ -95,5 +98,5 @@ export function readActionInputs(
     .filter(Boolean);
   const assetsDir = input("assets-dir") ?? (env.SLIPWAY_ASSETS_DIR || undefined);
   const fleet = { mode, resultsDir: input("results-dir"), routeDigest, resume: input("resume") };
-  return { ...fleet, token, app, clusters, parallel, assetsDir, hashKey, deadlineMs };
+  return { ...fleet, token, app, clusters, parallel, assetsDir, hashKey, notifyUrl: input("notify-url"), deadlineMs };
 }

@@ -8,6 +8,7 @@ import type { ActionContext } from "../flows/action-context.ts";
 import { reportFleet, routeFleet, type FleetReport } from "../flows/fleet/modes.ts";
 import { readResume } from "../flows/fleet/resume.ts";
 import { runFleetJob } from "../flows/fleet/run-job.ts";
+import { finishNotices } from "../flows/notify/send-notices.ts";
 import { reconcile } from "../flows/reconcile.ts";
 import { readWorkflowJob, runner, type WorkflowJob } from "../github/runner.ts";
 import { ReadOnlyToken } from "../model/forge.ts";
@@ -17,23 +18,27 @@ import { listenForCancel } from "../system/signals.ts";
 import { createActionContext } from "./context.ts";
 import { readActionInputs, type ActionInputs } from "./inputs.ts";
 import { finishStep } from "./outputs.ts";
+import { setEmptyReport } from "./report-file.ts";
 
 /** As the saved state `gate`, in place of a commit: the one that the event is about. */
 export const GATE_OF_EVENT = "event";
 
 export async function runAction(): Promise<void> {
   let trigger: Trigger | undefined;
+  let context: ActionContext | undefined;
   try {
     const job = await readWorkflowJob(process.env);
-    if (hasNoCommand(job)) return;
+    if (hasNoCommand(job)) {
+      setEmptyReport();
+      return;
+    }
     const signal = listenForCancel(() => runner.log("Cancelled. Waiting for the engines to stop."));
     const inputs = readJobInputs(job);
-    const setup = await createActionContext(job, inputs, randomUUID(), signal);
-    trigger = setup.trigger;
+    ({ context, trigger } = await createActionContext(job, inputs, randomUUID(), signal));
     // If this step fails or is killed, the post step sets the status. A fleet's `report` does that for its `run` jobs.
     if ("number" in trigger && inputs.mode !== "run") runner.save("gate", GATE_OF_EVENT);
     const onPlanning = (commit: string) => runner.save("gate", commit);
-    const report = await runMode({ ...setup.context, onPlanning }, trigger, inputs, job);
+    const report = await runMode({ ...context, onPlanning }, trigger, inputs, job);
     runner.save("gate", "");
     const { results, findings, dispatch, resume, note = "" } = report;
     if (dispatch) runner.log(`To ${dispatch.phase}: ${dispatch.jobs.flatMap(({ clusters }) => clusters).join(", ")}`);
@@ -51,6 +56,7 @@ export async function runAction(): Promise<void> {
       finishStep({ results: [], findings, summary: [findingsSummary(findings)] });
     }
   }
+  if (context) await finishNotices(context);
 }
 
 export function readJobInputs({ event }: WorkflowJob): ActionInputs {

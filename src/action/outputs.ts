@@ -2,8 +2,10 @@ import type { FleetReport } from "../flows/fleet/modes.ts";
 import { resumeText } from "../flows/fleet/resume.ts";
 import { summariseRun } from "../flows/run-totals.ts";
 import { runner } from "../github/runner.ts";
+import { runReportJson } from "../report/run-report.ts";
 import { findingsText, resultText } from "../report/terminal.ts";
 import type { OUTPUTS } from "./inputs.ts";
+import { writeReportFile } from "./report-file.ts";
 
 /** The entries of one wave, for `strategy.matrix.include`. */
 function matrixJson(dispatch: FleetReport["dispatch"], wave: number): string {
@@ -36,6 +38,7 @@ export function finishStep({ results, findings, summary, dispatch, resume }: Fle
     "route-digest": dispatch?.digest ?? "",
     resume: resume ? resumeText(resume) : "",
     "assets-commit": results.findLast(({ assets }) => assets?.commit)?.assets?.commit ?? "",
+    report: writeReportFile(runReportJson(result, results, findings)),
   };
   for (const [name, value] of Object.entries(outputs)) runner.output(name, value);
   if (failed) process.exitCode = 1;

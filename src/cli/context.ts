@@ -8,7 +8,9 @@ import { branchLedger } from "../ledger/branch.ts";
 import { localLedger } from "../ledger/local.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Host } from "../model/host.ts";
-import type { Ledger } from "../model/ledger.ts";
+import type { Ledger, LedgerSnapshot } from "../model/ledger.ts";
+import { findingsOf } from "../model/problem.ts";
+import { findingsText } from "../report/terminal.ts";
 import { systemClock as clock } from "../system/clock.ts";
 import { systemDisk } from "../system/disk.ts";
 import { openLocalRepo, type LocalRepo } from "../system/git/local.ts";
@@ -36,6 +38,15 @@ export async function openRemoteLedger({ remoteUrl, gitDir }: LocalRepo): Promis
 
 export function openLocalLedger({ gitDir }: LocalRepo): Ledger {
   return localLedger(gitDir);
+}
+
+/** For a command that is still useful offline. `without` says what it then lacks. */
+export async function readLedgerIfReachable(repo: LocalRepo, without: string): Promise<LedgerSnapshot> {
+  const remoteLedger = await openRemoteLedger(repo).catch((error: unknown) => {
+    printError(`The remote's ledger could not be read, so ${without}.\n${findingsText(findingsOf(error))}`);
+    return undefined;
+  });
+  return (remoteLedger ?? openLocalLedger(repo)).read();
 }
 
 /** Builds the adapters for one command, and removes its temporary plan files and credentials afterwards. */

@@ -7,6 +7,7 @@ import { apply, type ApplyFlags } from "./apply.ts";
 import type { InitFlags } from "./init.ts";
 import { listInputs } from "./inputs.ts";
 import { list, validate } from "./inspect.ts";
+import { output, type OutputFlags } from "./output.ts";
 import { plan, type PlanFlags } from "./plan.ts";
 import { render } from "./render.ts";
 import { log, status } from "./status.ts";
@@ -106,6 +107,16 @@ export async function runCli(args: string[]): Promise<number> {
     .argument("<cluster>")
     .addOption(jsonOption)
     .action(keepExitCode((name: string, flags: { json?: boolean }) => listInputs(name, flags)));
+  program
+    .command("output")
+    .description("print a cluster's outputs, or the value of one")
+    .argument("<cluster>")
+    .argument("[stage.name]", "print only this value, even if it is sensitive; a string has no quotes")
+    .option("--json", "print JSON")
+    .option("--show-sensitive", "list the values of sensitive outputs too")
+    .action(
+      keepExitCode((name: string, wanted: string | undefined, flags: OutputFlags) => output(name, wanted, flags)),
+    );
   program
     .command("render")
     .description("print the pull request comment for the output of `terraform show -json`")

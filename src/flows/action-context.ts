@@ -3,6 +3,7 @@ import { matchesAny } from "../lib/pattern.ts";
 import type { Forge, RunId } from "../model/forge.ts";
 import type { Host } from "../model/host.ts";
 import type { BatchedLedger } from "../model/ledger.ts";
+import type { Notifier } from "../model/notice.ts";
 import { Problem } from "../model/problem.ts";
 import type { Repo } from "../model/repo.ts";
 import type { OriginFinder } from "./default-branch/commit-origins.ts";
@@ -30,6 +31,8 @@ export interface ActionContext {
   /** How many finished threads are worth a pruning, in place of the default. */
   pruneBatch?: number;
   assetsParent?: string;
+  /** Set with the input `notify-url`. */
+  notifier?: Notifier;
   /** In a run of many clusters: gives the others a moment to get to the same kind of push, so that they share it. */
   waitForOthers?(push: "ledger" | "assets"): Promise<void>;
   /** This job posts the outcomes of its own applies, as `mode: auto` does. */

@@ -12,6 +12,7 @@ import { keepIssuesOpen, updateParkedIssue } from "./approval-request/parked-iss
 import { recordApprovalRequest } from "./approval-request/record-request.ts";
 import { followOvertakingRenames } from "./default-branch/unused-record.ts";
 import { fetchCommandPrefix } from "./fetch-policy.ts";
+import { sendNotices } from "./notify/send-notices.ts";
 import { accountOfOvertaken, withoutOvertaken } from "./overtaken.ts";
 import { routeAssetsPulls } from "./pull-request/assets-pull.ts";
 import { finishPull } from "./pull-request/finish-pull.ts";
@@ -23,7 +24,7 @@ import { findingsIfRefused } from "./threads/rejections.ts";
 import { resolvePull } from "./threads/resolve-thread.ts";
 import { reviewOverrides } from "./threads/review-overrides.ts";
 import type { SyncedComment } from "./threads/sync-comment.ts";
-import { numbersOf, threadsOfRound, type Routing, type WorkResult } from "./work.ts";
+import { numbersOf, threadsOfRound, withThread, type Routing, type WorkResult } from "./work.ts";
 
 /**
  * Records a round's plans and approval requests in the ledger, and then shows the results on their threads. `resumed`
@@ -40,7 +41,8 @@ export async function finishRound(
     const { summary, warnings, ...report } = await finishPull(context, routing, routing.pull, finished);
     // That is no fault of this pull request.
     const unreviewed = await reviewOverrides(context);
-    return { ...report, summary: [summary, ...[...warnings, ...unreviewed].map(warningLine)] };
+    const results = report.results.map((result) => withThread({ result, threadRefs: [] }, routing));
+    return { ...report, results, summary: [summary, ...[...warnings, ...unreviewed].map(warningLine)] };
   }
   const written: WorkResult[] = [];
   for (const workResult of await withoutOvertaken(context, [...routing.results, ...finished])) {
@@ -56,7 +58,9 @@ export async function finishRound(
   const newNames = [...routing.results, ...finished].filter(isNew).map(({ result }) => result.name);
   const renamed = await followOvertakingRenames(context, newNames);
   const recorded = written.filter(({ result }) => !renamed.includes(result.name));
-  const results = recorded.map(({ result }) => result);
+  const results = recorded.map((one) => withThread(one, routing));
+  // It comes first, so that people hear of a failure also when GitHub takes no comment.
+  const unrecorded = await sendNotices(context, results);
   const ungated = await gateAssetsPulls(context, results).then(() => [], findingsOf);
   const { summary, findings: untold } = await publishResults(context, routing, recorded);
   const unreviewed = routing.looksAgain ? await reviewOverrides(context) : [];
@@ -64,7 +68,7 @@ export async function finishRound(
   return {
     results,
     findings: [...routing.findings, ...ungated, ...untold, ...unreviewed, ...findings],
-    summary: [...summary, ...(routing.warnings ?? []).map(warningLine)],
+    summary: [...summary, ...[...(routing.warnings ?? []), ...unrecorded].map(warningLine)],
   };
 }
 

@@ -168,6 +168,16 @@ export function numbersOf(threadRefs: ThreadRef[]): number[] {
   return threadRefs.map(({ number }) => number);
 }
 
+/** The result, with the thread on which somebody must act, or else the newest that tells of it. */
+export function withThread(done: WorkResult, { pull, results }: Routing): ClusterResult {
+  const { result, waitingOn = [], threadRefs, showPlanOn = [], alsoNotify = [] } = done;
+  // A thread that knows of a wait already is not told again.
+  const routed = results.find((one) => one.result.name === result.name)?.approvalRequest?.threadRefs ?? [];
+  const told = [numbersOf(threadRefs), numbersOf(showPlanOn), alsoNotify, result.parked?.threads, numbersOf(routed)];
+  const thread = pull?.threadRef.number ?? waitingOn[0] ?? told.find((numbers) => numbers?.length)?.at(-1);
+  return thread === undefined ? result : { ...result, thread };
+}
+
 /** Every thread that a round's report may read. */
 export function threadsOfRound({ threadRefs, pull, results }: Routing, finished: WorkResult[]): number[] {
   const ofResult = ({ threadRefs: own, showPlanOn = [], alsoNotify = [], approvalRequest: request }: WorkResult) => {

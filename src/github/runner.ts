@@ -15,6 +15,7 @@ export interface WorkflowJob {
   /** From the event. A `schedule` event does not have it. */
   defaultBranch?: string;
   apiUrl: string;
+  repoUrl: string;
   cloneUrl: string;
   run: RunId;
   url: string;
@@ -44,6 +45,7 @@ export async function readWorkflowJob(env: NodeJS.ProcessEnv): Promise<WorkflowJ
     repo,
     defaultBranch: typeof defaultBranch === "string" ? defaultBranch : undefined,
     apiUrl: context.apiUrl,
+    repoUrl,
     cloneUrl: `${repoUrl}.git`,
     run,
     url: `${repoUrl}/actions/runs/${run.run}${run.attempt > 1 ? `/attempts/${run.attempt}` : ""}`,
@@ -70,6 +72,7 @@ export const runner = {
   /** The text must not contain workflow commands. Text from `report/` never does. */
   log: core.info,
   notice: (text: string) => core.notice(text),
+  warn: (text: string) => core.warning(text),
   output: core.setOutput,
   /** The post step gets it as `STATE_<name>`. */
   save: (name: (typeof SAVED_STATE)[number], value: string) => core.saveState(name, value),

@@ -43,6 +43,7 @@ class Draft {
   private readonly threads = new Map<number, ThreadRecord>();
   private freezes: LedgerWrite["freezes"];
   private dashboard: LedgerWrite["dashboard"];
+  private notified: LedgerWrite["notified"];
   private readonly prune = new Set<number>();
   private readonly writers: Update[] = [];
 
@@ -52,11 +53,12 @@ class Draft {
   add(update: Update): PromiseSettledResult<unknown> {
     try {
       const { write = {}, result } = update.decide(this.toSnapshot());
-      const { forget = [], clusters = [], threads = [], prune = [], freezes, dashboard } = write;
-      if (forget.length + clusters.length + threads.length + prune.length > 0 || freezes || dashboard)
+      const { forget = [], clusters = [], threads = [], prune = [], freezes, dashboard, notified } = write;
+      if (forget.length + clusters.length + threads.length + prune.length > 0 || freezes || dashboard || notified)
         this.writers.push(update);
       this.freezes = freezes ?? this.freezes;
       this.dashboard = dashboard ?? this.dashboard;
+      this.notified = notified ?? this.notified;
       for (const name of forget) this.clusters.set(name, undefined);
       for (const record of clusters) this.clusters.set(record.name, record);
       for (const record of threads) this.threads.set(record.number, record);
@@ -79,13 +81,14 @@ class Draft {
       threads: [...this.threads.values()],
       freezes: this.freezes,
       dashboard: this.dashboard,
+      notified: this.notified,
       prune: [...this.prune],
       message: messageOf(this.writers),
     };
   }
 
   private toSnapshot(): LedgerSnapshot {
-    const { base, clusters, threads, freezes, dashboard } = this;
+    const { base, clusters, threads, freezes, dashboard, notified } = this;
     if (this.isEmpty()) return base;
     const isKept = (name: string) => !clusters.has(name) || clusters.get(name) !== undefined;
     return {
@@ -96,6 +99,7 @@ class Draft {
       thread: (number) => threads.get(number) ?? base.thread(number),
       freezes: () => freezes ?? base.freezes(),
       dashboard: () => dashboard ?? base.dashboard(),
+      notified: () => notified ?? base.notified(),
     };
   }
 }

@@ -1,11 +1,12 @@
 import type { FreezeRecord } from "../model/freeze.ts";
 import type { ClusterRecord, DashboardRecord } from "../model/ledger.ts";
+import type { NotifiedRecord } from "../model/notice.ts";
 import type { ThreadRecord } from "../model/thread.ts";
 import { damaged, decode, type RecordFormat } from "./schema.ts";
 
 const COMMIT = /^[\da-f]{40}(?:[\da-f]{24})?$/;
 
-export type StoredRecord = ClusterRecord | ThreadRecord | FreezeRecord | DashboardRecord;
+export type StoredRecord = ClusterRecord | ThreadRecord | FreezeRecord | DashboardRecord | NotifiedRecord;
 
 /** Like `decode`, but a record is also damaged if what it names could be no commit or plan. */
 export function readRecord<R extends StoredRecord, Key>(

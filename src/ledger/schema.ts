@@ -2,6 +2,7 @@ import * as z from "zod";
 import { attributeSchema, changeSchema } from "../model/change.ts";
 import type { FreezeRecord } from "../model/freeze.ts";
 import type { ClusterRecord, DashboardRecord } from "../model/ledger.ts";
+import type { NotifiedRecord } from "../model/notice.ts";
 import { planPartSchema } from "../model/part.ts";
 import { pinsSchema, planDataSchema } from "../model/plan.ts";
 import { Problem } from "../model/problem.ts";
@@ -181,6 +182,13 @@ export const DASHBOARD: RecordFormat<DashboardRecord, undefined> = {
   fields: {},
   keyOf: () => undefined,
   pathOf: () => "dashboard.json",
+};
+
+export const NOTIFIED: RecordFormat<NotifiedRecord, undefined> = {
+  schema: z.object({ notified: z.array(z.object({ cluster: text, event: text, occasion: text })) }),
+  fields: {},
+  keyOf: () => undefined,
+  pathOf: () => "notified.json",
 };
 
 export function clusterNameAt(path: string): string | undefined {

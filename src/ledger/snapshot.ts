@@ -12,6 +12,7 @@ import {
   encode,
   formatStored,
   FREEZES,
+  NOTIFIED,
   threadNumberAt,
   THREADS,
 } from "./schema.ts";
@@ -43,6 +44,7 @@ export function openSnapshot(files: LedgerFiles, pruned = new PrunedThreads()): 
   const cluster = cachedReader(CLUSTERS, (name) => files.text(CLUSTERS.pathOf(name)));
   const freezes = cachedReader(FREEZES, (key) => files.text(FREEZES.pathOf(key)));
   const dashboard = cachedReader(DASHBOARD, (key) => files.text(DASHBOARD.pathOf(key)));
+  const notified = cachedReader(NOTIFIED, (key) => files.text(NOTIFIED.pathOf(key)));
   return {
     files,
     pruned,
@@ -52,6 +54,7 @@ export function openSnapshot(files: LedgerFiles, pruned = new PrunedThreads()): 
     thread: cachedReader(THREADS, (number) => pruned.textOf(files, number)),
     freezes: () => freezes(undefined) ?? NO_FREEZES,
     dashboard: () => dashboard(undefined) ?? {},
+    notified: () => notified(undefined) ?? { notified: [] },
     async recall(number) {
       pruned.followed.add(number);
       await pruned.fetchFollowed(files);
@@ -101,6 +104,7 @@ export function filesToWrite(snapshot: StoredSnapshot, write: LedgerWrite = {}):
   for (const record of write.threads ?? []) put(THREADS, record, snapshot.thread(record.number));
   if (write.freezes) put(FREEZES, write.freezes, snapshot.freezes());
   if (write.dashboard) put(DASHBOARD, write.dashboard, snapshot.dashboard());
+  if (write.notified) put(NOTIFIED, write.notified, snapshot.notified());
 
   // Every run reads the threads that a cluster names, so those are always at the tip.
   for (const number of new Set(write.clusters?.flatMap(threadsNamedBy))) {

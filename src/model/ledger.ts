@@ -8,6 +8,7 @@ import type { FreezeRecord } from "./freeze.ts";
 import type { HistoryEntry } from "./history.ts";
 import type { ObservedInputs } from "./inputs.ts";
 import type { LockHolder } from "./lock-holder.ts";
+import type { NotifiedRecord } from "./notice.ts";
 import type { Override } from "./override.ts";
 import type { Pins } from "./plan.ts";
 import type { ClusterResult } from "./result.ts";
@@ -194,6 +195,7 @@ export interface LedgerSnapshot {
   thread(number: number): ThreadRecord | undefined;
   freezes(): FreezeRecord;
   dashboard(): DashboardRecord;
+  notified(): NotifiedRecord;
   /** Fetches a thread from the log if it was pruned, and follows it. */
   recall(number: number): Promise<void>;
   /** The threads at the tip that no cluster names, and that this process has not asked about. */
@@ -205,6 +207,7 @@ export interface LedgerWrite {
   threads?: ThreadRecord[];
   freezes?: FreezeRecord;
   dashboard?: DashboardRecord;
+  notified?: NotifiedRecord;
   /** Names of clusters whose record goes. */
   forget?: string[];
   /** Threads whose record leaves the tip if it is idle. It stays in the log, and returns when it is next written. */

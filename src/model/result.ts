@@ -64,6 +64,8 @@ export interface ClusterResult {
   assets?: AssetsResult;
   /** What was learnt of its inputs, and no plan comment has said. */
   observation?: Observation;
+  /** In a run's report: the pull request or cluster issue that tells of it. */
+  thread?: number;
   /** The commit that was worked on. */
   commit?: string;
   /** Names an apply of the default branch that succeeded, so that its outcome is posted once. */

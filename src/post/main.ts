@@ -2,6 +2,7 @@ import { createActionContext, jobFolders } from "../action/context.ts";
 import { GATE_OF_EVENT, readJobInputs } from "../action/main.ts";
 import { finishStep } from "../action/outputs.ts";
 import { runPostStep } from "../flows/default-branch/post-step.ts";
+import { finishNotices } from "../flows/notify/send-notices.ts";
 import { failUnfinishedGate } from "../flows/pull-request/unfinished-gate.ts";
 import { readWorkflowJob, runner } from "../github/runner.ts";
 import { findingsOf } from "../model/problem.ts";
@@ -16,7 +17,7 @@ export async function runPost(saved: { job?: string; gate?: string }): Promise<v
     const inputs = { ...readJobInputs(job), deadlineMs: undefined };
     const { context, trigger } = await createActionContext(job, inputs, saved.job ?? "", new AbortController().signal);
     if (saved.job) {
-      const report = await runPostStep(context);
+      const report = await runPostStep(context).finally(() => finishNotices(context));
       if (report.results.length > 0) finishStep(report);
     }
     // What stops this has most likely stopped the main step, which has reported it.

@@ -13,14 +13,20 @@ const PROXY_REFUSAL = /^Proxy (?:response|Authentication Required) \((40[357])\)
 /** Throws a `Problem` where a retry cannot help, and otherwise an `Error` that says what went wrong. */
 export type Fetch = (url: string, init?: RequestInit) => Promise<Response>;
 
-/** With `directToLoopback`, a server on this machine is reached without the proxy, whatever `no_proxy` says. */
-export function createFetch(env: ProxyEnv, { directToLoopback = false } = {}): Fetch {
+interface FetchOptions {
+  /** A server on this machine is reached without the proxy, whatever `no_proxy` says. */
+  directToLoopback?: boolean;
+  /** Ends every connection, also one that is still being made, which a request's own signal leaves open. */
+  signal?: AbortSignal;
+}
+
+export function createFetch(env: ProxyEnv, { directToLoopback = false, signal }: FetchOptions = {}): Fetch {
   const proxyOf = (url: URL) => (directToLoopback && isLoopback(url) ? undefined : findProxy(url, env));
   let secureContext: SecureContext | undefined;
   const tlsFor = ({ protocol }: URL) =>
     protocol === "https:"
-      ? { secureContext: (secureContext ??= createSecureContext({ ca: trustedCertificates(env) })) }
-      : {};
+      ? { signal, secureContext: (secureContext ??= createSecureContext({ ca: trustedCertificates(env) })) }
+      : { signal };
 
   /** Asked for each host, so also for the one that a redirect leads to. */
   function connectTo({ Pool, ProxyAgent }: typeof Undici, origin: string | URL): Dispatcher {

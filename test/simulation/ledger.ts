@@ -29,11 +29,13 @@ function plainStorage(): Storage {
   let threads = new Map<number, ThreadRecord>();
   let freezes = NO_FREEZES;
   let dashboard = {};
+  let notified = { notified: [] };
   const storage: Storage = {
     commits: 0,
     connect: () => ({ snapshot: storage.snapshot, follow: () => undefined, fetchFollowed: async () => undefined }),
     snapshot() {
-      const [ownClusters, ownThreads, ownFreezes, ownDashboard] = [clusters, threads, freezes, dashboard];
+      const [ownClusters, ownThreads, ownFreezes] = [clusters, threads, freezes];
+      const [ownDashboard, ownNotified] = [dashboard, notified];
       return {
         exists: clusters.size + threads.size > 0 || "issue" in dashboard,
         clusterNames: () => [...ownClusters.keys()].sort(),
@@ -41,6 +43,7 @@ function plainStorage(): Storage {
         thread: (number) => ownThreads.get(number),
         freezes: () => ownFreezes,
         dashboard: () => ownDashboard,
+        notified: () => ownNotified,
         recall: async () => undefined,
         idleThreads: () => [],
       };
@@ -52,6 +55,7 @@ function plainStorage(): Storage {
       for (const record of write.threads ?? []) threads.set(record.number, record);
       freezes = write.freezes ?? freezes;
       dashboard = write.dashboard ?? dashboard;
+      notified = write.notified ?? notified;
       storage.commits++;
     },
   };

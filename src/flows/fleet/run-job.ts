@@ -5,7 +5,7 @@ import { findPendingChanges } from "../default-branch/pending-changes.ts";
 import { clearDeadRuns } from "../default-branch/stale-locks.ts";
 import { findStillParked } from "../default-branch/still-parked.ts";
 import { failedWork, runSideBySide, runWork } from "../run-work.ts";
-import type { Work, WorkResult } from "../work.ts";
+import { withThread, type Work, type WorkResult } from "../work.ts";
 import { readRoute, writeResult, type ArtifactDir, type Route } from "./artifacts.ts";
 import type { FleetReport } from "./modes.ts";
 import { hasOtherPlanEnvironment } from "./plan-environment.ts";
@@ -26,7 +26,7 @@ export async function runFleetJob(context: ActionContext, artifacts: ArtifactDir
     const done = await runIfCurrent(within, route, work);
     await writeResult(context, artifacts, job, work, done);
     if (!done) notes.push(await explainIdle(context, work));
-    return done?.result ?? [];
+    return done ? withThread(done, route.routed) : [];
   });
   const results = finished.flat();
   const applies = own.flatMap(({ phase, cluster }) => (phase === "apply" ? cluster : []));

@@ -50,3 +50,14 @@ export function selectNames(known: string[], names: string[]): string[] {
   if (unknown.length > 0) throw new Problem(unknown.map(unknownCluster));
   return known.filter((name) => names.length === 0 || names.some((one) => matchesPattern(one, name)));
 }
+
+export function selectOneCluster(clusters: Cluster[], name: string): Cluster {
+  const [cluster, other] = selectClusters(clusters, [name]);
+  if (!cluster || other) {
+    throw new Problem({
+      what: `"${name}" matches more than one cluster.`,
+      fix: "Name one. `slipway list` shows them.",
+    });
+  }
+  return cluster;
+}

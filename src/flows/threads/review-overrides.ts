@@ -4,6 +4,7 @@ import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Override } from "../../model/override.ts";
 import { findingsOf, type Finding } from "../../model/problem.ts";
 import { latestPlan } from "../../model/thread.ts";
+import { overrideNotice } from "../../report/notice.ts";
 import { overrideNote, reviewIssueText } from "../../report/override.ts";
 import { markOverrideTold, setReviewIssue, startTelling } from "../../state/overrides.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
@@ -83,7 +84,7 @@ function reviewMarker({ id }: Override): string {
 
 /** A run may have opened it, and died before it could record that. */
 async function openReviewIssue(
-  { forge, ledger }: ActionContext,
+  { forge, ledger, notifier }: ActionContext,
   name: string,
   override: Override,
   text: { title: string; body: string },
@@ -94,6 +95,7 @@ async function openReviewIssue(
   await updateClusters(ledger, `Review the ${override.kind} in ${name} on #${number}`, [name], (record) =>
     setReviewIssue(record, override.id, number),
   );
+  notifier?.send(overrideNotice(name, override, number));
   return number;
 }
 

@@ -15,6 +15,8 @@ interface StepOptions {
   hashKey?: string;
   /** The job does its work, but its artifact is not uploaded. */
   loseResult?: boolean;
+  /** Replaces parts of the `ActionContext`. */
+  overrides?: (context: ActionContext) => Partial<ActionContext>;
 }
 
 /** One run of the fleet workflow, whose route job has ended. Each job has a disk of its own, and shares only artifacts. */
@@ -29,13 +31,13 @@ export async function startFleetRun(
   let reported: FleetReport | undefined;
 
   async function step(mode: (context: ActionContext) => Promise<FleetReport>, options?: StepOptions, only?: string[]) {
-    const { hashKey, loseResult } = { ...defaults, ...options };
+    const { hashKey, loseResult, overrides } = { ...defaults, ...options };
     const files = new Map(artifacts);
     const downloaded = new Set(files.values());
     const report: FleetReport = await runner
       .run(event, (context) => {
         const host = { ...context.host, disk: memoryDisk(files), newSecrets: () => createSecrets({ hashKey }) };
-        return mode({ ...context, host, run: { ...id }, only });
+        return mode({ ...context, ...overrides?.(context), host, run: { ...id }, only });
       })
       .catch((error) => ({ results: [], findings: findingsOf(error), summary: [] }));
     for (const [path, bytes] of loseResult ? [] : files)
