@@ -81,6 +81,7 @@ const cluster = z.object({
       z.object({
         at: time,
         threads: z.array(z.object({ number: count, approvedBy: texts })),
+        emergencyBy: texts.optional(),
         journal: z.object({ after: count, upTo: count }),
       }),
     )

@@ -14,6 +14,8 @@ export interface HistoryEntry {
   result: "applied" | "partly-applied" | "no-changes" | "failed" | "stopped";
   commit?: string;
   threads: ServedThread[];
+  /** Who declared the emergencies that it ran under. */
+  emergencyBy?: string[];
   /** Who applied it from a terminal. Otherwise `run` did. */
   by?: string;
   run?: RunId;

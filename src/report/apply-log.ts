@@ -8,11 +8,14 @@ import { andMore } from "./size-limit.ts";
 const SHOWN_CHANGES = 10;
 
 /** Who stood behind an apply, as in "#12, approved by bob". */
-export function describeOrigin({ threads, by }: NonNullable<ClusterStatus["last"]>, { code }: Formatter): string {
+export function describeOrigin({ threads, by, emergencyBy }: NonNullable<ClusterStatus["last"]>, { code }: Formatter): string {
   if (by !== undefined) return nonEmpty([by && `by ${code(by)}`, "from a terminal"]).join(", ");
   if (threads.length === 0) return "no pull request";
   const approvers = [...new Set(threads.flatMap(({ approvedBy }) => approvedBy))];
-  const review = approvers.length > 0 ? `approved by ${joinList(approvers, code, "and", 3)}` : "with no review";
+  const others = approvers.filter((login) => !emergencyBy?.includes(login));
+  const emergency = emergencyBy && `in an emergency by ${joinList(emergencyBy, code, "and", 3)}`;
+  const approval = others.length > 0 && `${emergency ? "also " : ""}approved by ${joinList(others, code, "and", 3)}`;
+  const review = nonEmpty([emergency, approval]).join(", ") || "with no review";
   return `${listThreads(threads.map(({ number }) => number).reverse())}, ${review}`;
 }
 

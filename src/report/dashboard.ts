@@ -45,13 +45,14 @@ function labelOf({ state, why, lock, waits }: ClusterStatus): Label {
   return state === "drifted" ? "Drifted" : state === "unreadable" ? "Unreadable" : byState[state];
 }
 
-function describeNext(next: NextCommand[], { command }: Formatter): string {
+/** What only waits needs no command, so there it is not worded as an instruction. */
+function describeNext(next: NextCommand[], label: Label, { command }: Formatter): string {
   const byCommand = [...groupBy(next, (one) => command(...one.command))];
   const describe = ([text, all]: (typeof byCommand)[number]) => {
     const threads = all.flatMap(({ on }) => on);
     return threads.length > 0 ? `${text} on ${listThreads(threads)}` : text;
   };
-  return next.length > 0 ? `→ ${joinList(byCommand, describe)}` : "";
+  return next.length > 0 ? `→ ${label === "Waiting" ? "To go sooner: " : ""}${joinList(byCommand, describe)}` : "";
 }
 
 function rowOf(status: ClusterStatus, format: Formatter): string {
@@ -69,7 +70,7 @@ function rowOf(status: ClusterStatus, format: Formatter): string {
     `${ICONS[label]}&nbsp;${label}`,
     nonEmpty([kubernetes && format.text(kubernetes), commit]).join(" at "),
     last ? capitalise(describeOrigin(last, format)) + ending : "",
-    nonEmpty([standing, describeNext(next, format)]).join("<br>"),
+    nonEmpty([standing, describeNext(next, label, format)]).join("<br>"),
   ]);
 }
 
@@ -125,9 +126,9 @@ export function dashboardText(clusters: ClusterStatus[], prefix: string): string
     statusTable(clusters, prefix, TABLE_BYTES - byteLength(diagram)),
     diagram,
     footer(
-      "Comment a command here, unless it names another thread: a plan is approved where it is shown",
+      "Comment a command here, or where its row says",
       `${command("help")} lists them`,
-      "Slipway rewrites this issue, so editing or closing it changes nothing",
+      "Editing or closing this issue changes nothing",
     ),
   );
 }

@@ -76,7 +76,7 @@ export function reviewIssueText(cluster: string, override: Override, prefix: str
     describeOverride(cluster, override, format),
     joinSentences(
       `It began on ${formatTime(at)}, from ${source}${edits}.`,
-      passed.length > 0 && `It did not wait ${describeWaits(passed, format)}.`,
+      passed.length > 0 && `It did not wait ${describeWaits(passed, format, "or")}.`,
       describeOvertaken(override),
     ),
     describeEnding(override, format),

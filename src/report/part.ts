@@ -5,11 +5,11 @@ import type { Formatter } from "./formatter.ts";
 import { alertBlock, joinBlocks } from "./markdown.ts";
 import { joinList } from "./phrases.ts";
 
-/** "stage addons", or "`a.b` in stage infra, with what that depends on" */
+/** "stage addons", or "`a.b` in stage infra, and whatever it depends on" */
 export function describePart({ targets, stages }: PlanPart, { code, name }: Formatter): string {
   const where = `${stages.length > 1 ? "stages" : "stage"} ${joinList(stages, name)}`;
   if (targets.length === 0) return where;
-  return `${joinList(targets, (target) => code(target, 200), "and", 10)} in ${where}, with what that depends on`;
+  return `${joinList(targets, (target) => code(target, 200), "and", 10)} in ${where}, and whatever it depends on`;
 }
 
 export function partialPlansAlert(clusterGates: ClusterGate[], format: Formatter): string {

@@ -39,6 +39,7 @@ function describeFreeze(wait: Wait, { code, text }: Formatter): string | false {
 function describeReason({ state, why, waitsFor, waits, holds, error }: ClusterStatus, format: Formatter) {
   if (why === "waits" && waitsFor) return `It is waiting for ${joinList(waitsFor, format.name)} to be applied.`;
   if (why === "no-spec" && !format.cli) return "Its spec is gone or invalid, so nothing manages it.";
+  if (why === "partly-applied" && state === "parked") return "It is partly applied. The rest needs approval.";
   if (why === "failed" && error) return `It failed: ${format.code(error, 200)}.`;
   if ((why === "postponed" && waits) || (why === "blocked" && holds)) return undefined;
   if (state === "unreadable" && !format.cli) return "Its record in the ledger cannot be read.";

@@ -53,8 +53,8 @@ function waitCommand(wait: Wait, cluster: string, { command }: Formatter): strin
   return words && command(...words);
 }
 
-export function describeWaits(waits: Wait[], format: Formatter): string {
-  return waits.map((wait) => describeWait(wait, format)).join(", and ");
+export function describeWaits(waits: Wait[], format: Formatter, joiner = "and"): string {
+  return waits.map((wait) => describeWait(wait, format)).join(`, ${joiner} `);
 }
 
 /** Why a cluster waits, until when, and what would end that sooner. */

@@ -13,11 +13,13 @@ export function addToHistory(record: ClusterRecord, ended: ApplyEnding, after: n
   const { result, target } = ended;
   const holder = record.lock?.holder;
   if (!target || !holder || (!hasSucceeded(result) && record.seq === after)) return record;
+  const emergencyBy = [...new Set(ended.tipApply?.emergencies?.map(({ by }) => by))];
   const entry: HistoryEntry = {
     at: target.at,
     result: resultToKeep(result),
     commit: target.commit,
     threads: servedThreads(ended),
+    ...(emergencyBy.length > 0 && { emergencyBy }),
     ...(holder.kind === "person" ? { by: holder.name } : { run: { run: holder.run, attempt: holder.attempt } }),
     journal: { after, upTo: record.seq },
   };

@@ -61,6 +61,15 @@ test("a change that needed no review says so, and an approval that lapsed is not
   expect(story.row().last).toBe(`#${number}, approved by \`carol\``);
 });
 
+test("an emergency is not shown as an ordinary approval", async () => {
+  const story = await start({ clusters: "prod", soak: "24h", emergency: ["alice"] });
+  const waiting = await story.ship(bump("2"));
+  const number = await story.open(clusterFiles({ version: "2", fix: "1" }, { spec: { after: ["staging"] } }));
+  await story.say(number, "alice", "/approve prod --emergency the API is down");
+  await story.run(story.github.merge(number));
+  expect(story.row().last).toBe(`#${number} and #${waiting.number}, in an emergency by \`alice\`, also approved by \`bob\``);
+});
+
 test("/approve there approves nothing, and points to the plan", async () => {
   const story = await start({ protect: ["*"] });
   const number = await story.open(clusterFiles({ other: "1" }, { spec: { after: ["staging"] } }));
