@@ -8,7 +8,10 @@ import { andMore } from "./size-limit.ts";
 const SHOWN_CHANGES = 10;
 
 /** Who stood behind an apply, as in "#12, approved by bob". */
-export function describeOrigin({ threads, by, emergencyBy }: NonNullable<ClusterStatus["last"]>, { code }: Formatter): string {
+export function describeOrigin(
+  { threads, by, emergencyBy }: NonNullable<ClusterStatus["last"]>,
+  { code }: Formatter,
+): string {
   if (by !== undefined) return nonEmpty([by && `by ${code(by)}`, "from a terminal"]).join(", ");
   if (threads.length === 0) return "no pull request";
   const approvers = [...new Set(threads.flatMap(({ approvedBy }) => approvedBy))];

@@ -6,11 +6,13 @@ import { startWorld } from "../support/world.ts";
 test("the dashboard, /status, slipway status and slipway log agree on who approved what, and on what waits", async () => {
   const world = await startWorld({ files: { ".github/slipway.yaml": "dashboard: true\n" }, tools: ["opentofu"] });
   const { github, clusterFiles } = world;
-  const first = await world.ship(clusterFiles({ a: "1" }));
+  const first = await world.merged(clusterFiles({ a: "1" }));
+  const merge = github.tip();
+  await world.run(first);
   const { number, rows } = readDashboard(github);
   const applied = {
     state: "Applied",
-    version: github.tip().slice(0, 7),
+    version: merge.slice(0, 7),
     last: `#${first.number}, approved by \`bob\``,
   };
   expect(rows).toEqual({ prod: { ...applied, waits: "" } });

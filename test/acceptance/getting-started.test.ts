@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { runWorkflow } from "../support/act.ts";
 import { cleanEnv } from "../support/child.ts";
 import { runCli } from "../support/cli.ts";
+import { dashboardStates } from "../support/dashboard.ts";
 import { fencedIn, PROJECT } from "../support/example.ts";
 import { git, localRepo } from "../support/git.ts";
 import { createApp } from "../support/github/apps.ts";
@@ -99,7 +100,8 @@ test("under act, Getting started takes an organisation with teams and a merge qu
   ]);
   await act(github.review(first.number, "bob", "approved"));
   await mergeThroughQueue(first.number);
-  expect([stored(), github.issues()]).toEqual([before, []]);
+  expect([stored(), github.issues().length]).toEqual([before, 1]);
+  expect(dashboardStates(github)).toEqual({ prod: "Applied", staging: "Applied" });
 
   // 5. Change a cluster
   const change = github.openPull({ "terraform/prod.tfvars": "size = 5\n" });
@@ -112,6 +114,6 @@ test("under act, Getting started takes an organisation with teams and a merge qu
   expect(stateAt(stateFile("prod")).nodes.input.value).toBe(5);
   const outputs = github.paths("cluster-assets").find((path) => /prod.*outputs\.json$/.test(path));
   expect(github.file(outputs, "cluster-assets")).toMatch(/"size": 5/);
-  expect([github.issues(), github.pulls().filter(({ open }) => open)]).toEqual([[], []]);
+  expect([github.issues().length, github.pulls().filter(({ open }) => open)]).toEqual([1, []]);
   expect(github.requests.some(({ status }) => status === 401)).toBe(true);
 });

@@ -67,7 +67,9 @@ test("an emergency is not shown as an ordinary approval", async () => {
   const number = await story.open(clusterFiles({ version: "2", fix: "1" }, { spec: { after: ["staging"] } }));
   await story.say(number, "alice", "/approve prod --emergency the API is down");
   await story.run(story.github.merge(number));
-  expect(story.row().last).toBe(`#${number} and #${waiting.number}, in an emergency by \`alice\`, also approved by \`bob\``);
+  expect(story.row().last).toBe(
+    `#${number} and #${waiting.number}, in an emergency by \`alice\`, also approved by \`bob\``,
+  );
 });
 
 test("/approve there approves nothing, and points to the plan", async () => {
