@@ -2,12 +2,13 @@ import type { ApplyAuthorization } from "../gate/authorize-apply.ts";
 import { findUncovered } from "../gate/coverage/coverage.ts";
 import { findMovedPins } from "../gate/coverage/pins.ts";
 import { findUnapprovedTogether } from "../gate/coverage/together.ts";
+import { findUnmetConditions } from "../gate/coverage/unmatched-rules.ts";
 import { isProtected } from "../gate/protected.ts";
 import type { Digest } from "../lib/digest.ts";
 import type { Blocker } from "../model/approval.ts";
 import type { Change } from "../model/change.ts";
 import { findKeyMismatch, keyCheckOf } from "../model/hash-key.ts";
-import { commonKind, isOfKind, kindOfStage } from "../model/plan-kind.ts";
+import { commonKind } from "../model/plan-kind.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
 import type { ApplyState } from "./apply-state.ts";
 import { fingerprintAsApproved, type FreshPlan } from "./fresh-plan.ts";
@@ -22,13 +23,14 @@ export async function checkCoverage(
   const { cluster, stage } = run.subject;
   const keyCheck = keyCheckOf(run.clusterRun.secrets);
   const approvedPlans = all.filter(({ plan }) => !findKeyMismatch(plan, keyCheck));
-  const check = (fingerprints: Change<Digest>[]) =>
-    findUncovered(stage, fingerprints, {
-      approvedPlans,
-      journal: record.journal,
-      runStartSeq: startSeq,
-      isProtected: (one) => isProtected(one, protection),
-    });
+  const context = {
+    approvedPlans,
+    journal: record.journal,
+    runStartSeq: startSeq,
+    isProtected: (one: Change<Digest>) => isProtected(one, protection),
+  };
+  let compared = fresh.fingerprints;
+  const check = (fingerprints: Change<Digest>[]) => findUncovered(stage, (compared = fingerprints), context);
 
   let differences = check(fresh.fingerprints);
   if (differences.some(({ why }) => why === "other-value"))
@@ -53,7 +55,7 @@ export async function checkCoverage(
   const mismatch = unusable && findKeyMismatch(unusable.plan, keyCheck);
   const pins = findMovedPins(stage, fresh.planned.pins, mismatch ? all : approvedPlans, record.pins[stage]);
   const blockers: Blocker[] = [];
-  const unmet = conditions.filter(({ plan }) => !isOfKind(kindOfStage(fresh.planned), plan));
+  const unmet = findUnmetConditions(stage, { ...fresh.planned, changes: compared }, conditions, context);
   const plan = commonKind(unmet.map((one) => one.plan));
   if (plan)
     blockers.push({

@@ -48,7 +48,9 @@ export function judgeSource(cluster: ClusterNames, source: ApprovalSource, isPar
   if (!kind || !hasPlanRules(source.approverContext.governance.policy)) return judgement;
   const effectOf = ({ rules: { apply, soakMs, windows }, ...rest }: Judgement) =>
     canonical({ ...rest, apply, timing: rest.emergencies.length === 0 && { soakMs, windows }, kind: undefined });
-  return { ...judgement, reliesOn: KINDS_OR_NONE.find((one) => effectOf(judgeAs(one)) === effectOf(judgement)) };
+  const reliesOn = KINDS_OR_NONE.find((one) => effectOf(judgeAs(one)) === effectOf(judgement));
+  // A rule that is not matched again at the apply must loosen nothing there, such as what counts as reviewed.
+  return { ...judgeAs(reliesOn), kind, reliesOn };
 }
 
 /** Oldest first. */

@@ -1,6 +1,6 @@
 import { isScriptOutput, type Action, type Change } from "./change.ts";
 import type { Edits } from "./plan-record.ts";
-import type { ClusterPlan, StagePlan } from "./plan.ts";
+import type { ClusterPlan, PlannedStage, StagePlan } from "./plan.ts";
 
 /** What a rule's `plan` selects, from the wider to the narrower: an empty plan destroys nothing either. */
 export const PLAN_KINDS = ["no-destroy", "empty"] as const;
@@ -27,11 +27,17 @@ export function commonKind(kinds: (PlanKind | undefined)[]): PlanKind | undefine
 }
 
 /** Changed outputs reach into other stages and clusters, and an abandoned stage's plan is empty without having looked. */
-export function kindOfStage(stage: StagePlan<unknown>): PlanKind | undefined {
-  if (stage.kind !== "planned" || stage.abandoned || stage.outputs.length > 0) return undefined;
+export function kindOfChanges(
+  stage: Pick<PlannedStage<unknown>, "abandoned" | "outputs" | "changes">,
+): PlanKind | undefined {
+  if (stage.abandoned || stage.outputs.length > 0) return undefined;
   const isHarmless = (change: Change<unknown>) => HARMLESS.includes(change.action) && !isScriptOutput(change);
   if (!stage.changes.every(isHarmless)) return undefined;
   return stage.changes.length === 0 ? "empty" : "no-destroy";
+}
+
+export function kindOfStage(stage: StagePlan<unknown>): PlanKind | undefined {
+  return stage.kind === "planned" ? kindOfChanges(stage) : undefined;
 }
 
 /** An edit to the policy has no stage, and so no kind. One to `ignore` or `volatile` hides later changes from review. */

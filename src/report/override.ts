@@ -47,9 +47,16 @@ export function describeOverride(cluster: string, { kind, by, reason, thread }: 
     : `From a terminal, ${who} ran ${format.code("--break-glass")} on ${name}${why}`;
 }
 
-function describeOvertaken({ kind, overtook }: Override): string {
+/** Otherwise the changes that waited may still wait. */
+function appliedAll({ runsFrom, ending }: Override): boolean {
+  return runsFrom === undefined && !ending?.part && (ending?.result === "applied" || ending?.result === "no-changes");
+}
+
+function describeOvertaken(override: Override): string {
+  const { kind, overtook } = override;
   if (overtook.length === 0) return "";
-  return `It ${kind === "emergency" ? "took along" : "overtook"} ${listThreads(overtook)}.`;
+  if (kind === "break-glass") return `It overtook ${listThreads(overtook)}.`;
+  return `It ${appliedAll(override) ? "took" : "set out to take"} along ${listThreads(overtook)}.`;
 }
 
 function describeEnding({ runsFrom, ending }: Override, { code }: Formatter): string {
@@ -111,17 +118,18 @@ export function overrideNote(
   );
 }
 
-function describeEffect(override: Override, thread: number, { code }: Formatter): string {
+function describeEffect(override: Override, thread: number, format: Formatter): string {
   const { kind, overtook, ending } = override;
   if (kind === "break-glass")
     return "No plan of that cluster from before then can be applied, and its approvals are void.";
-  if (thread !== override.thread)
-    return overtook.includes(thread)
+  if (overtook.includes(thread))
+    return appliedAll(override)
       ? "The change here was approved and waiting, so it went along."
-      : "It went through the freeze that was set here, and did not end it.";
+      : `The change here was approved and waiting, so it was to go along. ${describeEnding(override, format)}`;
+  if (thread !== override.thread) return "It went through the freeze that was set here, and did not end it.";
   const wasStopped = ending?.result === "failed" || ending?.result === "blocked";
   return joinSentences(
     describeOvertaken(override),
-    wasStopped && `${RESULTS[ending.result]} To pass the rules again, approve with ${code("--emergency")} once more.`,
+    wasStopped && `${RESULTS[ending.result]} To pass the rules again, approve with ${format.code("--emergency")} once more.`,
   );
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { recipe } from "../support/recipe.ts";
 import { runFleetChain } from "./harness/platform.ts";
 import { bump, HOUR, startPromotion } from "./harness/promotion.ts";
 import { policyOf, root } from "./harness/story.ts";
@@ -191,5 +192,35 @@ test("the fleet workflow does the same", async () => {
   const number = await story.open(hotfix());
   await story.say(number, "alice", EMERGENCY);
   await runFleetChain(story, story.github.merge(number));
+  expect([story.versions(), reviewsOf(story).length]).toEqual([["1", "2"], 1]);
+});
+
+test("a pull request that waited is not told that it went along with an apply that failed", async () => {
+  const story = await startFrozen();
+  const waiting = (await story.ship({ "prod/more.tf": root({ more: "1" }) })).number;
+  const number = await story.open(hotfix());
+  await story.say(number, "alice", EMERGENCY);
+  story.cloud.failNext("apply");
+  await story.run(story.github.merge(number));
+  expect(story.lastComment(waiting)).toContain("so it was to go along. The apply failed.");
+  expect(reviewsOf(story)[0].body).toContain(`It set out to take along #${waiting}`);
+});
+
+test("a bump that waits under `plan: empty` goes along, and does not stop it", async () => {
+  const story = await startFrozen([ON_CALL, { authors: ["renovate[bot]"], plan: "empty", approvals: 0 }]);
+  const waiting = await story.open({ "prod/note.tf": "# A new version.\n" }, { by: "renovate[bot]" });
+  expect((await story.run(story.github.merge(waiting))).result).toBe("postponed");
+  const number = await story.open(hotfix());
+  await story.say(number, "alice", EMERGENCY);
+  expect((await story.run(story.github.merge(number))).result).toBe("applied");
+  expect(story.lastComment(waiting)).toContain("went along");
+});
+
+test("the recipe for a hotfix passes a freeze", async () => {
+  const story = await startPromotion(recipe("A hotfix"));
+  await story.say(1, "bob", "/freeze prod holidays");
+  const number = await story.open(hotfix());
+  await story.say(number, "alice", recipe("A hotfix", 1));
+  await story.run(story.github.merge(number));
   expect([story.versions(), reviewsOf(story).length]).toEqual([["1", "2"], 1]);
 });

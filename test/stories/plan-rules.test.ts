@@ -81,6 +81,18 @@ test("a pull request that a person has approved does not depend on the rule", as
   expect((await story.run(story.github.merge(number))).result).toBe("applied");
 });
 
+test.each([
+  ["goes ahead with what a person approved", "1", "applied"],
+  ["stops at an output that nobody was shown", "2", "blocked"],
+])("an apply of a match and a reviewed pull request %s", async (_, outside, result) => {
+  const story = await start(EMPTY, clusterFiles({ a: "1" }, { more: output("o", 'file("x")') }));
+  const matching = await story.open(NOTE, BOT);
+  const reviewed = await story.approved({ "prod/more.tf": root({ b: "1" }, output("p", '"1"')) });
+  story.cloud.outside.set("x", outside);
+  story.github.merge(matching);
+  expect((await story.run(story.github.merge(reviewed))).result).toBe(result);
+});
+
 test("a difference that a reviewed pull request may have caused is not put to one that matches", async () => {
   const story = await start(NO_DESTROY);
   const reviewed = await story.approved({ "prod/more.tf": root({ b: OUTSIDE }) });

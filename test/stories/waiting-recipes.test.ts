@@ -1,17 +1,9 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { recipe } from "../support/recipe.ts";
 import { bump, DAY, HOUR, startPromotion } from "./harness/promotion.ts";
 
-const RECIPES = readFileSync(new URL("../../docs/recipes.md", import.meta.url), "utf8");
-const blocksUnder = (heading: string) =>
-  [
-    ...RECIPES.split(`\n## ${heading}\n`)[1]
-      .split("\n## ")[0]
-      .matchAll(/```\w+\n([^]*?)```/g),
-  ].map(([, text]) => text);
-
 test("the recipe for promotion brings a change to prod a day later, in working hours", async () => {
-  const story = await startPromotion(blocksUnder("Promotion").find((text) => text.includes("rules:")));
+  const story = await startPromotion(recipe("Promotion", 1));
   await story.ship(bump("2"));
   await story.after(DAY + HOUR);
   expect(story.versions()).toEqual(["2", "1"]);
@@ -21,7 +13,7 @@ test("the recipe for promotion brings a change to prod a day later, in working h
 
 test("the recipe for a freeze holds prod for its time", async () => {
   const story = await startPromotion([]);
-  await story.say(1, "bob", blocksUnder("A freeze")[0]);
+  await story.say(1, "bob", recipe("A freeze"));
   await story.ship(bump("2"));
   await story.after(3 * DAY);
   expect(story.versions()).toEqual(["2", "1"]);
