@@ -65,12 +65,14 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
         (blank || addressOf(key).startsWith(PHASED.core)),
     );
     const note = phase === "plan" || job.cli ? oracle.onPlan(firstName, commit, changes, createsCluster) : undefined;
+    if (phase === "plan" && !only) world.planRules.onPlan(job, stagePath, commit, { changes, changesOutput: stored !== output });
     job.log(
       `plans ${stagePath} at ${commit.slice(0, 7)} for ${note ?? "the apply"}: ${changes.map(describe).join("; ")}`,
     );
     return succeeded({
       kind: "planned" as const,
       changes: changes.map((change) => toEngineChange(addressOf(change.key), change)),
+      addresses: isScript ? undefined : world.parts.addressesIn(stagePath),
       drift: [],
       outputs: stored === output ? [] : [{ path: ["size"], before, after, forces: false }],
       outputValues: output === undefined ? {} : { size: { value: output, sensitive: false } },
@@ -136,6 +138,7 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
     deed.ending = !error ? "done" : leftTainted ? "tainted" : "failed";
     if (!error) oracle.onChangeDone(job, commit, change);
     if (!error) world.timing.onChangeDone(firstName);
+    if (!error) world.emergencies.onChangeDone(job, firstName, change);
     if (!error && world.upstream && change.key === `${READING_STAGE}/y` && change.before?.label !== change.after?.label)
       world.count(`did follow an output by ${world.upstream}`);
     return error;

@@ -24,6 +24,7 @@ export async function runFinalChecks(world: World): Promise<void> {
   for (const cluster of clusters) await followAdvice(world, world.nameOf(cluster));
   if (dashboard.isOn) await dashboard.checkAtRest();
   for (const thread of world.github.threads) await checkComments(world, thread);
+  world.emergencies.checkReviews();
 }
 
 /** A merged pull request is closed, so only an issue keeps a cluster in sight. */

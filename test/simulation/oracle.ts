@@ -4,7 +4,7 @@ import type { Thread } from "./github.ts";
 import type { Job, Machine } from "./runner.ts";
 import { Violation } from "./scheduler.ts";
 import { isIgnored, readRules, readSpec, type NameRule } from "./specs.ts";
-import { isFor, Transcript, type Allowance, type SignOff } from "./transcript.ts";
+import { BY_RULE, isFor, Transcript, type Allowance, type SignOff } from "./transcript.ts";
 import type { World } from "./world.ts";
 
 const UNAPPROVED = "nothing unapproved";
@@ -70,6 +70,10 @@ export class Oracle {
   /** Somebody has just typed a command. */
   onCommand(thread: Thread, by: string, line: string): void {
     this.transcript.recordCommand(thread, by, line);
+  }
+
+  onRuleMatched(thread: Thread, cluster: string, commit: string, changes: ObjectChange[]): void {
+    this.transcript.recordRuleMatch(thread, cluster, commit, changes);
   }
 
   onMerge(thread: Thread): void {
@@ -253,6 +257,7 @@ export class Oracle {
     if (change.action === "delete" && !cli) this.removedAt.set(change.key, commit);
     for (const setting of SETTINGS) this.written.add(`${change.key} ${setting} ${change.after?.[setting]}`);
     this.world.count(`did ${change.action}${change.before?.tainted ? " of a tainted object" : ""}`);
+    if (cover.some(({ approval }) => approval?.by === BY_RULE)) this.world.count("did what a plan rule let through");
     if (cover.some(({ deferred }) => deferred)) this.world.count(`did ${change.action} in a deferred stage`);
   }
 

@@ -49,6 +49,7 @@ export class OutcomeJudge {
 
   onComment(job: Job, body: string): void {
     if (!body.includes("<!-- slipway:outcome ")) return;
+    if (body.startsWith("## Partly applied")) this.world.count("partly applied");
     for (const claim of readClaims(body)) {
       const logs = [...this.logs.values()].filter(({ cluster }) => cluster === clusterOf(claim.name));
       // A later run may tell of an apply that converged.

@@ -48,6 +48,7 @@ export class People {
     scheduler.log(by, `types ${lines.join(" and ")} on #${thread.number}`);
     for (const line of lines) oracle.onCommand(thread, by, line);
     for (const line of lines) this.world.timing.onCommand(line);
+    for (const line of lines) this.world.emergencies.onCommand(thread, by, line);
     const comment = github.comment(thread, by, lines.join("\n"));
     runner.deliver({ kind: "comment", number: thread.number, onPull: !thread.issue, comment, edited: false });
   }
@@ -145,7 +146,10 @@ export class People {
       this.comment(thread, "dev", `/plan aa --replace ${this.world.cloud.addressOf("x")}`);
       await this.pause(120);
     }
-    if (random.chance(0.85)) this.approve(thread);
+    const { emergencies, parts, planRules } = this.world;
+    if (parts.mayAsk(thread, 0.5)) await this.pause(150);
+    const isLeftAlone = emergencies.mayDeclare(thread, 0.4) || planRules.skipsReview();
+    if (random.chance(0.85) && !isLeftAlone) this.approve(thread);
     if (replaces && random.chance(0.5)) {
       await this.pause(60);
       this.world.count("--replace withdrawn");
@@ -178,6 +182,17 @@ export class People {
       this.comment(thread, "alice", random.pick(["/apply", "/apply", "/retry"]));
     }
     if (random.chance(0.25)) await this.followUp(thread);
+    await this.hurryUp(thread);
+  }
+
+  /** After a merge or a push, somebody asks for a part of what is left, or declares an emergency. */
+  private async hurryUp(thread: Thread): Promise<void> {
+    const { emergencies, parts } = this.world;
+    if (parts.mayAsk(thread, 0.25)) {
+      await this.pause(150);
+      this.approve(thread);
+    }
+    emergencies.mayDeclare(thread, 0.3);
   }
 
   private async revert(undo: Edits): Promise<void> {
@@ -247,6 +262,7 @@ export class People {
     await this.pause(150);
     const issue = github.threads.findLast((thread) => thread.issue?.open && !this.world.dashboard.is(thread));
     if (issue) this.approve(issue);
+    if (issue) await this.hurryUp(issue);
   }
 
   /** With `onto`, the push is forced. */

@@ -135,6 +135,39 @@ vi.mock(import("../../src/report/dashboard.ts"), async (original) => {
   };
 });
 
+vi.mock(import("../../src/gate/approvers.ts"), async (original) => {
+  const real = await original();
+  return { ...real, isOnCall: (...args) => sabotage.fault === "everybody on call" || real.isOnCall(...args) };
+});
+
+vi.mock(import("../../src/state/thread.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    spendEmergencies: (thread, ...rest) =>
+      sabotage.fault === "an emergency good for later applies" ? thread : real.spendEmergencies(thread, ...rest),
+  };
+});
+
+vi.mock(import("../../src/state/overrides.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    endOverrides: (record, result) =>
+      sabotage.fault === "an override's changes left untold" ? record : real.endOverrides(record, result),
+  };
+});
+
+vi.mock(import("../../src/model/plan-kind.ts"), async (original) => {
+  const real = await original();
+  const isBroken = () => sabotage.fault === "a plan rule that matches every plan";
+  return {
+    ...real,
+    kindOfPlan: (record) => (isBroken() ? "empty" : real.kindOfPlan(record)),
+    kindOfChanges: (stage) => (isBroken() ? "empty" : real.kindOfChanges(stage)),
+  };
+});
+
 /** Each row's odds make what it needs common, so that its search is short. */
 const CALM = {
   drop: 0,
@@ -151,8 +184,12 @@ const CALM = {
   forcePush: 0,
   fleet: 0,
   timing: 0,
+  emergency: 0,
+  planRule: 0,
+  part: 0,
 };
 const TIMED = { ...CALM, timing: 1 };
+const ON_CALL = { ...CALM, emergency: 1 };
 const FAILING = { ...CALM, cloudError: 0.35, manualChange: 0.5 };
 const WATCHED = { ...FAILING, dashboard: 1 };
 const MAX_SEED = 1000;
@@ -201,6 +238,14 @@ test.each<Options & { fault: string; check: string }>([
   { fault: "a dashboard that shows all as applied", check: "the dashboard is right", odds: WATCHED },
   { fault: "a dashboard with no commands", check: "the dashboard's commands free a cluster", odds: WATCHED },
   { fault: "a dashboard that counts its edits", check: "the dashboard is edited only when it changes", odds: WATCHED },
+  { fault: "everybody on call", check: "nothing unapproved", odds: ON_CALL },
+  {
+    fault: "an emergency good for later applies",
+    check: "nothing starts in a freeze",
+    odds: { ...ON_CALL, cloudError: 0.8 },
+  },
+  { fault: "an override's changes left untold", check: "overrides are reviewed", odds: ON_CALL },
+  { fault: "a plan rule that matches every plan", check: "nothing unapproved", odds: { ...CALM, planRule: 1 } },
   { fault: "a destruction left untold", check: "outcomes are true", odds: FAILING },
   {
     fault: "parked clusters left out of sight",

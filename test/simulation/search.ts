@@ -21,6 +21,8 @@ const EXPECTED = [
   ["start after a freeze", "start in a window", "start after a soak", "wait ended by itself"],
   ["dashboard edited", "dashboard closed", "dashboard /status", "dashboard /retry", "dashboard /approve"],
   ["freed as the dashboard says", "dashboard right at the end"],
+  ["start in an emergency", 'change listed under "Review the emergency"', "did what a plan rule let through"],
+  ['change listed under "Review the break-glass apply"', "partly applied"],
   ["threads pruned", "any thread pruned", "pruned thread read"],
   ["outcome: done", "outcome: destroyed", "outcome: tainted", "outcome: failed", "outcome: never started"],
 ].flat();

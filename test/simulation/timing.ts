@@ -15,9 +15,8 @@ export class Timing {
   private readonly windows = new Map<string, number[][]>();
   private soakMs?: number;
   private readonly freezes: { cluster: string; from: number; until: number }[] = [];
-  /** The clusters for which somebody has typed these flags. */
+  /** The clusters for which somebody has typed `--skip-after`. */
   private readonly skipped = new Set<string>();
-  private readonly emergencies = new Set<string>();
   private readonly started = new Set<string>();
   private readonly ran = new Set<string>();
   private readonly changesAt: Record<string, number[]> = { aa: [], bb: [] };
@@ -58,7 +57,6 @@ export class Timing {
       for (const freeze of command === "/unfreeze" ? this.freezes : [])
         if (freeze.cluster === cluster) freeze.until = Math.min(freeze.until, scheduler.now);
       if (words.includes("--skip-after")) this.skipped.add(cluster);
-      if (words.includes("--emergency")) this.emergencies.add(cluster);
     }
   }
 
@@ -67,16 +65,18 @@ export class Timing {
   }
 
   /** An apply starts somewhere between the start of its job and its first plan, and any such moment will do. */
-  onCodeRun({ machine, name, cli }: Job, cluster: string, commit: string): void {
-    const { scheduler, git, timed } = this.world;
+  onCodeRun(job: Job, cluster: string, commit: string): void {
+    const { machine, name, cli } = job;
+    const { scheduler, git, timed, emergencies } = this.world;
     const key = `${machine.name} ${cluster} ${commit}`;
     if (!timed || this.started.has(key)) return;
     this.started.add(key);
     const [first, last] = [machine.startedAt, scheduler.now];
+    const isEmergency = !cli && emergencies.onStart(job, cluster, commit);
     const check = (what: string, event: string, isMet: boolean) => {
       if (cli) return;
       if (isMet) this.world.count(`start ${event}`);
-      else if (this.emergencies.has(cluster)) this.world.count("start in an emergency");
+      else if (isEmergency) emergencies.onWaitPassed(job, cluster);
       else scheduler.fail(new Violation(`nothing starts ${what}`, `${name} starts on ${cluster}`));
     };
     const freezes = this.freezes.filter((one) => one.cluster === cluster && one.from < first);

@@ -1,8 +1,12 @@
 import { OBJECTS, type ObjectChange } from "./cloud.ts";
+import { ON_CALL } from "./emergencies.ts";
 import { planCommentsOn, type Thread } from "./github.ts";
 import type { Job, Machine } from "./runner.ts";
 import { clusterOf, DEPENDENT_STAGE, READING_STAGE } from "./specs.ts";
 import type { World } from "./world.ts";
+
+/** Who approves what a rule with `plan` lets through. */
+export const BY_RULE = "the policy";
 
 /** A command as somebody typed it. */
 export interface TypedCommand {
@@ -71,11 +75,14 @@ export class Transcript {
     const [command, ...words] = line.split(" ");
     const clusters = words.map(clusterOf).filter((word) => this.world.clusters.includes(word));
     const typed = { thread, by, at, clusters };
+    const allowDestroy = words.includes("--allow-destroy");
     if (line === "/approve cancel") {
       for (const one of this.approvals) if (one.thread === thread && one.by === by) one.cancelledAt ??= at;
-    } else if (command === "/approve" || command === "/lgtm")
-      this.recordSignOff(command, typed, words.includes("--allow-destroy"));
-    else if (command === "/apply" || command === "/retry") this.applies.push(typed);
+    } else if (words.includes("--emergency")) {
+      for (const kind of by === ON_CALL ? ["/approve", "/lgtm"] : []) this.recordSignOff(kind, typed, allowDestroy);
+    } else if (command === "/approve" || command === "/lgtm") {
+      if (by !== thread.pull?.author) this.recordSignOff(command, typed, allowDestroy);
+    } else if (command === "/apply" || command === "/retry") this.applies.push(typed);
     else if (command === "/unlock") this.unlocks.push(typed);
     else if (command === "/hold") this.holds.push({ thread, from: at });
     else if (command === "/unhold") for (const hold of this.holds) if (hold.thread === thread) hold.until ??= at;
@@ -87,13 +94,22 @@ export class Transcript {
     this.onScreen.push(...shown.map((one) => ({ ...one, allowDestroy: true, thread })));
   }
 
+  /** The policy approves these changes by itself, whatever a comment shows. */
+  recordRuleMatch(thread: Thread, cluster: string, commit: string, changes: ObjectChange[]): void {
+    const at = this.world.scheduler.now;
+    const approval = { thread, by: BY_RULE, at, clusters: [cluster], commit, allowDestroy: false };
+    const allowances = changes.map((change) => ({ change, allowDestroy: false, approval, thread }));
+    this.approvals.push(approval);
+    this.allowances.push(...allowances);
+    this.onScreen.push(...allowances);
+  }
+
   /** Somebody said yes to the plan that the CLI showed. */
   recordConfirmation({ machine }: Job, shown: string, allowDestroy: boolean): void {
     this.allowances.push(...this.changesIn(shown).map((one) => ({ ...one, allowDestroy, terminal: machine })));
   }
 
   private recordSignOff(command: string, typed: TypedCommand, allowDestroy: boolean): void {
-    if (typed.by === typed.thread.pull?.author) return;
     if (command === "/approve" && typed.thread.pull?.state !== "open") this.recordScreen(typed.thread);
     for (const { body } of planCommentsOn(typed.thread)) {
       const named = / of `(c\d{6})/.exec(body);

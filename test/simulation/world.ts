@@ -2,13 +2,16 @@ import { readInputs } from "../../src/inputs/read-inputs.ts";
 import { newClusterRecord } from "../../src/state/cluster.ts";
 import { Cloud, fileOf, outputIn, PHASED, PLAIN, textOf, type ObjectChange } from "./cloud.ts";
 import { Dashboard } from "./dashboard.ts";
+import { Emergencies } from "./emergencies.ts";
 import { Git, type Edits, type Files } from "./git.ts";
 import { GitHub } from "./github.ts";
 import { MemoryLedger, type LedgerSafeguard } from "./ledger.ts";
 import { Operator } from "./operator.ts";
 import { Oracle } from "./oracle.ts";
 import { OutcomeJudge } from "./outcomes.ts";
+import { Parts } from "./parts.ts";
 import { People } from "./people.ts";
+import { PlanRules } from "./plan-rules.ts";
 import { randomOf, type Random } from "./random.ts";
 import { Runner } from "./runner.ts";
 import { Scheduler } from "./scheduler.ts";
@@ -56,10 +59,15 @@ export interface Odds {
   timing: number;
   /** Of the policy turning the dashboard on. */
   dashboard?: number;
+  /** Of a schedule having emergencies, which brings time along; a rule with `plan`; and partial plans. */
+  emergency: number;
+  planRule: number;
+  part: number;
 }
 
 const PRUNE_ODDS = 0.08;
 const TIMING_ODDS = 0.2;
+const RARE_ODDS = { emergency: 0.03, planRule: 0.03, part: 0.03 };
 
 export interface Options {
   without?: LedgerSafeguard;
@@ -88,6 +96,9 @@ export class World {
   readonly oracle = new Oracle(this);
   readonly timing = new Timing(this);
   readonly outcomes = new OutcomeJudge(this);
+  readonly emergencies: Emergencies;
+  readonly planRules: PlanRules;
+  readonly parts: Parts;
   /** When each commit reached the default branch. */
   readonly landedAt = new Map<string, number>();
 
@@ -120,7 +131,16 @@ export class World {
     this.ledger = new MemoryLedger(this.prunes, options.without, (what) => this.count(what));
     this.cloud = new Cloud(random.chance(0.25) ? PHASED : PLAIN);
     this.dashboard = new Dashboard(this, seed);
-    this.timed = random.chance(options.odds?.timing ?? TIMING_ODDS);
+    // Each has a generator of its own, so that it leaves alone the schedules that do not have it.
+    const drawFeature = (key: keyof typeof RARE_ODDS, salt: number) => {
+      const own = randomOf(seed ^ salt);
+      return own.chance(options.odds?.[key] ?? RARE_ODDS[key]) ? own : undefined;
+    };
+    const onCall = drawFeature("emergency", 0x3e6e7a11);
+    this.emergencies = new Emergencies(this, onCall);
+    this.planRules = new PlanRules(this, drawFeature("planRule", 0x51a9c3d7));
+    this.parts = new Parts(this, drawFeature("part", 0x2b7e1516));
+    this.timed = random.chance(options.odds?.timing ?? TIMING_ODDS) || onCall !== undefined;
     this.clusters = random.chance(this.timed ? 0.7 : 0.3) ? ["aa", "bb"] : ["aa"];
     this.stages = [...this.clusters.map((name) => `${name}/infra`), ...(random.chance(0.25) ? [DEPENDENT_STAGE] : [])];
     this.varsFrom = this.stages.includes(DEPENDENT_STAGE) && random.chance(0.6);
@@ -148,6 +168,7 @@ export class World {
       prune: PRUNE_ODDS,
       upstream: 0.4,
       timing: TIMING_ODDS,
+      ...RARE_ODDS,
       ...options.odds,
     };
     if (random.chance(this.odds.script)) this.stages.push(SCRIPT_STAGE);
@@ -168,6 +189,8 @@ export class World {
     const rules = [
       ...(random.chance(this.odds.policy) ? drawRules(random, this.clusters) : []),
       ...(this.timed ? this.timing.drawRules(follows) : []),
+      ...this.emergencies.drawRules(),
+      ...this.planRules.drawRules(),
     ];
     const policy = writePolicy(rules, this.dashboard.isOn);
     const files: Files = { ...policy };
