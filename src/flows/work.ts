@@ -69,6 +69,8 @@ export interface ApprovalRequest {
   threadRefs: ThreadRef[];
   resumeCounts: Record<string, number>;
   targets: ApprovalTarget[];
+  /** Another pull request asks for the part that is planned. Only it can take that back, so it shows a plan that fails. */
+  partAskedBy?: ApprovalTarget;
   metadata: Omit<PlanMetadata, "edits">;
   /** The commit at which the cluster had last converged. If that changes, the request is out of date. */
   convergedAt?: string;

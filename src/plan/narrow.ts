@@ -50,7 +50,7 @@ export function resolvePart({ targets }: PlanPart, { cluster, stages }: ClusterP
   const unmatched = targets.filter((target) => !addresses.some((address) => isTargeted(address, target)));
   const explain = (target: string): Finding => ({
     what: `--target ${target} matches nothing in ${cluster}.`,
-    fix: "Give the address as a plan shows it. A Helm release, a script, or a stage that cannot be planned yet takes only --stage.",
+    fix: "Give the address as a plan shows it. A Helm release, a script, or a stage that cannot be planned yet takes only --stage. A plan with no flags, asked for where this one was, is of the whole cluster.",
   });
   if (unmatched.length > 0 && stages.every(({ kind }) => kind !== "failed")) throw new Problem(unmatched.map(explain));
   return { targets, stages: stages.map(({ name }) => name) };

@@ -133,6 +133,32 @@ test.each([
   expect(story.inputs()).toEqual({ a: "1", b: "1" });
 });
 
+test("after the merge, the /plan that takes back a target which matches nothing leads on to the whole", async () => {
+  const { story, github, number } = await start();
+  await story.say(number, "bob", "/approve");
+  await story.say(number, "alice", "/plan prod --target terraform_data.nope");
+  expect((await story.run(github.merge(number))).result).toBe("failed");
+  await story.say(number, "alice", "/plan");
+  expect(story.lastComment(number)).toContain("/approve prod");
+  await story.say(number, "bob", "/approve");
+  expect(story.inputs()).toEqual({ a: "2", b: "2" });
+});
+
+test("when a later merge removes the target, the pull request that asked for it says how to take it back", async () => {
+  const { story, github } = await start();
+  const asking = await story.open(clusterFiles({ a: "1", b: "1", c: "1" }));
+  await story.say(asking, "alice", "/plan prod --target terraform_data.c");
+  await story.say(asking, "bob", "/approve");
+  github.merge(asking);
+  const { number: later } = github.openPull(clusterFiles({ a: "3", b: "1" }));
+  await story.run(github.merge(later));
+  expect(story.planComment(asking)).toMatch(/terraform_data\.c matches nothing[^]*\/plan/);
+
+  await story.say(asking, "alice", "/plan");
+  for (const number of [asking, later]) await story.say(number, "bob", "/approve");
+  expect(story.inputs()).toEqual({ a: "3", b: "1" });
+});
+
 test("a fleet applies the part in one run, and asks about the rest in the next", async () => {
   const { story, github, number } = await start();
   await story.say(number, "alice", TARGET);

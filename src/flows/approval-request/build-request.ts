@@ -85,12 +85,15 @@ export async function buildApprovalRequest(
   const record = snapshot.cluster(cluster.name);
   const threadRefs = threadRefsOf(pending);
   const threads = approvingThreadsOf(pending).map((threadRef) => threadRecord(threadRef, snapshot));
-  const chosen = await chooseTargets(context, pending, reason, snapshot);
+  const candidates = await listCandidates(context, pending, snapshot);
+  const chosen = chooseTargets(candidates, pending, reason, snapshot);
   const targets = chosen.map(({ target }) => target);
   const isTarget = ({ number }: ThreadRecord) => targets.some(({ threadRef }) => threadRef?.number === number);
   // What the cluster issue asks for must not get its approval from a pull request.
   const asking = threads.filter((thread) => thread.kind === "pull" || isTarget(thread));
   const replacements = findReplacementsLeft(asking, cluster.name, record);
+  const part = findPartRequest(asking, cluster.name);
+  const asker = part && candidates.find(({ target }) => target.threadRef?.number === part.thread.number);
   const isWithdrawn = record?.parked?.requested && replacements.replace.length === 0;
   const hasOnlyDrifted = (record?.drifted ?? isWithdrawn) && isConverged(record, inputs) && !pending.issue.cause;
   const recheck = hasOnlyDrifted && blockers.length + pending.pulls.length === 0 ? true : undefined;
@@ -108,7 +111,7 @@ export async function buildApprovalRequest(
     },
     earlier: threads.flatMap((thread) => latestPlan(thread, cluster.name)?.plan ?? []),
     ...replacements,
-    part: findPartRequest(asking, cluster.name)?.request,
+    part: part?.request,
     upgrade: threads.filter(isTarget).some(({ requests }) => requests.plan?.upgrade),
     forDrift: drift ?? recheck,
   });
@@ -125,6 +128,7 @@ export async function buildApprovalRequest(
     threadRefs,
     resumeCounts: readResumeCounts(cluster.name, numbersOf(threadRefs), snapshot),
     targets,
+    partAskedBy: asker && !chosen.includes(asker) ? asker.target : undefined,
     metadata: { ...metadata, upstream },
     upstreamCount: record?.upstreamCount,
     convergedAt: record?.converged?.commit,
@@ -138,20 +142,24 @@ export async function buildApprovalRequest(
   return { approvalRequest, job: { ...request, future, base: tip, checksAt: targets[0]?.policyAt ?? tip } };
 }
 
-/** The threads that are to show the new plan, each with its own rules. */
-async function chooseTargets(
+interface Candidate {
+  target: ApprovalTarget;
+  rules: RulesInForce;
+  isReviewed: boolean;
+}
+
+/** The threads that could show the new plan, each with its own rules. The cluster issue is last. */
+function listCandidates(
   context: ActionContext,
-  pending: PendingChanges,
-  { blockers, unapproved, drift, approvedPlans }: RequestReason,
+  { cluster, tip, pulls, issue }: PendingChanges,
   snapshot: LedgerSnapshot,
-): Promise<{ target: ApprovalTarget; rules: RulesInForce }[]> {
-  const { cluster, tip, pulls, issue } = pending;
+): Promise<Candidate[]> {
   const ofPulls = pulls.map((pull) => ({
     ...pull,
     authors: pull.threadRef.authors,
     policyAt: pull.threadRef.policyAt,
   }));
-  const all = await Promise.all(
+  return Promise.all(
     [...ofPulls, issue].map(async ({ threadRef, authors, policyAt, edits }) => ({
       target: {
         threadRef,
@@ -164,6 +172,15 @@ async function chooseTargets(
       isReviewed: await isSureOfReview(context, policyAt ?? tip, cluster, authors),
     })),
   );
+}
+
+function chooseTargets(
+  all: Candidate[],
+  pending: PendingChanges,
+  { blockers, unapproved, drift, approvedPlans }: RequestReason,
+  snapshot: LedgerSnapshot,
+): Candidate[] {
+  const { pulls, issue } = pending;
   if (drift) return all.slice(-1);
 
   const unmatched = blockers.flatMap((blocker) => (blocker.kind === "rule-unmatched" ? blocker.threads : []));

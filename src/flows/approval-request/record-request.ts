@@ -65,7 +65,8 @@ export async function recordApprovalRequest(
     return recordNoDrift(context, planned);
 
   const issue = await ensureClusterIssue(context, planned);
-  const targets = approvalRequest.targets.flatMap((target): PlannedTarget[] => {
+  const partAskedBy = planData && hasFailed(planData.plan) ? (approvalRequest.partAskedBy ?? []) : [];
+  const targets = approvalRequest.targets.concat(partAskedBy).flatMap((target): PlannedTarget[] => {
     const threadRef = target.threadRef?.kind === "pull" ? target.threadRef : issue;
     if (!threadRef || !planData) return [];
     return [
@@ -91,8 +92,9 @@ export async function recordApprovalRequest(
     if (issue?.created && issue.number !== before.issue) await context.forge.closeIssue(issue.number);
     return undefined;
   }
-  // A blocked apply whose next plan failed has asked nobody anything yet, so the plan that mends that resumes it.
-  const isMended = hadFailedPlan && before.parked?.why === "blocked" && !before.drifted && blockers.length === 0;
+  // An apply that was stopped before it began, and whose plan failed, is resumed by the plan that mends that.
+  const neverBegan = before.parked?.why === "blocked" || before.parked?.inPlan;
+  const isMended = hadFailedPlan && neverBegan && !before.drifted && blockers.length === 0;
   if (mayResume && isMended && !drift && (await findPlanBlockers(context, targets))?.length === 0)
     return resume(context, result.name);
   if (blockers.length === 0) {
