@@ -56,6 +56,22 @@ export function resolvePart({ targets }: PlanPart, { cluster, stages }: ClusterP
   return { targets, stages: stages.map(({ name }) => name) };
 }
 
+/** Stages are torn down in reverse. One that is passed over may need what the part destroys, and could never follow. */
+export function checkTeardownOrder({ stages, recorded }: ClusterRun, plan: ClusterPlan): void {
+  let passedOver: string | undefined;
+  for (const { stage, targets } of stages) {
+    if (stage.state !== "absent" || recorded.gone.includes(stage.name)) continue;
+    const planned = plan.stages.find(({ name }) => name === stage.name);
+    if (passedOver !== undefined && planned?.kind === "planned" && planned.changes.length > 0) {
+      throw new Problem({
+        what: `This part would destroy objects of stage ${stage.name}, but stage ${passedOver} is torn down before it.`,
+        fix: `Begin with --stage ${passedOver}, or give that stage \`state: abandoned\`.`,
+      });
+    }
+    if (!planned || targets) passedOver ??= stage.name;
+  }
+}
+
 function addressesIn(plan: StagePlan): string[] {
   if (plan.kind === "failed") return [];
   if (plan.kind === "deferred") return plan.preview.map(({ address }) => address);

@@ -10,7 +10,7 @@ import { runChecks, type Checks } from "./checks.ts";
 import type { ClusterRun, StageRun } from "./cluster-run.ts";
 import { findUpstreamWaits } from "./defer-upstream.ts";
 import { outputsNeeded, findAwaited } from "./defer.ts";
-import { keepIfTargeted, narrowTo, resolvePart } from "./narrow.ts";
+import { checkTeardownOrder, keepIfTargeted, narrowTo, resolvePart } from "./narrow.ts";
 import { readVarsFrom } from "./stage-outputs.ts";
 import { explainUnknownOutputs, readGivenOutputs } from "./upstream-outputs.ts";
 
@@ -38,7 +38,9 @@ export async function planStages(clusterRun: ClusterRun, options: PlanOptions): 
     if (stage.kind === "planned" && !run.targets) plan.warnings.push(...warnOfUnmatchedRoles(run, stage));
   }
   plan.warnings.push(...warnOfUnmatchedReplacements(replace, plan));
-  return part ? { ...plan, part: resolvePart(part, plan) } : plan;
+  if (!part) return plan;
+  checkTeardownOrder(clusterRun, plan);
+  return { ...plan, part: resolvePart(part, plan) };
 }
 
 async function planOrDefer(run: StageRun, earlier: ClusterPlan["stages"], replace: string[]): Promise<StagePlan> {

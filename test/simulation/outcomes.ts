@@ -52,7 +52,7 @@ export class OutcomeJudge {
     if (body.startsWith("## Partly applied")) this.world.count("partly applied");
     for (const claim of readClaims(body)) {
       const logs = [...this.logs.values()].filter(({ cluster }) => cluster === clusterOf(claim.name));
-      // A later run may tell of an apply that converged.
+      // A later run may tell of an apply that converged, in whole or in its part.
       const candidates = claim.converged
         ? logs.filter((log) => body.includes(log.commit.slice(0, 7)) && hasConverged(log))
         : logs.filter((log) => log.job.machine.run.run === job.machine.run.run);
@@ -111,7 +111,7 @@ function readClaims(body: string): Claim[] {
     const lines = [...details.matchAll(/^[-+~!] \w+ (\S+)(?: {2}# (.*))?$/gm)];
     return {
       name,
-      converged: /^(Applied|Nothing to apply|No changes|Superseded)/.test(result),
+      converged: /^(Applied|Partly applied|Nothing to apply|No changes|Superseded)/.test(result),
       lines: lines.map(([, address, note = ""]) => ({ address, note })),
     };
   });

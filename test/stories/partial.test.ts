@@ -3,6 +3,10 @@ import { stateOf } from "../../src/state/status.ts";
 import { clusterFiles, policyOf, root, startStory } from "./harness/story.ts";
 
 const TARGET = "/plan prod --target terraform_data.a";
+const stages = ["one", "two"].map((name) => ({
+  name,
+  terraform: { dir: name, backendConfig: { path: `/states/${name}.tfstate` } },
+}));
 
 /** a and b are at 1, and a pull request of alice's takes both to 2. */
 async function start(files = {}) {
@@ -95,10 +99,6 @@ test("a reviewed pull request takes the rest along, and one that needs no review
 });
 
 test("--stage applies one stage, and a cluster that comes after waits for the rest", async () => {
-  const stages = ["one", "two"].map((name) => ({
-    name,
-    terraform: { dir: name, backendConfig: { path: `/states/${name}.tfstate` } },
-  }));
   const files = (input) => ({
     "prod/cluster.slipway.yaml": JSON.stringify({ name: "prod", stages }),
     "prod/one/main.tf": root({ a: input }),
@@ -117,6 +117,24 @@ test("--stage applies one stage, and a cluster that comes after waits for the re
   expect(inputs()).toEqual(["1", "2", "1"]);
   await story.say(story.record().issue, "bob", "/approve");
   expect(inputs()).toEqual(["2", "2", "2"]);
+});
+
+test("a part of a teardown cannot pass over a stage that goes first", async () => {
+  const spec = (state) => ({ "prod/cluster.slipway.yaml": JSON.stringify({ name: "prod", state, stages }) });
+  const story = startStory();
+  await story.ship({ ...spec("present"), "prod/one/main.tf": root({ a: "1" }), "prod/two/main.tf": root({ a: "1" }) });
+  const number = await story.open(spec("absent"));
+  for (const flags of ["--stage one", "--target terraform_data.a"]) {
+    await story.say(number, "alice", `/plan prod ${flags}`);
+    expect(story.planComment(number)).toContain("stage two is torn down before it");
+  }
+  await story.say(number, "alice", "/plan prod --stage two");
+  await story.say(number, "bob", "/approve prod --allow-destroy");
+  await story.run(story.github.merge(number));
+  expect([story.inputs("one"), story.inputs("two")]).toEqual([{ a: "1" }, {}]);
+  await story.say(story.record().issue, "alice", "/plan prod --stage one");
+  await story.say(story.record().issue, "bob", "/approve prod --allow-destroy");
+  expect(story.inputs("one")).toEqual({});
 });
 
 test.each([
