@@ -130,6 +130,7 @@ function describeEffect(override: Override, thread: number, format: Formatter): 
   const wasStopped = ending?.result === "failed" || ending?.result === "blocked";
   return joinSentences(
     describeOvertaken(override),
-    wasStopped && `${RESULTS[ending.result]} To pass the rules again, approve with ${format.code("--emergency")} once more.`,
+    wasStopped &&
+      `${RESULTS[ending.result]} To pass the rules again, approve with ${format.code("--emergency")} once more.`,
   );
 }

@@ -51,6 +51,7 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
     const whole = isScript && parts.length > 0 ? [toScriptChange(stagePath, parts, destroy)] : parts;
     changes = whole.filter(({ key }) => only?.includes(addressOf(key)) ?? true);
     log.planned.set(stagePath, whole);
+    log.targeted.set(stagePath, changes);
     for (const deed of log.applies.flat())
       if (deed.change.key.startsWith(stagePath)) deed.settled ||= !whole.some(({ key }) => key === deed.change.key);
     plannedAt = scheduler.now;
@@ -65,7 +66,8 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
         (blank || addressOf(key).startsWith(PHASED.core)),
     );
     const note = phase === "plan" || job.cli ? oracle.onPlan(firstName, commit, changes, createsCluster) : undefined;
-    if (phase === "plan" && !only) world.planRules.onPlan(job, stagePath, commit, { changes, changesOutput: stored !== output });
+    if (phase === "plan" && !only)
+      world.planRules.onPlan(job, stagePath, commit, { changes, changesOutput: stored !== output });
     job.log(
       `plans ${stagePath} at ${commit.slice(0, 7)} for ${note ?? "the apply"}: ${changes.map(describe).join("; ")}`,
     );

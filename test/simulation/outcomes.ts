@@ -21,6 +21,8 @@ export interface EngineLog {
   isApply: boolean;
   /** What each stage's last plan had. */
   planned: Map<string, ObjectChange[]>;
+  /** The same, within the targets. */
+  targeted: Map<string, ObjectChange[]>;
   /** One list for each apply of a stage. */
   applies: Deed[][];
   isTold?: boolean;
@@ -30,6 +32,7 @@ export interface EngineLog {
 interface Claim {
   name: string;
   converged: boolean;
+  partly: boolean;
   lines: { address: string; note: string }[];
 }
 
@@ -43,7 +46,7 @@ export class OutcomeJudge {
   logOf(key: object, about: Pick<EngineLog, "job" | "cluster" | "commit" | "isApply">): EngineLog {
     const isMainStep = ({ job, cluster }: EngineLog) => job.machine === about.job.machine && cluster === about.cluster;
     const known = about.job.post ? [...this.logs.values()].findLast(isMainStep) : this.logs.get(key);
-    if (!known) this.logs.set(key, { ...about, planned: new Map(), applies: [] });
+    if (!known) this.logs.set(key, { ...about, planned: new Map(), targeted: new Map(), applies: [] });
     return known ?? this.logs.get(key)!;
   }
 
@@ -54,7 +57,9 @@ export class OutcomeJudge {
       const logs = [...this.logs.values()].filter(({ cluster }) => cluster === clusterOf(claim.name));
       // A later run may tell of an apply that converged, in whole or in its part.
       const candidates = claim.converged
-        ? logs.filter((log) => body.includes(log.commit.slice(0, 7)) && hasConverged(log))
+        ? logs.filter(
+            (log) => body.includes(log.commit.slice(0, 7)) && hasConverged(claim.partly ? log.targeted : log.planned),
+          )
         : logs.filter((log) => log.job.machine.run.run === job.machine.run.run);
       // A post step knows only the apply that was running.
       const accounts = candidates.flatMap(({ applies }) => [applies.flat(), ...(job.post ? applies.slice(-1) : [])]);
@@ -87,7 +92,7 @@ export class OutcomeJudge {
   }
 }
 
-function hasConverged({ planned }: EngineLog): boolean {
+function hasConverged(planned: EngineLog["planned"]): boolean {
   return [...planned.values()].every((changes) => changes.length === 0);
 }
 
@@ -112,6 +117,7 @@ function readClaims(body: string): Claim[] {
     return {
       name,
       converged: /^(Applied|Partly applied|Nothing to apply|No changes|Superseded)/.test(result),
+      partly: result.startsWith("Partly applied"),
       lines: lines.map(([, address, note = ""]) => ({ address, note })),
     };
   });

@@ -60,9 +60,9 @@ export interface Odds {
   /** Of the policy turning the dashboard on. */
   dashboard?: number;
   /** Of a schedule having emergencies, which brings time along; a rule with `plan`; and partial plans. */
-  emergency: number;
-  planRule: number;
-  part: number;
+  emergency?: number;
+  planRule?: number;
+  part?: number;
 }
 
 const PRUNE_ODDS = 0.08;
@@ -168,7 +168,6 @@ export class World {
       prune: PRUNE_ODDS,
       upstream: 0.4,
       timing: TIMING_ODDS,
-      ...RARE_ODDS,
       ...options.odds,
     };
     if (random.chance(this.odds.script)) this.stages.push(SCRIPT_STAGE);
