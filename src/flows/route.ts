@@ -79,8 +79,8 @@ async function routeThread(
   const tip = await (started ? started() : fetchTipAndLedger(context));
   const threadRef = pull ? await resolvePull(context, pull, tip) : await resolveIssue(context, trigger.number, tip);
   if (!threadRef && trigger.kind === "comment" && trigger.number === dashboardIssue(await ledger.read(Infinity))) {
-    await answerOnDashboard(context, trigger, tip);
-    return routeDue(context, tip, { allThreads: true });
+    const acted = await answerOnDashboard(context, trigger, tip);
+    return acted ? routeDue(context, tip, { allThreads: true }) : newRouting({ hasDashboard: true });
   }
   if (!threadRef) {
     if (trigger.kind === "comment") await refuseCommands(context, trigger, { kind: "not-a-cluster-issue" }, tip);

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { runCli } from "../support/cli.ts";
 import { readDashboard, tableRows } from "../support/dashboard.ts";
+import { git } from "../support/git.ts";
+import { tempDir } from "../support/temp.ts";
 import { startWorld } from "../support/world.ts";
 
 test("the dashboard, /status, slipway status and slipway log agree on who approved what, and on what waits", async () => {
@@ -24,7 +26,8 @@ test("the dashboard, /status, slipway status and slipway log agree on who approv
   await world.say(second.number, "alice", "/status");
   expect(tableRows(world.lastComment(second.number))).toEqual(waiting);
 
-  const clone = await github.clone();
+  const clone = await tempDir();
+  git(clone, ["clone", github.dir, "."]);
   const slipway = (...args) => runCli(clone, args, { tools: [] });
   expect(JSON.parse((await slipway("status", "prod", "--json")).stdout).clusters).toMatchObject([
     {

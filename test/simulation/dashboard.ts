@@ -75,7 +75,7 @@ export class Dashboard {
 
   /** In half of the schedules, people go by the dashboard alone. */
   async followAdvice(): Promise<void> {
-    const { scheduler, people, github } = this.world;
+    const { scheduler, people, github, runner } = this.world;
     const follows = this.random.chance(0.5);
     for (let round = 0; ; round++) {
       const { thread, unsettled } = this.check();
@@ -83,9 +83,12 @@ export class Dashboard {
       const advice = unsettled.flatMap(({ waits }) => [
         ...(waits.split("→")[1] ?? "").matchAll(/`(\/[^`]+)`((?: on #\d+)?(?:(?:,| and) #\d+)*)/g),
       ]);
-      if (advice.length === 0 || round === MAX_ROUNDS)
+      // A run does not return to a cluster that it found locked, so one can be left to the schedule.
+      const isDue = advice.length === 0 && unsettled.some(({ state }) => state === "Due");
+      if ((advice.length === 0 && !isDue) || round === MAX_ROUNDS)
         throw new Violation("the dashboard's commands free a cluster", JSON.stringify(unsettled));
       scheduler.now += 60 * SECOND;
+      if (isDue) runner.deliver({ kind: "sweep" });
       for (const [, line, on] of advice) {
         const threads = on.match(/\d+/g)?.map((number) => github.thread(Number(number))) ?? [thread];
         this.world.count(on ? "freed as the dashboard says" : "freed on the dashboard");

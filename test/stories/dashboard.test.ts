@@ -33,7 +33,7 @@ test("it follows a change through its soak, and is edited only when it changes",
     waits: expect.stringMatching(/soak in staging for 1d.*after 2030-01-02 00:.*`\/apply prod --skip-after`$/),
   });
   expect(readDashboard(story.github).body).toMatch(
-    /c1\["staging<br>🟢 Applied"\]\n  c2\["prod<br>🟡 Waiting"\]\n  c1 --> c2\n/,
+    /c1\["staging<br>🟢 Applied"\]\n {2}c2\["prod<br>🟡 Waiting"\]\n {2}c1 --> c2\n/,
   );
   expect(edits(await story.after(HOUR))).toBe(0);
   await story.after(DAY);
@@ -83,6 +83,13 @@ test("/approve there approves nothing, and points to the plan", async () => {
   expect(story.inputs()).toEqual({ version: "1" });
   await story.say(number, "bob", "/approve prod --allow-destroy");
   expect(story.row().state).toBe("Applied");
+});
+
+test("/status or a refused command there starts no apply, but brings it up to date", async () => {
+  const story = await start();
+  story.github.merge(await story.approved(bump("2")));
+  for (const line of ["/status", "/approve"]) await story.ask("bob", line);
+  expect([story.versions(), story.states()]).toEqual([["1", "1"], { staging: "Due", prod: "Due" }]);
 });
 
 test("a failure shows its error, and /retry there resumes it once", async () => {

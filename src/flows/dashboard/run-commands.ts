@@ -15,15 +15,20 @@ import { answerLooseComment, refuseAll, type CommandsRun } from "../threads/refu
 import { resolveIssue, resolvePull } from "../threads/resolve-thread.ts";
 import { fetchStatus } from "./fetch-status.ts";
 
-/** Runs and answers the commands of a writer's comment on the dashboard, but for those that work on any issue. */
-export function answerOnDashboard(
+/** Runs and answers the commands of a writer's comment on the dashboard, but for those that work on any issue. True if one was carried out. */
+export async function answerOnDashboard(
   context: ActionContext,
   on: Extract<Trigger, { kind: "comment" }>,
   tip: string,
-): Promise<void> {
-  return answerLooseComment(context, on, tip, (typed) =>
-    on.edited ? refuseAll(typed, on.comment, [{ kind: "edited" }]) : runDashboardCommands(context, on.comment, typed),
-  );
+): Promise<boolean> {
+  let acted = false;
+  await answerLooseComment(context, on, tip, async (typed) => {
+    if (on.edited) return refuseAll(typed, on.comment, [{ kind: "edited" }]);
+    const run = await runDashboardCommands(context, on.comment, typed);
+    acted = run.replies.length > 0;
+    return run;
+  });
+  return acted;
 }
 
 async function runDashboardCommands(
