@@ -40,21 +40,26 @@ const mergedPulls = new WeakMap<Forge, Map<number, Promise<PullRequest>>>();
 
 /** The cluster's own pull requests and those behind `changes`, each bound to the upstream edits that were applied. */
 export async function addUpstreamPulls(
-  { repo, forge }: ActionContext,
+  context: ActionContext,
   { cluster: { name }, tip, pulls }: WaitingCluster,
   changes: Pick<UpstreamChange, "pulls">[],
   snapshot: LedgerSnapshot,
 ): Promise<PendingPull[]> {
   if (changes.length === 0) return pulls;
+  const { repo, forge } = context;
   const byNumber = new Map(pulls.map((pull) => [pull.threadRef.number, pull]));
   const fetched = memoize(mergedPulls, forge, () => new Map<number, Promise<PullRequest>>());
   for (const { number, policyAt, tokens } of changes.flatMap((change) => change.pulls)) {
     await snapshot.recall(number);
     const [own, thread] = [byNumber.get(number), snapshot.thread(number)];
     const shown = own?.edits ?? (thread && latestPlan(thread, name)?.edits);
-    // A force-push may have taken the commit away, while its outputs stay.
-    const rulesAt = (await repo.fetchCommit(policyAt)) ? policyAt : tip;
-    const threadRef = own?.threadRef ?? pullRef(await memoizeAsync(fetched, number, () => forge.pull(number)), rulesAt);
+    let threadRef = own?.threadRef;
+    if (!threadRef) {
+      const pull = await memoizeAsync(fetched, number, () => forge.pull(number));
+      // The outputs that it changed stay, and the cluster issue asks about them.
+      if (await wasForcePushedAway(context, pull, tip)) continue;
+      threadRef = pullRef(pull, (await repo.fetchCommit(policyAt)) ? policyAt : tip);
+    }
     // A read that the plan did not foresee leaves its approval standing. Coverage then decides.
     const bound = Object.entries(shown?.upstream ?? {}).map(
       ([other, token]) => [other, tokens[other] ?? token] as const,
@@ -65,6 +70,14 @@ export async function addUpstreamPulls(
     byNumber.set(number, { threadRef, edits });
   }
   return [...byNumber.values()].sort((a, b) => (a.threadRef.mergedAt ?? 0) - (b.threadRef.mergedAt ?? 0));
+}
+
+async function wasForcePushedAway({ repo, branch }: ActionContext, { mergeCommit }: PullRequest, tip: string) {
+  if (mergeCommit === undefined) return false;
+  if (!(await repo.fetchCommit(mergeCommit))) return true;
+  if (await repo.isAncestor(mergeCommit, tip)) return false;
+  // Another run may have applied it since this one fetched its tip.
+  return !(await repo.isAncestor(mergeCommit, (await repo.tip(branch)) ?? tip));
 }
 
 /** The clusters that it waits for. `forOutputs` are those of them that are changing what it reads. */
