@@ -51,7 +51,7 @@ export async function applyAndRecord(
     const record = recordFetchedModules(staged, stage, whole.planned.pins);
     const marked = markReaders(
       readers,
-      { stage: stage.name, outputs: listChangedOutputs(whole.planned), pulls },
+      { stage: stage.name, outputs: listChangedOutputs(whole.planned), pulls, at: host.clock.now() },
       snapshot,
     );
     return {

@@ -1,3 +1,4 @@
+import { unlessThrown } from "../lib/unless-thrown.ts";
 import type { ApprovedPlan, LapsedApproval } from "../model/approval.ts";
 import { findKeyMismatch } from "../model/hash-key.ts";
 import type { LedgerSnapshot } from "../model/ledger.ts";
@@ -67,7 +68,11 @@ export function whyLapsed(
   if (!approved) return { why: "plan-grew" };
   if (isVoid(approved, snapshot)) return { why: "voided" };
   const { approvalMaxAgeMs = Infinity } = rulesForPlan(record, thread.authors, governance);
-  const waited = timeWaited(snapshot.cluster(record.plan.cluster), thread.number, { from: approval.at, to: now });
+  const upstream = Object.keys(record.edits.upstream ?? {}).map((name) => unlessThrown(() => snapshot.cluster(name)));
+  const waited = timeWaited([snapshot.cluster(record.plan.cluster), ...upstream], thread.number, {
+    from: approval.at,
+    to: now,
+  });
   if (now - approval.at - waited > approvalMaxAgeMs) return { why: "expired" };
   const requirements = approvalRequirements(record, thread.authors, governance);
   if (

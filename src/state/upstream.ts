@@ -4,6 +4,7 @@ import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
 import { latestPlan } from "../model/thread.ts";
 import { newClusterRecord } from "./cluster.ts";
 import { findRecord } from "./identity.ts";
+import { inheritWaits } from "./waiting.ts";
 
 /* The transitions by which one cluster's apply makes those that read its outputs due. */
 
@@ -12,6 +13,7 @@ export interface OutputsChanging {
   stage: string;
   outputs: string[];
   pulls: UpstreamPull[];
+  at: number;
 }
 
 /** The records of the readers, for the write that begins the apply. After it, no plan may show the change any more. */
@@ -24,7 +26,8 @@ export function markReaders(readers: Dependency[], changing: OutputsChanging, sn
     if (!record) continue;
     const showing = findPullsShowing(reader.cluster, upstream.cluster, changing.pulls, snapshot);
     const pulls = showing.length > 0 ? showing : changing.pulls;
-    marked.set(reader.cluster, noteUpstreamChange(record, { cluster: upstream.cluster, outputs, pulls }));
+    const noted = noteUpstreamChange(record, { cluster: upstream.cluster, outputs, pulls });
+    marked.set(reader.cluster, inheritWaits(noted, snapshot.cluster(upstream.cluster)?.waited ?? [], changing.at));
   }
   return [...marked.values()];
 }

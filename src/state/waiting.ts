@@ -1,4 +1,5 @@
 import { canonical } from "../lib/digest.ts";
+import { distinctBy } from "../lib/distinct.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
 import type { WaitRecord, WaitSpan } from "../model/wait.ts";
 
@@ -30,9 +31,20 @@ function closeSpans(spans: WaitSpan[], at: number): WaitSpan[] {
   return spans.map((span) => ({ ...span, to: span.to ?? at }));
 }
 
-/** How much of a time a thread's change spent waiting. */
-export function timeWaited(record: ClusterRecord | undefined, thread: number, time: { from: number; to: number }) {
-  return (record?.waited ?? [])
-    .filter(({ threads }) => threads.includes(thread))
-    .reduce((sum, { from, to = time.to }) => sum + Math.max(0, Math.min(to, time.to) - Math.max(from, time.from)), 0);
+/** A reader becomes due only now, but has waited for as long as the cluster whose outputs it reads. */
+export function inheritWaits(reader: ClusterRecord, spans: WaitSpan[], at: number): ClusterRecord {
+  if (spans.length === 0) return reader;
+  return { ...reader, waited: distinctBy([...closeSpans(spans, at), ...(reader.waited ?? [])], canonical) };
+}
+
+/** How much of a time a thread's change spent waiting, in any of these clusters. */
+export function timeWaited(records: (ClusterRecord | undefined)[], thread: number, time: { from: number; to: number }) {
+  const spans = records.flatMap((record) => record?.waited ?? []).filter(({ threads }) => threads.includes(thread));
+  let [sum, countedTo] = [0, time.from];
+  for (const { from, to = time.to } of spans.sort((a, b) => a.from - b.from)) {
+    const end = Math.min(to, time.to);
+    sum += Math.max(0, end - Math.max(from, countedTo));
+    countedTo = Math.max(countedTo, end);
+  }
+  return sum;
 }

@@ -268,3 +268,29 @@ test("a detected cycle warns, and orders nothing", async () => {
   expect(story.planComment(number)).toContain("this read orders nothing");
   expect(appliedSince(story)).toEqual(["a", "b"]);
 });
+
+test("after a force-push takes its pull request away, a reader that is yet to follow asks on an issue", async () => {
+  const story = await startPlatform();
+  const { github } = story;
+  await story.run(github.push(policyOf({ clusters: "prod", apply: "manual" })));
+  const onto = github.git.tip;
+  const { number } = await story.ship(network("10.9"));
+  await story.run(github.push(network("10.9"), { onto }));
+  await story.say(number, "bob", "/apply prod");
+  expect(ranges(story)).toEqual(["10.9", "10.0"]);
+
+  await story.say(story.record("prod").issue, "bob", "/approve\n/apply");
+  expect(ranges(story)).toEqual(["10.9", "10.9"]);
+});
+
+test("a reader's approval does not age while what it reads waits for a freeze", async () => {
+  const story = await startPlatform(policyOf({ approvalMaxAge: "1h" }), byVarsFrom("edge", "dev/infra.net"));
+  const number = await story.approved(network("10.9"));
+  await story.say(number, "bob", "/freeze network Moving racks");
+  await story.run(story.github.merge(number));
+  story.github.advance(5 * 3600);
+  await story.say(number, "bob", "/hold\n/unhold");
+  expect(story.planComment(number)).not.toContain("expired");
+  await story.say(number, "bob", "/unfreeze");
+  expect(ranges(story, ["dev", "prod", "edge"])).toEqual(["10.9", "10.9", "10.9"]);
+});
