@@ -65,8 +65,11 @@ function hasBadPlan(thread: ThreadRecord, name: string): boolean {
 
 /** On each thread whose plan nobody has approved. Where each has an approval, more are needed. */
 function commandsForPlans(name: string, { served, governance }: Sources): NextCommand[] {
-  const unapproved = served.filter((one) => !one.approvals.some(({ plan }) => plan === latestPlan(one, name)?.id));
-  return (unapproved.length > 0 ? unapproved : served).map((thread) => {
+  // Beside one that shows a plan, a thread with none is one that the cluster issue answers for.
+  const planned = served.filter((one) => latestPlan(one, name));
+  const asked = planned.length > 0 ? planned : served;
+  const unapproved = asked.filter((one) => !one.approvals.some(({ plan }) => plan === latestPlan(one, name)?.id));
+  return (unapproved.length > 0 ? unapproved : asked).map((thread) => {
     const shown = latestPlan(thread, name);
     if (!shown || hasBadPlan(thread, name)) return { command: ["plan", name], on: [thread.number] };
     const { addresses } = findProtected(changesOf(shown.plan), rulesForPlan(shown, thread.authors, governance));

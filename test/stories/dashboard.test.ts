@@ -85,6 +85,15 @@ test("/approve there approves nothing, and points to the plan", async () => {
   expect(story.row().state).toBe("Applied");
 });
 
+test("it names no command on a pull request that the cluster issue answers for", async () => {
+  const story = await start();
+  await story.run(story.github.merge(await story.open(bump("2", ["prod"]))));
+  const rename = clusterFiles({ version: "2" }, { spec: { name: "live", renamedFrom: "prod" } });
+  await story.run(story.github.merge(story.github.openPull(rename).number));
+  expect(story.row("live").waits).toContain(`#${story.record("live").issue}`);
+  expect(story.row("live").waits).not.toContain("/plan");
+});
+
 test("/status or a refused command there starts no apply, but brings it up to date", async () => {
   const story = await start();
   story.github.merge(await story.approved(bump("2")));
