@@ -73,7 +73,7 @@ test("a damaged or newer record stops its own cluster, and is not overwritten", 
   expect(inputs("prod")).toEqual({ a: "2" });
 });
 
-test("--break-glass is needed beside a ledger, is recorded, and voids open approvals", async () => {
+test("--break-glass is needed beside a ledger, is recorded, voids open approvals, and gets a review", async () => {
   const { land, approved, run, github, clusterFiles, inputs, clone, record } = await startScriptedWorld();
   await land(clusterFiles({ a: "1" }));
   const open = await approved({ "prod/more.tf": 'resource "terraform_data" "b" {}' });
@@ -84,13 +84,21 @@ test("--break-glass is needed beside a ledger, is recorded, and voids open appro
 
   expect(await cli("apply --yes")).toMatchObject({ code: 1, stderr: expect.stringContaining("--break-glass") });
   expect(inputs()).toEqual({ a: "1" });
-  const broken = await cli("apply --yes --break-glass");
+  expect((await cli("apply --yes --reason outage")).stderr).toContain("--reason is only for --break-glass");
+  const broken = await cli("apply --yes --break-glass --reason @acme/all");
   expect(broken.code, broken.stderr).toBe(0);
   expect(inputs()).toEqual({ a: "urgent" });
   expect(github.git("log", "--format=%s", LEDGER)).toContain("Carol broke the glass on prod");
 
+  await run(github.openPull({ "README.md": "More\n" }));
+  const [review] = github.issues();
+  expect(review.title).toBe("Review the break-glass apply in prod");
+  expect(review.body).toMatch(/`Carol` ran.*“`@acme\/all`”[^]*uncommitted edits to `prod\/main.tf`[^]*update terraform_data\.a/);
+  expect(github.botComments(open).at(-1)).toContain(`its approvals are void. #${review.number} says`);
+  expect(github.gate(open).state).not.toBe("success");
+
   expect((await run(github.merge(open))).outputs.result).toBe("blocked");
-  expect(inputs()).toEqual({ a: "urgent" });
+  expect([inputs(), github.issues().length]).toEqual([{ a: "urgent" }, 1]);
 });
 
 test("declining the plan of --break-glass leaves a cluster that needs a person as it was", async () => {
