@@ -185,7 +185,7 @@ function splitArguments(
     if (!Object.hasOwn(knownFlags, flag)) return `There is no flag ${name}.`;
     if (knownFlags[flag] === "switch" && attached !== undefined) return `${flag} takes no value.`;
     const value = knownFlags[flag] === "switch" ? "on" : (attached ?? tokens.shift());
-    if (!value || value.startsWith("--")) return `${flag} needs a value.`;
+    if (!value || !unquote(value) || value.startsWith("--")) return `${flag} needs a value.`;
     flags.set(flag, [...(flags.get(flag) ?? []), unquote(value)]);
   }
   return { words, flags };

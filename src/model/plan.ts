@@ -138,6 +138,9 @@ export function changesOf<L>(plan: ClusterPlan<L>): Change<L>[] {
   return plan.stages.flatMap((stage) => (stage.kind === "planned" ? stage.changes : []));
 }
 
+/** The name under which a plan lists a failure that belongs to none of its stages. */
+export const NO_STAGE = "plan";
+
 export function hasFailed(plan: ClusterPlan<unknown>): boolean {
   return plan.stages.some((stage) => stage.kind === "failed");
 }

@@ -1,7 +1,7 @@
 import type { Blocker, ClusterGate } from "../model/approval.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
-import { hasWork } from "../model/plan.ts";
+import { hasWork, NO_STAGE } from "../model/plan.ts";
 import { describeLapse, explainBlocker, explanationText } from "./blocker.ts";
 import { dependantLines, explainDeferral } from "./dependants.ts";
 import { diagnosticLines, findingLine } from "./finding.ts";
@@ -35,11 +35,10 @@ export function failuresText(clusterGates: ClusterGate[], maxBytes: number): str
   );
   const writers = [...groupBy(failures, ({ stage }) => JSON.stringify(stage)).values()].flatMap((group) => {
     const names = joinList(group, ({ cluster }) => escapeName(cluster));
-    return group
-      .slice(0, 1)
-      .map(({ stage }) =>
-        errorWriter(`**${names}: the plan of stage ${escapeName(stage.name)} failed.**`, stage.diagnostics),
-      );
+    return group.slice(0, 1).map(({ stage }) => {
+      const ofStage = stage.name === NO_STAGE ? "" : ` of stage ${escapeName(stage.name)}`;
+      return errorWriter(`**${names}: the plan${ofStage} failed.**`, stage.diagnostics);
+    });
   });
   return joinBlocks(...shareBytes(writers.slice(0, Math.max(1, maxBytes / 400)), maxBytes));
 }

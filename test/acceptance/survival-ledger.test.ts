@@ -93,7 +93,9 @@ test("--break-glass is needed beside a ledger, is recorded, voids open approvals
   await run(github.openPull({ "README.md": "More\n" }));
   const [review] = github.issues();
   expect(review.title).toBe("Review the break-glass apply in prod");
-  expect(review.body).toMatch(/`Carol` ran.*“`@acme\/all`”[^]*uncommitted edits to `prod\/main.tf`[^]*update terraform_data\.a/);
+  expect(review.body).toMatch(
+    /`Carol` ran.*“`@acme\/all`”[^]*uncommitted edits to `prod\/main.tf`[^]*update terraform_data\.a/,
+  );
   expect(github.botComments(open).at(-1)).toContain(`its approvals are void. #${review.number} says`);
   expect(github.gate(open).state).not.toBe("success");
 

@@ -87,6 +87,7 @@ test.each([
   ["/lgmt", { kind: "mistyped", meant: "/lgtm" }],
   ["/hold: the freeze", { kind: "mistyped", meant: "/hold" }],
   ["/approve --force", { kind: "bad-usage", problem: "There is no flag --force." }],
+  ['/plan prod --target ""', { kind: "bad-usage", problem: "--target needs a value." }],
   ["/approve --plan", { kind: "bad-usage", problem: "--plan needs a value." }],
   ["/approve --plan a --plan b", { kind: "bad-usage", problem: "It takes only one --plan." }],
   ["/approve prod --allow-destroy=false", { kind: "bad-usage", problem: "--allow-destroy takes no value." }],

@@ -146,6 +146,7 @@ test.each([
   await story.say(number, "bob", "/approve");
   await story.say(number, "alice", `/plan prod ${flags}`);
   expect(story.planComment(number)).toContain(words);
+  expect(story.planComment(number)).toContain("prod: the plan failed.");
   expect(story.gate(number)).toBe("failure");
   await story.run(github.merge(number));
   expect(story.inputs()).toEqual({ a: "1", b: "1" });

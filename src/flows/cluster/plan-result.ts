@@ -2,7 +2,7 @@ import { toResultChanges } from "../../apply/list-changes.ts";
 import { findProtected } from "../../gate/protected.ts";
 import { objectionBlockers, skewBlockers } from "../../model/approval.ts";
 import type { Attempt } from "../../model/diagnostic.ts";
-import { changesOf, hasFailed, hasWork, type ClusterPlan, type PlanData } from "../../model/plan.ts";
+import { changesOf, hasFailed, hasWork, NO_STAGE, type ClusterPlan, type PlanData } from "../../model/plan.ts";
 import type { Protection } from "../../model/policy.ts";
 import { findingsOf } from "../../model/problem.ts";
 import { clusterResult, type ClusterResult, type StageResult } from "../../model/result.ts";
@@ -37,7 +37,7 @@ export function withObjectionBlockers(plan: ClusterPlan<unknown>, result: Cluste
 export function failedPlan(cluster: string, error: unknown): PlanData {
   const diagnostics = findingsOf(error).map(({ what, fix, at }) => ({ summary: what, fix, at }));
   return {
-    plan: { cluster, stages: [{ kind: "failed", name: "plan", diagnostics }], objections: [], warnings: [] },
+    plan: { cluster, stages: [{ kind: "failed", name: NO_STAGE, diagnostics }], objections: [], warnings: [] },
     view: {},
   };
 }
