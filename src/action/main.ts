@@ -41,7 +41,9 @@ export async function runAction(): Promise<void> {
     const report = await runMode({ ...context, onPlanning }, trigger, inputs, job);
     runner.save("gate", "");
     const { results, findings, dispatch, resume, note = "" } = report;
-    if (dispatch) runner.log(`To ${dispatch.phase}: ${dispatch.jobs.flatMap(({ clusters }) => clusters).join(", ")}`);
+    if (dispatch?.phase === "resume") runner.log("The work is left to a run on the default branch.");
+    else if (dispatch)
+      runner.log(`To ${dispatch.phase}: ${dispatch.jobs.flatMap(({ clusters }) => clusters).join(", ")}`);
     else if (results.length + findings.length === 0) runner.log(`Nothing to plan or apply. ${note}`.trim());
     if (resume) runner.log("There is more to do, in another run of the workflow.");
     finishStep(report);

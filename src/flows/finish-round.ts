@@ -102,14 +102,19 @@ async function publishResults(
   const threadRefs = distinctBy([...routing.threadRefs, ...all.flatMap(threadsOf)], ({ number }) => String(number));
   if (threadRefs.length === 0 && all.length === 0) return { summary: [], findings: [] };
 
+  const holders = numbersOf(all.flatMap(threadsOf).filter(({ state }) => state === "open"));
   // An open pull request is under the tip that this run has fetched already.
   const [first] = routing.threadRefs;
-  const tip = first?.state === "open" ? first.policyAt : await fetchTip(context);
+  const tip = first?.state === "open" && holders.length === 0 ? first.policyAt : await fetchTip(context);
   const synced = new Map<number, SyncedComment>();
   const findings: Finding[] = [];
   const noteRefusal = (error: unknown) => void findings.push(...findingsIfRefused(error));
-  for (const threadRef of threadRefs) {
+  for (const known of threadRefs) {
     try {
+      // It may have been pushed to, merged or closed while it was applied.
+      const isOld = holders.includes(known.number);
+      const threadRef = isOld ? await resolvePull(context, await context.forge.pull(known.number), tip) : known;
+      if (isOld && threadRef.state === "closed") continue;
       synced.set(threadRef.number, await refreshThread(context, threadRef, tip, routing.queued));
     } catch (error) {
       if (all.length === 0) throw error;

@@ -28,7 +28,7 @@ export async function readStatus(
       const record = findRecord(cluster, snapshot);
       const hasSpec = specified.has(name);
       const isGone = record && (record.retired ?? (!wasEverApplied(record) && !record.parked && !record.lock));
-      if (!hasSpec && isGone) continue;
+      if (!hasSpec && isGone && !record.reservation) continue;
       const inputs = hasSpec ? (await readInputs(tree, name, storedBasis(record))).digest : undefined;
       for (const number of record ? threadsOfLog(record, 1) : []) await snapshot.recall(number);
       const subject = { name, names: namesOf(cluster), record, inputs };

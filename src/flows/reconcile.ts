@@ -7,6 +7,7 @@ import { addStillParked, concerns } from "./default-branch/still-parked.ts";
 import { findWaitingThreads } from "./default-branch/waiting-threads.ts";
 import { finishRound } from "./finish-round.ts";
 import { runWithDependants } from "./pull-request/plan-dependants.ts";
+import { updateOpenPulls } from "./reservation/update-pulls.ts";
 import { route } from "./route.ts";
 import { addToTotals, newTotals, totalReport, type RunReport } from "./run-totals.ts";
 import { failedWork, runSideBySide, runWork } from "./run-work.ts";
@@ -28,17 +29,23 @@ async function runRounds(context: ActionContext, trigger: Trigger, first: Routin
   const { note } = routing;
   if (routing.looksAgain)
     await pruneFinishedThreads(context, { withNextWrite: routing.work.some(({ phase }) => phase === "apply") });
+  const runRound = async (next: Routing) => {
+    const done = await runWithDependants(context, next, (work) => runWaves(context, work));
+    return finishRound({ ...context, reportsOwnWork: true }, done.routing, done.finished, totals.resumed);
+  };
+  // An apply takes its time, and other pull requests must not look ready to merge meanwhile. What fails is tried again below.
+  if (first.work.some(({ phase }) => phase === "apply")) await updateOpenPulls(context, first);
   for (let round = 1; ; round++) {
-    const done = await runWithDependants(context, routing, (work) => runWaves(context, work));
-    addToTotals(
-      totals,
-      await finishRound({ ...context, reportsOwnWork: true }, done.routing, done.finished, totals.resumed),
-    );
+    addToTotals(totals, await runRound(routing));
     if (!routing.looksAgain || routing.work.length + routing.results.length === 0) break;
     if (round >= MAX_ROUNDS || context.host.signal.aborted) break;
     routing = await routeNextRound(context, { skip: totals.skip }, trigger.kind === "sweep");
   }
   if (routing.looksAgain) await addStillParked(context, concerns(context, trigger), totals);
+  const hasSecrets = !("dependabot" in trigger && trigger.dependabot);
+  // Another pull request's failed plan is shown there, and does not fail this job.
+  const { findings } = await updateOpenPulls(context, first, hasSecrets ? runRound : undefined);
+  addToTotals(totals, { results: [], findings, summary: [] });
   return { ...totalReport(totals), note };
 }
 

@@ -14,6 +14,8 @@ import { awaitPlanCommand, needsPlan, routePull } from "./pull-request/route-pul
 import { gateStackLayer } from "./pull-request/stack-layer.ts";
 import { noteUnappliedMerge } from "./pull-request/unapplied-merge.ts";
 import { PLANNING } from "./pull-request/unfinished-gate.ts";
+import { hasReservedWork, routeClosed } from "./reservation/route-reserved.ts";
+import { settleReservations } from "./reservation/settle.ts";
 import { runAnywhereCommands } from "./threads/anywhere.ts";
 import { followRenames } from "./threads/follow-renames.ts";
 import { wasForwarded } from "./threads/forward-replacements.ts";
@@ -69,14 +71,20 @@ async function routeThread(
       await refuseCommands(context, { ...trigger, authors: [pull.author] }, { kind: "other-base", branch });
     if (pull.state === "open" && pull.trunk === branch)
       await gateStackLayer(context, pull, trigger.kind === "queue" ? trigger.commit : undefined);
-    return newRouting({ note: `Slipway acts only on ${branch}.` });
+    const released = trigger.kind === "pull" && (await routeClosed(context, pull, trigger));
+    return released || newRouting({ note: `Slipway acts only on ${branch}.` });
   }
   if (pull && (trigger.kind === "closed" || (trigger.kind === "pull" && pull.state !== "open"))) {
     if (trigger.kind === "closed" && pull.state === "merged")
       await noteUnappliedMerge(context, pull, trigger.dependabot);
-    return newRouting({ note: `It is ${pull.state}.` });
+    const released = trigger.kind === "closed" && (await routeClosed(context, pull, trigger));
+    return released || newRouting({ note: `It is ${pull.state}.` });
   }
-  const tip = await (started ? started() : fetchTipAndLedger(context));
+  const seenTip = await (started ? started() : fetchTipAndLedger(context));
+  const { tip } =
+    "readOnly" in trigger && trigger.readOnly
+      ? { tip: seenTip }
+      : await settleReservations(context, seenTip, await ledger.read(Infinity));
   const threadRef = pull ? await resolvePull(context, pull, tip) : await resolveIssue(context, trigger.number, tip);
   if (!threadRef && trigger.kind === "comment" && trigger.number === dashboardIssue(await ledger.read(Infinity))) {
     const acted = await answerOnDashboard(context, trigger, tip);
@@ -102,6 +110,11 @@ async function routeThread(
   const snapshot = await ledger.read(JUST_READ_MS);
   if (trigger.kind === "comment") {
     const thread = threadRecord(threadRef, snapshot);
+    const mayApply = startsWork({ ...threadRef, state: "merged" }, trigger.comment, receipts);
+    if (mayApply && hasReservedWork(pull.number, snapshot, needsPlan(pull, thread, snapshot))) {
+      const due = await routeDue(context, tip, { thread: pull.number });
+      return { ...due, threadRefs, thenPlan: thread.requests.plan && pull.number };
+    }
     if (!needsPlan(pull, thread, snapshot)) return newRouting({ threadRefs });
     // What the comment asks for elsewhere comes before a plan that it does not ask for.
     if (!thread.requests.plan && (changesWaits || (await wasForwarded(context, trigger))))
@@ -109,7 +122,7 @@ async function routeThread(
   }
   const { next: routed, work } = await routePull(context, pull, threadRef, snapshot);
   const next = { ...routed, revision: { ...routed.revision, startedAt } };
-  if (work.length > 0 && trigger.kind === "pull" && trigger.dependabot) {
+  if ((work.length > 0 || next.revision.reserved) && trigger.kind === "pull" && trigger.dependabot) {
     const note = "A run that Dependabot started runs no engine. Somebody with write access can comment /plan.";
     return newRouting({ pull: awaitPlanCommand(next, threadRecord(threadRef, snapshot)), threadRefs, note });
   }

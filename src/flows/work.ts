@@ -21,6 +21,7 @@ export interface ThreadRef {
   head?: string;
   mergedAt?: number;
   labels: string[];
+  fork?: boolean;
   /** The commit whose policy and owners apply to it. */
   policyAt: string;
 }
@@ -74,6 +75,8 @@ export interface ApprovalRequest {
   metadata: Omit<PlanMetadata, "edits">;
   /** The commit at which the cluster had last converged. If that changes, the request is out of date. */
   convergedAt?: string;
+  /** The record's `reservationKey`. If that changes, so has the cluster's target. */
+  target?: string;
   /** The record's `upstreamCount`. If that changes, so have the outputs that it was planned with. */
   upstreamCount?: number;
   /** Of what the cluster was parked for, where the request is only to record that it waits. */
@@ -156,6 +159,12 @@ export interface Routing {
   listsParked?: boolean;
   /** It may change what the dashboard shows, and the policy or the ledger has one. */
   hasDashboard?: boolean;
+  /** The open pull request whose comment started the run, if it is to be planned once the due work is done. */
+  thenPlan?: number;
+  /** It looks for no further work, but a reservation has ended, which open pull requests must be told. */
+  updatesPulls?: boolean;
+  /** In the fleet workflow: all its work is left to a run on the default branch. */
+  needsDefaultBranch?: boolean;
   /** For the job summary. They do not fail the run. */
   warnings?: Finding[];
   /** Why there is nothing to do. */

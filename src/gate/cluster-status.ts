@@ -3,6 +3,7 @@ import type { ClusterStatus } from "../model/cluster-status.ts";
 import { freezesOf } from "../model/freeze.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
 import type { Governance } from "../model/policy.ts";
+import { isTargetApplied } from "../state/reservation.ts";
 import { isConverged, stateOf, wasAskedToResume } from "../state/status.ts";
 import { listApplies } from "./apply-log.ts";
 import { findNextCommands } from "./next-commands.ts";
@@ -31,7 +32,9 @@ const toIso = (at: number) => new Date(at).toISOString();
 export function clusterStatus(subject: StatusSubject, facts: StatusFacts): ClusterStatus {
   const { name, record } = subject;
   const { snapshot, governance } = facts;
-  const threads = [...new Set([...(record?.threads ?? []), ...(record?.issue === undefined ? [] : [record.issue])])];
+  const threads = [
+    ...new Set([...(record?.threads ?? []), ...[record?.issue ?? [], record?.reservation?.pull ?? []].flat()]),
+  ];
   const served = threads.flatMap((number) => snapshot.thread(number) ?? []);
   const holds = served.flatMap(({ number, holds }) => holds.map(({ by, reason }) => ({ by, reason, thread: number })));
   const status: ClusterStatus = {
@@ -49,10 +52,17 @@ export function clusterStatus(subject: StatusSubject, facts: StatusFacts): Clust
 }
 
 function describeRecord(record: ClusterRecord, snapshot: LedgerSnapshot): Partial<ClusterStatus> {
-  const { converged, lock, needsUnlock, kubernetes = {} } = record;
+  const { converged, lock, needsUnlock, kubernetes = {}, reservation, unmerged } = record;
   const [last] = listApplies(record, snapshot, 1).map(({ cluster, changes, ...rest }) => rest);
   return {
-    applied: converged && { commit: converged.commit, at: toIso(converged.at) },
+    ...(reservation && {
+      reservation: { pull: reservation.pull, head: reservation.head, by: reservation.by, at: toIso(reservation.at) },
+    }),
+    ...(unmerged && { unmerged: unmerged.pulls }),
+    applied: converged && {
+      commit: reservation && isTargetApplied(record) ? reservation.head : converged.commit,
+      at: toIso(converged.at),
+    },
     kubernetes: [...new Set(Object.values(kubernetes))].join(", ") || undefined,
     last,
     lock: lock && { holder: lock.holder, since: toIso(lock.since) },
@@ -81,6 +91,7 @@ function describeState(
   const state = stateOf(record);
   if (state === "locked") return { state };
   if (state === "needs-unlock") return { state: "parked", why: record.needsUnlock?.why ?? "killed" };
+  if (record.reservation) return describeReserved(record, snapshot);
   if (isTip && inputs === undefined) return { state: state === "converged" ? "applied" : "parked", why: "no-spec" };
   switch (state) {
     case "drifted":
@@ -89,6 +100,7 @@ function describeState(
       if (isTip && parked?.inputs !== inputs) return { state: "due", why: "inputs-changed" };
       if (parked?.changedInput) return { state, why: "changed-input" };
       if (state === "drifted" && parked?.why !== "failed") return { state };
+      if (record.unmerged && parked?.why === "blocked" && !parked.waitsFor) return { state, why: "unmerged" };
       return { state, why: parked?.waitsFor ? "waits" : parked?.why };
     case "waiting":
       return { state: "due", why: "postponed" };
@@ -104,4 +116,14 @@ function describeState(
       if (!isConverged(record, inputs)) return { state: "due", why: "inputs-changed" };
       return record.retired ? { state: "applied", why: "retired" } : { state: "applied" };
   }
+}
+
+/** Its target is a pull request, so the tree's files say nothing of it. */
+function describeReserved(record: ClusterRecord, snapshot: LedgerSnapshot): Pick<ClusterStatus, "state" | "why"> {
+  const { parked, waiting, reservation } = record;
+  if (reservation?.state === "held") return { state: "parked", why: "reserved" };
+  if (waiting) return { state: "due", why: "postponed" };
+  if (parked && !wasAskedToResume(record, snapshot))
+    return { state: "parked", why: parked.waitsFor ? "waits" : parked.why };
+  return { state: isTargetApplied(record) ? "applied" : "due", why: "reserved" };
 }

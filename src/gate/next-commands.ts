@@ -39,8 +39,11 @@ function commandsForState({ name, state, why, lock }: ClusterStatus, sources: So
   const { record, served, governance } = sources;
   if (lock) return lock.holder.kind === "person" ? [anywhere("unlock", name)] : [];
   if (why === "killed" || why === "unsaved-state" || why === "tool") return [anywhere("unlock", name)];
+  if (why === "reserved")
+    return record?.reservation?.state === "held" ? [{ command: ["apply", name], on: [record.reservation.pull] }] : [];
   if (!record?.parked || state === "due" || why === "no-spec" || served.length === 0) return [];
-  if (why === "failed" && !served.some((thread) => hasBadPlan(thread, name))) return [anywhere("retry", name)];
+  if (why === "failed" && !served.some((thread) => hasBadPlan(thread, name)))
+    return [{ command: ["retry", name], on: record.reservation ? [record.reservation.pull] : [] }];
 
   const { blockers: kinds } = record.parked;
   const lacksLgtm = (thread: ThreadRecord) => {

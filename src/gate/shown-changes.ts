@@ -3,7 +3,14 @@ import type { ApprovedPlan } from "../model/approval.ts";
 import { changeKey, isScriptOutput, type Change } from "../model/change.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
 import { changesOf } from "../model/plan.ts";
-import { latestPlan, planFor, planRequestFor, replacementsFor, type ThreadRecord } from "../model/thread.ts";
+import {
+  isReservedIn,
+  latestPlan,
+  planFor,
+  planRequestFor,
+  replacementsFor,
+  type ThreadRecord,
+} from "../model/thread.ts";
 import { shownDuring, wasBeforeFirstPlan } from "../state/revisions.ts";
 
 /*
@@ -61,7 +68,8 @@ function withShownAttributes(change: Change<Digest>, shown: Change<Digest>[]): C
 }
 
 function findShownPlans(thread: ThreadRecord, cluster: string, mergedAt: number): PlanRecord[] {
-  const atMerge = shownDuring(thread, mergedAt, mergedAt).at(-1);
+  // A plan that made way for another pull request's reservation had not shrunk.
+  const atMerge = shownDuring(thread, -Infinity, mergedAt).findLast((one) => !isReservedIn(one, cluster));
   // Where nobody knows any more what the comment showed, only later approvals count.
   const first = wasBeforeFirstPlan(thread, mergedAt) ? latestPlan(thread, cluster) : undefined;
   const plan = atMerge ? planFor(thread, cluster, atMerge) : first;

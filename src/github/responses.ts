@@ -6,6 +6,7 @@ type GitHubAccount = { login: string; type?: string } | null;
 interface PullResponse {
   number: number;
   state: string;
+  draft?: boolean;
   merged_at: string | null;
   merge_commit_sha?: string | null;
   stack?: { base: { ref: string } } | null;
@@ -36,6 +37,7 @@ export function toPull(pull: PullResponse): PullRequest {
     ...(pull.merged_at
       ? { mergedAt: Date.parse(pull.merged_at), mergeCommit: pull.merge_commit_sha ?? undefined }
       : {}),
+    ...(pull.draft ? { draft: true } : {}),
     ...(pull.stack ? { trunk: pull.stack.base.ref } : {}),
   };
 }

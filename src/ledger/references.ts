@@ -24,7 +24,9 @@ export function readRecord<R extends StoredRecord, Key>(
 function findBadReference(record: StoredRecord): string | undefined {
   if (!("name" in record) && !("number" in record)) return undefined;
   const isThread = "revisions" in record && "number" in record;
-  const commits: unknown[] = isThread ? [record.policyAt, ...record.revisions.map(({ head }) => head)] : [record.since];
+  const commits: unknown[] = isThread
+    ? [record.policyAt, ...record.revisions.map(({ head }) => head)]
+    : [record.since, record.reservation?.base, record.reservation?.head];
   const short = commits.find((commit) => commit !== undefined && !(typeof commit === "string" && COMMIT.test(commit)));
   if (short !== undefined) return `${JSON.stringify(short)} is not the full ID of a commit`;
   const plans = isThread

@@ -10,6 +10,8 @@ import type { ThreadRecord } from "../model/thread.ts";
 import { CLUSTER_FIELDS, fromStoredNames, THREAD_FIELDS, toStoredNames, type FieldNames } from "./field-names.ts";
 
 export const LEDGER_VERSION = 1;
+/** Of a cluster that may have changes which are not merged. A release that would apply the tip over them refuses it. */
+const UNMERGED_VERSION = 2;
 
 /*
  * The schemas validate the fields that locks, approvals and coverage depend on. A record is returned as it was
@@ -47,6 +49,20 @@ const cluster = z.object({
     )
     .optional(),
   outputs: byName(byName(z.object({}))).optional(),
+  reservation: z
+    .object({
+      pull: count,
+      authors: texts,
+      at: time,
+      base: text,
+      head: text,
+      edits: z.object({ token: text }),
+      clusters: texts,
+      state: z.enum(["held", "due", "applied"]),
+    })
+    .optional(),
+  unmerged: z.object({ pulls: z.array(count), authors: texts, at: time }).optional(),
+  pullsToUpdate: z.object({ count, ended: z.array(z.object({ pull: count, at: time })).optional() }).optional(),
   inFlight: z.object({ stage: text, sources: texts, changes: z.array(changeSchema) }).optional(),
   parked: z
     .object({ why: text, inputs: text, nudges: byName(count), blockers: texts.optional(), error: text.optional() })
@@ -98,7 +114,15 @@ const thread = z.object({
   number: count,
   kind: z.enum(["pull", "issue"]),
   authors: texts,
-  revisions: z.array(z.object({ id: text, head: text, startedAt: time, plans: texts })),
+  revisions: z.array(
+    z.object({
+      id: text,
+      head: text,
+      startedAt: time,
+      plans: texts,
+      reserved: z.array(z.object({ names: texts, pull: count })).optional(),
+    }),
+  ),
   plans: byName(planRecord),
   drafts: z.array(z.object({ text, revision: text })),
   shown: z.array(z.object({ revision: text, at: time })),
@@ -230,19 +254,24 @@ export function parseStored(path: string, stored: string, location: string, sche
     throw damaged(path, location, "it is not JSON");
   }
   const { version, ...record } = (data ?? {}) as Record<string, unknown>;
-  if (typeof version === "number" && version > LEDGER_VERSION) {
+  const newest = versionOf(record);
+  if (typeof version === "number" && version > newest) {
     throw new Problem({
-      what: `The ledger's ${path} ${location} has version ${version}, and this Slipway reads version ${LEDGER_VERSION}.`,
+      what: `The ledger's ${path} ${location} has version ${version}, and this Slipway reads version ${newest}.`,
       fix: "Upgrade Slipway to the release that wrote it, or a newer one.",
     });
   }
-  const schemaError = version === LEDGER_VERSION ? findSchemaError({ schema }, record) : "it has no version";
+  const schemaError = version === newest ? findSchemaError({ schema }, record) : "it has no version";
   if (schemaError) throw damaged(path, location, schemaError);
   return record;
 }
 
+function versionOf(data: object): number {
+  return "reservation" in data || "unmerged" in data ? UNMERGED_VERSION : LEDGER_VERSION;
+}
+
 export function formatStored(data: object): string {
-  return `${formatJson({ version: LEDGER_VERSION, ...data }, "")}\n`;
+  return `${formatJson({ version: versionOf(data), ...data }, "")}\n`;
 }
 
 export function damaged(path: string, location: string, why: string): Problem {

@@ -48,6 +48,9 @@ export interface LapsedApproval {
   changes?: number;
 }
 
+/** How far an open pull request's present edits have come in a cluster. */
+export type ProgressBeforeMerge = "unasked" | "due" | "failed" | "stopped" | "applied";
+
 /** Why a gate is shut or an apply stopped. The words for each are in `report/`. */
 export type Blocker =
   | { kind: "bad-files"; findings: Finding[] }
@@ -66,6 +69,14 @@ export type Blocker =
   | { kind: "team-unreadable"; team: string }
   /** `apply: manual` */
   | { kind: "needs-apply"; cluster: string }
+  /** `apply: before-merge`, on an open pull request. */
+  | { kind: "not-applied"; cluster: string; progress: Exclude<ProgressBeforeMerge, "applied"> }
+  /** By another pull request. */
+  | { kind: "reserved"; cluster: string; pull: number }
+  /** While its apply ran. */
+  | { kind: "reservation-ended"; cluster: string; pull: number }
+  /** Pull requests applied changes before their merge, and no longer hold the cluster. */
+  | { kind: "unmerged-changes"; cluster: string; pulls: number[] }
   | { kind: "not-covered"; cluster: string; stage: string; differences: UncoveredChange[] }
   /** A rule with `plan` let these threads through, and does not match the fresh plan. */
   | { kind: "rule-unmatched"; cluster: string; stage: string; plan: PlanKind; threads: number[] }
@@ -110,6 +121,8 @@ export interface ClusterGate {
   protected: string[];
   /** After the merge it waits for `/apply`. */
   manual: boolean;
+  /** Under `apply: before-merge`, while the pull request is open. "left": it can only be applied after the merge. */
+  beforeMerge?: ProgressBeforeMerge | "left";
   blockers: Blocker[];
 }
 
@@ -155,6 +168,15 @@ export type Refusal =
   /** `/ok-to-test` cannot be tied to the commit that is the head now. */
   | { kind: "name-the-commit"; head: string }
   | { kind: "not-merged" }
+  | { kind: "fork" }
+  | { kind: "draft" }
+  | { kind: "blocked"; blocker: Blocker }
+  | { kind: "left-to-merge"; cluster: string }
+  /** The default branch has changes that would go along, and that are unapproved or on hold on `threads`. */
+  | { kind: "tip-unapproved"; cluster: string; threads: number[]; cause?: Blocker; isReserved: boolean }
+  | { kind: "just-changed"; cluster: string }
+  /** It has ended the reservation of `pull`, and there is no plan to approve yet. */
+  | { kind: "emergency-needs-plan"; cluster: string; pull: number }
   /** A merged pull request has no unapplied change to these clusters. With none named, to any. */
   | { kind: "nothing-waits"; clusters: string[] }
   | { kind: "nothing-to-hold" }

@@ -24,6 +24,8 @@ export type StatusReason =
   | "requested"
   | "no-spec"
   | "retired"
+  | "reserved"
+  | "unmerged"
   | "blocked"
   | "failed"
   | "waits"
@@ -52,6 +54,10 @@ export interface ClusterStatus {
   kubernetes?: string;
   last?: Omit<LoggedApply, "cluster" | "changes">;
   lock?: { holder: LockHolder; since: string };
+  /** The open pull request that is its target, the head that was last asked for, and who did so when. */
+  reservation?: { pull: number; head: string; by: string; at: string };
+  /** The pull requests that left changes which were not merged. */
+  unmerged?: number[];
   waitsFor?: string[];
   /** A freeze is listed also while nothing waits for it. */
   waits?: Wait[];

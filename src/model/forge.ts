@@ -12,6 +12,7 @@ export interface PullRequest {
   trunk?: string;
   /** Its branch lies in another repository. */
   fork: boolean;
+  draft?: boolean;
   labels: string[];
   /** Only where it was asked for by its number. */
   commentCount?: number;

@@ -11,6 +11,7 @@ import type { LockHolder } from "./lock-holder.ts";
 import type { NotifiedRecord } from "./notice.ts";
 import type { Override } from "./override.ts";
 import type { Pins } from "./plan.ts";
+import type { PullsToUpdate, Reservation, Unmerged } from "./reservation.ts";
 import type { ClusterResult } from "./result.ts";
 import type { ThreadRecord } from "./thread.ts";
 import type { WaitRecord, WaitSpan } from "./wait.ts";
@@ -53,12 +54,16 @@ export interface Parked {
   why: "blocked" | "failed";
   /** What failed was a plan, and no apply began. */
   inPlan?: boolean;
+  /** It failed on a lock of its state, which a dead run may have left. */
+  onStateLock?: boolean;
   /** For display only: what blocked it, or the first line of what it failed with. */
   blockers?: Blocker["kind"][];
   error?: string;
   /** Changed inputs resume it, and so does a thread whose `resumeCountFor` it has passed the one here. */
   inputs: Digest;
   resumeCounts: Record<string, number>;
+  /** The `reservationKey` that it was parked under. Any other target resumes it. */
+  target?: string;
   /** It is also resumed when these clusters, which it comes `after`, have converged. */
   waitsFor?: string[];
   /** This run has yet to post the outcome. If it ends first, the cluster is due again. */
@@ -120,6 +125,10 @@ export interface ClusterRecord {
   upstreamCount?: number;
   /** As they were then, for the stages that another spec's `varsFrom` names. */
   outputs?: RecordedOutputs;
+  /** While it lasts, the cluster's target is an open pull request, and nothing else is applied. */
+  reservation?: Reservation;
+  unmerged?: Unmerged;
+  pullsToUpdate?: PullsToUpdate;
   inFlight?: InFlight;
   parked?: Parked;
   /** Its apply is approved, and waits for a freeze, a window or a soak. */
@@ -177,11 +186,13 @@ export interface DashboardRecord {
 }
 
 /** The threads that are read for a cluster's sake, whatever started the run. */
-export function threadsNamedBy({ threads, issue, parked, unreported = [], upstream = [] }: ClusterRecord): number[] {
+export function threadsNamedBy(record: ClusterRecord): number[] {
+  const { threads, issue, parked, unreported = [], upstream = [], reservation } = record;
   const toTell = unreported.flatMap((outcome) => outcome.threads);
   const dueUnder = upstream.flatMap(({ pulls }) => pulls.map(({ number }) => number));
   return [...threads, ...Object.keys(parked?.resumeCounts ?? {}).map(Number), ...toTell, ...dueUnder].concat(
     issue ?? [],
+    reservation?.pull ?? [],
   );
 }
 

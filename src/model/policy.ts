@@ -12,7 +12,7 @@ export interface Rules {
   /** Who may use `--emergency`, written as `approvers` are. When missing: nobody. */
   emergency?: string[];
   approvalMaxAgeMs?: number;
-  apply: "auto" | "manual";
+  apply: "auto" | "manual" | "before-merge";
   maxDeletes?: number;
   protect: string[];
   checks: PolicyCheck[];

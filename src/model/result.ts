@@ -41,6 +41,8 @@ export type Postponed =
   | { why: "locked"; holder: LockHolder }
   /** For a freeze, a window or a soak. */
   | ({ why: "waits" } & Waiting)
+  /** Something was merged while an open pull request holds the cluster. */
+  | { why: "reserved"; pull: number }
   | { why: "deadline" }
   | { why: "cancelled" }
   /** A fleet's job left no result, and the ledger shows no change that it began. */
@@ -68,6 +70,8 @@ export interface ClusterResult {
   thread?: number;
   /** The commit that was worked on. */
   commit?: string;
+  /** The open pull request whose changes were to be applied. */
+  reservedBy?: number;
   /** Names an apply of the default branch that succeeded, so that its outcome is posted once. */
   applyId?: string;
   /** For one pull request: the cluster converged without its change, which had been taken back. */
@@ -105,6 +109,10 @@ export function failedToPlan({ result, stages }: ClusterResult): boolean {
   const failedPlan = ({ attempts, diagnostics }: StageResult) =>
     diagnostics.length > 0 && attempts.at(-1)?.step !== "ready" && attempts.at(-1)?.outcome !== "ok";
   return result === "failed" && stages.some(failedPlan) && !stages.some(wasApplied);
+}
+
+export function failedOnStateLock({ stages }: ClusterResult): boolean {
+  return stages.some(({ diagnostics }) => diagnostics.some(({ summary }) => /acquiring the state lock/i.test(summary)));
 }
 
 /** Something that happens while a cluster is worked on. Its text is free of secrets. */

@@ -25,6 +25,8 @@ export interface Revision {
   interrupted?: boolean;
   /** The plans of dependants are left to the fleet's next run. `request` is the time of the `/plan` that they answer. */
   partial?: { request?: number };
+  /** The clusters that have no plan, because another pull request has reserved them. `names` ends with a former one. */
+  reserved?: { names: string[]; pull: number }[];
   /** The run that made it. */
   url?: string;
 }
@@ -127,6 +129,11 @@ export function planFor(thread: ThreadRecord, cluster: string, revision?: Revisi
 /** The thread's newest plan of a cluster, also from before a conflict or a commit that was not planned. */
 export function latestPlan(thread: ThreadRecord, cluster: string): PlanRecord | undefined {
   return thread.revisions.flatMap((revision) => planFor(thread, cluster, revision) ?? []).at(-1);
+}
+
+/** The revision has no plan of the cluster, because another pull request had reserved it. */
+export function isReservedIn(revision: Revision | undefined, cluster: string): boolean {
+  return revision?.reserved?.some(({ names }) => names.includes(cluster)) ?? false;
 }
 
 /** The `/plan` that waits for this cluster, if any. */

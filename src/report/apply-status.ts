@@ -21,12 +21,16 @@ export interface ApplyStatus {
   postponed?: PostponedCluster[];
   /** For the clusters with an emergency: the other threads whose approved changes wait, and will go along. */
   carries?: { cluster: string; threads: number[] }[];
+  /** The same for the clusters that are applied before the merge. */
+  goesAlong?: { cluster: string; threads: number[] }[];
 }
 
 /** A cluster that waits for a freeze, a window or a soak, or will after the merge. `carries` are the threads whose changes go along. */
 export interface PostponedCluster extends Waiting {
   cluster: string;
   carries: number[];
+  /** On an open pull request, where it is not after the merge. */
+  when?: "now" | "after-apply";
 }
 
 /** A merged pull request's plan that no longer decides anything: its cluster was applied, or `issue` asks in its place. */
@@ -106,14 +110,16 @@ export function postponedText({ postponed = [] }: ApplyStatus, isOpen: boolean, 
       carries.length > 0 &&
         `This plan carries along ${joinList(carries, (number) => `#${number}`)}, which ${carries.length > 1 ? "wait" : "waits"} too.`,
     );
-  const groups = [...groupBy(postponed, describe)];
+  const groups = [...groupBy(postponed, (one) => `${one.when} ${describe(one)}`)].map(([, all]) => all);
   const namesOf = (all: PostponedCluster[]) => joinList(all, ({ cluster }) => format.name(cluster));
-  const lines = groups.slice(0, MOST_WAITS).map(([text, all]) => {
-    const lead = isOpen
-      ? `After the merge, ${namesOf(all)} will wait`
-      : `${namesOf(all)} ${all.length > 1 ? "wait" : "waits"}`;
-    return `**${lead}** ${text}`;
+  const lines = groups.slice(0, MOST_WAITS).map((all) => {
+    const first = all[0] as PostponedCluster;
+    const lead =
+      isOpen && first.when !== "now"
+        ? `After ${first.when ? format.command("apply") : "the merge"}, ${namesOf(all)} will wait`
+        : `${namesOf(all)} ${all.length > 1 ? "wait" : "waits"}`;
+    return `**${lead}** ${describe(first)}`;
   });
-  const others = groups.slice(MOST_WAITS).flatMap(([, all]) => all);
+  const others = groups.slice(MOST_WAITS).flat();
   return alertBlock("NOTE", joinBlocks(...lines, others.length > 0 && `There is also a wait for ${namesOf(others)}.`));
 }

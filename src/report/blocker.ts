@@ -5,6 +5,7 @@ import { findingLine } from "./finding.ts";
 import { commentFormatter, describeApprovers, type Formatter } from "./formatter.ts";
 import { bullet } from "./markdown.ts";
 import { joinList, joinSentences, plural, shortSha } from "./phrases.ts";
+import { explainNotApplied } from "./reservation.ts";
 import { describeSkew } from "./skew.ts";
 import { takeLines } from "./size-limit.ts";
 import { explainUnlock } from "./unlock.ts";
@@ -154,6 +155,20 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
       return {
         what: `Waiting for ${command("apply")}: ${cluster} is applied manually.`,
         fix: `${cli ? "Run" : "Comment"} ${command("apply", id)}.`,
+      };
+    case "not-applied":
+      return explainNotApplied(blocker, format);
+    case "reserved":
+      return {
+        what: `Cluster ${cluster} is reserved by #${blocker.pull}, so nothing else is planned or applied there.`,
+        fix: `Slipway plans it here when that ends. To end it now, comment ${command("unlock", id)}.`,
+      };
+    case "reservation-ended":
+      return { what: `#${blocker.pull} no longer reserves ${cluster}, so its apply has stopped.` };
+    case "unmerged-changes":
+      return {
+        what: `Cluster ${cluster} has changes that ${joinList(blocker.pulls, (number) => `#${number}`)} applied before a merge, and that the default branch lacks.`,
+        fix: `To roll them back, review the plan, then comment ${command("approve", id)}. To keep them, merge that pull request.`,
       };
     case "not-covered":
       return {

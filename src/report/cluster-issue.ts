@@ -12,6 +12,7 @@ const TITLES: Partial<Record<Blocker["kind"], string>> = {
   "history-rewritten": "needs approval after a force-push",
   "no-record": "needs approval for its first apply",
   "partly-applied": "is partly applied",
+  "unmerged-changes": "has changes that were not merged",
   "upstream-changed": "reads an output that has changed",
 };
 

@@ -79,6 +79,8 @@ export function describePostponed(result: ClusterResult, format: Formatter): str
   const { cli, code } = format;
   const { postponed } = result;
   if (postponed?.why === "waits") return describeWaiting(result.name, postponed, format);
+  if (postponed?.why === "reserved")
+    return `It is reserved by #${postponed.pull}. What was merged since is applied when that ends.`;
   if (postponed?.why === "locked") {
     const holder = postponed.holder.kind === "person" ? code(postponed.holder.name) : "another run";
     return `The cluster is locked by ${holder}. ${cli ? "Run it again" : "It is applied"} once the lock is released.`;

@@ -27,7 +27,15 @@ const SIZE_LABELS = { "size/XS": 3, "size/S": 10, "size/M": 30, "size/L": 100, "
 
 export function gateLabels(gate: Gate): string[] {
   const kinds = collectBlockers(gate).map(({ kind }) => kind);
-  const apartFromApproval: Blocker["kind"][] = ["held", "needs-lgtm", "needs-apply", "waits-for", "needs-unlock"];
+  const apartFromApproval: Blocker["kind"][] = [
+    "held",
+    "needs-lgtm",
+    "needs-apply",
+    "not-applied",
+    "reserved",
+    "waits-for",
+    "needs-unlock",
+  ];
   return [
     ...(isApproved(gate) && kinds.every((kind) => apartFromApproval.includes(kind)) ? ["approved"] : []),
     ...(gate.lgtm ? ["lgtm"] : []),

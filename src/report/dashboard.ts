@@ -23,6 +23,7 @@ const ICONS = {
   Applying: "🔵",
   Due: "🔵",
   Waiting: "🟡",
+  Reserved: "🟣",
   Applied: "🟢",
   Retired: "⚪",
 };
@@ -38,6 +39,7 @@ function labelOf({ state, why, lock, waits }: ClusterStatus): Label {
   if (why === "killed" || why === "unsaved-state" || why === "tool") return "Needs unlock";
   if (why === "no-spec") return "No spec";
   if (why === "retired") return "Retired";
+  if (why === "reserved" && state !== "due") return "Reserved";
   if (why === "failed") return "Failed";
   if (why === "partly-applied") return "Partly applied";
   if (why === "waits" || (why === "postponed" && waits)) return "Waiting";

@@ -37,7 +37,9 @@ function describeWhatFollows(
   waiting: boolean,
   format: Formatter,
 ): string {
-  const due = gate.clusters.filter(({ record }) => hasWork(record.plan));
+  const due = gate.clusters.filter(
+    ({ record, beforeMerge = "left" }) => beforeMerge === "left" && hasWork(record.plan),
+  );
   const auto = due.filter(({ manual }) => !manual).map(({ cluster }) => cluster);
   const manual = due.filter(({ manual }) => manual).map(({ cluster }) => cluster);
   const order = auto.length > 4 ? plural(auto.length, "cluster") : auto.map(format.name).join(", then ");
@@ -85,9 +87,14 @@ export function planNextStep(
   if (has("plan-failed"))
     return joinSentences(`**Next:** ${fixStep}, or comment ${format.command("plan")} to try again.`, others);
   if (has("conflict", "needs-ok-to-test", "not-planned")) return "";
-  if (commands.length > 0) {
-    return joinSentences(`**Next:** ${comment}`, describeWhatFollows(applied, threadState, true, format));
-  }
+  const unasked = gate.clusters.filter(({ beforeMerge }) => beforeMerge === "unasked" && !has("reserved"));
+  const applyFirst =
+    unasked.length > 0 &&
+    `${format.command("apply")}, which reserves and applies ${joinList(unasked, ({ cluster }) => format.name(cluster))} before the merge.`;
+  const follows = describeWhatFollows(applied, threadState, true, format);
+  if (commands.length > 0)
+    return joinSentences(`**Next:** ${comment}`, applyFirst && `Then comment ${applyFirst}`, follows);
+  if (applyFirst && !has("held")) return joinSentences(`**Next:** comment ${applyFirst}`, follows);
   if (all.length + failed.length > 0) return "";
   if (threadState === "open")
     return joinSentences("**Next:** merge.", describeWhatFollows(applied, threadState, false, format));

@@ -1,5 +1,5 @@
 import type { Blocker } from "../model/approval.ts";
-import type { ClusterResult } from "../model/result.ts";
+import { failedOnStateLock, type ClusterResult } from "../model/result.ts";
 import type { Formatter } from "./formatter.ts";
 import { bullet } from "./markdown.ts";
 import { approveCommands } from "./next-step.ts";
@@ -17,12 +17,9 @@ export const APPROVABLE: Blocker["kind"][] = [
   "no-record",
   "partly-applied",
   "upstream-changed",
+  "unmerged-changes",
   "inputs-changed",
 ];
-
-function failedOnStateLock({ stages }: ClusterResult): boolean {
-  return stages.some(({ diagnostics }) => diagnostics.some(({ summary }) => /acquiring the state lock/i.test(summary)));
-}
 
 export function outcomeNextStep(results: ClusterResult[], plan: string | undefined, format: Formatter): string {
   const blockers = results.flatMap((result) => result.blockers);
@@ -38,7 +35,11 @@ export function outcomeNextStep(results: ClusterResult[], plan: string | undefin
   // A cluster that needs `/unlock` applies nothing until then, so no other command is suggested for it.
   const needUnlock = clustersBlockedBy(blockers, "needs-unlock");
   const others = results.filter(
-    (one) => !needUnlock.includes(one.name) && !one.driftCheck && one.postponed?.why !== "waits",
+    (one) =>
+      !needUnlock.includes(one.name) &&
+      !one.driftCheck &&
+      one.postponed?.why !== "waits" &&
+      one.postponed?.why !== "reserved",
   );
   const has = (kind: ClusterResult["result"]): boolean =>
     others.some((one) => one.result === kind && !badPlans.includes(one.name));
@@ -54,7 +55,8 @@ export function outcomeNextStep(results: ClusterResult[], plan: string | undefin
     approve.length > 0 &&
       !hasBadFiles &&
       `read the updated plan, then comment ${joinList(approve, String)}. The apply resumes at once.`,
-    has("failed") && `merge a fix, or comment ${format.command("retry")} to try again. What was applied stays applied.`,
+    has("failed") &&
+      `${others.some(({ result, reservedBy }) => result === "failed" && reservedBy) ? "push" : "merge"} a fix, or comment ${format.command("retry")} to try again. What was applied stays applied.`,
     badPlans.length > 0 && `merge a fix, or fix the cause and comment ${format.command("plan")}.`,
     needUnlock.length > 0 && `repair the state, then comment ${unlocks(needUnlock)}. The apply resumes at once.`,
     stateLocked.length > 0 && `if the state lock is stale, comment ${unlocks(stateLocked)} to force-unlock it.`,

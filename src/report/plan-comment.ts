@@ -16,6 +16,7 @@ import { shortSha } from "./phrases.ts";
 import { detailWriter } from "./plan-details.ts";
 import { blockersText, failuresText, importantText, moreNotes, planNotes } from "./plan-notices.ts";
 import { hasDeferredStage, sortByRisk, tableText } from "./plan-table.ts";
+import { beforeMergeText } from "./reservation.ts";
 import {
   byteLength,
   COMMENT_LIMIT,
@@ -53,7 +54,7 @@ const MIN_DETAILS_BYTES = 600;
 
 /** Whether a comment that `planComment` wrote says that its gate is open. */
 export function showsOpenGate(body: string): boolean {
-  return /^## (?:Approved|Ready to merge|No approval needed)/.test(body);
+  return /^## (?:Approved|Applied:|Ready to merge|No approval needed)/.test(body);
 }
 
 function planTitle(gate: Gate, stage: PlanCommentInput["stage"], status: ApplyStatus, format: Formatter): string {
@@ -61,6 +62,8 @@ function planTitle(gate: Gate, stage: PlanCommentInput["stage"], status: ApplySt
   if (state === "success" && status.outdated?.length) return outdatedVerdict(status.outdated, format).title;
   if (state === "pending" && stage === "merged") return `Merged, but ${title.charAt(0).toLowerCase()}${title.slice(1)}`;
   if (state !== "success") return title;
+  if (stage === "open" && gate.clusters.some(({ beforeMerge }) => beforeMerge === "applied"))
+    return "Applied: ready to merge";
   if (stage === "open") return isApproved(gate) ? "Approved: ready to merge" : "Ready to merge";
   if (stage !== "preview") return title;
   const plans = gate.clusters.map(({ record }) => record.plan);
@@ -152,6 +155,7 @@ export function planComment(input: PlanCommentInput): string {
       { rank: 3, minBytes: 2000, write: (maxBytes) => failuresText(clusterGates, Math.min(maxBytes, limit / 3)) },
       { rank: 3, minBytes: 2000, write: (maxBytes) => blockersText(blockers, format, Math.min(maxBytes, limit / 2)) },
       { rank: 4, minBytes: 2000, write: (maxBytes) => tableText(rows, preview ? undefined : format, maxBytes) },
+      fixedSection(beforeMergeText(gate, applyStatus.goesAlong ?? [], format)),
       fixedSection(waitsText(applyStatus, format)),
       fixedSection(postponedText(applyStatus, stage === "open", format)),
       fixedSection(preview ? "" : planNextStep(gate, stage, format, applyStatus)),

@@ -56,6 +56,7 @@ export function blockersText(blockers: Blocker[], format: Formatter, maxBytes: n
     if (blocker.kind === "needs-allow-destroy") {
       return blocker.maxDeletes === undefined ? [] : [() => explainBlocker(blocker, format).what];
     }
+    if (blocker.kind === "not-applied" && blocker.progress === "unasked") return [];
     return shownElsewhere.includes(blocker.kind) ? [] : [blockerWriter(blocker, format)];
   });
   const each = Math.max(800, maxBytes / (writers.length + 1));

@@ -1,6 +1,7 @@
 import { COMMANDS } from "../event/commands.ts";
 import type { Refusal } from "../model/approval.ts";
-import { explainUnreadableTeam } from "./blocker.ts";
+import { explainBlocker, explainUnreadableTeam } from "./blocker.ts";
+import { WHY_LEFT } from "./reservation.ts";
 import { COMMENT_LIMIT, takeLines, takeBlocks } from "./size-limit.ts";
 import { joinBlocks, bullet, codeSpan, commandSpan, tableRow } from "./markdown.ts";
 import { approveCommands } from "./next-step.ts";
@@ -85,6 +86,31 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
       return `Slipway cannot tell which commit you reviewed. If it was the latest, comment ${command("ok-to-test", refusal.head)}.`;
     case "not-merged":
       return "This pull request is not merged. Slipway applies only what is on the default branch.";
+    case "fork":
+      return "This pull request comes from a fork, so nothing of it is applied before the merge.";
+    case "draft":
+      return "This pull request is a draft. Mark it as ready for review first.";
+    case "blocked": {
+      const { what, fix } = explainBlocker(refusal.blocker, format);
+      return joinSentences(what.replace(/:$/, ". The plan comment lists them."), fix);
+    }
+    case "left-to-merge":
+      return `Only the merge applies ${name(refusal.cluster)}: ${WHY_LEFT}.`;
+    case "tip-unapproved":
+      return joinSentences(
+        refusal.cause
+          ? explainBlocker(refusal.cause, format).what
+          : `The default branch has changes to ${name(refusal.cluster)} that are unapproved or on hold, and they would go along.`,
+        refusal.threads.length > 0
+          ? `Settle that on ${joinList(refusal.threads, (number) => `#${number}`)} first.`
+          : "Settle that on its cluster issue first.",
+        refusal.isReserved &&
+          `Nothing is planned there until ${command("unlock", refusal.cluster)} ends this reservation.`,
+      );
+    case "just-changed":
+      return `The plan for ${name(refusal.cluster)}, or the cluster, has changed since you commented. Read the plan, then repeat the command.`;
+    case "emergency-needs-plan":
+      return `It has ended the reservation of ${name(refusal.cluster)} by #${refusal.pull}, but there was no plan to approve. Slipway plans now. Read the plan, which may undo that pull request's changes, then repeat the command.`;
     case "nothing-waits":
       return `Nothing in this pull request waits to be applied${refusal.clusters.length > 0 ? ` to ${joinList(refusal.clusters, name)}` : ""}. To plan again, use an open pull request that changes the cluster, or its cluster issue. To replace an object, name the cluster.`;
     case "nothing-to-replace":

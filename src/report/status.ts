@@ -7,7 +7,7 @@ import { formatIsoTime, joinList, joinSentences, listThreads, shortSha } from ".
 import { alignColumns } from "./plain.ts";
 import { describeWaits } from "./wait.ts";
 
-const REASONS: Record<StatusReason, string> = {
+const REASONS: Record<Exclude<StatusReason, "reserved">, string> = {
   "never-applied": "Slipway has no record of it yet. If it is running already, its plan will be empty.",
   "inputs-changed": "Its files have changed since the last apply.",
   "upstream-changed": "An output that it reads has changed since the last apply.",
@@ -18,6 +18,7 @@ const REASONS: Record<StatusReason, string> = {
   requested: "A retry was requested.",
   "no-spec": "It has no spec in this checkout.",
   retired: "It was torn down or abandoned.",
+  unmerged: "It has changes that were applied before a merge which never came.",
   blocked: "It is waiting for an approval or a command.",
   failed: "Its apply failed.",
   waits: "It is waiting for other clusters to be applied.",
@@ -41,18 +42,20 @@ function describeReason({ state, why, waitsFor, waits, holds, error }: ClusterSt
   if (why === "no-spec" && !format.cli) return "Its spec is gone or invalid, so nothing manages it.";
   if (why === "partly-applied" && state === "parked") return "It is partly applied. The rest needs approval.";
   if (why === "failed" && error) return `It failed: ${format.code(error, 200)}.`;
-  if ((why === "postponed" && waits) || (why === "blocked" && holds)) return undefined;
+  if (why === "reserved" || (why === "postponed" && waits) || (why === "blocked" && holds)) return undefined;
   if (state === "unreadable" && !format.cli) return "Its record in the ledger cannot be read.";
   return why ? REASONS[why] : state === "drifted" && "It was changed outside git.";
 }
 
 /** Why a cluster is not as git has it, or would not follow a change. Empty when all is well. */
 export function describeStanding(status: ClusterStatus, format: Formatter): string {
-  const { lock, rescued, holds = [], waits = [], until } = status;
+  const { lock, reservation, rescued, holds = [], waits = [], until } = status;
   const { code, text } = format;
   const timed = waits.filter(({ kind }) => kind !== "freeze");
   return joinSentences(
     lock && `Locked by ${describeHolder(lock.holder, format)} since ${formatIsoTime(lock.since)}.`,
+    reservation &&
+      `It is reserved by #${reservation.pull}, since ${code(reservation.by)} asked for ${shortSha(reservation.head)} on ${formatIsoTime(reservation.at)}.`,
     describeReason(status, format),
     rescued && `The state was rescued to ${code(rescued)}.`,
     ...holds.map(({ by, reason, thread }) =>

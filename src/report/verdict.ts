@@ -3,6 +3,7 @@ import { hasFailed } from "../model/plan.ts";
 import { locationText } from "./finding.ts";
 import { describeApprovers, type Formatter } from "./formatter.ts";
 import { joinList, plural, shortSha } from "./phrases.ts";
+import { notAppliedTitle } from "./reservation.ts";
 
 /** In order of priority: the first kind present decides the verdict. A failure needs a fix; the rest need a command. */
 const BLOCKER_STATES: Record<Blocker["kind"], "failure" | "pending"> = {
@@ -11,6 +12,7 @@ const BLOCKER_STATES: Record<Blocker["kind"], "failure" | "pending"> = {
   "plan-failed": "failure",
   objection: "failure",
   "needs-ok-to-test": "pending",
+  reserved: "pending",
   "not-planned": "pending",
   held: "pending",
   "needs-unlock": "pending",
@@ -28,9 +30,12 @@ const BLOCKER_STATES: Record<Blocker["kind"], "failure" | "pending"> = {
   "no-record": "pending",
   "partly-applied": "pending",
   "upstream-changed": "pending",
+  "unmerged-changes": "pending",
+  "reservation-ended": "pending",
   "inputs-changed": "pending",
   "not-confirmed": "pending",
   "needs-apply": "pending",
+  "not-applied": "pending",
   "waits-for": "pending",
   elsewhere: "pending",
 };
@@ -59,6 +64,10 @@ export function collectBlockers(gate: Gate): Blocker[] {
 export function clustersBlockedBy(blockers: Blocker[], ...kinds: Blocker["kind"][]): string[] {
   const named = blockers.flatMap((one) => (kinds.includes(one.kind) && "cluster" in one ? [one.cluster] : []));
   return [...new Set(named)];
+}
+
+function holdersIn(blockers: Blocker[]): number[] {
+  return [...new Set(blockers.flatMap((one) => (one.kind === "reserved" ? one.pull : [])))];
 }
 
 function blockerTitle(first: Blocker, all: Blocker[], format: Formatter): Omit<GateVerdict, "state"> {
@@ -101,6 +110,10 @@ function blockerTitle(first: Blocker, all: Blocker[], format: Formatter): Omit<G
       return { title: `Waiting for ${command("lgtm")}` };
     case "needs-apply":
       return { title: `Waiting for ${command("apply")}`, hint: names };
+    case "reserved":
+      return { title: `Waiting for ${names}, reserved by ${joinList(holdersIn(all), (number) => `#${number}`)}` };
+    case "not-applied":
+      return notAppliedTitle(all, format);
     case "needs-unlock":
       return { title: `Waiting for ${command("unlock")}`, hint: names };
     case "team-unreadable":

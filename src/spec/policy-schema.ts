@@ -51,7 +51,7 @@ const rule = mapping({
   requireLgtm: booleanFlag.optional(),
   emergency: nonEmptyList(ownerSchema).optional(),
   approvalMaxAge: duration({ least: 1 }).optional(),
-  apply: z.enum(["auto", "manual"]).optional(),
+  apply: z.enum(["auto", "manual", "before-merge"]).optional(),
   maxDeletes: numeric(z.int().min(0)).optional(),
   protect: listOf(nonEmptyText).optional(),
   checks: listOf(checkSchema).optional(),

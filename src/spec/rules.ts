@@ -26,6 +26,10 @@ export function rulesInForce(policy: Policy, { names, authors, plan }: RuleSubje
   return memoize(known, JSON.stringify([names, authors, plan]), () => combineRules(policy, { names, authors, plan }));
 }
 
+export function hasBeforeMergeRules({ rules }: Policy): boolean {
+  return rules.some(({ apply }) => apply === "before-merge");
+}
+
 export function hasPlanRules({ rules }: Policy): boolean {
   return rules.some(({ plan }) => plan);
 }
@@ -44,7 +48,7 @@ function combineRules(policy: Policy, { names, authors, plan }: RuleSubject): Ru
     requireLgtm: all.some(({ requireLgtm }) => requireLgtm),
     emergency: onCall.every((list) => list !== undefined) ? onCall : undefined,
     approvalMaxAgeMs: lowest(all.map(({ approvalMaxAgeMs }) => approvalMaxAgeMs)),
-    apply: all.some(({ apply }) => apply === "manual") ? "manual" : "auto",
+    apply: (["manual", "before-merge"] as const).find((one) => all.some(({ apply }) => apply === one)) ?? "auto",
     ...strictestProtection(all),
     checks: distinctBy(
       all.flatMap(({ checks }) => checks),

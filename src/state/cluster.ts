@@ -3,7 +3,8 @@ import type { Cluster } from "../model/cluster.ts";
 import type { RunId } from "../model/forge.ts";
 import { INPUT_RULES } from "../model/inputs.ts";
 import type { ClusterRecord, Convergence, Parked, PartlyApplied } from "../model/ledger.ts";
-import { failedToPlan, type ClusterResult } from "../model/result.ts";
+import { reservationKey } from "../model/reservation.ts";
+import { failedOnStateLock, failedToPlan, type ClusterResult } from "../model/result.ts";
 import { endWait } from "./waiting.ts";
 
 /* The transitions of a cluster's record. docs/architecture.md has the diagram. */
@@ -60,7 +61,7 @@ export function converge(record: ClusterRecord, cluster: Cluster, converged: Con
 
 /** It converged on the default branch's `tip`, so no commit, thread or issue waits for it any more. */
 export function catchUp(record: ClusterRecord, tip: string): ClusterRecord {
-  return { ...record, since: tip, threads: [], issue: undefined, waited: undefined };
+  return { ...record, since: tip, threads: [], issue: undefined, waited: undefined, unmerged: undefined };
 }
 
 /**
@@ -87,10 +88,11 @@ export function markPartlyApplied(
 /** `/plan --replace` has put a request on the cluster issue, so a command there makes the cluster due. */
 export function awaitRequest(record: ClusterRecord, issue: number, resumeCount: number): ClusterRecord {
   const { converged, unfinished, waiting } = record;
-  const isIdle = converged && !unfinished && !waiting;
+  const isIdle = converged && !unfinished && !waiting && record.reservation?.state !== "due";
+  const target = reservationKey(record.reservation);
   const parked: Parked | undefined =
     record.parked ??
-    (isIdle ? { why: "blocked", inputs: converged.inputs, resumeCounts: {}, requested: true } : undefined);
+    (isIdle ? { why: "blocked", inputs: converged.inputs, resumeCounts: {}, requested: true, target } : undefined);
   return {
     ...addThreads(record, [issue]),
     issue,
@@ -115,9 +117,10 @@ export function park(record: ClusterRecord, { result, inputs, resumeCounts, run,
   const inPlan = failedToPlan(result) || undefined;
   const cause =
     why === "failed"
-      ? { error: firstErrorOf(result) }
+      ? { error: firstErrorOf(result), onStateLock: failedOnStateLock(result) || undefined }
       : { blockers: [...new Set(result.blockers.map(({ kind }) => kind))] };
-  const parked: Parked = { why, inPlan, inputs, resumeCounts, waitsFor, ...cause, unreportedBy: run };
+  const target = reservationKey(record.reservation);
+  const parked: Parked = { why, inPlan, inputs, resumeCounts, target, waitsFor, ...cause, unreportedBy: run };
   return { ...endWait(record, at), parked };
 }
 
@@ -184,5 +187,12 @@ export function followRewrite(record: ClusterRecord, tip: string): ClusterRecord
 
 /** `--break-glass`: no plan that was made before now approves anything. */
 export function voidApprovals(record: ClusterRecord): ClusterRecord {
-  return { ...record, seq: record.seq + 1, voidBefore: record.seq + 1 };
+  const { seq, reservation } = record;
+  const isUndone = reservation?.state === "applied";
+  return {
+    ...record,
+    seq: seq + 1,
+    voidBefore: seq + 1,
+    ...(isUndone && { reservation: { ...reservation, state: "due" } }),
+  };
 }

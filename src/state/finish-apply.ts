@@ -5,12 +5,14 @@ import type { ObservedInputs } from "../model/inputs.ts";
 import type { ClusterRecord, Convergence, LedgerSnapshot, PartlyApplied, UnreportedOutcome } from "../model/ledger.ts";
 import type { Emergency } from "../model/override.ts";
 import type { PlannedStage } from "../model/plan.ts";
+import type { Target } from "../model/reservation.ts";
 import { hasSucceeded, type ClusterResult } from "../model/result.ts";
 import { findPartRequest, resumeCountFor } from "../model/thread.ts";
 import { awaitRequest, catchUp, converge, markDue, markPartlyApplied, park, reportTo } from "./cluster.ts";
 import { learnInputs, type NewDigests } from "./inputs.ts";
 import { endOverrides } from "./overrides.ts";
 import { addUnreported } from "./reporting.ts";
+import { markTargetApplied } from "./reservation.ts";
 import { recordStage } from "./stages.ts";
 import { readResumeCounts } from "./status.ts";
 import { settleUpstream } from "./upstream.ts";
@@ -43,14 +45,14 @@ export interface ApplyEnding {
   /** What authorized it, for the cluster's history. */
   approvedPlans?: ApprovedPlan[];
   /**
-   * Set when the target is the default branch's tip. Only then is the cluster parked, or caught up. `snapshot` is the
+   * Set when it is the cluster's own target: the tip, or the pull request that has reserved it. Only then is the cluster parked, or caught up. `snapshot` is the
    * ledger as the apply last saw it, so that a command which came later still resumes the cluster. `keptIssue` is
    * the cluster issue, if it stays open for a replacement that this apply did not carry out. It ran under `emergencies`.
    */
-  tipApply?: { run: RunId; snapshot: LedgerSnapshot; keptIssue?: number; emergencies?: Emergency[] } & Pick<
-    UnreportedOutcome,
-    "url" | "superseded"
-  >;
+  tipApply?: { run: RunId; snapshot: LedgerSnapshot; keptIssue?: number; emergencies?: Emergency[] } & Partial<
+    Omit<Target, "commit">
+  > &
+    Pick<UnreportedOutcome, "url" | "superseded">;
 }
 
 export function finishApply(record: ClusterRecord, ending: ApplyEnding): ClusterRecord {
@@ -60,15 +62,17 @@ export function finishApply(record: ClusterRecord, ending: ApplyEnding): Cluster
   if (!target) return updated;
   const { cluster, ...convergence } = target;
   if (hasSucceeded(result)) {
-    const done = result.part
-      ? markPartlyApplied(updated, toPartlyApplied(record.name, ending, target.at), tipApply && target.commit)
+    const base = tipApply?.base ?? target.commit;
+    const applied = result.part
+      ? markPartlyApplied(updated, toPartlyApplied(record.name, ending, target.at), tipApply && base)
       : converge({ ...settleUpstream(updated, ending.upstream), outputs: facts?.outputs }, cluster, convergence);
-    if (!tipApply) return done;
-    const { run: by, url, superseded, keptIssue, snapshot } = tipApply;
+    if (!tipApply) return applied;
+    const { run: by, url, superseded, keptIssue, snapshot, reservation } = tipApply;
+    const done = reservation ? markTargetApplied(applied, reservation, !result.part) : applied;
     const toTell = [...new Set([...threads, ...record.threads])].filter((number) => number !== keptIssue);
     const outcome = { by, url, result, threads: toTell, superseded };
     if (result.part) return addUnreported(done, outcome);
-    const caughtUp = catchUp(done, target.commit);
+    const caughtUp = catchUp(done, base);
     if (keptIssue === undefined) return addUnreported(caughtUp, { ...outcome, issue: record.issue });
     return addUnreported(
       awaitRequest(caughtUp, keptIssue, resumeCountFor(snapshot.thread(keptIssue), record.name)),

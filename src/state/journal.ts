@@ -10,7 +10,13 @@ export function beginApply(record: ClusterRecord, inFlight: InFlight, now: numbe
   const changes = inFlight.changes.map((change) =>
     change.action === "update" ? change : { ...change, attributes: [] },
   );
-  return { ...record, inFlight: { ...inFlight, changes }, unfinished: true, firstApplyAt: record.firstApplyAt ?? now };
+  return {
+    ...record,
+    inFlight: { ...inFlight, changes },
+    unfinished: true,
+    firstApplyAt: record.firstApplyAt ?? now,
+    ...(record.reservation && { reservation: { ...record.reservation, started: true } }),
+  };
 }
 
 /** Tells the apply that is in flight from every other. */

@@ -1,14 +1,18 @@
 import type { ClusterRecord, Lock } from "../model/ledger.ts";
+import type { ReservationEnd } from "../model/reservation.ts";
 import { addThreads, markDue, unpark } from "./cluster.ts";
 import { abandonApply } from "./journal.ts";
 import { endOverrides } from "./overrides.ts";
+import { completeEnding, endReservation } from "./reservation.ts";
 
 /* The transitions of a cluster's lock, and of the mark that a killed apply leaves. */
 
 /** An apply that is still in flight can no longer be recorded by anybody, so it counts as killed. */
 export function unlock(record: ClusterRecord): ClusterRecord {
   const unlocked = { ...endOverrides(record), lock: undefined };
-  return record.inFlight ? unpark(addThreads(abandonApply(unlocked), threadsToNotify(record))) : unlocked;
+  return completeEnding(
+    record.inFlight ? unpark(addThreads(abandonApply(unlocked), threadsToNotify(record))) : unlocked,
+  );
 }
 
 /** For a cluster that is not locked, or whose lock's holder is known to have ended. */
@@ -19,11 +23,23 @@ export function takeOver(record: ClusterRecord, lock: Lock): ClusterRecord {
 /** `/unlock` on `thread`, or on the dashboard. The next apply also clears the tools' own locks. */
 export function forceUnlock(record: ClusterRecord, thread?: number): ClusterRecord {
   const cleared = clearNeedsUnlock(abandonApply(endOverrides(record)));
-  return {
+  return completeEnding({
     ...markDue(addThreads(cleared, thread === undefined ? [] : [thread])),
     lock: undefined,
     clearEngineLocks: true,
-  };
+  });
+}
+
+/** `/unlock`. It ends a reservation, unless a dead run has left something: then it clears only that. */
+export function unlockByCommand(
+  record: ClusterRecord,
+  origin: Pick<ReservationEnd, "by" | "at">,
+  thread?: number,
+): ClusterRecord {
+  const { reservation, lock, inFlight, needsUnlock, parked } = record;
+  if (!reservation) return forceUnlock(record, thread);
+  const isLeftLocked = lock ?? inFlight ?? needsUnlock ?? parked?.onStateLock;
+  return isLeftLocked ? forceUnlock(record, reservation.pull) : endReservation(record, { why: "unlocked", ...origin });
 }
 
 /** A person has taken charge of what a killed apply left. */

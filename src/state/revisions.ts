@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { canonical, digestOf } from "../lib/digest.ts";
+import { canonical, digestOf, type Digest } from "../lib/digest.ts";
 import { memoizeByText } from "../lib/memoize.ts";
 import type { Comment } from "../model/forge.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
-import type { Revision, ThreadRecord } from "../model/thread.ts";
+import { isReservedIn, latestPlan, plansOf, type Revision, type ThreadRecord } from "../model/thread.ts";
 
 /** Enough for an approval that was typed while newer plans came in. Older ones live in the ledger's history. */
 const KEPT_REVISIONS = 5;
@@ -28,8 +28,8 @@ export function addRevision(
   mergedAt?: number,
 ): ThreadRecord {
   const plans = records.map(({ id }) => id);
-  const { head, findings, conflicts, untrusted } = parts;
-  const text = canonical({ head, findings, conflicts, untrusted, plans });
+  const { head, findings, conflicts, untrusted, reserved } = parts;
+  const text = canonical({ head, findings, conflicts, untrusted, reserved, plans });
   const id = createHash("sha256").update(text).digest("hex").slice(0, 8);
   // The same plan again keeps its link, so that the comment need not change.
   const url = thread.revisions.find((known) => known.id === id)?.url ?? parts.url;
@@ -63,6 +63,15 @@ export function recordPlans(
   const requests = { ...thread.requests, plan: plan?.at === request ? undefined : plan };
   const updated = { ...thread, requests, policyAt, authors: [...new Set([...thread.authors, ...authors])] };
   return addRevision(updated, revision, records, mergedAt);
+}
+
+/** A pull request was merged while another held its cluster. It gets back the plan that it had of these `edits`, if any. */
+export function restorePlan(thread: ThreadRecord, cluster: string, edits: Digest, mergedAt?: number): ThreadRecord {
+  const [revision, record] = [thread.revisions.at(-1), latestPlan(thread, cluster)];
+  if (!revision || !isReservedIn(revision, cluster) || record?.edits.token !== edits) return thread;
+  const others = revision.reserved?.filter(({ names }) => !names.includes(cluster)) ?? [];
+  const parts = { ...revision, reserved: others.length > 0 ? others : undefined };
+  return addRevision(thread, parts, [record, ...plansOf(thread)], mergedAt);
 }
 
 /** GitHub may trim a body and change its line ends. */

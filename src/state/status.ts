@@ -1,6 +1,7 @@
 import type { Digest } from "../lib/digest.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
-import { resumeCountFor } from "../model/thread.ts";
+import { reservationKey } from "../model/reservation.ts";
+import { latestPlan, resumeCountFor } from "../model/thread.ts";
 
 export type ClusterState =
   "new" | "locked" | "needs-unlock" | "drifted" | "parked" | "waiting" | "partly-applied" | "unfinished" | "converged";
@@ -31,7 +32,11 @@ export function readResumeCounts(cluster: string, threads: number[], snapshot: L
 }
 
 /** A command has asked a parked cluster to try again. */
-export function wasAskedToResume({ name, parked }: ClusterRecord, snapshot: LedgerSnapshot): boolean {
+export function wasAskedToResume({ name, parked, reservation }: ClusterRecord, snapshot: LedgerSnapshot): boolean {
+  if (parked && parked.target !== reservationKey(reservation)) return true;
+  const holder = reservation && snapshot.thread(reservation.pull);
+  // Commands there are about newer edits by now, which only `/apply` makes the target.
+  if (holder && latestPlan(holder, name)?.edits.token !== reservation.edits.token) return false;
   return Object.entries(parked?.resumeCounts ?? {}).some(([number, count]) => {
     return resumeCountFor(snapshot.thread(Number(number)), name) > count;
   });
@@ -44,8 +49,10 @@ export function isDue(
   snapshot: LedgerSnapshot,
   isOnItsWay: (cluster: string) => boolean,
 ): boolean {
+  const target = record?.reservation?.state;
+  if (target === "held") return false;
   if (record?.waiting) return true;
-  if (!record?.parked) return !isConverged(record, inputs);
+  if (!record?.parked) return !isConverged(record, inputs) || target === "due";
   const { parked } = record;
   return (
     parked.inputs !== inputs || wasAskedToResume(record, snapshot) || (parked.waitsFor?.every(isOnItsWay) ?? false)

@@ -4,6 +4,7 @@ import { distinctBy } from "../../lib/distinct.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
+import { reservationKey } from "../../model/reservation.ts";
 import { findPartRequest, latestPlan, planRequestFor, type ThreadRecord } from "../../model/thread.ts";
 import { isConverged, readResumeCounts } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
@@ -36,10 +37,14 @@ const NEEDS_NEW_PLAN: Record<Blocker["kind"], boolean> = {
   "no-record": true,
   "partly-applied": true,
   "upstream-changed": true,
+  "unmerged-changes": true,
   "inputs-changed": true,
   "not-confirmed": true,
   elsewhere: true,
   held: false,
+  "not-applied": false,
+  reserved: false,
+  "reservation-ended": false,
   "needs-apply": false,
   "needs-lgtm": false,
   "needs-unlock": false,
@@ -53,7 +58,7 @@ export function needsNewPlan(blockers: Blocker[]): boolean {
 /** Something was applied since the request was planned, here or upstream, or is being applied, or the cluster was renamed. */
 export function isStale(record: ClusterRecord, request: ApprovalRequest): boolean {
   const { convergedAt, wasStarted, upstreamCount, metadata } = request;
-  if (record.upstreamCount !== upstreamCount) return true;
+  if (record.upstreamCount !== upstreamCount || reservationKey(record.reservation) !== request.target) return true;
   if (wasStarted && record.since === undefined) return true;
   return record.lock !== undefined || record.converged?.commit !== convergedAt || record.seq !== metadata.seq;
 }
@@ -85,7 +90,9 @@ export async function buildApprovalRequest(
   const record = snapshot.cluster(cluster.name);
   const threadRefs = threadRefsOf(pending);
   const threads = approvingThreadsOf(pending).map((threadRef) => threadRecord(threadRef, snapshot));
-  const candidates = await listCandidates(context, pending, snapshot);
+  // The pull request that holds a cluster is planned in its own way, and no other thread gets a plan meanwhile.
+  const { reservation } = pending.target;
+  const candidates = reservation ? [] : await listCandidates(context, pending, snapshot);
   const chosen = chooseTargets(candidates, pending, reason, snapshot);
   const targets = chosen.map(({ target }) => target);
   const isTarget = ({ number }: ThreadRecord) => targets.some(({ threadRef }) => threadRef?.number === number);
@@ -121,6 +128,7 @@ export async function buildApprovalRequest(
   const { future, upstream } = await findUpstreamOfRequest(context, pending, snapshot, reason.skipAfter);
   const onlyReads =
     record?.upstream !== undefined && record.converged?.inputs === inputs && !future && !reason.skipAfter;
+  const isOnlyLeftOver = pending.issue.cause?.kind === "unmerged-changes" && pending.pulls.length === 0;
   const approvalRequest: ApprovalRequest = {
     tip,
     since,
@@ -130,10 +138,11 @@ export async function buildApprovalRequest(
     targets,
     partAskedBy: asker && !chosen.includes(asker) ? asker.target : undefined,
     metadata: { ...metadata, upstream },
+    target: reservationKey(reservation),
     upstreamCount: record?.upstreamCount,
     convergedAt: record?.converged?.commit,
     wasStarted: record?.since !== undefined,
-    adopt: !record?.unfinished && (record?.converged ? onlyReads : !threads.some(awaitsApproval)),
+    adopt: !record?.unfinished && (record?.converged ? onlyReads || isOnlyLeftOver : !threads.some(awaitsApproval)),
     drift,
     isTimed: drift && pending.rules.driftEveryMs !== undefined ? true : undefined,
     recheck,

@@ -6,6 +6,7 @@ import { isOverdue } from "../../model/wait.ts";
 import type { ListedCluster } from "../../report/parked.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { namesOf } from "../../spec/rules.ts";
+import { isTargetApplied } from "../../state/reservation.ts";
 import { isConverged, wasEverApplied } from "../../state/status.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 
@@ -20,7 +21,10 @@ export async function findDiffering(context: ActionContext, records: ClusterReco
   const specified = new Set(clusters.flatMap(namesOf));
   const differing: ListedCluster[] = [];
   for (const record of records) {
-    if (specified.has(record.name)) {
+    if (record.reservation) {
+      if (record.parked ?? (record.reservation.state !== "held" && !isTargetApplied(record)))
+        differing.push({ record });
+    } else if (specified.has(record.name)) {
       const { cluster, digest } = await readInputs(tree, record.name, storedBasis(record));
       if (record.parked || (cluster && !isConverged(record, digest))) differing.push({ record });
     } else if ((wasEverApplied(record) && !record.retired) || (record.parked && broken.length > 0))
@@ -31,7 +35,8 @@ export async function findDiffering(context: ActionContext, records: ClusterReco
 
 /** The run worked on it, and did not get as far as parking it. A run that holds its lock is applying it. */
 export function wasLeftDue({ result, postponed, driftCheck }: ClusterResult): boolean {
-  if (driftCheck || (postponed?.why === "locked" && postponed.holder.kind === "run")) return false;
+  if (driftCheck || postponed?.why === "reserved" || (postponed?.why === "locked" && postponed.holder.kind === "run"))
+    return false;
   // A wait needs nobody, unless it looks as if it would never end.
   if (postponed?.why === "waits") return postponed.waits.some(isOverdue);
   return result === "failed" || result === "postponed";

@@ -1,5 +1,6 @@
 import { canonical, digestOf } from "../../lib/digest.ts";
 import { JUST_READ_MS, type ClusterRecord, type LedgerSnapshot } from "../../model/ledger.ts";
+import { visibleCommit } from "../../model/reservation.ts";
 import { clusterResult } from "../../model/result.ts";
 import type { Waiting } from "../../model/wait.ts";
 import { newClusterRecord, reportTo, startAt } from "../../state/cluster.ts";
@@ -17,11 +18,14 @@ export async function buildWaitResult(
   waiting: Waiting,
   snapshot: LedgerSnapshot,
 ): Promise<WorkResult> {
-  const { cluster, tip, rules } = pending;
+  const { cluster, target, rules } = pending;
   const reason = { blockers: [], unapproved: [], protection: rules };
   const { approvalRequest } = await buildApprovalRequest(context, pending, reason, snapshot);
   return {
-    result: clusterResult(cluster.name, "postponed", { postponed: { why: "waits", ...waiting }, commit: tip }),
+    result: clusterResult(cluster.name, "postponed", {
+      postponed: { why: "waits", ...waiting },
+      commit: visibleCommit(target),
+    }),
     threadRefs: [],
     approvalRequest: { ...approvalRequest, parkedDigest: digestOfParked(snapshot.cluster(cluster.name)) },
   };

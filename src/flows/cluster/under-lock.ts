@@ -3,12 +3,14 @@ import type { Cluster } from "../../model/cluster.ts";
 import type { ClusterRecord, Ledger, LedgerSnapshot } from "../../model/ledger.ts";
 import type { LockHolder } from "../../model/lock-holder.ts";
 import { hasConverged, hasSucceeded } from "../../model/result.ts";
-import { replacementsFor } from "../../model/thread.ts";
+import { replacementsFor, type ThreadRecord } from "../../model/thread.ts";
 import { renameCluster } from "../../state/cluster.ts";
 import { finishApply, type ApplyEnding } from "../../state/finish-apply.ts";
 import { addToHistory } from "../../state/history.ts";
 import { findFormerRecord } from "../../state/identity.ts";
+import { askToUpdatePulls } from "../../state/reservation.ts";
 import { completeRequests, requestPlan, spendEmergencies } from "../../state/thread.ts";
+import { needsNewPlan } from "../approval-request/build-request.ts";
 
 /* The one path for lock, record and unlock: the action, its post step and the CLI all take it. */
 
@@ -48,7 +50,14 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
       const done = served
         .map((thread) => completeRequests(thread, result))
         .map((thread) => (isOver ? spendEmergencies(thread, result, tipApply?.emergencies) : thread));
-      return { record: finished, threads: [...done, ...replanOpenIssue(finished, ending, snapshot)] };
+      const replanned = findHolderToPlan(done, ending);
+      return {
+        record: replanned ? askToUpdatePulls(finished) : finished,
+        threads: [
+          ...done.map((one) => (one.number === replanned?.number ? replanned : one)),
+          ...replanOpenIssue(finished, ending, snapshot),
+        ],
+      };
     });
     return ending;
   } catch (error) {
@@ -56,6 +65,13 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
     if (clusterLock.record.lock) await clusterLock.release(`Unlock ${name}`).catch(() => undefined);
     throw error;
   }
+}
+
+/** What the apply of an open pull request has stopped for is shown in a new plan there. */
+function findHolderToPlan(threads: ThreadRecord[], { result, target, tipApply }: ApplyEnding) {
+  const thread = threads.find(({ number }) => number === tipApply?.reservation?.pull);
+  if (!thread || !target || !needsNewPlan(result.blockers)) return undefined;
+  return requestPlan(thread, { at: target.at, clusters: [result.name], upgrade: false }, {});
 }
 
 /** An issue that still asks for a replacement shows a plan from before this apply. */
@@ -69,7 +85,7 @@ function replanOpenIssue({ name, issue }: ClusterRecord, { result, target }: App
 export async function carryOutRename(ledger: Ledger, cluster: Cluster): Promise<LockHolder | undefined> {
   return ledger.update(`Rename ${cluster.renamedFrom} to ${cluster.name}`, (snapshot) => {
     const former = findFormerRecord(cluster, snapshot);
-    if (!former || former.lock) return { result: former?.lock?.holder };
+    if (!former || former.lock || former.reservation) return { result: former?.lock?.holder };
     return { write: { clusters: [renameCluster(former, cluster.name)], forget: [former.name] }, result: undefined };
   });
 }

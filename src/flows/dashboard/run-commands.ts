@@ -5,7 +5,7 @@ import { routeDashboardCommand, type PassedCommand } from "../../gate/commands/d
 import type { Refusal } from "../../model/approval.ts";
 import type { Comment } from "../../model/forge.ts";
 import { passedOnReply, unlockedReply } from "../../report/dashboard-reply.ts";
-import { forceUnlock } from "../../state/lock.ts";
+import { unlockByCommand } from "../../state/lock.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
 import { findBreakableLocks } from "../threads/breakable-locks.ts";
@@ -90,6 +90,6 @@ async function unlockCluster(context: ActionContext, typed: string, { author: by
     const clusters = snapshot.clusterNames();
     const result = runUnlock(typed, { by, at }, { snapshot, running: findRunning(snapshot), clusters });
     const record = result.unlock === undefined ? undefined : snapshot.cluster(result.unlock);
-    return { write: record && { clusters: [forceUnlock(record)] }, result };
+    return { write: record && { clusters: [unlockByCommand(record, { by, at })] }, result };
   });
 }

@@ -13,7 +13,7 @@ import { findAwaitedClusters } from "./upstream-changes.ts";
 /** What the approvals in the ledger, and the state of the cluster and of those before it, allow now. */
 export async function authorizePending(
   context: ActionContext,
-  { cluster, tip, rules, timingByPlan, pulls, carried, issue }: PendingChanges,
+  { cluster, tip, target, rules, timingByPlan, pulls, carried, issue }: PendingChanges,
   snapshot: LedgerSnapshot,
 ): Promise<ThreadAuthorization> {
   const { name } = cluster;
@@ -23,24 +23,29 @@ export async function authorizePending(
       ...(await fetchReviewContext(context, threadRef, snapshot)),
       edits,
       required,
-      mergedAt: threadRef.mergedAt,
+      // `/apply` before the merge accepts the plan on show, as a merge does.
+      mergedAt: threadRef.number === target.reservation?.pull ? target.reservation.at : threadRef.mergedAt,
       policyAt: threadRef.policyAt,
     });
   for (const { threadRef, edits } of pulls) await addSource(threadRef, edits, true);
-  if (issue.threadRef) await addSource(issue.threadRef, issue.edits, issue.cause !== undefined);
+  // An emergency may roll back what another pull request left, as far as its own plan showed that.
+  const isOverruled =
+    issue.cause?.kind === "unmerged-changes" && authorizeApply(cluster, sources, rules).emergencies.length > 0;
+  const cause = isOverruled ? undefined : issue.cause;
+  if (issue.threadRef) await addSource(issue.threadRef, issue.edits, cause !== undefined);
   const authorization = authorizeApply(cluster, sources, rules);
 
   const holds = carried.flatMap((threadRef) => holdBlockers(threadRecord(threadRef, snapshot)));
   const blockers = [...authorization.blockers, ...holds];
   const isIssueApproved = issue.threadRef && !authorization.unapproved.includes(issue.threadRef.number);
-  if (issue.cause && !isIssueApproved) blockers.unshift(issue.cause);
-  const findings = rules.soakMs === undefined ? [] : await checkSoaks(await context.repo.tree(tip), name);
+  if (cause && !isIssueApproved) blockers.unshift(cause);
+  const findings = rules.soakMs === undefined ? [] : await checkSoaks(await context.repo.tree(target.commit), name);
   if (findings.length > 0) blockers.push({ kind: "bad-files", findings });
   const needsUnlock = snapshot.cluster(name)?.needsUnlock;
   if (needsUnlock) blockers.push({ kind: "needs-unlock", cluster: name, ...needsUnlock });
   const after = authorization.skipAfter
     ? []
-    : (await findAwaitedClusters(context, { cluster, tip, pulls }, snapshot)).after;
+    : (await findAwaitedClusters(context, { cluster, tip, target, pulls }, snapshot)).after;
   if (after.length > 0) blockers.push({ kind: "waits-for", cluster: name, after });
   const { planKind: plan, emergencies, conditions = [] } = authorization;
   const byPlan = plan && emergencies.length === 0 ? timingByPlan?.[plan] : undefined;

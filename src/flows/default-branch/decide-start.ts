@@ -5,6 +5,7 @@ import { freezesOf } from "../../model/freeze.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Waiting } from "../../model/wait.ts";
 import { namesOf, strictestTiming } from "../../spec/rules.ts";
+import { findOtherHolder } from "../../state/reservation.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
 import type { PendingChanges } from "./pending-changes.ts";
@@ -22,7 +23,7 @@ export async function decideStart(
   isOnItsWay: (cluster: string) => boolean = () => false,
 ): Promise<{ waiting?: Waiting }> {
   if (authorization.emergencies.length > 0) return {};
-  const { cluster, tip } = pending;
+  const { cluster, tip, target } = pending;
   const { blockers, timing, skipSoak, tipTiming = pending.rules } = authorization;
   const now = context.host.clock.now();
   const freezesOn = (names: string[]) => freezesOf(snapshot.freezes(), names, now);
@@ -30,7 +31,9 @@ export async function decideStart(
   // A freeze that this very apply has found is in no cluster's record yet.
   const isFrozen = (name: string) =>
     freezesOn([name]).length > 0 && !unlessThrown(() => snapshot.cluster(name))?.parked;
-  const needsNobody = (name: string) => isOnItsWay(name) || isWaitingAlready(name, snapshot) || isFrozen(name);
+  const isReserved = (name: string) => findOtherHolder(snapshot, [name], target.reservation?.pull) !== undefined;
+  const needsNobody = (name: string) =>
+    isOnItsWay(name) || isWaitingAlready(name, snapshot) || isFrozen(name) || isReserved(name);
   if (blockers.some(({ kind }) => kind !== "waits-for") || !behind.every(needsNobody)) return {};
 
   const strictest = strictestTiming([tipTiming, timing]);

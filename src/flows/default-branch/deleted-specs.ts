@@ -28,7 +28,8 @@ export async function checkDeletedSpecs(
   const specified = new Set(clusters.flatMap(namesOf));
   const withoutSpec = snapshot
     .clusterNames()
-    .flatMap((name) => (specified.has(name) ? [] : (snapshot.cluster(name) ?? [])));
+    .flatMap((name) => (specified.has(name) ? [] : (snapshot.cluster(name) ?? [])))
+    .filter(({ reservation }) => !reservation);
   const toClose = withoutSpec.filter(({ retired, converged }) => retired && converged).map(({ name }) => name);
   if (toClose.length > 0) {
     await updateClusters(ledger, `Close the record of ${toClose.join(", ")}`, toClose, (record) =>

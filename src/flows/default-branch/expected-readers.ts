@@ -49,7 +49,7 @@ export async function requestMissingOutputs(
   const names = graph.clusters.filter((one) => unlessThrown(() => lacksOutputs(one))).map(({ name }) => name);
   if (names.length === 0) return false;
   await updateClusters(ledger, `Ask for the outputs of ${names.join(", ")}`, names, (record) =>
-    stateOf(record) === "converged" ? markDue(record) : undefined,
+    stateOf(record) === "converged" && !record.reservation ? markDue(record) : undefined,
   );
   return true;
 }

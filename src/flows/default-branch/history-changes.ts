@@ -13,7 +13,7 @@ export async function acceptHarmlessRewrite(
 ): Promise<void> {
   const { name, since, converged, issue } = seen;
   // An open issue may be about a force-push that `--break-glass` has applied since.
-  if (since === undefined || !(push?.forced || issue !== undefined)) return;
+  if (since === undefined || seen.reservation || !(push?.forced || issue !== undefined)) return;
   if ((await repo.fetchCommit(since)) && (await repo.isAncestor(since, tip))) return;
   await updateClusters(ledger, `Follow the rewritten history of ${name}`, [name], (record) => {
     const isUnchanged = record.since === since && record.converged?.inputs === converged?.inputs && !record.lock;
@@ -54,7 +54,7 @@ export async function resumeForOtherThreads(
   snapshot: LedgerSnapshot,
 ) {
   const waitsOnOthers = (record?: ClusterRecord) => {
-    if (!record?.parked || record.lock) return false;
+    if (!record?.parked || record.lock || record.reservation) return false;
     // Drift or a replacement: new inputs make it due anyway, and if they are reverted the issue must still resume it.
     if (isConverged(record, record.parked.inputs)) return false;
     if (record.issue === undefined) return issue.cause !== undefined && !record.needsUnlock;

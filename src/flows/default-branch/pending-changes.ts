@@ -7,10 +7,13 @@ import type { UpstreamChange } from "../../model/dependency.ts";
 import { listObserved } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
+import type { Target } from "../../model/reservation.ts";
 import { latestPlan, replacementsFor } from "../../model/thread.ts";
+import { isConverged } from "../../state/status.ts";
 import { findEndedChanges } from "../../state/upstream.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance, isSureOfReview } from "../fetch-policy.ts";
+import { readTarget } from "../reservation/target.ts";
 import { issueRef, pullRef, threadRecord } from "../threads/review-context.ts";
 import type { ApprovalTarget, ThreadRef } from "../work.ts";
 import { findCarriedPulls } from "./carried-pulls.ts";
@@ -23,14 +26,16 @@ import { withIgnoredCommits } from "./whole-merge.ts";
 
 /** The pull requests and direct pushes behind a cluster's unapplied commits. */
 export interface PendingChanges {
+  /** As its target has it. So are the `inputs`. */
   cluster: Cluster;
   tip: string;
+  target: Target;
   inputs: Digest;
   since?: string;
   /** Under the tip's policy, for all the authors together. */
   rules: RulesInForce;
   timingByPlan?: TimingByPlan;
-  /** Oldest first, with those that changed outputs which it reads. */
+  /** Oldest first, with those that changed outputs which it reads. One that has reserved the cluster is last. */
   pulls: PendingPull[];
   /** The changes to those outputs that an apply which begins now will see. */
   upstream: number[];
@@ -50,6 +55,7 @@ export function approvingThreadsOf({ pulls, issue }: PendingChanges): ThreadRef[
   return [...pulls.map(({ threadRef }) => threadRef), ...(issue.threadRef ? [issue.threadRef] : [])];
 }
 
+/** What stands between a cluster and its target. */
 export async function findPendingChanges(
   context: ActionContext,
   cluster: Cluster,
@@ -57,11 +63,36 @@ export async function findPendingChanges(
   snapshot: LedgerSnapshot,
   expected: Pick<UpstreamChange, "pulls">[] = [],
 ): Promise<PendingChanges> {
+  const record = snapshot.cluster(cluster.name);
+  if (!record?.reservation) return findTipChanges(context, cluster, tip, snapshot, expected);
+  const { target, cluster: reserved = cluster } = await readTarget(context.repo, cluster.name, tip, record);
+  return findChanges(context, { cluster: reserved, tip, target }, snapshot, expected);
+}
+
+/** What the default branch has for a cluster, whether or not it is reserved. */
+export function findTipChanges(
+  context: ActionContext,
+  cluster: Cluster,
+  tip: string,
+  snapshot: LedgerSnapshot,
+  expected: Pick<UpstreamChange, "pulls">[] = [],
+): Promise<PendingChanges> {
+  return findChanges(context, { cluster, tip, target: { commit: tip, base: tip } }, snapshot, expected);
+}
+
+async function findChanges(
+  context: ActionContext,
+  subject: Pick<PendingChanges, "cluster" | "tip" | "target">,
+  snapshot: LedgerSnapshot,
+  expected: Pick<UpstreamChange, "pulls">[],
+): Promise<PendingChanges> {
+  const { cluster, tip, target } = subject;
+  const { base, reservation } = target;
   const { name } = cluster;
   const record = snapshot.cluster(name);
   const basis = basisOf(cluster, snapshot);
-  const { digest: inputs, files } = await readInputs(await context.repo.tree(tip), name, basis);
-  const origins = await context.origins.find(name, tip, snapshot);
+  const { digest: inputs, files } = await readInputs(await context.repo.tree(target.commit), name, basis);
+  const origins = await context.origins.find(name, base, snapshot);
   const own: PendingPull[] = [];
   const forIssue: MergedPull[] = [];
   for (const merged of origins.mergedPulls) {
@@ -73,43 +104,68 @@ export async function findPendingChanges(
       const thread = threadRecord(threadRef, snapshot);
       const previous = latestPlan(thread, name)?.edits;
       const history = { thread, ...basisOf(cluster, snapshot, thread) };
-      const whole = await withIgnoredCommits(context, name, merged, tip);
+      const whole = await withIgnoredCommits(context, name, merged, base);
       const stands = previous && (await landedUnderBrokenSpec(context.repo, name, whole, { previous, inputs: files }));
       const edits = stands ? previous : await findEdits(context.repo, name, whole, previous, history);
       own.push({ threadRef, edits });
     }
   }
+  if (reservation) {
+    const threadRef = pullRef(await context.forge.pull(reservation.pull), tip);
+    own.push({ threadRef, edits: reservation.edits });
+  }
 
   const changes = [...(record?.upstream ?? []), ...expected];
-  const pulls = await addUpstreamPulls(context, { cluster, tip, pulls: own }, changes, snapshot);
+  const pulls = await addUpstreamPulls(context, { ...subject, pulls: own }, changes, snapshot);
   const carried = await findCarriedPulls(context, cluster, forIssue, origins, snapshot);
   const commits = [...origins.directCommits.map(({ id }) => id), ...forIssue.map(({ result }) => result)];
-  const partly = record?.partlyApplied;
+  // The pull request that holds the cluster shows the rest of its own partial apply.
+  const partly = reservation?.started ? undefined : record?.partlyApplied;
+  const unmerged = findUnmerged(record, inputs, own);
   let cause: Blocker | undefined;
   if (origins.rewritten) cause = { kind: "history-rewritten", cluster: name };
   else if (commits.length > 0) {
     const merged = forIssue.length > 0 ? { pulls: forIssue.map(({ pull }) => pull.number) } : {};
     cause = { kind: "direct-push", cluster: name, commits: origins.directCommits.map(({ id }) => id), ...merged };
-  } else if (partly && !(await isAnyReviewed(context, cluster, pulls)))
+  } else if (unmerged) cause = { kind: "unmerged-changes", cluster: name, pulls: unmerged.pulls };
+  else if (partly && !(await isAnyReviewed(context, cluster, pulls)))
     cause = { kind: "partly-applied", cluster: name, pulls: partly.pulls };
   else if (!record?.converged && pulls.length === 0) cause = { kind: "no-record", cluster: name };
   else if (record?.upstream && pulls.length === 0) {
     // Nobody is asked until the new values are there to plan with.
-    const { forOutputs } = await findAwaitedClusters(context, { cluster, tip, pulls }, snapshot);
+    const { forOutputs } = await findAwaitedClusters(context, { ...subject, pulls }, snapshot);
     const upstream = record.upstream.map((one) => ({ cluster: one.cluster, outputs: one.outputs }));
     if (forOutputs.length === 0) cause = { kind: "upstream-changed", cluster: name, upstream };
   }
   const openIssue = record?.issue === undefined ? undefined : snapshot.thread(record.issue);
   const previous = openIssue && latestPlan(openIssue, name);
-  const bound = partly ? [...commits, `partly applied at ${partly.at}`] : commits;
-  const edits = await findIssueEdits(context.repo, { name, tip, basis, origins, commits: bound, cause, previous });
+  const bound = [
+    ...commits,
+    ...(partly ? [`partly applied at ${partly.at}`] : []),
+    ...(unmerged ? [`left unmerged at ${unmerged.at}`] : []),
+  ];
+  const edits = await findIssueEdits(context.repo, {
+    name,
+    tip: base,
+    basis,
+    origins,
+    commits: bound,
+    cause,
+    previous,
+  });
   // The issue that already asks about these very commits knows who pushed them.
   const knownPushers = previous?.edits.token === edits.token ? openIssue?.authors : undefined;
   const wasPushed = cause?.kind === "direct-push" || cause?.kind === "history-rewritten";
-  const pushers = knownPushers ?? (wasPushed ? await findPushers(context, origins, tip) : []);
+  const pushers = knownPushers ?? (wasPushed ? await findPushers(context, origins, base) : []);
   const askers = openIssue && replacementsFor(openIssue, name).length > 0 ? openIssue.authors : [];
   const authors = [
-    ...new Set([...pushers, ...askers, ...forIssue.map(({ pull }) => pull.author), ...(partly?.authors ?? [])]),
+    ...new Set([
+      ...pushers,
+      ...askers,
+      ...forIssue.map(({ pull }) => pull.author),
+      ...(partly?.authors ?? []),
+      ...(unmerged?.authors ?? []),
+    ]),
   ];
   const policyAt = await findPolicyBefore(context, origins);
   const threadRef = record?.issue === undefined ? undefined : issueRef(record.issue, authors, policyAt ?? tip);
@@ -117,8 +173,7 @@ export async function findPendingChanges(
   const authorsOfEach = [...pulls.map((pull) => pull.threadRef.authors), ...(cause ? [authors] : [])];
   const rules = await fetchTipRules(context, cluster, tip, authorsOfEach);
   return {
-    cluster,
-    tip,
+    ...subject,
     inputs,
     since: origins.since,
     rules,
@@ -128,6 +183,14 @@ export async function findPendingChanges(
     carried,
     issue: { threadRef, authors, policyAt, edits, cause },
   };
+}
+
+/** A pull request that was merged after all answers for what it had applied. */
+function findUnmerged(record: ClusterRecord | undefined, inputs: Digest, own: PendingPull[]) {
+  const pulls = record?.unmerged?.pulls.filter((pull) => own.every(({ threadRef }) => threadRef.number !== pull)) ?? [];
+  return record?.unmerged && pulls.length > 0 && !isConverged(record, inputs)
+    ? { ...record.unmerged, pulls }
+    : undefined;
 }
 
 /** A pull request's plan shows the rest of a partial apply, so one that people review can stand in for the cluster issue. */

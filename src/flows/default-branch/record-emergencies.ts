@@ -3,6 +3,7 @@ import type { ThreadAuthorization } from "../../gate/authorize-apply.ts";
 import { digestOf } from "../../lib/digest.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Emergency } from "../../model/override.ts";
+import { visibleCommit } from "../../model/reservation.ts";
 import { beginOverride } from "../../state/overrides.ts";
 import type { ActionContext } from "../action-context.ts";
 import { numbersOf } from "../work.ts";
@@ -28,11 +29,12 @@ export async function recordEmergencies(
 
   const { waiting } = await decideStart(context, pending, { ...authorization, emergencies: [] }, snapshot);
   // An issue that is only about drift has no change that waits.
-  const threads = numbersOf(threadRefsOf(pending).filter(({ kind }) => kind === "pull" || pending.issue.cause));
+  const behind = threadRefsOf(pending).filter(({ kind }) => kind === "pull" || pending.issue.cause);
+  const threads = [...numbersOf(behind), ...(clusterLock.record.unmerged?.pulls ?? [])];
   const common = {
     kind: "emergency" as const,
     at: context.host.clock.now(),
-    commit: pending.tip,
+    commit: visibleCommit(pending.target),
     passed: waiting?.waits,
   };
   for (const emergency of added) {

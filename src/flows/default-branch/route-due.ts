@@ -1,16 +1,18 @@
 import { resultOfError } from "../../apply/converge-cluster.ts";
 import { readDependencyGraph, type DependencyGraph } from "../../inputs/dependency-graph.ts";
-import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
-import type { Digest } from "../../lib/digest.ts";
+import { basisOf } from "../../inputs/read-inputs.ts";
+import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { JUST_READ_MS, type LedgerSnapshot } from "../../model/ledger.ts";
 import type { LockHolder } from "../../model/lock-holder.ts";
 import { findingsOf } from "../../model/problem.ts";
+import { reservationKey, visibleCommit } from "../../model/reservation.ts";
 import { clusterResult, lockedResult } from "../../model/result.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { dashboardIssue } from "../../state/dashboard.ts";
 import { findFormerRecord } from "../../state/identity.ts";
+import { wasTakenFrom } from "../../state/reservation.ts";
 import { isConverged, isDue } from "../../state/status.ts";
 import { isSelected, type ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, needsNewPlan, threadsAskingForPlan } from "../approval-request/build-request.ts";
@@ -22,6 +24,10 @@ import { awaitsReplacementPlan } from "../approval-request/replacements-left.ts"
 import { carryOutRename } from "../cluster/under-lock.ts";
 import { warnOfUnmatchedPatterns } from "../clusters-input.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
+import { attendToMergesBehind, restoreHiddenPlans } from "../reservation/merges-behind.ts";
+import { withReservedClusters } from "../reservation/reserved-clusters.ts";
+import { settleReservations } from "../reservation/settle.ts";
+import { readTarget, type TargetInputs } from "../reservation/target.ts";
 import { followRenames } from "../threads/follow-renames.ts";
 import { takeInUnfreezes } from "../threads/freezes.ts";
 import { postLostOutcomes } from "../threads/lost-outcomes.ts";
@@ -48,6 +54,8 @@ import { upgradeInputs } from "./upgrade-inputs.ts";
 export interface RouteDueOptions {
   /** Clusters that this run has given up on. */
   skip?: ReadonlySet<string>;
+  /** Only these. */
+  only?: string[];
   /** Also run the pending commands on the threads of parked clusters, in case the run for them was dropped. */
   allThreads?: boolean;
   /** Also plan the clusters that are not due, to find what was changed outside git, and name the parked ones. */
@@ -62,8 +70,8 @@ export interface RouteDueOptions {
 interface DueScan extends RouteDueOptions {
   context: ActionContext;
   tip: string;
-  /** The digest of each cluster's inputs at the tip. */
-  inputs: Map<string, Digest>;
+  /** Each cluster's target, and the digest of its inputs there. */
+  targets: Map<string, TargetInputs>;
   snapshot: LedgerSnapshot;
   routing: Routing;
   graph: DependencyGraph;
@@ -83,14 +91,28 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
     looksAgain: true,
     listsParked: options.drift,
   });
-  const { snapshot, errors } = await upgradeInputs(context, specs.clusters, tip);
+  const { snapshot: seen, errors } = await upgradeInputs(context, specs.clusters, tip);
+  const settled = await settleReservations(context, tip, seen);
+  if (settled.tip !== tip) return routeDue(context, settled.tip, options);
+  const isWanted = (name: string) =>
+    isSelected(context, name) && !options.skip?.has(name) && (options.only?.includes(name) ?? true);
+  const behind =
+    options.allThreads || options.thread !== undefined
+      ? await attendToMergesBehind(
+          context,
+          specs.clusters.filter(({ name }) => isWanted(name)),
+          tip,
+          seen,
+        )
+      : undefined;
+  const snapshot = settled.hasChanged || behind ? await context.ledger.read() : seen;
   routing.hasDashboard = policy.governance.policy.dashboard || dashboardIssue(snapshot) !== undefined;
   const graph = await readDependencyGraph(tree);
   const scan: DueScan = {
     ...options,
     context,
     tip,
-    inputs: new Map(),
+    targets: new Map(),
     snapshot,
     routing,
     graph,
@@ -98,12 +120,17 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
     waiting: new Set(),
     undecided: new Set(),
   };
+  const clusters = await withReservedClusters(context.repo, { tip, graph }, snapshot, errors);
   const digestInputs = async () => {
-    for (const one of specs.clusters)
-      scan.inputs.set(one.name, (await readInputs(tree, one.name, basisOf(one, scan.snapshot))).digest);
+    for (const one of clusters) {
+      const record = unlessThrown(() => scan.snapshot.cluster(one.name));
+      scan.targets.set(one.name, await readTarget(context.repo, one.name, tip, record, basisOf(one, scan.snapshot)));
+    }
   };
   await digestInputs();
-  if (await requestMissingOutputs(context, { graph, ...policy.governance, snapshot }, (name) => matchesTip(scan, name)))
+  if (
+    await requestMissingOutputs(context, { graph, ...policy.governance, snapshot }, (name) => matchesTarget(scan, name))
+  )
     scan.snapshot = await context.ledger.read();
 
   const prefix = policy.governance.policy.commandPrefix;
@@ -132,7 +159,9 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   /** One cluster's trouble, such as a damaged record, stops no other. */
   const failCluster = (name: string) => (error: unknown) =>
     void routing.results.push({ result: resultOfError(name, error), threadRefs: [] });
-  const selected = graph.clusters.filter(({ name }) => isSelected(context, name) && !options.skip?.has(name));
+  const selected = clusters.filter(({ name }) => isWanted(name));
+  for (const [name, error] of errors)
+    if (isWanted(name) && clusters.every((one) => one.name !== name)) failCluster(name)(error);
   const candidates = new Map<string, PendingChanges>();
   for (const cluster of selected) {
     const fail = failCluster(cluster.name);
@@ -150,12 +179,15 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   for (const cluster of selected) {
     const pending = candidates.get(cluster.name);
     try {
-      if (!(await routeExpected(scan, cluster)) && pending)
-        await routeCluster(scan, await withoutApplied(scan, pending));
+      const current = !(await routeExpected(scan, cluster)) && pending && (await withoutApplied(scan, pending));
+      if (current) await routeCluster(scan, current);
     } catch (error) {
       failCluster(cluster.name)(error);
     }
   }
+  const isRouted = (name: string) =>
+    [...routing.work.map((one) => one.cluster), ...routing.results.map((one) => one.result.name)].includes(name);
+  for (const result of behind ?? []) if (!isRouted(result.name)) routing.results.push({ result, threadRefs: [] });
   return routing;
 }
 
@@ -172,8 +204,8 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
     if (holder) return postponeLocked(scan, name, holder);
   } else await forgetOldName(context, cluster, scan.snapshot);
   const record = scan.snapshot.cluster(name);
-  const replans = awaitsReplacementPlan(record, scan.snapshot);
-  if (record && matchesTip(scan, name) && !record.parked && !record.waiting) {
+  const replans = !record?.reservation && awaitsReplacementPlan(record, scan.snapshot);
+  if (record && matchesTarget(scan, name) && !record.parked && !record.waiting) {
     await acceptHarmlessRewrite(context, record, tip);
     if (!scan.drift && !replans) return undefined;
   }
@@ -189,6 +221,7 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
     scan.snapshot = await context.ledger.read(JUST_READ_MS);
     pending = await findPendingChanges(context, cluster, tip, scan.snapshot);
   }
+  await restoreHiddenPlans(context, pending, scan.snapshot);
   await recordFollowedRewrite(context, pending, record);
   await resumeForOtherThreads(context, pending, scan.snapshot);
   if (scan.drift) await resumeWithoutThread(context, record);
@@ -206,25 +239,30 @@ async function staysParked(scan: DueScan, name: string, seen: string[] = []): Pr
   return waitsFor === undefined;
 }
 
-/** Another run may have applied some of the changes while their threads were read. */
-async function withoutApplied({ context, snapshot }: DueScan, pending: PendingChanges): Promise<PendingChanges> {
-  const { cluster, tip, since } = pending;
-  const isCurrent = (snapshot.cluster(cluster.name)?.since ?? since) === since;
-  return isCurrent ? pending : findPendingChanges(context, cluster, tip, snapshot);
+/** Another run may have applied some of the changes while their threads were read, or a command moved the target. */
+async function withoutApplied({ context, snapshot, targets }: DueScan, pending: PendingChanges) {
+  const { tip, since, target } = pending;
+  const record = snapshot.cluster(pending.cluster.name);
+  const isSameTarget = reservationKey(record?.reservation) === reservationKey(target.reservation);
+  if (isSameTarget && (record?.since ?? since) === since) return pending;
+  const { cluster } = targets.get(pending.cluster.name) ?? {};
+  return cluster && findPendingChanges(context, cluster, tip, snapshot);
 }
 
 /** Adds the cluster's apply, its plan for an approval request, its drift check, or why it waits. */
 async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<void> {
-  const { context, snapshot, routing, tip } = scan;
-  const { cluster, rules } = pending;
+  const { context, snapshot, routing } = scan;
+  const { cluster, rules, target } = pending;
+  const { reservation } = target;
   const { name } = cluster;
   const record = snapshot.cluster(name);
   const due = isDueNow(scan, name);
-  const replan = threadsAskingForPlan(pending, snapshot).length > 0;
+  const replan = !reservation && threadsAskingForPlan(pending, snapshot).length > 0;
   if (!due && !replan) {
-    const isIdle = record && matchesTip(scan, name) && mayHaveDrifted(record) && !pending.issue.cause;
-    if (!scan.drift) return;
-    const checksDrift = scan.byHand === true || isDriftCheckDue(record, rules, context.host.clock.now());
+    const isIdle = record && matchesTarget(scan, name) && mayHaveDrifted(record) && !pending.issue.cause;
+    if (!scan.drift || (reservation && record?.parked?.target !== reservationKey(reservation))) return;
+    const checksDrift =
+      !reservation && (scan.byHand === true || isDriftCheckDue(record, rules, context.host.clock.now()));
     if (isIdle) routing.work.push(...(checksDrift ? [await buildDriftCheck(context, pending, snapshot)] : []));
     else if (record?.parked && record.lock) postponeLocked(scan, name, record.lock.holder);
     else await accountForParked(context, routing, pending, snapshot, { checksDrift });
@@ -260,9 +298,14 @@ async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<voi
     { ...authorization, blockers },
     snapshot,
   );
-  if (replan || needsNewPlan(blockers)) routing.work.push({ ...toPlanWork(name, job, rules), approvalRequest });
+  if (replan || (needsNewPlan(blockers) && !reservation))
+    routing.work.push({ ...toPlanWork(name, job, rules), approvalRequest });
   else {
-    const result = clusterResult(name, "blocked", { blockers, commit: tip });
+    const result = clusterResult(name, "blocked", {
+      blockers,
+      commit: visibleCommit(target),
+      ...(reservation && { reservedBy: reservation.pull }),
+    });
     routing.results.push({ result, threadRefs: approvalRequest.threadRefs, approvalRequest });
   }
 }
@@ -273,7 +316,8 @@ async function routeExpected(scan: DueScan, cluster: Cluster): Promise<boolean> 
   const { name } = cluster;
   const expected = findExpectedUpstream(scan.graph, name, scan.applying, snapshot);
   if (expected.length === 0 || routing.results.some(({ result }) => result.name === name)) return false;
-  if (isDueNow(scan, name) || snapshot.cluster(name)?.lock) return false;
+  const { lock, reservation } = snapshot.cluster(name) ?? {};
+  if (isDueNow(scan, name) || lock || reservation) return false;
   const pending = await findPendingChanges(context, cluster, tip, snapshot, expected);
   const authorization = await authorizePending(context, pending, snapshot);
   const { blockers } = authorization;
@@ -304,21 +348,27 @@ function addApply(scan: DueScan, pending: PendingChanges, blockers: Blocker[]): 
   ];
   const wave = Math.max(-1, ...before.map((other) => findApply(scan, other)?.wave ?? -1)) + 1;
   routing.work.push({ cluster: cluster.name, phase: "apply", environment: rules.environment, wave, since });
-  applying.set(cluster.name, pending);
+  // The readers that a pull request has not reserved wait for its merge.
+  if (!pending.target.reservation) applying.set(cluster.name, pending);
 }
 
-function matchesTip({ snapshot, inputs }: DueScan, name: string): boolean {
-  return isConverged(snapshot.cluster(name), inputs.get(name) ?? "");
+function matchesTarget({ snapshot, targets }: DueScan, name: string): boolean {
+  const record = snapshot.cluster(name);
+  return (
+    isConverged(record, targets.get(name)?.inputs ?? "") && (record?.reservation?.state ?? "applied") === "applied"
+  );
 }
 
 function isDueNow(scan: DueScan, name: string): boolean {
-  const { snapshot, inputs } = scan;
+  const { snapshot, targets } = scan;
+  const record = snapshot.cluster(name);
   const isOnItsWay = (other: string) =>
-    matchesTip(scan, other) ||
-    findApply(scan, other) !== undefined ||
-    scan.waiting.has(other) ||
-    isWaitingAlready(other, snapshot);
-  return isDue(snapshot.cluster(name), inputs.get(name) ?? "", snapshot, isOnItsWay);
+    !wasTakenFrom(record?.reservation, other, snapshot) &&
+    (matchesTarget(scan, other) ||
+      findApply(scan, other) !== undefined ||
+      scan.waiting.has(other) ||
+      isWaitingAlready(other, snapshot));
+  return isDue(record, targets.get(name)?.inputs ?? "", snapshot, isOnItsWay);
 }
 
 function findApply({ routing }: DueScan, name: string): Work | undefined {

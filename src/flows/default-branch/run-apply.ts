@@ -4,12 +4,11 @@ import { checkAssetsBranch } from "../../assets/branch.ts";
 import { commitAssets } from "../../assets/commit.ts";
 import type { ApplyAuthorization, ThreadAuthorization } from "../../gate/authorize-apply.ts";
 import type { SeenReads } from "../../inputs/observe.ts";
-import { readInputs } from "../../inputs/read-inputs.ts";
 import { digestOf } from "../../lib/digest.ts";
-import { listObserved } from "../../model/inputs.ts";
 import { memoizeAsync } from "../../lib/memoize.ts";
 import { JUST_READ_MS, type ClusterRecord } from "../../model/ledger.ts";
 import type { Checkout } from "../../model/repo.ts";
+import { visibleCommit } from "../../model/reservation.ts";
 import { clusterResult, hasConverged, hasSucceeded, lockedResult } from "../../model/result.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
 import { throwIfInterrupted } from "../../retry/attempts.ts";
@@ -26,6 +25,8 @@ import { openActionLinks } from "../cluster/open-links.ts";
 import { runPlan } from "../cluster/run-plan.ts";
 import type { AssetStore } from "../cluster/save-assets.ts";
 import { withClusterLock } from "../cluster/under-lock.ts";
+import { fetchHolder, stopIfEnded } from "../reservation/holder.ts";
+import { readTarget } from "../reservation/target.ts";
 import { draftAhead } from "../threads/draft-ahead.ts";
 import { takeInFreezesIfStale } from "../threads/freezes.ts";
 import { processCommands, processCommandsIfStale } from "../threads/process-commands.ts";
@@ -63,7 +64,7 @@ export async function runApply(
     context.onLock();
     const lock = { holder: { kind: "run" as const, ...run }, token: job, since: host.clock.now() };
     const outcome = await withClusterLock(ledger, { name, lock, since }, (clusterLock) =>
-      applyTipIfDue(context, clusterLock, environment),
+      applyTargetIfDue(context, clusterLock, environment),
     );
     if ("lockedBy" in outcome) return { result: lockedResult(name, outcome.lockedBy), threadRefs: [] };
     return outcome.ending && (await toWorkResult(context, outcome.ending, outcome.record));
@@ -72,8 +73,8 @@ export async function runApply(
   }
 }
 
-/** Only the tip that is fetched under the lock is ever applied, whichever event started the run. */
-async function applyTipIfDue(
+/** Only the target that is fetched under the lock is ever applied, whichever event started the run. */
+async function applyTargetIfDue(
   context: ActionContext,
   clusterLock: ClusterLock,
   environment: string | undefined,
@@ -81,24 +82,30 @@ async function applyTipIfDue(
   const { repo, ledger, host, run } = context;
   const { name } = clusterLock.record;
   const tip = await fetchTip(context);
-  const tree = await repo.tree(tip);
-  const { cluster, digest: inputs } = await readInputs(tree, name, { observed: listObserved(clusterLock.record) });
+  const { target, cluster, inputs } = await readTarget(repo, name, tip, clusterLock.record);
+  const { reservation } = target;
+  const tree = await repo.tree(target.commit);
   let snapshot = await ledger.read();
   if (!cluster || !isDue(clusterLock.record, inputs, snapshot, () => true)) return undefined;
   const pending = await findPendingChanges(context, cluster, tip, snapshot);
+  // A command has moved the reservation since the lock was taken. The next round applies the new target.
+  if (pending.target.commit !== target.commit) return undefined;
   // This job has passed the reviewers, and has the credentials, of the environment that it was routed to.
   if (pending.rules.environment !== environment) return undefined;
   const threadRefs = threadRefsOf(pending);
   const threads = numbersOf(threadRefs);
 
   const authorizeAfter = async (runCommands: typeof processCommandsIfStale | typeof processCommands, withinMs = 0) => {
-    for (const threadRef of threadRefs) await runCommands(context, threadRef, tip);
+    const holder = reservation && (await fetchHolder(context, name, reservation, tip));
+    for (const threadRef of threadRefs)
+      await runCommands(context, threadRef.number === reservation?.pull ? (holder ?? threadRef) : threadRef, tip);
     snapshot = await ledger.read(withinMs);
-    return authorizePending(context, pending, snapshot);
+    return stopIfEnded(await authorizePending(context, pending, snapshot), snapshot.cluster(name));
   };
   await takeInFreezesIfStale(context, tip);
   const first = await authorizeAfter(processCommandsIfStale, JUST_READ_MS);
-  if (context.appliesOnly && needsNewPlan(first.blockers)) return undefined;
+  if (snapshot.cluster(name)?.reservation?.ending) return undefined;
+  if (context.appliesOnly && !reservation && needsNewPlan(first.blockers)) return undefined;
   // The next round records why. This is asked only here, because an apply that has started finishes.
   if ((await decideStart(context, pending, first, snapshot)).waiting) return undefined;
   if (first.blockers.length === 0 && !context.appliesOnly)
@@ -133,16 +140,17 @@ async function applyTipIfDue(
   const ending: TipApplyEnding = {
     result: {
       ...result,
-      commit: tip,
+      commit: visibleCommit(target),
+      ...(reservation && { reservedBy: reservation.pull }),
       applyId,
       ...(hasConverged(result) && cluster.state === "abandoned" ? { abandoned: true } : {}),
     },
     facts,
-    target: { cluster, commit: tip, inputs, at: host.clock.now() },
+    target: { cluster, commit: target.commit, inputs, at: host.clock.now() },
     upstream: pending.upstream,
     approvedPlans: authorization.approvedPlans,
     threads: threads.filter((number) => number !== keptIssue),
-    tipApply: { run, snapshot, url: context.url, superseded, keptIssue, emergencies },
+    tipApply: { run, snapshot, url: context.url, superseded, keptIssue, emergencies, base: target.base, reservation },
     pending,
     authorization,
     before: clusterLock.record,
@@ -153,20 +161,20 @@ async function applyTipIfDue(
 async function checkOutAndApply(
   context: ActionContext,
   clusterLock: ClusterLock,
-  { cluster, tip, pulls }: PendingChanges,
+  { cluster, tip, target, pulls }: PendingChanges,
   { approvedPlans, protection }: ApplyAuthorization,
   guards: Omit<ApplyGuards, "checkFolders">,
 ): Promise<ObservedApply> {
   const { repo } = context;
   await checkAssetsBranch(repo, cluster, context.branch);
-  const checkout = await checkOutCluster(repo, tip, cluster);
+  const checkout = await checkOutCluster(repo, target.commit, cluster);
   const root = checkout.dir;
   const forChecks = new Map<string, Promise<Checkout>>();
   const folderOf = async (key: string, checkOut: (name: string) => Promise<Checkout>) =>
     (await memoizeAsync(forChecks, key, () => checkOut(`checks-${cluster.name}@${forChecks.size}`))).dir;
   const checkFolders = async (commit: string) => ({
     policy: await folderOf(commit, (name) => checkOutForChecks(repo, commit, name)),
-    source: await folderOf("source", (name) => checkOutCluster(repo, tip, cluster, name)),
+    source: await folderOf("source", (name) => checkOutCluster(repo, target.commit, cluster, name)),
   });
   const pins = pinsToApply(
     clusterLock.record,
@@ -174,18 +182,23 @@ async function checkOutAndApply(
   );
   const recorded = recordedIdentity(clusterLock.record);
   try {
-    const { host, seen } = await watchCheckout(context.host, checkout, await repo.tree(tip), cluster);
-    const under = toUpstreamPulls({ cluster, tip, pulls });
+    const { host, seen } = await watchCheckout(context.host, checkout, await repo.tree(target.commit), cluster);
+    const under = toUpstreamPulls({ cluster, pulls });
     const links = await openActionLinks(context, cluster, {
-      commit: tip,
+      commit: target.commit,
       policyAt: tip,
       pulls: under,
       inApplyJob: true,
     });
     return await withClusterRun({ host, cluster, root, phase: "apply", pins, recorded, links }, async (clusterRun) => {
-      await writeRecoveryNote(host, cluster.name, { root, commit: tip, pins, approvedPlans, protection });
+      await writeRecoveryNote(host, cluster.name, { root, commit: target.commit, pins, approvedPlans, protection });
       return {
-        ...(await applyCluster(clusterRun, clusterLock, { ...guards, checkFolders }, commitStore(context, tip))),
+        ...(await applyCluster(
+          clusterRun,
+          clusterLock,
+          { ...guards, checkFolders },
+          commitStore(context, visibleCommit(target)),
+        )),
         seen,
       };
     });
@@ -216,7 +229,7 @@ async function toWorkResult(
   const { blockers } = result;
   const isTold = (number: number) => number !== ending.tipApply?.keptIssue;
   const threadRefs = threadRefsOf(pending).filter(({ number }) => isTold(number));
-  const isFirst = hasConverged(result) && !before.converged;
+  const isFirst = hasConverged(result) && !before.converged && !pending.target.reservation;
   // The apply is done, and its outcome must not be lost over whom else to tell.
   const earlier = isFirst ? await findPullsBeforeValidSpec(context, pending).catch(() => []) : [];
   const workResult: WorkResult = {
@@ -229,7 +242,8 @@ async function toWorkResult(
       (number) => isTold(number) && !threads.includes(number),
     ),
   };
-  if (result.result !== "blocked" || !needsNewPlan(blockers)) return workResult;
+  // An open pull request is planned in its own way, which the unlock has asked for.
+  if (result.result !== "blocked" || !needsNewPlan(blockers) || pending.target.reservation) return workResult;
 
   const snapshot = await context.ledger.read();
   const { approvalRequest, job } = await buildApprovalRequest(

@@ -4,22 +4,23 @@ import type { LedgerSnapshot } from "../../model/ledger.ts";
 import { planFor } from "../../model/thread.ts";
 import { isConverged } from "../../state/status.ts";
 import type { ActionContext } from "../action-context.ts";
+import { hasCaughtUp } from "../reservation/target.ts";
 import type { PendingChanges } from "./pending-changes.ts";
 
 /** The clusters of the written `after` that the unapplied commits affected too, and since when each has run the tip. */
 export async function findSoakClusters(
   { repo, origins }: ActionContext,
-  { cluster, tip, inputs, since, pulls, carried }: PendingChanges,
+  { cluster, tip, target, inputs, since, pulls, carried }: PendingChanges,
   snapshot: LedgerSnapshot,
 ): Promise<WaitFacts["soaksIn"]> {
   // What was reverted before it got here leaves nothing to soak.
   if (isConverged(snapshot.cluster(cluster.name), inputs)) return [];
-  const { mergedPulls, directCommits, rewritten } = await origins.find(cluster.name, tip, snapshot);
+  const { mergedPulls, directCommits, rewritten } = await origins.find(cluster.name, target.base, snapshot);
   const steps = [
     ...mergedPulls.map(({ base, result }) => ({ before: base, after: result })),
     ...directCommits.map(({ id, parents }) => ({ before: parents[0], after: id })),
     // What waited under the cluster's old name is not among its commits.
-    ...(carried.length > 0 ? [{ before: since, after: tip }] : []),
+    ...(carried.length > 0 ? [{ before: since, after: target.base }] : []),
   ];
   const threads = pulls.flatMap(({ threadRef }) => snapshot.thread(threadRef.number) ?? []);
   const found: WaitFacts["soaksIn"] = [];
@@ -31,8 +32,8 @@ export async function findSoakClusters(
     for (const { before, after } of steps)
       isAffected ||= before === undefined || (await digestAt(before)) !== (await digestAt(after));
     if (!isAffected) continue;
-    const record = snapshot.cluster(name);
-    found.push({ cluster: name, since: isConverged(record, await digestAt(tip)) ? record?.converged?.at : undefined });
+    const runsIt = await hasCaughtUp(repo, name, { tip, target }, snapshot);
+    found.push({ cluster: name, since: runsIt ? snapshot.cluster(name)?.converged?.at : undefined });
   }
   return found;
 }

@@ -8,6 +8,7 @@ import { joinList } from "../../report/phrases.ts";
 import { isDue } from "../../state/status.ts";
 import { fetchTip, isSelected, type ActionContext } from "../action-context.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
+import { readTarget } from "../reservation/target.ts";
 import { addToTotals, type RunTotals } from "../run-totals.ts";
 import { authorizePending } from "./authorize.ts";
 import { findPendingChanges } from "./pending-changes.ts";
@@ -30,8 +31,8 @@ export async function findStillParked(
     const record = unlessThrown(() => snapshot.cluster(name));
     if (!record?.parked || record.lock || (record.drifted && record.parked.why === "blocked")) continue;
     if (results.some((one) => one.name === name && ["failed", "blocked"].includes(one.result))) continue;
-    const { cluster, digest } = await readInputs(await context.repo.tree(tip), name, storedBasis(record));
-    if (!cluster || isDue(record, digest, snapshot, () => false) || !(await isOwn(record))) continue;
+    const { cluster, inputs } = await readTarget(context.repo, name, tip, record, storedBasis(record));
+    if (!cluster || isDue(record, inputs, snapshot, () => false) || !(await isOwn(record))) continue;
 
     const threads = joinList(record.threads, (number) => `#${number}`, "or");
     if (record.parked.why === "failed") {

@@ -10,7 +10,7 @@ const MAX_EDITS = 1000;
 /** The pull requests that waited for a cluster, and whose change to it was taken back before it converged. */
 export async function findSuperseded(
   { repo, origins }: ActionContext,
-  { cluster, tip, pulls, issue }: PendingChanges,
+  { cluster, target, pulls, issue }: PendingChanges,
   record: ClusterRecord,
   snapshot: LedgerSnapshot,
 ): Promise<number[]> {
@@ -22,9 +22,9 @@ export async function findSuperseded(
     (number) => mayHaveDropped && !isPending(number) && snapshot.thread(number)?.kind === "pull",
   );
   if (pulls.length + Number(issue.cause !== undefined) < 2) return superseded;
-  for (const merged of (await origins.find(cluster.name, tip, snapshot)).mergedPulls) {
+  for (const merged of (await origins.find(cluster.name, target.base, snapshot)).mergedPulls) {
     const files = pulls.find(({ threadRef }) => threadRef.number === merged.pull.number)?.edits.files ?? [];
-    if (await isReverted(repo, merged, files, tip)) superseded.push(merged.pull.number);
+    if (await isReverted(repo, merged, files, target.commit)) superseded.push(merged.pull.number);
   }
   return superseded;
 }

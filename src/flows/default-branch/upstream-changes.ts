@@ -1,6 +1,5 @@
 import { readDependencyGraph } from "../../inputs/dependency-graph.ts";
 import { findEdits } from "../../inputs/edits.ts";
-import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import { bindUpstream, tokensHandedOn } from "../../inputs/upstream-edits.ts";
 import { memoize, memoizeAsync } from "../../lib/memoize.ts";
 import type { Cluster } from "../../model/cluster.ts";
@@ -8,10 +7,12 @@ import { isLive, outputName, type UpstreamChange, type UpstreamPull } from "../.
 import type { Forge, PullRequest } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Edits } from "../../model/plan-record.ts";
+import type { Target } from "../../model/reservation.ts";
 import { latestPlan } from "../../model/thread.ts";
 import { findUpstreamFuture } from "../../plan/future-outputs.ts";
-import { isConverged } from "../../state/status.ts";
+import { findOtherHolder } from "../../state/reservation.ts";
 import type { ActionContext } from "../action-context.ts";
+import { hasCaughtUp } from "../reservation/target.ts";
 import { pullRef } from "../threads/review-context.ts";
 import type { ThreadRef } from "../work.ts";
 
@@ -25,11 +26,12 @@ export interface PendingPull {
 interface WaitingCluster {
   cluster: Cluster;
   tip: string;
+  target: Target;
   pulls: PendingPull[];
 }
 
 /** What the readers of a cluster's outputs become due under. */
-export function toUpstreamPulls({ cluster, pulls }: WaitingCluster): UpstreamPull[] {
+export function toUpstreamPulls({ cluster, pulls }: Pick<WaitingCluster, "cluster" | "pulls">): UpstreamPull[] {
   return pulls.map(({ threadRef: { number, policyAt }, edits }) => {
     return { number, policyAt, tokens: tokensHandedOn(cluster.name, edits) };
   });
@@ -56,8 +58,10 @@ export async function addUpstreamPulls(
     let threadRef = own?.threadRef;
     if (!threadRef) {
       const pull = await memoizeAsync(fetched, number, () => forge.pull(number));
+      // One that changed the outputs before its merge answers for this cluster only once it is merged.
+      if (pull.state !== "merged") fetched.delete(number);
       // The outputs that it changed stay, and the cluster issue asks about them.
-      if (await wasForcePushedAway(context, pull, tip)) continue;
+      if (pull.state !== "merged" || (await wasForcePushedAway(context, pull, tip))) continue;
       threadRef = pullRef(pull, (await repo.fetchCommit(policyAt)) ? policyAt : tip);
     }
     // A read that the plan did not foresee leaves its approval standing. Coverage then decides.
@@ -69,7 +73,8 @@ export async function addUpstreamPulls(
       : bindUpstream(await findEdits(repo, name, { base: tip, head: tip, result: tip }), tokens);
     byNumber.set(number, { threadRef, edits });
   }
-  return [...byNumber.values()].sort((a, b) => (a.threadRef.mergedAt ?? 0) - (b.threadRef.mergedAt ?? 0));
+  const timeOf = ({ threadRef }: PendingPull) => threadRef.mergedAt ?? Number.MAX_SAFE_INTEGER;
+  return [...byNumber.values()].sort((a, b) => timeOf(a) - timeOf(b));
 }
 
 async function wasForcePushedAway({ repo, branch }: ActionContext, { mergeCommit }: PullRequest, tip: string) {
@@ -83,19 +88,21 @@ async function wasForcePushedAway({ repo, branch }: ActionContext, { mergeCommit
 /** The clusters that it waits for. `forOutputs` are those of them that are changing what it reads. */
 export async function findAwaitedClusters(
   { repo }: ActionContext,
-  { cluster: { name }, tip, pulls }: WaitingCluster,
+  { cluster: { name }, tip, target, pulls }: WaitingCluster,
   snapshot: LedgerSnapshot,
 ): Promise<{ after: string[]; forOutputs: string[] }> {
-  const tree = await repo.tree(tip);
-  const graph = await readDependencyGraph(tree);
+  const graph = await readDependencyGraph(await repo.tree(target.commit));
   const ancestors = graph.ancestorsOf(name);
   const changing = [
     ...(snapshot.cluster(name)?.upstream ?? []).map(({ cluster }) => cluster),
     ...pulls.flatMap(({ edits }) => Object.keys(edits.upstream ?? {})),
   ].filter((other) => ancestors.has(other));
   const names = [...new Set([...graph.afterOf(name), ...changing])];
-  const inputs = await Promise.all(names.map((other) => readInputs(tree, other, basisOf({ name: other }, snapshot))));
-  const after = names.filter((other, index) => !isConverged(snapshot.cluster(other), inputs[index]?.digest ?? ""));
+  // Outputs that another pull request has changed before its merge may yet be taken back.
+  const isUnmerged = (other: string) =>
+    changing.includes(other) && findOtherHolder(snapshot, [other], target.reservation?.pull) !== undefined;
+  const caughtUp = await Promise.all(names.map((other) => hasCaughtUp(repo, other, { tip, target }, snapshot)));
+  const after = names.filter((other, index) => !caughtUp[index] || isUnmerged(other));
   return { after, forOutputs: after.filter((other) => changing.includes(other)) };
 }
 
@@ -110,7 +117,9 @@ export async function findUpstreamOfRequest(
   skipAfter = false,
 ) {
   const { name } = pending.cluster;
-  const reads = (await readDependencyGraph(await context.repo.tree(pending.tip))).readsOf(name).filter(isLive);
+  const reads = (await readDependencyGraph(await context.repo.tree(pending.target.commit)))
+    .readsOf(name)
+    .filter(isLive);
   const noted = snapshot.cluster(name)?.upstream ?? [];
   const { forOutputs } = await findAwaitedClusters(context, pending, snapshot);
   const waits = forOutputs.length > 0 && !skipAfter;

@@ -1,7 +1,7 @@
 import { hasLgtm } from "../../gate/approvals.ts";
-import { readInputs } from "../../inputs/read-inputs.ts";
 import type { Blocker } from "../../model/approval.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
+import { readTarget } from "../reservation/target.ts";
 import { fetchReviewContext } from "../threads/review-context.ts";
 import { numbersOf, type ThreadRef, type Work } from "../work.ts";
 import { findPendingChanges, threadRefsOf } from "./pending-changes.ts";
@@ -13,7 +13,7 @@ export async function findWaitingThreads(context: ActionContext, all: Work[]): P
   const [tip, snapshot] = await Promise.all([fetchTip(context), context.ledger.read()]);
   const threads: [string, number[]][] = [];
   for (const { cluster: name } of applies) {
-    const { cluster } = await readInputs(await context.repo.tree(tip), name);
+    const { cluster } = await readTarget(context.repo, name, tip, snapshot.cluster(name));
     threads.push([
       name,
       cluster ? numbersOf(threadRefsOf(await findPendingChanges(context, cluster, tip, snapshot))) : [],

@@ -1,10 +1,11 @@
-import { readInputs, storedBasis } from "../../inputs/read-inputs.ts";
+import { storedBasis } from "../../inputs/read-inputs.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { RunId } from "../../model/forge.ts";
 import { Problem, type Finding } from "../../model/problem.ts";
 import { clusterResult, lockedResult } from "../../model/result.ts";
 import { isConverged, isDue } from "../../state/status.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
+import { readTarget } from "../reservation/target.ts";
 import { failedWork } from "../run-work.ts";
 import type { ApplyWork, PlanWork, WorkResult } from "../work.ts";
 import type { Route } from "./artifacts.ts";
@@ -31,7 +32,6 @@ export function missingPlan(work: PlanWork): WorkResult {
 export async function missingApplies(context: ActionContext, route: Route, all: ApplyWork[]): Promise<WorkResult[]> {
   if (all.length === 0) return [];
   const [tip, snapshot] = await Promise.all([fetchTip(context), context.ledger.read()]);
-  const tree = await context.repo.tree(tip);
   const isThisRun = (other?: RunId) => other?.run === context.run.run;
 
   const explain = async (work: ApplyWork): Promise<WorkResult | undefined> => {
@@ -51,8 +51,9 @@ export async function missingApplies(context: ActionContext, route: Route, all: 
     const died = failedWork(work, problem, threads);
     if ((holder?.kind === "run" && isThisRun(holder)) || isThisRun(record?.parked?.unreportedBy)) return died;
     if (holder) return { result: lockedResult(name, holder), threadRefs: [] };
-    const { digest } = await readInputs(tree, name, storedBasis(record));
-    if (isConverged(record, digest) || !isDue(record, digest, snapshot, () => true)) return undefined;
+    const { inputs } = await readTarget(context.repo, name, tip, record, storedBasis(record));
+    const isDone = isConverged(record, inputs) && record?.reservation?.state !== "due";
+    if (isDone || !isDue(record, inputs, snapshot, () => true)) return undefined;
     // Every change that is begun is journalled.
     if (record?.inFlight || (record?.seq ?? 0) !== route.journalLengths?.[name]) return died;
     const result = clusterResult(name, "postponed", { postponed: { why: "never-started", environment } });

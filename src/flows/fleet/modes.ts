@@ -11,6 +11,7 @@ import { findWaitingThreads } from "../default-branch/waiting-threads.ts";
 import { finishRound } from "../finish-round.ts";
 import { leaveDependantsToNextRun } from "../pull-request/plan-dependants.ts";
 import { MAX_ROUNDS, routeNextRound } from "../reconcile.ts";
+import { updateOpenPulls } from "../reservation/update-pulls.ts";
 import { route } from "../route.ts";
 import { addToTotals, newTotals, summariseRun, totalReport, type RunReport, type RunTotals } from "../run-totals.ts";
 import { pruneFinishedThreads } from "../threads/prune-threads.ts";
@@ -25,8 +26,8 @@ import { MAX_CHAINED_RUNS, type Resume } from "./resume.ts";
 
 export interface FleetReport extends RunReport {
   note?: string;
-  /** From `route`, when there is work for other jobs. */
-  dispatch?: { phase: Work["phase"]; jobs: FleetJob[]; digest: Digest };
+  /** From `route`, when there is work for other jobs. In the phase "resume" it is all for another run, which `report` starts. */
+  dispatch?: { phase: Work["phase"] | "resume"; jobs: FleetJob[]; digest: Digest };
   /** From `report`, when there is work for another run. */
   resume?: Resume;
 }
@@ -38,7 +39,9 @@ export async function routeFleet(
   dir: string,
   previous?: Resume,
 ): Promise<FleetReport> {
-  const first = previous ? await routeRemaining(context, previous) : await route(context, trigger);
+  const first = previous
+    ? await routeRemaining(context, previous)
+    : await route({ ...context, handsOver: true }, trigger);
   return withDashboard(context, first, () => dispatchWork(context, trigger, first, dir, previous));
 }
 
@@ -52,7 +55,11 @@ async function dispatchWork(
   const totals = newTotals(previous);
   if (first.looksAgain && !previous) await pruneFinishedThreads(context);
   const sweep = previous ? previous.sweep : trigger.kind === "sweep" || undefined;
-  const routed = await routeUntilWork(context, first, totals, sweep);
+  const due = first.needsDefaultBranch ? first : await routeUntilWork(context, first, totals, sweep);
+  const mayUpdate = !due?.pull && !("dependabot" in trigger && trigger.dependabot);
+  const updates = mayUpdate ? await updateOpenPulls(context, first) : { findings: [] };
+  addToTotals(totals, { results: [], findings: updates.findings, summary: [] });
+  const routed = due ?? updates.left;
   if (!routed) {
     if (first.looksAgain) await addStillParked(context, concerns(context, trigger), totals);
     return { ...totalReport(totals), note: first.note };
@@ -60,7 +67,7 @@ async function dispatchWork(
 
   await recordStartCommits(context, routed.work);
   const { jobs, taken, left } = assignJobs(routed.work);
-  const phase = taken[0]?.phase ?? "plan";
+  const phase = taken[0]?.phase ?? "resume";
   const pull = routed.pull?.threadRef.number;
   const resume: Resume = {
     run: (previous?.run ?? 1) + 1,
@@ -83,7 +90,7 @@ async function dispatchWork(
     keyed: context.host.newSecrets().keyed,
     overflow: pull === undefined ? [] : left,
     resume,
-    unfinished: left.length > 0,
+    unfinished: left.length > 0 || taken.length === 0,
   });
   return { ...totalReport(totals), findings: [], dispatch: { phase, jobs, digest } };
 }
@@ -165,13 +172,18 @@ async function reportResults(context: ActionContext, artifacts: ArtifactDir, rou
   const needsAnotherRun = unfinished || (routed.looksAgain && (await routeAgain()) !== undefined);
   const names = routed.work.map(({ cluster }) => cluster);
   if (!routed.pull) await addStillParked(context, ({ name }) => names.includes(name), totals);
+  const updates = await updateOpenPulls(context, routed);
+  addToTotals(totals, { results: [], findings: updates.findings, summary: [] });
+  const toPlan = updates.left?.pull?.threadRef.number;
   const total = totalReport(totals);
   // A job with an environment has more likely been rejected.
   if (isSilent && summariseRun(total).failed && route.jobs.some(({ environment }) => !environment))
     total.findings = [...total.findings, NO_JOB_ANSWERED];
-  if (!needsAnotherRun) return total;
-  if (resume.run <= MAX_CHAINED_RUNS)
-    return { ...total, resume: { ...resume, skip: [...totals.skip], resumed: [...totals.resumed] } };
+  if (!needsAnotherRun && toPlan === undefined) return total;
+  const next = needsAnotherRun
+    ? { ...resume, skip: [...totals.skip], resumed: [...totals.resumed] }
+    : { ...resume, skip: [], plans: { pull: toPlan, from: "" } };
+  if (resume.run <= MAX_CHAINED_RUNS) return { ...total, resume: next };
   const stopped = {
     what: `Work is still due after ${MAX_CHAINED_RUNS} runs in a row.`,
     fix: "Start the workflow by hand.",

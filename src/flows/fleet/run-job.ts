@@ -1,9 +1,9 @@
-import { readInputs } from "../../inputs/read-inputs.ts";
 import { Problem } from "../../model/problem.ts";
 import { fetchTip, isSelected, type ActionContext } from "../action-context.ts";
 import { findPendingChanges } from "../default-branch/pending-changes.ts";
 import { clearDeadRuns } from "../default-branch/stale-locks.ts";
 import { findStillParked } from "../default-branch/still-parked.ts";
+import { readTarget } from "../reservation/target.ts";
 import { failedWork, runSideBySide, runWork } from "../run-work.ts";
 import { withThread, type Work, type WorkResult } from "../work.ts";
 import { readRoute, writeResult, type ArtifactDir, type Route } from "./artifacts.ts";
@@ -53,7 +53,7 @@ async function runIfCurrent(context: ActionContext, route: Route, work: Work): P
 async function explainIdle(context: ActionContext, { cluster: name, phase, environment }: Work): Promise<string> {
   if (phase === "plan") return `The policy now gives ${name} another planEnvironment, so it is routed again.`;
   const [tip, snapshot] = await Promise.all([fetchTip(context), context.ledger.read()]);
-  const { cluster } = await readInputs(await context.repo.tree(tip), name);
+  const { cluster } = await readTarget(context.repo, name, tip, snapshot.cluster(name));
   const now = cluster && (await findPendingChanges(context, cluster, tip, snapshot)).rules.environment;
   if (!cluster || now === environment) return `${name} is no longer ready to be applied by this job.`;
   return `The policy now gives ${name} ${now ? `the environment "${now}"` : "no environment"}, so it is routed again.`;

@@ -1,9 +1,11 @@
+import { isBehindReservations, namesIn } from "../../gate/reservations.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
-import { GOVERNANCE } from "../../model/plan-record.ts";
+import { GOVERNANCE, type PlanRecord } from "../../model/plan-record.ts";
 import { Problem } from "../../model/problem.ts";
 import type { ClusterResult } from "../../model/result.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { checkSharedStates } from "../../safety/shared-state.ts";
+import { askToUpdatePulls, findOtherHolder } from "../../state/reservation.ts";
 import { newPlanRecord, recordPlans } from "../../state/revisions.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { failedPlan, resultOfPlan, withObjectionBlockers } from "../cluster/plan-result.ts";
@@ -52,15 +54,35 @@ export async function recordPullPlans(
       ? await checkSharedStates(await repo.tree(merged.commit), plans, await ledger.read(Infinity))
       : undefined;
   const records = all.map((parts) => newPlanRecord({ ...parts, plan: blockShared?.(parts.plan) ?? parts.plan }));
-  const withPlans = (thread: ThreadRecord) => recordPlans(thread, revision, records, { policyAt, request });
+  // A cluster may have been reserved while it was planned, and then its plan may undo that.
+  const withPlans = (thread: ThreadRecord, snapshot: LedgerSnapshot) => {
+    const holderOf = (record: PlanRecord) => findOtherHolder(snapshot, namesIn(record), number);
+    const taken = records.flatMap((record) =>
+      [holderOf(record) ?? []].flat().map((pull) => ({ names: namesIn(record), pull })),
+    );
+    const parts = taken.length > 0 ? { ...revision, reserved: [...(revision.reserved ?? []), ...taken] } : revision;
+    return recordPlans(
+      thread,
+      parts,
+      records.filter((record) => holderOf(record) === undefined),
+      { policyAt, request },
+    );
+  };
   const known = await ledger.read(Infinity);
-  const expected = withPlans(threadRecord(threadRef, known));
+  const expected = withPlans(threadRecord(threadRef, known), known);
   const draft = await foresee?.({ ...known, thread: (one) => (one === number ? expected : known.thread(one)) });
   await ledger.update(`Plan #${number}`, (snapshot) => {
     const thread = threadRecord(threadRef, snapshot);
     // A slow older plan never replaces a newer one.
     if ((thread.revisions.at(-1)?.startedAt ?? 0) > revision.startedAt) return { result: undefined };
-    return { write: { threads: [draft ? noteDraft(withPlans(thread), draft) : withPlans(thread)] }, result: undefined };
+    const planned = withPlans(thread, snapshot);
+    // Or its reservation has ended, and whoever saw to the other pull requests then did not know of this one.
+    const released = isBehindReservations(planned, snapshot) ? (revision.reserved ?? []) : [];
+    const clusters = released.flatMap(({ names }) => names.flatMap((name) => snapshot.cluster(name) ?? []));
+    return {
+      write: { threads: [draft ? noteDraft(planned, draft) : planned], clusters: clusters.map(askToUpdatePulls) },
+      result: undefined,
+    };
   });
   return records
     .filter(({ plan }) => plan.cluster !== GOVERNANCE)

@@ -1,4 +1,5 @@
 import { isVoid } from "../../gate/approvals.ts";
+import { isBehindReservations } from "../../gate/reservations.ts";
 import { affectedBetween } from "../../inputs/cluster-inputs.ts";
 import { readDependencyGraph } from "../../inputs/dependency-graph.ts";
 import { editsGovernance, findEdits, type MergeCommits } from "../../inputs/edits.ts";
@@ -29,12 +30,14 @@ import { findPolicyWarnings } from "../../spec/policy-warnings.ts";
 import { checkSoaks } from "../../spec/soak-checks.ts";
 import { changedRules, namesOf, rulesInForce } from "../../spec/rules.ts";
 import { findRecord } from "../../state/identity.ts";
+import { findOtherHolder } from "../../state/reservation.ts";
 import { isSelected, type ActionContext } from "../action-context.ts";
 import { buildPlanRequest } from "../cluster/plan-request.ts";
 import { failedPlan } from "../cluster/plan-result.ts";
 import { warnOfUnplanned } from "../clusters-input.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import { toPlanWork, type NextRevision, type PlanWork, type ThreadRef } from "../work.ts";
+import { isAppliedFor, withAppliedUpstream } from "./applied-ahead.ts";
 import { findOrphans } from "./orphans.ts";
 import { findUpstreamPlans, type PlansSoFar, type UpstreamPlans } from "./upstream-plans.ts";
 
@@ -42,6 +45,7 @@ import { findUpstreamPlans, type PlansSoFar, type UpstreamPlans } from "./upstre
 export function needsPlan(pull: PullRequest, thread: ThreadRecord, snapshot: LedgerSnapshot): boolean {
   const revision = thread.revisions.at(-1);
   if (revision?.head !== pull.head || thread.requests.plan || revision.partial) return true;
+  if (isBehindReservations(thread, snapshot)) return true;
   // The base may have ended a conflict, and no event says so.
   if (revision.conflicts.length > 0) return true;
   if (revision.dependabot) return thread.trustedCommits.includes(pull.head);
@@ -54,7 +58,11 @@ export function needsPlan(pull: PullRequest, thread: ThreadRecord, snapshot: Led
  */
 export function awaitPlanCommand(next: NextRevision, thread: ThreadRecord): NextRevision | undefined {
   if (thread.requests.plan || thread.revisions.at(-1)?.head === next.revision.head) return undefined;
-  return { ...next, revision: { ...next.revision, untrusted: true, dependabot: true }, entries: [] };
+  return {
+    ...next,
+    revision: { ...next.revision, untrusted: true, dependabot: true, reserved: undefined },
+    entries: [],
+  };
 }
 
 function isTrusted({ fork, head }: Pick<PullRequest, "fork" | "head">, { trustedCommits }: ThreadRecord): boolean {
@@ -129,11 +137,21 @@ export async function routePull(
       next.mayHaveDependants = true;
       continue;
     }
-    if (!touched.has(cluster.name) && !upstream.future) continue;
+    if (!touched.has(cluster.name) && !upstream.future && !isAppliedFor(pull.number, cluster.name, snapshot)) continue;
+    const holder = findOtherHolder(snapshot, namesOf(cluster), pull.number);
+    if (holder !== undefined) {
+      revision.reserved = [...(revision.reserved ?? []), { names: namesOf(cluster), pull: holder }];
+      continue;
+    }
     const known = made?.get(cluster.name);
     const { entry, plan } = known
       ? { ...known, plan: undefined }
-      : await routeCluster(cluster, after, pullContext, upstream);
+      : await routeCluster(
+          cluster,
+          after,
+          pullContext,
+          withAppliedUpstream(upstream, cluster.name, plans, pullContext),
+        );
     if (plan && !isSelected(context, cluster.name)) {
       unplanned.push(cluster.name);
       continue;

@@ -23,7 +23,7 @@ export async function draftAhead(
 ): Promise<void> {
   const comments = findFreshListing(context, threadRef)?.comments;
   const drafted = memoize(draftedByRun, context.forge, () => new Set<number>());
-  if (!comments || drafted.has(threadRef.number)) return;
+  if (!comments || threadRef.state === "open" || drafted.has(threadRef.number)) return;
   drafted.add(threadRef.number);
   const options = { comments, prefix: await fetchCommandPrefix(context, tip) };
   // Another cluster's damaged record must not stop this apply. The report meets the same error, and tells of it.

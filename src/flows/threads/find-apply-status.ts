@@ -21,7 +21,14 @@ export function findApplyStatus(
       const record = emergencies && recordOf(cluster);
       return record?.waiting || record?.parked?.waitsFor ? { cluster, threads: record.threads } : [];
     });
-    return { waits: findWaits(gate, recordOf, isHeld), failed: [], ...(carries.length > 0 && { carries }) };
+    const afterMerge = gate.clusters.filter(({ beforeMerge = "left" }) => beforeMerge === "left");
+    const waits = findWaits({ ...gate, clusters: afterMerge }, recordOf, isHeld);
+    const goesAlong = gate.clusters.flatMap(({ cluster, beforeMerge = "left" }) => {
+      const { threads = [], drifted, reservation } = recordOf(cluster) ?? {};
+      const others = threads.filter((one) => one !== number && one !== reservation?.pull);
+      return beforeMerge !== "left" && !drifted && others.length > 0 ? { cluster, threads: others } : [];
+    });
+    return { waits, goesAlong, failed: [], ...(carries.length > 0 && { carries }) };
   }
   const failed = gate.clusters
     // A plan that has failed has a heading of its own.

@@ -23,13 +23,19 @@ export async function findPostponed(
   const found: PostponedCluster[] = [];
   const recordOf = (name: string) => unlessThrown(() => snapshot.cluster(name));
   const isPostponed = (name: string) => found.some(({ cluster }) => cluster === name) || recordOf(name)?.waiting;
-  for (const { cluster, record: plan } of gate.clusters.filter(
+  for (const { cluster, record: plan, beforeMerge = "left" } of gate.clusters.filter(
     (one) => one.cluster !== GOVERNANCE && !one.emergencies,
   )) {
     const { waiting, threads = [] } = recordOf(cluster) ?? {};
-    if (state !== "open") {
+    if (state !== "open" || (beforeMerge !== "left" && beforeMerge !== "unasked")) {
       if (waiting && threads.includes(number))
-        found.push({ cluster, waits: waiting.waits, until: waiting.until, carries: [] });
+        found.push({
+          cluster,
+          waits: waiting.waits,
+          until: waiting.until,
+          carries: [],
+          ...(state === "open" && { when: "now" }),
+        });
       continue;
     }
     const { soakMs, windows } = rulesForPlan(plan, thread.authors, governance);
@@ -49,7 +55,13 @@ export async function findPostponed(
     const freezes = unlessThrown(() => freezesOf(snapshot.freezes(), [cluster, ...governs], now)) ?? [];
     waits.push(...freezes.map(freezeWait));
     if (windows) waits.push({ kind: "window", windows });
-    if (waits.length > 0) found.push({ cluster, waits, carries: waiting ? threads : [] });
+    if (waits.length > 0)
+      found.push({
+        cluster,
+        waits,
+        carries: waiting ? threads.filter((one) => one !== number) : [],
+        ...(beforeMerge === "unasked" && { when: "after-apply" }),
+      });
   }
   return found;
 }

@@ -5,7 +5,7 @@ import type { OutdatedPlan } from "../../report/apply-status.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { namesOf } from "../../spec/rules.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
-import { findPendingChanges } from "../default-branch/pending-changes.ts";
+import { findTipChanges } from "../default-branch/pending-changes.ts";
 import type { ThreadRef } from "../work.ts";
 
 /** The blocked plans of a merged pull request that no command there can act on any more. */
@@ -33,10 +33,10 @@ export async function findOutdatedPlans(
   for (const { cluster: planned } of blocked) {
     const cluster = clusters.find((one) => namesOf(one).includes(planned));
     const record = cluster && recordOf(cluster.name);
-    if (!record) continue;
+    if (!record || record.reservation) continue;
     const reportsHere = record.threads.includes(number);
     if (!reportsHere && (record.converged?.at ?? -Infinity) < mergedAt) continue;
-    const { pulls, carried } = await findPendingChanges(context, cluster, tip, snapshot);
+    const { pulls, carried } = await findTipChanges(context, cluster, tip, snapshot);
     if (pulls.some(({ threadRef }) => threadRef.number === number)) continue;
     const isCarried = carried.some((threadRef) => threadRef.number === number);
     if (isCarried && record.issue !== undefined) outdated.push({ cluster: planned, issue: record.issue });

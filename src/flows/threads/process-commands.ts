@@ -10,10 +10,10 @@ import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Comment } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
-import { forceUnlock } from "../../state/lock.ts";
 import { findPlanComment, markShown, revisionIn } from "../../state/revisions.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
+import { findOpenPullFacts } from "../reservation/open-pull-facts.ts";
 import type { ThreadRef } from "../work.ts";
 import { answerCommands, isOutsider } from "./answer-commands.ts";
 import { findBreakableLocks } from "./breakable-locks.ts";
@@ -64,11 +64,12 @@ export async function processListed(
   const unlocking = commands.flatMap((command) => (command.kind === "unlock" ? command.cluster : []));
   const findRunning = await findBreakableLocks(context, unlocking, snapshot);
   const waiting = await findWaitingClusters(context, threadRef, pending, { tip, snapshot });
+  const openPull = await findOpenPullFacts(context, threadRef, pending, { thread: known, approverContext, snapshot });
   const receipts = await ledger.update(`Run commands on #${number}`, (now) => {
     const before = threadRecord(threadRef, now);
     const comment = findPlanComment(comments, before);
     const wasDeleted = known.comment !== undefined && known.comment === before.comment;
-    const { thread, receipts, toUnlock } = runPendingCommands(findPendingCommands(before, activity, prefix), {
+    const { thread, receipts, clusters } = runPendingCommands(findPendingCommands(before, activity, prefix), {
       thread: noteShownPlan(before, activity),
       approverContext,
       snapshot: now,
@@ -78,11 +79,9 @@ export async function processListed(
       prefix,
       clusters: state === "open" ? [] : clustersReportingTo(number, now),
       waiting,
+      openPull,
       running: findRunning(now),
     });
-    const clusters = [...new Set(toUnlock)]
-      .flatMap((name) => now.cluster(name) ?? [])
-      .map((record) => forceUnlock(record, number));
     return { write: { threads: [thread], clusters }, result: receipts };
   });
   const unanswered = receipts

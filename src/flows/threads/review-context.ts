@@ -12,13 +12,17 @@ import type { Forge, PullRequest } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { presumedLabels } from "../../report/commit-status.ts";
+import { rulesInForce } from "../../spec/rules.ts";
 import { addOwnLabels, newThreadRecord } from "../../state/thread.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
 import type { ThreadRef } from "../work.ts";
 
-export function pullRef({ number, author, state, head, mergedAt, labels }: PullRequest, policyAt: string): ThreadRef {
-  return { number, kind: "pull", authors: [author], state, head, mergedAt, labels, policyAt };
+export function pullRef(
+  { number, author, state, head, mergedAt, labels, fork }: PullRequest,
+  policyAt: string,
+): ThreadRef {
+  return { number, kind: "pull", authors: [author], state, head, mergedAt, labels, policyAt, ...(fork && { fork }) };
 }
 
 /** Of a cluster issue that is open. */
@@ -49,7 +53,10 @@ export async function fetchReviewContext(
   );
   const requirements = cases.flatMap((one) => approvalRequirements(...one));
   const mayHaveEmergency = commenters.length > 0 || thread.approvals.some(({ emergency }) => emergency);
+  const { authors, revisions } = thread;
+  const unplanned = commenters.length > 0 ? (revisions.at(-1)?.reserved ?? []) : [];
   const groups = [
+    ...unplanned.flatMap(({ names }) => rulesInForce(governance.policy, { names, authors }).emergency ?? []),
     ...requirements.flatMap((requirement) => requirement.groups),
     ...(mayHaveEmergency ? cases.flatMap((one) => onCallFor(...one)) : []),
   ];

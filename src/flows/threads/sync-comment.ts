@@ -1,5 +1,6 @@
 import { PLAN_MARKER } from "../../event/prefilter.ts";
 import { evaluateGate } from "../../gate/gate.ts";
+import { withReservations } from "../../gate/reservations.ts";
 import { allInOrder } from "../../lib/all-in-order.ts";
 import type { Gate } from "../../model/approval.ts";
 import type { Comment, PullRequest, Status } from "../../model/forge.ts";
@@ -131,7 +132,8 @@ async function viewThread(
   const stage = threadRef.kind === "issue" ? "issue" : isOpen ? "open" : "merged";
   const reviewContext = await fetchReviewContext(context, threadRef, snapshot);
   const { thread, approverContext } = reviewContext;
-  const gate = evaluateGate(reviewContext, isOpen ? threadRef.head : undefined);
+  const open = isOpen ? threadRef : undefined;
+  const gate = withReservations(evaluateGate(reviewContext, open?.head), reviewContext, open);
   const outdated = await findOutdatedPlans(context, threadRef, gate, snapshot);
   const postponed = await findPostponed(context, threadRef, gate, reviewContext, snapshot);
   const applyStatus = { ...findApplyStatus(threadRef, gate, snapshot, options.comments), outdated, postponed };

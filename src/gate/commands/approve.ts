@@ -4,6 +4,7 @@ import type { Refusal } from "../../model/approval.ts";
 import type { PlanRecord } from "../../model/plan-record.ts";
 import { changesOf, hasFailed } from "../../model/plan.ts";
 import {
+  isReservedIn,
   planFor,
   plansOf,
   type AllowFlags,
@@ -78,6 +79,12 @@ function bindApproval(
     return refuseCommand({ kind: "other-plan", named: command.plan, shown: revision.id });
   }
   const shown = plansOf(thread, revision);
+  const isMeant = (cluster: string) =>
+    command.clusters.some((name) => resolveName([cluster], name) === cluster) || shown.length === 0;
+  const reserved = (revision.reserved ?? []).flatMap(({ names: [cluster = ""], pull }): Refusal[] =>
+    isMeant(cluster) ? [{ kind: "blocked", blocker: { kind: "reserved", cluster, pull } }] : [],
+  );
+  if (reserved.length > 0) return refuseCommand(...reserved);
   if (shown.length === 0) return refuseCommand({ kind: revision.untrusted ? "no-plan-shown" : "nothing-to-approve" });
   const known = shown.map(({ plan }) => plan.cluster);
   const named = command.clusters.map((name) => resolveName(known, name));
@@ -142,7 +149,7 @@ function revisionsWithNoComment(revision: Revision, at: number, { revisions, sho
 
 /** The first plan that can be approved has not grown, unless it is of another commit than one that had no plan. */
 function hasGrown(before: Revision | undefined, shown: Revision, record: PlanRecord, context: ReviewContext): boolean {
-  if (!before) return true;
+  if (!before || isReservedIn(before, record.plan.cluster)) return true;
   if (before.plans.length === 0) return before.head !== shown.head;
   if (plansOf(context.thread, before).every(({ plan }) => hasFailed(plan))) return false;
   const old = planFor(context.thread, record.plan.cluster, before);

@@ -1,6 +1,8 @@
-import type { Refusal } from "../../model/approval.ts";
+import type { Digest } from "../../lib/digest.ts";
+import type { Blocker, Refusal } from "../../model/approval.ts";
 import type { PullRequest } from "../../model/forge.ts";
-import type { LedgerSnapshot } from "../../model/ledger.ts";
+import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
+import type { Edits } from "../../model/plan-record.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { wasTampered } from "../../state/revisions.ts";
 import type { ReviewContext } from "../approvals.ts";
@@ -16,9 +18,32 @@ export interface CommandContext extends ReviewContext {
   clusters: string[];
   /** Known on a merged pull request, when a command needs it. */
   waiting?: WaitingClusters;
+  /** Known on an open pull request, when a command would reserve clusters. */
+  openPull?: OpenPullFacts;
   /** Clusters that are locked by a run which has not ended. */
   running: string[];
   prefix: string;
+}
+
+/** A pull request as GitHub has it now, and the tip that it would be merged with. */
+export interface OpenPullFacts extends Required<Pick<PullRequest, "head" | "fork" | "draft">> {
+  isOpen: boolean;
+  base: string;
+  conflicts: string[];
+  clusters: Map<string, TargetFacts>;
+}
+
+/** What that merge comes to for one cluster. */
+export interface TargetFacts {
+  edits: Edits;
+  inputs: Digest;
+  /** Where its unapplied commits begin, and what its record said of that. */
+  since?: string;
+  recordedSince?: string;
+  /** The merged pull requests that would go along, but are unapproved or on hold. */
+  blockedOn: number[];
+  /** Why its cluster issue must be approved first. */
+  cause?: Blocker;
 }
 
 /** The clusters that commands on a merged pull request can still act on. */
@@ -46,6 +71,8 @@ export interface CommandOrigin {
 export interface CommandResult {
   /** The thread's record after the command. */
   thread?: ThreadRecord;
+  /** The records of the clusters whose reservation it changed. */
+  clusters?: ClusterRecord[];
   refusals?: Refusal[];
   /** The cluster to unlock. */
   unlock?: string;

@@ -31,6 +31,9 @@ export function routeDashboardCommand(
   const { skipAfter, untaint } = command;
   if (names.length === 0 || (names.length > 1 && untaint.length > 0))
     return refuse({ kind: "bad-usage", problem: "Here it needs a cluster's name.", usage: `${prefix}apply CLUSTER` });
+  // It would make whatever that pull request has by now the target.
+  const holders = named.flatMap(({ reservation }) => reservation?.pull ?? []);
+  if (holders.length > 0) return refuse({ kind: "not-on-dashboard", threads: [...new Set(holders)] });
   const flags = [...(skipAfter ? ["--skip-after"] : []), ...untaint.flatMap((address) => ["--untaint", address])];
   return {
     passed: named.flatMap(({ name, threads }) =>

@@ -2,7 +2,9 @@ import { onlyBlocks } from "../../event/commands.ts";
 import { threadCommandsIn, type ParsedCommand } from "../../event/parse.ts";
 import type { Refusal } from "../../model/approval.ts";
 import type { Comment, Review } from "../../model/forge.ts";
+import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
+import { unlockByCommand } from "../../state/lock.ts";
 import { markCommentSeen, markReviewSeen } from "../../state/thread.ts";
 import type { CommandContext, CommandOrigin, CommandResult } from "./command-context.ts";
 import { refuseIfFinished } from "./finished-pull.ts";
@@ -63,17 +65,26 @@ export function findPendingCommands(thread: ThreadRecord, activity: ThreadActivi
   return [...fromComments, ...fromEvent, ...fromReviews].sort((a, b) => a.at - b.at);
 }
 
-/** Gives the thread's new record, a receipt for each comment and review, and the clusters to unlock. */
+/** Gives the thread's new record, a receipt for each comment and review, and the clusters' records that changed. */
 export function runPendingCommands(all: PendingCommand[], context: CommandContext) {
   let { thread } = context;
   const receipts: CommandReceipt[] = [];
-  const toUnlock: string[] = [];
+  const clusters = new Map<string, ClusterRecord>();
+  const snapshot: LedgerSnapshot = {
+    ...context.snapshot,
+    cluster: (name) => clusters.get(name) ?? context.snapshot.cluster(name),
+  };
   for (const pending of all) {
     const { by, at } = pending;
     const receipt: CommandReceipt = { by, at, accepted: false, acted: false, help: false, refused: [] };
-    const record = (command: string, { thread: changed, refusals = [], unlock }: CommandResult) => {
+    const record = (
+      command: string,
+      { thread: changed, clusters: records = [], refusals = [], unlock }: CommandResult,
+    ) => {
       thread = changed ?? thread;
-      if (unlock !== undefined) toUnlock.push(unlock);
+      for (const one of records) clusters.set(one.name, one);
+      const locked = unlock === undefined ? undefined : snapshot.cluster(unlock);
+      if (locked) clusters.set(locked.name, unlockByCommand(locked, { by, at }, thread.number));
       const partly = changed !== undefined;
       if (refusals.length > 0) receipt.refused.push({ command, refusals, partly });
       receipt.accepted ||= partly || refusals.length === 0;
@@ -85,7 +96,7 @@ export function runPendingCommands(all: PendingCommand[], context: CommandContex
       const { review } = pending;
       receipt.review = review.id;
       if (canWrite || review.state !== "approved")
-        record(`${context.prefix}approve`, runReview(review, { ...context, thread }));
+        record(`${context.prefix}approve`, runReview(review, { ...context, thread, snapshot }));
       thread = markReviewSeen(thread, review);
     } else {
       const refusals: Refusal[] = [];
@@ -93,7 +104,10 @@ export function runPendingCommands(all: PendingCommand[], context: CommandContex
       if (pending.edited) refusals.push({ kind: "edited" });
       for (const { line, command } of pending.typed) {
         if (refusals.length === 0) {
-          record(line, refuseIfFinished(command, runCommand(command, { by, at }, { ...context, thread }), context));
+          record(
+            line,
+            refuseIfFinished(command, runCommand(command, { by, at }, { ...context, thread, snapshot }), context),
+          );
           receipt.help ||= command.kind === "help";
         } else if (command.kind !== "mistyped") record(line, { refusals });
       }
@@ -102,5 +116,5 @@ export function runPendingCommands(all: PendingCommand[], context: CommandContex
     }
     receipts.push(receipt);
   }
-  return { thread, receipts, toUnlock };
+  return { thread, receipts, clusters: [...clusters.values()] };
 }

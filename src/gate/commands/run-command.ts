@@ -2,12 +2,19 @@ import { onlyBlocks, type BotCommand } from "../../event/commands.ts";
 import { addHold } from "../../state/thread.ts";
 import { runApprove } from "./approve.ts";
 import { runApplyCommand, runPlanCommand, runUnlock } from "./cluster-commands.ts";
-import { refuseCommand, type CommandContext, type CommandOrigin, type CommandResult } from "./command-context.ts";
+import {
+  refuseCommand,
+  resolveName,
+  type CommandContext,
+  type CommandOrigin,
+  type CommandResult,
+} from "./command-context.ts";
+import { runApplyBeforeMerge, runEmergency } from "./reserve-commands.ts";
 import { runCancel, runLgtm, runOkToTest, runUnhold } from "./review-commands.ts";
 
 /** Runs one command of a person with write access. It is pure: the caller stores the result. */
 export function runCommand(command: BotCommand, origin: CommandOrigin, context: CommandContext): CommandResult {
-  const { thread, state } = context;
+  const { thread, state, snapshot } = context;
   if (command.kind === "help") return {};
   if (command.kind === "mistyped" || command.kind === "bad-usage") return refuseCommand(command);
   // A closed pull request can be reopened, so a hold or a cancelled approval must still be recorded there.
@@ -20,7 +27,7 @@ export function runCommand(command: BotCommand, origin: CommandOrigin, context: 
     case "status":
       return {};
     case "approve":
-      return runApprove({ ...command, ...origin }, context);
+      return (command.emergency === undefined ? runApprove : runEmergency)({ ...command, ...origin }, context);
     case "cancel-approval":
       return runCancel("approval", origin, context);
     case "lgtm":
@@ -36,8 +43,11 @@ export function runCommand(command: BotCommand, origin: CommandOrigin, context: 
     case "plan":
       return runPlanCommand(command, origin, context);
     case "apply":
-      return state === "open" ? refuseCommand({ kind: "not-merged" }) : runApplyCommand(command, origin, context);
-    case "unlock":
-      return state === "open" ? refuseCommand({ kind: "not-merged" }) : runUnlock(command.cluster, origin, context);
+      return (state === "open" ? runApplyBeforeMerge : runApplyCommand)(command, origin, context);
+    case "unlock": {
+      const record = snapshot.cluster(resolveName(snapshot.clusterNames(), command.cluster));
+      if (state === "open" && !record?.reservation) return refuseCommand({ kind: "not-merged" });
+      return runUnlock(command.cluster, origin, context);
+    }
   }
 }

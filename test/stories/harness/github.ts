@@ -107,6 +107,10 @@ export class StoryGitHub {
     else issue.open = false;
   }
 
+  setDraft(number: number, draft = true): void {
+    this.pull(number).draft = draft;
+  }
+
   reopen(number: number): StoryEvent {
     this.pull(number).state = "open";
     return this.pullEvent(number);

@@ -1,0 +1,72 @@
+import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import { canonical } from "../../lib/digest.ts";
+import type { PullRequest } from "../../model/forge.ts";
+import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
+import type { ReservationEnd } from "../../model/reservation.ts";
+import { acceptAsMerged, endReservation, recordsWhere } from "../../state/reservation.ts";
+import { isConverged } from "../../state/status.ts";
+import { fetchTip, type ActionContext } from "../action-context.ts";
+import { updateClusters } from "../update-clusters.ts";
+
+/** How a pull request's state ends its reservations, if it does. One that has another base now counts as closed. */
+export function endFor({ branch, host }: ActionContext, pull: PullRequest): ReservationEnd | undefined {
+  const at = host.clock.now();
+  if (pull.baseBranch !== branch || pull.state === "closed") return { why: "closed", at };
+  return pull.state === "merged" ? { why: "merged", at, mergeCommit: pull.mergeCommit } : undefined;
+}
+
+/**
+ * Ends the reservations whose pull request is no longer open. Every run that would act on one asks GitHub first, so
+ * none depends on an event that may be dropped. Gives the tip, which has the merges that it found.
+ */
+export async function settleReservations(
+  context: ActionContext,
+  seenTip: string,
+  snapshot: LedgerSnapshot,
+): Promise<{ tip: string; hasChanged: boolean }> {
+  const { forge, ledger } = context;
+  const reserved = recordsWhere(snapshot, ({ reservation }) => reservation && !reservation.ending);
+  let hasEnded = false;
+  for (const number of new Set(reserved.flatMap(({ reservation }) => reservation?.pull ?? []))) {
+    const end = endFor(context, await forge.pull(number));
+    if (!end) continue;
+    hasEnded = true;
+    await ledger.update(`End the reservations of #${number}, which is ${end.why}`, (now) => {
+      const own = recordsWhere(now, ({ reservation }) => reservation?.pull === number);
+      return { write: { clusters: own.map((record) => endReservation(record, end)) }, result: undefined };
+    });
+  }
+  const current = hasEnded ? await ledger.read() : snapshot;
+  const left = recordsWhere(current, ({ unmerged, reservation, lock }) => unmerged && !reservation && !lock);
+  if (!hasEnded && left.length === 0) return { tip: seenTip, hasChanged: false };
+  const tip = await fetchTip(context);
+  for (const record of left) await acceptIfMerged(context, record, tip, current);
+  return { tip, hasChanged: true };
+}
+
+/** What was applied before the merge is not applied again after it. */
+async function acceptIfMerged(
+  { repo, ledger }: ActionContext,
+  seen: ClusterRecord,
+  tip: string,
+  snapshot: LedgerSnapshot,
+): Promise<void> {
+  const { name, since, unmerged } = seen;
+  // An apply, even of nothing, answers those that wait for one.
+  if (!isIdle(seen) || since === undefined) return;
+  const contains = async (commit: string, earlier: string) =>
+    (await repo.fetchCommit(earlier)) && repo.isAncestor(earlier, commit);
+  for (const commit of [tip, unmerged?.mergeCommit]) {
+    if (commit === undefined || !(await contains(tip, commit))) continue;
+    const { digest } = await readInputs(await repo.tree(commit), name, basisOf(seen, snapshot));
+    if (!isConverged(seen, digest) || (!(await contains(commit, since)) && (await contains(tip, since)))) continue;
+    const progressOf = (record: ClusterRecord) => canonical([record.since, record.converged, record.unmerged]);
+    return updateClusters(ledger, `${name} has what was merged`, [name], (record) =>
+      progressOf(record) === progressOf(seen) && isIdle(record) ? acceptAsMerged(record, commit) : undefined,
+    );
+  }
+}
+
+function isIdle({ lock, reservation, parked, waiting, issue, unfinished }: ClusterRecord): boolean {
+  return !lock && !reservation && !parked && !waiting && issue === undefined && !unfinished;
+}
