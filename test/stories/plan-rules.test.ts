@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { reconcile } from "../../src/flows/reconcile.ts";
 import { output } from "./harness/outputs.ts";
 import { bump, HOUR, startPromotion } from "./harness/promotion.ts";
 import { clusterFiles, policyOf, root, startStory } from "./harness/story.ts";
@@ -46,6 +47,22 @@ test("an empty plan that is partial does not match", async () => {
 test("a pull request that was never planned is planned after its merge, and then matched", async () => {
   const story = await start(NO_DESTROY);
   await story.run(story.github.merge(story.github.openPull(clusterFiles({ a: "2" }), BOT).number));
+  expect(story.inputs()).toEqual({ a: "2" });
+});
+
+test("a run stops at the second such pull request, and the /plan that it asks for resumes the cluster", async () => {
+  const story = await start(NO_DESTROY);
+  const { github } = story;
+  const [first, second] = [clusterFiles({ a: "2" }), NOTE].map((files) => github.openPull(files, BOT).number);
+  await story.runFlow(github.merge(first), (context, trigger) => {
+    const update = (message, decide) => {
+      if (message === "Resume prod") github.merge(second);
+      return context.ledger.update(message, decide);
+    };
+    return reconcile({ ...context, ledger: { ...context.ledger, update } }, trigger);
+  });
+  expect(story.lastComment(second)).toContain("Comment `/plan`");
+  await story.say(second, "alice", "/plan");
   expect(story.inputs()).toEqual({ a: "2" });
 });
 

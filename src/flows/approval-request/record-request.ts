@@ -92,9 +92,7 @@ export async function recordApprovalRequest(
     if (issue?.created && issue.number !== before.issue) await context.forge.closeIssue(issue.number);
     return undefined;
   }
-  // An apply that was stopped before it began, and whose plan failed, is resumed by the plan that mends that.
-  const neverBegan = before.parked?.why === "blocked" || before.parked?.inPlan;
-  const isMended = hadFailedPlan && neverBegan && !before.drifted && blockers.length === 0;
+  const isMended = waitsForPlan(before, hadFailedPlan) && blockers.length === 0;
   if (mayResume && isMended && !drift && (await findPlanBlockers(context, targets))?.length === 0)
     return resume(context, result.name);
   if (blockers.length === 0) {
@@ -115,6 +113,13 @@ export async function recordApprovalRequest(
     approveOn,
     alsoNotify: threadRefs.length > 0 ? planned.alsoNotify : before.threads,
   };
+}
+
+/** An apply that was stopped before it began, for a plan that failed or was missing, is resumed by the next plan. */
+function waitsForPlan({ parked, drifted }: ClusterRecord, hadFailedPlan = false): boolean {
+  if (!parked || drifted) return false;
+  if (hadFailedPlan) return parked.why === "blocked" || parked.inPlan === true;
+  return parked.blockers?.length === 1 && parked.blockers[0] === "not-planned";
 }
 
 async function resume({ ledger }: ActionContext, name: string): Promise<undefined> {
