@@ -54,11 +54,10 @@ export class Emergencies {
 
   /** An apply starts. Gives whether an emergency is in force for it, and uses up those that its run must have seen. */
   onStart({ machine }: Job, cluster: string, commit: string): boolean {
-    const { git } = this.world;
     const inForce = this.declared.filter(
-      ({ thread: { issue, landed }, usedBy, ...one }) =>
+      ({ thread, usedBy, ...one }) =>
         one.cluster === cluster &&
-        (issue ?? (landed && git.isAncestor(landed.commits[0], commit))) &&
+        this.world.answersFor(thread, commit) &&
         (!usedBy || usedBy.hadFault),
     );
     for (const one of inForce) if (one.at < machine.startedAt) one.usedBy = machine;

@@ -38,6 +38,7 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
 
   function plan({ replace, only, destroy, vars, given }: StagePlanRequest) {
     if (phase === "apply" && !job.post) oracle.onCodeRun(job, firstName, commit);
+    if (phase === "apply" && !job.post) world.reservations.onCodeRun(job, firstName, commit);
     if (phase === "apply" && !job.post) world.timing.onCodeRun(job, firstName, commit);
     if (phase === "apply") job.machine.reports.delete(stagePath);
     if (random.chance(odds.cloudError / 4)) return failed(random.chance(0.7) ? TRANSIENT_ERROR : PERMANENT_ERROR);
@@ -103,6 +104,7 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
       const address = addressOf(change.key);
       const deed: Deed = { change };
       const takes = await step(() => {
+        world.reservations.onChangeStart(job, commit, change);
         oracle.onChangeStart(job, commit, change);
         deeds.push(deed);
         report.started.push(address);
@@ -139,6 +141,7 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
     const leftTainted = ["create", "replace"].includes(change.action) && cloud.objects.get(change.key)?.tainted;
     deed.ending = !error ? "done" : leftTainted ? "tainted" : "failed";
     if (!error) oracle.onChangeDone(job, commit, change);
+    if (!error) world.reservations.onChangeDone(commit, change);
     if (!error) world.timing.onChangeDone(firstName);
     if (!error) world.emergencies.onChangeDone(job, firstName, change);
     if (!error && world.upstream && change.key === `${READING_STAGE}/y` && change.before?.label !== change.after?.label)

@@ -18,6 +18,7 @@ export async function runFinalChecks(world: World): Promise<void> {
   scheduler.now += 3600 * SECOND;
   runner.deliver({ kind: "sweep" });
   await scheduler.drain();
+  if (world.reservations.isOn) await world.reservations.finish();
   if (world.timed) await checkWaitsEnd(world);
   for (const cluster of clusters) checkInSight(world, cluster);
   if (dashboard.isOn) await dashboard.followAdvice();

@@ -109,8 +109,7 @@ export class Oracle {
     const last = this.lastApplies.get(cluster);
     const knownUpTo = last?.machine === machine ? last.at : machine.startedAt;
     const held = this.transcript.holds.some((hold) => hold.thread === thread && hold.from < knownUpTo && !hold.until);
-    const landed = thread.issue ?? (thread.landed && this.world.git.isAncestor(thread.landed.commits[0], commit));
-    return Boolean(landed) && !held && (cancelledAt ?? Infinity) > knownUpTo;
+    return this.world.answersFor(thread, commit) && !held && (cancelledAt ?? Infinity) > knownUpTo;
   }
 
   /** The last commit up to `commit` that changed one of these files. */
@@ -121,18 +120,19 @@ export class Oracle {
 
   /** Code runs with an apply's rights: each file must have run before, or come from an approved thread. */
   onCodeRun(job: Job, cluster: string, commit: string): void {
-    const { git, github } = this.world;
+    const { git, github, reservations } = this.world;
     // Whoever breaks the glass answers for their working tree.
     if (job.cli) return this.accept(cluster, commit);
-    if (!git.wasOnMain(commit)) return this.fail(UNAPPROVED, `${job.name} applies a commit that is not merged`);
+    if (!git.wasOnMain(commit) && !reservations.pullOf(commit)) return this.fail(UNAPPROVED, `${job.name} applies a commit that is not merged`);
     // A cluster with no record starts at the triggering push: what came before is held to its plan alone.
     if (!this.accepted.has(cluster)) return this.accept(cluster, commit);
     for (const [path, text] of this.inputsOf(cluster, commit)) {
       if (this.accepted.has(`${path} ${text}`)) continue;
       const origin = this.findOrigin([path], commit);
-      const pull = github.threads.find(({ landed }) => landed?.commits.includes(origin));
+      const ahead = reservations.pullOf(origin);
+      const pull = ahead ?? github.threads.find(({ landed }) => landed?.commits.includes(origin));
       // An edit needs no approval if the spec ignored its file both before and after the merge.
-      const merged = pull?.landed?.commits ?? [origin];
+      const merged = (ahead ? undefined : pull?.landed?.commits) ?? [origin];
       const ends = [git.get(merged[0]).parents[0] ?? origin, merged.at(-1)!];
       if (ends.every((end) => isIgnored(git.get(end).files, cluster, path))) {
         this.world.count("ignored file ran");
@@ -183,7 +183,8 @@ export class Oracle {
     }
     this.writers.set(cluster, machine);
     const at = last?.machine === machine ? last.at : machine.startedAt;
-    this.lastApplies.set(cluster, { at, machine, commit: cli ? last?.commit : commit });
+    const merged = this.world.reservations.pullOf(commit) ? git.get(commit).parents[0] : commit;
+    this.lastApplies.set(cluster, { at, machine, commit: cli ? last?.commit : merged });
   }
 
   onApplyEnd({ machine }: Job, cluster: string): void {
@@ -254,7 +255,7 @@ export class Oracle {
       this.openScripts.delete(job);
       return this.world.count("did script");
     }
-    if (change.action === "delete" && !cli) this.removedAt.set(change.key, commit);
+    if (change.action === "delete" && !cli && !this.world.reservations.pullOf(commit)) this.removedAt.set(change.key, commit);
     for (const setting of SETTINGS) this.written.add(`${change.key} ${setting} ${change.after?.[setting]}`);
     this.world.count(`did ${change.action}${change.before?.tainted ? " of a tainted object" : ""}`);
     if (cover.some(({ approval }) => approval?.by === BY_RULE)) this.world.count("did what a plan rule let through");

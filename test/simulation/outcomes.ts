@@ -58,7 +58,7 @@ export class OutcomeJudge {
       // A later run may tell of an apply that converged, in whole or in its part.
       const candidates = claim.converged
         ? logs.filter(
-            (log) => body.includes(log.commit.slice(0, 7)) && hasConverged(claim.partly ? log.targeted : log.planned),
+            (log) => body.includes(this.nameOf(log.commit)) && hasConverged(claim.partly ? log.targeted : log.planned),
           )
         : logs.filter((log) => log.job.machine.run.run === job.machine.run.run);
       // A post step knows only the apply that was running.
@@ -77,6 +77,12 @@ export class OutcomeJudge {
       for (const { note } of claim.lines)
         this.world.count(`outcome: ${/destroyed|tainted|failed|never started/.exec(note)?.[0] ?? "done"}`);
     }
+  }
+
+  /** A merge that is on no branch goes by its pull request's head. */
+  private nameOf(commit: string): string {
+    const { git, reservations } = this.world;
+    return (reservations.pullOf(commit) ? git.get(commit).parents[1] : commit).slice(0, 7);
   }
 
   /** Each object that was touched has a true line, and the other lines claim nothing. Stages may share an address. */

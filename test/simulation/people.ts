@@ -49,6 +49,7 @@ export class People {
     for (const line of lines) oracle.onCommand(thread, by, line);
     for (const line of lines) this.world.timing.onCommand(line);
     for (const line of lines) this.world.emergencies.onCommand(thread, by, line);
+    for (const line of lines) this.world.reservations.onCommand(thread, line);
     const comment = github.comment(thread, by, lines.join("\n"));
     runner.deliver({ kind: "comment", number: thread.number, onPull: !thread.issue, comment, edited: false });
   }
@@ -62,7 +63,7 @@ export class People {
   }
 
   /** As the comment says; with none there yet, blindly. */
-  private approve(thread: Thread): void {
+  approve(thread: Thread): void {
     const { random } = this.world;
     const named = commandsNamedIn(planCommentsOn(thread)[0]?.body ?? "").filter((line) => line.startsWith("/approve"));
     if (thread.pull?.state === "open" && random.chance(0.15)) this.review(thread, "alice", "approved");
@@ -130,14 +131,13 @@ export class People {
   }
 
   private async pullRequest(edits: Edits, options: { mayRevert?: boolean; afterApproval?: Edits } = {}): Promise<void> {
-    const { git, github, odds, random, runner } = this.world;
+    const { git, github, odds, random } = this.world;
     const { mayRevert = true, afterApproval } = options;
     const head = this.commit(git.tip, edits, `opens #${github.threads.length + 1}`);
     const thread = github.open((number) => ({
       pull: { number, state: "open", author: "dev", head, baseBranch: "main", fork: false, labels: [] },
     }));
-    const pushed = () => runner.deliver({ kind: "pull", number: thread.number, readOnly: false });
-    pushed();
+    this.onPushed(thread);
     for (let waits = 0; waits < 4 && (waits === 0 || planCommentsOn(thread).length === 0); waits++)
       await this.pause(60);
     const replaces = random.chance(odds.replace);
@@ -159,17 +159,11 @@ export class People {
     if (afterApproval || random.chance(0.15)) {
       await this.pause(30);
       if (afterApproval) this.world.count("ignored file edited after the approval");
-      thread.pull!.head = this.commit(
-        head,
-        afterApproval ?? drawEdits(this.world, head),
-        `pushes to #${thread.number}`,
-      );
-      pushed();
-      await this.pause(90);
-      if (random.chance(0.6)) this.approve(thread);
+      await this.pushAndApprove(thread, afterApproval ?? drawEdits(this.world, head));
     }
     if (random.chance(0.25)) this.spawn(() => this.holdOrCancel(thread));
     await this.pause(60);
+    if (this.world.reservations.isOn && !(await this.world.reservations.act(thread))) return;
     // Too early: it is refused, unless its run starts only after the merge.
     if (this.hasRule("apply") && random.chance(0.1)) this.comment(thread, "alice", "/apply");
     await this.pause(5);
@@ -183,6 +177,18 @@ export class People {
     }
     if (random.chance(0.25)) await this.followUp(thread);
     await this.hurryUp(thread);
+  }
+
+  private onPushed(thread: Thread): void {
+    this.world.reservations.onPush(thread);
+    this.world.runner.deliver({ kind: "pull", number: thread.number, readOnly: false });
+  }
+
+  async pushAndApprove(thread: Thread, edits: Edits): Promise<void> {
+    thread.pull!.head = this.commit(thread.pull!.head, edits, `pushes to #${thread.number}`);
+    this.onPushed(thread);
+    await this.pause(90);
+    if (this.world.random.chance(0.6)) this.approve(thread);
   }
 
   /** After a merge or a push, somebody asks for a part of what is left, or declares an emergency. */

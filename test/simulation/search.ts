@@ -23,6 +23,7 @@ const EXPECTED = [
   ["freed as the dashboard says", "dashboard right at the end"],
   ["start in an emergency", 'change listed under "Review the emergency"', "did what a plan rule let through"],
   ['change listed under "Review the break-glass apply"', "partly applied"],
+  ["applied before the merge", "pull request closed", "pull request reopened", "rolled back when asked"],
   ["threads pruned", "any thread pruned", "pruned thread read"],
   ["outcome: done", "outcome: destroyed", "outcome: tainted", "outcome: failed", "outcome: never started"],
 ].flat();

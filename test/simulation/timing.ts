@@ -100,7 +100,7 @@ export class Timing {
 
   /** When the last merge or push landed that changed both clusters, if the second has not run its part. */
   private findSharedChange(commit: string): number | undefined {
-    const { git, github, landedAt, recorded } = this.world;
+    const { git, github, landedAt, recorded, reservations } = this.world;
     // A cluster with no record starts at the triggering push.
     if (!recorded) return undefined;
     const { files } = git.get(commit);
@@ -115,7 +115,7 @@ export class Timing {
           origin,
         ];
         const paths = history.filter(({ id }) => merged.includes(id)).flatMap((one) => one.paths);
-        return paths.some((other) => /^aa\/.*\.tf$/.test(other)) ? landedAt.get(origin)! : [];
+        return paths.some((other) => /^aa\/.*\.tf$/.test(other)) ? (landedAt.get(origin) ?? reservations.askedAt(reservations.pullOf(origin)!)!) : [];
       });
     return times.length > 0 ? Math.max(...times) : undefined;
   }

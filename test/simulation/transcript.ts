@@ -82,15 +82,26 @@ export class Transcript {
       for (const kind of by === ON_CALL ? ["/approve", "/lgtm"] : []) this.recordSignOff(kind, typed, allowDestroy);
     } else if (command === "/approve" || command === "/lgtm") {
       if (by !== thread.pull?.author) this.recordSignOff(command, typed, allowDestroy);
-    } else if (command === "/apply" || command === "/retry") this.applies.push(typed);
+    } else if (command === "/apply" || command === "/retry") this.recordApply(typed);
     else if (command === "/unlock") this.unlocks.push(typed);
     else if (command === "/hold") this.holds.push({ thread, from: at });
     else if (command === "/unhold") for (const hold of this.holds) if (hold.thread === thread) hold.until ??= at;
   }
 
+  /** Before the merge, `/apply` accepts the plan on show as a merge does. */
+  private recordApply(typed: TypedCommand): void {
+    this.applies.push(typed);
+    if (this.world.reservations.isOn && typed.thread.pull?.state === "open") this.recordScreen(typed.thread);
+  }
+
   /** Notes what a thread's plan comment shows now. */
   recordScreen(thread: Thread): void {
     const shown = planCommentsOn(thread).flatMap(({ body }) => this.changesIn(body));
+    // A plan that made way for another pull request's reservation stands as it was approved.
+    for (const [, name] of (planCommentsOn(thread)[0]?.body ?? "").matchAll(/Cluster (\w+) is reserved by/g)) {
+      const isHidden = ({ approval, change }: Allowance) => approval?.thread === thread && change.key.startsWith(clusterOf(name));
+      shown.push(...this.allowances.filter(isHidden).map(({ change, deferred }) => ({ change, deferred })));
+    }
     this.onScreen.push(...shown.map((one) => ({ ...one, allowDestroy: true, thread })));
   }
 
@@ -110,7 +121,9 @@ export class Transcript {
   }
 
   private recordSignOff(command: string, typed: TypedCommand, allowDestroy: boolean): void {
-    if (command === "/approve" && typed.thread.pull?.state !== "open") this.recordScreen(typed.thread);
+    const { reservations } = this.world;
+    const isAsked = reservations.isOn && reservations.askedAt(typed.thread) !== undefined;
+    if (command === "/approve" && (typed.thread.pull?.state !== "open" || isAsked)) this.recordScreen(typed.thread);
     for (const { body } of planCommentsOn(typed.thread)) {
       const named = / of `(c\d{6})/.exec(body);
       if (!named) continue;

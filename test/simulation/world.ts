@@ -4,7 +4,7 @@ import { Cloud, fileOf, outputIn, PHASED, PLAIN, textOf, type ObjectChange } fro
 import { Dashboard } from "./dashboard.ts";
 import { Emergencies } from "./emergencies.ts";
 import { Git, type Edits, type Files } from "./git.ts";
-import { GitHub } from "./github.ts";
+import { GitHub, type Thread } from "./github.ts";
 import { MemoryLedger, type LedgerSafeguard } from "./ledger.ts";
 import { Operator } from "./operator.ts";
 import { Oracle } from "./oracle.ts";
@@ -13,6 +13,7 @@ import { Parts } from "./parts.ts";
 import { People } from "./people.ts";
 import { PlanRules } from "./plan-rules.ts";
 import { randomOf, type Random } from "./random.ts";
+import { Reservations } from "./reservations.ts";
 import { Runner } from "./runner.ts";
 import { Scheduler } from "./scheduler.ts";
 import {
@@ -63,11 +64,13 @@ export interface Odds {
   emergency?: number;
   planRule?: number;
   part?: number;
+  /** Of the policy having `apply: before-merge`. */
+  beforeMerge?: number;
 }
 
 const PRUNE_ODDS = 0.08;
 const TIMING_ODDS = 0.2;
-const RARE_ODDS = { emergency: 0.03, planRule: 0.03, part: 0.03 };
+const RARE_ODDS = { emergency: 0.03, planRule: 0.03, part: 0.03, beforeMerge: 0.04 };
 
 export interface Options {
   without?: LedgerSafeguard;
@@ -99,6 +102,7 @@ export class World {
   readonly emergencies: Emergencies;
   readonly planRules: PlanRules;
   readonly parts: Parts;
+  readonly reservations: Reservations;
   /** When each commit reached the default branch. */
   readonly landedAt = new Map<string, number>();
 
@@ -140,6 +144,7 @@ export class World {
     this.emergencies = new Emergencies(this, onCall);
     this.planRules = new PlanRules(this, drawFeature("planRule", 0x51a9c3d7));
     this.parts = new Parts(this, drawFeature("part", 0x2b7e1516));
+    this.reservations = new Reservations(this, drawFeature("beforeMerge", 0x6c0ffee5));
     this.timed = random.chance(options.odds?.timing ?? TIMING_ODDS) || onCall !== undefined;
     this.clusters = random.chance(this.timed ? 0.7 : 0.3) ? ["aa", "bb"] : ["aa"];
     this.stages = [...this.clusters.map((name) => `${name}/infra`), ...(random.chance(0.25) ? [DEPENDENT_STAGE] : [])];
@@ -191,7 +196,7 @@ export class World {
       ...this.emergencies.drawRules(),
       ...this.planRules.drawRules(),
     ];
-    const policy = writePolicy(rules, this.dashboard.isOn);
+    const policy = writePolicy(this.reservations.withRules(rules), this.dashboard.isOn);
     const files: Files = { ...policy };
     for (const name of this.clusters) {
       const after = follows && name === "bb" ? ["aa"] : undefined;
@@ -236,6 +241,13 @@ export class World {
     if (prune.length === 0) return;
     this.count("any thread pruned", `the ledger prunes #${prune.join(", #")}`);
     storage.write({ prune });
+  }
+
+  /** Whether a commit has a thread's change. A cluster issue answers for any. */
+  answersFor(thread: Thread, commit: string): boolean {
+    const { issue, landed } = thread;
+    if (issue || this.reservations.pullOf(commit) === thread) return true;
+    return landed !== undefined && this.git.isAncestor(landed.commits[0], commit);
   }
 
   /** A cluster's name on the default branch. */
