@@ -48,7 +48,7 @@ outputs:
   report:
     description: The path of a JSON file with each cluster's result, changes, counts, error and thread.
   phase:
-    description: From mode `route`, what the jobs of the matrix do. `plan`, `apply`, or empty when there are none.
+    description: From mode `route`, what the jobs of the matrix do. `plan`, `apply`, `resume` when only `report` is needed, or empty when no job is.
   matrix:
     description: From mode `route`, the plans or the first wave of applies, as a JSON array of `{cluster, phase, environment, artifact}`.
   matrix-2:

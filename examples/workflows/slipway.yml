@@ -21,10 +21,10 @@ jobs:
     runs-on: ubuntu-latest
     permissions: { contents: write, pull-requests: write, issues: write, statuses: write, actions: read }
     env:
-      # No engine runs for a review, a merge queue, a closed pull request, a fork's own run or Dependabot's.
+      # No engine runs for a review, a merge queue, a fork's own run or Dependabot's.
       NEEDS_CLOUD: >-
         ${{ github.event_name != 'pull_request_review' && github.event_name != 'merge_group'
-        && github.event.action != 'closed' && github.event.sender.login != 'dependabot[bot]'
+        && github.event.sender.login != 'dependabot[bot]'
         && (github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository) }}
     steps:
       # Log in to your cloud here, with `if: env.NEEDS_CLOUD == 'true'`. For OIDC, add `id-token: write` above.

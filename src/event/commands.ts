@@ -25,10 +25,15 @@ export const COMMANDS = [
   {
     name: "apply",
     usage: "[CLUSTER…] [--skip-after] [--untaint ADDRESS]",
-    meaning: "Start or resume the apply of a merged pull request or a cluster issue",
+    meaning:
+      "Start or resume the apply of a merged pull request or a cluster issue, or where the policy says so, of an open one",
   },
   { name: "retry", usage: "[CLUSTER…] [--skip-after] [--untaint ADDRESS]", meaning: "The same as `apply`" },
-  { name: "unlock", usage: "CLUSTER", meaning: "Clear the locks that a killed run left behind" },
+  {
+    name: "unlock",
+    usage: "CLUSTER",
+    meaning: "Clear the locks that a killed run left behind, or else end a reservation",
+  },
   {
     name: "freeze",
     usage: "[CLUSTER…] [--for DURATION] REASON",

@@ -85,7 +85,7 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
     case "name-the-commit":
       return `Slipway cannot tell which commit you reviewed. If it was the latest, comment ${command("ok-to-test", refusal.head)}.`;
     case "not-merged":
-      return "This pull request is not merged. Slipway applies only what is on the default branch.";
+      return "This pull request is not merged. Slipway applies only what is on the default branch, unless the policy says `apply: before-merge` for the cluster.";
     case "fork":
       return "This pull request comes from a fork, so nothing of it is applied before the merge.";
     case "draft":

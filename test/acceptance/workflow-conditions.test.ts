@@ -54,7 +54,7 @@ test("chatter starts no job, and the documented login runs only where an engine 
     "a merge queue": [github.enqueue([opened.number]), "no login"],
     "a fork": [github.openPull({ c: "1" }, { by: "olga", fork: true }), "no login"],
     Dependabot: [github.openPull({ d: "1" }, { by: "dependabot[bot]" }), "no login"],
-    "a close": [github.close(opened.number), "no login"],
+    "a close": [github.close(opened.number), "login"],
     "a push": [github.push({ e: "1" }), "login"],
     "a schedule": [github.schedule(), "login"],
   };

@@ -56,9 +56,7 @@ export class Emergencies {
   onStart({ machine }: Job, cluster: string, commit: string): boolean {
     const inForce = this.declared.filter(
       ({ thread, usedBy, ...one }) =>
-        one.cluster === cluster &&
-        this.world.answersFor(thread, commit) &&
-        (!usedBy || usedBy.hadFault),
+        one.cluster === cluster && this.world.answersFor(thread, commit) && (!usedBy || usedBy.hadFault),
     );
     for (const one of inForce) if (one.at < machine.startedAt) one.usedBy = machine;
     return inForce.length > 0;

@@ -34,7 +34,10 @@ export class FleetRun {
       if (!dispatch || random.chance(0.25)) return void (await this.start(resume));
       // "Re-run failed jobs", or one job that passed. Both keep the route, and run the report again.
       this.world.count("fleet job run again");
-      await this.runMatrices(dispatch, failed.length > 0 || dispatch.jobs.length === 0 ? failed : [random.pick(dispatch.jobs)]);
+      await this.runMatrices(
+        dispatch,
+        failed.length > 0 || dispatch.jobs.length === 0 ? failed : [random.pick(dispatch.jobs)],
+      );
     };
   }
 

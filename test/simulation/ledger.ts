@@ -177,7 +177,8 @@ export function describeRecord(record: ClusterRecord | undefined): string {
   const flags = [
     converged && `at ${converged.commit.slice(0, 7)}`,
     lock && `locked by ${lock.token}`,
-    record.reservation && `reserved by #${record.reservation.pull} (${record.reservation.ending?.why ?? record.reservation.state})`,
+    record.reservation &&
+      `reserved by #${record.reservation.pull} (${record.reservation.ending?.why ?? record.reservation.state})`,
     record.unmerged && `ahead by #${record.unmerged.pulls.join(", #")}`,
     inFlight && "in flight",
     unfinished && "unfinished",

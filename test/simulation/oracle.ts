@@ -123,7 +123,8 @@ export class Oracle {
     const { git, github, reservations } = this.world;
     // Whoever breaks the glass answers for their working tree.
     if (job.cli) return this.accept(cluster, commit);
-    if (!git.wasOnMain(commit) && !reservations.pullOf(commit)) return this.fail(UNAPPROVED, `${job.name} applies a commit that is not merged`);
+    if (!git.wasOnMain(commit) && !reservations.pullOf(commit))
+      return this.fail(UNAPPROVED, `${job.name} applies a commit that is not merged`);
     // A cluster with no record starts at the triggering push: what came before is held to its plan alone.
     if (!this.accepted.has(cluster)) return this.accept(cluster, commit);
     for (const [path, text] of this.inputsOf(cluster, commit)) {
@@ -255,7 +256,8 @@ export class Oracle {
       this.openScripts.delete(job);
       return this.world.count("did script");
     }
-    if (change.action === "delete" && !cli && !this.world.reservations.pullOf(commit)) this.removedAt.set(change.key, commit);
+    if (change.action === "delete" && !cli && !this.world.reservations.pullOf(commit))
+      this.removedAt.set(change.key, commit);
     for (const setting of SETTINGS) this.written.add(`${change.key} ${setting} ${change.after?.[setting]}`);
     this.world.count(`did ${change.action}${change.before?.tainted ? " of a tainted object" : ""}`);
     if (cover.some(({ approval }) => approval?.by === BY_RULE)) this.world.count("did what a plan rule let through");

@@ -140,7 +140,9 @@ export class Reservations {
     const { key, before } = change;
     const left = this.ahead.get(key);
     if (!left || cli || left.thread === this.pullOf(commit) || left.thread.pull!.state === "merged") return;
-    const wasOnMainToo = [...git.main, ...git.dropped].some((id) => this.filesOf(key, id) === this.filesOf(key, left.commit));
+    const wasOnMainToo = [...git.main, ...git.dropped].some(
+      (id) => this.filesOf(key, id) === this.filesOf(key, left.commit),
+    );
     if (wasOnMainToo || JSON.stringify(before) !== left.live) return;
     const asks = ({ thread, line, at }) =>
       line.includes("--emergency") || (thread.issue && line.startsWith("/approve") && at > left.at);
@@ -200,7 +202,10 @@ export class Reservations {
       const [base, applied] = holder?.thread === thread ? git.get(holder.commit).parents : [];
       const differing = applied && Object.keys(editsBetween(git.get(applied).files, git.get(head).files));
       const isInput = (path: string) => path.startsWith(cluster) && !path.endsWith("hook.tf");
-      if (!differing || differing.some((path) => isInput(path) && git.get(head).files[path] !== git.get(base).files[path]))
+      if (
+        !differing ||
+        differing.some((path) => isInput(path) && git.get(head).files[path] !== git.get(base).files[path])
+      )
         throw new Violation(GATE, `#${number} is green, and ${cluster} does not have its edits`);
       this.world.count("green after its apply");
     }

@@ -184,11 +184,15 @@ vi.mock(import("../../src/state/reservation.ts"), async (original) => {
   const real = await original();
   return {
     ...real,
-    findOtherHolder: (...all) => (sabotage.fault === "reservations that hold nobody off" ? undefined : real.findOtherHolder(...all)),
-    isTargetApplied: (record) => sabotage.fault === "a target that counts as applied at once" || real.isTargetApplied(record),
+    findOtherHolder: (...all) =>
+      sabotage.fault === "reservations that hold nobody off" ? undefined : real.findOtherHolder(...all),
+    isTargetApplied: (record) =>
+      sabotage.fault === "a target that counts as applied at once" || real.isTargetApplied(record),
     endReservation(record, end) {
       const ended = real.endReservation(record, end);
-      return sabotage.fault === "what a closed pull request applied forgotten" ? { ...ended, unmerged: undefined } : ended;
+      return sabotage.fault === "what a closed pull request applied forgotten"
+        ? { ...ended, unmerged: undefined }
+        : ended;
     },
   };
 });
@@ -271,10 +275,22 @@ test.each<Options & { fault: string; check: string }>([
   },
   { fault: "an override's changes left untold", check: "overrides are reviewed", odds: ON_CALL },
   { fault: "a plan rule that matches every plan", check: "nothing unapproved", odds: { ...CALM, planRule: 1 } },
-  { fault: "nobody asking whether a holder is open", check: "no reservation outlives its pull request", odds: RESERVING },
-  { fault: "reservations that hold nobody off", check: "nothing else is applied while it is reserved", odds: RESERVING },
+  {
+    fault: "nobody asking whether a holder is open",
+    check: "no reservation outlives its pull request",
+    odds: RESERVING,
+  },
+  {
+    fault: "reservations that hold nobody off",
+    check: "nothing else is applied while it is reserved",
+    odds: RESERVING,
+  },
   { fault: "what a closed pull request applied forgotten", check: "nothing is rolled back unasked", odds: RESERVING },
-  { fault: "a target that counts as applied at once", check: "the gate waits for the apply", odds: { ...RESERVING, rejectJob: 0.5, fleet: 1 } },
+  {
+    fault: "a target that counts as applied at once",
+    check: "the gate waits for the apply",
+    odds: { ...RESERVING, rejectJob: 0.5, fleet: 1 },
+  },
   { fault: "a destruction left untold", check: "outcomes are true", odds: FAILING },
   {
     fault: "parked clusters left out of sight",

@@ -115,7 +115,9 @@ export class Timing {
           origin,
         ];
         const paths = history.filter(({ id }) => merged.includes(id)).flatMap((one) => one.paths);
-        return paths.some((other) => /^aa\/.*\.tf$/.test(other)) ? (landedAt.get(origin) ?? reservations.askedAt(reservations.pullOf(origin)!)!) : [];
+        return paths.some((other) => /^aa\/.*\.tf$/.test(other))
+          ? (landedAt.get(origin) ?? reservations.askedAt(reservations.pullOf(origin)!)!)
+          : [];
       });
     return times.length > 0 ? Math.max(...times) : undefined;
   }

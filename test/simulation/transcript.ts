@@ -99,7 +99,8 @@ export class Transcript {
     const shown = planCommentsOn(thread).flatMap(({ body }) => this.changesIn(body));
     // A plan that made way for another pull request's reservation stands as it was approved.
     for (const [, name] of (planCommentsOn(thread)[0]?.body ?? "").matchAll(/Cluster (\w+) is reserved by/g)) {
-      const isHidden = ({ approval, change }: Allowance) => approval?.thread === thread && change.key.startsWith(clusterOf(name));
+      const isHidden = ({ approval, change }: Allowance) =>
+        approval?.thread === thread && change.key.startsWith(clusterOf(name));
       shown.push(...this.allowances.filter(isHidden).map(({ change, deferred }) => ({ change, deferred })));
     }
     this.onScreen.push(...shown.map((one) => ({ ...one, allowDestroy: true, thread })));

@@ -14,7 +14,7 @@ export interface AtlantisProject {
 
 /** What takes the place of a key that a spec cannot hold. */
 const INSTEAD: Record<string, string> = {
-  automerge: "Use GitHub's auto-merge: Slipway applies after the merge.",
+  automerge: "Use GitHub's auto-merge: Slipway applies after the merge, unless the policy says `apply: before-merge`.",
   parallel_plan: "See the action's input `parallel`.",
   parallel_apply: "See the action's input `parallel`.",
   delete_source_branch_on_merge: "It is a setting of the repository on GitHub.",
