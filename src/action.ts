@@ -14,4 +14,11 @@ function readEvent(): PrefilterEvent {
 }
 
 if (isIgnorableComment(process.env.GITHUB_EVENT_NAME, readEvent())) setEmptyReport();
-else await (await import("./action/main.ts")).runAction();
+else {
+  const early = (await import("./action/early-fetch.ts")).fetchEarly();
+  // The code is loaded in two halves, each while a request is on its way.
+  await early?.commitsAsked();
+  await import("./action/context.ts");
+  await early?.filesAsked();
+  await (await import("./action/main.ts")).runAction(early?.opened);
+}

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { createEngineOpener } from "../engines/open.ts";
 import { parseTrigger, type Trigger } from "../event/trigger.ts";
 import type { ActionContext } from "../flows/action-context.ts";
@@ -12,21 +11,11 @@ import type { Host } from "../model/host.ts";
 import { progressLine } from "../report/terminal.ts";
 import { systemClock as clock } from "../system/clock.ts";
 import { systemDisk } from "../system/disk.ts";
-import { openRemoteRepo } from "../system/git/remote.ts";
-import { connectServer } from "../system/git/server.ts";
 import { createSecrets } from "../system/secrets.ts";
-import { systemShell } from "../system/shell.ts";
 import { listWebhookSecrets } from "../system/webhook.ts";
 import type { ActionInputs } from "./inputs.ts";
-import { createLogin } from "./login.ts";
+import { jobFolders, openJobRemote } from "./job-remote.ts";
 import { openNotifier } from "./notifier.ts";
-import { withoutActionVariables } from "./own-variables.ts";
-
-/** The same folders in every run, because paths inside them can end up in an engine's state. */
-export function jobFolders({ temp }: WorkflowJob) {
-  const home = join(temp, "slipway");
-  return { git: home, children: join(home, "children"), scratch: join(home, "scratch") };
-}
 
 /** Builds the adapters for GitHub and this machine. `jobId` distinguishes this job from the others of its run. */
 export async function createActionContext(
@@ -34,14 +23,11 @@ export async function createActionContext(
   inputs: ActionInputs,
   jobId: string,
   signal: AbortSignal,
+  { login, env, shell, remote, repo, ledgerRemote } = openJobRemote(job, inputs),
 ): Promise<{ context: ActionContext; trigger: Trigger }> {
   const { hashKey, notifyUrl } = inputs;
   const webhookSecrets = notifyUrl === undefined ? [] : listWebhookSecrets(notifyUrl);
-  const login = createLogin(job, inputs, process.env, clock);
   const { token } = login;
-  const folders = jobFolders(job);
-  const env = withoutActionVariables(process.env);
-  const shell = systemShell({ env, dir: folders.children, withheld: [...login.withheld, hashKey ?? ""] });
   const host: Host = {
     shell,
     disk: systemDisk,
@@ -55,7 +41,7 @@ export async function createActionContext(
       return secrets;
     },
     disposable: true,
-    scratch: folders.scratch,
+    scratch: jobFolders(job).scratch,
     signal,
     deadline: inputs.deadlineMs === undefined ? undefined : clock.now() + inputs.deadlineMs,
     onProgress: (progress) => runner.log(progressLine(progress)),
@@ -65,14 +51,11 @@ export async function createActionContext(
   const branch = await forge.defaultBranch();
   const trigger = parseTrigger(job.event.name, job.event.payload, branch);
   const push = trigger.kind === "push" ? trigger.push : undefined;
-  const connection = { url: job.cloneUrl, token, env: shell.env };
-  const remote = { ...connection, server: connectServer(connection), dir: folders.git, clock };
-  const repo = openRemoteRepo(remote);
   const context: ActionContext = {
     host,
     forge,
     repo,
-    ledger: batchedLedger(branchLedger(remote)),
+    ledger: batchedLedger(branchLedger(remote, ledgerRemote)),
     origins: createOriginFinder({ repo, forge, clock, branch, push }),
     branch,
     run: job.run,

@@ -1,7 +1,8 @@
 // Whom the action is on GitHub: a GitHub App, or the holder of `github-token`.
-import { createTokenMinter, type AppPermissions } from "../github/app-installation.ts";
+import type { AppPermissions } from "../github/app-installation.ts";
 import { createAppToken } from "../github/app-token.ts";
 import type { WorkflowJob } from "../github/runner.ts";
+import { memoizeAsyncFunction } from "../lib/memoize.ts";
 import type { Clock } from "../model/clock.ts";
 import type { GitHubToken } from "../model/github-token.ts";
 import type { Secrets } from "../model/secrets.ts";
@@ -40,9 +41,11 @@ export function createLogin(job: WorkflowJob, { token, app, mode }: ActionInputs
   if (!app) return login;
 
   const needs = mode === "run" ? FLEET_JOB_NEEDS : APP_NEEDS;
-  const mint = createTokenMinter({ ...job, app: { id: app.id, privateKey: app.key.pem }, needs, env, clock });
+  const options = { ...job, app: { id: app.id, privateKey: app.key.pem }, needs, env, clock };
+  // It brings the API's client, which git's first requests need not wait for when there is no App.
+  const loadMinter = memoizeAsyncFunction(async () => (await import("../github/app-installation.ts")).createTokenMinter(options));
   async function mintAndHide() {
-    const minted = await mint();
+    const minted = await (await loadMinter())();
     hidden.push(minted.token);
     for (const secrets of redactors) secrets.add(minted.token);
     return minted;

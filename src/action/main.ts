@@ -3,7 +3,6 @@ import { join, resolve } from "node:path";
 import type { PrefilterEvent } from "../event/prefilter.ts";
 import { mightContainCommand } from "../event/parse.ts";
 import type { Trigger } from "../event/trigger.ts";
-import { isWithoutSecrets } from "../event/without-secrets.ts";
 import type { ActionContext } from "../flows/action-context.ts";
 import { reportFleet, routeFleet, type FleetReport } from "../flows/fleet/modes.ts";
 import { readResume } from "../flows/fleet/resume.ts";
@@ -16,25 +15,27 @@ import { findingsOf } from "../model/problem.ts";
 import { findingsSummary } from "../report/findings-summary.ts";
 import { listenForCancel } from "../system/signals.ts";
 import { createActionContext } from "./context.ts";
-import { readActionInputs, type ActionInputs } from "./inputs.ts";
+import type { ActionInputs } from "./inputs.ts";
+import { readJobInputs } from "./job-inputs.ts";
+import type { JobRemote } from "./job-remote.ts";
 import { finishStep } from "./outputs.ts";
 import { setEmptyReport } from "./report-file.ts";
 
 /** As the saved state `gate`, in place of a commit: the one that the event is about. */
 export const GATE_OF_EVENT = "event";
 
-export async function runAction(): Promise<void> {
+export async function runAction(opened?: JobRemote): Promise<void> {
   let trigger: Trigger | undefined;
   let context: ActionContext | undefined;
   try {
-    const job = await readWorkflowJob(process.env);
+    const job = readWorkflowJob(process.env);
     if (hasNoCommand(job)) {
       setEmptyReport();
       return;
     }
     const signal = listenForCancel(() => runner.log("Cancelled. Waiting for the engines to stop."));
     const inputs = readJobInputs(job);
-    ({ context, trigger } = await createActionContext(job, inputs, randomUUID(), signal));
+    ({ context, trigger } = await createActionContext(job, inputs, randomUUID(), signal, opened));
     // If this step fails or is killed, the post step sets the status. A fleet's `report` does that for its `run` jobs.
     if ("number" in trigger && inputs.mode !== "run") runner.save("gate", GATE_OF_EVENT);
     const onPlanning = (commit: string) => runner.save("gate", commit);
@@ -59,10 +60,6 @@ export async function runAction(): Promise<void> {
     }
   }
   if (context) await finishNotices(context);
-}
-
-export function readJobInputs({ event }: WorkflowJob): ActionInputs {
-  return readActionInputs(runner.input, process.env, isWithoutSecrets(event, process.env.GITHUB_ACTOR));
 }
 
 function runMode(

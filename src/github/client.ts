@@ -1,11 +1,10 @@
 import { Octokit } from "@octokit/rest";
-import { Response, type RequestInit } from "undici";
 import type { Clock } from "../model/clock.ts";
 import { httpTokenFault, withToken, type GitHubToken } from "../model/github-token.ts";
 import { Problem } from "../model/problem.ts";
-import { createFetch, type Fetch } from "../system/fetch.ts";
+import { createWebClient, readReplyText, type SendRequest, type WebRequest } from "../system/http.ts";
 import type { ProxyEnv } from "../system/proxy.ts";
-import { withConditionalReads, type ApiRequest } from "./conditional.ts";
+import { withConditionalReads, type ApiReply } from "./conditional.ts";
 import { toUserError, parseHttpFailure, isTransient, rateLimitWait } from "./errors.ts";
 
 const API_VERSION = "2022-11-28";
@@ -45,20 +44,21 @@ export class GitHubClient {
 
   constructor({ token, apiUrl, clock, env = {}, log, onServerTime }: ClientOptions) {
     const quiet = () => undefined;
-    const fetch = createFetch(env);
-    const sendWith = (url: string, request: ApiRequest) => async (secret: string) => {
+    const sendRequest = createWebClient(env);
+    const sendWith = (url: string, request: WebRequest) => async (secret: string) => {
       const headers = { ...request.headers, authorization: `Bearer ${secret}` };
-      const response = await fetchFullBody(fetch, url, { ...request, headers }, clock);
+      const response = await fetchFullBody(sendRequest, url, { ...request, headers }, clock);
       const time = Date.parse(response.headers.get("date") ?? "");
       if (time) onServerTime?.(time);
       return response;
     };
+    const send = withConditionalReads((url, request) => withToken(token, sendWith(url, request), httpTokenFault));
     const octokit = new Octokit({
       baseUrl: apiUrl.replace(/\/+$/, ""),
       userAgent: "slipway",
       log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
       request: {
-        fetch: withConditionalReads((url, request) => withToken(token, sendWith(url, request), httpTokenFault)),
+        fetch: async (url: string, request: WebRequest) => toResponse(url, await send(url, request)),
       },
     });
     octokit.hook.before("request", ({ headers }) => {
@@ -118,17 +118,24 @@ export class GitHubClient {
 }
 
 /** Octokit treats a truncated or non-JSON body as a success. This makes it fail, like a lost connection. */
-async function fetchFullBody(fetch: Fetch, url: string, init: RequestInit, clock: Clock): Promise<Response> {
+async function fetchFullBody(send: SendRequest, url: string, init: WebRequest, clock: Clock): Promise<ApiReply> {
   const timeout = new AbortController();
   const cancel = clock.after(RESPONSE_TIMEOUT_MS, () => timeout.abort(new Error("the request timed out")));
   try {
-    const response = await fetch(url, { ...init, signal: timeout.signal });
-    const text = await response.text();
-    if (response.ok && response.status !== 204) assertJson(text);
-    return new Response(text === "" ? null : text, response);
+    const reply = await send(url, { ...init, signal: timeout.signal });
+    const { status, headers } = reply;
+    const text = await readReplyText(reply);
+    if (status < 300 && status !== 204) assertJson(text);
+    return { status, headers, text };
   } finally {
     cancel();
   }
+}
+
+/** As much of a `Response` as Octokit reads. The real class would load all of `fetch`. */
+function toResponse(url: string, { status, headers, text }: ApiReply) {
+  const arrayBuffer = () => Promise.resolve(new TextEncoder().encode(text).buffer);
+  return { url, status, headers, text: () => Promise.resolve(text), arrayBuffer };
 }
 
 function assertJson(text: string): void {

@@ -1,9 +1,10 @@
-import { Response, type RequestInit } from "undici";
+import type { WebReply, WebRequest } from "../system/http.ts";
 
-/** A request as Octokit hands it to `fetch`. */
-export type ApiRequest = Omit<RequestInit, "headers"> & { headers: Record<string, string> };
+export interface ApiReply extends Pick<WebReply, "status" | "headers"> {
+  text: string;
+}
 
-type Send = (url: string, request: ApiRequest) => Promise<Response>;
+type Send = (url: string, request: WebRequest) => Promise<ApiReply>;
 
 /** Enough for the threads of one run, with their pages. */
 const MAX_REMEMBERED = 200;
@@ -13,27 +14,26 @@ const MAX_REMEMBERED = 200;
  * does not count against the rate limit.
  */
 export function withConditionalReads(send: Send): Send {
-  const answers = new Map<string, { etag: string; body: string; headers: Response["headers"] }>();
+  const answers = new Map<string, { etag: string; reply: ApiReply }>();
   return async (url, request) => {
     if (request.method !== "GET") return send(url, request);
     const known = answers.get(url);
     const condition = known && { "if-none-match": known.etag };
     const response = await send(url, { ...request, headers: { ...request.headers, ...condition } });
-    if (known && response.status === 304) return new Response(known.body, { headers: known.headers });
+    if (known && response.status === 304) return known.reply;
     answers.delete(url);
     const etag = response.headers.get("etag");
     if (response.status !== 200 || !etag) return response;
-    const body = await response.text();
-    if (!isFullLastPage(url, response, body)) answers.set(url, { etag, body, headers: response.headers });
+    if (!isFullLastPage(url, response)) answers.set(url, { etag, reply: response });
     for (const oldest of answers.keys()) if (answers.size > MAX_REMEMBERED) answers.delete(oldest);
-    return new Response(body, response);
+    return response;
   };
 }
 
 /** An ETag covers only its page's body. This one stays the same when a new item, such as a hold, starts the next page. */
-function isFullLastPage(url: string, { headers }: Response, body: string): boolean {
+function isFullLastPage(url: string, { headers, text }: ApiReply): boolean {
   const size = new URL(url).searchParams.get("per_page");
   if (size === null || headers.get("link")?.includes('rel="next"')) return false;
-  const items: unknown = JSON.parse(body);
+  const items: unknown = JSON.parse(text);
   return Array.isArray(items) && items.length >= Number(size);
 }

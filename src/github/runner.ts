@@ -22,7 +22,7 @@ export interface WorkflowJob {
   temp: string;
 }
 
-export async function readWorkflowJob(env: NodeJS.ProcessEnv): Promise<WorkflowJob> {
+export function readWorkflowJob(env: NodeJS.ProcessEnv): WorkflowJob {
   const missing = ["GITHUB_EVENT_NAME", "GITHUB_EVENT_PATH", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"].filter(
     (name) => !env[name],
   );
@@ -33,18 +33,16 @@ export async function readWorkflowJob(env: NodeJS.ProcessEnv): Promise<WorkflowJ
     });
   }
   const payload = readEventPayload(env.GITHUB_EVENT_PATH ?? "");
-  // Imported late: it reads the event file on load, and would crash on one that the checks above reject.
-  const { context } = await import("@actions/github");
-  const { owner, repo } = context.repo;
-  const repoUrl = `${context.serverUrl.replace(/\/$/, "")}/${owner}/${repo}`;
-  const run = { run: context.runId, attempt: context.runAttempt || 1 };
+  const [owner = "", repo = ""] = env.GITHUB_REPOSITORY?.split("/") ?? [];
+  const repoUrl = `${(env.GITHUB_SERVER_URL ?? "https://github.com").replace(/\/$/, "")}/${owner}/${repo}`;
+  const run = { run: parseInt(env.GITHUB_RUN_ID ?? ""), attempt: parseInt(env.GITHUB_RUN_ATTEMPT ?? "") || 1 };
   const defaultBranch = payload.repository?.default_branch;
   return {
-    event: { name: context.eventName, payload },
+    event: { name: env.GITHUB_EVENT_NAME ?? "", payload },
     owner,
     repo,
     defaultBranch: typeof defaultBranch === "string" ? defaultBranch : undefined,
-    apiUrl: context.apiUrl,
+    apiUrl: env.GITHUB_API_URL ?? "https://api.github.com",
     repoUrl,
     cloneUrl: `${repoUrl}.git`,
     run,

@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { resolve } from "node:path";
 import pLimit from "p-limit";
 import { LEDGER_BRANCH } from "../model/branches.ts";
 import type { Decide, Ledger } from "../model/ledger.ts";
 import { Problem } from "../model/problem.ts";
 import { explainRefusedPush } from "../model/push-refusal.ts";
 import type { TreeEntry } from "../model/repo.ts";
-import { openStore, type GitStore } from "../system/git/store.ts";
-import { createGitTransport, type RemoteOptions } from "../system/git/transport.ts";
+import type { GitStore } from "../system/git/store.ts";
+import type { RemoteOptions } from "../system/git/transport.ts";
 import { blobId, listFiles } from "../system/git/tree.ts";
 import { writeCommit } from "../system/git/write-commit.ts";
 import { PrunedThreads } from "./pruned-threads.ts";
+import { openLedgerRemote } from "./remote.ts";
 import { clusterNameAt, type LedgerFiles } from "./schema.ts";
 import { decideOn, openSnapshot, type FileEdits, type StoredSnapshot } from "./snapshot.ts";
 
@@ -27,11 +27,9 @@ interface LedgerAtCommit {
   snapshot: StoredSnapshot;
 }
 
-/** The ledger on its branch at `url`, cached in `dir/ledger.git`. With no token, git uses the user's own credentials. */
-export function branchLedger(options: RemoteOptions): Ledger {
+/** The ledger on its branch at `url`. */
+export function branchLedger(options: RemoteOptions, { store, transport } = openLedgerRemote(options)): Ledger {
   const { clock } = options;
-  const store = openStore(resolve(options.dir, "ledger.git"), options.env);
-  const transport = createGitTransport(store, { ...options, personal: !options.token });
   const blobTexts = new Map<string, string>();
   const serially = pLimit(1);
   const pruned = new PrunedThreads(async (commit) =>

@@ -1,5 +1,7 @@
-import { createActionContext, jobFolders } from "../action/context.ts";
-import { GATE_OF_EVENT, readJobInputs } from "../action/main.ts";
+import { createActionContext } from "../action/context.ts";
+import { readJobInputs } from "../action/job-inputs.ts";
+import { jobFolders } from "../action/job-remote.ts";
+import { GATE_OF_EVENT } from "../action/main.ts";
 import { finishStep } from "../action/outputs.ts";
 import { runPostStep } from "../flows/default-branch/post-step.ts";
 import { finishNotices } from "../flows/notify/send-notices.ts";
@@ -12,7 +14,7 @@ import { stopOrphanedChildren } from "../system/children.ts";
 /** Cleans up after a main step that failed or was killed. `saved` is what that step saved. */
 export async function runPost(saved: { job?: string; gate?: string }): Promise<void> {
   try {
-    const job = await readWorkflowJob(process.env);
+    const job = readWorkflowJob(process.env);
     await stopOrphanedChildren(jobFolders(job).children);
     const inputs = { ...readJobInputs(job), deadlineMs: undefined };
     const { context, trigger } = await createActionContext(job, inputs, saved.job ?? "", new AbortController().signal);

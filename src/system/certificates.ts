@@ -1,7 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import tls from "node:tls";
+import type { SecureContext } from "node:tls";
+import { memoize } from "../lib/memoize.ts";
 import { unlessThrown } from "../lib/unless-thrown.ts";
+
+type CertificateEnv = Readonly<Record<string, string | undefined>>;
 
 /** Where Debian, Red Hat, SUSE, and Alpine and macOS keep the authorities that the machine trusts. */
 const SYSTEM_BUNDLES = [
@@ -12,12 +15,22 @@ const SYSTEM_BUNDLES = [
 ];
 
 /** Node's own authorities and the machine's. Node alone would not trust a private CA that the runner and git do. */
-export function trustedCertificates(env: Readonly<Record<string, string | undefined>>): string[] {
+export function trustedCertificates(env: CertificateEnv): string[] {
   const read = (file: string | undefined) => (file && unlessThrown(() => readFileSync(file, "utf8"))) || [];
   const [system = []] = SYSTEM_BUNDLES.flatMap(read);
   const inFolders = (env.SSL_CERT_DIR?.split(delimiter) ?? []).flatMap((dir) =>
     (unlessThrown(() => readdirSync(dir)) ?? []).map((name) => join(dir, name)),
   );
   const named = [env.SSL_CERT_FILE, ...inFolders, env.NODE_EXTRA_CA_CERTS].flatMap(read);
-  return [...new Set([tls.rootCertificates, system, named].flat())];
+  return [...new Set([process.getBuiltinModule("node:tls").rootCertificates, system, named].flat())];
+}
+
+const secureContexts = new Map<string, SecureContext>();
+
+/** For a connection to `url`. Parsing the certificates takes as long as a round trip, so all clients share the result. */
+export function tlsOptions({ protocol }: URL, env: CertificateEnv): { secureContext?: SecureContext } {
+  if (protocol !== "https:") return {};
+  const sources = JSON.stringify([env.SSL_CERT_FILE, env.SSL_CERT_DIR, env.NODE_EXTRA_CA_CERTS]);
+  const create = () => process.getBuiltinModule("node:tls").createSecureContext({ ca: trustedCertificates(env) });
+  return { secureContext: memoize(secureContexts, sources, create) };
 }

@@ -1,10 +1,9 @@
-// HTTP requests to GitHub and to download sites, through the machine's proxy and with its certificate authorities.
-import { createSecureContext, type SecureContext } from "node:tls";
+// HTTP requests that may be redirected or go through the machine's proxy, with its certificate authorities.
 import type Undici from "undici";
 import type { Dispatcher, RequestInit, Response } from "undici";
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import { Problem } from "../model/problem.ts";
-import { trustedCertificates } from "./certificates.ts";
+import { tlsOptions } from "./certificates.ts";
 import { findProxy, isLoopback, type ProxyEnv } from "./proxy.ts";
 
 const UNTRUSTED = /^(?:UNABLE_TO_(?:GET_ISSUER|VERIFY_LEAF)|SELF_SIGNED_CERT|DEPTH_ZERO_SELF_SIGNED|CERT_UNTRUSTED)/;
@@ -22,11 +21,7 @@ interface FetchOptions {
 
 export function createFetch(env: ProxyEnv, { directToLoopback = false, signal }: FetchOptions = {}): Fetch {
   const proxyOf = (url: URL) => (directToLoopback && isLoopback(url) ? undefined : findProxy(url, env));
-  let secureContext: SecureContext | undefined;
-  const tlsFor = ({ protocol }: URL) =>
-    protocol === "https:"
-      ? { signal, secureContext: (secureContext ??= createSecureContext({ ca: trustedCertificates(env) })) }
-      : { signal };
+  const tlsFor = (url: URL) => ({ signal, ...tlsOptions(url, env) });
 
   /** Asked for each host, so also for the one that a redirect leads to. */
   function connectTo({ Pool, ProxyAgent }: typeof Undici, origin: string | URL): Dispatcher {
@@ -47,11 +42,11 @@ export function createFetch(env: ProxyEnv, { directToLoopback = false, signal }:
 
   let dispatcher: Dispatcher | undefined;
   return async (url, init) => {
-    // It is slow to load, and most runs of the CLI make no request.
+    // It is slow to load, and most runs do without it.
     const undici = (await import("undici")).default;
     dispatcher ??= new undici.Agent({ factory: (origin) => connectTo(undici, origin) });
     return undici.fetch(url, { ...init, dispatcher }).catch((error: unknown) => {
-      throw explainFailure(error, new URL(url), proxyOf(new URL(url)));
+      throw explainNetworkFailure(error, new URL(url), proxyOf(new URL(url)));
     });
   };
 }
@@ -67,7 +62,7 @@ function parseProxy(proxy: string, { protocol }: URL): URL {
   });
 }
 
-function explainFailure(error: unknown, { host }: URL, proxy: string | undefined): Error {
+export function explainNetworkFailure(error: unknown, { host }: URL, proxy?: string): Error {
   let cause = error instanceof Error ? error : new Error(String(error));
   while (cause.cause instanceof Error) cause = cause.cause;
   if (cause instanceof Problem) return cause;

@@ -6,7 +6,7 @@ import { gitFailure, type GitExit } from "./run.ts";
 import type { GitStore } from "./store.ts";
 import type { GitTransport } from "./transport.ts";
 import { diffCommits, listBlobs, type PathChange } from "./tree-diff.ts";
-import { formatCommit } from "./write-commit.ts";
+import { formatCommit, writeObject } from "./write-commit.ts";
 
 /** The merge commit, including its date, depends only on its parents, so every machine computes the same ID. */
 export async function mergeCommits(
@@ -22,25 +22,40 @@ export async function mergeCommits(
       fix: "Rebase the branch onto its base.",
     });
   }
-  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", base, head];
+  // A branch that is up to date with its base merges to its own files.
+  const isAhead = forks.length === 1 && forks[0] === base;
+  const merged = isAhead ? { tree: await readTreeId(store, head) } : await mergeTrees(store, transport, forks, [base, head]);
+  if ("conflicts" in merged) return merged;
+
+  const times = await Promise.all([base, head].map((commit) => readCommitTime(store, commit)));
+  const parents = [...new Set([base, head])];
+  const commit = { ...merged, parents, message: `Merge ${head} into ${base}`, at: Math.max(...times) * 1000 };
+  return { commit: writeObject(store, "commit", formatCommit(commit)) };
+}
+
+async function mergeTrees(
+  store: GitStore,
+  transport: GitTransport,
+  forks: string[],
+  sides: string[],
+): Promise<{ tree: string } | { conflicts: string[] }> {
+  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides];
   let exit = await store.git.attempt(args);
   // Git stops at the first file that it needs and lacks. Most merges need none.
   if (!isDone(exit)) {
-    for await (const blobs of guessNeededBlobs(store, forks, [base, head])) {
+    for await (const blobs of guessNeededBlobs(store, forks, sides)) {
       await fetchMissingBlobs(store, transport, blobs);
       exit = await store.git.attempt(args);
       if (isDone(exit)) break;
     }
   }
-  const { code, stdout, stderr } = exit;
-  const [tree = "", ...conflicts] = splitFields(stdout);
-  if (!isDone(exit)) throw gitFailure(args, stderr);
-  if (code === 1) return { conflicts: [...new Set(conflicts.filter(Boolean))] };
+  const [tree = "", ...conflicts] = splitFields(exit.stdout);
+  if (!isDone(exit)) throw gitFailure(args, exit.stderr);
+  return exit.code === 1 ? { conflicts: [...new Set(conflicts.filter(Boolean))] } : { tree };
+}
 
-  const times = await Promise.all([base, head].map((commit) => readCommitTime(store, commit)));
-  const parents = [...new Set([base, head])];
-  const input = formatCommit({ tree, parents, message: `Merge ${head} into ${base}`, at: Math.max(...times) * 1000 });
-  return { commit: await store.git.text(["hash-object", "-t", "commit", "-w", "--stdin"], { input }) };
+async function readTreeId(store: GitStore, commit: string): Promise<string> {
+  return (await store.readObject(`${commit}^{commit}`)).toString("latin1", "tree ".length, "tree ".length + 40);
 }
 
 async function readCommitTime(store: GitStore, commit: string): Promise<number> {

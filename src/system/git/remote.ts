@@ -76,6 +76,8 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     if ("commit" in merged) {
       present.add(merged.commit);
       mergedInto.set(merged.commit, base);
+      // Whoever merges goes on to read the result, and meets any error then.
+      readTree(merged.commit).catch(() => undefined);
     }
     return merged;
   });

@@ -1,8 +1,7 @@
 // The three things that Slipway asks of a git server, each in one request (gitprotocol-v2, gitprotocol-pack).
 import { batched } from "./batch.ts";
-import type { ConnectionOptions } from "./connection.ts";
 import { DELIMITER, FLUSH, packet, readPackets, readSideband, textOf } from "./pkt-line.ts";
-import { connectSmartHttp } from "./smart-http.ts";
+import { connectSmartHttp, type SmartHttpOptions } from "./smart-http.ts";
 import { TransferFailure } from "./transfer-failure.ts";
 
 export interface PackRequest {
@@ -36,7 +35,7 @@ export interface GitServer {
 
 const NO_COMMIT = "0".repeat(40);
 
-export function connectServer(options: ConnectionOptions): GitServer {
+export function connectServer(options: SmartHttpOptions): GitServer {
   const http = connectSmartHttp(options);
   const refusedFilters = new Set<string | undefined>();
 

@@ -1,11 +1,10 @@
 // Git's smart HTTP (gitprotocol-http), on connections that stay open. Git's own client begins each fetch and each push
 // with a new connection, and with a request for what the server can do; before a push that lists every ref.
 import { gzipSync } from "node:zlib";
-import type { RequestInit, Response } from "undici";
 import { memoizeAsyncFunction } from "../../lib/memoize.ts";
 import { basicLogin, EXPIRED_TOKEN_FIX, httpTokenFault, withToken } from "../../model/github-token.ts";
 import { Problem } from "../../model/problem.ts";
-import { createFetch } from "../fetch.ts";
+import { createWebClient, readReplyText, type WebClientOptions, type WebReply, type WebRequest } from "../http.ts";
 import type { ConnectionOptions } from "./connection.ts";
 import { hasOwnNetworkSettings } from "./network-settings.ts";
 import { TransferFailure } from "./transfer-failure.ts";
@@ -18,15 +17,17 @@ export class NeedsGitClient extends Error {}
 /** Each call is one attempt. */
 export interface SmartHttp {
   isDirect: () => Promise<boolean>;
-  post<T>(service: Service, body: Buffer, read: (reply: AsyncIterable<Uint8Array>) => Promise<T>): Promise<T>;
+  post<T>(service: Service, body: Buffer, read: (reply: WebReply["body"]) => Promise<T>): Promise<T>;
   /** Whether the server lists what it can do for a fetch, and this is not among it. */
   lacks(capability: RegExp): Promise<boolean>;
 }
 
+export type SmartHttpOptions = ConnectionOptions & Pick<WebClientOptions, "onSent">;
+
 const GZIP_ABOVE_BYTES = 1024;
 
-export function connectSmartHttp({ url, token, env, personal }: ConnectionOptions): SmartHttp {
-  const fetch = createFetch(env);
+export function connectSmartHttp({ url, token, env, personal, onSent }: SmartHttpOptions): SmartHttp {
+  const sendRequest = createWebClient(env, { onSent });
   const isOutOfReach = memoizeAsyncFunction(
     async () => personal || !/^https?:/.test(url) || (await hasOwnNetworkSettings(env)),
   );
@@ -41,13 +42,13 @@ export function connectSmartHttp({ url, token, env, personal }: ConnectionOption
   async function send(
     service: Service,
     path: string,
-    init: RequestInit & { headers?: Record<string, string> },
-  ): Promise<Response> {
+    init: WebRequest,
+  ): Promise<WebReply> {
     const attempt = (secret?: string) => {
       const login = secret ? { authorization: basicLogin(secret) } : undefined;
       const headers = { ...init.headers, ...login, "git-protocol": "version=2", "user-agent": "git/slipway" };
       const address = `${url.replace(/\/$/, "")}/${path}`;
-      return fetch(address, { ...init, headers, redirect: "manual" }).catch((error: unknown) => {
+      return sendRequest(address, { ...init, headers, redirect: "manual" }).catch((error: unknown) => {
         // Git may know a proxy of another kind, or trust another authority.
         if (error instanceof Problem) leaveToGitIfUndecided(service);
         throw error;
@@ -60,8 +61,8 @@ export function connectSmartHttp({ url, token, env, personal }: ConnectionOption
 
   const readCapabilities = memoizeAsyncFunction(async () => {
     const response = await send("git-upload-pack", "info/refs?service=git-upload-pack", {});
-    const text = await response.text();
-    if (!response.ok || !text.endsWith("0000")) throw new Error("The server lists no capabilities.");
+    const text = await readReplyText(response);
+    if (response.status !== 200 || !text.endsWith("0000")) throw new Error("The server lists no capabilities.");
     return text;
   });
   const lacks = (capability: RegExp) =>
@@ -70,7 +71,7 @@ export function connectSmartHttp({ url, token, env, personal }: ConnectionOption
       () => false,
     );
 
-  async function request(service: Service, content: Buffer): Promise<Response> {
+  async function request(service: Service, content: Buffer): Promise<WebReply> {
     const zips = service === "git-upload-pack" && content.length > GZIP_ABOVE_BYTES;
     const accept = `application/x-${service}-result`;
     const headers = {
@@ -86,7 +87,7 @@ export function connectSmartHttp({ url, token, env, personal }: ConnectionOption
     const { status } = response;
     const type = response.headers.get("content-type") ?? "";
     if (status === 200 && type.startsWith(accept)) return response;
-    const text = await response.text();
+    const text = await readReplyText(response);
     const isExpected =
       status >= 500 || [408, 429].includes(status) || (status === 403 && service !== "git-upload-pack");
     if (!isExpected) leaveToGitIfUndecided(service);
@@ -101,7 +102,7 @@ export function connectSmartHttp({ url, token, env, personal }: ConnectionOption
       if (works.get(service) === false) throw new NeedsGitClient();
       try {
         const response = await request(service, content);
-        const result = await read((response.body ?? []) as AsyncIterable<Uint8Array>);
+        const result = await read(response.body).finally(() => response.discard());
         if (!works.has(service)) works.set(service, true);
         leaveToGitIfUndecided(service);
         return result;

@@ -34,12 +34,7 @@ export async function writeCommit(store: GitStore, commit: NewCommit): Promise<W
   const packed = new Map<string, Buffer>();
 
   function write(type: keyof typeof PACK_TYPES, content: Uint8Array): string {
-    const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
-    const id = createHash("sha1").update(object).digest("hex");
-    const [folder, draft] = [join(store.dir, "objects", id.slice(0, 2)), join(store.dir, `object-${randomUUID()}`)];
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(draft, deflateSync(object, { level: 1 }));
-    renameSync(draft, join(folder, id.slice(2)));
+    const id = writeObject(store, type, content);
     packed.set(id, Buffer.concat([packHeader(PACK_TYPES[type], content.length), deflateSync(content)]));
     return id;
   }
@@ -69,6 +64,17 @@ export async function writeCommit(store: GitStore, commit: NewCommit): Promise<W
   const tree = write("tree", formatFolder(await editFolder(base && `${base}^{tree}`, edits)));
   const id = write("commit", formatCommit({ tree, parents, message, at }));
   return { id, pack: toPack([...packed.values()]) };
+}
+
+/** Gives its ID. */
+export function writeObject(store: GitStore, type: keyof typeof PACK_TYPES, content: Uint8Array): string {
+  const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
+  const id = createHash("sha1").update(object).digest("hex");
+  const [folder, draft] = [join(store.dir, "objects", id.slice(0, 2)), join(store.dir, `object-${randomUUID()}`)];
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(draft, deflateSync(object, { level: 1 }));
+  renameSync(draft, join(folder, id.slice(2)));
+  return id;
 }
 
 export function formatCommit(commit: Pick<NewCommit, "parents" | "message" | "at"> & { tree: string }): Buffer {
