@@ -111,9 +111,9 @@ export class Timing {
       .filter((path) => /^bb\/.*\.tf$/.test(path) && isNew(path))
       .flatMap((path) => {
         const origin = history.findLast(({ paths }) => paths.includes(path))!.id;
-        const merged = github.threads.find(({ landed }) => landed?.commits.includes(origin))?.landed!.commits ?? [
-          origin,
-        ];
+        const landed = github.threads.find(({ landed }) => landed?.commits.includes(origin))?.landed!.commits;
+        // What a force-push has left of a rebase merge is commits like any others.
+        const merged = landed && git.isAncestor(landed.at(-1)!, commit) ? landed : [origin];
         const paths = history.filter(({ id }) => merged.includes(id)).flatMap((one) => one.paths);
         return paths.some((other) => /^aa\/.*\.tf$/.test(other))
           ? (landedAt.get(origin) ?? reservations.askedAt(reservations.pullOf(origin)!)!)

@@ -294,3 +294,15 @@ test("a reader's approval does not age while what it reads waits for a freeze", 
   await story.say(number, "bob", "/unfreeze");
   expect(ranges(story, ["dev", "prod", "edge"])).toEqual(["10.9", "10.9", "10.9"]);
 });
+
+test("an output that a direct push changed soaks before its reader follows", async () => {
+  const story = await startPlatform({}, byVarsFrom("dev", undefined, { spec: { after: ["network"] } }));
+  const { github } = story;
+  await story.run(github.push(policyOf({ clusters: "dev", soak: "1h" })));
+  await story.run(github.push(network("10.9")));
+  await story.say(story.record("network").issue, "bob", "/approve");
+  expect((await story.say(story.record("dev").issue, "bob", "/approve")).result).toBe("postponed");
+  github.advance(3700);
+  await story.run(github.schedule());
+  expect(ranges(story, ["dev"])).toEqual(["10.9"]);
+});

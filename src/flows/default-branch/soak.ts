@@ -23,12 +23,13 @@ export async function findSoakClusters(
     ...(carried.length > 0 ? [{ before: since, after: target.base }] : []),
   ];
   const threads = pulls.flatMap(({ threadRef }) => snapshot.thread(threadRef.number) ?? []);
+  const changedOutputs = snapshot.cluster(cluster.name)?.upstream?.map((change) => change.cluster) ?? [];
   const found: WaitFacts["soaksIn"] = [];
   for (const name of cluster.writtenAfter ?? cluster.after) {
     const digestAt = async (commit: string) =>
       (await readInputs(await repo.tree(commit), name, basisOf({ name }, snapshot))).digest;
     // A plan also shows what reaches a cluster through the outputs that it reads.
-    let isAffected = rewritten || threads.some((thread) => planFor(thread, name));
+    let isAffected = rewritten || threads.some((thread) => planFor(thread, name)) || changedOutputs.includes(name);
     for (const { before, after } of steps)
       isAffected ||= before === undefined || (await digestAt(before)) !== (await digestAt(after));
     if (!isAffected) continue;
