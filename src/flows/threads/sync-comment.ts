@@ -16,7 +16,7 @@ import { findPostponed } from "./find-postponed.ts";
 import { changeLabels, findLabelChange } from "./labels.ts";
 import { findOutdatedPlans } from "./outdated-plans.ts";
 import { fetchReviewContext } from "./review-context.ts";
-import { isOnShow, recordShown, recordWritten, writePlanComment, type CommentDraft } from "./write-plan-comment.ts";
+import { isOnShow, preparePlanComment, recordShown, recordWritten, type CommentDraft } from "./write-plan-comment.ts";
 
 /** A job summary may have 1 MiB. */
 const SUMMARY_LIMIT = 900_000;
@@ -59,9 +59,10 @@ export async function syncComment(
   let added: string[] = [];
   let written: string | undefined;
   let edited: Comment | undefined;
+  let maxAgeMs = JUST_READ_MS;
   const warnings: Finding[] = [];
   for (let round = 1; ; round++) {
-    const view = await viewThread(context, threadRef, await ledger.read(round === 1 ? JUST_READ_MS : 0), options);
+    const view = await viewThread(context, threadRef, await ledger.read(maxAgeMs), options);
     const { thread, governance, content } = view;
     const { gate, revision, applyStatus } = content;
     if (edited && markShown(thread, edited) !== thread) await recordShown(context, threadRef, edited);
@@ -90,17 +91,21 @@ export async function syncComment(
         old && (status.state === "success" ? showsOpenGate(old.body) : textDigest(old.body) === textDigest(draft.body));
       if (!isSame) await forge.setStatus(threadRef.head, status);
     }
-    const comment = draft && (await writePlanComment(context, threadRef, thread, draft, comments));
+    const writing = (draft && (await preparePlanComment(context, threadRef, thread, draft, comments)))?.();
     const setStatuses = async () => {
+      // The gate opens only on a plan that is on show.
+      if (status.state === "success") await writing;
       if (isOpen && threadRef.head) await forge.setStatus(threadRef.head, status);
       if (queued) await forge.setStatus(queued, status);
     };
-    const [shown, , changed] = await allInOrder([
-      comment && recordWritten(context, threadRef, thread, draft, comment),
-      setStatuses(),
-      changeLabels(context, { ...threadRef, labels }, labelChange),
-    ]);
+    const others = allInOrder([setStatuses(), changeLabels(context, { ...threadRef, labels }, labelChange)]);
+    await Promise.allSettled([writing, others]);
+    const comment = await writing;
+    const shown = comment && draft && (await recordWritten(context, threadRef, thread, draft, comment));
+    const [, changed] = await others;
     if (draft) edited = shown;
+    // A write to the ledger that came last has shown what it says now, as a read would.
+    maxAgeMs = comment && !shown ? Infinity : 0;
     labels = changed.labels;
     warnings.push(...changed.warnings);
     written = state;

@@ -35,14 +35,14 @@ export function isOnShow(thread: ThreadRecord, { body }: CommentDraft, comments:
   return old !== undefined && old.id === thread.comment && textDigest(old.body) === textDigest(body);
 }
 
-/** Gives the comment, unless it needed no writing. `recordWritten` must follow. */
-export async function writePlanComment(
+/** Notes the text, and gives the function that writes it, unless it needs no writing. `recordWritten` must follow. */
+export async function preparePlanComment(
   { forge, ledger }: ActionContext,
   threadRef: ThreadRef,
   thread: ThreadRecord,
   draft: CommentDraft,
   comments: Comment[],
-): Promise<Comment | undefined> {
+): Promise<(() => Promise<Comment>) | undefined> {
   const { number } = threadRef;
   const old = findPlanComment(comments, thread);
   const duplicates = comments.filter(
@@ -60,11 +60,13 @@ export async function writePlanComment(
     }));
   }
   const id = old?.id ?? thread.comment;
-  const edited = id === undefined ? undefined : await forge.editComment(id, draft.body);
-  return edited ?? forge.createComment(number, draft.body);
+  return async () => {
+    const edited = id === undefined ? undefined : await forge.editComment(id, draft.body);
+    return edited ?? forge.createComment(number, draft.body);
+  };
 }
 
-/** Gives the edited comment, if the ledger seemed to know already which plan it shows. */
+/** Gives the edited comment, if the ledger seemed to know already which plan it shows. Else it has just seen the ledger. */
 export async function recordWritten(
   { forge, ledger }: ActionContext,
   threadRef: ThreadRef,
