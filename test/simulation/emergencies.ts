@@ -75,7 +75,8 @@ export class Emergencies {
 
   checkReviews(): void {
     const issues = this.world.github.threads.filter(isReviewIssue).map(({ issue }) => issue!);
-    const markers = issues.map(({ body }) => /slipway:review \S+/.exec(body)?.[0]);
+    // One that was closed before its run could record it is opened anew.
+    const markers = issues.filter(({ open }) => open).map(({ body }) => /slipway:review \S+/.exec(body)?.[0]);
     if (new Set(markers).size < markers.length) throw new Violation(REVIEWED, "two issues ask for the same review");
     for (const { title, cluster, address } of this.toReview) {
       if (!issues.some((one) => one.title.startsWith(`${title} in ${cluster}`) && one.body.includes(` ${address}`)))

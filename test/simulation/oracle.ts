@@ -46,7 +46,7 @@ export class Oracle {
 
   /** A run on the default branch has said that the cluster matches, so it has a record from now on. */
   onAdopted(cluster: string): void {
-    this.accepted.add(cluster);
+    this.accept(cluster, this.world.git.main[0]);
   }
 
   private acceptFiles(cluster: string, commit: string): void {
