@@ -1,5 +1,6 @@
 // Bundles the three entries into dist/, or into the folder named by the first argument.
 import { chmod, readdir, readFile, rm } from "node:fs/promises";
+import { isBuiltin } from "node:module";
 import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
@@ -17,6 +18,19 @@ const withoutOidc = {
       path: join(resolveDir, path),
       sideEffects: false,
     })),
+};
+
+/** An `import` of one of Node's modules reads all its exports, and so loads those that Node would leave until used. */
+const builtinsByRequire = {
+  name: "builtins-by-require",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind }) =>
+      isBuiltin(path) && kind === "import-statement" ? { path, namespace: "builtin", sideEffects: false } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule("${path}");`,
+    }));
+  },
 };
 
 /** Large packages that a plan rarely needs, and what Slipway imports from each. */
@@ -80,7 +94,7 @@ await build({
   banner: {
     js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
   },
-  plugins: [withoutOidc, withoutUnusedEndpoints, loadedAtFirstUse],
+  plugins: [withoutOidc, withoutUnusedEndpoints, loadedAtFirstUse, builtinsByRequire],
   logLevel: "warning",
 });
 await chmod(`${outdir}/cli.js`, 0o755);

@@ -64,7 +64,7 @@ const DISPATCH_EVENT = z.object({ sender: user.optional() });
 
 export function parseTrigger(name: string, payload: unknown, defaultBranch: string): Trigger {
   const read = <T>(schema: z.ZodType<T>): T => {
-    const parsed = schema.safeParse(payload);
+    const parsed = schema.safeParse(payload, { jitless: true });
     if (parsed.success) return parsed.data;
     const fields = parsed.error.issues.map(({ path }) => path.join(".")).join(", ");
     throw new Problem({

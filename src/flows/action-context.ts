@@ -33,6 +33,8 @@ export interface ActionContext {
   /** How many finished threads are worth a pruning, in place of the default. */
   pruneBatch?: number;
   assetsParent?: string;
+  /** A plan's checkout is made meanwhile, and its engines wait for this. */
+  announced?: Promise<void>;
   /** Set with the input `notify-url`. */
   notifier?: Notifier;
   /** In a run of many clusters: gives the others a moment to get to the same kind of push, so that they share it. */

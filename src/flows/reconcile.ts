@@ -1,4 +1,5 @@
 import type { Trigger } from "../event/trigger.ts";
+import { allInOrder } from "../lib/all-in-order.ts";
 import { Problem } from "../model/problem.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { withDashboard } from "./dashboard/update-dashboard.ts";
@@ -8,6 +9,7 @@ import { findWaitingThreads } from "./default-branch/waiting-threads.ts";
 import { finishRound } from "./finish-round.ts";
 import { runWithDependants } from "./pull-request/plan-dependants.ts";
 import { updateOpenPulls } from "./reservation/update-pulls.ts";
+import { announcePlans } from "./pull-request/unfinished-gate.ts";
 import { route } from "./route.ts";
 import { addToTotals, newTotals, totalReport, type RunReport } from "./run-totals.ts";
 import { failedWork, runSideBySide, runWork } from "./run-work.ts";
@@ -29,14 +31,17 @@ async function runRounds(context: ActionContext, trigger: Trigger, first: Routin
   const { note } = routing;
   if (routing.looksAgain)
     await pruneFinishedThreads(context, { withNextWrite: routing.work.some(({ phase }) => phase === "apply") });
-  const runRound = async (next: Routing) => {
-    const done = await runWithDependants(context, next, (work) => runWaves(context, work));
+  const runRound = async (next: Routing, announced?: Promise<void>) => {
+    const [, done] = await allInOrder([
+      announced,
+      runWithDependants(context, next, (work) => runWaves({ ...context, announced }, work)),
+    ]);
     return finishRound({ ...context, reportsOwnWork: true }, done.routing, done.finished, totals.resumed);
   };
   // An apply takes its time, and other pull requests must not look ready to merge meanwhile. What fails is tried again below.
   if (first.work.some(({ phase }) => phase === "apply")) await updateOpenPulls(context, first);
   for (let round = 1; ; round++) {
-    addToTotals(totals, await runRound(routing));
+    addToTotals(totals, await runRound(routing, announcePlans(context, routing)));
     if (!routing.looksAgain || routing.work.length + routing.results.length === 0) break;
     if (round >= MAX_ROUNDS || context.host.signal.aborted) break;
     routing = await routeNextRound(context, { skip: totals.skip }, trigger.kind === "sweep");

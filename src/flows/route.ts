@@ -1,6 +1,5 @@
 import type { Trigger } from "../event/trigger.ts";
 import type { CommandReceipt } from "../gate/commands/pending-commands.ts";
-import { allInOrder } from "../lib/all-in-order.ts";
 import type { Comment, PullRequest } from "../model/forge.ts";
 import { JUST_READ_MS } from "../model/ledger.ts";
 import type { ThreadRecord } from "../model/thread.ts";
@@ -13,7 +12,6 @@ import { fetchTipAndLedger, startFetching } from "./pull-request/head-start.ts";
 import { awaitPlanCommand, needsPlan, routePull } from "./pull-request/route-pull.ts";
 import { gateStackLayer } from "./pull-request/stack-layer.ts";
 import { noteUnappliedMerge } from "./pull-request/unapplied-merge.ts";
-import { PLANNING } from "./pull-request/unfinished-gate.ts";
 import { hasReservedWork, routeClosed } from "./reservation/route-reserved.ts";
 import { settleReservations } from "./reservation/settle.ts";
 import { runAnywhereCommands } from "./threads/anywhere.ts";
@@ -125,14 +123,6 @@ async function routeThread(
   if ((work.length > 0 || next.revision.reserved) && trigger.kind === "pull" && trigger.dependabot) {
     const note = "A run that Dependabot started runs no engine. Somebody with write access can comment /plan.";
     return newRouting({ pull: awaitPlanCommand(next, threadRecord(threadRef, snapshot)), threadRefs, note });
-  }
-  if (work.length > 0) {
-    context.onPlanning?.(pull.head);
-    // These also find out that a token is read-only before any engine runs.
-    await allInOrder([
-      ledger.checkWritable?.(`Start to plan #${pull.number}`),
-      forge.setStatus(pull.head, { ...PLANNING, url: context.url }),
-    ]);
   }
   return newRouting({ work, pull: next, threadRefs });
 }

@@ -302,7 +302,8 @@ export function encode<R, Key>(format: RecordFormat<R, Key>, record: R): string 
 }
 
 function findSchemaError({ schema }: { schema: z.ZodType }, data: unknown): string | undefined {
-  const issue = schema.safeParse(data).error?.issues[0];
+  // A run reads too few records for compiling their schemas to pay.
+  const issue = schema.safeParse(data, { jitless: true }).error?.issues[0];
   return issue && `${issue.path.join(".")} is missing or wrong`;
 }
 

@@ -27,7 +27,7 @@ function parse<T>({ data }: YamlDocument, schema: z.ZodType<T>) {
   const checked = isMapping(data)
     ? Object.fromEntries(Object.entries(data).filter(([key]) => !key.startsWith("x-")))
     : data;
-  return schema.safeParse(checked ?? {});
+  return schema.safeParse(checked ?? {}, { jitless: true });
 }
 
 function toFindings(document: YamlDocument, issue: ZodIssue, base: KeyPath): Finding[] {

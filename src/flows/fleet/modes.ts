@@ -10,6 +10,7 @@ import { followOvertakingRenames } from "../default-branch/unused-record.ts";
 import { findWaitingThreads } from "../default-branch/waiting-threads.ts";
 import { finishRound } from "../finish-round.ts";
 import { leaveDependantsToNextRun } from "../pull-request/plan-dependants.ts";
+import { announcePlans } from "../pull-request/unfinished-gate.ts";
 import { MAX_ROUNDS, routeNextRound } from "../reconcile.ts";
 import { updateOpenPulls } from "../reservation/update-pulls.ts";
 import { route } from "../route.ts";
@@ -42,6 +43,7 @@ export async function routeFleet(
   const first = previous
     ? await routeRemaining(context, previous)
     : await route({ ...context, handsOver: true }, trigger);
+  await announcePlans(context, first);
   return withDashboard(context, first, () => dispatchWork(context, trigger, first, dir, previous));
 }
 

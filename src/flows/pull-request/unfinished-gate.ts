@@ -1,8 +1,21 @@
 import type { Trigger } from "../../event/trigger.ts";
+import { allInOrder } from "../../lib/all-in-order.ts";
 import type { Status } from "../../model/forge.ts";
 import type { ActionContext } from "../action-context.ts";
+import type { Routing } from "../work.ts";
 
-export const PLANNING: Status = { state: "pending", description: "Planning" };
+const PLANNING: Status = { state: "pending", description: "Planning" };
+
+/** Sets the gate of a pull request that is to be planned. Engines wait for it, as it finds out that a token is read-only. */
+export async function announcePlans(context: ActionContext, { pull, work }: Routing): Promise<void> {
+  if (!pull || work.length === 0) return;
+  const { head } = pull.revision;
+  context.onPlanning?.(head);
+  await allInOrder([
+    context.ledger.checkWritable?.(`Start to plan #${pull.threadRef.number}`),
+    context.forge.setStatus(head, { ...PLANNING, url: context.url }),
+  ]);
+}
 
 /**
  * After a run that failed or was killed: a commit that it left with no `slipway/gate`, or at "Planning", gets an error.
