@@ -64,3 +64,4 @@ runs:
   using: node24
   main: dist/action.js
   post: dist/post.js
+  post-if: always() && env.SLIPWAY_POST_STEP != 'skip'

@@ -65,6 +65,18 @@ function readEventPayload(file: string): { repository?: { default_branch?: unkno
 /** What the main step may save for the post step. No child inherits it. */
 export const SAVED_STATE = ["job", "gate"] as const;
 
+/** `post-if` in action.yml reads it. All of a job's steps share it, so what an earlier one needs is never taken back. */
+const POST_STEP = "SLIPWAY_POST_STEP";
+const leftToPostStep = new Set<string>(process.env[POST_STEP] === "needed" ? ["an earlier step"] : []);
+
+/** The post step gets it as `STATE_<name>`, and is not started when all is empty. */
+function saveForPostStep(name: (typeof SAVED_STATE)[number], value: string): void {
+  if (value) leftToPostStep.add(name);
+  else leftToPostStep.delete(name);
+  if (process.env.GITHUB_ENV) core.exportVariable(POST_STEP, leftToPostStep.size > 0 ? "needed" : "skip");
+  core.saveState(name, value);
+}
+
 export const runner = {
   input: (name: string): string | undefined => core.getInput(name) || undefined,
   /** The text must not contain workflow commands. Text from `report/` never does. */
@@ -72,8 +84,7 @@ export const runner = {
   notice: (text: string) => core.notice(text),
   warn: (text: string) => core.warning(text),
   output: core.setOutput,
-  /** The post step gets it as `STATE_<name>`. */
-  save: (name: (typeof SAVED_STATE)[number], value: string) => core.saveState(name, value),
+  save: saveForPostStep,
 
   annotate({ at, what, fix }: Finding): void {
     core.error(`${what} ${fix}`, { file: at?.file, startLine: at?.line, title: at?.key });

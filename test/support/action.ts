@@ -5,7 +5,7 @@ import { load } from "js-yaml";
 import { actionDir } from "./bundle.ts";
 import { type Child, cleanEnv, type Env, type Exit, startChild } from "./child.ts";
 import type { GitHub, GitHubEvent } from "./github/index.ts";
-import { githubVariables, inputVariables, type Manifest, maskedLog, parseCommandFile } from "./runner.ts";
+import { githubVariables, inputVariables, type Manifest, maskedLog, parseCommandFile, runsPostStep } from "./runner.ts";
 import { runnerNode } from "./runner-node.ts";
 import { tempDir } from "./temp.ts";
 import type { ToolGroup } from "./tools.ts";
@@ -33,6 +33,8 @@ export interface ActionOptions {
 export interface StepResult extends Exit {
   outputs: Record<string, string>;
   state: Record<string, string>;
+  /** The variables that it set for the rest of the job. */
+  exported: Record<string, string>;
   summary: string;
 }
 
@@ -81,8 +83,9 @@ export async function startAction(
   async function finish({ post: withPost = true } = {}): Promise<ActionResult> {
     const result = await main.result();
     const state = Object.fromEntries(Object.entries(result.state).map(([name, value]) => [`STATE_${name}`, value]));
-    const script = withPost ? manifest.runs.post : undefined;
-    const postStep = script ? await startStep(join(dir, script), machine, { ...env, ...state }) : undefined;
+    const jobEnv = { ...env, ...result.exported };
+    const script = withPost && runsPostStep(manifest, jobEnv) ? manifest.runs.post : undefined;
+    const postStep = script ? await startStep(join(dir, script), machine, { ...jobEnv, ...state }) : undefined;
     const post = await postStep?.result();
     if (!options.run) github.endRun(run, result.code === 0 && !post?.code ? "success" : "failure");
     machine.busy = false;
@@ -147,8 +150,8 @@ async function startStep(script: string, { workspace }: Machine, env: Env) {
 
   async function result(): Promise<StepResult> {
     const exit = await child.exited;
-    const [outputs, state, summary] = await Promise.all(names.map((name) => readFile(files[name], "utf8")));
-    return { ...exit, outputs: parseCommandFile(outputs), state: parseCommandFile(state), summary };
+    const [outputs, state, summary, exported] = await Promise.all(names.map((name) => readFile(files[name], "utf8")));
+    return { ...exit, outputs: parseCommandFile(outputs), state: parseCommandFile(state), exported: parseCommandFile(exported), summary };
   }
 
   return { ...child, result };

@@ -3,7 +3,7 @@ import type { GitHub, GitHubEvent } from "./github/index.ts";
 
 export interface Manifest {
   inputs?: Record<string, { default?: unknown }>;
-  runs: { main: string; post?: string };
+  runs: { main: string; post?: string; "post-if"?: string };
 }
 
 export function githubVariables(github: GitHub, event: GitHubEvent, run: { run: number; attempt: number }) {
@@ -52,7 +52,16 @@ export function inputVariables(manifest: Manifest, given: Record<string, string>
   );
 }
 
-/** GITHUB_OUTPUT and GITHUB_STATE hold `name=value` lines and `name<<END` blocks. The last of a name wins. */
+/** Whether the runner starts the post step, in a job with these variables. */
+export function runsPostStep({ runs }: Manifest, env: Record<string, string | undefined>): boolean {
+  const condition = runs["post-if"];
+  if (condition === undefined) return true;
+  const [, name, value] = /^always\(\) && env\.(\w+) != '(\w+)'$/.exec(condition) ?? [];
+  if (!name) throw new Error(`The test runner cannot evaluate "${condition}".`);
+  return env[name] !== value;
+}
+
+/** GITHUB_OUTPUT, GITHUB_ENV and GITHUB_STATE hold `name=value` lines and `name<<END` blocks. The last of a name wins. */
 export function parseCommandFile(text: string): Record<string, string> {
   const entries = text.matchAll(/^([^=\n]+?)(?:<<(.+)\n(?:([^]*?)\n)??\2$|=(.*))/gm);
   return Object.fromEntries([...entries].map(([, name, , block, line]) => [name, block ?? line ?? ""]));
