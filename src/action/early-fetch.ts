@@ -63,7 +63,10 @@ export function fetchAhead(opened: JobRemote, branch: string, head: string): Job
     repo: { ...repo, tip: (name) => takeTip(name) ?? repo.tip(name) },
     ledgerRemote: {
       ...ledgerRemote,
-      transport: { ...transport, fetchBranch: (name, shallow) => takeLedger(name) ?? transport.fetchBranch(name, shallow) },
+      transport: {
+        ...transport,
+        fetchBranch: (name, shallow) => takeLedger(name) ?? transport.fetchBranch(name, shallow),
+      },
     },
   };
 }

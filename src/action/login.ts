@@ -43,7 +43,9 @@ export function createLogin(job: WorkflowJob, { token, app, mode }: ActionInputs
   const needs = mode === "run" ? FLEET_JOB_NEEDS : APP_NEEDS;
   const options = { ...job, app: { id: app.id, privateKey: app.key.pem }, needs, env, clock };
   // It brings the API's client, which git's first requests need not wait for when there is no App.
-  const loadMinter = memoizeAsyncFunction(async () => (await import("../github/app-installation.ts")).createTokenMinter(options));
+  const loadMinter = memoizeAsyncFunction(async () =>
+    (await import("../github/app-installation.ts")).createTokenMinter(options),
+  );
   async function mintAndHide() {
     const minted = await (await loadMinter())();
     hidden.push(minted.token);

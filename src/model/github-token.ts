@@ -7,7 +7,13 @@ export interface RenewedToken {
 /** `refused`: GitHub does not know the token. `denied`: it does, but forbids or hides what was asked for. */
 export type TokenFault = "refused" | "denied" | undefined;
 
-export function httpTokenFault({ status, headers }: { status: number; headers: Pick<Headers, "get" | "has"> | ReadonlyMap<string, string> }): TokenFault {
+export function httpTokenFault({
+  status,
+  headers,
+}: {
+  status: number;
+  headers: Pick<Headers, "get" | "has"> | ReadonlyMap<string, string>;
+}): TokenFault {
   if (status === 401) return "refused";
   const isRateLimit = headers.has("retry-after") || headers.get("x-ratelimit-remaining") === "0";
   return (status === 403 || status === 404) && !isRateLimit ? "denied" : undefined;

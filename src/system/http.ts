@@ -65,7 +65,8 @@ export function createWebClient(env: ProxyEnv, { onSent, timeouts = TIMEOUTS }: 
       request.on("socket", (socket) => {
         if (request.reusedSocket) return;
         const timer = setTimeout(giveUp, timeouts.connectMs);
-        for (const event of [isTls ? "secureConnect" : "connect", "close"]) socket.once(event, () => clearTimeout(timer));
+        for (const event of [isTls ? "secureConnect" : "connect", "close"])
+          socket.once(event, () => clearTimeout(timer));
       });
       request.on("timeout", giveUp).on("error", reject).end(body, onSent);
     });

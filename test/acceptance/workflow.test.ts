@@ -20,5 +20,10 @@ test("action.yml declares what the code reads and sets", () => {
   const action = load(readFileSync(join(PROJECT, "action.yml"), "utf8"));
   expect(Object.keys(action.inputs)).toEqual([...INPUTS]);
   expect(Object.keys(action.outputs)).toEqual([...OUTPUTS]);
-  expect(action.runs).toEqual({ using: "node24", main: "dist/action.js", post: "dist/post.js", "post-if": "always() && env.SLIPWAY_POST_STEP != 'skip'" });
+  expect(action.runs).toEqual({
+    using: "node24",
+    main: "dist/action.js",
+    post: "dist/post.js",
+    "post-if": "always() && env.SLIPWAY_POST_STEP != 'skip'",
+  });
 });

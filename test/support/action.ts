@@ -151,7 +151,13 @@ async function startStep(script: string, { workspace }: Machine, env: Env) {
   async function result(): Promise<StepResult> {
     const exit = await child.exited;
     const [outputs, state, summary, exported] = await Promise.all(names.map((name) => readFile(files[name], "utf8")));
-    return { ...exit, outputs: parseCommandFile(outputs), state: parseCommandFile(state), exported: parseCommandFile(exported), summary };
+    return {
+      ...exit,
+      outputs: parseCommandFile(outputs),
+      state: parseCommandFile(state),
+      exported: parseCommandFile(exported),
+      summary,
+    };
   }
 
   return { ...child, result };

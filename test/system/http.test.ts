@@ -50,7 +50,9 @@ test.each([
   [308, "POST", "POST", "ü"],
 ])("after a %i, a %s goes on as a %s, and is not repeated", async (status, first, method, body) => {
   const { url, seen } = await serve();
-  expect(await createWebClient({})(`${url}/${status}?to=/new`, { ...WRITE, method: first })).toMatchObject({ status: 200 });
+  expect(await createWebClient({})(`${url}/${status}?to=/new`, { ...WRITE, method: first })).toMatchObject({
+    status: 200,
+  });
   expect(seen.slice(1)).toEqual([{ method, body, login: "Bearer secret" }]);
 });
 

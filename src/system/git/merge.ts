@@ -24,7 +24,9 @@ export async function mergeCommits(
   }
   // A branch that is up to date with its base merges to its own files.
   const isAhead = forks.length === 1 && forks[0] === base;
-  const merged = isAhead ? { tree: await readTreeId(store, head) } : await mergeTrees(store, transport, forks, [base, head]);
+  const merged = isAhead
+    ? { tree: await readTreeId(store, head) }
+    : await mergeTrees(store, transport, forks, [base, head]);
   if ("conflicts" in merged) return merged;
 
   const times = await Promise.all([base, head].map((commit) => readCommitTime(store, commit)));

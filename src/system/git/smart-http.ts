@@ -39,11 +39,7 @@ export function connectSmartHttp({ url, token, env, personal, onSent }: SmartHtt
     if (!works.get(service)) throw new NeedsGitClient();
   }
 
-  async function send(
-    service: Service,
-    path: string,
-    init: WebRequest,
-  ): Promise<WebReply> {
+  async function send(service: Service, path: string, init: WebRequest): Promise<WebReply> {
     const attempt = (secret?: string) => {
       const login = secret ? { authorization: basicLogin(secret) } : undefined;
       const headers = { ...init.headers, ...login, "git-protocol": "version=2", "user-agent": "git/slipway" };
