@@ -54,6 +54,7 @@ export class Emergencies {
 
   /** An apply starts. Gives whether an emergency is in force for it, and uses up those that its run must have seen. */
   onStart({ machine }: Job, cluster: string, commit: string): boolean {
+    this.passed.delete(`${machine.name} ${cluster}`);
     const inForce = this.declared.filter(
       ({ thread, usedBy, ...one }) =>
         one.cluster === cluster && this.world.answersFor(thread, commit) && (!usedBy || usedBy.hadFault),
