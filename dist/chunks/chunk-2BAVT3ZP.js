@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{a as l}from"./chunk-V2JJFU6B.js";async function u(s,i,a){let{clock:o,signal:n,forMs:c=1/0,firstMs:f=100,longestMs:m=5e3}=s,r=o.now()+c;for(let t=f;;t=Math.min(t*1.5,m)){let e=await i();if(a(e)||n?.aborted||o.now()>=r||(await o.sleep(Math.min(t,r-o.now()),n),n?.aborted))return e}}l(u,"poll");export{u as a};

@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{a as n}from"./chunk-V2JJFU6B.js";var l="<!-- slipway:plan -->";function f(r,{action:o,comment:e,changes:s,sender:i}){if(r!=="issue_comment")return!1;let t=e?.body??"";return e?.user?.type!=="Bot"?!/^(?:[^\S\r\n]|[\u200B\u200E\u200F])*\/[\w-]+(?:[\s:.,!\u200B]|$)/m.test(t):o==="created"||i?.type==="Bot"?!0:![t,s?.body?.from].some(u=>u?.includes(l))}n(f,"isIgnorableComment");export{l as a,f as b};

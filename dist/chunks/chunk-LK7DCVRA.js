@@ -1,0 +1,4 @@
+import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
+var{appendFileSync:u,mkdirSync:p,mkdtempSync:c,writeFileSync:l}=process.getBuiltinModule("node:fs");function d(e){let t=process.env.RUNNER_TEMP||process.getBuiltinModule("node:os").tmpdir();p(t,{recursive:!0});let n=`${c(`${t}/slipway-report-`)}/report.json`;return l(n,`${e}
+`),n}function y(){let e=process.env.GITHUB_OUTPUT,t=JSON.stringify({result:"no-changes",clusters:[],findings:[]},null,2);e&&u(e,`report=${d(t)}
+`)}var f="<!-- slipway:plan -->";function m(e,{action:t,comment:n,changes:o,sender:s}){if(e!=="issue_comment")return!1;let r=n?.body??"";return n?.user?.type!=="Bot"?!/^(?:[^\S\r\n]|[\u200B\u200E\u200F])*\/[\w-]+(?:[\s:.,!\u200B]|$)/m.test(r):t==="created"||s?.type==="Bot"?!0:![r,o?.body?.from].some(i=>i?.includes(f))}export{d as a,y as b,f as c,m as d};
