@@ -9,6 +9,7 @@ import type { Blocker } from "../model/approval.ts";
 import type { Change } from "../model/change.ts";
 import { findKeyMismatch, keyCheckOf } from "../model/hash-key.ts";
 import { commonKind } from "../model/plan-kind.ts";
+import { createdIn } from "../model/preview.ts";
 import type { StageRun } from "../plan/cluster-run.ts";
 import type { ApplyState } from "./apply-state.ts";
 import { fingerprintAsApproved, type FreshPlan } from "./fresh-plan.ts";
@@ -17,12 +18,14 @@ import { fingerprintAsApproved, type FreshPlan } from "./fresh-plan.ts";
 export async function checkCoverage(
   run: StageRun,
   fresh: FreshPlan,
-  { approvedPlans: all, protection, conditions = [] }: ApplyAuthorization,
+  { approvedPlans: all, protection, conditions = [], mayDelete }: ApplyAuthorization,
   { clusterLock: { record }, startSeq }: ApplyState,
 ) {
   const { cluster, stage } = run.subject;
   const keyCheck = keyCheckOf(run.clusterRun.secrets);
   const approvedPlans = all.filter(({ plan }) => !findKeyMismatch(plan, keyCheck));
+  const created = new Set(createdIn(mayDelete, stage));
+  const needsApproval = ({ action, address }: Change<Digest>) => action !== "delete" || !created.has(address);
   const context = {
     approvedPlans,
     journal: record.journal,
@@ -30,7 +33,8 @@ export async function checkCoverage(
     isProtected: (one: Change<Digest>) => isProtected(one, protection),
   };
   let compared = fresh.fingerprints;
-  const check = (fingerprints: Change<Digest>[]) => findUncovered(stage, (compared = fingerprints), context);
+  const check = (fingerprints: Change<Digest>[]) =>
+    findUncovered(stage, (compared = fingerprints).filter(needsApproval), context);
 
   let differences = check(fresh.fingerprints);
   if (differences.some(({ why }) => why === "other-value"))

@@ -33,19 +33,25 @@ export interface LockRequest {
   since?: string;
   /** The token of a lock whose holder is known to be gone. */
   over?: string;
+  /** With no record there is nothing to apply, and none is made: `NoRecord` is thrown. */
+  needsRecord?: boolean;
 }
+
+export class NoRecord extends Error {}
 
 /** When the cluster is locked already, gives that lock instead. */
 export async function acquireLock(
   ledger: Ledger,
-  { name, lock, since, over }: LockRequest,
+  { name, lock, since, over, needsRecord }: LockRequest,
 ): Promise<ClusterLock | Lock> {
-  const record = await ledger.update(`Lock ${name}`, (snapshot) => {
+  const record = await ledger.update<ClusterRecord | undefined>(`Lock ${name}`, (snapshot) => {
+    if (needsRecord && !snapshot.cluster(name)) return { result: undefined };
     const known = snapshot.cluster(name) ?? newClusterRecord(name);
     if (known.lock && known.lock.token !== over) return { result: known };
     const locked = takeOver(startAt(known, since), lock);
     return { write: { clusters: [locked] }, result: locked };
   });
+  if (!record) throw new NoRecord();
   return record.lock && record.lock.token !== lock.token ? record.lock : resumeLock(ledger, record);
 }
 

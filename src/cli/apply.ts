@@ -36,6 +36,7 @@ export function apply(names: string[], flags: ApplyFlags): Promise<number> {
     const clusters = selectClusters(
       workspace.clusters,
       names.length > 0 || !file ? names : file.plans.map(({ plan }) => plan.cluster),
+      workspace.templates,
     );
     const part = readPartFlags("apply", flags, clusters);
     const reason = readReason(flags);

@@ -23,6 +23,7 @@ import { printError, setStatusLine } from "./streams.ts";
 export interface Workspace extends Omit<CliContext, "ledger"> {
   repo: LocalRepo;
   clusters: Cluster[];
+  templates: Cluster[];
 }
 
 export function openRepo(): Promise<LocalRepo> {
@@ -53,7 +54,7 @@ export async function readLedgerIfReachable(repo: LocalRepo, without: string): P
 export async function withWorkspace<T>(work: (workspace: Workspace) => Promise<T>): Promise<T> {
   const repo = await openRepo();
   const tree = await repo.workingTree();
-  const { clusters, policy } = await readConfiguration(tree);
+  const { clusters, templates, policy } = await readConfiguration(tree);
   const hashKey = process.env.SLIPWAY_HASH_KEY || undefined;
   const temp = await mkdtemp(join(tmpdir(), "slipway-"));
   const shell = systemShell({ env: process.env, dir: join(temp, "children"), withheld: hashKey ? [hashKey] : [] });
@@ -69,7 +70,7 @@ export async function withWorkspace<T>(work: (workspace: Workspace) => Promise<T
     onProgress: showProgress,
   };
   try {
-    return await work({ host, root: repo.root, tree, policy, repo, clusters });
+    return await work({ host, root: repo.root, tree, policy, repo, clusters, templates });
   } finally {
     setStatusLine("");
     await rm(temp, { recursive: true, force: true });

@@ -46,7 +46,7 @@ export async function init({ fleet, action = ACTION_PLACEHOLDER, dryRun }: InitF
   const { root } = repo;
   const tree = await repo.workingTree();
   const { specs, notes } = await proposeSpecsForRepo(root, tree);
-  if (specs.length === 0 && (await readClusters(tree)).clusters.length === 0) {
+  if (specs.length === 0 && (await readClusters(tree)).all.length === 0) {
     throw new Problem({
       what: [
         "This repository has no Terraform root, Terragrunt unit, kustomization or chart, so nothing was written.",

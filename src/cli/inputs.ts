@@ -11,7 +11,8 @@ import { printOutput } from "./streams.ts";
 export async function listInputs(name: string, { json }: { json?: boolean }): Promise<number> {
   const repo = await openRepo();
   const tree = await repo.workingTree();
-  const { clusters } = await readConfiguration(tree);
+  const specs = await readConfiguration(tree);
+  const clusters = [...specs.clusters, ...specs.templates];
   const cluster = selectOneCluster(clusters, name);
   const record = findRecord(cluster, await readObservedInputs(repo));
   const inputs = await explainInputs(tree, cluster, clusters, record?.observed);

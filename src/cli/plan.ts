@@ -25,7 +25,7 @@ export interface PlanFlags extends PartFlags {
 export function plan(names: string[], flags: PlanFlags): Promise<number> {
   const { replace = [], upgrade = false } = flags;
   return withWorkspace(async (workspace) => {
-    const clusters = selectClusters(workspace.clusters, names);
+    const clusters = selectClusters(workspace.clusters, names, workspace.templates);
     if (replace.length > 0 && clusters.length > 1) {
       throw new Problem({
         what: "--replace needs exactly one cluster.",

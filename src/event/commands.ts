@@ -30,6 +30,11 @@ export const COMMANDS = [
   },
   { name: "retry", usage: "[CLUSTER…] [--skip-after] [--untaint ADDRESS]", meaning: "The same as `apply`" },
   {
+    name: "preview",
+    usage: "[cancel] [NAME]",
+    meaning: "Plan a cluster for this pull request alone, from a template. `cancel` tears it down",
+  },
+  {
     name: "unlock",
     usage: "CLUSTER",
     meaning: "Clear the locks that a killed run left behind, or else end a reservation",
@@ -70,6 +75,7 @@ export type BotCommand =
   | { kind: "unhold" }
   | { kind: "ok-to-test"; commit?: string }
   | { kind: "apply"; clusters: string[]; skipAfter: boolean; untaint: string[] }
+  | { kind: "preview" | "cancel-preview"; template?: string }
   | { kind: "unlock"; cluster: string }
   /** `words` are the clusters and then the reason. Only the clusters' names tell where that begins. */
   | { kind: "freeze"; words: string[]; forMs?: number }

@@ -59,7 +59,8 @@ function parseCommand(text: string, prefix: string): BotCommand | undefined {
 /** Other bots have commands too, so only a near miss gets a hint. */
 function suggestCommand(word: string, prefix: string): BotCommand | undefined {
   const typed = word.toLowerCase();
-  if (!/^[a-z-]{3,}[.,:!]?$/.test(typed)) return undefined;
+  // `/review` is another bot's, and no slip for `/preview`.
+  if (!/^[a-z-]{3,}[.,:!]?$/.test(typed) || /^(?:re-?)?review/.test(typed)) return undefined;
   const meant = closest(
     typed,
     COMMANDS.map(({ name }) => name),
@@ -111,6 +112,13 @@ function parseArguments(name: CommandName, rest: string): BotCommand | string {
       if (second || (commit && !/^[0-9a-f]{7,64}$/i.test(commit)))
         return "It takes one commit ID, of 7 digits or more.";
       return { kind: "ok-to-test", commit: commit?.toLowerCase() };
+    }
+    case "preview": {
+      const isCancel = (word = "") => word.toLowerCase() === "cancel";
+      const [template, second] = clusters.filter((word) => !isCancel(word));
+      return second
+        ? "It takes one template."
+        : { kind: words.some(isCancel) ? "cancel-preview" : "preview", template };
     }
     case "unfreeze":
     case "status":

@@ -14,6 +14,7 @@ import { followOvertakingRenames } from "./default-branch/unused-record.ts";
 import { fetchCommandPrefix } from "./fetch-policy.ts";
 import { sendNotices } from "./notify/send-notices.ts";
 import { accountOfOvertaken, withoutOvertaken } from "./overtaken.ts";
+import { forgetTornDown } from "./preview/forget.ts";
 import { routeAssetsPulls } from "./pull-request/assets-pull.ts";
 import { finishPull } from "./pull-request/finish-pull.ts";
 import { recordPullPlans } from "./pull-request/record-plans.ts";
@@ -64,7 +65,9 @@ export async function finishRound(
   const ungated = await gateAssetsPulls(context, results).then(() => [], findingsOf);
   const { summary, findings: untold } = await publishResults(context, routing, recorded);
   const unreviewed = routing.looksAgain ? await reviewOverrides(context) : [];
-  const findings = await keepParkedInSight(context, routing, recorded, resumed).then(() => [], findingsOf);
+  const findings: Finding[] = await keepParkedInSight(context, routing, recorded, resumed).then(() => [], findingsOf);
+  if (routing.looksAgain || routing.updatesPulls)
+    findings.push(...(await forgetTornDown(context, await context.ledger.read(Infinity))));
   return {
     results,
     findings: [...routing.findings, ...ungated, ...untold, ...unreviewed, ...findings],

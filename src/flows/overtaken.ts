@@ -21,7 +21,7 @@ export async function withoutOvertaken(context: ActionContext, all: WorkResult[]
     // An apply that stops leaves its cluster parked or unfinished, so another run has been there since.
     if (!approvalRequest) return isStoppedApply(one) && stateOf(record) === "converged";
     if (record && isStale(record, approvalRequest)) return true;
-    return hasNewCommits(context.repo, result.name, { since: approvalRequest.tip, tip }, snapshot);
+    return !record?.preview && hasNewCommits(context.repo, result.name, { since: approvalRequest.tip, tip }, snapshot);
   };
   const kept: WorkResult[] = [];
   for (const one of all) {

@@ -31,7 +31,7 @@ export async function readStatus(
       if (!hasSpec && isGone && !record.reservation) continue;
       const inputs = hasSpec ? (await readInputs(tree, name, storedBasis(record))).digest : undefined;
       for (const number of record ? threadsOfLog(record, 1) : []) await snapshot.recall(number);
-      const subject = { name, names: namesOf(cluster), record, inputs };
+      const subject = { name, names: namesOf({ ...cluster, previewOf: record?.preview }), record, inputs };
       const after = cluster.after.length > 0 ? { after: cluster.after } : {};
       clusters.push({ ...clusterStatus(subject, { snapshot, governance, now, isTip }), ...after });
     } catch (error) {

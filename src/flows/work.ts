@@ -115,6 +115,8 @@ export interface PlanWork extends ClusterWork {
 export interface ApplyWork extends ClusterWork {
   phase: "apply";
   since?: string;
+  /** Another run may tear it down and forget it first. */
+  isPreview?: boolean;
 }
 
 export type Work = PlanWork | ApplyWork;

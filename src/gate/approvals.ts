@@ -87,12 +87,12 @@ export function whyLapsed(
 export function missingApprovals(
   requirement: ApprovalRequirement,
   approvedBy: string[],
-  needsFlag: boolean,
+  needsPerson: boolean,
   { thread: { authors, kind }, approverContext }: ReviewContext,
 ): { missing: number; from: string[][] } {
   const { rule, groups } = requirement;
   // `approvals: 0` trusts a merge. A direct push or drift has not even had that.
-  const quorum = Math.max(rule.approvals, needsFlag || kind === "issue" ? 1 : 0);
+  const quorum = Math.max(rule.approvals, needsPerson || kind === "issue" ? 1 : 0);
   if (quorum === 0) return { missing: 0, from: [] };
   const counts = (login: string, group: string[]) =>
     countsAsApprover(login, group, requirement, authors, approverContext);

@@ -27,18 +27,18 @@ export interface ApprovalRequirement {
   groups: string[][];
 }
 
-type PlanSubject = Pick<PlanRecord, "spec" | "bases" | "governs" | "guarded"> & {
+type PlanSubject = Pick<PlanRecord, "spec" | "bases" | "governs" | "guarded" | "previewOf" | "isTemplate"> & {
   plan: { cluster: string } & Partial<ClusterPlan<unknown>>;
   edits: Pick<Edits, "files" | "upstream" | "exclusions">;
 };
 
 /** An edit to the policy is under the rules of every cluster that it touches, and a rename under those of both names. */
 export function rulesForPlan(
-  { plan, edits, governs = [] }: PlanSubject,
+  { plan, edits, governs = [], previewOf }: PlanSubject,
   authors: string[],
   { policy }: Governance,
 ): RulesInForce {
-  const names = [plan.cluster === GOVERNANCE ? undefined : plan.cluster, ...governs];
+  const names = [plan.cluster === GOVERNANCE ? undefined : (previewOf?.template ?? plan.cluster), ...governs];
   return rulesInForce(policy, { names, authors, plan: hasPlanRules(policy) ? kindOfPlan({ plan, edits }) : undefined });
 }
 

@@ -8,6 +8,7 @@ import type { Emergency } from "../model/override.ts";
 import type { PlanPart } from "../model/part.ts";
 import { commonKind, type PlanCondition, type PlanKind } from "../model/plan-kind.ts";
 import type { Protection, RulesInForce, Timing } from "../model/policy.ts";
+import type { CreatedObjects } from "../model/preview.ts";
 import { findPartRequest, latestPlan, type ThreadRecord } from "../model/thread.ts";
 import { needsReview, strictestProtection, strictestTiming } from "../spec/rules.ts";
 import { coversChange, findApplyRequests, type ThreadApplyRequest } from "./apply-requests.ts";
@@ -33,6 +34,8 @@ export interface ApplyAuthorization {
   untaint: string[];
   /** What rules with `plan` ask of every fresh plan. */
   conditions?: PlanCondition[];
+  /** In the teardown of a preview: what it may delete with no approval. */
+  mayDelete?: CreatedObjects;
 }
 
 /** An authorization that comes from threads. */

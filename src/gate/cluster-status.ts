@@ -1,8 +1,9 @@
 import { canonical, type Digest } from "../lib/digest.ts";
-import type { ClusterStatus } from "../model/cluster-status.ts";
+import type { ClusterStatus, PreviewStatus } from "../model/cluster-status.ts";
 import { freezesOf } from "../model/freeze.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
 import type { Governance } from "../model/policy.ts";
+import { expiryOf, type PreviewRecord } from "../model/preview.ts";
 import { isTargetApplied } from "../state/reservation.ts";
 import { isConverged, stateOf, wasAskedToResume } from "../state/status.ts";
 import { listApplies } from "./apply-log.ts";
@@ -32,9 +33,9 @@ const toIso = (at: number) => new Date(at).toISOString();
 export function clusterStatus(subject: StatusSubject, facts: StatusFacts): ClusterStatus {
   const { name, record } = subject;
   const { snapshot, governance } = facts;
-  const threads = [
-    ...new Set([...(record?.threads ?? []), ...[record?.issue ?? [], record?.reservation?.pull ?? []].flat()]),
-  ];
+  // Nothing on its pull request bears on a teardown.
+  const pulls = record?.preview?.teardown ? [] : (record?.threads ?? []).concat(record?.reservation?.pull ?? []);
+  const threads = [...new Set(pulls.concat(record?.issue ?? []))];
   const served = threads.flatMap((number) => snapshot.thread(number) ?? []);
   const holds = served.flatMap(({ number, holds }) => holds.map(({ by, reason }) => ({ by, reason, thread: number })));
   const status: ClusterStatus = {
@@ -58,6 +59,7 @@ function describeRecord(record: ClusterRecord, snapshot: LedgerSnapshot): Partia
     ...(reservation && {
       reservation: { pull: reservation.pull, head: reservation.head, by: reservation.by, at: toIso(reservation.at) },
     }),
+    ...(record.preview && { preview: toPreviewStatus(record.preview) }),
     ...(unmerged && { unmerged: unmerged.pulls }),
     applied: converged && {
       commit: reservation && isTargetApplied(record) ? reservation.head : converged.commit,
@@ -68,6 +70,11 @@ function describeRecord(record: ClusterRecord, snapshot: LedgerSnapshot): Partia
     lock: lock && { holder: lock.holder, since: toIso(lock.since) },
     rescued: needsUnlock?.rescued,
   };
+}
+
+function toPreviewStatus(preview: PreviewRecord): PreviewStatus {
+  const { template, pull, code, teardown } = preview;
+  return { template, pull, ...(teardown ? { teardown } : code && { expires: toIso(expiryOf(preview)) }) };
 }
 
 /** The freezes are those in force now, which the last run that found it waiting may not have known. */

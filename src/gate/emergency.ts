@@ -12,6 +12,7 @@ export function refusalsOfEmergency(
   record: PlanRecord,
   { thread, approverContext }: ReviewContext,
 ): Refusal[] {
+  if (record.previewOf ?? record.isTemplate) return [{ kind: "preview-emergency", cluster: record.plan.cluster }];
   const onCall = onCallFor(record, thread.authors, approverContext.governance);
   if (isOnCall(by, onCall, approverContext)) return [];
   const unreadable = unreadableTeams(onCall, approverContext);

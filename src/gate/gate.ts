@@ -9,10 +9,11 @@ import {
   type LapsedApproval,
 } from "../model/approval.ts";
 import { lacksCheck } from "../model/check.ts";
-import { GOVERNANCE, type PlanRecord } from "../model/plan-record.ts";
+import { GOVERNANCE, isAppliedOnMerge, type PlanRecord } from "../model/plan-record.ts";
 import { changesOf, hasFailed } from "../model/plan.ts";
+import { isRequested } from "../model/preview.ts";
 import { findUnshownSkew } from "../model/skew.ts";
-import { plansOf, type Approval, type ThreadRecord } from "../model/thread.ts";
+import { isPreviewPlan, plansOf, type Approval, type ThreadRecord } from "../model/thread.ts";
 import { hasLgtm, isEmergency, missingApprovals, whyLapsed, type ReviewContext } from "./approvals.ts";
 import { approvalRequirements, rulesForPlan, unreadableTeams } from "./approvers.ts";
 import { withServedEmergencies } from "./emergency.ts";
@@ -40,12 +41,20 @@ export function evaluateGate(context: ReviewContext, head?: string): Gate {
   else if (revision.partial && head !== undefined) blockers.push({ kind: "not-planned", partial: true });
   else if (records.length < revision.plans.length) blockers.push({ kind: "not-planned" });
   const asShown = withServedEmergencies(context);
-  const clusters = records.map((record) => evaluateCluster(record, asShown));
+  const gates = records.map((record) => evaluateCluster(record, asShown));
+  const clusters = gates.filter(({ record }) => !isPreviewPlan(thread, record));
+  const previews = gates.filter(
+    ({ cluster, record: { previewOf } }) =>
+      head !== undefined &&
+      previewOf &&
+      isRequested(thread, previewOf) &&
+      !context.snapshot.cluster(cluster)?.preview?.teardown,
+  );
   const needsLgtm = ({ record, emergencies }: ClusterGate) =>
     !emergencies && rulesForPlan(record, thread.authors, approverContext.governance).requireLgtm;
   if (!lgtm && clusters.some(needsLgtm)) blockers.push({ kind: "needs-lgtm" });
   blockers.push(...holdBlockers(thread));
-  return { blockers, clusters, lgtm };
+  return { blockers, clusters, lgtm, ...(previews.length > 0 && { previews }) };
 }
 
 /** Who has approved one plan, and what it still lacks. Holds and `/lgtm` belong to the whole thread. */
@@ -76,8 +85,10 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
   const emergencies = valid
     .filter((approval) => isEmergency(approval, record, context))
     .map(({ by, at, emergency }) => ({ by, at, reason: emergency?.reason ?? "", thread: thread.number }));
+  // A preview has no merge to trust.
+  const needsPerson = isDestructive || skew.length > 0 || record.previewOf !== undefined;
   const lacking = approvalRequirements(record, thread.authors, approverContext.governance).map((requirement) =>
-    missingApprovals(requirement, approvedBy, isDestructive || skew.length > 0, context),
+    missingApprovals(requirement, approvedBy, needsPerson, context),
   );
   const missing = emergencies.length > 0 ? 0 : Math.max(...lacking.map((one) => one.missing));
   const from = distinctBy(
@@ -85,7 +96,7 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
     (group) => group.join(),
   );
   // The policy may have gained a check since the plan was made.
-  const lacksChecks = cluster !== GOVERNANCE && lacksCheck(rules.checks, record.checks);
+  const lacksChecks = cluster !== GOVERNANCE && !record.isTemplate && lacksCheck(rules.checks, record.checks);
 
   const blockers = objectionBlockers(cluster, plan.objections);
   if (hasFailed(plan)) blockers.push({ kind: "plan-failed", cluster });
@@ -99,7 +110,7 @@ export function evaluateCluster(record: PlanRecord, context: ReviewContext): Clu
       ...unreadableTeams(from, approverContext).map((team): Blocker => ({ kind: "team-unreadable", team })),
     );
   }
-  const manual = cluster !== GOVERNANCE && rules.apply === "manual" && !isUnaffected(record);
+  const manual = isAppliedOnMerge(record) && rules.apply === "manual" && !isUnaffected(record);
   return {
     cluster,
     record,

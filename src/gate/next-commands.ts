@@ -43,7 +43,12 @@ function commandsForState({ name, state, why, lock }: ClusterStatus, sources: So
     return record?.reservation?.state === "held" ? [{ command: ["apply", name], on: [record.reservation.pull] }] : [];
   if (!record?.parked || state === "due" || why === "no-spec" || served.length === 0) return [];
   if (why === "failed" && !served.some((thread) => hasBadPlan(thread, name)))
-    return [{ command: ["retry", name], on: record.reservation ? [record.reservation.pull] : [] }];
+    return [
+      {
+        command: ["retry", name],
+        on: record.reservation && !record.preview?.teardown ? [record.reservation.pull] : [],
+      },
+    ];
 
   const { blockers: kinds } = record.parked;
   const lacksLgtm = (thread: ThreadRecord) => {

@@ -1,7 +1,7 @@
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import type { Blocker, ClusterGate, Gate } from "../model/approval.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
-import { GOVERNANCE, type PlanRecord } from "../model/plan-record.ts";
+import { GOVERNANCE, isAppliedOnMerge, type PlanRecord } from "../model/plan-record.ts";
 import { reservationKey } from "../model/reservation.ts";
 import { plansOf, type ThreadRecord } from "../model/thread.ts";
 import { findOtherHolder, isTargetApplied } from "../state/reservation.ts";
@@ -10,13 +10,13 @@ import { rulesForPlan } from "./approvers.ts";
 
 /* What `apply: before-merge`, and the reservations of other pull requests, add to a gate. */
 
-export function namesIn({ plan, governs = [] }: PlanRecord): string[] {
-  return plan.cluster === GOVERNANCE ? [] : [plan.cluster, ...governs];
+export function namesIn({ plan, isTemplate, governs = [] }: PlanRecord): string[] {
+  return plan.cluster === GOVERNANCE || isTemplate ? [] : [plan.cluster, ...governs];
 }
 
 export function isRuledBeforeMerge(record: PlanRecord, { thread, approverContext }: ReviewContext): boolean {
   return (
-    record.plan.cluster !== GOVERNANCE &&
+    isAppliedOnMerge(record) &&
     rulesForPlan(record, thread.authors, approverContext.governance).apply === "before-merge"
   );
 }

@@ -90,7 +90,7 @@ function digestFiles({ files: entries }: Tree, files: string[]): Digest {
 }
 
 /**
- * The clusters of either tree whose inputs differ, in the order of `after`, with those that it lacks last.
+ * The clusters and templates of either tree whose inputs differ, in the order of `after`, with those that it lacks last.
  * `files` are the inputs that were edited, added or removed; failing that, those that became or ceased to be inputs.
  */
 export async function affectedBetween(
@@ -115,7 +115,7 @@ async function findAllInputFiles(
   tree: Tree,
   basisOf: (cluster: Cluster) => InputBasis,
 ): Promise<Map<string, InputFiles>> {
-  const { clusters } = await readClusters(tree);
+  const { all: clusters } = await readClusters(tree);
   const byName = new Map<string, InputFiles>();
   for (let start = 0; start < clusters.length; start += BATCH_SIZE) {
     const batch = clusters.slice(start, start + BATCH_SIZE);

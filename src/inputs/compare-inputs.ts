@@ -31,7 +31,9 @@ export async function compareInputs(
   const [old, now] = await Promise.all([readInputs(before, name, basis), readInputs(after, name, basis)]);
   const renamedFrom = now.cluster?.renamedFrom;
   const oldCluster =
-    old.cluster ?? (renamedFrom === undefined ? undefined : (await readInputs(before, renamedFrom)).cluster);
+    old.cluster ??
+    old.template ??
+    (renamedFrom === undefined ? undefined : (await readInputs(before, renamedFrom)).cluster);
   const ignoredBefore = (oldCluster?.ignore ?? []).map(globMatcher);
   const newlyIgnored =
     basis.rules === FIRST_INPUT_RULES
@@ -46,6 +48,7 @@ export async function compareInputs(
   const named = await readInputs(after, name, { rules: basis.rules });
   const newlyUsed = named.files.filter((path) => !known.has(path) && !edited(path));
   const withContent = (paths: string[]) => paths.map((path) => [path, contentOf(after, path)]);
+  const spec = now.cluster ?? now.template;
   return {
     files,
     digest: digestOfEdits(files, before, after),
@@ -53,7 +56,7 @@ export async function compareInputs(
     bound,
     outcome: digestOf([now.digest, withContent(newlyIgnored)]),
     hidden: newlyIgnored.filter(edited),
-    exclusions: now.cluster ? compareExclusions(oldCluster, now.cluster) : [],
+    exclusions: spec ? compareExclusions(oldCluster, spec) : [],
   };
 }
 

@@ -33,6 +33,29 @@ export function readDependencyGraph(tree: Tree): Promise<DependencyGraph> {
   });
 }
 
+/** The graph that has `cluster` in it. A preview reads other specs, but is in no other cluster's graph. */
+export async function readGraphWith(tree: Tree, cluster: Cluster): Promise<DependencyGraph> {
+  if (!cluster.previewOf) return readDependencyGraph(tree);
+  const clusters = [...(await readClusters(tree)).clusters, cluster];
+  const found = await findDependencies(await readLayout(tree), clusters);
+  return buildGraph(
+    clusters,
+    found.filter(({ upstream }) => upstream.cluster !== cluster.name),
+  );
+}
+
+const templateReads = new WeakMap<Tree, Promise<Dependency[]>>();
+
+/** What the previews of the tree's templates will read. */
+export function findTemplateReads(tree: Tree): Promise<Dependency[]> {
+  return memoizeAsync(templateReads, tree, async () => {
+    const { all, templates } = await readClusters(tree);
+    if (templates.length === 0) return [];
+    const found = await findDependencies(await readLayout(tree), all);
+    return found.filter(({ reader }) => templates.some(({ name }) => name === reader.cluster));
+  });
+}
+
 function buildGraph(clusters: Cluster[], found: Dependency[]): DependencyGraph {
   const written = new Map(clusters.map(({ name, after }) => [name, after]));
   const writtenAfter: Edges = (name) => written.get(name) ?? [];

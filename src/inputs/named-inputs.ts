@@ -17,7 +17,7 @@ export async function findNamedInputs(
 ): Promise<string[]> {
   const { cluster, files } = await readInputs(tree, name);
   if (!cluster) return [];
-  const { scan } = await openTreeScan(tree, (await readClusters(tree)).clusters, INPUT_RULES);
+  const { scan } = await openTreeScan(tree, (await readClusters(tree)).all, INPUT_RULES);
   const onlyLists = (task?: ScanTask) =>
     task?.type === "folder" ? task.kind === "terraform" : task?.type === "command-folder" && !commandFolders;
   const steps = (await scanCluster(scan, cluster)).filter(({ task }) => !onlyLists(task));

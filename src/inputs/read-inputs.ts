@@ -7,7 +7,7 @@ import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
 import { pathsWhere, type Tree } from "../model/repo.ts";
 import type { ThreadRecord } from "../model/thread.ts";
-import { readClusters } from "../spec/discover.ts";
+import { readClusters, readPreview } from "../spec/discover.ts";
 import { isGovernanceFile } from "../spec/governance.ts";
 import { findRecord } from "../state/identity.ts";
 import { findInputFiles, type InputFiles } from "./cluster-inputs.ts";
@@ -15,6 +15,8 @@ import { findInputFiles, type InputFiles } from "./cluster-inputs.ts";
 export interface ClusterInputs extends InputFiles {
   /** Nothing when the tree has no such cluster. */
   cluster?: Cluster;
+  /** Set in its place when the name is a template's. */
+  template?: Cluster;
 }
 
 const clustersByName = new WeakMap<Cluster[], Map<string, Cluster>>();
@@ -28,12 +30,14 @@ export async function readInputs(tree: Tree, name: string, basis?: InputBasis): 
     const files = [...pathsWhere(tree, isGovernanceFile)];
     return { files, ignored: [], digest: digestOf(files.map((path) => [path, contentOf(tree, path)])) };
   }
-  const { clusters } = await readClusters(tree);
-  const index = memoize(clustersByName, clusters, () => new Map(clusters.map((cluster) => [cluster.name, cluster])));
-  const cluster = index.get(name);
-  return cluster
-    ? { cluster, ...(await findInputFiles(tree, cluster, clusters, basis)) }
-    : { files: [], ignored: [], digest: digestOf(null) };
+  const { all } = await readClusters(tree);
+  const index = memoize(clustersByName, all, () => new Map(all.map((cluster) => [cluster.name, cluster])));
+  const preview = index.has(name) ? undefined : await readPreview(tree, name);
+  // A preview's inputs are those of its template.
+  const spec = index.get(preview?.previewOf?.template ?? name);
+  if (!spec) return { files: [], ignored: [], digest: digestOf(null) };
+  const inputs = await findInputFiles(tree, spec, all, basis);
+  return spec.preview && !preview ? { template: spec, ...inputs } : { cluster: preview ?? spec, ...inputs };
 }
 
 /**

@@ -68,7 +68,7 @@ export function branchLedger(options: RemoteOptions, { store, transport } = open
     }
     // Without a unique ID, identical writes in the same second would be one commit, and both pushes would succeed.
     const message = `${subject}\n\nWrite-Id: ${randomUUID()}`;
-    const commit = await writeCommit(store, { parents: tip ? [tip] : [], files, message, at: clock.now() });
+    const commit = await writeCommit(store, { parents: tip ? [tip] : [], base: tip, files, message, at: clock.now() });
     const outcome = await transport.push(LEDGER_BRANCH, tip, commit);
     if (outcome.kind === "protected") throw new Problem(explainRefusedPush(LEDGER_BRANCH, outcome.reason));
     return outcome.kind === "pushed" ? { tip: commit.id, written } : { tip: outcome.tip };

@@ -26,7 +26,13 @@ function findBadReference(record: StoredRecord): string | undefined {
   const isThread = "revisions" in record && "number" in record;
   const commits: unknown[] = isThread
     ? [record.policyAt, ...record.revisions.map(({ head }) => head)]
-    : [record.since, record.reservation?.base, record.reservation?.head];
+    : [
+        record.since,
+        record.reservation?.base,
+        record.reservation?.head,
+        record.preview?.code?.base,
+        record.preview?.code?.head,
+      ];
   const short = commits.find((commit) => commit !== undefined && !(typeof commit === "string" && COMMIT.test(commit)));
   if (short !== undefined) return `${JSON.stringify(short)} is not the full ID of a commit`;
   const plans = isThread

@@ -106,6 +106,18 @@ const cluster = z.object({
   overrides: z
     .array(z.object({ id: text, kind: text, by: text, at: time, commit: text, overtook: z.array(count) }))
     .optional(),
+  preview: z
+    .object({
+      template: text,
+      pull: count,
+      ttlMs: time,
+      requestedAt: time,
+      renewedAt: time,
+      code: z.object({ base: text, head: text }).optional(),
+      created: byName(texts),
+      teardown: text.optional(),
+    })
+    .optional(),
 });
 
 const planRecord = planDataSchema.extend({ id: text, inputs: text, seq: count, edits: z.object({ token: text }) });
@@ -146,6 +158,7 @@ const thread = z.object({
     parts: byName(planPartSchema.extend({ by: text, at: time })).optional(),
     apply: byName(z.object({ by: text, at: time.optional() })),
   }),
+  previews: z.array(z.object({ template: text, by: text, at: time })).optional(),
   nudges: count,
   clusterResumeCounts: byName(count).optional(),
   seenComments: z.array(count),

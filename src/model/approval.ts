@@ -93,6 +93,8 @@ export type Blocker =
   | { kind: "partly-applied"; cluster: string; pulls: number[] }
   /** Outputs that it reads were changed with no pull request. */
   | { kind: "upstream-changed"; cluster: string; upstream: ChangedOutputs[] }
+  /** The teardown of the preview of `pull` has failed, or has found more than it may delete. */
+  | { kind: "teardown-stopped"; cluster: string; pull: number }
   /** The cluster's files are not the ones that the plan file was made from. */
   | { kind: "inputs-changed"; cluster: string }
   /** The plan file does not hold this cluster, or the prompt was declined. */
@@ -131,12 +133,21 @@ export interface Gate {
   blockers: Blocker[];
   /** In the order in which they are applied. */
   clusters: ClusterGate[];
+  /** The plans of an open pull request's previews, which have no say in it. */
+  previews?: ClusterGate[];
   lgtm: boolean;
 }
 
 export function blockersOf(gate: Gate): Blocker[] {
   return [...gate.blockers, ...gate.clusters.flatMap(({ blockers }) => blockers)];
 }
+
+export type PreviewRefusal =
+  | { kind: "preview-needs-open-pull" }
+  /** With no `template`, none was named and there is not just one. */
+  | { kind: "unknown-template"; template?: string; known: string[] }
+  | { kind: "too-many-previews"; limit: number; existing: { name: string; pull: number }[] }
+  | { kind: "being-torn-down" | "preview-name-taken" | "preview-emergency" | "preview-outdated"; cluster: string };
 
 /** Why a command was not carried out. */
 export type Refusal =
@@ -187,7 +198,8 @@ export type Refusal =
   | { kind: "soak-stays"; cluster: string }
   /** `heldOn` has the other threads of its clusters that are on hold. */
   | { kind: "no-hold"; heldOn: number[] }
-  | { kind: "nothing-to-cancel"; what: "approval" | "lgtm" }
+  | { kind: "nothing-to-cancel"; what: "approval" | "lgtm" | "preview" }
+  | PreviewRefusal
   | { kind: "not-a-cluster-issue" }
   /** `threads` are those of the clusters that it names. */
   | { kind: "not-on-dashboard"; threads: number[] }

@@ -24,11 +24,18 @@ export function assetsPullBranch(base: string): string {
   return `slipway/pending-assets/${base}`;
 }
 
+/** Keeps the commits that a preview's teardown will run. */
+export function previewBranch(preview: string): string {
+  return `slipway/previews/${preview}`;
+}
+
 /** The first release opened a pull request for each cluster, from this branch. */
 export function formerAssetsPullBranch(cluster: string): string {
   return `slipway/assets-${cluster.replace(/[^\p{L}\p{N}_-]/gu, (char) => `%${char.charCodeAt(0).toString(16)}`)}`;
 }
 
 function isSlipways(branch: string): boolean {
-  return branch === LEDGER_BRANCH || branch.startsWith(assetsPullBranch(""));
+  return (
+    branch === LEDGER_BRANCH || [assetsPullBranch(""), previewBranch("")].some((start) => branch.startsWith(start))
+  );
 }

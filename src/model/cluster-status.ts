@@ -1,6 +1,7 @@
 import type { Action } from "./change.ts";
 import type { HistoryEntry } from "./history.ts";
 import type { LockHolder } from "./lock-holder.ts";
+import type { TeardownCause } from "./preview.ts";
 import type { Wait } from "./wait.ts";
 
 /** One entry of `slipway log --json`. Times are ISO 8601. `by` is empty where the ledger has no name. */
@@ -39,6 +40,14 @@ export interface NextCommand {
   on: number[];
 }
 
+export interface PreviewStatus {
+  template: string;
+  pull: number;
+  /** Once it has been applied. */
+  expires?: string;
+  teardown?: TeardownCause;
+}
+
 /** Where a cluster stands: a row of the dashboard, and an entry of `slipway status --json`. Times are ISO 8601, but in `waits`. */
 export interface ClusterStatus {
   name: string;
@@ -58,6 +67,7 @@ export interface ClusterStatus {
   reservation?: { pull: number; head: string; by: string; at: string };
   /** The pull requests that left changes which were not merged. */
   unmerged?: number[];
+  preview?: PreviewStatus;
   waitsFor?: string[];
   /** A freeze is listed also while nothing waits for it. */
   waits?: Wait[];

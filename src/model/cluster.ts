@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Role } from "./change.ts";
+import type { PreviewOf } from "./preview.ts";
 
 /*
  * A cluster spec once it is read: defaults are filled in, durations are milliseconds, and every path and glob is
@@ -124,10 +125,19 @@ export interface Cluster {
   kubeconfig?: KubeconfigSource;
   stages: Stage[];
   assets: AssetSettings;
+  /** Set on a template, which is never applied itself. */
+  preview?: { ttlMs: number };
+  /** Set on a cluster that was made from a template. */
+  previewOf?: PreviewOf;
 }
 
 /** The spec or base that holds a key of the cluster, or of its `stage`. Its problems point there, and its command runs there. */
 export function holderOf(cluster: Cluster, key: string, stage?: Pick<Stage, "name">): { file: string; dir: string } {
   const base = cluster.inherited?.[stage ? `stages.${stage.name}.${key}` : key];
   return base === undefined ? { file: cluster.file, dir: cluster.dir } : { file: base, dir: posix.dirname(base) };
+}
+
+/** It is a preview that is to be torn down. No spec says so: its record does. */
+export function isTeardown({ previewOf, state }: Pick<Cluster, "previewOf" | "state">): boolean {
+  return previewOf !== undefined && state === "absent";
 }

@@ -11,6 +11,7 @@ import type { LockHolder } from "./lock-holder.ts";
 import type { NotifiedRecord } from "./notice.ts";
 import type { Override } from "./override.ts";
 import type { Pins } from "./plan.ts";
+import type { PreviewRecord } from "./preview.ts";
 import type { PullsToUpdate, Reservation, Unmerged } from "./reservation.ts";
 import type { ClusterResult } from "./result.ts";
 import type { ThreadRecord } from "./thread.ts";
@@ -178,6 +179,7 @@ export interface ClusterRecord {
   voidBefore?: number;
   /** Its newest emergencies and break-glass applies, oldest first. */
   overrides?: Override[];
+  preview?: PreviewRecord;
 }
 
 /** Which issue is the dashboard, so that no run has to search for it. */

@@ -3,6 +3,7 @@ import type { PolicyCheck } from "./check.ts";
 import type { ChangedOutputs } from "./dependency.ts";
 import type { ExclusionChange } from "./inputs.ts";
 import type { PlanData } from "./plan.ts";
+import type { PlannedPreview } from "./preview.ts";
 
 /** Stands in a cluster's place for a pull request's edits to the policy, OWNERS and CODEOWNERS. */
 export const GOVERNANCE = "(policy)";
@@ -35,6 +36,14 @@ export interface PlanMetadata {
   governs?: string[];
   /** For `GOVERNANCE`: the specs of those clusters, and of clusters whose owners change. */
   guarded?: string[];
+  /** It stands for edits to a template's inputs, which are approved with no plan. */
+  isTemplate?: boolean;
+  previewOf?: PlannedPreview;
+}
+
+/** Whether it is a plan of a cluster that the default branch declares. */
+export function isAppliedOnMerge({ plan, isTemplate, previewOf }: PlanRecord): boolean {
+  return plan.cluster !== GOVERNANCE && !isTemplate && !previewOf;
 }
 
 /** What a pull request itself does to a cluster's inputs. */

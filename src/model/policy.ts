@@ -49,6 +49,8 @@ export interface Policy {
   commandPrefix: string;
   labels: boolean;
   dashboard?: boolean;
+  /** When missing: `DEFAULT_MAX_PREVIEWS`. */
+  maxPreviews?: number;
   /** Never changed in place: what they come to is remembered for each policy. */
   readonly rules: readonly Rule[];
 }

@@ -57,6 +57,8 @@ export interface CommitRequest {
    * and not over `parent`'s. Without a `parent`, the new branch starts from it.
    */
   merges?: string;
+  /** Further parents, whose files it does not take. The remote then keeps them for as long as it has the branch. */
+  keeps?: string[];
   /** Content by path. `null` removes the file. */
   files: Map<string, Uint8Array | null>;
   message: string;
@@ -91,6 +93,8 @@ export interface Repo {
   checkout(commit: string, name: string, wants?: WantsExternal): Promise<Checkout>;
   /** Commits and pushes, fast-forward only. */
   commit(request: CommitRequest): Promise<PushResult>;
+  /** Unless it has moved from `tip`. */
+  deleteBranch(branch: string, tip: string): Promise<void>;
 }
 
 /** The paths that differ between two trees. */

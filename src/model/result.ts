@@ -5,6 +5,7 @@ import type { Attempt, Diagnostic, Step } from "./diagnostic.ts";
 import type { Observation } from "./inputs.ts";
 import type { LockHolder } from "./lock-holder.ts";
 import type { PlanPart } from "./part.ts";
+import type { PreviewOutcome } from "./preview.ts";
 import type { Finding } from "./problem.ts";
 import type { Waiting } from "./wait.ts";
 
@@ -78,6 +79,7 @@ export interface ClusterResult {
   superseded?: boolean;
   /** Slipway let go of the cluster as it was, so it need not match its files. */
   abandoned?: boolean;
+  preview?: PreviewOutcome;
   /** This run only found it so. `changed` has the objects that no longer are as they were last applied. */
   parked?: { why: "blocked" | "failed"; threads: number[]; changed?: string[] };
 }

@@ -1,6 +1,7 @@
 import { digestOf, type Digest } from "../lib/digest.ts";
 import type { PlanPart } from "./part.ts";
 import type { PlanRecord } from "./plan-record.ts";
+import type { PreviewRequest } from "./preview.ts";
 import type { Finding } from "./problem.ts";
 
 /** One state of a thread's plan comment: a plan for each affected cluster, or the reason that there is none. */
@@ -106,6 +107,7 @@ export interface ThreadRecord {
   /** Commits that have `/ok-to-test`. */
   trustedCommits: string[];
   requests: Requests;
+  previews?: PreviewRequest[];
   /** The labels that Slipway added, and so may remove. Older ledgers lack it. */
   labels?: string[];
   /** Counts the commands that ask a parked cluster to try again. */
@@ -120,6 +122,11 @@ export interface ThreadRecord {
 /** A revision's plans; by default the current one's. */
 export function plansOf(thread: ThreadRecord, revision = thread.revisions.at(-1)): PlanRecord[] {
   return (revision?.plans ?? []).flatMap((id) => thread.plans[id] ?? []);
+}
+
+/** It has no say in the merge. On a cluster issue, a preview's teardown is a plan like any other. */
+export function isPreviewPlan({ kind }: ThreadRecord, { previewOf }: PlanRecord): boolean {
+  return kind === "pull" && previewOf !== undefined;
 }
 
 export function planFor(thread: ThreadRecord, cluster: string, revision?: Revision): PlanRecord | undefined {
@@ -170,5 +177,6 @@ export function findPartRequest(
 
 /** `/lgtm` is given to a pull request's edits, and lasts while they stay the same. */
 export function editsDigest(thread: ThreadRecord, revision?: Revision): Digest {
-  return digestOf(Object.fromEntries(plansOf(thread, revision).map(({ plan, edits }) => [plan.cluster, edits.token])));
+  const records = plansOf(thread, revision).filter((record) => !isPreviewPlan(thread, record));
+  return digestOf(Object.fromEntries(records.map(({ plan, edits }) => [plan.cluster, edits.token])));
 }

@@ -8,6 +8,8 @@ import type { Finding } from "../model/problem.ts";
 export interface ClusterLinks {
   reads: Dependency[];
   readers: Dependency[];
+  /** It records its outputs for these too, but makes no preview due. */
+  readByTemplates?: Dependency[];
   warnings: Finding[];
   /** Only a plan that is shown has any. */
   future: UpstreamFuture;

@@ -23,6 +23,7 @@ export interface ApplyStatus {
   carries?: { cluster: string; threads: number[] }[];
   /** The same for the clusters that are applied before the merge. */
   goesAlong?: { cluster: string; threads: number[] }[];
+  previews?: RunningPreview[];
 }
 
 /** A cluster that waits for a freeze, a window or a soak, or will after the merge. `carries` are the threads whose changes go along. */
@@ -31,6 +32,15 @@ export interface PostponedCluster extends Waiting {
   carries: number[];
   /** On an open pull request, where it is not after the merge. */
   when?: "now" | "after-apply";
+}
+
+/** For the plan comment: whether a preview runs, as its record has it. */
+export interface RunningPreview {
+  cluster: string;
+  /** Missing until its first apply. */
+  expiresAt?: number;
+  /** The token of the edits that it is to match. */
+  edits: string;
 }
 
 /** A merged pull request's plan that no longer decides anything: its cluster was applied, or `issue` asks in its place. */

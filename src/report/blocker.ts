@@ -165,6 +165,11 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
       };
     case "reservation-ended":
       return { what: `#${blocker.pull} no longer reserves ${cluster}, so its apply has stopped.` };
+    case "teardown-stopped":
+      return {
+        what: `The teardown of ${cluster}, the preview of #${blocker.pull}, has failed, or has found something that the preview did not create.`,
+        fix: `Mend the cause, then comment ${command("retry")}. To delete all that the plan shows, approve it.`,
+      };
     case "unmerged-changes":
       return {
         what: `Cluster ${cluster} has changes that ${joinList(blocker.pulls, (number) => `#${number}`)} applied before a merge, and that the default branch lacks.`,

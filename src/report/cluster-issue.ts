@@ -13,6 +13,7 @@ const TITLES: Partial<Record<Blocker["kind"], string>> = {
   "no-record": "needs approval for its first apply",
   "partly-applied": "is partly applied",
   "unmerged-changes": "has changes that were not merged",
+  "teardown-stopped": "could not be torn down",
   "upstream-changed": "reads an output that has changed",
 };
 
@@ -73,7 +74,7 @@ export function clusterIssueText(input: {
   const { what, text } = blocker
     ? { what: titleFor(blocker), text: explanationText(explainBlocker(blocker, format)) }
     : explainDifference(cluster, cause, format);
-  return issueText(cluster, { what, text }, prefix);
+  return issueText(cluster, { what, text }, prefix, blocker?.kind === "teardown-stopped" ? "is gone" : undefined);
 }
 
 /** A cluster issue for a `/plan --replace` that was typed on the thread `from`. */
@@ -87,11 +88,16 @@ export function replacementIssueText(input: { cluster: string; by: string; from:
   return issueText(cluster, { what: "has a replacement to approve", text }, prefix);
 }
 
-function issueText(cluster: string, { what, text }: { what: string; text: string }, prefix: string) {
+function issueText(
+  cluster: string,
+  { what, text }: { what: string; text: string },
+  prefix: string,
+  goal = "matches the default branch",
+) {
   const format = commentFormatter(prefix);
   const body = joinBlocks(
     text,
-    `The plan is in a comment below, and the same commands work here as on a pull request (${format.command("help")}). Slipway closes this issue once the cluster matches the default branch.`,
+    `The plan is in a comment below, and the same commands work here as on a pull request (${format.command("help")}). Slipway closes this issue once the cluster ${goal}.`,
   );
   const name = plainFormatter(prefix).name(cluster);
   return { title: `Cluster ${name.replace(/[@#<`]/g, "_")} ${what}`, body: `${body}\n` };

@@ -24,6 +24,7 @@ const ICONS = {
   Due: "🔵",
   Waiting: "🟡",
   Reserved: "🟣",
+  Preview: "🟣",
   Applied: "🟢",
   Retired: "⚪",
 };
@@ -34,12 +35,12 @@ const LABELS = Object.keys(ICONS);
 const TABLE_BYTES = COMMENT_LIMIT - 2000;
 const HEADER = [tableRow(["Cluster", "State", "Version", "Last change", "Waits for"]), "|:--|:--|:--|:--|:--|"];
 
-function labelOf({ state, why, lock, waits }: ClusterStatus): Label {
+function labelOf({ state, why, lock, waits, preview }: ClusterStatus): Label {
   if (lock) return lock.holder.kind === "run" ? "Applying" : "Locked";
   if (why === "killed" || why === "unsaved-state" || why === "tool") return "Needs unlock";
   if (why === "no-spec") return "No spec";
   if (why === "retired") return "Retired";
-  if (why === "reserved" && state !== "due") return "Reserved";
+  if (why === "reserved" && state !== "due") return preview ? "Preview" : "Reserved";
   if (why === "failed") return "Failed";
   if (why === "partly-applied") return "Partly applied";
   if (why === "waits" || (why === "postponed" && waits)) return "Waiting";

@@ -42,7 +42,7 @@ export function outcomeNextStep(results: ClusterResult[], plan: string | undefin
       one.postponed?.why !== "reserved",
   );
   const has = (kind: ClusterResult["result"]): boolean =>
-    others.some((one) => one.result === kind && !badPlans.includes(one.name));
+    others.some((one) => one.result === kind && !badPlans.includes(one.name) && !one.preview?.teardown);
   const unlocks = (names: string[]) => joinList(names, (cluster) => format.command("unlock", cluster));
   const stateLocked = others.filter(failedOnStateLock).map((one) => one.name);
   // No approval counts until they are fixed, and a fix of the policy alone makes no cluster due.
@@ -57,6 +57,8 @@ export function outcomeNextStep(results: ClusterResult[], plan: string | undefin
       `read the updated plan, then comment ${joinList(approve, String)}. The apply resumes at once.`,
     has("failed") &&
       `${others.some(({ result, reservedBy }) => result === "failed" && reservedBy) ? "push" : "merge"} a fix, or comment ${format.command("retry")} to try again. What was applied stays applied.`,
+    others.some(({ result, preview }) => result === "failed" && preview?.teardown) &&
+      `mend the cause, then comment ${format.command("retry")} on the preview's cluster issue.`,
     badPlans.length > 0 && `merge a fix, or fix the cause and comment ${format.command("plan")}.`,
     needUnlock.length > 0 && `repair the state, then comment ${unlocks(needUnlock)}. The apply resumes at once.`,
     stateLocked.length > 0 && `if the state lock is stale, comment ${unlocks(stateLocked)} to force-unlock it.`,

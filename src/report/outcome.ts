@@ -1,4 +1,4 @@
-import { failedToPlan, type ClusterResult, type Progress } from "../model/result.ts";
+import { failedToPlan, hasSucceeded, type ClusterResult, type Progress } from "../model/result.ts";
 import { changeHeadline, riskiestFirst } from "./change.ts";
 import {
   assetsLines,
@@ -27,6 +27,7 @@ import { outcomeNextStep } from "./outcome-next-step.ts";
 import { listWriter, problemWriters } from "./outcome-problems.ts";
 import { describePartlyApplied } from "./part.ts";
 import { capitalise, joinList, nonEmpty, plural, shortSha } from "./phrases.ts";
+import { previewOutcomeText } from "./preview.ts";
 import { describeProgress } from "./progress.ts";
 import {
   andMore,
@@ -46,6 +47,11 @@ function outcomeTitle(results: ClusterResult[]): string {
   const names = alike.length > 3 ? plural(alike.length, "cluster") : joinList(alike, (one) => escapeName(one.name));
   const all = (word: string): boolean => alike.every((one) => resultLabel(one) === word);
   const isDriftCheck = alike.every(({ driftCheck }) => driftCheck);
+  if (alike.every(({ preview }) => preview?.teardown)) {
+    if (hasSucceeded(worst)) return `Torn down: ${names}`;
+    if (worst.result !== "postponed")
+      return `Teardown ${worst.result === "failed" ? "failed" : "stopped"} for ${names}`;
+  }
   if (all("partly applied")) return `Partly applied: ${names}`;
   switch (worst.result) {
     case "failed":
@@ -162,6 +168,12 @@ export function outcomeComment(input: {
     { rank: 2, minBytes: 15_000, write: (maxBytes) => overviewText(results, maxBytes) },
     { rank: 1, write: combineWriters(results.flatMap((result) => problemWriters(result, format))) },
     fixedSection(outcomeNextStep(results, input.plan, format)),
+    {
+      rank: 3,
+      write: combineWriters(
+        results.flatMap((one) => (one.preview ? (maxBytes: number) => previewOutcomeText(one, format, maxBytes) : [])),
+      ),
+    },
     { rank: 3, minBytes: 4000, write: combineWriters(listWriter("**Retries**", retries)) },
     { rank: 4, minBytes: 4000, write: combineWriters(listWriter("**Assets**", assets)) },
     { rank: 4, minBytes: 2000, write: combineWriters(listWriter("**Inputs**", inputs)) },

@@ -16,6 +16,7 @@ import { shortSha } from "./phrases.ts";
 import { detailWriter } from "./plan-details.ts";
 import { blockersText, failuresText, importantText, moreNotes, planNotes } from "./plan-notices.ts";
 import { hasDeferredStage, sortByRisk, tableText } from "./plan-table.ts";
+import { previewsText, templatesNote } from "./preview.ts";
 import { beforeMergeText } from "./reservation.ts";
 import {
   byteLength,
@@ -98,6 +99,7 @@ function allDetailsWriter(clusterGates: ClusterGate[], notice: string): SizedWri
 function isUnchanged({ cluster, record, blockers }: ClusterGate): boolean {
   return (
     cluster !== GOVERNANCE &&
+    !record.isTemplate &&
     !record.plan.part &&
     !hasWork(record.plan) &&
     blockers.length + record.plan.objections.length === 0
@@ -123,13 +125,16 @@ export function planComment(input: PlanCommentInput): string {
   const whole = preview ? withoutApprovals(given) : withoutStartedWaits(given, applyStatus);
   const gate = withoutOutdated(whole, applyStatus.outdated);
   const blockers = collectBlockers(gate);
-  if (whole.clusters.length === 0 && blockers.length === 0) return "No cluster is affected.\n";
+  const { previews = [] } = given;
+  const objections = previews.flatMap((one) => one.blockers.filter(({ kind }) => kind === "objection"));
+  if (whole.clusters.length + previews.length + blockers.length === 0) return "No cluster is affected.\n";
 
   const format = commentFormatter(prefix);
   // An outdated plan stays on show, but not its errors.
-  const clusterGates = sortByRisk(
-    whole.clusters.filter((one) => gate.clusters.includes(one) || !hasFailed(one.record.plan)),
-  );
+  const clusterGates = sortByRisk([
+    ...whole.clusters.filter((one) => gate.clusters.includes(one) || !hasFailed(one.record.plan)),
+    ...previews,
+  ]);
   const rows = clusterGates.filter((clusterGate) => !isUnchanged(clusterGate));
   const destructions = listDestructions(clusterGates);
   const notes = [
@@ -153,9 +158,15 @@ export function planComment(input: PlanCommentInput): string {
       fixedSection(partialPlansAlert(clusterGates, format)),
       { rank: 2, minBytes: 2000, write: () => importantText(clusterGates) },
       { rank: 3, minBytes: 2000, write: (maxBytes) => failuresText(clusterGates, Math.min(maxBytes, limit / 3)) },
-      { rank: 3, minBytes: 2000, write: (maxBytes) => blockersText(blockers, format, Math.min(maxBytes, limit / 2)) },
+      {
+        rank: 3,
+        minBytes: 2000,
+        write: (maxBytes) => blockersText([...blockers, ...objections], format, Math.min(maxBytes, limit / 2)),
+      },
       { rank: 4, minBytes: 2000, write: (maxBytes) => tableText(rows, preview ? undefined : format, maxBytes) },
       fixedSection(beforeMergeText(gate, applyStatus.goesAlong ?? [], format)),
+      fixedSection(stage === "open" && previews.length === 0 ? templatesNote(clusterGates, format) : ""),
+      fixedSection(previewsText(previews, applyStatus.previews ?? [], format)),
       fixedSection(waitsText(applyStatus, format)),
       fixedSection(postponedText(applyStatus, stage === "open", format)),
       fixedSection(preview ? "" : planNextStep(gate, stage, format, applyStatus)),

@@ -1,6 +1,6 @@
 import type { Blocker, ClusterGate } from "../model/approval.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
-import { GOVERNANCE } from "../model/plan-record.ts";
+import { GOVERNANCE, isAppliedOnMerge } from "../model/plan-record.ts";
 import { hasWork, NO_STAGE } from "../model/plan.ts";
 import { describeLapse, explainBlocker, explanationText } from "./blocker.ts";
 import { dependantLines, explainDeferral } from "./dependants.ts";
@@ -65,7 +65,9 @@ export function blockersText(blockers: Blocker[], format: Formatter, maxBytes: n
 
 /** An alert for what the counts do not show: a new cluster, or an edit to the approval rules. */
 export function importantText(clusterGates: ClusterGate[]): string {
-  const fresh = clusterGates.filter(({ record }) => isNewCluster(record.plan)).map(({ cluster }) => cluster);
+  const fresh = clusterGates
+    .filter(({ record }) => isNewCluster(record.plan) && !record.previewOf)
+    .map(({ cluster }) => cluster);
   const rules = clusterGates.find(({ cluster }) => cluster === GOVERNANCE)?.record;
   const governs = rules?.governs?.length ? ` to ${joinList(rules.governs, escapeName)}` : "";
   return alertBlock(
@@ -101,8 +103,8 @@ export function planNotes(clusterGates: ClusterGate[], unchanged: ClusterGate[],
     blockers.flatMap((one) => (one.kind === "needs-approval" ? one.lapsed : [])).map((lapse) => ({ cluster, lapse })),
   );
   const empty = clusterGates.filter(
-    ({ cluster, record, blockers }) =>
-      cluster !== GOVERNANCE && !hasWork(record.plan) && blockers.some(({ kind }) => kind === "needs-approval"),
+    ({ record, blockers }) =>
+      isAppliedOnMerge(record) && !hasWork(record.plan) && blockers.some(({ kind }) => kind === "needs-approval"),
   );
   return nonEmpty([
     ...clusterGates.flatMap(({ cluster, record }) => exclusionLines(cluster, record.edits, format)),

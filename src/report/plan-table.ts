@@ -79,11 +79,13 @@ function approvalCell({ cluster, record, approvedBy, blockers, manual }: Cluster
   return capitalise(cell.join("; "));
 }
 
-function clusterCell({ cluster, record: { plan } }: ClusterGate): string {
+function clusterCell({ cluster, record: { plan, isTemplate, previewOf } }: ClusterGate): string {
   if (cluster === GOVERNANCE) return "Approval rules";
+  if (isTemplate) return `${escapeName(cluster)} (template)`;
   const changes = changesOf(plan);
   const deferred = hasDeferredStage(plan);
   const notes = nonEmpty([
+    previewOf && "preview",
     isNewCluster(plan) && "new",
     deferred && (changes.length > 0 ? "partly deferred" : "deferred"),
     !hasWork(plan) && "empty plan",

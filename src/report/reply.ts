@@ -1,6 +1,7 @@
 import { COMMANDS } from "../event/commands.ts";
 import type { Refusal } from "../model/approval.ts";
 import { explainBlocker, explainUnreadableTeam } from "./blocker.ts";
+import { describePreviewRefusal } from "./preview.ts";
 import { WHY_LEFT } from "./reservation.ts";
 import { COMMENT_LIMIT, takeLines, takeBlocks } from "./size-limit.ts";
 import { joinBlocks, bullet, codeSpan, commandSpan, tableRow } from "./markdown.ts";
@@ -126,7 +127,16 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
         "There is no hold here.",
         refusal.heldOn.length > 0 && `Lift the one on ${joinList(refusal.heldOn, (number) => `#${number}`)} there.`,
       );
+    case "preview-needs-open-pull":
+    case "unknown-template":
+    case "too-many-previews":
+    case "being-torn-down":
+    case "preview-name-taken":
+    case "preview-emergency":
+    case "preview-outdated":
+      return describePreviewRefusal(refusal, format);
     case "nothing-to-cancel":
+      if (refusal.what === "preview") return "There is no preview here that you could cancel.";
       return refusal.what === "approval"
         ? "You have no approval here, and cannot cancel somebody else's. A hold stops the change."
         : "There is no LGTM here that you could cancel.";

@@ -5,6 +5,7 @@ import { describeOrigin } from "./apply-log.ts";
 import { CLI_FORMATTER, type Formatter } from "./formatter.ts";
 import { formatIsoTime, joinList, joinSentences, listThreads, shortSha } from "./phrases.ts";
 import { alignColumns } from "./plain.ts";
+import { describePreview } from "./preview.ts";
 import { describeWaits } from "./wait.ts";
 
 const REASONS: Record<Exclude<StatusReason, "reserved">, string> = {
@@ -54,7 +55,9 @@ export function describeStanding(status: ClusterStatus, format: Formatter): stri
   const timed = waits.filter(({ kind }) => kind !== "freeze");
   return joinSentences(
     lock && `Locked by ${describeHolder(lock.holder, format)} since ${formatIsoTime(lock.since)}.`,
+    status.preview && describePreview(status.preview, format),
     reservation &&
+      !status.preview &&
       `It is reserved by #${reservation.pull}, since ${code(reservation.by)} asked for ${shortSha(reservation.head)} on ${formatIsoTime(reservation.at)}.`,
     describeReason(status, format),
     rescued && `The state was rescued to ${code(rescued)}.`,

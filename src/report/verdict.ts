@@ -31,6 +31,7 @@ const BLOCKER_STATES: Record<Blocker["kind"], "failure" | "pending"> = {
   "partly-applied": "pending",
   "upstream-changed": "pending",
   "unmerged-changes": "pending",
+  "teardown-stopped": "pending",
   "reservation-ended": "pending",
   "inputs-changed": "pending",
   "not-confirmed": "pending",

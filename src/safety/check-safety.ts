@@ -10,6 +10,7 @@ import { recordedIdentity } from "../state/identity.ts";
 import type { StateUse } from "./declared-states.ts";
 import { checkIdentity } from "./identity.ts";
 import { checkLiveVersions } from "./live-versions.ts";
+import { checkPreviewStage, checkPreviewStagesKept } from "./preview.ts";
 import { checkNodesGoFirst } from "./rollback.ts";
 import { findSharedStates, stateKey } from "./shared-state.ts";
 import { checkStillRead } from "./still-read.ts";
@@ -24,8 +25,14 @@ import type { SkewFindings } from "./version-skew.ts";
 export async function checkPlanSafety(clusterRun: ClusterRun): Promise<SkewFindings> {
   const { cluster, stages, recorded } = clusterRun;
   const mismatches = stages.flatMap(({ stage, wholePlan }) =>
-    wholePlan ? checkIdentity(cluster, stage, wholePlan, recorded) : [],
+    wholePlan
+      ? [
+          ...checkIdentity(cluster, stage, wholePlan, recorded),
+          ...checkPreviewStage(cluster, stage, wholePlan, recorded.preview?.created),
+        ]
+      : [],
   );
+  mismatches.push(...checkPreviewStagesKept(cluster, recorded.preview?.created));
   const stillRead = stages.flatMap((run) => (run.wholePlan ? checkStillRead(run, run.wholePlan) : []));
   const { objections, skew, warnings } = await checkLiveVersions(clusterRun);
   if (skew.length > 0 && objections.length === 0) {
@@ -51,6 +58,7 @@ export async function checkStageSafety(
   const versions = planned.changes.length > 0 ? await checkLiveVersions(clusterRun) : undefined;
   const objections = [
     ...checkIdentity(clusterRun.cluster, stage, planned, recordedIdentity(record)),
+    ...checkPreviewStage(clusterRun.cluster, stage, planned, record.preview?.created),
     ...checkStillRead({ clusterRun, stage }, planned),
     ...(findSharedStates([...others, ...own]).get(cluster) ?? []),
     ...(versions?.objections ?? []),

@@ -3,6 +3,7 @@ import { canonical } from "../lib/digest.ts";
 import { backendUsesVariables } from "../lib/hcl/backend.ts";
 import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import { decodeText } from "../lib/text.ts";
+import type { Cluster } from "../model/cluster.ts";
 import { traitsOf } from "../model/engine-traits.ts";
 import type { Tree } from "../model/repo.ts";
 import { desiredStateOf } from "../model/stage-order.ts";
@@ -24,10 +25,10 @@ const byTree = new WeakMap<Tree, Promise<StateUse[]>>();
  * Stages whose specs declare one and the same state, which shows before either was ever planned. Where `setup` or a
  * variable may choose the backend, only their plans can tell.
  */
-export function findDeclaredStateUses(tree: Tree): Promise<StateUse[]> {
-  return memoizeAsync(byTree, tree, async () => {
+export function findDeclaredStateUses(tree: Tree, previews: Cluster[] = []): Promise<StateUse[]> {
+  const find = async () => {
     const byState = new Map<string, { dir: string; uses: StateUse[] }>();
-    for (const cluster of (await readClusters(tree)).clusters) {
+    for (const cluster of [...(await readClusters(tree)).clusters, ...previews]) {
       for (const stage of cluster.stages) {
         const settings = traitsOf(stage).state;
         if (!settings || desiredStateOf(cluster, stage) === "abandoned") continue;
@@ -47,7 +48,8 @@ export function findDeclaredStateUses(tree: Tree): Promise<StateUse[]> {
       if (uses.length > 1 && !(await hasVariableBackend(tree, dir))) shared.push(...uses);
     }
     return shared;
-  });
+  };
+  return previews.length > 0 ? find() : memoizeAsync(byTree, tree, find);
 }
 
 /** OpenTofu lets variables into a backend's settings. */

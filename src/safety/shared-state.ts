@@ -8,14 +8,20 @@ import { withObjections, type ClusterPlan, type PlannedStage } from "../model/pl
 import type { Finding } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
 import { desiredStateOf } from "../model/stage-order.ts";
-import { readClusters } from "../spec/discover.ts";
-import { findRecord } from "../state/identity.ts";
+import { readClusters, readPreview } from "../spec/discover.ts";
+import { findRecord, KUBERNETES_IDENTITY, listPreviews } from "../state/identity.ts";
 import { findDeclaredStateUses, type StateUse } from "./declared-states.ts";
 
 /** Gives a function that blocks each of these plans that shares a state with another cluster or stage. */
 export async function checkSharedStates(tree: Tree, plans: ClusterPlan<Digest>[], snapshot: LedgerSnapshot) {
   const { clusters } = await readClusters(tree);
-  const shared = findSharedStates([...(await findDeclaredStateUses(tree)), ...stateUses(clusters, plans, snapshot)]);
+  const names = plans.map(({ cluster }) => cluster);
+  const previews = await readPreviews(tree, names);
+  const shared = findSharedStates([
+    ...(await findDeclaredStateUses(tree, previews)),
+    ...stateUses([...clusters, ...previews], plans, snapshot),
+    ...stateUsesOfPreviews(snapshot, names),
+  ]);
   return (plan: ClusterPlan<Digest>) => withObjections(plan, shared.get(plan.cluster));
 }
 
@@ -23,7 +29,31 @@ export async function checkSharedStates(tree: Tree, plans: ClusterPlan<Digest>[]
 export async function findOtherStateUses(tree: Tree, name: string, snapshot: LedgerSnapshot): Promise<StateUse[]> {
   const { clusters } = await readClusters(tree);
   const others = clusters.filter((cluster) => cluster.name !== name);
-  return [...(await findDeclaredStateUses(tree)), ...stateUses(others, [], snapshot)];
+  return [
+    ...(await findDeclaredStateUses(tree, await readPreviews(tree, [name]))),
+    ...stateUses(others, [], snapshot),
+    ...stateUsesOfPreviews(snapshot, [name]),
+  ];
+}
+
+async function readPreviews(tree: Tree, names: string[]): Promise<Cluster[]> {
+  return (await Promise.all(names.map((name) => readPreview(tree, name)))).flatMap((preview) => preview ?? []);
+}
+
+/** No tree declares other pull requests' previews, so only the ledger knows their states. */
+function stateUsesOfPreviews(snapshot: LedgerSnapshot, except: string[]): StateUse[] {
+  return listPreviews(snapshot)
+    .filter(({ name }) => !except.includes(name))
+    .flatMap(({ name, preview, states, identity }) =>
+      Object.keys({ ...states, ...identity })
+        .filter((stage) => !identity[stage]?.startsWith(KUBERNETES_IDENTITY))
+        .map((stage) => ({
+          cluster: name,
+          file: `${preview.spec}, as ${name}`,
+          stage,
+          state: stateKey({ stateAt: states?.[stage], identity: identity[stage] }),
+        })),
+    );
 }
 
 /** The states that `clusters` use: as they were just planned, or else as the ledger has them. */

@@ -5,12 +5,12 @@ import { isMapping, type KeyPath, type YamlDocument, type YamlValue } from "./do
 import type { Layout } from "./layout.ts";
 import { LIMITS } from "./limits.ts";
 import { memoizeByBlob } from "./parse-cache.ts";
-import { checkBasePath } from "./path-checks.ts";
+import { checkBasePath, listTrackedPaths } from "./path-checks.ts";
 import { fromRoot } from "./paths.ts";
 import { readYaml } from "./yaml.ts";
 
 /** They say which cluster this is, and whether it exists, so each spec says them itself. */
-export const OWN_KEYS = ["name", "state", "renamedFrom"] as const;
+export const OWN_KEYS = ["name", "state", "renamedFrom", "preview"] as const;
 
 /** `${cluster}` is the shell's. */
 const PLACEHOLDER = /(?<!\$)\{cluster\}/g;
@@ -27,7 +27,8 @@ export interface Bases {
 
 const readBase = memoizeByBlob(readYaml);
 
-export async function readBases(layout: Layout, spec: YamlDocument): Promise<Bases> {
+/** With `preview`, as the preview of that name reads them. */
+export async function readBases(layout: Layout, spec: YamlDocument, preview?: string): Promise<Bases> {
   const name = spec.get(["name"]);
   const bases: Bases = { documents: [], files: [], complete: false, findings: [] };
   const stop = (...findings: Finding[]) => ({ ...bases, findings: [...bases.findings, ...findings] });
@@ -43,7 +44,7 @@ export async function readBases(layout: Layout, spec: YamlDocument): Promise<Bas
 
     const { document, findings } = await readBase(layout, path, path);
     if (!document) return stop(...findings);
-    const filled = fillBase(document, name);
+    const filled = fillBase(document, name, preview);
     last = filled.document;
     bases.documents.push(last);
     bases.files.push(...links, path);
@@ -64,23 +65,38 @@ function checkChain(last: YamlDocument, next: string, documents: YamlDocument[])
 }
 
 /** The base as one cluster reads it. */
-function fillBase(base: YamlDocument, name: string): { document: YamlDocument; findings: Finding[] } {
+function fillBase(base: YamlDocument, name: string, preview?: string): { document: YamlDocument; findings: Finding[] } {
   const findings: Finding[] = [];
   const isKept = (key: string) => {
     if (!OWN_KEYS.some((own) => own === key)) return !key.startsWith("x-");
     findings.push(base.finding([key], `A base cannot set "${key}".`, "Move it to the spec of each cluster."));
     return false;
   };
+  const data = base.data ?? {};
+  const kept = isMapping(data) ? Object.fromEntries(Object.entries(data).filter(([key]) => isKept(key))) : data;
+  const filled = fillPlaceholders(base.withData(kept), name, preview);
+  return { document: filled.document, findings: [...findings, ...filled.findings] };
+}
+
+/** Git holds no file of one `preview`, so in a path `{cluster}` is still `name`, that of its template. */
+export function fillPlaceholders(
+  document: YamlDocument,
+  name: string,
+  preview?: string,
+): { document: YamlDocument; findings: Finding[] } {
+  const findings: Finding[] = [];
+  const tracked = new Set(preview === undefined ? [] : listTrackedPaths(document).map((path) => path.join("\0")));
+  const nameAt = (path: KeyPath) => (preview === undefined || tracked.has(path.join("\0")) ? name : preview);
   const fill = (data: YamlValue, path: KeyPath): YamlValue => {
-    if (typeof data === "string") return data.replace(PLACEHOLDER, () => name);
+    if (typeof data === "string") return data.replace(PLACEHOLDER, () => nameAt(path));
     if (Array.isArray(data)) return data.map((item, index) => fill(item, [...path, index]));
     if (data === null) return null;
     if (data.cluster === null && Object.keys(data).length === 1 && path.length > 0) {
-      findings.push(base.finding(path, "YAML reads {cluster} as a mapping.", 'Write "{cluster}", with the quotes.'));
-      return name;
+      const fix = 'Write "{cluster}", with the quotes.';
+      findings.push(document.finding(path, "YAML reads {cluster} as a mapping.", fix));
+      return nameAt(path);
     }
-    const entries = Object.entries(data).filter(([key]) => path.length > 0 || isKept(key));
-    return Object.fromEntries(entries.map(([key, value]) => [key, fill(value, [...path, key])]));
+    return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, fill(value, [...path, key])]));
   };
-  return { document: base.withData(fill(base.data ?? {}, [])), findings };
+  return { document: document.withData(fill(document.data, [])), findings };
 }

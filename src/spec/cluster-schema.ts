@@ -175,7 +175,8 @@ export const clusterSchema = mapping({
   }).optional(),
   retry: orEmpty(retry).optional(),
   stages: z.array(stage).min(1).max(LIMITS.stages),
-  assets: z.union([orEmpty(assets), booleanFlag]).default(true),
+  assets: z.union([orEmpty(assets), booleanFlag]).optional(),
+  preview: mapping({ ttl: duration({ least: 1 }) }).optional(),
 });
 
 export type ClusterSpec = z.output<typeof clusterSchema>;

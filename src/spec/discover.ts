@@ -1,6 +1,7 @@
 import { canonical } from "../lib/digest.ts";
 import { memoize, memoizeAsync } from "../lib/memoize.ts";
 import type { Cluster } from "../model/cluster.ts";
+import { parsePreviewName } from "../model/preview.ts";
 import type { Finding } from "../model/problem.ts";
 import { pathsWhere, type Tree } from "../model/repo.ts";
 import { checkForeignStages } from "./dependency-checks.ts";
@@ -16,11 +17,16 @@ import {
 import { readLayout } from "./layout.ts";
 import { LIMITS } from "./limits.ts";
 import { inDefaultAssets, isSpecFile } from "./paths.ts";
-import { readSpec } from "./read-spec.ts";
+import { readPreviewSpec, readSpec } from "./read-spec.ts";
+import { checkTemplateUses } from "./template-checks.ts";
 
 export interface DiscoveredClusters {
   /** The valid ones: each after those in its `after`, and otherwise by name. */
   clusters: Cluster[];
+  /** The valid specs with `preview`. They are not among `clusters`, so nothing applies them. */
+  templates: Cluster[];
+  /** The clusters, and then the templates. */
+  all: Cluster[];
   findings: Finding[];
   /** The paths of the invalid specs. */
   broken: string[];
@@ -33,11 +39,19 @@ export function readClusters(tree: Tree): Promise<DiscoveredClusters> {
   return memoizeAsync(discoveries, tree, () => discover(tree));
 }
 
+/** The preview of that name, if the tree has its template. */
+export async function readPreview(tree: Tree, name: string): Promise<Cluster | undefined> {
+  const named = parsePreviewName(name);
+  const template = named && (await readClusters(tree)).templates.find((one) => one.name === named.template);
+  return template && readPreviewSpec(await readLayout(tree), template, named.pull);
+}
+
 async function discover(tree: Tree): Promise<DiscoveredClusters> {
   const files = [...pathsWhere(tree, declaresCluster)];
   if (files.length > LIMITS.clusters) {
     const what = `The repository has ${files.length} cluster specs, past the limit of ${LIMITS.clusters}.`;
-    return { clusters: [], findings: [{ what, fix: "Split them over several repositories." }], broken: files };
+    const findings = [{ what, fix: "Split them over several repositories." }];
+    return { clusters: [], templates: [], all: [], findings, broken: files };
   }
   const layout = await readLayout(tree);
   const specs = await Promise.all(files.map((file) => readSpec(layout, file)));
@@ -54,13 +68,18 @@ async function discover(tree: Tree): Promise<DiscoveredClusters> {
     ...checkForeignStages(named),
     ...checkCycles(named),
     ...checkAssetDirs(named),
+    ...checkTemplateUses(named),
   ];
   const broken = new Set(findings.map(({ spec, at }) => spec ?? at?.file));
 
   const valid = named.flatMap(({ cluster }) => (cluster && !broken.has(cluster.file) ? [cluster] : []));
   const { sorted, unsorted } = sortByAfter(valid, ({ after }) => after);
+  const ordered = [...sorted, ...unsorted.keys()];
+  const [clusters, templates] = [ordered.filter(({ preview }) => !preview), ordered.filter(({ preview }) => preview)];
   return {
-    clusters: [...sorted, ...unsorted.keys()],
+    clusters,
+    templates,
+    all: [...clusters, ...templates],
     findings: listByFile(findings),
     broken: files.filter((file) => broken.has(file)),
   };

@@ -50,6 +50,12 @@ export function withPathsFromSpec(document: YamlDocument): YamlDocument {
   }, document);
 }
 
+/** Where a document names files that git holds. */
+export function listTrackedPaths(document: YamlDocument): KeyPath[] {
+  const tracked = listPaths(document).filter(({ key }) => key.generated !== "always" && key.at !== "assets.files.*");
+  return [["extends"], ...tracked.map(({ path }) => path)];
+}
+
 /** Why the value of `extends` names no file that can be a base. */
 export function checkBasePath(document: YamlDocument, layout: Layout, value: string): Finding | undefined {
   const [key, dir] = [{ at: "extends", is: "file" } as const, posix.dirname(document.file)];

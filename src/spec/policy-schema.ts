@@ -86,6 +86,7 @@ export const policySchema: z.ZodType<Policy> = mapping({
   ).default("/"),
   labels: booleanFlag.default(true),
   dashboard: booleanFlag.optional(),
+  maxPreviews: numeric(z.int().min(0)).optional(),
   rules: z.preprocess((value) => value ?? [], z.array(rule)).default([]),
 });
 

@@ -8,10 +8,10 @@ import { didYouMean, quote } from "./suggest.ts";
 
 /** Patterns under `clusters` that match no cluster of the tree. Such a rule guards nothing, which is rarely meant. */
 export async function findPolicyWarnings(tree: Tree): Promise<Finding[]> {
-  const [{ clusters, broken }, { policyDocument }] = await Promise.all([readClusters(tree), readGovernance(tree)]);
+  const [{ all, broken }, { policyDocument }] = await Promise.all([readClusters(tree), readGovernance(tree)]);
   // A spec that cannot be read may have any name.
   if (!policyDocument || broken.length > 0) return [];
-  const names = clusters.flatMap(namesOf);
+  const names = all.flatMap(namesOf);
   return policyDocument
     .texts("rules.*.clusters.*")
     .filter(({ value }) => !names.some((name) => matchesPattern(value, name)))

@@ -62,7 +62,13 @@ function combineRules(policy: Policy, { names, authors, plan }: RuleSubject): Ru
   };
 }
 
-export function namesOf({ name, renamedFrom }: Pick<Cluster, "name" | "renamedFrom">): string[] {
+/** The names whose rules and freezes a cluster is under. A preview has only its template's. */
+export function namesOf({
+  name,
+  renamedFrom,
+  previewOf,
+}: Pick<Cluster, "name" | "renamedFrom" | "previewOf">): string[] {
+  if (previewOf) return [previewOf.template];
   return renamedFrom === undefined ? [name] : [name, renamedFrom];
 }
 

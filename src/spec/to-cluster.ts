@@ -23,7 +23,7 @@ export const DEFAULT_RETRY: RetryPolicy = {
 /** For a spec that passed its schema and its checks. */
 export function toCluster(file: string, spec: ClusterSpec): Cluster {
   const dir = posix.dirname(file);
-  const { retry: given, kubeconfig, stages, assets: givenAssets, ...rest } = spec;
+  const { retry: given, kubeconfig, stages, preview, assets: givenAssets = !preview, ...rest } = spec;
   const assets: AssetSettings =
     typeof givenAssets === "object"
       ? givenAssets
@@ -39,6 +39,7 @@ export function toCluster(file: string, spec: ClusterSpec): Cluster {
     ...rest,
     file,
     dir,
+    ...(preview && { preview: { ttlMs: preview.ttl } }),
     after: [...new Set([...spec.after, ...implied])],
     ...(implied.length > 0 && { writtenAfter: spec.after }),
     watch: globs(spec.watch),

@@ -5,12 +5,13 @@ import type { ObservedInputs } from "../model/inputs.ts";
 import type { ClusterRecord, Convergence, LedgerSnapshot, PartlyApplied, UnreportedOutcome } from "../model/ledger.ts";
 import type { Emergency } from "../model/override.ts";
 import type { PlannedStage } from "../model/plan.ts";
-import type { Target } from "../model/reservation.ts";
+import { reservationKey, type Target } from "../model/reservation.ts";
 import { hasSucceeded, type ClusterResult } from "../model/result.ts";
 import { findPartRequest, resumeCountFor } from "../model/thread.ts";
 import { awaitRequest, catchUp, converge, markDue, markPartlyApplied, park, reportTo } from "./cluster.ts";
 import { learnInputs, type NewDigests } from "./inputs.ts";
 import { endOverrides } from "./overrides.ts";
+import { renewPreview } from "./preview.ts";
 import { addUnreported } from "./reporting.ts";
 import { markTargetApplied } from "./reservation.ts";
 import { recordStage } from "./stages.ts";
@@ -58,7 +59,8 @@ export interface ApplyEnding {
 export function finishApply(record: ClusterRecord, ending: ApplyEnding): ClusterRecord {
   const { result, facts, target, threads = [], tipApply } = ending;
   const known = ending.learnt ? learnInputs(record, ending.learnt.observed, ending.learnt.digests) : record;
-  const updated = endOverrides(reportTo(facts ? recordFacts(known, facts, result) : known, threads), result);
+  const renewed = facts && target ? renewPreview(known, { renewedAt: target.at }) : known;
+  const updated = endOverrides(reportTo(facts ? recordFacts(renewed, facts, result) : known, threads), result);
   if (!target) return updated;
   const { cluster, ...convergence } = target;
   if (hasSucceeded(result)) {
@@ -82,7 +84,8 @@ export function finishApply(record: ClusterRecord, ending: ApplyEnding): Cluster
   if (!tipApply) return updated;
   // A failure that belongs to no stage, such as an outage of GitHub, is tried again by the next run.
   const stageFailed = result.stages.some(({ diagnostics, unconverged }) => diagnostics.length + unconverged.length > 0);
-  if (result.result !== "blocked" && !stageFailed) return markDue(endWait(updated, target.at));
+  const hasNewTarget = record.preview && reservationKey(record.reservation) !== reservationKey(tipApply.reservation);
+  if (hasNewTarget || (result.result !== "blocked" && !stageFailed)) return markDue(endWait(updated, target.at));
   const resumeCounts = readResumeCounts(record.name, updated.threads, tipApply.snapshot);
   return park(updated, { result, inputs: target.inputs, resumeCounts, run: tipApply.run, at: target.at });
 }

@@ -2,6 +2,7 @@ import { digestOf, type Digest } from "../lib/digest.ts";
 import { changeKey, type Change } from "../model/change.ts";
 import type { ApplyReport } from "../model/engine.ts";
 import type { ClusterRecord, InFlight, JournalEntry } from "../model/ledger.ts";
+import { noteCreated } from "./preview.ts";
 
 /* The transitions of a cluster's journal, which says what was applied under which approval. */
 
@@ -11,7 +12,7 @@ export function beginApply(record: ClusterRecord, inFlight: InFlight, now: numbe
     change.action === "update" ? change : { ...change, attributes: [] },
   );
   return {
-    ...record,
+    ...noteCreated(record, inFlight.stage, []),
     inFlight: { ...inFlight, changes },
     unfinished: true,
     firstApplyAt: record.firstApplyAt ?? now,
@@ -49,8 +50,11 @@ export function endApply(record: ClusterRecord, { started, completed, killed }: 
     const owed = !done && !began.has(changeKey(change));
     return owed && !change.cause ? [] : [{ stage, sources, ...entryOf(change, done), ...(owed ? { owed } : {}) }];
   });
+  const touched = changes
+    .map((change) => ({ ...change, done: finished.has(changeKey(change)) }))
+    .filter((change) => change.done || began.has(changeKey(change)));
   return {
-    ...record,
+    ...(touched.length > 0 ? noteCreated(record, stage, touched) : record),
     inFlight: undefined,
     seq: record.seq + entries.length,
     journal: [...record.journal, ...entries.map((entry, index) => ({ seq: record.seq + index + 1, ...entry }))],

@@ -38,7 +38,7 @@ export function unlockByCommand(
 ): ClusterRecord {
   const { reservation, lock, inFlight, needsUnlock, parked } = record;
   if (!reservation) return forceUnlock(record, thread);
-  const isLeftLocked = lock ?? inFlight ?? needsUnlock ?? parked?.onStateLock;
+  const isLeftLocked = lock ?? inFlight ?? needsUnlock ?? parked?.onStateLock ?? record.preview;
   return isLeftLocked ? forceUnlock(record, reservation.pull) : endReservation(record, { why: "unlocked", ...origin });
 }
 

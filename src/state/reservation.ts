@@ -1,7 +1,9 @@
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
+import type { TeardownCause } from "../model/preview.ts";
 import { reservationKey, type Reservation, type ReservationEnd } from "../model/reservation.ts";
 import { catchUp, startAt } from "./cluster.ts";
+import { beginTeardown } from "./preview.ts";
 import { endWait } from "./waiting.ts";
 
 /* The transitions of a cluster that an open pull request reserves. */
@@ -22,6 +24,8 @@ export function reserve(record: ClusterRecord, reservation: Reservation, since =
 export function endReservation(record: ClusterRecord, end: ReservationEnd): ClusterRecord {
   const { reservation, unmerged, waiting } = record;
   if (!reservation) return record;
+  if (record.preview)
+    return end.why === "merged" || end.why === "closed" ? endPreview(record, end.why, end.at) : record;
   if (record.lock) return { ...record, reservation: { ...reservation, ending: reservation.ending ?? end } };
   const { pull, started } = reservation;
   const isMerged = end.why === "merged";
@@ -40,6 +44,12 @@ export function endReservation(record: ClusterRecord, end: ReservationEnd): Clus
     threads: record.threads.filter((number) => isMerged || number !== pull),
     pullsToUpdate: { count: count + 1, ended: [...ended, { ...end, pull, started }] },
   };
+}
+
+/** A preview stays reserved until it is torn down. */
+export function endPreview(record: ClusterRecord, cause: TeardownCause, at: number): ClusterRecord {
+  const ended = beginTeardown(record, cause, at);
+  return ended === record ? record : askToUpdatePulls(ended);
 }
 
 /** For a record that is no longer locked. */

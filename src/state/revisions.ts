@@ -14,10 +14,11 @@ const KEPT_SHOWN = 20;
 const TAMPERED = "tampered";
 
 export function newPlanRecord(parts: Omit<PlanRecord, "id">): PlanRecord {
-  const { inputs, seq, edits, governs, guarded } = parts;
+  const { inputs, seq, edits, governs, guarded, previewOf } = parts;
   // Where the key matters, it shows in the fingerprints.
   const plan = { ...parts.plan, keyCheck: undefined };
-  return { id: digestOf({ plan, inputs, seq, token: edits.token, governs, guarded }), ...parts };
+  const ofPreview = previewOf && { requestedAt: previewOf.requestedAt };
+  return { id: digestOf({ plan, inputs, seq, token: edits.token, governs, guarded, ...ofPreview }), ...parts };
 }
 
 /** Makes a revision the current one, and forgets plans that nothing refers to any more. What was on show at `mergedAt` stays. */

@@ -32,9 +32,12 @@ export function readResumeCounts(cluster: string, threads: number[], snapshot: L
 }
 
 /** A command has asked a parked cluster to try again. */
-export function wasAskedToResume({ name, parked, reservation }: ClusterRecord, snapshot: LedgerSnapshot): boolean {
+export function wasAskedToResume(record: ClusterRecord, snapshot: LedgerSnapshot): boolean {
+  const { name, parked, reservation, preview, issue } = record;
+  // A teardown rests only once an issue asks about it.
+  if (parked && preview?.teardown && issue === undefined && !parked.unreportedBy) return true;
   if (parked && parked.target !== reservationKey(reservation)) return true;
-  const holder = reservation && snapshot.thread(reservation.pull);
+  const holder = reservation && !preview?.teardown && snapshot.thread(reservation.pull);
   // Commands there are about newer edits by now, which only `/apply` makes the target.
   if (holder && latestPlan(holder, name)?.edits.token !== reservation.edits.token) return false;
   return Object.entries(parked?.resumeCounts ?? {}).some(([number, count]) => {

@@ -28,7 +28,9 @@ export class Git {
   readonly dropped = new Set<string>();
   private readonly commits = new Map<string, Stored>();
   private readonly merges = new Map<string, { commit: string } | { conflicts: string[] }>();
-  private readonly branches = new Map<string, string>();
+  readonly branches = new Map<string, string>();
+  /** By commit: its parents whose files it did not take. */
+  readonly keeps = new Map<string, string[]>();
 
   get tip(): string {
     return this.main.at(-1)!;
@@ -95,10 +97,11 @@ export class Git {
     return branch === "main" ? this.tip : this.branches.get(branch);
   }
 
-  private push({ branch, parent, files }: CommitRequest): PushResult {
+  private push({ branch, parent, keeps, files }: CommitRequest): PushResult {
     if (this.tipOf(branch) !== parent) return { kind: "moved" };
     const edits = [...files].map(([path, bytes]) => [path, bytes ? Buffer.from(bytes).toString() : undefined]);
     const commit = this.add(parent ? [parent] : [], Object.fromEntries(edits) as Edits);
+    if (keeps) this.keeps.set(commit, keeps);
     if (branch === "main") this.main.push(commit);
     else this.branches.set(branch, commit);
     return { kind: "pushed", commit };
@@ -110,6 +113,11 @@ export class Git {
       tip: (branch) => job.call(`git: fetch ${branch}`, () => this.tipOf(branch)),
       branches: () => job.call("git: list the branches", () => new Map([["main", this.tip], ...this.branches])),
       commit: (request) => job.call(`git: push to ${request.branch}`, () => this.push(request)),
+      deleteBranch: (branch, tip) =>
+        job.call(
+          `git: delete ${branch}`,
+          () => void (this.branches.get(branch) === tip && this.branches.delete(branch)),
+        ),
       checkout: (commit, name) =>
         job.call(`disk: check out ${name}`, () => {
           const dir = `/work/${name}`;

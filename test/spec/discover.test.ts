@@ -22,9 +22,12 @@ test("a minimal spec gets its defaults", async () => {
     ...{ kind: "terraform", dir: "tf", varFiles: [], vars: {}, varsFrom: {}, roles: {} },
     ...{ backendConfig: { values: {}, files: [] }, rollout: "phased", recreateGone: true },
   };
-  expect(await read(BASE)).toStrictEqual({
+  const { all, ...found } = await read(BASE);
+  expect(all).toEqual(found.clusters);
+  expect(found).toStrictEqual({
     findings: [],
     broken: [],
+    templates: [],
     clusters: [
       {
         ...{ name: "prod", file: FILE, dir: "clusters", state: "present", after: [], watch: [], ignore: [], env: {} },

@@ -2,6 +2,7 @@ import type { ThreadAuthorization } from "../../gate/authorize-apply.ts";
 import { canonical } from "../../lib/digest.ts";
 import { distinctBy } from "../../lib/distinct.ts";
 import type { Blocker } from "../../model/approval.ts";
+import { isTeardown } from "../../model/cluster.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
 import { reservationKey } from "../../model/reservation.ts";
@@ -38,6 +39,7 @@ const NEEDS_NEW_PLAN: Record<Blocker["kind"], boolean> = {
   "partly-applied": true,
   "upstream-changed": true,
   "unmerged-changes": true,
+  "teardown-stopped": true,
   "inputs-changed": true,
   "not-confirmed": true,
   elsewhere: true,
@@ -92,7 +94,7 @@ export async function buildApprovalRequest(
   const threads = approvingThreadsOf(pending).map((threadRef) => threadRecord(threadRef, snapshot));
   // The pull request that holds a cluster is planned in its own way, and no other thread gets a plan meanwhile.
   const { reservation } = pending.target;
-  const candidates = reservation ? [] : await listCandidates(context, pending, snapshot);
+  const candidates = reservation && !isTeardown(cluster) ? [] : await listCandidates(context, pending, snapshot);
   const chosen = chooseTargets(candidates, pending, reason, snapshot);
   const targets = chosen.map(({ target }) => target);
   const isTarget = ({ number }: ThreadRecord) => targets.some(({ threadRef }) => threadRef?.number === number);
@@ -129,6 +131,8 @@ export async function buildApprovalRequest(
   const onlyReads =
     record?.upstream !== undefined && record.converged?.inputs === inputs && !future && !reason.skipAfter;
   const isOnlyLeftOver = pending.issue.cause?.kind === "unmerged-changes" && pending.pulls.length === 0;
+  const previewOf = cluster.previewOf &&
+    record?.preview && { ...cluster.previewOf, requestedAt: record.preview.requestedAt, base: pending.target.base };
   const approvalRequest: ApprovalRequest = {
     tip,
     since,
@@ -137,18 +141,22 @@ export async function buildApprovalRequest(
     resumeCounts: readResumeCounts(cluster.name, numbersOf(threadRefs), snapshot),
     targets,
     partAskedBy: asker && !chosen.includes(asker) ? asker.target : undefined,
-    metadata: { ...metadata, upstream },
+    metadata: { ...metadata, upstream, ...(previewOf && { previewOf }) },
     target: reservationKey(reservation),
     upstreamCount: record?.upstreamCount,
     convergedAt: record?.converged?.commit,
     wasStarted: record?.since !== undefined,
-    adopt: !record?.unfinished && (record?.converged ? onlyReads || isOnlyLeftOver : !threads.some(awaitsApproval)),
+    adopt:
+      !previewOf &&
+      !record?.unfinished &&
+      (record?.converged ? onlyReads || isOnlyLeftOver : !threads.some(awaitsApproval)),
     drift,
     isTimed: drift && pending.rules.driftEveryMs !== undefined ? true : undefined,
     recheck,
     startedAt: context.host.clock.now(),
   };
-  return { approvalRequest, job: { ...request, future, base: tip, checksAt: targets[0]?.policyAt ?? tip } };
+  const commits = reservation && previewOf ? { base: reservation.base, head: reservation.head } : { base: tip };
+  return { approvalRequest, job: { ...request, future, ...commits, checksAt: targets[0]?.policyAt ?? tip } };
 }
 
 interface Candidate {

@@ -2,6 +2,7 @@ import { digestOf } from "../../lib/digest.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { Issue } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
+import { parsePreviewName } from "../../model/preview.ts";
 import { clusterIssueText, isIssueCause } from "../../report/cluster-issue.ts";
 import { findRecord } from "../../state/identity.ts";
 import type { ActionContext } from "../action-context.ts";
@@ -88,6 +89,6 @@ export async function closeStaleIssues(
     await snapshot.recall(number);
     const thread = snapshot.thread(number);
     const mayClose = thread ? thread.kind === "issue" : host.clock.now() - createdAt > UNRECORDED_GRACE_MS;
-    if (record && record.issue !== number && mayClose) await forge.closeIssue(number);
+    if ((record ?? parsePreviewName(name)) && record?.issue !== number && mayClose) await forge.closeIssue(number);
   }
 }

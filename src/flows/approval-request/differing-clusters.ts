@@ -6,6 +6,7 @@ import { isOverdue } from "../../model/wait.ts";
 import type { ListedCluster } from "../../report/parked.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { namesOf } from "../../spec/rules.ts";
+import { isTornDown } from "../../state/preview.ts";
 import { isTargetApplied } from "../../state/reservation.ts";
 import { isConverged, wasEverApplied } from "../../state/status.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
@@ -21,6 +22,7 @@ export async function findDiffering(context: ActionContext, records: ClusterReco
   const specified = new Set(clusters.flatMap(namesOf));
   const differing: ListedCluster[] = [];
   for (const record of records) {
+    if (isTornDown(record)) continue;
     if (record.reservation) {
       if (record.parked ?? (record.reservation.state !== "held" && !isTargetApplied(record)))
         differing.push({ record });

@@ -10,6 +10,7 @@ import { hasConverged, type ClusterResult } from "../../model/result.ts";
 import type { ClusterRun } from "../../plan/cluster-run.ts";
 import { redactResult } from "../../plan/redact.ts";
 import type { ApplyEnding, ApplyFacts } from "../../state/finish-apply.ts";
+import { readPreviewOutputs } from "../preview/outcome.ts";
 import { readOutputsToRecord } from "./record-outputs.ts";
 import { reachedStages, saveAssets, type AssetStore } from "./save-assets.ts";
 
@@ -60,7 +61,7 @@ export async function completeApply(
   };
   const converged = hasConverged(outcome);
   // A teardown leaves the last assets as they are.
-  const { state, assets } = clusterRun.cluster;
+  const { state, assets, previewOf } = clusterRun.cluster;
   const hasAssets = !assets.disabled && (state === "present" || applyState.unsaved !== undefined);
   if (firstApplyAt !== undefined && hasAssets && (applyState.applied || converged)) {
     try {
@@ -77,6 +78,8 @@ export async function completeApply(
   }
   try {
     if (converged) facts.outputs = await readOutputsToRecord(clusterRun);
+    if (converged && previewOf && state === "present")
+      result.preview = { outputs: await readPreviewOutputs(clusterRun) };
   } catch (error) {
     result.findings = [...result.findings, ...findingsOf(error)];
     result.result = "failed";

@@ -1,4 +1,4 @@
-import { readDependencyGraph } from "../../inputs/dependency-graph.ts";
+import { findTemplateReads, readGraphWith } from "../../inputs/dependency-graph.ts";
 import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import { memoizeAsync } from "../../lib/memoize.ts";
 import type { Cluster } from "../../model/cluster.ts";
@@ -31,18 +31,21 @@ export interface UpstreamAccess {
 /** Nothing for a cluster that neither reads another nor is read. */
 export async function openLinks(
   tree: Tree,
-  { name }: Cluster,
+  cluster: Cluster,
   access: UpstreamAccess,
   { future = {}, pulls = [] }: Partial<Pick<ClusterLinks, "future" | "pulls">>,
 ): Promise<ClusterLinks | undefined> {
-  const graph = await readDependencyGraph(tree);
+  const { name } = cluster;
+  const graph = await readGraphWith(tree, cluster);
   const [reads, readers, warnings] = [graph.readsOf(name), graph.readersOf(name), graph.warningsOf(name)];
-  if (reads.length + readers.length + warnings.length === 0) return undefined;
+  const readByTemplates = (await findTemplateReads(tree)).filter(({ upstream }) => upstream.cluster === name);
+  if (reads.length + readers.length + warnings.length + readByTemplates.length === 0) return undefined;
   const specOf = (other: string) => graph.clusters.find((one) => one.name === other) as Cluster;
   const states = new Map<string, StoredOutputs>();
   return {
     reads,
     readers,
+    readByTemplates,
     warnings,
     future,
     pulls,
@@ -89,16 +92,22 @@ export async function openActionLinks(
   const tree = await repo.tree(commit);
   const { policy } = (await fetchGovernance(context, policyAt)).governance;
   const isApart = (other: Cluster) => runApart(policy, cluster, other);
-  const readState = async (other: Cluster, stage: string, scratch: string) => {
+  // A preview reads other clusters as the default branch has them, however old or new its own code is.
+  const theirCommit = cluster.previewOf ? policyAt : commit;
+  const readState = async (named: Cluster, stage: string, scratch: string) => {
     const snapshot = await ledger.read(JUST_READ_MS);
-    const record = findRecord(other, snapshot);
+    const record = findRecord(named, snapshot);
     // An apply's credentials are lent only to code that was approved for the same environment.
-    const { digest } = await readInputs(tree, other.name, basisOf(other, snapshot));
+    const { cluster: other = named, digest } = await readInputs(
+      await repo.tree(theirCommit),
+      named.name,
+      basisOf(named, snapshot),
+    );
     if (inApplyJob && (isApart(other) || !isConverged(record, digest))) {
       const summary = `The ledger lacks these outputs, and this apply may not run the code of ${other.name} to read them`;
       return failed({ summary, fix: `Apply ${other.name} first.`, class: "permanent" });
     }
-    const checkout = await checkOutCluster(repo, commit, other, `${cluster.name}@reads`);
+    const checkout = await checkOutCluster(repo, theirCommit, other, `${cluster.name}@reads`);
     return readStateOutputs({ ...host, scratch }, checkout.dir, other, stage, record).finally(() => checkout.remove());
   };
   const readRecord = async (other: Cluster) => findRecord(other, await ledger.read(JUST_READ_MS));

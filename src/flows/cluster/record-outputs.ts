@@ -4,12 +4,19 @@ import { Problem } from "../../model/problem.ts";
 import type { ClusterRun } from "../../plan/cluster-run.ts";
 
 /** After a cluster has converged: the outputs of the stages that another spec's `varsFrom` names, for the ledger. */
-export async function readOutputsToRecord({
-  links,
-  stages,
-  secrets,
-}: ClusterRun): Promise<RecordedOutputs | undefined> {
-  const named = links?.readers.flatMap(({ via, upstream }) => (via === "varsFrom" ? upstream.stage : [])) ?? [];
+export function readOutputsToRecord(clusterRun: ClusterRun): Promise<RecordedOutputs | undefined> {
+  const { readers = [], readByTemplates = [] } = clusterRun.links ?? {};
+  const named = [...readers, ...readByTemplates].flatMap(({ via, upstream }) =>
+    via === "varsFrom" ? upstream.stage : [],
+  );
+  return readStoredOutputs(clusterRun, named);
+}
+
+/** The outputs of the `named` stages. A sensitive one has no value. */
+export async function readStoredOutputs(
+  { stages, secrets }: ClusterRun,
+  named: string[],
+): Promise<RecordedOutputs | undefined> {
   const recorded: [string, RecordedOutputs[string]][] = [];
   for (const run of stages.filter(({ stage }) => named.includes(stage.name) && stage.state !== "absent")) {
     const read = await run.outputs();

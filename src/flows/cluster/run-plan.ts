@@ -6,6 +6,7 @@ import { Problem } from "../../model/problem.ts";
 import type { Checkout } from "../../model/repo.ts";
 import type { CheckFolders } from "../../plan/checks.ts";
 import { Interrupted } from "../../retry/attempts.ts";
+import { withTeardown } from "../../spec/to-preview.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { PlanJob, WorkResult } from "../work.ts";
 import { checkOutCluster, checkOutForChecks, watchCheckout } from "./check-out.ts";
@@ -28,7 +29,8 @@ export async function runPlan(
   try {
     const commit = await fetchCommitToPlan(context, job);
     const tree = await repo.tree(commit);
-    const { cluster } = await readInputs(tree, name);
+    const { cluster: spec } = await readInputs(tree, name);
+    const cluster = spec && withTeardown(spec, job.recorded.preview);
     if (!cluster) throw new Problem({ what: `No valid spec names ${name}.`, fix: "Run `slipway validate`." });
     if (cluster.assets.branch) await checkAssetsBranch(repo, cluster, context.branch);
     const checkout = removeLater(await checkOutCluster(repo, commit, cluster));

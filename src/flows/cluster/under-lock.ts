@@ -70,7 +70,7 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
 /** What the apply of an open pull request has stopped for is shown in a new plan there. */
 function findHolderToPlan(threads: ThreadRecord[], { result, target, tipApply }: ApplyEnding) {
   const thread = threads.find(({ number }) => number === tipApply?.reservation?.pull);
-  if (!thread || !target || !needsNewPlan(result.blockers)) return undefined;
+  if (!thread || !target || result.preview?.teardown || !needsNewPlan(result.blockers)) return undefined;
   return requestPlan(thread, { at: target.at, clusters: [result.name], upgrade: false }, {});
 }
 

@@ -5,6 +5,7 @@ import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Edits } from "../../model/plan-record.ts";
 import { checkSoaks } from "../../spec/soak-checks.ts";
 import type { ActionContext } from "../action-context.ts";
+import { authorizePreview } from "../preview/pending-preview.ts";
 import { fetchReviewContext, threadRecord } from "../threads/review-context.ts";
 import type { ThreadRef } from "../work.ts";
 import type { PendingChanges } from "./pending-changes.ts";
@@ -47,6 +48,7 @@ export async function authorizePending(
     ? []
     : (await findAwaitedClusters(context, { cluster, tip, target, pulls }, snapshot)).after;
   if (after.length > 0) blockers.push({ kind: "waits-for", cluster: name, after });
+  if (cluster.previewOf) return authorizePreview({ ...authorization, blockers }, cluster, snapshot.cluster(name));
   const { planKind: plan, emergencies, conditions = [] } = authorization;
   const byPlan = plan && emergencies.length === 0 ? timingByPlan?.[plan] : undefined;
   if (!byPlan) return { ...authorization, blockers };

@@ -1,7 +1,7 @@
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { PullRequest } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
-import { GOVERNANCE } from "../../model/plan-record.ts";
+import { isAppliedOnMerge } from "../../model/plan-record.ts";
 import { clusterResult } from "../../model/result.ts";
 import { plansOf } from "../../model/thread.ts";
 import { readClusters, type DiscoveredClusters } from "../../spec/discover.ts";
@@ -24,12 +24,16 @@ export async function stopForBrokenSpecs(
   thread: number | undefined,
 ): Promise<WorkResult[]> {
   if (broken.length === 0) return [];
-  const readable = new Set([GOVERNANCE, ...clusters.flatMap(namesOf)]);
+  const readable = new Set(clusters.flatMap(namesOf));
   const waiting = new Map<string, Set<number>>();
   for (const { number, mergedAt = 0 } of await findPullsOfRun(context, snapshot, thread)) {
     await snapshot.recall(number);
     const record = snapshot.thread(number);
-    for (const name of record ? plansOf(record).map(({ plan }) => plan.cluster) : []) {
+    for (const name of record
+      ? plansOf(record)
+          .filter(isAppliedOnMerge)
+          .map(({ plan }) => plan.cluster)
+      : []) {
       const appliedAt = unlessThrown(() => snapshot.cluster(name))?.converged?.at ?? -Infinity;
       if (readable.has(name) || !isSelected(context, name) || appliedAt >= mergedAt) continue;
       waiting.set(name, (waiting.get(name) ?? new Set<number>()).add(number));

@@ -1,9 +1,11 @@
-import type { DependencyGraph } from "../../inputs/dependency-graph.ts";
+import { findTemplateReads, type DependencyGraph } from "../../inputs/dependency-graph.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { isLive, type UpstreamChange } from "../../model/dependency.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Policy } from "../../model/policy.ts";
+import type { Tree } from "../../model/repo.ts";
+import { readClusters } from "../../spec/discover.ts";
 import { markDue } from "../../state/cluster.ts";
 import { stateOf } from "../../state/status.ts";
 import { findPullsShowing } from "../../state/upstream.ts";
@@ -36,12 +38,17 @@ export function findExpectedUpstream(
  */
 export async function requestMissingOutputs(
   { ledger }: ActionContext,
-  { graph, policy, snapshot }: { graph: DependencyGraph; policy: Policy; snapshot: LedgerSnapshot },
+  { tree, graph, policy, snapshot }: { tree: Tree; graph: DependencyGraph; policy: Policy; snapshot: LedgerSnapshot },
   matchesTip: (name: string) => boolean,
 ): Promise<boolean> {
-  const specOf = (name: string) => graph.clusters.find((one) => one.name === name) as Cluster;
+  const [{ all }, templateReads] = await Promise.all([readClusters(tree), findTemplateReads(tree)]);
+  const readersOf = (name: string) => [
+    ...graph.readersOf(name),
+    ...templateReads.filter(({ upstream }) => upstream.cluster === name),
+  ];
+  const specOf = (name: string) => all.find((one) => one.name === name) as Cluster;
   const lacksOutputs = (cluster: Cluster) =>
-    graph.readersOf(cluster.name).some(({ via, reader, upstream }) => {
+    readersOf(cluster.name).some(({ via, reader, upstream }) => {
       if (via !== "varsFrom" || upstream.isTornDown || matchesTip(reader.cluster)) return false;
       const isRecorded = Object.hasOwn(snapshot.cluster(cluster.name)?.outputs ?? {}, upstream.stage);
       return !isRecorded && matchesTip(cluster.name) && runApart(policy, cluster, specOf(reader.cluster));

@@ -13,6 +13,7 @@ import { isConverged } from "../../state/status.ts";
 import { findEndedChanges } from "../../state/upstream.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance, isSureOfReview } from "../fetch-policy.ts";
+import { findPreviewChanges } from "../preview/pending-preview.ts";
 import { readTarget } from "../reservation/target.ts";
 import { issueRef, pullRef, threadRecord } from "../threads/review-context.ts";
 import type { ApprovalTarget, ThreadRef } from "../work.ts";
@@ -65,8 +66,10 @@ export async function findPendingChanges(
 ): Promise<PendingChanges> {
   const record = snapshot.cluster(cluster.name);
   if (!record?.reservation) return findTipChanges(context, cluster, tip, snapshot, expected);
-  const { target, cluster: reserved = cluster } = await readTarget(context.repo, cluster.name, tip, record);
-  return findChanges(context, { cluster: reserved, tip, target }, snapshot, expected);
+  const { target, cluster: reserved = cluster, inputs } = await readTarget(context.repo, cluster.name, tip, record);
+  const subject = { cluster: reserved, tip, target };
+  if (!record.preview) return findChanges(context, subject, snapshot, expected);
+  return { ...subject, inputs, ...(await findPreviewChanges(context, subject, record.reservation, record.issue)) };
 }
 
 /** What the default branch has for a cluster, whether or not it is reserved. */

@@ -15,6 +15,7 @@ import type { ClusterRecord } from "../../model/ledger.ts";
 import { clusterResult } from "../../model/result.ts";
 import type { ClusterRun } from "../../plan/cluster-run.ts";
 import { withClusterRun } from "../../plan/open-cluster.ts";
+import { withTeardown } from "../../spec/to-preview.ts";
 import { dashboardIssue } from "../../state/dashboard.ts";
 import { recordedIdentity } from "../../state/identity.ts";
 import { abandonApply } from "../../state/journal.ts";
@@ -71,7 +72,8 @@ async function recoverApply(context: ActionContext, clusterLock: ClusterLock): P
   const note = await readRecoveryNote(host, record.name);
   if (!note || !record.unfinished) return { result: cancelled };
   const { root, commit, pins } = note;
-  const { cluster } = await readInputs(await repo.tree(commit), record.name);
+  const { cluster: spec } = await readInputs(await repo.tree(commit), record.name);
+  const cluster = spec && note.isTeardown ? withTeardown(spec, record.preview) : spec;
   if (!cluster) return { result: cancelled };
 
   return withClusterRun(

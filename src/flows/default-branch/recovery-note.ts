@@ -7,6 +7,7 @@ import { scratchDir } from "../../plan/cluster-run.ts";
 export interface RecoveryNote extends Pick<ApplyAuthorization, "protection" | "approvedPlans"> {
   root: string;
   commit: string;
+  isTeardown?: boolean;
   pins: Record<string, Pins>;
 }
 

@@ -3,7 +3,7 @@ import { readDependencyGraph, type DependencyGraph } from "../../inputs/dependen
 import { basisOf } from "../../inputs/read-inputs.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Blocker } from "../../model/approval.ts";
-import type { Cluster } from "../../model/cluster.ts";
+import { isTeardown, type Cluster } from "../../model/cluster.ts";
 import { JUST_READ_MS, type LedgerSnapshot } from "../../model/ledger.ts";
 import type { LockHolder } from "../../model/lock-holder.ts";
 import { findingsOf } from "../../model/problem.ts";
@@ -12,6 +12,7 @@ import { clusterResult, lockedResult } from "../../model/result.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { dashboardIssue } from "../../state/dashboard.ts";
 import { findFormerRecord } from "../../state/identity.ts";
+import { isTornDown } from "../../state/preview.ts";
 import { wasTakenFrom } from "../../state/reservation.ts";
 import { isConverged, isDue } from "../../state/status.ts";
 import { isSelected, type ActionContext } from "../action-context.ts";
@@ -129,7 +130,9 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
   };
   await digestInputs();
   if (
-    await requestMissingOutputs(context, { graph, ...policy.governance, snapshot }, (name) => matchesTarget(scan, name))
+    await requestMissingOutputs(context, { tree, graph, ...policy.governance, snapshot }, (name) =>
+      matchesTarget(scan, name),
+    )
   )
     scan.snapshot = await context.ledger.read();
 
@@ -204,6 +207,8 @@ async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<PendingC
     if (holder) return postponeLocked(scan, name, holder);
   } else await forgetOldName(context, cluster, scan.snapshot);
   const record = scan.snapshot.cluster(name);
+  // Another run has torn it down meanwhile.
+  if (cluster.previewOf && !record?.preview) return undefined;
   const replans = !record?.reservation && awaitsReplacementPlan(record, scan.snapshot);
   if (record && matchesTarget(scan, name) && !record.parked && !record.waiting) {
     await acceptHarmlessRewrite(context, record, tip);
@@ -256,8 +261,10 @@ async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<voi
   const { reservation } = target;
   const { name } = cluster;
   const record = snapshot.cluster(name);
+  if (record && isTornDown(record)) return;
   const due = isDueNow(scan, name);
-  const replan = !reservation && threadsAskingForPlan(pending, snapshot).length > 0;
+  const isPlannedHere = !reservation || isTeardown(cluster);
+  const replan = isPlannedHere && threadsAskingForPlan(pending, snapshot).length > 0;
   if (!due && !replan) {
     const isIdle = record && matchesTarget(scan, name) && mayHaveDrifted(record) && !pending.issue.cause;
     if (!scan.drift || (reservation && record?.parked?.target !== reservationKey(reservation))) return;
@@ -298,7 +305,7 @@ async function routeCluster(scan: DueScan, pending: PendingChanges): Promise<voi
     { ...authorization, blockers },
     snapshot,
   );
-  if (replan || (needsNewPlan(blockers) && !reservation))
+  if (replan || (needsNewPlan(blockers) && isPlannedHere))
     routing.work.push({ ...toPlanWork(name, job, rules), approvalRequest });
   else {
     const result = clusterResult(name, "blocked", {
@@ -347,7 +354,14 @@ function addApply(scan: DueScan, pending: PendingChanges, blockers: Blocker[]): 
     ...findExpectedUpstream(graph, cluster.name, applying, snapshot).map((one) => one.cluster),
   ];
   const wave = Math.max(-1, ...before.map((other) => findApply(scan, other)?.wave ?? -1)) + 1;
-  routing.work.push({ cluster: cluster.name, phase: "apply", environment: rules.environment, wave, since });
+  routing.work.push({
+    cluster: cluster.name,
+    phase: "apply",
+    environment: rules.environment,
+    wave,
+    since,
+    ...(cluster.previewOf && { isPreview: true }),
+  });
   // The readers that a pull request has not reserved wait for its merge.
   if (!pending.target.reservation) applying.set(cluster.name, pending);
 }

@@ -1,4 +1,4 @@
-import type { ClusterLock } from "../../apply/cluster-lock.ts";
+import { NoRecord, type ClusterLock } from "../../apply/cluster-lock.ts";
 import { resultOfError } from "../../apply/converge-cluster.ts";
 import { checkAssetsBranch } from "../../assets/branch.ts";
 import { commitAssets } from "../../assets/commit.ts";
@@ -6,6 +6,7 @@ import type { ApplyAuthorization, ThreadAuthorization } from "../../gate/authori
 import type { SeenReads } from "../../inputs/observe.ts";
 import { digestOf } from "../../lib/digest.ts";
 import { memoizeAsync } from "../../lib/memoize.ts";
+import { isTeardown } from "../../model/cluster.ts";
 import { JUST_READ_MS, type ClusterRecord } from "../../model/ledger.ts";
 import type { Checkout } from "../../model/repo.ts";
 import { visibleCommit } from "../../model/reservation.ts";
@@ -15,6 +16,7 @@ import { throwIfInterrupted } from "../../retry/attempts.ts";
 import { findOtherStateUses } from "../../safety/shared-state.ts";
 import type { ApplyEnding } from "../../state/finish-apply.ts";
 import { recordedIdentity } from "../../state/identity.ts";
+import { isTornDown } from "../../state/preview.ts";
 import { isDue } from "../../state/status.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, needsNewPlan } from "../approval-request/build-request.ts";
@@ -25,7 +27,10 @@ import { openActionLinks } from "../cluster/open-links.ts";
 import { runPlan } from "../cluster/run-plan.ts";
 import type { AssetStore } from "../cluster/save-assets.ts";
 import { withClusterLock } from "../cluster/under-lock.ts";
-import { fetchHolder, stopIfEnded } from "../reservation/holder.ts";
+import { keepPreviewCode } from "../preview/keep-code.ts";
+import { describePreviewEnding } from "../preview/outcome.ts";
+import { withStoppedTeardown } from "../preview/pending-preview.ts";
+import { fetchHolder, hasEndedFor, stopIfEnded } from "../reservation/holder.ts";
 import { readTarget } from "../reservation/target.ts";
 import { draftAhead } from "../threads/draft-ahead.ts";
 import { takeInFreezesIfStale } from "../threads/freezes.ts";
@@ -56,20 +61,20 @@ interface TipApplyEnding extends ApplyEnding {
 /** Applies one due cluster under its lock. Nothing when it turns out that there is nothing for this run to apply. */
 export async function runApply(
   context: ActionContext,
-  { cluster: name, since, environment }: ApplyWork,
+  { cluster: name, since, environment, isPreview }: ApplyWork,
 ): Promise<WorkResult | undefined> {
   const { host, ledger, run, job } = context;
   try {
     throwIfInterrupted(host);
     context.onLock();
     const lock = { holder: { kind: "run" as const, ...run }, token: job, since: host.clock.now() };
-    const outcome = await withClusterLock(ledger, { name, lock, since }, (clusterLock) =>
+    const outcome = await withClusterLock(ledger, { name, lock, since, needsRecord: isPreview }, (clusterLock) =>
       applyTargetIfDue(context, clusterLock, environment),
     );
     if ("lockedBy" in outcome) return { result: lockedResult(name, outcome.lockedBy), threadRefs: [] };
     return outcome.ending && (await toWorkResult(context, outcome.ending, outcome.record));
   } catch (error) {
-    return { result: resultOfError(name, error), threadRefs: [] };
+    return error instanceof NoRecord ? undefined : { result: resultOfError(name, error), threadRefs: [] };
   }
 }
 
@@ -81,6 +86,7 @@ async function applyTargetIfDue(
 ): Promise<TipApplyEnding | undefined> {
   const { repo, ledger, host, run } = context;
   const { name } = clusterLock.record;
+  if (isTornDown({ ...clusterLock.record, lock: undefined })) return undefined;
   const tip = await fetchTip(context);
   const { target, cluster, inputs } = await readTarget(repo, name, tip, clusterLock.record);
   const { reservation } = target;
@@ -89,22 +95,22 @@ async function applyTargetIfDue(
   if (!cluster || !isDue(clusterLock.record, inputs, snapshot, () => true)) return undefined;
   const pending = await findPendingChanges(context, cluster, tip, snapshot);
   // A command has moved the reservation since the lock was taken. The next round applies the new target.
-  if (pending.target.commit !== target.commit) return undefined;
+  if (pending.target.commit !== target.commit || pending.cluster.state !== cluster.state) return undefined;
   // This job has passed the reviewers, and has the credentials, of the environment that it was routed to.
   if (pending.rules.environment !== environment) return undefined;
   const threadRefs = threadRefsOf(pending);
   const threads = numbersOf(threadRefs);
 
   const authorizeAfter = async (runCommands: typeof processCommandsIfStale | typeof processCommands, withinMs = 0) => {
-    const holder = reservation && (await fetchHolder(context, name, reservation, tip));
+    const holder = reservation && !isTeardown(cluster) ? await fetchHolder(context, name, reservation, tip) : undefined;
     for (const threadRef of threadRefs)
       await runCommands(context, threadRef.number === reservation?.pull ? (holder ?? threadRef) : threadRef, tip);
     snapshot = await ledger.read(withinMs);
-    return stopIfEnded(await authorizePending(context, pending, snapshot), snapshot.cluster(name));
+    return stopIfEnded(await authorizePending(context, pending, snapshot), cluster, snapshot.cluster(name));
   };
   await takeInFreezesIfStale(context, tip);
   const first = await authorizeAfter(processCommandsIfStale, JUST_READ_MS);
-  if (snapshot.cluster(name)?.reservation?.ending) return undefined;
+  if (hasEndedFor(cluster, snapshot.cluster(name))) return undefined;
   if (context.appliesOnly && !reservation && needsNewPlan(first.blockers)) return undefined;
   // The next round records why. This is asked only here, because an apply that has started finishes.
   if ((await decideStart(context, pending, first, snapshot)).waiting) return undefined;
@@ -123,9 +129,10 @@ async function applyTargetIfDue(
 
   const superseded = await findSuperseded(context, pending, clusterLock.record, snapshot);
   const stateUses = await findOtherStateUses(tree, name, snapshot);
+  const blockers = first.blockers.length > 0 ? first.blockers : await keepPreviewCode(context, clusterLock, pending);
   const { result, facts, seen }: ObservedApply =
-    first.blockers.length > 0
-      ? { result: clusterResult(name, "blocked", { blockers: first.blockers }) }
+    blockers.length > 0
+      ? { result: clusterResult(name, "blocked", { blockers }) }
       : await withProgressComment(context, clusterLock, threads, (watched) =>
           checkOutAndApply(watched, clusterLock, pending, first, {
             authorize,
@@ -143,6 +150,9 @@ async function applyTargetIfDue(
       commit: visibleCommit(target),
       ...(reservation && { reservedBy: reservation.pull }),
       applyId,
+      ...(cluster.previewOf && {
+        preview: describePreviewEnding(cluster, result, clusterLock.record, host.clock.now()),
+      }),
       ...(hasConverged(result) && cluster.state === "abandoned" ? { abandoned: true } : {}),
     },
     facts,
@@ -191,7 +201,14 @@ async function checkOutAndApply(
       inApplyJob: true,
     });
     return await withClusterRun({ host, cluster, root, phase: "apply", pins, recorded, links }, async (clusterRun) => {
-      await writeRecoveryNote(host, cluster.name, { root, commit: target.commit, pins, approvedPlans, protection });
+      await writeRecoveryNote(host, cluster.name, {
+        root,
+        commit: target.commit,
+        pins,
+        approvedPlans,
+        protection,
+        isTeardown: isTeardown(cluster),
+      });
       return {
         ...(await applyCluster(
           clusterRun,
@@ -242,14 +259,17 @@ async function toWorkResult(
       (number) => isTold(number) && !threads.includes(number),
     ),
   };
+  const isBlockedOnPlan = result.result === "blocked" && needsNewPlan(blockers);
+  const isStoppedTeardown =
+    isTeardown(pending.cluster) && record.parked && (isBlockedOnPlan || result.result === "failed");
   // An open pull request is planned in its own way, which the unlock has asked for.
-  if (result.result !== "blocked" || !needsNewPlan(blockers) || pending.target.reservation) return workResult;
+  if (!isStoppedTeardown && (!isBlockedOnPlan || pending.target.reservation)) return workResult;
 
   const snapshot = await context.ledger.read();
   const { approvalRequest, job } = await buildApprovalRequest(
     context,
     pending,
-    { ...authorization, blockers },
+    { ...authorization, blockers: withStoppedTeardown(pending.cluster, blockers) },
     snapshot,
   );
   const { planData } = await runPlan(context, result.name, { ...job, inApplyJob: true });

@@ -14,6 +14,7 @@ export async function findSuperseded(
   record: ClusterRecord,
   snapshot: LedgerSnapshot,
 ): Promise<number[]> {
+  if (cluster.previewOf) return [];
   const isPending = (number: number) => pulls.some(({ threadRef }) => threadRef.number === number);
   // Their commits no longer count at all. But `/unlock` adds its thread, whichever that is.
   const mayHaveDropped =

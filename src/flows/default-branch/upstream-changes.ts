@@ -1,8 +1,8 @@
-import { readDependencyGraph } from "../../inputs/dependency-graph.ts";
+import { readDependencyGraph, readGraphWith } from "../../inputs/dependency-graph.ts";
 import { findEdits } from "../../inputs/edits.ts";
 import { bindUpstream, tokensHandedOn } from "../../inputs/upstream-edits.ts";
 import { memoize, memoizeAsync } from "../../lib/memoize.ts";
-import type { Cluster } from "../../model/cluster.ts";
+import { isTeardown, type Cluster } from "../../model/cluster.ts";
 import { isLive, outputName, type UpstreamChange, type UpstreamPull } from "../../model/dependency.ts";
 import type { Forge, PullRequest } from "../../model/forge.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
@@ -88,10 +88,12 @@ async function wasForcePushedAway({ repo, branch }: ActionContext, { mergeCommit
 /** The clusters that it waits for. `forOutputs` are those of them that are changing what it reads. */
 export async function findAwaitedClusters(
   { repo }: ActionContext,
-  { cluster: { name }, tip, target, pulls }: WaitingCluster,
+  { cluster, tip, target, pulls }: WaitingCluster,
   snapshot: LedgerSnapshot,
 ): Promise<{ after: string[]; forOutputs: string[] }> {
-  const graph = await readDependencyGraph(await repo.tree(target.commit));
+  if (isTeardown(cluster)) return { after: [], forOutputs: [] };
+  const { name } = cluster;
+  const graph = await readGraphWith(await repo.tree(target.commit), cluster);
   const ancestors = graph.ancestorsOf(name);
   const changing = [
     ...(snapshot.cluster(name)?.upstream ?? []).map(({ cluster }) => cluster),

@@ -48,6 +48,7 @@ export async function missingApplies(context: ActionContext, route: Route, all: 
       what: `The job that was to apply ${name} ended with no result.`,
       fix: "See its log, and run the failed jobs again.",
     });
+    if (work.isPreview && !record) return undefined;
     const died = failedWork(work, problem, threads);
     if ((holder?.kind === "run" && isThisRun(holder)) || isThisRun(record?.parked?.unreportedBy)) return died;
     if (holder) return { result: lockedResult(name, holder), threadRefs: [] };

@@ -20,7 +20,7 @@ export interface SpecProposal {
 
 /** Specs for what no spec names yet. */
 export async function proposeSpecs(tree: Tree, clone: LocalClone): Promise<SpecProposal> {
-  const { clusters, findings } = await readClusters(tree);
+  const { all: clusters, findings } = await readClusters(tree);
   // A spec that cannot be read may name any of them, and two specs must never share a state.
   if (findings.length > 0) throw new Problem(findings);
   const layout = await readLayout(tree);

@@ -20,15 +20,25 @@ export interface CliContext {
 }
 
 /** Throws one `Problem` with every finding in the specs, the policy and the owners files. */
-export async function readConfiguration(tree: Tree): Promise<{ clusters: Cluster[]; policy: Policy }> {
+export async function readConfiguration(
+  tree: Tree,
+): Promise<{ clusters: Cluster[]; templates: Cluster[]; policy: Policy }> {
   const [specs, { governance, findings }] = await Promise.all([readClusters(tree), readGovernance(tree)]);
   const all = [...specs.findings, ...findings, ...(await checkSoaks(tree))];
   if (all.length > 0) throw new Problem(all);
-  return { clusters: specs.clusters, policy: governance.policy };
+  return { clusters: specs.clusters, templates: specs.templates, policy: governance.policy };
 }
 
 /** The named clusters, or all, in the order of `after`. */
-export function selectClusters(clusters: Cluster[], names: string[]): Cluster[] {
+export function selectClusters(clusters: Cluster[], names: string[], templates: Cluster[] = []): Cluster[] {
+  const template = templates.find(({ name }) => names.includes(name) || clusters.length === 0);
+  if (template) {
+    throw new Problem({
+      at: { file: template.file, key: "preview" },
+      what: `${template.name} is a template for previews, and is never planned or applied itself.`,
+      fix: `Comment \`/preview ${template.name}\` on a pull request.`,
+    });
+  }
   if (clusters.length === 0) {
     throw new Problem({
       what: "This repository has no cluster spec.",

@@ -19,7 +19,7 @@ export async function findOrphans(
   affected: string[],
   snapshot: LedgerSnapshot,
 ): Promise<Finding[]> {
-  const { clusters, broken } = await readClusters(after);
+  const { clusters, templates, broken } = await readClusters(after);
   const byAnyName = new Map(clusters.flatMap((one) => [[one.renamedFrom, one] as const, [one.name, one] as const]));
   const findings: Finding[] = [];
   for (const name of affected) {
@@ -33,6 +33,13 @@ export async function findOrphans(
       desiredStateOf(old, stage) !== "present" && (!record || isConverged(record, digest));
     const orphans = record && !wasEverApplied(record) ? [] : deleted.filter((stage) => !isRemoved(stage));
     if (orphans.length === 0) continue;
+    const template = templates.find((one) => one.name === name || one.file === old.file);
+    if (template && !edited) {
+      const what = `With \`preview\` this spec is only a template, which would leave the cluster ${name} with nobody to manage it.`;
+      const fix = "Write the template in a spec of its own, under another name. It can extend the same base.";
+      findings.push({ at: { file: template.file, key: "preview" }, what, fix });
+      continue;
+    }
     const what = edited
       ? `Deleting stage ${orphans.map((stage) => stage.name).join(" and ")} of ${name} would leave what it made with nobody to manage it.`
       : `Deleting the spec of ${name} would leave the cluster with nobody to manage it.`;

@@ -85,7 +85,7 @@ export async function recordPullPlans(
     };
   });
   return records
-    .filter(({ plan }) => plan.cluster !== GOVERNANCE)
+    .filter(({ plan, isTemplate }) => plan.cluster !== GOVERNANCE && !isTemplate)
     .map(({ plan }) =>
       withObjectionBlockers(plan, byName.get(plan.cluster)?.result ?? resultOfPlan(plan, { protect: [] })),
     );

@@ -39,6 +39,7 @@ import { threadRecord } from "../threads/review-context.ts";
 import { toPlanWork, type NextRevision, type PlanWork, type ThreadRef } from "../work.ts";
 import { isAppliedFor, withAppliedUpstream } from "./applied-ahead.ts";
 import { findOrphans } from "./orphans.ts";
+import { findRequestedPreviews, findTemplateEntries } from "./template-entries.ts";
 import { findUpstreamPlans, type PlansSoFar, type UpstreamPlans } from "./upstream-plans.ts";
 
 /** Whether a run that was not started by a push to the pull request must plan it. */
@@ -161,6 +162,20 @@ export async function routePull(
     next.entries.push(entry);
     if (plan) work.push(plan);
   }
+  next.entries.push(...(await findTemplateEntries(pullContext, after, touched)));
+  for (const { cluster, previewOf } of await findRequestedPreviews(pullContext, after)) {
+    // Nothing else of this pull request is applied, so it reads other clusters' outputs as they are.
+    const asTheyAre = { metadata: { previewOf }, tokens: {} };
+    const known = made?.get(cluster.name);
+    const { entry, plan } = known
+      ? { ...known, plan: undefined }
+      : await routeCluster(cluster, after, pullContext, asTheyAre);
+    if (plan && !isSelected(context, cluster.name)) unplanned.push(cluster.name);
+    else {
+      next.entries.push(entry);
+      if (plan) work.push(plan);
+    }
+  }
   if (unplanned.length > 0) revision.warnings = [warnOfUnplanned(unplanned), ...warnings];
   if (editsGovernance(before, after)) next.entries.push(await governanceEntry(pullContext, before, after));
   return { next, work };
@@ -212,6 +227,7 @@ async function routeCluster(
     previous.edits.token === entry.metadata.edits.token &&
     previous.seq === metadata.seq &&
     previous.links === entry.metadata.links &&
+    previous.previewOf?.requestedAt === entry.metadata.previewOf?.requestedAt &&
     canonical(previous.checks) === canonical(rules.checks);
   // The fleet's last run made it, and left only the dependants to this one.
   const { partial, head } = thread.revisions.at(-1) ?? {};
@@ -235,7 +251,7 @@ async function governanceEntry(
   after: Tree,
 ): Promise<RevisionEntry> {
   const { governance: edited } = await readGovernance(after);
-  const { clusters } = await readClusters(before);
+  const { all: clusters } = await readClusters(before);
   const rules = changedRules(governance.policy, edited.policy);
   const withNewRules = clusters.filter(({ name }) =>
     rules.some((rule) => !rule.clusters || matchesAny(rule.clusters, name)),

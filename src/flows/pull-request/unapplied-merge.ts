@@ -1,5 +1,5 @@
 import type { PullRequest } from "../../model/forge.ts";
-import { GOVERNANCE } from "../../model/plan-record.ts";
+import { isAppliedOnMerge } from "../../model/plan-record.ts";
 import { plansOf } from "../../model/thread.ts";
 import { unappliedMergeNote } from "../../report/event-notes.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
@@ -16,8 +16,7 @@ export async function noteUnappliedMerge(context: ActionContext, pull: PullReque
   if (!isSkipped && !byDependabot) return;
   const thread = (await ledger.read()).thread(pull.number);
   if (!thread) return;
-  const affectsCluster =
-    thread.revisions.at(-1)?.untrusted || plansOf(thread).some(({ plan }) => plan.cluster !== GOVERNANCE);
+  const affectsCluster = thread.revisions.at(-1)?.untrusted || plansOf(thread).some(isAppliedOnMerge);
   if (!affectsCluster) return;
   const prefix = await fetchCommandPrefix(context, await fetchTip(context));
   await commentOnce(forge, pull.number, "no-apply", unappliedMergeNote(isSkipped ? "skipped" : "dependabot", prefix));

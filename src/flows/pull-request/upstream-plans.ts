@@ -13,7 +13,7 @@ export type PlansSoFar = Map<string, { planData: PlanData; edits: Edits } | "lat
 
 /** What a pull request's other plans mean for one cluster. */
 export interface UpstreamPlans {
-  metadata: Pick<PlanMetadata, "after" | "upstream" | "links">;
+  metadata: Pick<PlanMetadata, "after" | "upstream" | "links" | "previewOf">;
   future?: UpstreamFuture;
   /** The edits that its approval binds to, beside its own. */
   tokens: Record<string, Digest>;

@@ -1,5 +1,6 @@
 import type { ThreadAuthorization } from "../../gate/authorize-apply.ts";
 import type { Blocker } from "../../model/approval.ts";
+import { isTeardown, type Cluster } from "../../model/cluster.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
 import type { Reservation } from "../../model/reservation.ts";
 import { endReservation } from "../../state/reservation.ts";
@@ -27,10 +28,20 @@ export async function fetchHolder(
   return { ...(await resolvePull(context, pull, tip)), state: end.why === "merged" ? "merged" : "closed" };
 }
 
+/** The reservation that `cluster` is the target of has ended since that was read. */
+export function hasEndedFor(cluster: Cluster, record?: ClusterRecord): boolean {
+  return record?.reservation?.ending !== undefined || (record?.preview?.teardown !== undefined && !isTeardown(cluster));
+}
+
 /** An apply whose pull request was merged meanwhile finishes. */
-export function stopIfEnded(authorization: ThreadAuthorization, record?: ClusterRecord): ThreadAuthorization {
+export function stopIfEnded(
+  authorization: ThreadAuthorization,
+  cluster: Cluster,
+  record?: ClusterRecord,
+): ThreadAuthorization {
   const reservation = record?.reservation;
-  if (!record || !reservation?.ending || reservation.ending.why === "merged") return authorization;
+  if (!record || !reservation || !hasEndedFor(cluster, record) || reservation.ending?.why === "merged")
+    return authorization;
   const blocker: Blocker = { kind: "reservation-ended", cluster: record.name, pull: reservation.pull };
   return { ...authorization, blockers: [blocker] };
 }

@@ -13,6 +13,7 @@ import { findOtherHolder, reserve } from "../../state/reservation.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { authorizePending } from "../default-branch/authorize.ts";
 import { findPendingChanges } from "../default-branch/pending-changes.ts";
+import { findTemplates } from "../pull-request/template-entries.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import type { ThreadRef } from "../work.ts";
 import { endFor } from "./settle.ts";
@@ -26,9 +27,11 @@ export async function findOpenPullFacts(
 ): Promise<OpenPullFacts | undefined> {
   const { repo, forge } = context;
   const { snapshot, approverContext } = reviewContext;
-  const isAsked = pending.some((one) => "typed" in one && one.typed.some(({ command }) => command.kind === "apply"));
-  if (threadRef.state !== "open" || !isAsked || !hasBeforeMergeRules(approverContext.governance.policy))
-    return undefined;
+  const kinds = pending.flatMap((one) => ("typed" in one ? one.typed.map(({ command }) => command.kind) : []));
+  const applies = kinds.includes("apply") && hasBeforeMergeRules(approverContext.governance.policy);
+  const previews =
+    kinds.includes("preview") || (kinds.includes("approve") && reviewContext.thread.previews !== undefined);
+  if (threadRef.state !== "open" || !(applies || previews)) return undefined;
   const [pull, base] = await Promise.all([forge.pull(threadRef.number), fetchTip(context)]);
   const { head, fork, draft = false } = pull;
   const isOpen = endFor(context, pull) === undefined;
@@ -38,7 +41,8 @@ export async function findOpenPullFacts(
   if ("conflicts" in merged) return { ...facts, ...merged };
 
   const thread = threadRecord(threadRef, snapshot);
-  for (const record of findPlansBeforeMerge(reviewContext)) {
+  if (kinds.includes("preview")) facts.templates = await findTemplates(repo, base, merged.commit);
+  for (const record of applies ? findPlansBeforeMerge(reviewContext) : []) {
     const name = record.plan.cluster;
     if (findOtherHolder(snapshot, [name], thread.number) !== undefined) continue;
     const found = await findTargetFacts(context, record, { base, head, result: merged.commit }, thread, snapshot);

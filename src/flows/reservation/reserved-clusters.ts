@@ -3,6 +3,7 @@ import type { Cluster } from "../../model/cluster.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Repo } from "../../model/repo.ts";
 import { namesOf } from "../../spec/rules.ts";
+import { isTornDown } from "../../state/preview.ts";
 import { recordsWhere } from "../../state/reservation.ts";
 import { readTarget } from "./target.ts";
 
@@ -16,7 +17,7 @@ export async function withReservedClusters(
   snapshot: LedgerSnapshot,
   errors: Map<string, unknown>,
 ): Promise<Cluster[]> {
-  const records = recordsWhere(snapshot, ({ reservation }) => reservation);
+  const records = recordsWhere(snapshot, (record) => record.reservation && !isTornDown(record));
   if (records.length === 0) return graph.clusters;
   // A rename that was merged meanwhile waits too.
   const free = graph.clusters.filter((one) => !records.some(({ name }) => namesOf(one).includes(name)));

@@ -37,14 +37,20 @@ export async function routeClosed(
   );
   if (held.length === 0) return undefined;
   const { tip } = await settleReservations(context, await fetchTip(context), snapshot);
+  const previews = held.flatMap(({ name, preview }) => (preview && trigger.kind === "closed" ? name : []));
   // The push of the merge does the rest.
-  if (pull.state === "merged") return undefined;
+  if (pull.state === "merged" && (previews.length === 0 || context.handsOver)) return undefined;
   if (context.handsOver) return newRouting({ needsDefaultBranch: true });
-  const routing = await routeDue(context, tip, { only: held.map(({ name }) => name) });
-  return withoutApplies({ ...routing, looksAgain: false, updatesPulls: true });
+  const routing = await routeDue(context, tip, {
+    only: pull.state === "merged" ? previews : held.map(({ name }) => name),
+  });
+  return withoutApplies({ ...routing, looksAgain: false, updatesPulls: true }, previews);
 }
 
-/** A pull request's own event runs that pull request's workflow file, so it never applies. */
-function withoutApplies(routing: Routing): Routing {
-  return { ...routing, work: routing.work.filter(({ phase }) => phase !== "apply") };
+/** A pull request's own event runs that pull request's workflow file, so it applies nothing but the teardown of its `previews`. */
+function withoutApplies(routing: Routing, previews: string[]): Routing {
+  return {
+    ...routing,
+    work: routing.work.filter(({ phase, cluster }) => phase !== "apply" || previews.includes(cluster)),
+  };
 }

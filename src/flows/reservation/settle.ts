@@ -6,6 +6,7 @@ import type { ReservationEnd } from "../../model/reservation.ts";
 import { acceptAsMerged, endReservation, recordsWhere } from "../../state/reservation.ts";
 import { isConverged } from "../../state/status.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
+import { endExpiredPreviews } from "../preview/expire.ts";
 import { updateClusters } from "../update-clusters.ts";
 
 /** How a pull request's state ends its reservations, if it does. One that has another base now counts as closed. */
@@ -25,7 +26,10 @@ export async function settleReservations(
   snapshot: LedgerSnapshot,
 ): Promise<{ tip: string; hasChanged: boolean }> {
   const { forge, ledger } = context;
-  const reserved = recordsWhere(snapshot, ({ reservation }) => reservation && !reservation.ending);
+  const reserved = recordsWhere(
+    snapshot,
+    ({ reservation, preview }) => reservation && !reservation.ending && !preview?.teardown,
+  );
   let hasEnded = false;
   for (const number of new Set(reserved.flatMap(({ reservation }) => reservation?.pull ?? []))) {
     const end = endFor(context, await forge.pull(number));
@@ -36,6 +40,7 @@ export async function settleReservations(
       return { write: { clusters: own.map((record) => endReservation(record, end)) }, result: undefined };
     });
   }
+  if (await endExpiredPreviews(context, snapshot)) hasEnded = true;
   const current = hasEnded ? await ledger.read() : snapshot;
   const left = recordsWhere(current, ({ unmerged, reservation, lock }) => unmerged && !reservation && !lock);
   if (!hasEnded && left.length === 0) return { tip: seenTip, hasChanged: false };

@@ -1,25 +1,29 @@
 import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
 import type { Digest } from "../../lib/digest.ts";
+import { previewBranch } from "../../model/branches.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { listObserved, type InputBasis } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Repo } from "../../model/repo.ts";
 import type { Target } from "../../model/reservation.ts";
+import { withTeardown } from "../../spec/to-preview.ts";
 import { isTargetApplied, wasTakenFrom } from "../../state/reservation.ts";
 import { isConverged } from "../../state/status.ts";
 
 /** The one place that says what a cluster is to match: the tip, or the pull request that has reserved it. */
 export async function findTarget(repo: Repo, record: ClusterRecord | undefined, tip: string): Promise<Target> {
   if (!record?.reservation) return { commit: tip, base: tip };
-  const { name, reservation } = record;
+  const { name, reservation, preview } = record;
   const { pull, base, head } = reservation;
   const isThere = (await repo.fetchCommit(base)) && (await repo.fetchCommit(head));
   const merged = isThere ? await repo.merge(base, head) : undefined;
   if (merged && "commit" in merged) return { commit: merged.commit, base, reservation };
   throw new Problem({
     what: `#${pull} has reserved ${name} for a commit that is gone from the repository.`,
-    fix: `Comment \`/apply\` there again, or \`/unlock ${name}\`.`,
+    fix: preview
+      ? `Restore the branch ${previewBranch(name)}, or before its first apply, comment \`/preview cancel\`.`
+      : `Comment \`/apply\` there again, or \`/unlock ${name}\`.`,
   });
 }
 
@@ -39,7 +43,9 @@ export async function readTarget(
 ): Promise<TargetInputs> {
   const target = await findTarget(repo, record, tip);
   const { cluster, digest: inputs } = await readInputs(await repo.tree(target.commit), name, basis);
-  return { target, cluster, inputs };
+  // A template at the tip is the spec of no cluster.
+  if (cluster?.previewOf && !record?.preview) return { target, inputs };
+  return { target, cluster: cluster && withTeardown(cluster, record?.preview), inputs };
 }
 
 /**

@@ -15,7 +15,7 @@ export async function fetchClusterApprovers(
   login: string,
 ): Promise<ClusterRights[]> {
   const { forge, repo, ledger, host } = context;
-  const [{ clusters, broken }, { governance, findings }, snapshot] = await Promise.all([
+  const [{ all: clusters, broken }, { governance, findings }, snapshot] = await Promise.all([
     readClusters(await repo.tree(tip)),
     fetchGovernance(context, tip),
     ledger.read(JUST_READ_MS),

@@ -2,6 +2,7 @@ import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Gate } from "../../model/approval.ts";
 import type { Comment } from "../../model/forge.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
+import { expiryOf } from "../../model/preview.ts";
 import type { ApplyStatus } from "../../report/apply-status.ts";
 import type { ThreadRef } from "../work.ts";
 import { isOutcomeComment } from "./outcome-marker.ts";
@@ -28,7 +29,13 @@ export function findApplyStatus(
       const others = threads.filter((one) => one !== number && one !== reservation?.pull);
       return beforeMerge !== "left" && !drifted && others.length > 0 ? { cluster, threads: others } : [];
     });
-    return { waits, goesAlong, failed: [], ...(carries.length > 0 && { carries }) };
+    const previews = gate.previews?.flatMap(({ cluster }) => {
+      const { preview, reservation } = recordOf(cluster) ?? {};
+      return preview && reservation
+        ? { cluster, expiresAt: preview.code && expiryOf(preview), edits: reservation.edits.token }
+        : [];
+    });
+    return { waits, goesAlong, previews, failed: [], ...(carries.length > 0 && { carries }) };
   }
   const failed = gate.clusters
     // A plan that has failed has a heading of its own.

@@ -5,7 +5,7 @@ import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Gate } from "../../model/approval.ts";
 import { freezesOf } from "../../model/freeze.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
-import { GOVERNANCE } from "../../model/plan-record.ts";
+import { isAppliedOnMerge } from "../../model/plan-record.ts";
 import type { Wait } from "../../model/wait.ts";
 import type { PostponedCluster } from "../../report/apply-status.ts";
 import { readClusters } from "../../spec/discover.ts";
@@ -24,7 +24,7 @@ export async function findPostponed(
   const recordOf = (name: string) => unlessThrown(() => snapshot.cluster(name));
   const isPostponed = (name: string) => found.some(({ cluster }) => cluster === name) || recordOf(name)?.waiting;
   for (const { cluster, record: plan, beforeMerge = "left" } of gate.clusters.filter(
-    (one) => one.cluster !== GOVERNANCE && !one.emergencies,
+    (one) => isAppliedOnMerge(one.record) && !one.emergencies,
   )) {
     const { waiting, threads = [] } = recordOf(cluster) ?? {};
     if (state !== "open" || (beforeMerge !== "left" && beforeMerge !== "unasked")) {

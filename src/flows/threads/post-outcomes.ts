@@ -92,7 +92,9 @@ export async function markOutcomesReported(
   });
   // The comment itself shows that it was posted, and looking at one costs the next run less than a push costs this one.
   const isOneComment = new Set(all.flatMap(threadsOf)).size <= 1 && all.every((one) => one.closeIssue === undefined);
-  if (context.reportsOwnWork && wereAllPosted && stopped.length === 0 && isOneComment)
+  // A preview that is torn down is forgotten next, and only once this is written.
+  const isLast = all.some(({ result }) => result.preview?.teardown);
+  if (context.reportsOwnWork && !isLast && wereAllPosted && stopped.length === 0 && isOneComment)
     ledger.updateLater(message, decide);
   else await ledger.update(message, decide);
 }

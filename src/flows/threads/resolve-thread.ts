@@ -1,6 +1,6 @@
 import type { PullRequest } from "../../model/forge.ts";
 import { JUST_READ_MS } from "../../model/ledger.ts";
-import { GOVERNANCE } from "../../model/plan-record.ts";
+import { isAppliedOnMerge } from "../../model/plan-record.ts";
 import { plansOf } from "../../model/thread.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
@@ -11,7 +11,7 @@ export async function resolvePull(context: ActionContext, pull: PullRequest, tip
   if (pull.state !== "merged") return pullRef(pull, tip);
   const snapshot = await context.ledger.read(JUST_READ_MS);
   const thread = threadRecord(pullRef(pull, tip), snapshot);
-  for (const { plan } of plansOf(thread).filter((record) => record.plan.cluster !== GOVERNANCE)) {
+  for (const { plan } of plansOf(thread).filter(isAppliedOnMerge)) {
     const { mergedPulls } = await context.origins.find(plan.cluster, tip, snapshot);
     const merged = mergedPulls.find((one) => one.pull.number === pull.number);
     if (merged) return pullRef(pull, merged.base);

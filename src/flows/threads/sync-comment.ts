@@ -154,6 +154,6 @@ function draftComment(
 ): CommentDraft | undefined {
   const { revision, gate } = content;
   const hasComment = thread.comment !== undefined || findPlanComment(comments, thread) !== undefined;
-  if (!revision || !(hasComment || gate.clusters.length + gate.blockers.length > 0)) return undefined;
+  if (!revision || !(hasComment || gate.previews || gate.clusters.length + gate.blockers.length > 0)) return undefined;
   return { body: `${planComment(content)}\n${PLAN_MARKER}`, revision: revision.id, labels };
 }

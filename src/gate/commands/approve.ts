@@ -3,7 +3,9 @@ import { distinctBy } from "../../lib/distinct.ts";
 import type { Refusal } from "../../model/approval.ts";
 import type { PlanRecord } from "../../model/plan-record.ts";
 import { changesOf, hasFailed } from "../../model/plan.ts";
+import { isRequested } from "../../model/preview.ts";
 import {
+  isPreviewPlan,
   isReservedIn,
   planFor,
   plansOf,
@@ -27,6 +29,7 @@ import {
   type CommandOrigin,
   type CommandResult,
 } from "./command-context.ts";
+import { refusalsOfPreview, reserveApprovedPreviews } from "./preview-commands.ts";
 
 /** Somebody who began to type before the plan grew has not seen what was added. */
 export const JUST_NOW_MS = 30_000;
@@ -61,13 +64,14 @@ export function runApprove(command: ApproveCommand, context: CommandContext): Co
     added.cluster === old.cluster &&
     (added.plan === old.plan || state === "open" || tokenOf(added) !== tokenOf(old));
   const others = removeApprovals(thread, (old) => approvals.some((added) => supersedes(added, old)));
-  return { thread: addApprovals(others, approvals), refusals };
+  const { by, at } = command;
+  return reserveApprovedPreviews({ thread: addApprovals(others, approvals), refusals }, { by, at }, context);
 }
 
 /** Binds an approval to the plans that the comment showed when it was given. */
 function bindApproval(
   command: ApproveCommand,
-  context: ReviewContext,
+  context: CommandContext,
 ): { approvals?: Approval[]; refusals?: Refusal[] } {
   const { by, at, review } = command;
   const emergency = command.emergency === undefined ? undefined : { reason: command.emergency };
@@ -78,7 +82,9 @@ function bindApproval(
   if (command.plan !== undefined && command.plan !== revision.id) {
     return refuseCommand({ kind: "other-plan", named: command.plan, shown: revision.id });
   }
-  const shown = plansOf(thread, revision);
+  // A reviewer's approval is of the merge, and creates no cluster.
+  const isOffered = ({ previewOf }: PlanRecord) => review === undefined && previewOf && isRequested(thread, previewOf);
+  const shown = plansOf(thread, revision).filter((record) => !isPreviewPlan(thread, record) || isOffered(record));
   const isMeant = (cluster: string) =>
     command.clusters.some((name) => resolveName([cluster], name) === cluster) || shown.length === 0;
   const reserved = (revision.reserved ?? []).flatMap(({ names: [cluster = ""], pull }): Refusal[] =>
@@ -100,6 +106,7 @@ function bindApproval(
   }
   if (earlier.length === 0) earlier.push(...revisionsWithNoComment(revision, at, thread));
 
+  const previews: PlanRecord[] = [];
   const candidates = shown
     .filter(({ plan }) => named.length === 0 || named.includes(plan.cluster))
     .map((record) => {
@@ -108,6 +115,10 @@ function bindApproval(
       const refusals = [...ofPerson, ...refusalsOfPlan(allowed, record, context)];
       if (command.plan === undefined && earlier.some((before) => hasGrown(before, revision, record, context))) {
         refusals.push({ kind: "plan-just-grew", plan: revision.id });
+      }
+      if (isPreviewPlan(thread, record)) {
+        refusals.push(...refusalsOfPreview(record, context, previews));
+        if (refusals.length === 0) previews.push(record);
       }
       const approval = {
         by,

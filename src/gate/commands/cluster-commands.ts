@@ -1,5 +1,5 @@
 import type { BotCommand } from "../../event/commands.ts";
-import { GOVERNANCE } from "../../model/plan-record.ts";
+import { GOVERNANCE, type PlanRecord } from "../../model/plan-record.ts";
 import { latestPlan, plansOf } from "../../model/thread.ts";
 import { endSoaks, requestApply, requestPlan } from "../../state/thread.ts";
 import { approvalRequirements, mayApprove } from "../approvers.ts";
@@ -33,6 +33,11 @@ export function runPlanCommand(
     return part.targets.length > 0
       ? refuseSeveralClusters("plan", "--target", context)
       : refuseSeveralClusters("plan", "--stage", context, "NAME");
+  const isWhole = (record?: PlanRecord) => record?.previewOf ?? record?.isTemplate;
+  if (part && clusters.some((cluster) => isWhole(latestPlan(context.thread, cluster)))) {
+    const problem = "A preview is only ever applied whole.";
+    return refuseCommand({ kind: "bad-usage", problem, usage: `${context.prefix}plan [CLUSTER…]` });
+  }
   const request = { at, clusters: command.clusters.length > 0 ? clusters : [], upgrade: command.upgrade };
   const replace = Object.fromEntries(clusters.map((cluster) => [cluster, command.replace]));
   return { thread: requestPlan(context.thread, request, replace, part && { ...part, by, at }) };

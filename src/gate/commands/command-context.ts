@@ -3,6 +3,7 @@ import type { Blocker, Refusal } from "../../model/approval.ts";
 import type { PullRequest } from "../../model/forge.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { Edits } from "../../model/plan-record.ts";
+import type { Finding } from "../../model/problem.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { wasTampered } from "../../state/revisions.ts";
 import type { ReviewContext } from "../approvals.ts";
@@ -31,6 +32,8 @@ export interface OpenPullFacts extends Required<Pick<PullRequest, "head" | "fork
   base: string;
   conflicts: string[];
   clusters: Map<string, TargetFacts>;
+  /** For `/preview`: the templates of that merge, those that the pull request edits, and what is wrong with its specs. */
+  templates?: { known: string[]; edited: string[]; findings: Finding[] };
 }
 
 /** What that merge comes to for one cluster. */

@@ -72,6 +72,7 @@ export function runPendingCommands(all: PendingCommand[], context: CommandContex
   const clusters = new Map<string, ClusterRecord>();
   const snapshot: LedgerSnapshot = {
     ...context.snapshot,
+    clusterNames: () => [...new Set([...context.snapshot.clusterNames(), ...clusters.keys()])],
     cluster: (name) => clusters.get(name) ?? context.snapshot.cluster(name),
   };
   for (const pending of all) {

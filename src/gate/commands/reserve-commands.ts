@@ -26,21 +26,9 @@ import {
   type CommandResult,
   type OpenPullFacts,
 } from "./command-context.ts";
+import { refusalFor, refusalsOfPull } from "./pull-refusals.ts";
 
 /* The commands that begin, move and end a reservation. */
-
-/** Why nothing of a pull request may be applied while it is open, whatever is approved. */
-export function refusalsOfPull({ fork, draft, conflicts }: OpenPullFacts): Refusal[] {
-  return [
-    ...(fork ? [{ kind: "fork" } as const] : []),
-    ...(draft ? [{ kind: "draft" } as const] : []),
-    ...(conflicts.length > 0 ? [refusalFor({ kind: "conflict", files: conflicts })] : []),
-  ];
-}
-
-function refusalFor(blocker: Blocker): Refusal {
-  return { kind: "blocked", blocker };
-}
 
 /** `/apply` on an open pull request. It reserves all of its clusters or none, and starts those that it names. */
 export function runApplyBeforeMerge(

@@ -1,5 +1,5 @@
 import type { Review } from "../../model/forge.ts";
-import { editsDigest, plansOf, type ThreadRecord } from "../../model/thread.ts";
+import { editsDigest, isPreviewPlan, plansOf, type Revision, type ThreadRecord } from "../../model/thread.ts";
 import { shownDuring } from "../../state/revisions.ts";
 import { addLgtm, cancelLgtm, liftHolds, removeApprovals, trustCommit } from "../../state/thread.ts";
 import { approvalRequirements, mayApprove } from "../approvers.ts";
@@ -72,8 +72,9 @@ export function runReview({ id, author: by, state, submittedAt: at }: Review, co
   if (state === "dismissed") return { thread: removeApprovals(thread, ({ review }) => review === id) };
   if (state !== "approved") return { thread: removeApprovals(thread, (one) => one.by === by && one.at <= at) };
   // Most reviews are of pull requests that affect no cluster.
-  const affectsNothing =
-    thread.revisions.length > 0 && thread.revisions.every((one) => one.plans.length === 0 && !one.untrusted);
+  const isEmpty = (revision: Revision) =>
+    !revision.untrusted && plansOf(thread, revision).every((record) => isPreviewPlan(thread, record));
+  const affectsNothing = thread.revisions.length > 0 && thread.revisions.every(isEmpty);
   if (context.state === "closed" || affectsNothing) return {};
   return runApprove({ by, at, clusters: [], allowDestroy: false, review: id }, context);
 }

@@ -1,5 +1,6 @@
 import { onlyBlocks, type BotCommand } from "../../event/commands.ts";
 import { addHold } from "../../state/thread.ts";
+import { runApplyOnOpenPull } from "./apply-on-open-pull.ts";
 import { runApprove } from "./approve.ts";
 import { runApplyCommand, runPlanCommand, runUnlock } from "./cluster-commands.ts";
 import {
@@ -9,7 +10,8 @@ import {
   type CommandOrigin,
   type CommandResult,
 } from "./command-context.ts";
-import { runApplyBeforeMerge, runEmergency } from "./reserve-commands.ts";
+import { runCancelPreview, runPreview } from "./preview-commands.ts";
+import { runEmergency } from "./reserve-commands.ts";
 import { runCancel, runLgtm, runOkToTest, runUnhold } from "./review-commands.ts";
 
 /** Runs one command of a person with write access. It is pure: the caller stores the result. */
@@ -43,7 +45,11 @@ export function runCommand(command: BotCommand, origin: CommandOrigin, context: 
     case "plan":
       return runPlanCommand(command, origin, context);
     case "apply":
-      return (state === "open" ? runApplyBeforeMerge : runApplyCommand)(command, origin, context);
+      return (state === "open" ? runApplyOnOpenPull : runApplyCommand)(command, origin, context);
+    case "preview":
+      return runPreview(command.template, origin, context);
+    case "cancel-preview":
+      return runCancelPreview(command.template, origin, context);
     case "unlock": {
       const record = snapshot.cluster(resolveName(snapshot.clusterNames(), command.cluster));
       if (state === "open" && !record?.reservation) return refuseCommand({ kind: "not-merged" });

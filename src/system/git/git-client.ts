@@ -5,6 +5,7 @@ import { readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { connectGit, type ConnectionOptions } from "./connection.ts";
+import type { RefUpdate } from "./server.ts";
 import type { GitStore } from "./store.ts";
 import { TransferFailure, unlessNotOnRemote } from "./transfer-failure.ts";
 
@@ -13,7 +14,7 @@ export interface GitClient {
   /** The commit that `source`, a ref or an ID, names. Nothing when the remote has none. */
   fetch(source: string, shallow?: boolean): Promise<string | undefined>;
   listBranchRefs: () => Promise<Map<string, string>>;
-  push(update: { ref: string; from?: string; to: string }): Promise<void>;
+  push(update: RefUpdate): Promise<void>;
 }
 
 export function createGitClient(store: GitStore, options: ConnectionOptions): GitClient {
@@ -52,7 +53,7 @@ export function createGitClient(store: GitStore, options: ConnectionOptions): Gi
       const lines = (await run(["ls-remote", "--heads", "--", url])).matchAll(/^(\w+)\t(.+)$/gm);
       return new Map([...lines].map(([, tip = "", ref = ""]) => [ref, tip]));
     },
-    async push({ ref, from = "", to }) {
+    async push({ ref, from = "", to = "" }) {
       // The lease never forces a push here. It prevents a fast-forward from restoring a deleted or rewound branch.
       const flags = ["--porcelain", "--no-signed", "--no-follow-tags", `--force-with-lease=${ref}:${from}`];
       await run(["push", ...flags, "--recurse-submodules=no", "--", url, `${to}:${ref}`]);

@@ -57,12 +57,12 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     fetchWholeTree(store, transport, await tree(commit), mergedInto.get(commit) ?? commit),
   );
 
-  async function commit({ branch, parent, merges, files, message }: CommitRequest): Promise<PushResult> {
-    await requireCommits(parent, merges);
+  async function commit({ branch, parent, merges, keeps = [], files, message }: CommitRequest): Promise<PushResult> {
+    await requireCommits(parent, merges, ...keeps);
     const base = merges ?? parent;
     const edits = diffFiles(base === undefined ? new Map() : (await tree(base)).files, files);
     if (edits.length === 0 && base === parent) return { kind: "unchanged" };
-    const parents = [...new Set([parent, merges])].filter((id) => id !== undefined);
+    const parents = [...new Set([parent, merges, ...keeps])].filter((id) => id !== undefined);
     const written = await writeCommit(store, { parents, base, files: edits, message, at: options.clock.now() });
     const outcome = await transport.push(branch, parent, written);
     if (outcome.kind === "moved") return { kind: "moved" };
@@ -86,6 +86,7 @@ export function openRemoteRepo(options: RemoteOptions): Repo {
     fetchCommit,
     tree,
     commit,
+    deleteBranch: (branch, tip) => transport.deleteBranch(branch, tip),
     branches: () => transport.listBranches(),
     tip: (branch) => transport.findTip(branch),
     merge: (base, head) => mergePair(`${base} ${head}`),

@@ -22,6 +22,13 @@ export type TakePack<T> = (
   reply: { shallow: string[]; isFiltered: boolean },
 ) => Promise<T>;
 
+/** The server moves `ref` only if it is at `from`, or without one, if there is no such ref. Without `to`, it is deleted. */
+export interface RefUpdate {
+  ref: string;
+  from?: string;
+  to?: string;
+}
+
 /** Each call is one attempt. It throws a `TransferFailure`, or `NeedsGitClient`. */
 export interface GitServer {
   /** False when it is known that only git's own client will do. */
@@ -29,8 +36,7 @@ export interface GitServer {
   /** At least the refs that start with these. Calls that are made together share a request. */
   listRefs(prefixes: string[]): Promise<Map<string, string>>;
   fetchPack<T>(request: PackRequest, take: TakePack<T>): Promise<T>;
-  /** The server moves `ref` only if it is at `from`, or without one, if there is no such ref. */
-  push(update: { ref: string; from?: string; to: string }, pack: Buffer): Promise<void>;
+  push(update: RefUpdate, pack: Buffer): Promise<void>;
 }
 
 const NO_COMMIT = "0".repeat(40);
@@ -71,7 +77,7 @@ export function connectServer(options: SmartHttpOptions): GitServer {
     }
   }
 
-  const push: GitServer["push"] = ({ ref, from = NO_COMMIT, to }, pack) => {
+  const push: GitServer["push"] = ({ ref, from = NO_COMMIT, to = NO_COMMIT }, pack) => {
     const update = Buffer.from(packet(`${from} ${to} ${ref}\0 report-status side-band-64k quiet`) + FLUSH);
     return http.post("git-receive-pack", Buffer.concat([update, pack]), async (reply) => {
       let messages = "";

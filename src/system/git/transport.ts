@@ -9,7 +9,7 @@ import { batched } from "./batch.ts";
 import { createGitClient } from "./git-client.ts";
 import { createFetcher } from "./partial-fetch.ts";
 import type { GitEnv } from "./run.ts";
-import { connectServer, type GitServer } from "./server.ts";
+import { connectServer, type GitServer, type RefUpdate } from "./server.ts";
 import { NeedsGitClient } from "./smart-http.ts";
 import { findAbsent, hasCommit, readParents, type GitStore } from "./store.ts";
 import { ATTEMPTS, waitToRetry, retryFetch, TransferFailure, unlessNotOnRemote } from "./transfer-failure.ts";
@@ -51,6 +51,8 @@ export interface GitTransport {
   listBranches(): Promise<Map<string, string>>;
   /** Compare-and-swap: moves `branch` to `commit` only if it is at `parent`. The remote must have the commit's parents. */
   push(branch: string, parent: string | undefined, commit: WrittenCommit): Promise<PushOutcome>;
+  /** Only if it is at `tip`. */
+  deleteBranch(branch: string, tip: string): Promise<void>;
 }
 
 const BRANCHES = "refs/heads/";
@@ -113,16 +115,28 @@ export function createGitTransport(store: GitStore, options: TransportOptions): 
     ),
   );
 
-  const push: GitTransport["push"] = async (branch, parent, { id: commit, pack }) => {
-    const update = { ref: branchRef(branch), from: parent, to: commit };
+  const tryPush = (update: RefUpdate, pack: Buffer) =>
+    attempt(
+      () => server.push(update, pack),
+      () => client.push(update),
+    ).catch((error: unknown) => {
+      if (error instanceof TransferFailure) return error;
+      throw error;
+    });
+
+  const deleteBranch: GitTransport["deleteBranch"] = async (branch, tip) => {
     for (let count = 1; ; count++) {
-      const failure = await attempt(
-        () => server.push(update, pack),
-        () => client.push(update),
-      ).catch((error: unknown) => {
-        if (error instanceof TransferFailure) return error;
-        throw error;
-      });
+      const failure = await tryPush({ ref: branchRef(branch), from: tip }, Buffer.of());
+      if (!failure || (await listBranches()).get(branch) !== tip) return;
+      const isFinal = failure.isPermanent || failure.isProtected || failure.isDenied;
+      if (count === ATTEMPTS || isFinal) throw failure.toProblem(`delete ${branch} from`, options.url);
+      await waitToRetry(options.clock, count);
+    }
+  };
+
+  const push: GitTransport["push"] = async (branch, parent, { id: commit, pack }) => {
+    for (let count = 1; ; count++) {
+      const failure = await tryPush({ ref: branchRef(branch), from: parent, to: commit }, pack);
       if (!failure) {
         fetcher.noteCommon(commit);
         return { kind: "pushed" };
@@ -146,6 +160,7 @@ export function createGitTransport(store: GitStore, options: TransportOptions): 
     listBranches,
     ancestry,
     push,
+    deleteBranch,
     findTip: async (branch) =>
       read(
         () => findRef(branchRef(branch)),

@@ -11,7 +11,7 @@ import { FOLDER_MODE, formatFolder, parseFolder, type FolderEntry } from "./tree
 
 export interface NewCommit {
   parents: string[];
-  /** The commit whose files it starts from. By default the first parent. */
+  /** The commit whose files it starts from. Without one it starts with none. */
   base?: string;
   files: { path: string; content: Uint8Array | null; executable?: boolean }[];
   message: string;
@@ -59,7 +59,7 @@ export async function writeCommit(store: GitStore, commit: NewCommit): Promise<W
     return entries;
   }
 
-  const { parents, base = parents[0], files, message, at } = commit;
+  const { parents, base, files, message, at } = commit;
   const edits = files.map((file) => ({ ...file, names: pathBytes(file.path).toString("latin1").split("/") }));
   const tree = write("tree", formatFolder(await editFolder(base && `${base}^{tree}`, edits)));
   const id = write("commit", formatCommit({ tree, parents, message, at }));

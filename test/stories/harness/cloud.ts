@@ -41,7 +41,8 @@ export class Cloud {
 
   /** Sets a resource's `input` outside git. `undefined` deletes the resource. */
   changeByHand(path: string, name: string, input: unknown, type = "terraform_data"): void {
-    const [resources, address] = [this.states.get(path)!, `${type}.${name}`];
+    const [resources, address] = [this.states.get(path) ?? new Map(), `${type}.${name}`];
+    this.states.set(path, resources);
     this.drifted.add(`${path} ${address}`);
     if (input === undefined) resources.delete(address);
     else resources.set(address, { ...resources.get(address), input });
@@ -85,7 +86,10 @@ export class Cloud {
           .filter((address) => only?.some((one) => one === address || this.takesIn.get(one)?.includes(address)) ?? true)
           .sort()
           .flatMap((address) => changeOf(address, live?.get(address), wanted.get(address), replace) ?? []);
-        const state = live ? { blank: false, identity: `lineage of ${path}` } : { blank: true };
+        // A preview's name comes back after its teardown.
+        const state = (cluster.previewOf ? live?.size : live)
+          ? { blank: false, identity: `lineage of ${path}` }
+          : { blank: true };
         const pins = { tofu: "1.11.5" };
         // The `input` of an EKS resource is its version.
         const versions = [...wanted]

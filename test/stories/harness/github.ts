@@ -158,7 +158,10 @@ export class StoryGitHub {
     return { kind: "sweep" };
   }
 
+  now = () => this.scheduler.now;
   tip = () => this.git.tip;
+  branches = () => [...this.git.branches.keys()];
+  keptBy = (branch: string) => this.git.keeps.get(this.git.branches.get(branch));
   head = (number: number) => this.pull(number).head;
   /** The default branch's files. */
   files = () => this.git.get(this.git.tip).files;
