@@ -1,6 +1,7 @@
 import { isDashboard, tableRows } from "../support/dashboard.ts";
 import { describe } from "./cloud.ts";
 import type { Thread } from "./github.ts";
+import { isPreview } from "./preview-oracle.ts";
 import { randomOf, type Random } from "./random.ts";
 import { SECOND, Violation } from "./scheduler.ts";
 import { sitOutWaits } from "./waits-end.ts";
@@ -63,7 +64,12 @@ export class Dashboard {
     if (!thread || others.length > 0) throw new Violation(RIGHT, `${this.findOpen().length} are open`);
     const rows = tableRows(thread.issue!.body);
     const names = world.clusters.map((cluster) => world.nameOf(cluster));
-    if (Object.keys(rows).sort().join() !== names.join())
+    const listed = Object.keys(rows).sort();
+    const isUnlisted = (key: string) => !listed.includes(key.split("/")[0]);
+    if (
+      listed.filter((name) => !isPreview(name)).join() !== names.join() ||
+      world.previews.oracle.listOwnObjects().some(isUnlisted)
+    )
       throw new Violation(RIGHT, `it has rows for ${Object.keys(rows).join(", ")}`);
     for (const cluster of world.clusters) {
       const [{ state }, left] = [rows[world.nameOf(cluster)], world.changesLeft(cluster)];
@@ -79,7 +85,7 @@ export class Dashboard {
     const follows = this.random.chance(0.5);
     for (let round = 0; ; round++) {
       const { thread, unsettled } = this.check();
-      if (!follows || unsettled.length === 0) return;
+      if (!follows || unsettled.every(({ state }) => state === "Preview")) return;
       const advice = unsettled.flatMap(({ waits }) => [
         ...(waits.split("→")[1] ?? "").matchAll(/`(\/[^`]+)`((?: on #\d+)?(?:(?:,| and) #\d+)*)/g),
       ]);

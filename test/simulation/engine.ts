@@ -3,6 +3,7 @@ import type { ApplyReport, Engine, OnChange, StagePlanRequest, StageContext } fr
 import { ABSENT, valueOf } from "../../src/model/value.ts";
 import { toEngineChange, describe, outputIn, PHASED, toScriptChange, type ObjectChange } from "./cloud.ts";
 import type { Deed } from "./outcomes.ts";
+import { filesOfPreview, isPreview } from "./preview-oracle.ts";
 import type { Job } from "./runner.ts";
 import { SECOND } from "./scheduler.ts";
 import { READING_STAGE, SCRIPT_STAGE } from "./specs.ts";
@@ -16,7 +17,9 @@ const STATE_LOCKED: Diagnostic = { summary: "Error acquiring the state lock", cl
 
 /** An engine that plans the checkout's files against the cloud, and that is slow and fails as the odds say. */
 export function createEngine(world: World, job: Job, { cluster, stage, root, phase, secrets }: StageContext): Engine {
-  const { cloud, git, oracle, random, odds, scheduler } = world;
+  const { cloud, git, random, odds, scheduler } = world;
+  const inPreview = isPreview(cluster.name);
+  const oracle = inPreview ? world.previews.oracle : world.oracle;
   // A rename changes nothing in the cloud.
   const firstName = cluster.renamedFrom ?? cluster.name;
   const stagePath = `${firstName}/${stage.name}`;
@@ -37,8 +40,8 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
   let plannedAt = 0;
 
   function plan({ replace, only, destroy, vars, given }: StagePlanRequest) {
-    if (phase === "apply" && !job.post) oracle.onCodeRun(job, firstName, commit);
-    if (phase === "apply" && !job.post) world.reservations.onCodeRun(job, firstName, commit);
+    if (phase === "apply" && !job.post) oracle.onCodeRun(job, firstName, commit, destroy);
+    if (phase === "apply" && !job.post && !inPreview) world.reservations.onCodeRun(job, firstName, commit);
     if (phase === "apply" && !job.post) world.timing.onCodeRun(job, firstName, commit);
     if (phase === "apply") job.machine.reports.delete(stagePath);
     if (random.chance(odds.cloudError / 4)) return failed(random.chance(0.7) ? TRANSIENT_ERROR : PERMANENT_ERROR);
@@ -47,7 +50,7 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
       if (vars.label === undefined) return failed(NO_STATE);
     }
     destroying = destroy;
-    const { files } = git.get(commit);
+    const files = inPreview ? filesOfPreview(git.get(commit).files, firstName) : git.get(commit).files;
     const parts = cloud.plan(stagePath, destroy ? {} : files, isScript ? [] : replace, vars);
     const whole = isScript && parts.length > 0 ? [toScriptChange(stagePath, parts, destroy)] : parts;
     changes = whole.filter(({ key }) => only?.includes(addressOf(key)) ?? true);
@@ -80,7 +83,7 @@ export function createEngine(world: World, job: Job, { cluster, stage, root, pha
       outputs: stored === output ? [] : [{ path: ["size"], before, after, forces: false }],
       outputValues: output === undefined ? {} : { size: { value: output, sensitive: false } },
       hooks: [],
-      notes: note && changes.length > 0 ? [note] : [],
+      notes: note && (changes.length > 0 || inPreview) ? [note] : [],
       pins: isScript ? {} : { tofu: "1.11.5" },
       ...(!blank && !isScript && { identity: `lineage of ${stagePath}` }),
       blank,

@@ -23,6 +23,7 @@ export async function runFinalChecks(world: World): Promise<void> {
   for (const cluster of clusters) checkInSight(world, cluster);
   if (dashboard.isOn) await dashboard.followAdvice();
   for (const cluster of clusters) await followAdvice(world, world.nameOf(cluster));
+  await world.previews.checkNoneIsLeft();
   if (dashboard.isOn) await dashboard.checkAtRest();
   for (const thread of world.github.threads) await checkComments(world, thread);
   world.emergencies.checkReviews();

@@ -1,4 +1,5 @@
 import { describe, type ObjectChange } from "./cloud.ts";
+import { isPreview } from "./preview-oracle.ts";
 import type { Job } from "./runner.ts";
 import { Violation } from "./scheduler.ts";
 import { clusterOf } from "./specs.ts";
@@ -58,7 +59,7 @@ export class OutcomeJudge {
       // A later run may tell of an apply that converged, in whole or in its part.
       const candidates = claim.converged
         ? logs.filter(
-            (log) => body.includes(this.nameOf(log.commit)) && hasConverged(claim.partly ? log.targeted : log.planned),
+            (log) => body.includes(this.nameOf(log)) && hasConverged(claim.partly ? log.targeted : log.planned),
           )
         : logs.filter((log) => log.job.machine.run.run === job.machine.run.run);
       // A post step knows only the apply that was running.
@@ -80,9 +81,9 @@ export class OutcomeJudge {
   }
 
   /** A merge that is on no branch goes by its pull request's head. */
-  private nameOf(commit: string): string {
+  private nameOf({ cluster, commit }: EngineLog): string {
     const { git, reservations } = this.world;
-    return (reservations.pullOf(commit) ? git.get(commit).parents[1] : commit).slice(0, 7);
+    return (isPreview(cluster) || reservations.pullOf(commit) ? git.get(commit).parents[1] : commit).slice(0, 7);
   }
 
   /** Each object that was touched has a true line, and the other lines claim nothing. Stages may share an address. */
@@ -114,15 +115,18 @@ function isTrueOf(note: string, deeds: Deed[]): boolean {
 
 /** The title speaks for one cluster, and a table for several. */
 function readClaims(body: string): Claim[] {
-  const rows = [...body.matchAll(/^\| ((?:aa|bb)2?) \| (.*?) \|/gm)].map(([, name, result]) => ({ name, result }));
-  const [, result, name] = /^## (.*?)\b((?:aa|bb)2?)\b/.exec(body) ?? [];
+  const rows = [...body.matchAll(/^\| ((?:aa|bb)2?|pv-pr-\d+) \| (.*?) \|/gm)].map(([, name, result]) => ({
+    name,
+    result,
+  }));
+  const [, result, name] = /^## (.*?)\b((?:aa|bb)2?|pv-pr-\d+)\b/.exec(body) ?? [];
   return (rows.length > 0 ? rows : [{ name, result }]).map(({ name, result }) => {
     if (!name) throw new Error(`This outcome names no cluster: ${body}`);
     const details = new RegExp(`<b>${name}</b>[^]*?</details>`).exec(body)?.[0] ?? "";
     const lines = [...details.matchAll(/^[-+~!] \w+ (\S+)(?: {2}# (.*))?$/gm)];
     return {
       name,
-      converged: /^(Applied|Partly applied|Nothing to apply|No changes|Superseded)/.test(result),
+      converged: /^(Applied|Partly applied|Nothing to apply|No changes|Superseded|Torn down)/.test(result),
       partly: result.startsWith("Partly applied"),
       lines: lines.map(([, address, note = ""]) => ({ address, note })),
     };

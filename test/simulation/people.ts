@@ -32,7 +32,7 @@ export class People {
     if (random.chance(0.15)) this.spawn(() => this.pause(300).then(() => runner.deliver({ kind: "sweep" })));
   }
 
-  private spawn(act: () => Promise<unknown>): void {
+  spawn(act: () => Promise<unknown>): void {
     this.pause(90)
       .then(act)
       .catch((error: Error) => this.world.scheduler.fail(error));
@@ -47,6 +47,7 @@ export class People {
     const { github, oracle, runner, scheduler } = this.world;
     scheduler.log(by, `types ${lines.join(" and ")} on #${thread.number}`);
     for (const line of lines) oracle.onCommand(thread, by, line);
+    for (const line of lines) this.world.previews.oracle.onCommand(thread, by, line);
     for (const line of lines) this.world.timing.onCommand(line);
     for (const line of lines) this.world.emergencies.onCommand(thread, by, line);
     for (const line of lines) this.world.reservations.onCommand(thread, line);
@@ -54,7 +55,7 @@ export class People {
     runner.deliver({ kind: "comment", number: thread.number, onPull: !thread.issue, comment, edited: false });
   }
 
-  private review(thread: Thread, by: string, state: "approved" | "changes-requested"): void {
+  review(thread: Thread, by: string, state: "approved" | "changes-requested"): void {
     const { github, oracle, runner, scheduler } = this.world;
     scheduler.log(by, `reviews #${thread.number}: ${state}`);
     oracle.onCommand(thread, by, state === "approved" ? "/approve" : "/approve cancel");
@@ -124,7 +125,7 @@ export class People {
     }
   }
 
-  private commit(parent: string, edits: Edits, as: string): string {
+  commit(parent: string, edits: Edits, as: string): string {
     const id = this.world.git.add([parent], edits);
     this.world.scheduler.log("dev", `${as} (${id.slice(0, 7)}): ${describeEdits(edits)}`);
     return id;
@@ -233,7 +234,7 @@ export class People {
     this.comment(thread, "alice", named.length > 0 ? this.world.random.pick(named) : "/apply");
   }
 
-  private merge(thread: Thread): boolean {
+  merge(thread: Thread): boolean {
     const { git, random, scheduler, odds } = this.world;
     const pull = thread.pull!;
     const merged = git.merge(git.tip, pull.head);

@@ -2,6 +2,7 @@ import { describe, fileOf, SETTINGS, type ObjectChange } from "./cloud.ts";
 import { drawEdits } from "./edits.ts";
 import { editsBetween } from "./git.ts";
 import { planCommentsOn, type Thread } from "./github.ts";
+import { isPreview } from "./preview-oracle.ts";
 import type { Random } from "./random.ts";
 import type { Job } from "./runner.ts";
 import { Violation } from "./scheduler.ts";
@@ -99,6 +100,7 @@ export class Reservations {
 
   private close(thread: Thread) {
     thread.pull!.state = "closed";
+    this.world.previews.oracle.onEnd(thread.number);
     this.world.count("pull request closed", `#${thread.number} is closed`);
     this.closes.push({ thread, from: this.world.scheduler.now });
     return this.closes.at(-1)!;
@@ -179,6 +181,7 @@ export class Reservations {
 
   private checkRecords(): void {
     for (const name of this.world.ledger.storage.snapshot().clusterNames()) {
+      if (isPreview(name)) continue;
       const number = this.holderInLedger(name);
       if (number !== undefined && this.world.github.thread(number).pull!.state !== "open")
         throw new Violation(OUTLIVES, `#${number} still holds ${name}`);

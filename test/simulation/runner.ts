@@ -16,7 +16,7 @@ import type { World } from "./world.ts";
 
 const OUTAGE = "GitHub is down.";
 /** What a fleet's report rightly says of a job that was rejected or died. */
-const NO_RESULT = /^(?:No job of this run left a result|The job that was to \w+ \w+ ended with no result)/;
+const NO_RESULT = /^(?:No job of this run left a result|The job that was to \w+ [\w-]+ ended with no result)/;
 const RUN_FAULTS = ["cancelled", "killed", "lost", "outage"] as const;
 
 /** A runner's machine, which a job's main step, its post step and its engines share. */

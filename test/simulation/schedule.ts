@@ -14,6 +14,7 @@ export async function runSchedule(seed: number, options: Options = {}): Promise<
   try {
     await world.setUp();
     world.people.begin();
+    world.previews.begin();
     await world.scheduler.drain();
     await runFinalChecks(world);
     return { seed, trace };

@@ -28,7 +28,7 @@ const POLICY = ".github/slipway.yaml";
 
 /** The simulation knows a cluster by its first name, which its folder and its spec's file keep after a rename. */
 export function clusterOf(name: string): string {
-  return name.replace(/2$/, "");
+  return name.replace(/(?<=^\w\w)2$/, "");
 }
 
 function newNameOf(cluster: string): string {

@@ -61,7 +61,7 @@ export class Timing {
   }
 
   onChangeDone(cluster: string): void {
-    this.changesAt[cluster].push(this.world.scheduler.now);
+    this.changesAt[cluster]?.push(this.world.scheduler.now);
   }
 
   /** An apply starts somewhere between the start of its job and its first plan, and any such moment will do. */

@@ -12,6 +12,7 @@ import { OutcomeJudge } from "./outcomes.ts";
 import { Parts } from "./parts.ts";
 import { People } from "./people.ts";
 import { PlanRules } from "./plan-rules.ts";
+import { Previews } from "./previews.ts";
 import { randomOf, type Random } from "./random.ts";
 import { Reservations } from "./reservations.ts";
 import { Runner } from "./runner.ts";
@@ -58,6 +59,8 @@ export interface Odds {
   upstream: number;
   /** Of a schedule having a soak, windows or freezes. */
   timing: number;
+  /** Of a schedule having a template, and pull requests with previews. */
+  preview?: number;
   /** Of the policy turning the dashboard on. */
   dashboard?: number;
   /** Of a schedule having emergencies, which brings time along; a rule with `plan`; and partial plans. */
@@ -70,7 +73,7 @@ export interface Odds {
 
 const PRUNE_ODDS = 0.08;
 const TIMING_ODDS = 0.2;
-const RARE_ODDS = { emergency: 0.03, planRule: 0.03, part: 0.03, beforeMerge: 0.04 };
+const RARE_ODDS = { emergency: 0.03, planRule: 0.03, part: 0.03, beforeMerge: 0.04, preview: 0.04 };
 
 export interface Options {
   without?: LedgerSafeguard;
@@ -124,6 +127,7 @@ export class World {
   readonly hashKey?: string;
   readonly parallel: number;
   readonly odds: Odds;
+  readonly previews: Previews;
 
   constructor(
     seed: number,
@@ -145,6 +149,7 @@ export class World {
     this.planRules = new PlanRules(this, drawFeature("planRule", 0x51a9c3d7));
     this.parts = new Parts(this, drawFeature("part", 0x2b7e1516));
     this.reservations = new Reservations(this, drawFeature("beforeMerge", 0x6c0ffee5));
+    this.previews = new Previews(this, drawFeature("preview", 0x70726576));
     this.timed = random.chance(options.odds?.timing ?? TIMING_ODDS) || onCall !== undefined;
     this.clusters = random.chance(this.timed ? 0.7 : 0.3) ? ["aa", "bb"] : ["aa"];
     this.stages = [...this.clusters.map((name) => `${name}/infra`), ...(random.chance(0.25) ? [DEPENDENT_STAGE] : [])];
@@ -213,7 +218,7 @@ export class World {
         cloud.create(key, settings!);
     }
     if (running && (varsFrom || upstream)) cloud.outputs.set("aa/infra", outputIn(files, "aa/infra"));
-    git.main.push(git.add([], files));
+    git.main.push(git.add([], this.previews.addTo(files)));
     const facts = {
       stages: this.stages,
       varsFrom,
