@@ -15,8 +15,8 @@ const withSpecs = readdirSync(EXAMPLES).filter(
 );
 
 test.each(withSpecs)("the specs of examples/%s are valid", async (name) => {
-  const files = exampleFiles(name);
-  const { findings, clusters } = await readClusters(memoryTree(files));
+  const files = { ...exampleFiles(name), ...(name === "preview" && exampleFiles("laptop")) };
+  const { findings, all: clusters } = await readClusters(memoryTree(files));
   expect(findings).toEqual([]);
   expect(clusters.map(({ file }) => file).sort()).toEqual(Object.keys(files).filter(isSpec).sort());
 });

@@ -5,8 +5,7 @@ import { clusterFiles, POLICY, policyOf, startStory } from "./harness/story.ts";
 
 test("/preview plans a cluster, /approve creates it at once, and later pushes go the same way", async () => {
   const story = startPreviewStory();
-  const outputs =
-    output("url", '"https://try.example.com"') + output("token", '"hunter2-hunter2"', true);
+  const outputs = output("url", '"https://try.example.com"') + output("token", '"hunter2-hunter2"', true);
   const number = await story.asked(editOf({ a: "2" }, outputs));
   expect(story.planComment(number)).toMatch(/try-pr-1[^]*`\/approve try-pr-1`/);
   expect(story.traces(number)).toEqual([]);

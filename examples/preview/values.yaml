@@ -1,0 +1,1 @@
+defaultPlan: small
