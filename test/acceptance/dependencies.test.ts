@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { runCli } from "../support/cli.ts";
 import { exampleFiles } from "../support/example.ts";
 import { localRepo } from "../support/git.ts";
+import { recipe } from "../support/recipe.ts";
 import { writeFiles } from "../support/temp.ts";
 import { root, startWorld, stateAt } from "../support/world.ts";
 
@@ -95,4 +96,21 @@ test("examples/platform is planned and applied from a terminal, with a reader of
   expect(await runCli(cwd, ["apply", "dev", "edge", "--plan", "plan.json"])).toMatchObject({ code: 0 });
   const { firewall } = stateAt(join(cwd, "cluster/terraform.tfstate.d/dev/terraform.tfstate"));
   expect(firewall.input.value).toEqual({ allow: "10.9.0.0/16" });
+});
+
+test("the recipe for a shared root plans its reader with the new value, and applies both", async () => {
+  const world = await startWorld();
+  const withState = (name, text) => text.replace('"local" {}', `"local" {\n    path = "${world.stateFile(name)}"\n  }`);
+  const network = (cidr) => ({
+    "network/network.slipway.yaml": recipe("A shared root"),
+    "network/main.tf": withState("network", root({ cidr }, 'output "cidr" { value = terraform_data.cidr.input }')),
+  });
+  await world.ship({
+    ...network("10.0.0.0/16"),
+    "prod/prod.slipway.yaml": recipe("A shared root", 1),
+    "prod/main.tf": withState("prod", root({ firewall: { body: "input = var.cidr" } }, 'variable "cidr" {}')),
+  });
+  const { number } = await world.ship(network("10.9.0.0/16"));
+  expect(world.planComment(number)).toContain("prod reads `network/infra.cidr`, which changes");
+  expect(world.inputs("prod")).toEqual({ firewall: "10.9.0.0/16" });
 });
