@@ -57,3 +57,16 @@ test("a fleet whose report cannot read its route leaves an error", async () => {
   await run(github, opened, { inputs: { mode: "report", "route-digest": outputs["route-digest"] } });
   expect(github.gate(opened.number).state).toBe("error");
 });
+
+test("the post step starts only when the main step, or an earlier one of the job, left it something to do", async () => {
+  const github = await startGitHub();
+  const opened = github.openPull(spec());
+  expect((await run(github, opened)).post).toBeUndefined();
+  expect((await run(github, opened, { env: { SLIPWAY_POST_STEP: "needed" } })).post.code).toBe(0);
+
+  // An earlier step of the job had nothing for it.
+  const failing = github.openPull(spec("exit 0"));
+  github.fail({ on: "issues/create-comment", with: 422, times: 1 });
+  await run(github, failing, { env: { SLIPWAY_POST_STEP: "skip" } });
+  expect(github.gate(failing.number).state).toBe("error");
+});
