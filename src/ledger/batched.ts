@@ -41,9 +41,8 @@ function messageOf(updates: Update[]): string {
 class Draft {
   private readonly clusters = new Map<string, ClusterRecord | undefined>();
   private readonly threads = new Map<number, ThreadRecord>();
-  private freezes: LedgerWrite["freezes"];
-  private dashboard: LedgerWrite["dashboard"];
-  private notified: LedgerWrite["notified"];
+  /** The records of which the ledger has one each. */
+  private readonly singles: Pick<LedgerWrite, "freezes" | "dashboard" | "notified"> = {};
   private readonly prune = new Set<number>();
   private readonly writers: Update[] = [];
 
@@ -54,11 +53,9 @@ class Draft {
     try {
       const { write = {}, result } = update.decide(this.toSnapshot());
       const { forget = [], clusters = [], threads = [], prune = [], freezes, dashboard, notified } = write;
-      if (forget.length + clusters.length + threads.length + prune.length > 0 || freezes || dashboard || notified)
-        this.writers.push(update);
-      this.freezes = freezes ?? this.freezes;
-      this.dashboard = dashboard ?? this.dashboard;
-      this.notified = notified ?? this.notified;
+      const singles = Object.entries({ freezes, dashboard, notified }).filter(([, record]) => record);
+      if ([forget, clusters, threads, prune, singles].some(({ length }) => length > 0)) this.writers.push(update);
+      Object.assign(this.singles, Object.fromEntries(singles));
       for (const name of forget) this.clusters.set(name, undefined);
       for (const record of clusters) this.clusters.set(record.name, record);
       for (const record of threads) this.threads.set(record.number, record);
@@ -79,16 +76,15 @@ class Draft {
       clusters: [...this.clusters.values()].filter((record) => record !== undefined),
       forget: [...this.clusters].flatMap(([name, record]) => (record ? [] : name)),
       threads: [...this.threads.values()],
-      freezes: this.freezes,
-      dashboard: this.dashboard,
-      notified: this.notified,
+      ...this.singles,
       prune: [...this.prune],
       message: messageOf(this.writers),
     };
   }
 
   private toSnapshot(): LedgerSnapshot {
-    const { base, clusters, threads, freezes, dashboard, notified } = this;
+    const { base, clusters, threads } = this;
+    const { freezes, dashboard, notified } = this.singles;
     if (this.isEmpty()) return base;
     const isKept = (name: string) => !clusters.has(name) || clusters.get(name) !== undefined;
     return {

@@ -4,12 +4,12 @@ import { ApiDiscovery, resourcePath } from "../../kube/discovery.ts";
 import { aboutObject, DiagnosticsError, toDiagnostics } from "../../kube/errors.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import {
-  handOverPatch,
+  fieldTransferPatch,
   managedFieldsPatch,
-  needsHandOver,
+  needsFieldTransfer,
   patchCurrent,
   type JsonPatch,
-} from "../../kube/ownership/hand-over.ts";
+} from "../../kube/ownership/transfer-fields.ts";
 import { findFieldIn, jsonPointerTo } from "../../kube/ownership/live-field.ts";
 import { mergeDeclared } from "../../kube/ownership/merge.ts";
 import { unremovedDiagnostic } from "../../kube/ownership/messages.ts";
@@ -23,8 +23,9 @@ type PatchObject = (patchFor: (live: KubeObject) => JsonPatch) => Promise<KubeOb
 export function prepareRemovals(client: KubeClient, objects: DroppedFields[], serverSide: boolean): Promise<void> {
   return forEachObject(client, objects, async ({ live, removals, unlisted, afterHelm, left }, patch) => {
     if (afterHelm.length > 0) await patch(markForRemoval(afterHelm));
-    const handOver = { manager: HELM_MANAGER, removals: removals.filter((one) => !afterHelm.includes(one)), left };
-    if (serverSide && needsHandOver(live, handOver)) await patch((current) => handOverPatch(current, handOver));
+    const transfer = { manager: HELM_MANAGER, removals: removals.filter((one) => !afterHelm.includes(one)), left };
+    if (serverSide && needsFieldTransfer(live, transfer))
+      await patch((current) => fieldTransferPatch(current, transfer));
     const clashing = serverSide ? [] : unlisted.filter(({ clashes }) => clashes);
     if (clashing.length > 0) await patch((current) => replaceParents(current, clashing, removals));
   });
@@ -44,7 +45,7 @@ export function finishRemovals(client: KubeClient, objects: DroppedFields[]): Pr
 }
 
 function markForRemoval(removals: FieldRemoval[]) {
-  return (live: KubeObject) => handOverPatch(live, { manager: REMOVAL_MANAGER, removals, left: [] });
+  return (live: KubeObject) => fieldTransferPatch(live, { manager: REMOVAL_MANAGER, removals, left: [] });
 }
 
 /** A clashing field cannot go alone: a Service must have a port, and a probe a handler. */

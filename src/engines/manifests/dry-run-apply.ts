@@ -3,7 +3,7 @@ import { resourcePath, type ApiResource } from "../../kube/discovery.ts";
 import { KubeError } from "../../kube/errors.ts";
 import type { JsonMap } from "../../kube/json.ts";
 import type { KubeObject } from "../../kube/object.ts";
-import { needsHandOver, type JsonPatch } from "../../kube/ownership/hand-over.ts";
+import { needsFieldTransfer, type JsonPatch } from "../../kube/ownership/transfer-fields.ts";
 import { rootField } from "../../kube/ownership/live-field.ts";
 import { mergeDeclared } from "../../kube/ownership/merge.ts";
 import type { DeclaredObject } from "./locate.ts";
@@ -22,7 +22,7 @@ export async function dryRunApply(
 ): Promise<{ served: KubeObject; conflicts: FieldConflict[] }> {
   const send = (force: boolean) => serverSideApply(client, resource, declared, { force, dryRun: true });
   const merge =
-    live && ownership && needsHandOver(live, ownership) && (() => dryRunMerge(client, resource, live, ownership));
+    live && ownership && needsFieldTransfer(live, ownership) && (() => dryRunMerge(client, resource, live, ownership));
   let conflicts: FieldConflict[] = [];
   const applied = await send(false).catch((error: unknown) => {
     conflicts = parseConflicts(error);

@@ -1,7 +1,7 @@
 import { fieldAt } from "../../kube/json.ts";
 import { isBuiltIn, type KubeObject } from "../../kube/object.ts";
 import { fieldsAt, unionOfFields, withoutFields, type FieldSet } from "../../kube/ownership/field-set.ts";
-import type { HandOver } from "../../kube/ownership/hand-over.ts";
+import type { FieldTransfer } from "../../kube/ownership/transfer-fields.ts";
 import { keysTo } from "../../kube/ownership/live-field.ts";
 import { fieldsAppliedBy, findEarlierApplies } from "../../kube/ownership/managers.ts";
 import { withoutFilledPlaceholders } from "../../kube/ownership/placeholders.ts";
@@ -16,7 +16,7 @@ const RELEASE = "meta.helm.sh/release-name";
 const WORKLOADS = /^(?:Deployment|StatefulSet|DaemonSet)$/;
 
 /** What an apply does to an existing object, beyond setting the fields that are declared. */
-export interface FieldOwnership extends HandOver {
+export interface FieldOwnership extends FieldTransfer {
   /** The manifest as it is sent. */
   object: KubeObject;
   /** The stage's fields change, so the object is applied even if no value does. */

@@ -4,7 +4,7 @@ import { ApiDiscovery, resourcePath, type ApiResource } from "../../kube/discove
 import { DiagnosticsError, KubeError } from "../../kube/errors.ts";
 import { fetchLiveObjects } from "../../kube/live.ts";
 import type { KubeObject } from "../../kube/object.ts";
-import { handOverPatch, needsHandOver, patchCurrent } from "../../kube/ownership/hand-over.ts";
+import { fieldTransferPatch, needsFieldTransfer, patchCurrent } from "../../kube/ownership/transfer-fields.ts";
 import { describeField } from "../../kube/ownership/live-field.ts";
 import { unremovedDiagnostic } from "../../kube/ownership/messages.ts";
 import { findUnremoved } from "../../kube/ownership/removals.ts";
@@ -34,9 +34,9 @@ export async function applyObject(
   const exists = operation.change.action === "update" || operation.change.action === "import";
   const options = { force: operation.force, uid: exists ? operation.live?.metadata.uid : undefined };
   const { live, ownership } = operation;
-  if (exists && live && ownership && needsHandOver(live, ownership)) {
+  if (exists && live && ownership && needsFieldTransfer(live, ownership)) {
     const target = { path: resourcePath(resource, live.metadata), uid: options.uid, manager: FIELD_MANAGER };
-    await patchCurrent(client, target, (current) => handOverPatch(current, ownership));
+    await patchCurrent(client, target, (current) => fieldTransferPatch(current, ownership));
   }
   const send = () => serverSideApply(client, resource, declared, options).catch(returnKubeError);
   const tooEarly = ({ message, status }: KubeError) =>

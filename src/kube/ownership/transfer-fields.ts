@@ -13,7 +13,7 @@ const MAX_TRIES = 5;
  * A server-side apply removes a field only if its manager alone holds it. So first the object's `managedFields` are
  * rewritten, which changes no value. If the apply then fails, the next plan finds the same removals.
  */
-export interface HandOver extends Pick<FieldChanges, "removals" | "left"> {
+export interface FieldTransfer extends Pick<FieldChanges, "removals" | "left"> {
   manager: string;
   /** What other deploy tools declared. Their records are dropped. */
   inherited?: FieldSet;
@@ -21,7 +21,7 @@ export interface HandOver extends Pick<FieldChanges, "removals" | "left"> {
 
 export type JsonPatch = { op: "add" | "remove" | "replace"; path: string; value?: unknown }[];
 
-export function needsHandOver(live: KubeObject, { manager, removals, left, inherited }: HandOver): boolean {
+export function needsFieldTransfer(live: KubeObject, { manager, removals, left, inherited }: FieldTransfer): boolean {
   const ours = fieldsAppliedBy(live, manager);
   return (
     inherited !== undefined ||
@@ -30,7 +30,7 @@ export function needsHandOver(live: KubeObject, { manager, removals, left, inher
   );
 }
 
-export function handOverPatch(live: KubeObject, { manager, removals, left, inherited }: HandOver): JsonPatch {
+export function fieldTransferPatch(live: KubeObject, { manager, removals, left, inherited }: FieldTransfer): JsonPatch {
   const pathsOf = (fields: DroppedField[]) => fields.map(({ field }) => keysTo(field));
   const entries = live.metadata.managedFields ?? [];
   const own = entries.find((entry) => isApplyBy(entry, manager));
