@@ -48,6 +48,12 @@ export function isBehindReservations(thread: ThreadRecord, snapshot: ReviewConte
   );
 }
 
+/** Its present revision plans one of the clusters, or says who has reserved it. */
+export function concernsAny(thread: ThreadRecord, clusters: string[]): boolean {
+  const reserved = (thread.revisions.at(-1)?.reserved ?? []).flatMap(({ names }) => names);
+  return [...plansOf(thread).flatMap(namesIn), ...reserved].some((name) => clusters.includes(name));
+}
+
 /** `open` is set for an open pull request. A merged one keeps its plans, whose apply waits. */
 export function withReservations(gate: Gate, context: ReviewContext, open?: { fork?: boolean }): Gate {
   const { thread, snapshot } = context;

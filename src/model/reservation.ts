@@ -33,7 +33,7 @@ export interface ReservationEnd {
 /** What reservations that have ended may have left in a cluster, and is not known to be in the default branch. */
 export interface Unmerged {
   pulls: number[];
-  /** Their authors, and those who ended them. */
+  /** Who asked for the way back, and so cannot approve it: whoever ended one by a command, or else its authors. */
   authors: string[];
   /** When the last one ended. No approval from before then covers the way back. */
   at: number;

@@ -31,7 +31,7 @@ export function endReservation(record: ClusterRecord, end: ReservationEnd): Clus
   const isMerged = end.why === "merged";
   const left = started && {
     pulls: [...new Set([...(unmerged?.pulls ?? []), pull])],
-    authors: [...new Set([...(unmerged?.authors ?? []), ...reservation.authors.concat(end.by ?? [])])],
+    authors: [...new Set([...(unmerged?.authors ?? []), ...(end.by === undefined ? reservation.authors : [end.by])])],
     at: end.at,
     mergeCommit: end.mergeCommit,
   };

@@ -231,7 +231,9 @@ export class People {
   private async followUp(thread: Thread): Promise<void> {
     await this.pause(150);
     const named = commandsNamedIn(thread.comments.findLast(({ bot }) => bot)?.body ?? "");
-    this.comment(thread, "alice", named.length > 0 ? this.world.random.pick(named) : "/apply");
+    const line = named.length > 0 ? this.world.random.pick(named) : "/apply";
+    // Whoever ends a reservation cannot approve the way back.
+    this.comment(thread, this.world.reservations.isOn && line.startsWith("/unlock") ? "bob" : "alice", line);
   }
 
   merge(thread: Thread): boolean {

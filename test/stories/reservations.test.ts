@@ -55,6 +55,22 @@ test("other pull requests show no plan meanwhile, and are planned by themselves 
   expect(story.inputs()).toEqual({ nodes: "2", dns: "on" });
 });
 
+test("a run that dies between planning another pull request and showing that is made up for", async () => {
+  const story = await startBeforeMerge();
+  const holder = await story.reserved(nodes("2"));
+  const other = await story.open(addon("dns"));
+  await story.run(story.github.merge(holder), ({ forge }) => ({
+    forge: {
+      ...forge,
+      editComment: (id, body) =>
+        body.includes("terraform_data.dns") ? Promise.reject(new Error("Gone")) : forge.editComment(id, body),
+    },
+  }));
+  expect(story.planComment(other)).toContain("reserved by");
+  await story.run(story.github.schedule());
+  expect(story.planComment(other)).toContain("terraform_data.dns");
+});
+
 test("a plan that was under way when the cluster was reserved is never shown", async () => {
   const story = await startBeforeMerge();
   const holder = await story.approved(nodes("2"));
@@ -136,6 +152,16 @@ describe("a close", () => {
     expect(story.said(number)).toContain("no longer reserves prod");
   });
 
+  test("before the run of an /apply starts reserves nothing", async () => {
+    const story = await startBeforeMerge();
+    const number = await story.approved(nodes("2"));
+    const typed = story.github.comment(number, "alice", "/apply");
+    await story.close(number);
+    await story.run(typed);
+    await story.run(story.github.reopen(number));
+    expect([story.cloud.applies, story.holder()]).toEqual([[], undefined]);
+  });
+
   test("before the apply's job starts leaves nothing applied and nothing to ask", async () => {
     const story = await startBeforeMerge();
     const number = await story.approved(nodes("2"));
@@ -165,8 +191,12 @@ test("/unlock on a waiting pull request ends the reservation, shuts the holder's
   expect(story.said(holder)).toContain("`carol` unlocked it");
   expect(story.planComment(other)).toContain("terraform_data.dns");
 
-  await story.say(story.openIssues()[0].number, "carol", "/approve");
+  const [issue] = story.openIssues();
+  await story.say(issue.number, "carol", "/approve");
   expect(story.inputs()).toEqual({ nodes: "2" });
+  // The holder's author did not ask for it, so a team of two can get back.
+  await story.say(issue.number, "alice", "/approve");
+  expect(story.inputs()).toEqual({ nodes: "1" });
 });
 
 test("/unlock after a failure on the state's lock clears only that", async () => {

@@ -1,4 +1,4 @@
-import { isBehindReservations } from "../../gate/reservations.ts";
+import { concernsAny, isBehindReservations } from "../../gate/reservations.ts";
 import { canonical } from "../../lib/digest.ts";
 import type { PullRequest } from "../../model/forge.ts";
 import { JUST_READ_MS, type ClusterRecord, type LedgerSnapshot } from "../../model/ledger.ts";
@@ -45,11 +45,12 @@ export async function updateOpenPulls(
     const holders = flagged.flatMap(({ reservation }) => reservation?.pull ?? []);
     const former = flagged.flatMap(({ pullsToUpdate }) => pullsToUpdate?.ended?.map(({ pull }) => pull) ?? []);
     const noteRefusal = (error: unknown) => void updates.findings.push(...findingsIfRefused(error));
-    for (const number of new Set([...holders, ...former]))
-      await tellHolder(context, number, flagged).catch(noteRefusal);
+    const told = new Set([...holders, ...former]);
+    for (const number of told) await tellHolder(context, number, flagged).catch(noteRefusal);
     const asked = holders.concat(thenPlan ?? []);
     for (const number of new Set([...asked, ...(await forge.activePulls())])) {
-      const routing = await routeIfBehind(context, number, asked.includes(number));
+      const changed = told.has(number) ? [] : flagged.map(({ name }) => name);
+      const routing = await routeIfBehind(context, number, { servesPlan: asked.includes(number), changed });
       if (routing?.work.length === 0) await finishRound(context, routing, []).catch(noteRefusal);
       else if (routing && plan) await plan(routing).catch(noteRefusal);
       else updates.left ??= routing;
@@ -88,22 +89,26 @@ async function tellHolder(context: ActionContext, number: number, records: Clust
   await syncComment(context, threadRef, { comments, prefix });
 }
 
+/** One that has a plan of a `changed` cluster is shown again at least, since a run may have died between the two. */
 async function routeIfBehind(
   context: ActionContext,
   number: number,
-  servesPlan: boolean,
+  { servesPlan, changed }: { servesPlan: boolean; changed: string[] },
 ): Promise<Routing | undefined> {
   const { ledger, forge, host } = context;
   const known = await ledger.read(JUST_READ_MS);
   await known.recall(number);
   const thread = known.thread(number);
-  if (!thread || !(isBehindReservations(thread, known) || (servesPlan && thread.requests.plan))) return undefined;
+  if (!thread) return undefined;
+  const needsPlan = isBehindReservations(thread, known) || (servesPlan && thread.requests.plan !== undefined);
+  if (!needsPlan && !concernsAny(thread, changed)) return undefined;
   const startedAt = host.clock.now();
   const pull = await forge.pull(number);
   if (endFor(context, pull) || !wasPlanned(pull, thread.revisions.at(-1))) return undefined;
   // The tip is read last, so that it has the merge which ended a reservation.
   const snapshot = await ledger.read();
   const threadRef = pullRef(pull, await fetchTip(context));
+  if (!needsPlan) return newRouting({ threadRefs: [threadRef] });
   const { next, work } = await routePull(context, pull, threadRef, snapshot);
   return newRouting({ work, pull: { ...next, revision: { ...next.revision, startedAt } }, threadRefs: [threadRef] });
 }
