@@ -65,7 +65,7 @@ test("the post step starts only when the main step, or an earlier one of the job
   expect((await run(github, opened, { env: { SLIPWAY_POST_STEP: "needed" } })).post.code).toBe(0);
 
   // An earlier step of the job had nothing for it.
-  const failing = github.openPull(spec("exit 0"));
+  const failing = github.openPull(spec());
   github.fail({ on: "issues/create-comment", with: 422, times: 1 });
   await run(github, failing, { env: { SLIPWAY_POST_STEP: "skip" } });
   expect(github.gate(failing.number).state).toBe("error");
