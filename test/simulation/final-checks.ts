@@ -119,6 +119,11 @@ async function checkComments(world: World, thread: Thread): Promise<void> {
   }
   const count = planCommentsOn(thread).length;
   if (count > 1) throw new Violation("one plan comment", `#${thread.number} has ${count}`);
-  if (thread.issue?.open && !isReviewIssue(thread) && !world.dashboard.is(thread))
-    throw new Violation("no issue is left open", `#${thread.number} is, though all matches`);
+  const isLeftOpen = () => thread.issue?.open && !isReviewIssue(thread) && !world.dashboard.is(thread);
+  // A run died before it could record this issue. The first sweep that knows the cluster closes it.
+  if (isLeftOpen() && thread.comments.length === 0 && world.runner.machines.some(({ hadFault }) => hadFault)) {
+    world.runner.deliver({ kind: "sweep" });
+    await world.scheduler.drain();
+  }
+  if (isLeftOpen()) throw new Violation("no issue is left open", `#${thread.number} is, though all matches`);
 }
