@@ -49,6 +49,8 @@ export interface NextRevision {
   entries: { cluster: string; metadata: PlanMetadata; planData?: PlanData }[];
   /** Clusters read those that are yet to be planned, and are routed once they are. */
   mayHaveDependants?: boolean;
+  /** The clusters that it holds and no longer changes, each with its `reservationKey`. */
+  dropped?: Record<string, string | undefined>;
 }
 
 /** A thread that a new plan is posted on. One with no `threadRef` is the cluster issue, which does not exist yet. */

@@ -1,10 +1,10 @@
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import type { Blocker, ClusterGate, Gate } from "../model/approval.ts";
 import type { ClusterRecord } from "../model/ledger.ts";
-import { GOVERNANCE, isAppliedOnMerge, type PlanRecord } from "../model/plan-record.ts";
+import { GOVERNANCE, hasNoEdits, isAppliedOnMerge, type PlanRecord } from "../model/plan-record.ts";
 import { reservationKey } from "../model/reservation.ts";
 import { plansOf, type ThreadRecord } from "../model/thread.ts";
-import { findOtherHolder, isTargetApplied } from "../state/reservation.ts";
+import { findOtherHolder, hasNothingOfHolder, isTargetApplied } from "../state/reservation.ts";
 import type { ReviewContext } from "./approvals.ts";
 import { rulesForPlan } from "./approvers.ts";
 
@@ -39,11 +39,15 @@ export function findPlansBeforeMerge(context: ReviewContext): PlanRecord[] {
   });
 }
 
-/** The comment shows a plan that would undo a reservation, or names one that has ended. */
+/** The comment shows a plan that would undo a reservation, names one that has ended, or has one that is only left to end. */
 export function isBehindReservations(thread: ThreadRecord, snapshot: ReviewContext["snapshot"]): boolean {
   const holderOf = (names: string[]) => findOtherHolder(snapshot, names, thread.number);
+  const isTakenBack = ({ plan, edits }: PlanRecord) => {
+    const record = hasNoEdits(edits) ? unlessThrown(() => snapshot.cluster(plan.cluster)) : undefined;
+    return record !== undefined && isTargetApplied(record) && hasNothingOfHolder(record);
+  };
   return (
-    plansOf(thread).some((record) => holderOf(namesIn(record)) !== undefined) ||
+    plansOf(thread).some((record) => holderOf(namesIn(record)) !== undefined || isTakenBack(record)) ||
     (thread.revisions.at(-1)?.reserved ?? []).some(({ names, pull }) => holderOf(names) !== pull)
   );
 }

@@ -1,4 +1,4 @@
-import type { Digest } from "../lib/digest.ts";
+import { digestOf, type Digest } from "../lib/digest.ts";
 import type { PolicyCheck } from "./check.ts";
 import type { ChangedOutputs } from "./dependency.ts";
 import type { ExclusionChange } from "./inputs.ts";
@@ -66,4 +66,8 @@ export interface Edits {
   /** Those of `files` that the edits' own `ignore` leaves out. */
   hidden?: string[];
   exclusions?: ExclusionChange[];
+}
+
+export function hasNoEdits({ files, adopted, upstream = {} }: Edits): boolean {
+  return files.length === 0 && adopted === digestOf([]) && Object.keys(upstream).length === 0;
 }

@@ -23,7 +23,8 @@ export interface Reservation {
 }
 
 export interface ReservationEnd {
-  why: "merged" | "closed" | "unlocked" | "emergency";
+  /** "dropped": the pull request no longer changes the cluster. */
+  why: "merged" | "closed" | "unlocked" | "emergency" | "dropped";
   at: number;
   /** Who gave the command. */
   by?: string;

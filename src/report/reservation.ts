@@ -78,6 +78,7 @@ export function reservationEndedNote(
     closed: "it is no longer open against the default branch",
     unlocked: `${code(by)} unlocked it`,
     emergency: `${code(by)} declared an emergency`,
+    dropped: "it no longer changes that cluster",
   };
   const wayBack = hasSpec
     ? "Where the cluster differs from the default branch, a cluster issue asks about the way back."
@@ -86,7 +87,7 @@ export function reservationEndedNote(
     `**This pull request no longer reserves ${name(cluster)}:** ${causes[why]}.`,
     started
       ? `What it applied stays, since nothing is rolled back unasked. ${wayBack}`
-      : "It had applied nothing there.",
-    why !== "closed" && `To reserve it again, comment ${command("apply")}.`,
+      : "The cluster has none of its changes.",
+    (why === "unlocked" || why === "emergency") && `To reserve it again, comment ${command("apply")}.`,
   );
 }

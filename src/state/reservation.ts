@@ -1,5 +1,6 @@
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
+import { hasNoEdits } from "../model/plan-record.ts";
 import type { TeardownCause } from "../model/preview.ts";
 import { reservationKey, type Reservation, type ReservationEnd } from "../model/reservation.ts";
 import { catchUp, startAt } from "./cluster.ts";
@@ -44,6 +45,30 @@ export function endReservation(record: ClusterRecord, end: ReservationEnd): Clus
     threads: record.threads.filter((number) => isMerged || number !== pull),
     pullsToUpdate: { count: count + 1, ended: [...ended, { ...end, pull, started }] },
   };
+}
+
+/** The holder has applied nothing there, or has applied the taking back of all its edits. */
+export function hasNothingOfHolder(record: ClusterRecord): boolean {
+  const { reservation, preview } = record;
+  if (!reservation || preview) return false;
+  return !reservation.started || (isTargetApplied(record) && hasNoEdits(reservation.edits));
+}
+
+/** Of a pull request's records, ends the reservations of those that it no longer changes. Gives all of them. */
+export function dropReservations(held: ClusterRecord[], dropped: string[], at: number): ClusterRecord[] {
+  const takenBack = held.filter((one) => dropped.includes(one.name) && one.reservation?.started && hasNothingOfHolder(one));
+  return held.map((record) => {
+    const { name, reservation, converged } = record;
+    if (!reservation) return record;
+    // A cluster that comes after one of those need not wait for it any more.
+    const clusters = reservation.clusters.filter((other) => takenBack.every((one) => one.name !== other));
+    if (!dropped.includes(name)) return { ...record, reservation: { ...reservation, clusters } };
+    const asMerged = {
+      reservation: { ...reservation, started: undefined },
+      converged: converged && { ...converged, commit: reservation.base },
+    };
+    return endReservation(takenBack.includes(record) ? { ...record, ...asMerged } : record, { why: "dropped", at });
+  });
 }
 
 /** A preview stays reserved until it is torn down. */

@@ -74,15 +74,32 @@ export class Reservations {
     apply();
     for (let steps = random.between(1, 3); steps > 0; steps--) {
       await people.pause(random.pick([20, 200, 400]));
-      const step = random.pick(["apply", "apply", "fix", "fix", "approve", "unlock", "close", "close", "wait"]);
+      const step = random.pick(["apply", "apply", "fix", "fix", "approve", "unlock", "close", "close", "wait", "undo"]);
       if (step === "fix") await people.pushAndApprove(thread, drawEdits(world, thread.pull!.head));
+      if (step === "undo") await this.takeBack(thread, random.pick(world.clusters));
       if (step === "approve" || (step === "fix" && random.chance(0.5))) people.approve(thread);
-      if (step === "apply" || step === "fix" || step === "approve") apply();
+      if (step === "apply" || step === "fix" || step === "approve" || step === "undo") apply();
       if (step === "unlock") people.comment(thread, "bob", `/unlock ${name()}`);
       if (step === "close" && !(await this.closeForAWhile(thread))) return false;
     }
     await people.pause(random.pick([20, 300]));
     return random.chance(0.9);
+  }
+
+  private async takeBack(thread: Thread, cluster: string): Promise<void> {
+    const undo = this.editsOf(thread, thread.pull!.head, cluster, true);
+    if (undo.length === 0) return;
+    this.world.count("edits to a cluster taken back");
+    await this.world.people.pushAndApprove(thread, Object.fromEntries(undo));
+  }
+
+  /** What one of a pull request's heads does to a cluster's files, or what would take that back. */
+  private editsOf(thread: Thread, head: string, cluster: string, reversed = false) {
+    const { git } = this.world;
+    const [first] = [...this.heads].find(([, one]) => one === thread)!;
+    const [base, own] = [git.get(git.get(first).parents[0]).files, git.get(head).files];
+    const edits = reversed ? editsBetween(own, base) : editsBetween(base, own);
+    return Object.entries(edits).filter(([path]) => path.startsWith(cluster));
   }
 
   private async closeForAWhile(thread: Thread): Promise<boolean> {
@@ -129,6 +146,11 @@ export class Reservations {
   private surelyHolds(thread: Thread, cluster: string): boolean {
     const ends = ({ line }: { line: string }) =>
       /^\/unlock|--emergency/.test(line) && clusterOf(line.split(" ")[1]) === cluster;
+    const { git } = this.world;
+    const isNoEdit = ([path, text]) =>
+      path.endsWith("hook.tf") || [...git.main, ...git.dropped].some((id) => git.get(id).files[path] === (text ?? undefined));
+    const isEmpty = ([head, one]) => one === thread && this.editsOf(thread, head, cluster).every(isNoEdit);
+    if ([...this.heads].some(isEmpty)) return false;
     return thread.pull!.state === "open" && !this.closes.some((one) => one.thread === thread) && !this.typed.some(ends);
   }
 

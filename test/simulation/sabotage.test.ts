@@ -168,7 +168,6 @@ vi.mock(import("../../src/model/plan-kind.ts"), async (original) => {
   };
 });
 
-/** Each row's odds make what it needs common, so that its search is short. */
 vi.mock(import("../../src/flows/reservation/settle.ts"), async (original) => {
   const real = await original();
   return {
@@ -197,6 +196,7 @@ vi.mock(import("../../src/state/reservation.ts"), async (original) => {
   };
 });
 
+/** Each row's odds make what it needs common, so that its search is short. */
 const CALM = {
   drop: 0,
   runFault: 0,

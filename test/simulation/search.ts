@@ -24,6 +24,7 @@ const EXPECTED = [
   ["start in an emergency", 'change listed under "Review the emergency"', "did what a plan rule let through"],
   ['change listed under "Review the break-glass apply"', "partly applied"],
   ["applied before the merge", "pull request closed", "pull request reopened", "rolled back when asked"],
+  ["edits to a cluster taken back"],
   ["did create in a preview", "did update in a preview", "did delete in a preview", "previews side by side"],
   [
     "teardown of an ended preview",

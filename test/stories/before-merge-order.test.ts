@@ -67,6 +67,17 @@ test("a cluster does not go ahead of one that was taken from its pull request", 
   expect(counts(story)).toEqual(["1", "1"]);
 });
 
+test("a cluster that waits for a freeze still goes after one whose edits were taken back", async () => {
+  const story = await startBeforeMerge([BEFORE_MERGE], AFTER_DEV);
+  await story.say(1, "bob", "/freeze prod holidays");
+  const number = await story.reserved(both("2"));
+  await story.run(story.github.pushToPull(number, nodes("1", "dev")));
+  await story.say(number, "bob", "/approve\n/apply");
+  expect([story.holder("dev"), story.holder()]).toEqual([undefined, number]);
+  await story.say(1, "bob", "/unfreeze prod");
+  expect([counts(story), story.gate(number)]).toEqual([["1", "2"], "success"]);
+});
+
 test("dev before the merge, and prod after it", async () => {
   const story = await startBeforeMerge([{ ...BEFORE_MERGE, clusters: "dev" }], AFTER_DEV);
   const number = await story.reserved(both("2"));

@@ -82,9 +82,44 @@ test("a pull request that takes its change back must apply that too", async () =
   const number = await story.reserved(nodes("2"));
   await story.run(story.github.pushToPull(number, nodes("1")));
   expect(story.gate(number)).toBe("pending");
+  const other = await story.open(addon("dns"));
   await story.say(number, "bob", "/approve\n/apply");
+  expect([story.inputs(), story.holder(), story.gate(number)]).toEqual([{ nodes: "1" }, undefined, "success"]);
+  expect(story.lastComment(number)).toContain("it no longer changes that cluster");
+  expect(story.planComment(other)).toContain("terraform_data.dns");
+  await story.run(story.github.schedule());
+  expect([story.openIssues(), story.record().unmerged]).toEqual([[], undefined]);
+});
+
+test("a push that drops a cluster before anything is applied there ends its reservation alone", async () => {
+  const story = await startBeforeMerge();
+  await story.say(1, "bob", "/freeze prod holidays");
+  const number = await story.reserved({ ...nodes("2", "dev"), ...nodes("2") });
+  const other = await story.open(addon("dns"));
+  await story.run(story.github.pushToPull(number, { "prod/cluster.slipway.yaml": "{" }));
+  expect(story.holder()).toBe(number);
+
+  await story.run(story.github.pushToPull(number, clusterFiles({ nodes: "1" })));
+  expect([story.holder("dev"), story.holder(), story.gate(number)]).toEqual([number, undefined, "success"]);
+  expect(story.planComment(other)).toContain("terraform_data.dns");
+  await story.say(1, "bob", "/unfreeze prod");
+  expect([story.inputs(), story.openIssues()]).toEqual([{ nodes: "1" }, []]);
+});
+
+test("a pull request cannot delete the spec of a cluster that it has created, until it has torn that down", async () => {
+  const story = await startBeforeMerge();
+  const edge = (spec = {}) => clusterFiles({ nodes: "1" }, { name: "edge", spec });
+  const deleted = { "edge/cluster.slipway.yaml": null, "edge/main.tf": null };
+  const number = await story.reserved(edge());
+  await story.run(story.github.pushToPull(number, deleted));
+  expect([story.gate(number), story.planComment(number)]).toEqual(["failure", expect.stringContaining("nobody to manage")]);
+
+  await story.run(story.github.pushToPull(number, edge({ state: "absent" })));
+  await story.say(number, "bob", "/approve --allow-destroy\n/apply");
+  await story.run(story.github.pushToPull(number, deleted));
+  expect([story.inputs("edge"), story.gate(number)]).toEqual([{}, "success"]);
   await story.close(number);
-  expect([story.inputs(), story.openIssues(), story.record().unmerged]).toEqual([{ nodes: "1" }, [], undefined]);
+  expect([(await story.run(story.github.schedule())).code, story.openIssues()]).toEqual([0, []]);
 });
 
 describe("/apply is refused", () => {

@@ -1,11 +1,13 @@
 import { isBehindReservations, namesIn } from "../../gate/reservations.ts";
-import type { LedgerSnapshot } from "../../model/ledger.ts";
+import { distinctBy } from "../../lib/distinct.ts";
+import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import { GOVERNANCE, type PlanRecord } from "../../model/plan-record.ts";
 import { Problem } from "../../model/problem.ts";
+import { reservationKey } from "../../model/reservation.ts";
 import type { ClusterResult } from "../../model/result.ts";
 import type { ThreadRecord } from "../../model/thread.ts";
 import { checkSharedStates } from "../../safety/shared-state.ts";
-import { askToUpdatePulls, findOtherHolder } from "../../state/reservation.ts";
+import { askToUpdatePulls, dropReservations, findOtherHolder, recordsWhere } from "../../state/reservation.ts";
 import { newPlanRecord, recordPlans } from "../../state/revisions.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { failedPlan, resultOfPlan, withObjectionBlockers } from "../cluster/plan-result.ts";
@@ -78,9 +80,10 @@ export async function recordPullPlans(
     const planned = withPlans(thread, snapshot);
     // Or its reservation has ended, and whoever saw to the other pull requests then did not know of this one.
     const released = isBehindReservations(planned, snapshot) ? (revision.reserved ?? []) : [];
-    const clusters = released.flatMap(({ names }) => names.flatMap((name) => snapshot.cluster(name) ?? []));
+    const toUpdate = released.flatMap(({ names }) => names.flatMap((name) => snapshot.cluster(name) ?? []));
+    const clusters = distinctBy([...endDropped(next, snapshot), ...toUpdate.map(askToUpdatePulls)], ({ name }) => name);
     return {
-      write: { threads: [draft ? noteDraft(planned, draft) : planned], clusters: clusters.map(askToUpdatePulls) },
+      write: { threads: [draft ? noteDraft(planned, draft) : planned], clusters },
       result: undefined,
     };
   });
@@ -89,4 +92,12 @@ export async function recordPullPlans(
     .map(({ plan }) =>
       withObjectionBlockers(plan, byName.get(plan.cluster)?.result ?? resultOfPlan(plan, { protect: [] })),
     );
+}
+
+/** A reservation that a command has moved since the routing stays. */
+function endDropped({ threadRef, revision, dropped }: NextRevision, snapshot: LedgerSnapshot): ClusterRecord[] {
+  if (!dropped) return [];
+  const held = recordsWhere(snapshot, ({ reservation }) => reservation?.pull === threadRef.number);
+  const names = held.flatMap(({ name, reservation }) => (dropped[name] === reservationKey(reservation) ? name : []));
+  return dropReservations(held, names, revision.startedAt);
 }

@@ -37,7 +37,7 @@ import { failedPlan } from "../cluster/plan-result.ts";
 import { warnOfUnplanned } from "../clusters-input.ts";
 import { threadRecord } from "../threads/review-context.ts";
 import { toPlanWork, type NextRevision, type PlanWork, type ThreadRef } from "../work.ts";
-import { isAppliedFor, withAppliedUpstream } from "./applied-ahead.ts";
+import { findDropped, findOwnOrphans, isAppliedFor, withAppliedUpstream } from "./applied-ahead.ts";
 import { findOrphans } from "./orphans.ts";
 import { findRequestedPreviews, findTemplateEntries } from "./template-entries.ts";
 import { findUpstreamPlans, type PlansSoFar, type UpstreamPlans } from "./upstream-plans.ts";
@@ -120,6 +120,7 @@ export async function routePull(
   revision.findings = [
     ...(await findNewProblems(before, after)),
     ...(await findOrphans(before, after, [...touched], snapshot)),
+    ...(await findOwnOrphans(pull.number, [before, after], snapshot)),
   ];
   const warnings = await findPolicyWarnings(after);
   if (warnings.length > 0) revision.warnings = warnings;
@@ -162,6 +163,8 @@ export async function routePull(
     next.entries.push(entry);
     if (plan) work.push(plan);
   }
+  // A broken spec has no plan either.
+  if (revision.findings.length === 0) next.dropped = findDropped(pull.number, [...plans.keys(), ...unplanned], snapshot);
   next.entries.push(...(await findTemplateEntries(pullContext, after, touched)));
   for (const { cluster, previewOf } of await findRequestedPreviews(pullContext, after)) {
     // Nothing else of this pull request is applied, so it reads other clusters' outputs as they are.

@@ -32,10 +32,11 @@ export interface PullUpdates {
  */
 export async function updateOpenPulls(
   context: ActionContext,
-  { looksAgain, updatesPulls, pull, thenPlan }: Routing,
+  first: Routing,
   plan?: (routing: Routing) => Promise<unknown>,
 ): Promise<PullUpdates> {
   const { ledger, forge } = context;
+  const { looksAgain, updatesPulls, pull, thenPlan } = first;
   const findFlagged = (snapshot: LedgerSnapshot) => recordsWhere(snapshot, ({ pullsToUpdate }) => pullsToUpdate);
   if (!looksAgain && !updatesPulls && !pull) return { findings: [] };
   if (thenPlan === undefined && findFlagged(await ledger.read(Infinity)).length === 0) return { findings: [] };
@@ -62,6 +63,13 @@ export async function updateOpenPulls(
         ? markPullsUpdated(record)
         : undefined,
     );
+    // A holder's new plan may itself have ended a reservation.
+    const isDropped = ({ name, pullsToUpdate }: ClusterRecord) =>
+      flagged.some((one) => one.name === name && one.reservation) && pullsToUpdate?.ended?.at(-1)?.why === "dropped";
+    if (findFlagged(await ledger.read(Infinity)).some(isDropped)) {
+      const { left, findings } = await updateOpenPulls(context, first, plan);
+      return { left, findings: [...updates.findings, ...findings] };
+    }
   } catch (error) {
     updates.findings.push(...findingsOf(error));
   }
