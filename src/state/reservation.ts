@@ -56,7 +56,9 @@ export function hasNothingOfHolder(record: ClusterRecord): boolean {
 
 /** Of a pull request's records, ends the reservations of those that it no longer changes. Gives all of them. */
 export function dropReservations(held: ClusterRecord[], dropped: string[], at: number): ClusterRecord[] {
-  const takenBack = held.filter((one) => dropped.includes(one.name) && one.reservation?.started && hasNothingOfHolder(one));
+  const takenBack = held.filter(
+    (one) => dropped.includes(one.name) && one.reservation?.started && hasNothingOfHolder(one),
+  );
   return held.map((record) => {
     const { name, reservation, converged } = record;
     if (!reservation) return record;

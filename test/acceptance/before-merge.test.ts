@@ -76,6 +76,7 @@ test("a run that is killed at each write, or lost inside the engine, keeps the r
   const world = await startScriptedWorld(OPTIONS);
   const { github, steps, step, run, record } = world;
   const filesOf = (count) => world.clusterFiles({ [`r${count}`]: step(`r${count}`) }, { spec: { assets: false } });
+  await world.ship(world.clusterFiles({}, { spec: { assets: false } }));
   const number = await world.open(filesOf(0));
   github.advance(60);
   const lost = await world.startUntilStep("r0", github.comment(number, "bob", GO));
@@ -83,17 +84,22 @@ test("a run that is killed at each write, or lost inside the engine, keeps the r
   await world.say(number, "bob", "/unlock prod");
   expect(record().reservation.pull).toBe(number);
 
+  /** Gives whether the run got as far as that write to the ledger. */
+  const killAtWrite = async (event, write: number) => {
+    let isKilled = false;
+    const running = await startAction(github, event, OPTIONS);
+    const kill = () => void ((isKilled = true), running.signal("SIGKILL"));
+    github.fail({ on: "git/push", skip: write - 1, with: kill });
+    await running.exited;
+    github.clearFaults();
+    await running.finish();
+    return isKilled;
+  };
   let count = 1;
   for (let isKilled = true; isKilled; count++) {
     await run(github.pushToPull(number, filesOf(count)));
     github.advance(60);
-    const running = await startAction(github, github.comment(number, "bob", GO), OPTIONS);
-    isKilled = false;
-    const kill = () => void ((isKilled = true), running.signal("SIGKILL"));
-    github.fail({ on: "git/push", skip: count - 1, with: kill });
-    await running.exited;
-    github.clearFaults();
-    await running.finish();
+    isKilled = await killAtWrite(github.comment(number, "bob", GO), count);
     // The command of a run that died before its first write is taken in by the next one on its thread.
     const { log } = await run(github.schedule());
     if (github.gate(number).state !== "success")
@@ -102,4 +108,16 @@ test("a run that is killed at each write, or lost inside the engine, keeps the r
     expect(found, `Write ${count}: ${log}`).toEqual(["success", number, 1]);
   }
   expect(count).toBeGreaterThan(5);
+
+  const applied = world.state();
+  const closed = github.close(number);
+  for (count = 1; await killAtWrite(closed, count);) count++;
+  await run(github.schedule());
+  const asking = github.issues().filter(({ open }) => open);
+  expect([record().reservation, world.state(), asking.map(({ title }) => title)]).toEqual([
+    undefined,
+    applied,
+    ["Cluster prod has changes that were not merged"],
+  ]);
+  expect(count).toBeGreaterThan(2);
 }, 600_000);

@@ -148,7 +148,8 @@ export class Reservations {
       /^\/unlock|--emergency/.test(line) && clusterOf(line.split(" ")[1]) === cluster;
     const { git } = this.world;
     const isNoEdit = ([path, text]) =>
-      path.endsWith("hook.tf") || [...git.main, ...git.dropped].some((id) => git.get(id).files[path] === (text ?? undefined));
+      path.endsWith("hook.tf") ||
+      [...git.main, ...git.dropped].some((id) => git.get(id).files[path] === (text ?? undefined));
     const isEmpty = ([head, one]) => one === thread && this.editsOf(thread, head, cluster).every(isNoEdit);
     if ([...this.heads].some(isEmpty)) return false;
     return thread.pull!.state === "open" && !this.closes.some((one) => one.thread === thread) && !this.typed.some(ends);

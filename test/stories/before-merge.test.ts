@@ -112,10 +112,13 @@ test("a pull request cannot delete the spec of a cluster that it has created, un
   const deleted = { "edge/cluster.slipway.yaml": null, "edge/main.tf": null };
   const number = await story.reserved(edge());
   await story.run(story.github.pushToPull(number, deleted));
-  expect([story.gate(number), story.planComment(number)]).toEqual(["failure", expect.stringContaining("nobody to manage")]);
+  expect([story.gate(number), story.planComment(number)]).toEqual([
+    "failure",
+    expect.stringContaining("nobody to manage"),
+  ]);
 
   await story.run(story.github.pushToPull(number, edge({ state: "absent" })));
-  await story.say(number, "bob", "/approve --allow-destroy\n/apply");
+  await story.say(number, "bob", "/approve\n/apply");
   await story.run(story.github.pushToPull(number, deleted));
   expect([story.inputs("edge"), story.gate(number)]).toEqual([{}, "success"]);
   await story.close(number);

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { addon, nodes, startBeforeMerge } from "./harness/before-merge.ts";
+import { addon, BEFORE_MERGE, nodes, startBeforeMerge } from "./harness/before-merge.ts";
 import { runFleetChain } from "./harness/platform.ts";
+import { POLICY } from "./harness/story.ts";
 
 const both = (count: string) => ({ ...nodes(count, "dev"), ...nodes(count) });
 
@@ -247,4 +248,19 @@ test("/status names the holder, and then what it left", async () => {
   await story.close(number);
   await story.say(1, "bob", "/status");
   expect(story.lastComment(1)).toMatch(/prod.*Blocked.*applied before a merge which never came.*\/approve prod/);
+});
+
+test("the dashboard names the holder, sends /apply there, and takes /unlock", async () => {
+  const story = await startBeforeMerge();
+  await story.ship({ [POLICY]: JSON.stringify({ dashboard: true, rules: [BEFORE_MERGE] }) });
+  const [{ number: dashboard }] = story.openIssues();
+  const shown = () => story.github.issues().find((one) => one.number === dashboard).body;
+  const number = await story.reserved(nodes("2"));
+  expect(shown()).toMatch(new RegExp(`prod.*Reserved.*reserved by #${number}`));
+  await story.say(dashboard, "bob", "/apply prod");
+  expect(story.lastComment(dashboard)).toMatch(new RegExp(`not carried out.*#${number}`));
+
+  await story.say(dashboard, "bob", "/unlock prod");
+  expect([story.holder(), story.gate(number), story.inputs()]).toEqual([undefined, "pending", { nodes: "2" }]);
+  expect(shown()).toMatch(/prod.*Blocked.*applied before a merge which never came/);
 });

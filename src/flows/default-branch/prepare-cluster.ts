@@ -7,7 +7,12 @@ import { restoreHiddenPlans } from "../reservation/merges-behind.ts";
 import { followRenames } from "../threads/follow-renames.ts";
 import { processCommandsIfStale } from "../threads/process-commands.ts";
 import { isDueNow, matchesTarget, postponeLocked, type DueScan } from "./due-scan.ts";
-import { acceptHarmlessRewrite, recordFollowedRewrite, resumeForOtherThreads, resumeWithoutThread } from "./history-changes.ts";
+import {
+  acceptHarmlessRewrite,
+  recordFollowedRewrite,
+  resumeForOtherThreads,
+  resumeWithoutThread,
+} from "./history-changes.ts";
 import { findPendingChanges, threadRefsOf, type PendingChanges } from "./pending-changes.ts";
 import { areThreadsQuiet } from "./quiet-threads.ts";
 import { clearDeadRuns } from "./stale-locks.ts";

@@ -164,7 +164,8 @@ export async function routePull(
     if (plan) work.push(plan);
   }
   // A broken spec has no plan either.
-  if (revision.findings.length === 0) next.dropped = findDropped(pull.number, [...plans.keys(), ...unplanned], snapshot);
+  if (revision.findings.length === 0)
+    next.dropped = findDropped(pull.number, [...plans.keys(), ...unplanned], snapshot);
   next.entries.push(...(await findTemplateEntries(pullContext, after, touched)));
   for (const { cluster, previewOf } of await findRequestedPreviews(pullContext, after)) {
     // Nothing else of this pull request is applied, so it reads other clusters' outputs as they are.
