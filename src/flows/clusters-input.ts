@@ -1,4 +1,5 @@
 import { matchesPattern } from "../lib/pattern.ts";
+import { parsePreviewName, previewName } from "../model/preview.ts";
 import type { Finding } from "../model/problem.ts";
 import type { DiscoveredClusters } from "../spec/discover.ts";
 import { didYouMean, quote } from "../spec/suggest.ts";
@@ -8,16 +9,20 @@ import type { ActionContext } from "./action-context.ts";
 
 export function warnOfUnmatchedPatterns(
   { only = [] }: ActionContext,
-  { clusters, broken }: DiscoveredClusters,
+  { clusters, templates, broken }: DiscoveredClusters,
 ): Finding[] {
   // A spec that cannot be read may have any name.
   if (broken.length > 0) return [];
   const names = clusters.map(({ name }) => name);
+  const previewsFor = (pattern: string) =>
+    templates.map(({ name }) => previewName(name, parsePreviewName(pattern)?.pull ?? 1));
   return only
-    .filter((pattern) => !names.some((name) => matchesPattern(pattern, name)))
+    .filter((pattern) => ![...names, ...previewsFor(pattern)].some((name) => matchesPattern(pattern, name)))
     .map((pattern) => ({
       what: `${quote(pattern)} in the input "clusters" matches no cluster, so nothing was planned or applied for it.`,
-      fix: didYouMean(pattern.replaceAll("*", ""), names) ?? "Correct it, or remove it.",
+      fix: templates.some(({ name }) => name === pattern)
+        ? `For the previews of that template, write "${pattern}-pr-*".`
+        : (didYouMean(pattern.replaceAll("*", ""), names) ?? "Correct it, or remove it."),
     }));
 }
 

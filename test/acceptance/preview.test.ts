@@ -65,7 +65,7 @@ test("the preview example gives two pull requests a cluster each, and each is go
     pids[number] = PROGRAMS.map((program) => readFileSync(join(dataOf(number), `${program}.pid`), "utf8").trim());
   }
   expect([planOf(1), planOf(2)]).toEqual(["medium", "large"]);
-  expect(github.file("README.md", "slipway/previews/try-pr-1")).toContain(github.head(1));
+  expect(github.file("README.md", "slipway/previews/try-pr-1")).toContain(github.tip("refs/pull/1/head"));
 
   // Nobody has approved this commit, so the teardown does not run it.
   github.pushToPull(1, { "clusters/laptop/infra/control-plane.sh": "#!/bin/sh\nexit 1\n" });
@@ -78,6 +78,6 @@ test("the preview example gives two pull requests a cluster each, and each is go
     expect(readdirSync(join(dir, "states"))).toContain(`try-pr-${number}`);
     expect(stateAt(join(dir, "states", `try-pr-${number}`, "terraform.tfstate"))).toEqual({});
   }
-  expect(github.branches().filter((branch) => branch.startsWith("slipway/"))).toEqual(["slipway/ledger"]);
+  expect(github.git("branch", "--list", "slipway/*").trim()).toBe("slipway/ledger");
   expect(github.paths("slipway/ledger").filter((path) => path.startsWith("clusters/"))).toEqual([]);
 }, 900_000);

@@ -1,6 +1,7 @@
 import { breakGlass } from "./break-glass.ts";
 import type { ObjectChange } from "./cloud.ts";
 import { drawObjectEdits } from "./edits.ts";
+import { isPreview } from "./preview-oracle.ts";
 import type { World } from "./world.ts";
 
 /** Somebody who goes around pull requests: by hand in the cloud, or with `--break-glass`. */
@@ -37,7 +38,7 @@ export class Operator {
     const { github, people, runner } = this.world;
     await people.pause(1500);
     const cluster = await this.changeByHand();
-    if (!cluster) return;
+    if (!cluster || isPreview(cluster)) return;
     runner.deliver({ kind: "sweep" });
     const hasIssue = () => github.threads.some(({ issue }) => issue?.open && issue.body.includes(`issue ${cluster}`));
     for (let waits = 0; waits < 4 && !hasIssue(); waits++) await people.pause(120);

@@ -196,6 +196,48 @@ vi.mock(import("../../src/state/reservation.ts"), async (original) => {
   };
 });
 
+vi.mock(import("../../src/state/preview.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    beginTeardown: (record, ...rest) =>
+      sabotage.fault === "previews that never end" ? record : real.beginTeardown(record, ...rest),
+    noteCreated: (record, stage, changes) =>
+      real.noteCreated(record, stage, [
+        ...changes,
+        ...(sabotage.fault === "a teardown that owns all it finds" ? [{ address: "aws_s3_bucket.core", action: "create" }] : []),
+      ]),
+  };
+});
+
+vi.mock(import("../../src/model/preview.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    expiryOf: (preview) => (sabotage.fault === "a ttl that is over at once" && preview.code ? 0 : real.expiryOf(preview)),
+  };
+});
+
+vi.mock(import("../../src/flows/reservation/target.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    readTarget(repo, name, tip, record, basis) {
+      const isBroken = sabotage.fault === "a teardown with the tip's code" && record?.preview?.teardown;
+      const reservation = { ...record?.reservation, base: tip, head: tip };
+      return real.readTarget(repo, name, tip, isBroken ? { ...record, reservation } : record, basis);
+    },
+  };
+});
+
+vi.mock(import("../../src/state/identity.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    listPreviews: (snapshot) => (sabotage.fault === "previews that nobody counts" ? [] : real.listPreviews(snapshot)),
+  };
+});
+
 /** Each row's odds make what it needs common, so that its search is short. */
 const CALM = {
   drop: 0,
@@ -221,6 +263,7 @@ const ON_CALL = { ...CALM, emergency: 1 };
 const FAILING = { ...CALM, cloudError: 0.35, manualChange: 0.5 };
 const WATCHED = { ...FAILING, dashboard: 1 };
 const RESERVING = { ...CALM, beforeMerge: 1 };
+const PREVIEWING = { ...CALM, preview: 1 };
 const MAX_SEED = 1000;
 
 afterEach(() => void (sabotage.fault = ""));
@@ -291,6 +334,12 @@ test.each<Options & { fault: string; check: string }>([
     check: "the gate waits for the apply",
     odds: { ...RESERVING, rejectJob: 0.5, fleet: 1 },
   },
+  { fault: "no coverage", check: "nothing unseen in a preview", odds: { ...FAILING, preview: 1 } },
+  { fault: "a teardown with the tip's code", check: "a preview runs only approved code", odds: PREVIEWING },
+  { fault: "a teardown that owns all it finds", check: "a teardown deletes only its own", odds: PREVIEWING },
+  { fault: "previews that nobody counts", check: "no more previews than the limit", odds: PREVIEWING },
+  { fault: "a ttl that is over at once", check: "no preview ends early", odds: PREVIEWING },
+  { fault: "previews that never end", check: "no preview is left", odds: PREVIEWING },
   { fault: "a destruction left untold", check: "outcomes are true", odds: FAILING },
   {
     fault: "parked clusters left out of sight",

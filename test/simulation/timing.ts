@@ -1,3 +1,4 @@
+import { isPreview } from "./preview-oracle.ts";
 import type { Job } from "./runner.ts";
 import { SECOND, START, Violation } from "./scheduler.ts";
 import { clusterOf } from "./specs.ts";
@@ -8,6 +9,8 @@ export const MINUTE = 60 * SECOND;
 export const LAST_WINDOW = [12 * 60, 23 * 60];
 /** Zones with no daylight saving, with their offsets in minutes. */
 const ZONES = { UTC: 0, "Asia/Kolkata": 330, "Atlantic/Cape_Verde": -60 };
+
+const ruledAs = (name: string) => (isPreview(name) ? "pv" : name);
 
 /** Soaks, windows and freezes. Like the oracle, it judges from git, from what people typed and from what engines did. */
 export class Timing {
@@ -48,9 +51,10 @@ export class Timing {
   }
 
   onCommand(line: string): void {
-    const { clusters, scheduler } = this.world;
+    const { previews, scheduler } = this.world;
+    const clusters = this.world.clusters.concat(previews.isOn ? "pv" : []);
     const [command, ...words] = line.split(" ");
-    const named = words.map(clusterOf).filter((word) => clusters.includes(word));
+    const named = words.map((word) => ruledAs(clusterOf(word))).filter((word) => clusters.includes(word));
     const length = Number(/--for (\d+)m/.exec(line)?.[1] ?? Infinity) * MINUTE;
     for (const cluster of named.length > 0 ? named : clusters) {
       if (command === "/freeze") this.freezes.push({ cluster, from: scheduler.now, until: scheduler.now + length });
@@ -79,7 +83,7 @@ export class Timing {
       else if (isEmergency) emergencies.onWaitPassed(job, cluster);
       else scheduler.fail(new Violation(`nothing starts ${what}`, `${name} starts on ${cluster}`));
     };
-    const freezes = this.freezes.filter((one) => one.cluster === cluster && one.from < first);
+    const freezes = this.freezes.filter((one) => one.cluster === ruledAs(cluster) && one.from < first);
     if (freezes.length > 0)
       check(
         "in a freeze",

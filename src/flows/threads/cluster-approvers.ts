@@ -5,6 +5,7 @@ import type { Refusal } from "../../model/approval.ts";
 import { JUST_READ_MS } from "../../model/ledger.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { namesOf } from "../../spec/rules.ts";
+import { listPreviews } from "../../state/identity.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
 
@@ -23,7 +24,11 @@ export async function fetchClusterApprovers(
   // A broken spec hides its cluster, which may be running all the same.
   const isHidden = (name: string) =>
     !clusters.some((one) => namesOf(one).includes(name)) && !unlessThrown(() => snapshot.cluster(name))?.retired;
-  const hidden = broken.length > 0 ? snapshot.clusterNames().filter(isHidden) : [];
+  const previews = listPreviews(snapshot);
+  const others = snapshot.clusterNames().filter((name) => previews.every((one) => one.name !== name));
+  // A template may be in a pull request alone, or gone by now.
+  const templates = previews.map(({ preview }) => preview.template);
+  const hidden = [...new Set([...(broken.length > 0 ? others : []), ...templates])].filter(isHidden);
   const subjects = [
     ...clusters.map((one) => ({ name: one.name, governs: namesOf(one), spec: one.file })),
     ...hidden.map((name) => ({ name, governs: [name], spec: undefined })),
@@ -36,12 +41,14 @@ export async function fetchClusterApprovers(
   const people = { writers: new Set([login]), nonWriters: new Set<string>(), teams };
   const approverContext = { governance, findings, ...people, now: host.clock.now() };
   return subjects.map(({ name, names, requirements }) => {
-    if (mayApprove(login, requirements, [], approverContext)) return { name, names };
+    const own = previews.filter(({ preview }) => preview.template === name).map((one) => one.name);
+    const rights = { name, names, previews: own };
+    if (mayApprove(login, requirements, [], approverContext)) return rights;
     const from = requirements.flatMap(({ groups }) => groups);
     const [team] = unreadableTeams(from, approverContext);
     const refusal: Refusal = team
       ? { kind: "team-unreadable", team }
       : { kind: "not-an-approver", cluster: name, from };
-    return { name, names, refusal };
+    return { ...rights, refusal };
   });
 }

@@ -62,6 +62,8 @@ export interface ClusterRights {
   name: string;
   /** With its former one. */
   names: string[];
+  /** Of a template: the names of its previews. */
+  previews?: string[];
   refusal?: Refusal;
 }
 

@@ -32,7 +32,7 @@ export function routeDashboardCommand(
   if (names.length === 0 || (names.length > 1 && untaint.length > 0))
     return refuse({ kind: "bad-usage", problem: "Here it needs a cluster's name.", usage: `${prefix}apply CLUSTER` });
   // It would make whatever that pull request has by now the target.
-  const holders = named.flatMap(({ reservation }) => reservation?.pull ?? []);
+  const holders = named.flatMap(({ reservation, preview }) => (preview?.teardown ? [] : (reservation?.pull ?? [])));
   if (holders.length > 0) return refuse({ kind: "not-on-dashboard", threads: [...new Set(holders)] });
   const flags = [...(skipAfter ? ["--skip-after"] : []), ...untaint.flatMap((address) => ["--untaint", address])];
   return {

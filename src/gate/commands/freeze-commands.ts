@@ -73,10 +73,12 @@ function runUnfreeze(typed: string[], { at, record, clusters }: FreezeContext): 
   return { record: lifted, refusals, done: { kind: "unfreeze", clusters: theirs.map(({ name }) => name) } };
 }
 
-/** The clusters that names or patterns stand for. None stands for all. */
+/** The clusters that names or patterns stand for. None stands for all, and a preview for its template. */
 function select(typed: string[], clusters: ClusterRights[]) {
   const known = clusters.map(({ name }) => name);
-  const named = typed.map((name) => resolveName(known, name));
+  const templateOf = (name: string) =>
+    clusters.find(({ previews = [] }) => previews.includes(resolveName(previews, name)))?.name;
+  const named = typed.map((name) => templateOf(name) ?? resolveName(known, name));
   const patterns = named.length > 0 ? named : ["*"];
   const matches = (pattern: string, { names }: ClusterRights) => names.some((name) => matchesPattern(pattern, name));
   return {
