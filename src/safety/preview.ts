@@ -20,13 +20,14 @@ export function checkPreviewStage(
   if (!previewOf || state !== "present") return [];
   const at = { file };
   const own = createdIn(created, stage.name);
-  if (!own && !blank && ownsState(stage) && stage.state === "present") {
+  const isImport = ({ action, importing }: Change<unknown>) => action === "import" || importing !== undefined;
+  // A plan counts what it imports as part of the state.
+  if (!own && !blank && ownsState(stage) && stage.state === "present" && !changes.some(isImport)) {
     const what = `The state of stage ${stage.name} is not empty, although ${name} has never been applied.`;
     return [{ at, what, fix: `Destroy what the workspace ${name} holds, or correct the backend.` }];
   }
   const isOwn = ({ address, movedFrom = address }: Change<unknown>) =>
     own !== undefined && (own.includes(address) || own.includes(movedFrom));
-  const isImport = ({ action, importing }: Change<unknown>) => action === "import" || importing !== undefined;
   const isForeign = (change: Change<unknown>) =>
     change.action !== "create" && change.action !== "invoke" && !isScriptOutput(change) && !isOwn(change);
   const objections: [Change<unknown>[], string, string][] = [

@@ -205,7 +205,9 @@ vi.mock(import("../../src/state/preview.ts"), async (original) => {
     noteCreated: (record, stage, changes) =>
       real.noteCreated(record, stage, [
         ...changes,
-        ...(sabotage.fault === "a teardown that owns all it finds" ? [{ address: "aws_s3_bucket.core", action: "create" }] : []),
+        ...(sabotage.fault === "a teardown that owns all it finds"
+          ? [{ address: "aws_s3_bucket.core", action: "create" }]
+          : []),
       ]),
   };
 });
@@ -214,7 +216,8 @@ vi.mock(import("../../src/model/preview.ts"), async (original) => {
   const real = await original();
   return {
     ...real,
-    expiryOf: (preview) => (sabotage.fault === "a ttl that is over at once" && preview.code ? 0 : real.expiryOf(preview)),
+    expiryOf: (preview) =>
+      sabotage.fault === "a ttl that is over at once" && preview.code ? 0 : real.expiryOf(preview),
   };
 });
 

@@ -7,7 +7,9 @@ test("the dashboard and /status show a preview until it is gone, and /retry ther
   const story = startPreviewStory({ [POLICY]: "dashboard: true\n" });
   const number = await story.previewed();
   const { rows, number: dashboard } = readDashboard(story.github);
-  expect(rows).toMatchObject({ "try-pr-1": { state: "Preview", waits: expect.stringMatching(/of try for #1, until 2030/) } });
+  expect(rows).toMatchObject({
+    "try-pr-1": { state: "Preview", waits: expect.stringMatching(/of try for #1, until 2030/) },
+  });
   await story.say(number, "alice", "/status try-pr-1");
   expect(tableRows(story.lastComment(number))).toEqual(rows);
 

@@ -83,7 +83,8 @@ function bindApproval(
     return refuseCommand({ kind: "other-plan", named: command.plan, shown: revision.id });
   }
   // A reviewer's approval is of the merge, and creates no cluster.
-  const isOffered = ({ previewOf }: PlanRecord) => review === undefined && context.state === "open" && previewOf && isRequested(thread, previewOf);
+  const isOffered = ({ previewOf }: PlanRecord) =>
+    review === undefined && context.state === "open" && previewOf && isRequested(thread, previewOf);
   const shown = plansOf(thread, revision).filter((record) => !isPreviewPlan(thread, record) || isOffered(record));
   const isMeant = (cluster: string) =>
     command.clusters.some((name) => resolveName([cluster], name) === cluster) || shown.length === 0;
