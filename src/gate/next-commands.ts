@@ -62,6 +62,8 @@ function commandsForState({ name, state, why, lock }: ClusterStatus, sources: So
     ...(needsPlan || why === "failed" ? commandsForPlans(name, sources) : []),
     ...served.filter(lacksLgtm).map(({ number }) => ({ command: ["lgtm"], on: [number] })),
     ...(kinds?.includes("needs-apply") ? [anywhere("apply", name)] : []),
+    // `--break-glass` has taken charge since, and the engine's own lock may still be there.
+    ...(kinds?.includes("needs-unlock") && !record.reservation ? [anywhere("unlock", name)] : []),
     ...(why === "waits" ? [anywhere("apply", name, "--skip-after")] : []),
   ];
 }
@@ -72,12 +74,15 @@ function hasBadPlan(thread: ThreadRecord, name: string): boolean {
 }
 
 /** On each thread whose plan nobody has approved. Where each has an approval, more are needed. */
-function commandsForPlans(name: string, { served, governance }: Sources): NextCommand[] {
+function commandsForPlans(name: string, { record, served, governance }: Sources): NextCommand[] {
   // Beside one that shows a plan, a thread with none is one that the cluster issue answers for.
   const planned = served.filter((one) => latestPlan(one, name));
   const asked = planned.length > 0 ? planned : served;
   const unapproved = asked.filter((one) => !one.approvals.some(({ plan }) => plan === latestPlan(one, name)?.id));
-  return (unapproved.length > 0 ? unapproved : asked).map((thread) => {
+  // A failed plan does not explain a lack of approval: one of the others has lapsed.
+  const lacksApproval = record?.parked?.blockers?.includes("needs-approval");
+  const isExplained = unapproved.some((one) => !lacksApproval || !hasBadPlan(one, name));
+  return (isExplained ? unapproved : asked).map((thread) => {
     const shown = latestPlan(thread, name);
     if (!shown || hasBadPlan(thread, name)) return { command: ["plan", name], on: [thread.number] };
     const { addresses } = findProtected(changesOf(shown.plan), rulesForPlan(shown, thread.authors, governance));

@@ -179,6 +179,9 @@ export type Refusal =
   /** `/ok-to-test` cannot be tied to the commit that is the head now. */
   | { kind: "name-the-commit"; head: string }
   | { kind: "not-merged" }
+  /** `/unlock` on an open pull request. */
+  | { kind: "not-reserved"; cluster: string }
+  | { kind: "no-cluster" }
   | { kind: "fork" }
   | { kind: "draft" }
   | { kind: "blocked"; blocker: Blocker }

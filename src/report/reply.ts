@@ -87,6 +87,10 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
       return `Slipway cannot tell which commit you reviewed. If it was the latest, comment ${command("ok-to-test", refusal.head)}.`;
     case "not-merged":
       return "This pull request is not merged. Slipway applies only what is on the default branch, unless the policy says `apply: before-merge` for the cluster.";
+    case "not-reserved":
+      return `No pull request has reserved ${name(refusal.cluster)}. To clear what a killed run left, comment on the merged pull request or the issue that tells of that run.`;
+    case "no-cluster":
+      return "This pull request changes no cluster, so there is nothing to apply.";
     case "fork":
       return "This pull request comes from a fork, so nothing of it is applied before the merge.";
     case "draft":

@@ -82,7 +82,11 @@ export function markPartlyApplied(
   const due = { ...markDue(endWait(record, at)), partlyApplied, drifted: undefined, phase: undefined };
   return tip === undefined
     ? due
-    : reportTo(catchUp(due, tip), record.issue === undefined ? [] : [record.issue], record.issue);
+    : reportTo(
+        { ...catchUp(due, tip), waited: due.waited },
+        record.issue === undefined ? [] : [record.issue],
+        record.issue,
+      );
 }
 
 /** `/plan --replace` has put a request on the cluster issue, so a command there makes the cluster due. */

@@ -88,7 +88,8 @@ export class Reservations {
 
   private async takeBack(thread: Thread, cluster: string): Promise<void> {
     const undo = this.editsOf(thread, thread.pull!.head, cluster, true);
-    if (undo.length === 0) return;
+    // Half a rename would leave the specs broken.
+    if (undo.length === 0 || undo.some(([path]) => path.endsWith(".yaml"))) return;
     this.world.count("edits to a cluster taken back");
     await this.world.people.pushAndApprove(thread, Object.fromEntries(undo));
   }
@@ -151,7 +152,8 @@ export class Reservations {
       path.endsWith("hook.tf") ||
       [...git.main, ...git.dropped].some((id) => git.get(id).files[path] === (text ?? undefined));
     const isEmpty = ([head, one]) => one === thread && this.editsOf(thread, head, cluster).every(isNoEdit);
-    if ([...this.heads].some(isEmpty)) return false;
+    const brokeGlass = this.world.runner.machines.some(({ name }) => name.startsWith("cli"));
+    if ([...this.heads].some(isEmpty) || (brokeGlass && this.world.nameOf(cluster) !== cluster)) return false;
     return thread.pull!.state === "open" && !this.closes.some((one) => one.thread === thread) && !this.typed.some(ends);
   }
 

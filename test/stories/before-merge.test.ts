@@ -158,6 +158,13 @@ describe("/apply is refused", () => {
     expect([story.holder(), story.lastComment(number)]).toEqual([undefined, expect.stringContaining("is not merged")]);
   });
 
+  test("with no cluster to apply, and so is /unlock with no reservation to end", async () => {
+    const story = await startBeforeMerge();
+    const number = await story.open({ "README.md": "More\n" });
+    await story.say(number, "bob", "/apply\n/unlock prod");
+    expect(story.lastComment(number)).toMatch(/changes no cluster[^]*No pull request has reserved prod/);
+  });
+
   test("for edits that were pushed after it was typed", async () => {
     const story = await startBeforeMerge([{ ...BEFORE_MERGE, approvals: 0 }]);
     const number = await story.open(nodes("2"));

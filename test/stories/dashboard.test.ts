@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { updateClusters } from "../../src/flows/update-clusters.ts";
 import { dashboardStates, isDashboard, readDashboard, tableRows } from "../support/dashboard.ts";
 import { bump, DAY, HOUR, startPromotion } from "./harness/promotion.ts";
 import { clusterFiles, POLICY, policyOf, startStory } from "./harness/story.ts";
@@ -92,6 +93,34 @@ test("it names no command on a pull request that the cluster issue answers for",
   await story.run(story.github.merge(story.github.openPull(rename).number));
   expect(story.row("live").waits).toContain(`#${story.record("live").issue}`);
   expect(story.row("live").waits).not.toContain("/plan");
+});
+
+test("it names /unlock for a cluster that is still parked for that after a --break-glass", async () => {
+  const story = await start();
+  await story.run(story.github.merge(await story.open(bump("2", ["prod"]))));
+  const cleared = (record) => ({ ...record, parked: { ...record.parked, blockers: ["needs-unlock"] } });
+  await story.runFlow(story.github.schedule(), ({ ledger }) => updateClusters(ledger, "Take over", ["prod"], cleared));
+  await story.ask("bob", "/status");
+  expect(story.row().waits).toContain("/unlock prod");
+});
+
+test("a failed plan on one thread does not hide that another's approval has lapsed", async () => {
+  const story = await start();
+  const { github } = story;
+  const lapsed = await story.approved(bump("2", ["prod"]));
+  story.cloud.failNext("plan");
+  const failed = github.openPull(bump("3", ["prod"]));
+  await story.run(failed);
+  const parked = {
+    why: "blocked",
+    blockers: ["needs-approval"],
+    inputs: story.record().converged.inputs,
+    resumeCounts: {},
+  } as const;
+  const waitForBoth = (record) => ({ ...record, parked, threads: [lapsed, failed.number] });
+  await story.runFlow(github.schedule(), ({ ledger }) => updateClusters(ledger, "Park", ["prod"], waitForBoth));
+  await story.ask("bob", "/status");
+  expect(story.row().waits).toContain(`\`/approve prod\` on #${lapsed}`);
 });
 
 test("/status or a refused command there starts no apply, but brings it up to date", async () => {

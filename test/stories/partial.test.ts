@@ -88,6 +88,18 @@ test("on a cluster issue, a part leaves the rest on the same issue, and an empty
   expect(story.inputs()).toEqual({ a: "1", b: "1", c: "1" });
 });
 
+test("an approval that waited out a freeze is not called expired once a part is applied", async () => {
+  const { story, github, number } = await start(policyOf({ approvalMaxAge: "1h" }));
+  await story.say(number, "bob", "/freeze prod holidays");
+  await story.say(number, "dave", TARGET);
+  await story.say(number, "bob", "/approve");
+  await story.run(github.merge(number));
+  github.advance(2 * 3600);
+  await story.say(number, "bob", "/unfreeze prod");
+  expect(story.inputs()).toEqual({ a: "2", b: "1" });
+  expect(story.planComment(number)).not.toContain("expired");
+});
+
 test("a reviewed pull request takes the rest along, and one that needs no review does not", async () => {
   const { story, github } = await partlyApplied(policyOf({ authors: ["renovate[bot]"], approvals: 0 }));
   const bump = await story.open(clusterFiles({ a: "3", b: "2" }), { by: "renovate[bot]" });

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { carryOutRename } from "../../src/flows/cluster/under-lock.ts";
 import { addon, BEFORE_MERGE, nodes, startBeforeMerge } from "./harness/before-merge.ts";
 import { runFleetChain } from "./harness/platform.ts";
-import { POLICY } from "./harness/story.ts";
+import { clusterFiles, POLICY } from "./harness/story.ts";
 
 const both = (count: string) => ({ ...nodes(count, "dev"), ...nodes(count) });
 
@@ -198,6 +199,26 @@ test("/unlock on a waiting pull request ends the reservation, shuts the holder's
   // The holder's author did not ask for it, so a team of two can get back.
   await story.say(issue.number, "alice", "/approve");
   expect(story.inputs()).toEqual({ nodes: "1" });
+});
+
+test("a rename that is merged meanwhile waits, unless --break-glass ends the reservation, and the cluster keeps one record", async () => {
+  const story = await startBeforeMerge();
+  const rename = await story.approved(clusterFiles({ nodes: "1" }, { spec: { name: "live", renamedFrom: "prod" } }));
+  const holder = await story.reserved(addon("dns"));
+  await story.run(story.github.merge(rename));
+  expect([story.holder(), story.record("live")]).toEqual([holder, undefined]);
+
+  const end = { why: "emergency", by: "carol", at: 0 } as const;
+  await story.runFlow(story.github.schedule(), ({ ledger }) =>
+    carryOutRename(ledger, { name: "live", renamedFrom: "prod" } as never, end),
+  );
+  await story.run(story.github.schedule());
+  expect([story.record(), story.record("live").unmerged.pulls, story.inputs().dns]).toEqual([
+    undefined,
+    [holder],
+    "on",
+  ]);
+  expect(story.said(holder)).toContain("`carol` declared an emergency");
 });
 
 test("/unlock after a failure on the state's lock clears only that", async () => {

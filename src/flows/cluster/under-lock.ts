@@ -2,13 +2,14 @@ import { acquireLock, type ClusterLock, type LockRequest } from "../../apply/clu
 import type { Cluster } from "../../model/cluster.ts";
 import type { ClusterRecord, Ledger, LedgerSnapshot } from "../../model/ledger.ts";
 import type { LockHolder } from "../../model/lock-holder.ts";
+import type { ReservationEnd } from "../../model/reservation.ts";
 import { hasConverged, hasSucceeded } from "../../model/result.ts";
 import { replacementsFor, type ThreadRecord } from "../../model/thread.ts";
 import { renameCluster } from "../../state/cluster.ts";
 import { finishApply, type ApplyEnding } from "../../state/finish-apply.ts";
 import { addToHistory } from "../../state/history.ts";
 import { findFormerRecord } from "../../state/identity.ts";
-import { askToUpdatePulls } from "../../state/reservation.ts";
+import { askToUpdatePulls, endReservation } from "../../state/reservation.ts";
 import { completeRequests, requestPlan, spendEmergencies } from "../../state/thread.ts";
 import { needsNewPlan } from "../approval-request/build-request.ts";
 
@@ -82,9 +83,15 @@ function replanOpenIssue({ name, issue }: ClusterRecord, { result, target }: App
 }
 
 /** Moves a renamed cluster's record to its new name. A lock keeps it where it is, and then its holder is given. */
-export async function carryOutRename(ledger: Ledger, cluster: Cluster): Promise<LockHolder | undefined> {
+export async function carryOutRename(
+  ledger: Ledger,
+  cluster: Cluster,
+  end?: ReservationEnd,
+): Promise<LockHolder | undefined> {
   return ledger.update(`Rename ${cluster.renamedFrom} to ${cluster.name}`, (snapshot) => {
-    const former = findFormerRecord(cluster, snapshot);
+    const found = findFormerRecord(cluster, snapshot);
+    // A reservation is of the old name, so the rename waits for its end.
+    const former = found && end ? endReservation(found, end) : found;
     if (!former || former.lock || former.reservation) return { result: former?.lock?.holder };
     return { write: { clusters: [renameCluster(former, cluster.name)], forget: [former.name] }, result: undefined };
   });

@@ -29,6 +29,8 @@ export async function prepareCluster(scan: DueScan, cluster: Cluster): Promise<P
     const holder = await carryOutRename(context.ledger, cluster);
     scan.snapshot = await context.ledger.read();
     if (holder) return postponeLocked(scan, name, holder);
+    // It was reserved just now, under its old name.
+    if (findFormerRecord(cluster, scan.snapshot)) return undefined;
   } else await forgetOldName(context, cluster, scan.snapshot);
   const record = scan.snapshot.cluster(name);
   // Another run has torn it down meanwhile.

@@ -71,7 +71,8 @@ async function lockAndApply(context: CliContext, cluster: Cluster, options: Loca
   const { host, ledger, tree } = context;
   const { name } = cluster;
   await refuseUnfetchedInputs(context, cluster);
-  const formerHolder = findFormerRecord(cluster, await ledger.read()) && (await carryOutRename(ledger, cluster));
+  const end = { why: "emergency" as const, by: options.breakGlass?.by, at: host.clock.now() };
+  const formerHolder = findFormerRecord(cluster, await ledger.read()) && (await carryOutRename(ledger, cluster, end));
   if (formerHolder) return lockedResult(name, formerHolder);
   const snapshot = await ledger.read();
   const held = snapshot.cluster(name)?.lock;

@@ -61,7 +61,7 @@ export function runApplyBeforeMerge(
     ...chosen.flatMap((record) => refusalsOfTarget(record, origin, { facts, gate }, context)),
   ];
   if (refusals.length > 0) return refuseCommand(...distinctBy(refusals, canonical));
-  if (chosen.length === 0) return refuseCommand({ kind: "not-merged" });
+  if (chosen.length === 0) return refuseCommand({ kind: "no-cluster" });
 
   const requested = runApplyCommand({ ...command, clusters: chosen.map(({ plan }) => plan.cluster) }, origin, context);
   if (!requested.thread) return requested;

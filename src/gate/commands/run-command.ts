@@ -1,4 +1,5 @@
 import { onlyBlocks, type BotCommand } from "../../event/commands.ts";
+import { hasBeforeMergeRules } from "../../spec/rules.ts";
 import { addHold } from "../../state/thread.ts";
 import { runApplyOnOpenPull } from "./apply-on-open-pull.ts";
 import { runApprove } from "./approve.ts";
@@ -52,8 +53,10 @@ export function runCommand(command: BotCommand, origin: CommandOrigin, context: 
       return runCancelPreview(command.template, origin, context);
     case "unlock": {
       const record = snapshot.cluster(resolveName(snapshot.clusterNames(), command.cluster));
-      if (state === "open" && !record?.reservation) return refuseCommand({ kind: "not-merged" });
-      return runUnlock(command.cluster, origin, context);
+      if (state !== "open" || record?.reservation) return runUnlock(command.cluster, origin, context);
+      return hasBeforeMergeRules(context.approverContext.governance.policy)
+        ? refuseCommand({ kind: "not-reserved", cluster: command.cluster })
+        : refuseCommand({ kind: "not-merged" });
     }
   }
 }
