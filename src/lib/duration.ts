@@ -1,5 +1,8 @@
 const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
+/** So that a time which is this far off is still a valid `Date`. */
+const MAX_MS = 8e15;
+
 /** One or more amounts with their units, as in `1h30m`. */
 export const DURATION = /^(?:\d+(?:\.\d+)?(?:ms|[dhms]) ?)+$/;
 
@@ -10,7 +13,7 @@ export function parseDuration(text: string): number | undefined {
   for (const [, amount, unit] of text.matchAll(/([\d.]+)(ms|[dhms])/g)) {
     total += Number(amount) * UNITS[unit as keyof typeof UNITS];
   }
-  return total <= Number.MAX_SAFE_INTEGER ? Math.round(total) : undefined;
+  return total <= MAX_MS ? Math.round(total) : undefined;
 }
 
 /** Largest unit first, omitting those that are zero: `1h30m`, `1m30s`, `500ms`. */

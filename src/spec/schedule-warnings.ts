@@ -3,6 +3,7 @@ import type { Finding } from "../model/problem.ts";
 import type { Tree } from "../model/repo.ts";
 import type { ApplyWindow } from "../model/wait.ts";
 import { nextOpening } from "../model/window.ts";
+import { readClusters } from "./discover.ts";
 import { readGovernance } from "./governance.ts";
 import { readSchedule, type NextRun } from "./workflow-schedule.ts";
 
@@ -11,13 +12,14 @@ const DAY = 24 * 60 * MINUTE;
 /** A week of winter and one of summer, because a cron is in UTC and a window need not be. */
 const SAMPLE_WEEKS = [Date.UTC(2029, 0, 1), Date.UTC(2029, 6, 2)];
 
-/** Only a run ends a wait, so a policy that counts in hours needs a schedule that does too. */
+/** Only a run ends a wait or a preview, so what counts in hours needs a schedule that does too. */
 export async function findScheduleWarnings(tree: Tree): Promise<Finding[]> {
   const { governance, policyDocument } = await readGovernance(tree);
   const { rules } = governance.policy;
   const isTimed = rules.some(({ soakMs, windows, driftEveryMs }) => [soakMs, windows, driftEveryMs].some(Boolean));
-  const nextRun = isTimed ? await readSchedule(tree) : undefined;
-  if (!policyDocument || !nextRun) return [];
+  const { templates } = await readClusters(tree);
+  const nextRun = isTimed || templates.length > 0 ? await readSchedule(tree) : undefined;
+  if (!nextRun) return [];
   const gap = findLongestGap(nextRun);
   const rarity =
     gap === Infinity
@@ -25,7 +27,12 @@ export async function findScheduleWarnings(tree: Tree): Promise<Finding[]> {
       : `The workflow's scheduled runs are up to ${formatDuration(gap)} apart`;
   const fix =
     'Give the workflow a more frequent "schedule", such as cron: "17 * * * *". "driftEvery" keeps its plans rare.';
-  return rules.flatMap(({ soakMs, driftEveryMs, windows = [] }, index) => {
+  const what = `${rarity}, so a preview may run much longer than its ttl.`;
+  const ofTemplates = templates.flatMap(({ file, preview }) =>
+    preview && gap >= preview.ttlMs ? { at: { file, key: "preview.ttl" }, what, fix } : [],
+  );
+  if (!policyDocument) return ofTemplates;
+  const ofRules = rules.flatMap(({ soakMs, driftEveryMs, windows = [] }, index) => {
     const warn = (path: (string | number)[], what: string) => [
       policyDocument.finding(["rules", index, ...path], what, fix),
     ];
@@ -44,6 +51,7 @@ export async function findScheduleWarnings(tree: Tree): Promise<Finding[]> {
       ),
     ];
   });
+  return [...ofRules, ...ofTemplates];
 }
 
 function findLongestGap(nextRun: NextRun): number {

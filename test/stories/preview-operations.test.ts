@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { readStatus } from "../../src/flows/read-status.ts";
+import { statusText } from "../../src/report/status.ts";
 import { dashboardStates, readDashboard, tableRows } from "../support/dashboard.ts";
 import { editOf, startPreviewStory, TEMPLATE, templateFiles } from "./harness/previews.ts";
 import { clusterFiles, POLICY, policyOf, startStory } from "./harness/story.ts";
@@ -104,4 +106,26 @@ test("a template that loses `preview` is a new cluster, beside the previews that
   expect([story.inputs("try"), story.running(number)]).toEqual([{ a: "1" }, { a: "2" }]);
   await story.close(number);
   expect([story.inputs("try"), story.traces(number)]).toEqual([{ a: "1" }, []]);
+});
+
+test("`slipway status` says whose a preview is, and until when it runs", async () => {
+  const story = startPreviewStory();
+  await story.previewed();
+  const { clusters } = await story.runFlow(story.github.schedule(), async ({ repo, ledger }) =>
+    readStatus(await repo.tree(story.github.tip()), await ledger.read(), { now: story.github.now(), isTip: false }),
+  );
+  expect(clusters).toMatchObject([{ name: "try-pr-1", state: "applied", preview: { template: "try", pull: 1 } }]);
+  expect(statusText(clusters)).toMatch(/try-pr-1 +applied .*A preview of try for #1, until 2030-01-01 08:/);
+});
+
+test("with no branch to keep its code, a preview is not applied", async () => {
+  const story = startPreviewStory();
+  const number = await story.asked();
+  story.github.advance(60);
+  const refusing = ({ repo }) => ({ repo: { ...repo, commit: async () => ({ kind: "protected", reason: "A ruleset" }) } });
+  const { summary } = await story.run(story.github.comment(number, "bob", "/approve"), refusing);
+  expect([story.running(number), summary.join()]).toEqual([{}, expect.stringContaining("A ruleset")]);
+  expect(story.lastComment(number)).toContain("A ruleset");
+  await story.sweep();
+  expect(story.running(number)).toEqual({ a: "2" });
 });

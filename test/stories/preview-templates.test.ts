@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { findScheduleWarnings } from "../../src/spec/schedule-warnings.ts";
+import { memoryTree } from "../support/memory-tree.ts";
 import { editOf, startPreviewStory, TEMPLATE, templateFiles } from "./harness/previews.ts";
 import { clusterFiles, policyOf, startStory } from "./harness/story.ts";
 
@@ -48,6 +50,7 @@ test("an edit to a template's rules needs its approvers", async () => {
 test.each([
   [{ state: "absent" }, {}, "has no cluster to remove"],
   [{ renamedFrom: "prod" }, {}, "cannot take over a cluster"],
+  [{ preview: { ttl: "99999999d" } }, {}, "is not a duration"],
   [{ preview: {} }, {}, '"ttl" is missing'],
   [{ assets: { dir: "out" } }, {}, "would all write to this one folder"],
   [{ env: { TF_WORKSPACE: "prod" } }, {}, "workspace of its own name"],
@@ -65,4 +68,21 @@ test.each([
   const story = startPreviewStory();
   const { findings } = await story.run(story.github.openPull(clusterFiles({ a: "1" }, { spec })));
   expect(findings).toMatchObject([{ what: expect.stringContaining(what) }]);
+});
+
+test.each([
+  ["17 4 * * *", [TEMPLATE]],
+  ["17 * * * *", []],
+])("with the schedule %s, validate warns of the ttl in %j", async (cron, files) => {
+  const workflow = `on:\n  schedule: [{ cron: "${cron}" }]\njobs: { run: { steps: [{ uses: acme/slipway@v1 }] } }\n`;
+  const tree = memoryTree({ ...templateFiles({}), ".github/workflows/slipway.yml": workflow });
+  expect((await findScheduleWarnings(tree)).map(({ at }) => at.file)).toEqual(files);
+});
+
+test("a preview is checked by its template's checks", async () => {
+  const story = startPreviewStory(policyOf({ clusters: "try", checks: ["./lint.sh"] }));
+  const number = await story.open(editOf({ a: "2" }));
+  expect(story.commands).toEqual([]);
+  await story.say(number, "alice", "/preview");
+  expect(story.commands).toEqual(["./lint.sh"]);
 });
