@@ -41,6 +41,8 @@ export interface RunningPreview {
   expiresAt?: number;
   /** The token of the edits that it is to match. */
   edits: string;
+  /** Its apply has failed, or was blocked by something that no command lifts. */
+  hasStopped: boolean;
 }
 
 /** A merged pull request's plan that no longer decides anything: its cluster was applied, or `issue` asks in its place. */

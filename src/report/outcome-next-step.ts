@@ -59,7 +59,8 @@ export function outcomeNextStep(results: ClusterResult[], plan: string | undefin
       `${others.some(({ result, reservedBy }) => result === "failed" && reservedBy) ? "push" : "merge"} a fix, or comment ${format.command("retry")} to try again. What was applied stays applied.`,
     others.some(({ result, preview }) => result === "failed" && preview?.teardown) &&
       `mend the cause, then comment ${format.command("retry")} on the preview's cluster issue.`,
-    badPlans.length > 0 && `merge a fix, or fix the cause and comment ${format.command("plan")}.`,
+    badPlans.length > 0 &&
+      `${results.some(({ name, reservedBy }) => reservedBy && badPlans.includes(name)) ? "push" : "merge"} a fix, or fix the cause and comment ${format.command("plan")}.`,
     needUnlock.length > 0 && `repair the state, then comment ${unlocks(needUnlock)}. The apply resumes at once.`,
     stateLocked.length > 0 && `if the state lock is stale, comment ${unlocks(stateLocked)} to force-unlock it.`,
     has("postponed") && !has("failed") && `wait for the next run, or comment ${format.command("apply")}.`,

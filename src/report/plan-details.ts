@@ -62,7 +62,8 @@ export function detailSections({ plan, view }: PlanRecord, protectedAddresses: s
 }
 
 /** "1 to replace, 2 outputs, 1 deferred stage" */
-export function summarisePlan({ plan, view }: PlanRecord): string {
+export function summarisePlan({ plan, view, isTemplate }: PlanRecord): string {
+  if (isTemplate) return "a template, with no plan";
   const planned = plan.stages.filter((stage) => stage.kind === "planned");
   const counted = (count: number, one: string, many?: string) => count > 0 && plural(count, one, many);
   const drift = (view.stages ?? []).reduce((sum, stage) => sum + stage.drift.count, 0);

@@ -31,7 +31,7 @@ export function templatesNote(clusterGates: ClusterGate[], { name, command }: Fo
 export function previewsText(previews: ClusterGate[], running: RunningPreview[], format: Formatter): string {
   const { name, command } = format;
   const lines = previews.map(({ cluster, record, blockers }) => {
-    const { expiresAt, edits } = running.find((one) => one.cluster === cluster) ?? {};
+    const { expiresAt, edits, hasStopped } = running.find((one) => one.cluster === cluster) ?? {};
     const flags = {
       withDestroy: clustersBlockedBy(blockers, "needs-allow-destroy"),
       withSkew: clustersBlockedBy(blockers, "needs-allow-skew"),
@@ -43,6 +43,7 @@ export function previewsText(previews: ClusterGate[], running: RunningPreview[],
       `**Preview ${name(cluster)}**${expiresAt === undefined ? " does not exist yet" : ` runs until ${formatTime(expiresAt)}`}.`,
       isBad && `Push a fix, or comment ${command("plan")} to try again.`,
       !isBad && needsCommand && `${approve} ${expiresAt === undefined ? "creates it" : "applies this plan"} at once.`,
+      !isBad && !needsCommand && hasStopped && `Its apply has stopped, and ${command("retry", cluster)} resumes it.`,
       `The merge does not wait for it. It is torn down when this pull request ends, or on ${command("preview", "cancel")}.`,
     );
   });

@@ -122,10 +122,14 @@ test("with no branch to keep its code, a preview is not applied", async () => {
   const story = startPreviewStory();
   const number = await story.asked();
   story.github.advance(60);
-  const refusing = ({ repo }) => ({ repo: { ...repo, commit: async () => ({ kind: "protected", reason: "A ruleset" }) } });
+  const refusing = ({ repo }) => ({
+    repo: { ...repo, commit: async () => ({ kind: "protected", reason: "A ruleset" }) },
+  });
   const { summary } = await story.run(story.github.comment(number, "bob", "/approve"), refusing);
   expect([story.running(number), summary.join()]).toEqual([{}, expect.stringContaining("A ruleset")]);
-  expect(story.lastComment(number)).toContain("A ruleset");
-  await story.sweep();
+  expect(story.lastComment(number)).toMatch(/A ruleset[^]*push a fix, or fix the cause and comment `\/plan`/);
+  await story.say(number, "alice", "/plan");
+  expect(story.planComment(number)).toContain("`/retry try-pr-1` resumes it");
+  await story.say(number, "alice", "/retry try-pr-1");
   expect(story.running(number)).toEqual({ a: "2" });
 });

@@ -25,11 +25,12 @@ export async function keepPreviewCode(
   const files = new Map([["README.md", new TextEncoder().encode(readme)]]);
   const message = `Keep the code of ${name}`;
   const pushed = await repo.commit({ branch, parent: await repo.tip(branch), keeps: [base, head], files, message });
-  if (pushed.kind === "moved" || pushed.kind === "protected") {
-    throw new Problem({
-      what: `${name} is not applied, because the branch ${branch}, which keeps the code of its teardown, is ${pushed.kind === "moved" ? "being changed by somebody else" : `protected: ${pushed.reason}`}.`,
-      fix: `Let Slipway alone create, update and delete the branches ${previewBranch("*")}. The next run tries again.`,
-    });
+  if (pushed.kind === "moved")
+    throw new Problem({ what: `Somebody else is changing the branch ${branch}.`, fix: "The next run tries again." });
+  if (pushed.kind === "protected") {
+    const what = `The branch \`${branch}\`, which is to keep the code of its teardown, is protected (${pushed.reason}).`;
+    const fix = `Let Slipway create, update and delete the branches \`${previewBranch("*")}\`.`;
+    return objectionBlockers(name, [{ what, fix }]);
   }
   const change = { code: { base, head }, ttlMs: previewOf.ttlMs, renewedAt: host.clock.now() };
   await clusterLock.update(message, (record) => ({ record: renewPreview(record, change) }));

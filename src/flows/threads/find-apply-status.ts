@@ -30,9 +30,10 @@ export function findApplyStatus(
       return beforeMerge !== "left" && !drifted && others.length > 0 ? { cluster, threads: others } : [];
     });
     const previews = gate.previews?.flatMap(({ cluster }) => {
-      const { preview, reservation } = recordOf(cluster) ?? {};
+      const { preview, reservation, parked } = recordOf(cluster) ?? {};
+      const hasStopped = parked?.why === "failed" || parked?.blockers?.includes("objection") === true;
       return preview && reservation
-        ? { cluster, expiresAt: preview.code && expiryOf(preview), edits: reservation.edits.token }
+        ? { cluster, expiresAt: preview.code && expiryOf(preview), edits: reservation.edits.token, hasStopped }
         : [];
     });
     return { waits, goesAlong, previews, failed: [], ...(carries.length > 0 && { carries }) };
