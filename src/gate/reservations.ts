@@ -30,8 +30,7 @@ export function findPlansBeforeMerge(context: ReviewContext): PlanRecord[] {
   const afterMerge = new Set<string>();
   return plansOf(thread).filter((record) => {
     const { plan, after = [], edits, governs = [] } = record;
-    const isRename = () =>
-      !snapshot.clusterNames().includes(plan.cluster) && governs.some((name) => snapshot.clusterNames().includes(name));
+    const isRename = () => governs.length > 0 && !snapshot.clusterNames().includes(plan.cluster);
     const follows = [...after, ...Object.keys(edits.upstream ?? {})].some((other) => afterMerge.has(other));
     if (isRuledBeforeMerge(record, context) && !follows && !isRename()) return true;
     afterMerge.add(plan.cluster);

@@ -6,7 +6,7 @@ import { isPreview } from "./preview-oracle.ts";
 import type { Random } from "./random.ts";
 import type { Job } from "./runner.ts";
 import { Violation } from "./scheduler.ts";
-import { clusterOf } from "./specs.ts";
+import { clusterOf, readSpec } from "./specs.ts";
 import type { World } from "./world.ts";
 
 const OUTLIVES = "no reservation outlives its pull request";
@@ -226,6 +226,8 @@ export class Reservations {
     }
     if (github.statuses.get(head)?.state !== "success") return;
     for (const cluster of /\*\*Applied to ([\w ]+)\*\*/.exec(body)?.[1].split(" and ").map(clusterOf) ?? []) {
+      // No code runs for a cluster that is gone already.
+      if (readSpec(git.get(git.tip).files, cluster).state === "absent") continue;
       const holder = this.holders.get(cluster);
       const [base, applied] = holder?.thread === thread ? git.get(holder.commit).parents : [];
       const differing = applied && Object.keys(editsBetween(git.get(applied).files, git.get(head).files));

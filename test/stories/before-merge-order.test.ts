@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { BEFORE_MERGE, nodes, startBeforeMerge } from "./harness/before-merge.ts";
 import { appliedSince, byRemoteState, network, runFleetChain } from "./harness/platform.ts";
 import { DAY, HOUR } from "./harness/promotion.ts";
-import { clusterFiles } from "./harness/story.ts";
+import { clusterFiles, policyOf, startStory } from "./harness/story.ts";
 
 const both = (count: string) => ({ ...nodes(count, "dev"), ...nodes(count) });
 const AFTER_DEV = clusterFiles({ nodes: "1" }, { spec: { after: ["dev"] } });
@@ -135,4 +135,14 @@ test("a rename is left to the merge", async () => {
   const story = await startBeforeMerge();
   const number = await story.reserved(clusterFiles({ nodes: "2" }, { spec: { name: "live", renamedFrom: "prod" } }));
   expect([story.holder(), story.holder("live"), story.gate(number)]).toEqual([undefined, undefined, "success"]);
+});
+
+test("so is the rename of a cluster that has no record yet", async () => {
+  const story = startStory({ ...policyOf(BEFORE_MERGE), ...clusterFiles({ nodes: "1" }) });
+  const number = await story.approved(clusterFiles({ nodes: "2" }, { spec: { name: "live", renamedFrom: "prod" } }));
+  await story.say(number, "alice", "/apply");
+  expect([story.record("live"), story.lastComment(number)]).toEqual([
+    undefined,
+    expect.stringContaining("Only the merge applies live"),
+  ]);
 });
