@@ -94,6 +94,11 @@ export function beginTeardown(record: ClusterRecord, cause: TeardownCause, at: n
 }
 
 /** Nothing is left but its branch and its record. */
-export function isTornDown({ preview, lock, retired }: ClusterRecord): boolean {
-  return preview?.teardown !== undefined && !lock && (retired === true || !preview.code);
+export function hasNothingLeft({ preview, retired }: ClusterRecord): boolean {
+  return preview?.teardown !== undefined && (retired === true || !preview.code);
+}
+
+/** And no apply that began before its end is still running. */
+export function isTornDown(record: ClusterRecord): boolean {
+  return hasNothingLeft(record) && !record.lock;
 }

@@ -16,7 +16,7 @@ import { throwIfInterrupted } from "../../retry/attempts.ts";
 import { findOtherStateUses } from "../../safety/shared-state.ts";
 import type { ApplyEnding } from "../../state/finish-apply.ts";
 import { recordedIdentity } from "../../state/identity.ts";
-import { isTornDown } from "../../state/preview.ts";
+import { hasNothingLeft } from "../../state/preview.ts";
 import { isDue } from "../../state/status.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { buildApprovalRequest, needsNewPlan } from "../approval-request/build-request.ts";
@@ -86,7 +86,7 @@ async function applyTargetIfDue(
 ): Promise<TipApplyEnding | undefined> {
   const { repo, ledger, host, run } = context;
   const { name } = clusterLock.record;
-  if (isTornDown({ ...clusterLock.record, lock: undefined })) return undefined;
+  if (hasNothingLeft(clusterLock.record)) return undefined;
   const tip = await fetchTip(context);
   const { target, cluster, inputs } = await readTarget(repo, name, tip, clusterLock.record);
   const { reservation } = target;

@@ -30,7 +30,9 @@ export function findApplyStatus(
       return beforeMerge !== "left" && !drifted && others.length > 0 ? { cluster, threads: others } : [];
     });
     const previews = gate.previews?.flatMap(({ cluster }) => {
-      const { preview, reservation, parked } = recordOf(cluster) ?? {};
+      const record = recordOf(cluster);
+      if (!record) return [];
+      const { preview, reservation, parked } = record;
       const hasStopped = parked?.why === "failed" || parked?.blockers?.includes("objection") === true;
       return preview && reservation
         ? { cluster, expiresAt: preview.code && expiryOf(preview), edits: reservation.edits.token, hasStopped }
