@@ -87,7 +87,7 @@ export function withReservations(gate: Gate, context: ReviewContext, open?: { fo
 
 /** How far a plan's edits have come in a cluster. */
 function progressOf({ edits }: PlanRecord, pull: number, record: ClusterRecord | undefined) {
-  const { reservation } = record ?? {};
+  const reservation = record?.reservation;
   if (!record || reservation?.pull !== pull || reservation.ending || reservation.state === "held") return "unasked";
   if (reservation.edits.token !== edits.token) return "unasked";
   if (isTargetApplied(record)) return "applied";

@@ -179,14 +179,29 @@ vi.mock(import("../../src/flows/reservation/settle.ts"), async (original) => {
   };
 });
 
+vi.mock(import("../../src/gate/reservations.ts"), async (original) => {
+  const real = await original();
+  return {
+    ...real,
+    withReservations(...all) {
+      const gate = real.withReservations(...all);
+      if (sabotage.fault !== "a gate that asks for no apply") return gate;
+      const asApplied = (one) => ({
+        ...one,
+        beforeMerge: "applied",
+        blockers: one.blockers.filter(({ kind }) => kind !== "not-applied"),
+      });
+      return { ...gate, clusters: gate.clusters.map((one) => (one.beforeMerge === "unasked" ? asApplied(one) : one)) };
+    },
+  };
+});
+
 vi.mock(import("../../src/state/reservation.ts"), async (original) => {
   const real = await original();
   return {
     ...real,
     findOtherHolder: (...all) =>
       sabotage.fault === "reservations that hold nobody off" ? undefined : real.findOtherHolder(...all),
-    isTargetApplied: (record) =>
-      sabotage.fault === "a target that counts as applied at once" || real.isTargetApplied(record),
     endReservation(record, end) {
       const ended = real.endReservation(record, end);
       return sabotage.fault === "what a closed pull request applied forgotten"
@@ -332,11 +347,7 @@ test.each<Options & { fault: string; check: string }>([
     odds: RESERVING,
   },
   { fault: "what a closed pull request applied forgotten", check: "nothing is rolled back unasked", odds: RESERVING },
-  {
-    fault: "a target that counts as applied at once",
-    check: "the gate waits for the apply",
-    odds: { ...RESERVING, rejectJob: 0.5, fleet: 1 },
-  },
+  { fault: "a gate that asks for no apply", check: "the gate waits for the apply", odds: RESERVING },
   { fault: "no coverage", check: "nothing unseen in a preview", odds: { ...FAILING, preview: 1 } },
   { fault: "a teardown with the tip's code", check: "a preview runs only approved code", odds: PREVIEWING },
   { fault: "a teardown that owns all it finds", check: "a teardown deletes only its own", odds: PREVIEWING },

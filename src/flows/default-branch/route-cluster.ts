@@ -100,8 +100,8 @@ async function routeExpected(scan: DueScan, cluster: Cluster): Promise<boolean> 
   const { name } = cluster;
   const expected = findExpectedUpstream(scan.graph, name, scan.applying, snapshot);
   if (expected.length === 0 || routing.results.some(({ result }) => result.name === name)) return false;
-  const { lock, reservation } = snapshot.cluster(name) ?? {};
-  if (isDueNow(scan, name) || lock || reservation) return false;
+  const record = snapshot.cluster(name);
+  if (isDueNow(scan, name) || record?.lock || record?.reservation) return false;
   const pending = await findPendingChanges(context, cluster, tip, snapshot, expected);
   const authorization = await authorizePending(context, pending, snapshot);
   const { blockers } = authorization;

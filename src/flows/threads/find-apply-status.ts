@@ -25,9 +25,9 @@ export function findApplyStatus(
     const afterMerge = gate.clusters.filter(({ beforeMerge = "left" }) => beforeMerge === "left");
     const waits = findWaits({ ...gate, clusters: afterMerge }, recordOf, isHeld);
     const goesAlong = gate.clusters.flatMap(({ cluster, beforeMerge = "left" }) => {
-      const { threads = [], drifted, reservation } = recordOf(cluster) ?? {};
-      const others = threads.filter((one) => one !== number && one !== reservation?.pull);
-      return beforeMerge !== "left" && !drifted && others.length > 0 ? { cluster, threads: others } : [];
+      const record = recordOf(cluster);
+      const others = record?.threads.filter((one) => one !== number && one !== record.reservation?.pull) ?? [];
+      return beforeMerge !== "left" && !record?.drifted && others.length > 0 ? { cluster, threads: others } : [];
     });
     const previews = gate.previews?.flatMap(({ cluster }) => {
       const record = recordOf(cluster);

@@ -26,7 +26,8 @@ export async function findPostponed(
   for (const { cluster, record: plan, beforeMerge = "left" } of gate.clusters.filter(
     (one) => isAppliedOnMerge(one.record) && !one.emergencies,
   )) {
-    const { waiting, threads = [] } = recordOf(cluster) ?? {};
+    const record = recordOf(cluster);
+    const [waiting, threads] = [record?.waiting, record?.threads ?? []];
     if (state !== "open" || (beforeMerge !== "left" && beforeMerge !== "unasked")) {
       if (waiting && threads.includes(number))
         found.push({

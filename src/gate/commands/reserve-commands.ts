@@ -80,9 +80,9 @@ function refusalsOfGate(gate: Gate, chosen: PlanRecord[], { thread }: CommandCon
 function refusalsOfCluster({ plan }: PlanRecord, facts: OpenPullFacts, context: CommandContext): Refusal[] {
   const { cluster } = plan;
   const record = context.snapshot.cluster(cluster);
-  const { reservation, lock } = record ?? {};
+  const reservation = record?.reservation;
   if (reservation && reservation.pull !== context.thread.number) return [];
-  if (reservation?.ending || (lock && !reservation)) return [{ kind: "still-running", cluster }];
+  if (reservation?.ending || (record?.lock && !reservation)) return [{ kind: "still-running", cluster }];
   const found = facts.clusters.get(cluster);
   // An apply since then may have gone past the tip that was read.
   return found && !reservation && found.recordedSince !== record?.since ? [{ kind: "just-changed", cluster }] : [];
@@ -105,11 +105,12 @@ function refusalsOfTarget(
 
   const isEmergency = gate.clusters.some((one) => one.cluster === cluster && one.emergencies);
   const cause = isEmergency && found.cause?.kind === "unmerged-changes" ? undefined : found.cause;
-  const { needsUnlock, issue, reservation } = snapshot.cluster(cluster) ?? {};
+  const record = snapshot.cluster(cluster);
+  const [needsUnlock, issue] = [record?.needsUnlock, record?.issue];
   const threads = [...found.blockedOn, ...(cause && issue !== undefined ? [issue] : [])];
   return [
     ...(cause || threads.length > 0
-      ? [{ kind: "tip-unapproved", cluster, threads, cause, isReserved: reservation !== undefined } as const]
+      ? [{ kind: "tip-unapproved", cluster, threads, cause, isReserved: record?.reservation !== undefined } as const]
       : []),
     ...(needsUnlock ? [refusalFor({ kind: "needs-unlock", cluster, ...needsUnlock })] : []),
   ];
