@@ -1,6 +1,7 @@
 import type { Trigger } from "../event/trigger.ts";
 import { allInOrder } from "../lib/all-in-order.ts";
 import { Problem } from "../model/problem.ts";
+import { recordsWhere } from "../state/reservation.ts";
 import { fetchTip, type ActionContext } from "./action-context.ts";
 import { withDashboard } from "./dashboard/update-dashboard.ts";
 import type { RouteDueOptions } from "./default-branch/due-scan.ts";
@@ -12,7 +13,7 @@ import { runWithDependants } from "./pull-request/plan-dependants.ts";
 import { updateOpenPulls } from "./reservation/update-pulls.ts";
 import { announcePlans } from "./pull-request/unfinished-gate.ts";
 import { route } from "./route.ts";
-import { addToTotals, newTotals, totalReport, type RunReport } from "./run-totals.ts";
+import { addToTotals, newTotals, totalReport, type RunReport, type RunTotals } from "./run-totals.ts";
 import { failedWork, runSideBySide, runWork } from "./run-work.ts";
 import { pruneFinishedThreads } from "./threads/prune-threads.ts";
 import type { Routing, Work, WorkResult } from "./work.ts";
@@ -45,7 +46,7 @@ async function runRounds(context: ActionContext, trigger: Trigger, first: Routin
     addToTotals(totals, await runRound(routing, announcePlans(context, routing)));
     if (!routing.looksAgain || routing.work.length + routing.results.length === 0) break;
     if (round >= MAX_ROUNDS || context.host.signal.aborted) break;
-    routing = await routeNextRound(context, { skip: totals.skip }, trigger.kind === "sweep");
+    routing = await routeAfterRound(context, totals, trigger.kind === "sweep");
   }
   if (routing.looksAgain) await addStillParked(context, concerns(context, trigger), totals);
   const hasSecrets = !("dependabot" in trigger && trigger.dependabot);
@@ -53,6 +54,14 @@ async function runRounds(context: ActionContext, trigger: Trigger, first: Routin
   const { findings } = await updateOpenPulls(context, first, hasSecrets ? runRound : undefined);
   addToTotals(totals, { results: [], findings, summary: [] });
   return { ...totalReport(totals), note };
+}
+
+/** A lock's holder takes over what is due when it ends. An output that this run changed afterwards is for this run to follow. */
+export async function routeAfterRound(context: ActionContext, totals: RunTotals, isSweep?: boolean): Promise<Routing> {
+  const snapshot = await context.ledger.read(Infinity);
+  for (const { name } of recordsWhere(snapshot, ({ upstream, lock }) => upstream && !lock))
+    if (totals.results.get(name)?.postponed?.why === "locked") totals.skip.delete(name);
+  return routeNextRound(context, { skip: totals.skip }, isSweep);
 }
 
 /** What has come up since the last round. A sweep names the clusters that any of its rounds leaves parked. */

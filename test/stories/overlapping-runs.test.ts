@@ -4,6 +4,7 @@ import { finishRound } from "../../src/flows/finish-round.ts";
 import { reconcile } from "../../src/flows/reconcile.ts";
 import { route } from "../../src/flows/route.ts";
 import { runWork } from "../../src/flows/run-work.ts";
+import { byRemoteState, network } from "./harness/platform.ts";
 import { clusterFiles, policyOf, root, startStory } from "./harness/story.ts";
 
 /* Orders of events that the simulation comes to once in thousands of schedules. */
@@ -175,4 +176,31 @@ test("so does one that deletes a file which only --break-glass has applied", asy
   await story.run(github.merge(await story.approved({ "prod/main.tf": root({ a: "2" }) })));
   expect(story.record().threads).toContain(removal);
   expect(story.inputs()).toEqual({ a: "1" });
+});
+
+test("a run returns to a reader that it found locked, once it has changed what that reads", async () => {
+  const story = startStory();
+  const { github } = story;
+  await story.ship({ ...network(), ...byRemoteState("prod") });
+  const own = await story.approved(byRemoteState("prod", "cidr", { own: "2" }));
+  const upstream = await story.approved(network("10.9"));
+  const waitingIn = (context, wait) => {
+    const checkout = async (...args) => (await wait(), context.repo.checkout(...args));
+    return { ...context, repo: { ...context.repo, checkout } };
+  };
+
+  const [begun, mayEnd] = [newLatch(), newLatch()];
+  const applying = story.runFlow(github.merge(own), async (context, trigger) => {
+    const routing = await route(context, trigger);
+    const slow = waitingIn(context, () => (begun.open(), mayEnd.opened));
+    return finishRound(context, routing, [await runWork(slow, routing.work[0])]);
+  });
+  await begun.opened;
+  await story.runFlow(github.merge(upstream), (context, trigger) =>
+    reconcile(
+      waitingIn(context, () => (mayEnd.open(), applying)),
+      trigger,
+    ),
+  );
+  expect(story.inputs("prod")).toEqual({ net: "10.9", own: "2" });
 });

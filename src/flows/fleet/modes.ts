@@ -11,7 +11,7 @@ import { findWaitingThreads } from "../default-branch/waiting-threads.ts";
 import { finishRound } from "../finish-round.ts";
 import { leaveDependantsToNextRun } from "../pull-request/plan-dependants.ts";
 import { announcePlans } from "../pull-request/unfinished-gate.ts";
-import { MAX_ROUNDS, routeNextRound } from "../reconcile.ts";
+import { MAX_ROUNDS, routeAfterRound, routeNextRound } from "../reconcile.ts";
 import { updateOpenPulls } from "../reservation/update-pulls.ts";
 import { route } from "../route.ts";
 import { addToTotals, newTotals, summariseRun, totalReport, type RunReport, type RunTotals } from "../run-totals.ts";
@@ -145,7 +145,7 @@ async function routeUntilWork(
   for (let round = 1; routed.work.length === 0; round++) {
     addToTotals(totals, await finishRound(context, routed, [], totals.resumed));
     if (!routed.looksAgain || routed.results.length === 0 || round >= MAX_ROUNDS) return undefined;
-    routed = await routeNextRound(context, { skip: totals.skip }, isSweep);
+    routed = await routeAfterRound(context, totals, isSweep);
   }
   return routed;
 }
@@ -170,7 +170,7 @@ async function reportResults(context: ActionContext, artifacts: ArtifactDir, rou
   const totals = newTotals(resume);
   addToTotals(totals, await finishRound(context, routed, finished, totals.resumed));
   const routeAgain = async () =>
-    routeUntilWork(context, await routeNextRound(context, { skip: totals.skip }, resume.sweep), totals, resume.sweep);
+    routeUntilWork(context, await routeAfterRound(context, totals, resume.sweep), totals, resume.sweep);
   const needsAnotherRun = unfinished || (routed.looksAgain && (await routeAgain()) !== undefined);
   const names = routed.work.map(({ cluster }) => cluster);
   if (!routed.pull) await addStillParked(context, ({ name }) => names.includes(name), totals);
