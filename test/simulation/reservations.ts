@@ -217,8 +217,8 @@ export class Reservations {
     const { git, github } = this.world;
     const { number, head } = thread.pull!;
     const body = planCommentsOn(thread)[0]?.body ?? "";
-    // A head whose run was dropped is planned at the next command.
-    if (!body.includes(`of \`${head.slice(0, 7)}\``)) return;
+    // A head or a reopening whose run was dropped is planned at the next command.
+    if (!body.includes(`of \`${head.slice(0, 7)}\``) || this.closes.some((one) => one.thread === thread)) return;
     for (const [, name, holder] of body.matchAll(/Cluster (\w+) is reserved by #(\d+)/g)) {
       if (![name, clusterOf(name)].some((one) => this.holderInLedger(one) === Number(holder)))
         throw new Violation(OUTLIVES, `#${number} still says that #${holder} holds ${name}`);

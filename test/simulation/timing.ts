@@ -115,12 +115,16 @@ export class Timing {
       .filter((path) => /^bb\/.*\.tf$/.test(path) && isNew(path))
       .flatMap((path) => {
         const origin = history.findLast(({ paths }) => paths.includes(path))!.id;
-        const landed = github.threads.find(({ landed }) => landed?.commits.includes(origin))?.landed!.commits;
+        const thread =
+          reservations.pullOf(origin) ?? github.threads.find(({ landed }) => landed?.commits.includes(origin));
+        const landed = thread?.landed?.commits.includes(origin) ? thread.landed.commits : undefined;
+        // What is applied before the merge soaks from then.
+        const askedAt = thread && reservations.isOn ? reservations.askedAt(thread) : undefined;
         // What a force-push has left of a rebase merge is commits like any others.
         const merged = landed && git.isAncestor(landed.at(-1)!, commit) ? landed : [origin];
         const paths = history.filter(({ id }) => merged.includes(id)).flatMap((one) => one.paths);
         return paths.some((other) => /^aa\/.*\.tf$/.test(other))
-          ? (landedAt.get(origin) ?? reservations.askedAt(reservations.pullOf(origin)!)!)
+          ? Math.min(landedAt.get(origin) ?? Infinity, askedAt ?? Infinity)
           : [];
       });
     return times.length > 0 ? Math.max(...times) : undefined;
