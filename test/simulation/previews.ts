@@ -71,10 +71,14 @@ export class Previews {
     await this.askAndApprove(thread);
     const steps = {
       push: async () => {
-        pull.head = people.commit(pull.head, this.drawEdits(), `pushes to #${number}`);
+        const resize = { [fileOf(`${TEMPLATE_STAGE}/x`, "size")]: textOf(random.between(2, 8)) };
+        pull.head = people.commit(pull.head, random.chance(0.6) ? resize : this.drawEdits(), `pushes to #${number}`);
         pushed();
-        await people.pause(200);
-        if (random.chance(0.7)) people.comment(thread, "alice", "/approve");
+        // The first may come before the new plan, or too soon after it.
+        for (let approvals = random.pick([0, 1, 2, 2]); approvals > 0; approvals--) {
+          await people.pause(200);
+          people.comment(thread, "alice", "/approve");
+        }
       },
       cancel: async () => {
         people.comment(thread, "dev", "/preview cancel");
@@ -89,6 +93,7 @@ export class Previews {
       retry: () => people.comment(thread, "dev", "/retry"),
       intrude: () => this.oracle.addForeignObject(`pv-pr-${number}`),
     };
+    if (random.chance(0.4)) await people.pause(200).then(steps.push);
     for (let left = random.between(0, 3); left > 0; left--) {
       await people.pause(200);
       await steps[random.pick(["push", "push", "cancel", "hold", "retry", "intrude"])]();
