@@ -29,13 +29,13 @@ function findStop(
   result: ClusterResult,
   record: ClusterRecord | undefined,
 ): { event: "failed" | "blocked"; cause: unknown } | undefined {
-  const { parked, needsUnlock, seq } = record ?? {};
+  const parked = record?.parked;
   const why = result.postponed?.why;
   if (result.driftCheck) return result.result === "failed" ? { event: "failed", cause: "drift check" } : undefined;
   if (result.result !== "failed" && result.result !== "blocked" && why !== "cancelled")
     return why === "never-started" ? { event: "blocked", cause: why } : undefined;
   // The post step of a killed run and each later run have different results for it.
-  if (needsUnlock) return { event: "failed", cause: seq };
+  if (record?.needsUnlock) return { event: "failed", cause: record.seq };
   if (result.result === "blocked") return isRoutine(result) ? undefined : { event: "blocked", cause: parked?.inputs };
   // A retry that somebody asked for is news when it fails too. One that a schedule makes is not.
   const commands = Object.values(parked?.resumeCounts ?? {}).reduce((sum, count) => sum + count, 0);
