@@ -57,7 +57,7 @@ describe("the schedule closes a cluster issue", () => {
     expect(result).toBe("applied");
     expect(openIssues(world)).toHaveLength(1);
     await runFinalChecks(world);
-    expect(openIssues(world)).toEqual([]);
+    expect(openIssues(world).map(({ issue }) => issue.title)).toEqual(["Review the break-glass apply in aa"]);
   });
 
   test("of a renamed cluster that no record names, but not the one that it waits on", async () => {
