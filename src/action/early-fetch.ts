@@ -1,5 +1,4 @@
 // Loading the action takes as long as two round trips, so the first requests of a plan are sent before that.
-import { EventEmitter, once } from "node:events";
 import { parseTrigger } from "../event/trigger.ts";
 import { readWorkflowJob } from "../github/runner.ts";
 import { unlessThrown } from "../lib/unless-thrown.ts";
@@ -35,12 +34,21 @@ export function fetchEarly(): EarlyFetch | undefined {
     const trigger = parseTrigger(event.name, event.payload, defaultBranch);
     if (trigger.kind !== "pull" || !trigger.head) return undefined;
 
-    const requests = new EventEmitter();
     let sent = 0;
-    const opened = openJobRemote(job, inputs, () => requests.emit(String(++sent)));
-    const whenSent = async (count: number) => {
-      if (sent < count) await once(requests, String(count), { signal: AbortSignal.timeout(SENDING_MS) }).catch(ignore);
-    };
+    let onSent: (() => void) | undefined;
+    const opened = openJobRemote(job, inputs, () => {
+      sent++;
+      onSent?.();
+    });
+    // The timer must keep Node alive, because every request may have failed or ended by then.
+    const whenSent = (count: number) =>
+      new Promise<void>((resolve) => {
+        opened.remote.clock.after(SENDING_MS, resolve);
+        onSent = () => {
+          if (sent >= count) resolve();
+        };
+        onSent();
+      });
     return {
       opened: fetchAhead(opened, defaultBranch, trigger.head),
       commitsAsked: () => whenSent(2),
