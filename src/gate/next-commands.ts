@@ -48,6 +48,7 @@ function commandsForState({ name, state, why, lock }: ClusterStatus, sources: So
         command: ["retry", name],
         on: record.reservation && !record.preview?.teardown ? [record.reservation.pull] : [],
       },
+      ...(record.parked.onStateLock ? [anywhere("unlock", name)] : []),
     ];
 
   const { blockers: kinds } = record.parked;

@@ -38,11 +38,14 @@ function describeFreeze(wait: Wait, { code, text }: Formatter): string | false {
   return `Frozen by ${code(wait.by)} on #${wait.thread}${until} (“${text(wait.reason)}”).`;
 }
 
-function describeReason({ state, why, waitsFor, waits, holds, error }: ClusterStatus, format: Formatter) {
+function describeReason({ state, why, waitsFor, waits, holds, error, next }: ClusterStatus, format: Formatter) {
   if (why === "waits" && waitsFor) return `It is waiting for ${joinList(waitsFor, format.name)} to be applied.`;
   if (why === "no-spec" && !format.cli) return "Its spec is gone or invalid, so nothing manages it.";
   if (why === "partly-applied" && state === "parked") return "It is partly applied. The rest needs approval.";
-  if (why === "failed" && error) return `It failed: ${format.code(error, 200)}.`;
+  if (why === "failed" && error) {
+    const offersUnlock = next?.some(({ command }) => command[0] === "unlock");
+    return `It failed: ${format.code(error, 200)}.${offersUnlock ? " Unlock it only if that lock is stale." : ""}`;
+  }
   if (why === "reserved" || (why === "postponed" && waits) || (why === "blocked" && holds)) return undefined;
   if (state === "unreadable" && !format.cli) return "Its record in the ledger cannot be read.";
   return why ? REASONS[why] : state === "drifted" && "It was changed outside git.";

@@ -262,3 +262,11 @@ test("/status answers once on any thread, with no dashboard", async () => {
   expect(story.lastComment(open)).toContain("There is no cluster `qa` here.");
   expect(story.github.issues().filter(isDashboard)).toEqual([]);
 });
+
+test("a failure on the state's lock offers /unlock too, as the outcome comment does", async () => {
+  const story = await start();
+  story.cloud.failNext("apply", { summary: "Error acquiring the state lock" });
+  await story.run(story.github.merge(await story.approved(bump("2"))));
+  const [name] = Object.entries(story.states()).find(([, state]) => state === "Failed");
+  expect(story.row(name).waits).toMatch(new RegExp(`only if that lock is stale.*/retry ${name}.*/unlock ${name}`));
+});
