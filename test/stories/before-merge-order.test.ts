@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { BEFORE_MERGE, nodes, startBeforeMerge } from "./harness/before-merge.ts";
+import { addon, BEFORE_MERGE, nodes, startBeforeMerge } from "./harness/before-merge.ts";
 import { appliedSince, byRemoteState, network, runFleetChain } from "./harness/platform.ts";
 import { DAY, HOUR } from "./harness/promotion.ts";
 import { clusterFiles, policyOf, startStory } from "./harness/story.ts";
@@ -129,6 +129,24 @@ test.each(["merge", "close"])("a dependant that is not applied before the merge 
   const cidr = end === "merge" ? "10.1" : "10.0";
   expect([story.inputs("network").range, story.inputs("app").net, story.openIssues()]).toEqual([cidr, cidr, []]);
   expect(story.record("app").upstream).toBeUndefined();
+});
+
+test.each(["approval", "merge"])("a changed output reaches a reserved cluster only by the holder's %s", async (by) => {
+  const story = await startBeforeMerge([{ ...BEFORE_MERGE, clusters: "app" }], PLATFORM);
+  const upstream = await story.approved(network("10.1"));
+  const holder = await story.reserved(addon("dns", "app"));
+  await story.run(story.github.merge(upstream));
+  await story.run(story.github.schedule());
+  expect([story.inputs("network").range, story.inputs("app").net]).toEqual(["10.1", "10.0"]);
+  expect(story.holder("app")).toBe(holder);
+
+  if (by === "merge") await story.run(story.github.merge(holder));
+  else {
+    expect([story.planComment(holder), story.gate(holder)]).toEqual([expect.stringContaining("10.1"), "pending"]);
+    await story.say(holder, "bob", "/approve app\n/apply");
+    expect(story.gate(holder)).toBe("success");
+  }
+  expect([story.inputs("app").net, story.openIssues()]).toEqual(["10.1", []]);
 });
 
 test("a rename is left to the merge", async () => {

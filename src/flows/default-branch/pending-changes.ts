@@ -190,10 +190,12 @@ async function findChanges(
 
 /** A pull request that was merged after all answers for what it had applied. */
 function findUnmerged(record: ClusterRecord | undefined, inputs: Digest, own: PendingPull[]) {
-  const pulls = record?.unmerged?.pulls.filter((pull) => own.every(({ threadRef }) => threadRef.number !== pull)) ?? [];
-  return record?.unmerged && pulls.length > 0 && !isConverged(record, inputs)
-    ? { ...record.unmerged, pulls }
-    : undefined;
+  if (!record?.unmerged) return undefined;
+  const { unmerged } = record;
+  const pulls = unmerged.pulls.filter((pull) => own.every(({ threadRef }) => threadRef.number !== pull));
+  // Outputs that changed before its merge are not its leftovers.
+  const isCaughtUp = isConverged(unmerged.mergeCommit ? { ...record, upstream: undefined } : record, inputs);
+  return pulls.length > 0 && !isCaughtUp ? { ...unmerged, pulls } : undefined;
 }
 
 /** A pull request's plan shows the rest of a partial apply, so one that people review can stand in for the cluster issue. */

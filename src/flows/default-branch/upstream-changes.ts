@@ -43,7 +43,7 @@ const mergedPulls = new WeakMap<Forge, Map<number, Promise<PullRequest>>>();
 /** The cluster's own pull requests and those behind `changes`, each bound to the upstream edits that were applied. */
 export async function addUpstreamPulls(
   context: ActionContext,
-  { cluster: { name }, tip, pulls }: WaitingCluster,
+  { cluster: { name }, tip, target, pulls }: WaitingCluster,
   changes: Pick<UpstreamChange, "pulls">[],
   snapshot: LedgerSnapshot,
 ): Promise<PendingPull[]> {
@@ -62,6 +62,8 @@ export async function addUpstreamPulls(
       if (pull.state !== "merged") fetched.delete(number);
       // The outputs that it changed stay, and the cluster issue asks about them.
       if (pull.state !== "merged" || (await wasForcePushedAway(context, pull, tip))) continue;
+      // What was merged since the cluster was reserved approves nothing there. The holder's plan shows its outputs.
+      if (target.reservation && !(await isMergedInto(context, pull, target.base))) continue;
       threadRef = pullRef(pull, (await repo.fetchCommit(policyAt)) ? policyAt : tip);
     }
     // A read that the plan did not foresee leaves its approval standing. Coverage then decides.
@@ -75,6 +77,10 @@ export async function addUpstreamPulls(
   }
   const timeOf = ({ threadRef }: PendingPull) => threadRef.mergedAt ?? Number.MAX_SAFE_INTEGER;
   return [...byNumber.values()].sort((a, b) => timeOf(a) - timeOf(b));
+}
+
+async function isMergedInto({ repo }: ActionContext, { mergeCommit }: PullRequest, commit: string) {
+  return mergeCommit !== undefined && repo.isAncestor(mergeCommit, commit);
 }
 
 async function wasForcePushedAway({ repo, branch }: ActionContext, { mergeCommit }: PullRequest, tip: string) {
