@@ -229,13 +229,13 @@ export class Oracle {
     // A file that was added and removed again, and never ran, has no part in the change.
     const { files } = git.get(commit);
     // An object exists by its size alone, so no other setting causes its deletion.
-    const paths = (change.script?.parts ?? [change]).flatMap(({ key, action }) =>
-      (action === "delete" ? (["size"] as const) : SETTINGS).map((setting) => fileOf(key, setting)),
+    const paths = (change.script?.parts ?? [change]).flatMap(({ key, action, before, after }) =>
+      (action === "delete" ? (["size"] as const) : SETTINGS).flatMap((setting) => {
+        const path = fileOf(key, setting);
+        return path in files || (this.accepted.has(path) && before?.[setting] !== after?.[setting]) ? path : [];
+      }),
     );
-    const origin = this.findOrigin(
-      paths.filter((path) => path in files || this.accepted.has(path)),
-      commit,
-    );
+    const origin = this.findOrigin(paths, commit);
     this.checkRules(what, cluster, commit, { origin, hasLgtm: coverFrom(reviewed) !== undefined });
   }
 
