@@ -1,6 +1,6 @@
 import type { Digest } from "../lib/digest.ts";
 import type { ApprovedPlan } from "../model/approval.ts";
-import { changeKey, isScriptOutput, type Change } from "../model/change.ts";
+import { changeKey, type Change } from "../model/change.ts";
 import type { PlanRecord } from "../model/plan-record.ts";
 import { changesOf } from "../model/plan.ts";
 import {
@@ -12,6 +12,7 @@ import {
   type ThreadRecord,
 } from "../model/thread.ts";
 import { shownDuring, wasBeforeFirstPlan } from "../state/revisions.ts";
+import { keepShownValues } from "./coverage/shown-values.ts";
 
 /*
  * An approval carries over to a smaller plan, so an approved plan may hold changes that the comment has since dropped.
@@ -36,7 +37,18 @@ export function withoutWithdrawn(approved: ApprovedPlan, thread: ThreadRecord): 
 
 /** A merged pull request's approved plan, less what the comment showed neither at the merge nor at a later approval. */
 export function withoutUnshown(approved: ApprovedPlan, thread: ThreadRecord, mergedAt: number): ApprovedPlan {
-  const shown = findShownPlans(thread, approved.plan.cluster, mergedAt).flatMap(({ plan }) => plan.stages);
+  const { cluster } = approved.plan;
+  const later = thread.approvals
+    .filter((approval) => approval.cluster === cluster && approval.at >= mergedAt)
+    .flatMap((approval) => thread.plans[approval.plan] ?? []);
+  return findPlansAtMerge(thread, cluster, mergedAt).reduce(
+    (left, atMerge) => keepShown(left, atMerge ? [atMerge, ...later] : later),
+    approved,
+  );
+}
+
+function keepShown(approved: ApprovedPlan, records: PlanRecord[]): ApprovedPlan {
+  const shown = records.flatMap(({ plan }) => plan.stages);
   const identify = (change: Change<Digest>) => `${change.action} ${changeKey(change)}`;
   const stages = approved.plan.stages.flatMap((stage): ApprovedPlan["plan"]["stages"] => {
     const same = shown.filter(({ name }) => name === stage.name);
@@ -48,7 +60,7 @@ export function withoutUnshown(approved: ApprovedPlan, thread: ThreadRecord, mer
       changes.set(identify(change), [...(changes.get(identify(change)) ?? []), change]);
     const narrow = (change: Change<Digest>) => {
       const asShown = changes.get(identify(change));
-      if (asShown) return [withShownAttributes(change, asShown)];
+      if (asShown) return keepShownValues(change, asShown) ?? [];
       // A stage that is shown as deferred stands for its creations.
       return isDeferred && change.action === "create" ? [change] : [];
     };
@@ -57,22 +69,16 @@ export function withoutUnshown(approved: ApprovedPlan, thread: ThreadRecord, mer
   return { ...approved, plan: { ...approved.plan, stages } };
 }
 
-/** An update may have lost only some of its attributes. Two plans need not split a value at the same depth. */
-function withShownAttributes(change: Change<Digest>, shown: Change<Digest>[]): Change<Digest> {
-  if (change.action !== "update" || isScriptOutput(change)) return change;
-  const paths = shown
-    .flatMap((one) => [...one.attributes, ...(one.formerly?.attributes ?? [])])
-    .map(({ path }) => path);
-  const overlap = (a: string[], b: string[]) => a.every((key, index) => index >= b.length || key === b[index]);
-  return { ...change, attributes: change.attributes.filter(({ path }) => paths.some((one) => overlap(path, one))) };
-}
-
-function findShownPlans(thread: ThreadRecord, cluster: string, mergedAt: number): PlanRecord[] {
+/**
+ * Each plan that the comment may have shown at the merge. A run records that a plan is on show only after its edit, so
+ * one that was ready by then counts too. Where nobody knows any more what the comment showed, there is no plan.
+ */
+function findPlansAtMerge(thread: ThreadRecord, cluster: string, mergedAt: number): (PlanRecord | undefined)[] {
   // A plan that made way for another pull request's reservation had not shrunk.
-  const atMerge = shownDuring(thread, -Infinity, mergedAt).findLast((one) => !isReservedIn(one, cluster));
-  // Where nobody knows any more what the comment showed, only later approvals count.
-  const first = wasBeforeFirstPlan(thread, mergedAt) ? latestPlan(thread, cluster) : undefined;
-  const plan = atMerge ? planFor(thread, cluster, atMerge) : first;
-  const later = thread.approvals.filter((approval) => approval.cluster === cluster && approval.at >= mergedAt);
-  return [...(plan ? [plan] : []), ...later.flatMap((approval) => thread.plans[approval.plan] ?? [])];
+  const known = shownDuring(thread, -Infinity, mergedAt).findLast((one) => !isReservedIn(one, cluster));
+  if (!known) return [wasBeforeFirstPlan(thread, mergedAt) ? latestPlan(thread, cluster) : undefined];
+  const ready = thread.revisions
+    .slice(thread.revisions.indexOf(known) + 1)
+    .filter((one) => (one.recordedAt ?? Infinity) <= mergedAt && !isReservedIn(one, cluster));
+  return [known, ...ready].map((revision) => planFor(thread, cluster, revision));
 }

@@ -131,6 +131,7 @@ const thread = z.object({
       id: text,
       head: text,
       startedAt: time,
+      recordedAt: time.optional(),
       plans: texts,
       reserved: z.array(z.object({ names: texts, pull: count })).optional(),
     }),

@@ -12,6 +12,8 @@ export interface Revision {
   head: string;
   /** When planning began, so that a slow older plan never replaces a newer one. */
   startedAt: number;
+  /** When an open pull request's plans were ready. The comment may have shown them from then on. */
+  recordedAt?: number;
   /** IDs in `ThreadRecord.plans`, in the order in which their clusters are applied. */
   plans: Digest[];
   findings: Finding[];

@@ -14,3 +14,22 @@ test("a stage that was shown as deferred at the merge keeps only its approved cr
   };
   expect(withoutUnshown(approved, thread, 20).plan).toEqual(planOf({ kind: "planned", changes: [changes[0]] }));
 });
+
+test.each([
+  { shown: ["a", "b"], left: ["a", "b"] },
+  { shown: ["a"], left: ["a"] },
+  { shown: ["b", "c"], left: ["b"] },
+])("of a script's approved lines a and b, $shown on show leaves $left", ({ shown, left }) => {
+  const planWith = (lines) => {
+    const after = { kind: "list", items: lines.map((leaf) => ({ kind: "known", leaf })) };
+    const attributes = [{ path: ["output"], before: { kind: "absent" }, after }];
+    return planOf({ kind: "planned", changes: [{ address: "script", type: "script", action: "update", attributes }] });
+  };
+  const thread = {
+    shown: [{ revision: "r", at: 10 }],
+    revisions: [{ id: "r", plans: ["p"] }],
+    plans: { p: { plan: planWith(shown) } },
+    approvals: [],
+  };
+  expect(withoutUnshown({ source: "1", seq: 0, plan: planWith(["a", "b"]) }, thread, 20).plan).toEqual(planWith(left));
+});

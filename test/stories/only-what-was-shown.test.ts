@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { reconcile } from "../../src/flows/reconcile.ts";
 import { clusterFiles, policyOf, root, startStory } from "./harness/story.ts";
 
 const blockersIn = ({ results }) => results.flatMap(({ blockers }) => blockers.map(({ kind }) => kind));
@@ -73,6 +74,46 @@ describe("what the comment no longer shows", () => {
     expect(story.inputs()).toEqual({ a: "1", b: "9" });
     await story.say(number, "bob", "/approve");
     expect(story.inputs()).toEqual({ a: "2", b: "1" });
+  });
+
+  test.each([
+    { change: "an update", name: "a" },
+    { change: "a creation", name: "b" },
+  ])("so is $change whose value was another by the merge", async ({ name }) => {
+    const story = await running({ a: "1" });
+    const withValue = (value) => ({ "prod/main.tf": root({ a: "1", [name]: value }) });
+    const number = await story.approved(withValue("2"));
+    await story.run(story.github.pushToPull(number, withValue("3")));
+    story.github.pushToPull(number, withValue("2"));
+    expect(blockersIn(await story.run(story.github.merge(number)))).toContain("not-covered");
+    expect(story.inputs()).toEqual({ a: "1" });
+    await story.say(number, "bob", "/approve");
+    expect(story.inputs()[name]).toBe("2");
+  });
+
+  test("a plan that may have been on show at the merge counts, though no run recorded since when", async () => {
+    const story = await running({ a: "1" });
+    const { github } = story;
+    const number = await story.approved(clusterFiles({ a: "2" }));
+    story.cloud.failNext("plan");
+    let edit;
+    await story.runFlow(github.comment(number, "alice", "/plan"), (context, trigger) => {
+      const editComment = async (...args) => {
+        await context.forge.editComment(...(edit = args));
+        throw new Error("The runner is lost.");
+      };
+      return reconcile({ ...context, forge: { ...context.forge, editComment } }, trigger).catch(() => undefined);
+    });
+    expect(story.planComment(number)).toContain("Plan failed");
+    github.advance(10);
+    const merged = github.merge(number);
+    github.advance(10);
+    // A slow run writes the same again, and with that the time of the first edit is lost.
+    await story.runFlow(merged, ({ forge }) => forge.editComment(edit[0], `${edit[1]}\n`));
+    expect((await story.run(merged)).result).toBe("blocked");
+    expect(story.inputs()).toEqual({ a: "1" });
+    await story.say(number, "bob", "/approve");
+    expect(story.inputs()).toEqual({ a: "2" });
   });
 });
 

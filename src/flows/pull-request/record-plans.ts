@@ -33,7 +33,7 @@ export async function recordPullPlans(
   finished: WorkResult[],
   foresee?: (snapshot: LedgerSnapshot) => Promise<CommentDraft | undefined>,
 ): Promise<ClusterResult[]> {
-  const { repo, ledger } = context;
+  const { repo, ledger, host } = context;
   const { threadRef, request, entries } = next;
   const { number, policyAt } = threadRef;
   const byName = new Map(finished.map((one) => [one.result.name, one]));
@@ -65,7 +65,7 @@ export async function recordPullPlans(
     const parts = taken.length > 0 ? { ...revision, reserved: [...(revision.reserved ?? []), ...taken] } : revision;
     return recordPlans(
       thread,
-      parts,
+      { ...parts, recordedAt: host.clock.now() },
       records.filter((record) => holderOf(record) === undefined),
       { policyAt, request },
     );

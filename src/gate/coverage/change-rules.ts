@@ -3,7 +3,7 @@ import type { UncoveredChange } from "../../model/approval.ts";
 import { isScriptOutput, type Action, type Change } from "../../model/change.ts";
 import type { JournalEntry } from "../../model/ledger.ts";
 import { listsWhole, unapprovedPaths } from "./attributes.ts";
-import { linesWithin } from "./match.ts";
+import { linesWithin, type HashedValue } from "./match.ts";
 
 /* Whether one fresh change is covered by the approved changes at its address. */
 
@@ -77,10 +77,13 @@ function findScriptReason(fresh: HashedChange, unused: CandidateApproval[]): Unc
   const same = unused.filter(({ change }) => isScriptOutput(change) && change.action === fresh.action);
   if (same.length === 0) return { why: "other-action", approved: unused[0]?.change.action };
   if (same.some(({ isRetry }) => isRetry)) return undefined;
-  const linesOf = ({ attributes }: HashedChange) =>
-    attributes.flatMap(({ after }) => ("items" in after ? after.items : [after]));
   const approved = same.map(({ change }) => linesOf(change));
   return linesWithin(approved, linesOf(fresh)) ? undefined : { why: "other-value", paths: ["output"] };
+}
+
+/** Of a script's plan. */
+export function linesOf({ attributes }: HashedChange): HashedValue[] {
+  return attributes.flatMap(({ after }) => ("items" in after ? after.items : [after]));
 }
 
 /**

@@ -39,13 +39,27 @@ export function linesWithin(approvedPlans: HashedValue[][], fresh: HashedValue[]
   );
 }
 
+/** Those of `lines` that one of the plans has too, as often. */
+export function keepLinesOf(plans: HashedValue[][], lines: HashedValue[]): HashedValue[] {
+  const allowed = plans.map(countLines);
+  const seen = new Map<string | undefined, number>();
+  return lines.filter((line) => {
+    const key = keyOfLine(line);
+    const count = (seen.get(key) ?? 0) + 1;
+    seen.set(key, count);
+    return allowed.some((counts) => (counts.get(key) ?? 0) >= count);
+  });
+}
+
 function countLines(lines: HashedValue[]): Map<string | undefined, number> {
   const counts = new Map<string | undefined, number>();
-  for (const line of lines.filter(({ kind }) => kind !== "absent")) {
-    const key = digestOfLeaf(line) ?? (line.kind === "secret" ? "a secret" : undefined);
+  for (const key of lines.filter(({ kind }) => kind !== "absent").map(keyOfLine))
     counts.set(key, (counts.get(key) ?? 0) + 1);
-  }
   return counts;
+}
+
+function keyOfLine(line: HashedValue): string | undefined {
+  return digestOfLeaf(line) ?? (line.kind === "secret" ? "a secret" : undefined);
 }
 
 /** A secret's "unchanged" mark is relative to its own plan, and means nothing to one that starts from another value. */
