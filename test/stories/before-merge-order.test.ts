@@ -164,3 +164,19 @@ test("so is the rename of a cluster that has no record yet", async () => {
     expect.stringContaining("Only the merge applies live"),
   ]);
 });
+
+test.each(["merged", "closed"])("an ignore that is applied ahead, and %s, hides no push of that time", async (end) => {
+  const story = await startBeforeMerge([BEFORE_MERGE], { "prod/hooks/post.sh": "echo one\n" });
+  const { github } = story;
+  const ignoring = clusterFiles({ nodes: "2" }, { spec: { ignore: ["hooks/**"] } });
+  const number = await story.reserved(ignoring);
+  await story.run(github.push({ "prod/hooks/post.sh": "echo two\n" }));
+  if (end === "closed") await story.close(number);
+  await story.run(github.merge(end === "merged" ? number : await story.approved(ignoring)));
+  expect(story.openIssues()).toHaveLength(1);
+
+  await story.run(github.merge(await story.approved(nodes("3"))));
+  expect(story.inputs()).toEqual({ nodes: "2" });
+  await story.say(story.openIssues()[0].number, "bob", "/approve");
+  expect([story.inputs(), story.openIssues()]).toEqual([{ nodes: "3" }, []]);
+});

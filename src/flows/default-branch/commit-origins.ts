@@ -49,7 +49,7 @@ export function createOriginFinder(sources: OriginSources): OriginFinder {
   async function findSince(name: string, record: ClusterRecord | undefined, tip: string, snapshot: LedgerSnapshot) {
     const search = { repo, history, tip };
     const commits = record?.since
-      ? await findUnappliedCommits(search, record)
+      ? await findUnappliedCommits(search, record, snapshot)
       : await findInitialCommits(search, name, snapshot, push?.before);
     const since = record?.since ?? (commits[0] ? commits[0].parents[0] : tip);
     const origins: CommitOrigins = { since, mergedPulls: [], directCommits: [], rewritten: false };

@@ -25,13 +25,18 @@ interface CommitSearch {
 
 /** The commits that changed a cluster's inputs since its record. Those that were fully reverted need no approval. */
 export async function findUnappliedCommits(
-  { repo, history, tip }: CommitSearch,
+  search: CommitSearch,
   record: ClusterRecord,
+  snapshot: LedgerSnapshot,
 ): Promise<Commit[]> {
+  const { repo, history, tip } = search;
   const { name, since, converged, unfinished } = record;
   const subject = { name, basis: { observed: listObserved(record) } };
+  const isAsApplied = async (commit: string) =>
+    (await readInputDigest(repo, commit, subject)) === converged?.inputs &&
+    !(await hasEditsHiddenAhead({ ...search, tip: commit }, record, subject, snapshot));
   // The search below misses this when the last commit only removed a file that an earlier one had added.
-  if (converged && !unfinished && (await readInputDigest(repo, tip, subject)) === converged.inputs) return [];
+  if (converged && !unfinished && (await isAsApplied(tip))) return [];
   const all = await history.listCommits({ since, tip });
   // `--break-glass` may have applied a commit in between, with files that neither end has.
   const applied = all.find(({ id }) => id === converged?.commit)?.id;
@@ -41,11 +46,29 @@ export async function findUnappliedCommits(
     const found = new Set([...commits, ...(await filterChangingInputs(repo, all, subject))]);
     return all.filter((commit) => found.has(commit));
   }
-  for (let index = commits.length - 1; index >= 0 && converged; index--) {
-    if ((await readInputDigest(repo, commits[index]?.id, subject)) === converged.inputs)
-      return commits.slice(index + 1);
-  }
+  for (const [index, { id }] of converged ? [...commits.entries()].reverse() : [])
+    if (await isAsApplied(id)) return commits.slice(index + 1);
   return commits;
+}
+
+/** An `ignore` that was applied before its merge must not hide what others did to those files on the default branch. */
+async function hasEditsHiddenAhead(
+  { repo, history, tip }: CommitSearch,
+  { since, unmerged }: ClusterRecord,
+  { name, basis }: InputSubject,
+  snapshot: LedgerSnapshot,
+): Promise<boolean> {
+  if (!unmerged || since === undefined) return false;
+  const ignoredAt = async (commit: string) => (await readInputs(await repo.tree(commit), name, basis)).ignored;
+  const before = new Set(await ignoredAt(since));
+  const hidden = new Set((await ignoredAt(tip)).filter((path) => !before.has(path)));
+  if (hidden.size === 0) return false;
+  for (const { id, paths } of await history.listCommits({ since, tip })) {
+    if (!paths.some((path) => hidden.has(path))) continue;
+    const pull = await history.findPull(id, snapshot);
+    if (!pull || !unmerged.pulls.includes(pull.number)) return true;
+  }
+  return false;
 }
 
 /** For a cluster with no record: the triggering push, and all since the oldest pull request that Slipway planned. */

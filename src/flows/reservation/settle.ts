@@ -3,6 +3,7 @@ import { canonical } from "../../lib/digest.ts";
 import type { PullRequest } from "../../model/forge.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { ReservationEnd } from "../../model/reservation.ts";
+import { markDue } from "../../state/cluster.ts";
 import { acceptAsMerged, endReservation, recordsWhere } from "../../state/reservation.ts";
 import { isConverged } from "../../state/status.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
@@ -45,8 +46,29 @@ export async function settleReservations(
   const left = recordsWhere(current, ({ unmerged, reservation, lock }) => unmerged && !reservation && !lock);
   if (!hasEnded && left.length === 0) return { tip: seenTip, hasChanged: false };
   const tip = await fetchTip(context);
-  for (const record of left) await acceptIfMerged(context, record, tip, current);
+  for (const record of left) {
+    if (await hidesEdits(context, record, tip, current))
+      await updateClusters(ledger, `${record.name} has edits that its new ignore hides`, [record.name], (now) =>
+        now.unmerged && !now.lock && !now.reservation ? markDue(now) : undefined,
+      );
+    else await acceptIfMerged(context, record, tip, current);
+  }
   return { tip, hasChanged: true };
+}
+
+/** The tip's inputs are those that were applied, but only because of an `ignore` that was applied before its merge. */
+async function hidesEdits(
+  { repo, origins }: ActionContext,
+  seen: ClusterRecord,
+  tip: string,
+  snapshot: LedgerSnapshot,
+) {
+  const { name, since } = seen;
+  if (since === undefined || !(await repo.fetchCommit(since)) || !(await repo.isAncestor(since, tip))) return false;
+  const { digest } = await readInputs(await repo.tree(tip), name, basisOf(seen, snapshot));
+  if (!isConverged(seen, digest)) return false;
+  const { mergedPulls, directCommits } = await origins.find(name, tip, snapshot);
+  return mergedPulls.length + directCommits.length > 0;
 }
 
 /** What was applied before the merge is not applied again after it. */
