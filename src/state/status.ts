@@ -20,7 +20,12 @@ export function stateOf(record: ClusterRecord | undefined): ClusterState {
 
 /** The cluster matches these inputs and the outputs that it reads, as far as the ledger knows. */
 export function isConverged(record: ClusterRecord | undefined, inputs: Digest): boolean {
-  return record?.converged?.inputs === inputs && !record.unfinished && !record.inFlight && !record.upstream;
+  return hasAppliedInputs(record, inputs) && !record?.upstream;
+}
+
+/** The same, whatever has become of those outputs. */
+export function hasAppliedInputs(record: ClusterRecord | undefined, inputs: Digest): boolean {
+  return record?.converged?.inputs === inputs && !record.unfinished && !record.inFlight;
 }
 
 export function wasEverApplied({ converged, firstApplyAt, retired }: ClusterRecord): boolean {

@@ -9,7 +9,7 @@ import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { RulesInForce } from "../../model/policy.ts";
 import type { Target } from "../../model/reservation.ts";
 import { latestPlan, replacementsFor } from "../../model/thread.ts";
-import { isConverged } from "../../state/status.ts";
+import { hasAppliedInputs, isConverged } from "../../state/status.ts";
 import { findEndedChanges } from "../../state/upstream.ts";
 import type { ActionContext } from "../action-context.ts";
 import { fetchGovernance, isSureOfReview } from "../fetch-policy.ts";
@@ -194,7 +194,7 @@ function findUnmerged(record: ClusterRecord | undefined, inputs: Digest, own: Pe
   const { unmerged } = record;
   const pulls = unmerged.pulls.filter((pull) => own.every(({ threadRef }) => threadRef.number !== pull));
   // Outputs that changed before its merge are not its leftovers.
-  const isCaughtUp = isConverged(unmerged.mergeCommit ? { ...record, upstream: undefined } : record, inputs);
+  const isCaughtUp = unmerged.mergeCommit ? hasAppliedInputs(record, inputs) : isConverged(record, inputs);
   return pulls.length > 0 && !isCaughtUp ? { ...unmerged, pulls } : undefined;
 }
 
