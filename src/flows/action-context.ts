@@ -28,7 +28,7 @@ export interface ActionContext {
   /** This job has the credentials for applying, so it leaves planning unapproved code to another job. */
   appliesOnly?: boolean;
   /** This job can have another run started, on the default branch. */
-  handsOver?: boolean;
+  canChainRun?: boolean;
   parallel: number;
   /** How many finished threads are worth a pruning, in place of the default. */
   pruneBatch?: number;

@@ -1,11 +1,11 @@
-import { digestOf } from "../lib/digest.ts";
+import { digestOf, type Digest } from "../lib/digest.ts";
 import { memoize } from "../lib/memoize.ts";
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { FIRST_INPUT_RULES, listObserved, type InputBasis } from "../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../model/ledger.ts";
 import { GOVERNANCE } from "../model/plan-record.ts";
-import { pathsWhere, type Tree } from "../model/repo.ts";
+import { pathsWhere, type Repo, type Tree } from "../model/repo.ts";
 import type { ThreadRecord } from "../model/thread.ts";
 import { readClusters, readPreview } from "../spec/discover.ts";
 import { isGovernanceFile } from "../spec/governance.ts";
@@ -38,6 +38,10 @@ export async function readInputs(tree: Tree, name: string, basis?: InputBasis): 
   if (!spec) return { files: [], ignored: [], digest: digestOf(null) };
   const inputs = await findInputFiles(tree, spec, all, basis);
   return spec.preview && !preview ? { template: spec, ...inputs } : { cluster: preview ?? spec, ...inputs };
+}
+
+export async function readInputDigest(repo: Repo, commit: string, name: string, basis?: InputBasis): Promise<Digest> {
+  return (await readInputs(await repo.tree(commit), name, basis)).digest;
 }
 
 /**

@@ -3,12 +3,6 @@
 export const NO_SAVED_PLAN = "There is no plan to work from: the last one failed, or none was made.";
 export const OPENED_FOR_PLANNING = "A stage that was opened for planning cannot be applied.";
 
-/** "a, b and 3 more". */
-export function abbreviateList(names: string[], limit = 5): string {
-  const more = names.length - limit;
-  return names.slice(0, limit).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
 export function limitNotes(notes: string[], limit = 10): string[] {
   const more = notes.length - limit;
   return more > 0 ? [...notes.slice(0, limit), `There are ${more} more like these.`] : notes;

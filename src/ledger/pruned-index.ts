@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { parseStored } from "./schema.ts";
+import { parseStored } from "./encoding.ts";
 
 export const INDEX_PATH = "pruned.json";
 

@@ -2,7 +2,8 @@ import type { FreezeRecord } from "../model/freeze.ts";
 import type { ClusterRecord, DashboardRecord } from "../model/ledger.ts";
 import type { NotifiedRecord } from "../model/notice.ts";
 import type { ThreadRecord } from "../model/thread.ts";
-import { damaged, decode, type RecordFormat } from "./schema.ts";
+import { damaged, decode } from "./encoding.ts";
+import type { RecordFormat } from "./schema.ts";
 
 const COMMIT = /^[\da-f]{40}(?:[\da-f]{24})?$/;
 

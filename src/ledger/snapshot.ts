@@ -2,20 +2,11 @@ import { canonical } from "../lib/digest.ts";
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import { NO_FREEZES } from "../model/freeze.ts";
 import { threadsNamedBy, type Decide, type LedgerSnapshot, type LedgerWrite } from "../model/ledger.ts";
+import { encode, formatStored } from "./encoding.ts";
 import { addPruned, INDEX_PATH } from "./pruned-index.ts";
 import { PrunedThreads } from "./pruned-threads.ts";
 import { readRecord, type StoredRecord } from "./references.ts";
-import {
-  clusterNameAt,
-  CLUSTERS,
-  DASHBOARD,
-  encode,
-  formatStored,
-  FREEZES,
-  NOTIFIED,
-  threadNumberAt,
-  THREADS,
-} from "./schema.ts";
+import { clusterNameAt, CLUSTERS, DASHBOARD, FREEZES, NOTIFIED, threadNumberAt, THREADS } from "./schema.ts";
 import type { LedgerFiles, RecordFormat } from "./schema.ts";
 
 /** A snapshot, with what it was opened from. */

@@ -1,10 +1,9 @@
+import { abbreviateList } from "../lib/abbreviate-list.ts";
 import type { Outcome } from "../model/diagnostic.ts";
 import type { AttemptContext } from "../model/engine.ts";
 import type { ClusterNode } from "../model/probe.ts";
 import type { Finding } from "../model/problem.ts";
 import type { ClusterRun } from "./cluster-run.ts";
-
-const NAMED_NODES = 5;
 
 export async function listNodes(clusterRun: ClusterRun, attempt: AttemptContext): Promise<Outcome<ClusterNode[]>> {
   const reached = await clusterRun.loadKubeconfig(attempt);
@@ -13,8 +12,7 @@ export async function listNodes(clusterRun: ClusterRun, attempt: AttemptContext)
 
 export function describeUnready(nodes: ClusterNode[]): string {
   const unready = nodes.filter(({ ready }) => !ready);
-  const named = unready.slice(0, NAMED_NODES).map(({ name, reason }) => (reason ? `${name} (${reason})` : name));
-  return named.join(", ") + (unready.length > NAMED_NODES ? ` and ${unready.length - NAMED_NODES} more` : "");
+  return abbreviateList(unready.map(({ name, reason }) => (reason ? `${name} (${reason})` : name)));
 }
 
 /** The key of the warning that opens a cluster issue. */

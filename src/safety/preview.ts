@@ -1,11 +1,10 @@
+import { abbreviateList } from "../lib/abbreviate-list.ts";
 import { isScriptOutput, type Change } from "../model/change.ts";
 import type { Cluster, Stage } from "../model/cluster.ts";
 import { needsCluster, ownsState } from "../model/engine-traits.ts";
 import type { PlannedStage } from "../model/plan.ts";
 import { createdIn, type CreatedObjects } from "../model/preview.ts";
 import type { Finding } from "../model/problem.ts";
-
-const MAX_NAMED = 5;
 
 /**
  * A preview is torn down with no approval, so all that it manages must be its own work. Its teardown is not checked
@@ -67,6 +66,5 @@ export function checkPreviewStagesKept({ name, file, stages }: Cluster, created:
 }
 
 function listAddresses(changes: Change<unknown>[]): string {
-  const named = changes.slice(0, MAX_NAMED).map(({ address }) => `\`${address}\``);
-  return named.join(", ") + (changes.length > MAX_NAMED ? ` and ${changes.length - MAX_NAMED} more` : "");
+  return abbreviateList(changes.map(({ address }) => `\`${address}\``));
 }

@@ -46,30 +46,31 @@ export interface ApplyEnding {
   /** What authorized it, for the cluster's history. */
   approvedPlans?: ApprovedPlan[];
   /**
-   * Set when it is the cluster's own target: the tip, or the pull request that has reserved it. Only then is the cluster parked, or caught up. `snapshot` is the
-   * ledger as the apply last saw it, so that a command which came later still resumes the cluster. `keptIssue` is
-   * the cluster issue, if it stays open for a replacement that this apply did not carry out. It ran under `emergencies`.
+   * Set when it is the cluster's own target: the tip, or the pull request that has reserved it. Only then is the cluster
+   * parked, or caught up. `snapshot` is the ledger as the apply last saw it, so that a command which came later still
+   * resumes the cluster. `keptIssue` is the cluster issue, if it stays open for a replacement that this apply did not
+   * carry out. It ran under `emergencies`.
    */
-  tipApply?: { run: RunId; snapshot: LedgerSnapshot; keptIssue?: number; emergencies?: Emergency[] } & Partial<
+  targetApply?: { run: RunId; snapshot: LedgerSnapshot; keptIssue?: number; emergencies?: Emergency[] } & Partial<
     Omit<Target, "commit">
   > &
     Pick<UnreportedOutcome, "url" | "superseded">;
 }
 
 export function finishApply(record: ClusterRecord, ending: ApplyEnding): ClusterRecord {
-  const { result, facts, target, threads = [], tipApply } = ending;
+  const { result, facts, target, threads = [], targetApply } = ending;
   const known = ending.learnt ? learnInputs(record, ending.learnt.observed, ending.learnt.digests) : record;
   const renewed = facts && target ? renewPreview(known, { renewedAt: target.at }) : known;
   const updated = endOverrides(reportTo(facts ? recordFacts(renewed, facts, result) : known, threads), result);
   if (!target) return updated;
   const { cluster, ...convergence } = target;
   if (hasSucceeded(result)) {
-    const base = tipApply?.base ?? target.commit;
+    const base = targetApply?.base ?? target.commit;
     const applied = result.part
-      ? markPartlyApplied(updated, toPartlyApplied(record.name, ending, target.at), tipApply && base)
+      ? markPartlyApplied(updated, toPartlyApplied(record.name, ending, target.at), targetApply && base)
       : converge({ ...settleUpstream(updated, ending.upstream), outputs: facts?.outputs }, cluster, convergence);
-    if (!tipApply) return applied;
-    const { run: by, url, superseded, keptIssue, snapshot, reservation } = tipApply;
+    if (!targetApply) return applied;
+    const { run: by, url, superseded, keptIssue, snapshot, reservation } = targetApply;
     const done = reservation ? markTargetApplied(applied, reservation, !result.part) : applied;
     const toTell = [...new Set([...threads, ...record.threads])].filter((number) => number !== keptIssue);
     const outcome = { by, url, result, threads: toTell, superseded };
@@ -81,17 +82,17 @@ export function finishApply(record: ClusterRecord, ending: ApplyEnding): Cluster
       outcome,
     );
   }
-  if (!tipApply) return updated;
+  if (!targetApply) return updated;
   // A failure that belongs to no stage, such as an outage of GitHub, is tried again by the next run.
   const stageFailed = result.stages.some(({ diagnostics, unconverged }) => diagnostics.length + unconverged.length > 0);
-  const hasNewTarget = record.preview && reservationKey(record.reservation) !== reservationKey(tipApply.reservation);
+  const hasNewTarget = record.preview && reservationKey(record.reservation) !== reservationKey(targetApply.reservation);
   if (hasNewTarget || (result.result !== "blocked" && !stageFailed)) return markDue(endWait(updated, target.at));
-  const resumeCounts = readResumeCounts(record.name, updated.threads, tipApply.snapshot);
-  return park(updated, { result, inputs: target.inputs, resumeCounts, run: tipApply.run, at: target.at });
+  const resumeCounts = readResumeCounts(record.name, updated.threads, targetApply.snapshot);
+  return park(updated, { result, inputs: target.inputs, resumeCounts, run: targetApply.run, at: target.at });
 }
 
-function toPartlyApplied(name: string, { threads = [], tipApply }: ApplyEnding, at: number): PartlyApplied {
-  const served = threads.flatMap((number) => tipApply?.snapshot.thread(number) ?? []);
+function toPartlyApplied(name: string, { threads = [], targetApply }: ApplyEnding, at: number): PartlyApplied {
+  const served = threads.flatMap((number) => targetApply?.snapshot.thread(number) ?? []);
   return {
     at,
     pulls: served.flatMap(({ kind, number }) => (kind === "pull" ? number : [])),

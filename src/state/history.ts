@@ -13,7 +13,7 @@ export function addToHistory(record: ClusterRecord, ended: ApplyEnding, after: n
   const { result, target } = ended;
   const holder = record.lock?.holder;
   if (!target || !holder || (!hasSucceeded(result) && record.seq === after)) return record;
-  const emergencyBy = [...new Set(ended.tipApply?.emergencies?.map(({ by }) => by))];
+  const emergencyBy = [...new Set(ended.targetApply?.emergencies?.map(({ by }) => by))];
   const entry: HistoryEntry = {
     at: target.at,
     result: resultToKeep(result),

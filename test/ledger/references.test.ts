@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { readRecord } from "../../src/ledger/references.ts";
-import { CLUSTERS, encode, THREADS } from "../../src/ledger/schema.ts";
+import { encode } from "../../src/ledger/encoding.ts";
+import { CLUSTERS, THREADS } from "../../src/ledger/schema.ts";
 import { newClusterRecord } from "../../src/state/cluster.ts";
 import { newThreadRecord } from "../../src/state/thread.ts";
 

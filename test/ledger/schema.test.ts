@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { CLUSTERS, decode, encode, THREADS } from "../../src/ledger/schema.ts";
+import { decode, encode } from "../../src/ledger/encoding.ts";
+import { CLUSTERS, THREADS } from "../../src/ledger/schema.ts";
 
 // These files stand for ledgers in use. They are never edited, and must always open.
 const fixture = (path) => readFileSync(new URL(`fixtures/v1/${path}`, import.meta.url), "utf8");

@@ -1,6 +1,6 @@
 import type { KubeClient } from "../../kube/client.ts";
 import { DiagnosticsError } from "../../kube/errors.ts";
-import { abbreviateList } from "../../kube/messages.ts";
+import { abbreviateList } from "../../lib/abbreviate-list.ts";
 import { qualifiedKind } from "../../kube/object.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { belongsToRelease, createObjectLocator, releaseOf, type LocatedObject } from "./locate.ts";

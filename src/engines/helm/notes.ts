@@ -1,5 +1,6 @@
 import { comparableFields } from "../../kube/changes.ts";
-import { abbreviateList, limitNotes } from "../../kube/messages.ts";
+import { limitNotes } from "../../kube/messages.ts";
+import { abbreviateList } from "../../lib/abbreviate-list.ts";
 import { describeField } from "../../kube/ownership/live-field.ts";
 import { droppedFieldNotes, listWithHolders } from "../../kube/ownership/messages.ts";
 import { withoutFilledPlaceholders } from "../../kube/ownership/placeholders.ts";

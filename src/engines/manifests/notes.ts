@@ -1,4 +1,5 @@
-import { abbreviateList, limitNotes } from "../../kube/messages.ts";
+import { limitNotes } from "../../kube/messages.ts";
+import { abbreviateList } from "../../lib/abbreviate-list.ts";
 import { describeField } from "../../kube/ownership/live-field.ts";
 import { keepsItsFields } from "../../kube/ownership/managers.ts";
 import { droppedFieldNotes, listWithHolders } from "../../kube/ownership/messages.ts";

@@ -42,15 +42,15 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
       await clusterLock.release(`Unlock ${name}`);
       return ending;
     }
-    const { result, threads = [], tipApply } = ending;
+    const { result, threads = [], targetApply } = ending;
     await clusterLock.release(`Unlock ${name}: ${result.postponed?.why ?? result.result}`, (record, snapshot) => {
-      const served = tipApply ? threads.flatMap((number) => snapshot.thread(number) ?? []) : [];
+      const served = targetApply ? threads.flatMap((number) => snapshot.thread(number) ?? []) : [];
       const finished = addToHistory(finishApply(record, ending), ending, seq);
       // An apply that stays due, as after a cancellation, is resumed under the same emergency.
       const isOver = hasSucceeded(result) || finished.parked !== undefined;
       const done = served
         .map((thread) => completeRequests(thread, result))
-        .map((thread) => (isOver ? spendEmergencies(thread, result, tipApply?.emergencies) : thread));
+        .map((thread) => (isOver ? spendEmergencies(thread, result, targetApply?.emergencies) : thread));
       const replanned = findHolderToPlan(done, ending);
       return {
         record: replanned ? askToUpdatePulls(finished) : finished,
@@ -69,8 +69,8 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
 }
 
 /** What the apply of an open pull request has stopped for is shown in a new plan there. */
-function findHolderToPlan(threads: ThreadRecord[], { result, target, tipApply }: ApplyEnding) {
-  const thread = threads.find(({ number }) => number === tipApply?.reservation?.pull);
+function findHolderToPlan(threads: ThreadRecord[], { result, target, targetApply }: ApplyEnding) {
+  const thread = threads.find(({ number }) => number === targetApply?.reservation?.pull);
   if (!thread || !target || result.preview?.teardown || !needsNewPlan(result.blockers)) return undefined;
   return requestPlan(thread, { at: target.at, clusters: [result.name], upgrade: false }, {});
 }

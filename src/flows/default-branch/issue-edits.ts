@@ -1,5 +1,5 @@
 import { compareInputs } from "../../inputs/compare-inputs.ts";
-import { contentOf, readInputs } from "../../inputs/read-inputs.ts";
+import { contentOf, readInputDigest, readInputs } from "../../inputs/read-inputs.ts";
 import { digestOf } from "../../lib/digest.ts";
 import type { Blocker } from "../../model/approval.ts";
 import type { InputBasis } from "../../model/inputs.ts";
@@ -51,7 +51,7 @@ async function findEarlierToken(repo: Repo, { name, basis, commits, previous }: 
   if (!previous || (previous.inputs === inputs && previous.edits.token === previous.edits.digest)) return undefined;
   const { token, digest, head } = previous.edits;
   if (digest !== digestOf([commits, previous.inputs]) || !(await repo.fetchCommit(head))) return undefined;
-  return (await readInputs(await repo.tree(head), name, basis)).digest === inputs ? token : undefined;
+  return (await readInputDigest(repo, head, name, basis)) === inputs ? token : undefined;
 }
 
 /** Hidden files are part of the token, unless the last plan's token lacks them and they are as they were then. */

@@ -9,7 +9,7 @@ import { isSelected, type ActionContext } from "../action-context.ts";
 import { closeStaleIssues } from "../approval-request/cluster-issue.ts";
 import { warnOfUnmatchedPatterns } from "../clusters-input.ts";
 import { fetchGovernance } from "../fetch-policy.ts";
-import { attendToMergesBehind } from "../reservation/merges-behind.ts";
+import { postponeMergesWhileReserved } from "../reservation/merges-behind.ts";
 import { withReservedClusters } from "../reservation/reserved-clusters.ts";
 import { settleReservations } from "../reservation/settle.ts";
 import { readTarget } from "../reservation/target.ts";
@@ -41,7 +41,7 @@ export async function routeDue(context: ActionContext, tip: string, options: Rou
     isSelected(context, name) && !options.skip?.has(name) && (options.only?.includes(name) ?? true);
   const behind =
     options.allThreads || options.thread !== undefined
-      ? await attendToMergesBehind(
+      ? await postponeMergesWhileReserved(
           context,
           specs.clusters.filter(({ name }) => isWanted(name)),
           tip,

@@ -50,7 +50,7 @@ import { findBlockingThreads } from "./waiting-threads.ts";
 
 type ObservedApply = ApplyOutcome & { seen?: SeenReads };
 
-interface TipApplyEnding extends ApplyEnding {
+interface TargetApplyEnding extends ApplyEnding {
   pending: PendingChanges;
   /** As it stood before the last stage, phase or retry. */
   authorization: ThreadAuthorization;
@@ -83,7 +83,7 @@ async function applyTargetIfDue(
   context: ActionContext,
   clusterLock: ClusterLock,
   environment: string | undefined,
-): Promise<TipApplyEnding | undefined> {
+): Promise<TargetApplyEnding | undefined> {
   const { repo, ledger, host, run } = context;
   const { name } = clusterLock.record;
   if (hasNothingLeft(clusterLock.record)) return undefined;
@@ -144,7 +144,7 @@ async function applyTargetIfDue(
   const applyId = hasSucceeded(result) ? digestOf([name, run, context.job, host.clock.now()]) : undefined;
   const replacing = hasConverged(result) ? findReplacementIssue(pending, authorization, snapshot) : undefined;
   const keptIssue = replacing?.isApproved ? undefined : replacing?.number;
-  const ending: TipApplyEnding = {
+  const ending: TargetApplyEnding = {
     result: {
       ...result,
       commit: visibleCommit(target),
@@ -160,7 +160,16 @@ async function applyTargetIfDue(
     upstream: pending.upstream,
     approvedPlans: authorization.approvedPlans,
     threads: threads.filter((number) => number !== keptIssue),
-    tipApply: { run, snapshot, url: context.url, superseded, keptIssue, emergencies, base: target.base, reservation },
+    targetApply: {
+      run,
+      snapshot,
+      url: context.url,
+      superseded,
+      keptIssue,
+      emergencies,
+      base: target.base,
+      reservation,
+    },
     pending,
     authorization,
     before: clusterLock.record,
@@ -239,12 +248,12 @@ export function commitStore(context: ActionContext, commit: string): AssetStore 
 /** After the unlock. An apply that was blocked on its plan is planned again, for people to approve. */
 async function toWorkResult(
   context: ActionContext,
-  ending: TipApplyEnding,
+  ending: TargetApplyEnding,
   record: ClusterRecord,
 ): Promise<WorkResult> {
   const { result, pending, authorization, before, threads = [] } = ending;
   const { blockers } = result;
-  const isTold = (number: number) => number !== ending.tipApply?.keptIssue;
+  const isTold = (number: number) => number !== ending.targetApply?.keptIssue;
   const threadRefs = threadRefsOf(pending).filter(({ number }) => isTold(number));
   const isFirst = hasConverged(result) && !before.converged && !pending.target.reservation;
   // The apply is done, and its outcome must not be lost over whom else to tell.
@@ -253,7 +262,7 @@ async function toWorkResult(
     result,
     threadRefs,
     closeIssue: hasConverged(result) && record.issue === undefined ? before.issue : undefined,
-    superseded: hasConverged(result) ? ending.tipApply?.superseded : undefined,
+    superseded: hasConverged(result) ? ending.targetApply?.superseded : undefined,
     waitingOn: await findBlockingThreads(context, threadRefs, blockers),
     alsoNotify: [...new Set([...before.threads, ...earlier])].filter(
       (number) => isTold(number) && !threads.includes(number),

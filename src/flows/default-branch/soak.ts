@@ -1,5 +1,5 @@
 import type { WaitFacts } from "../../gate/waits.ts";
-import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import { basisOf, readInputDigest } from "../../inputs/read-inputs.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import { planFor } from "../../model/thread.ts";
 import { isConverged } from "../../state/status.ts";
@@ -26,8 +26,7 @@ export async function findSoakClusters(
   const changedOutputs = snapshot.cluster(cluster.name)?.upstream?.map((change) => change.cluster) ?? [];
   const found: WaitFacts["soaksIn"] = [];
   for (const name of cluster.writtenAfter ?? cluster.after) {
-    const digestAt = async (commit: string) =>
-      (await readInputs(await repo.tree(commit), name, basisOf({ name }, snapshot))).digest;
+    const digestAt = (commit: string) => readInputDigest(repo, commit, name, basisOf({ name }, snapshot));
     // A plan also shows what reaches a cluster through the outputs that it reads.
     let isAffected = rewritten || threads.some((thread) => planFor(thread, name)) || changedOutputs.includes(name);
     for (const { before, after } of steps)

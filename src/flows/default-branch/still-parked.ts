@@ -1,5 +1,5 @@
 import type { Trigger } from "../../event/trigger.ts";
-import { readInputs, storedBasis } from "../../inputs/read-inputs.ts";
+import { readInputDigest, storedBasis } from "../../inputs/read-inputs.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { ClusterRecord } from "../../model/ledger.ts";
 import type { Finding } from "../../model/problem.ts";
@@ -67,7 +67,7 @@ export function concerns({ repo }: ActionContext, trigger: Trigger): IsOwn {
     if (trigger.kind !== "push") return false;
     const inputsAt = async (commit?: string) =>
       commit && (await repo.fetchCommit(commit))
-        ? (await readInputs(await repo.tree(commit), name, storedBasis(record))).digest
+        ? await readInputDigest(repo, commit, name, storedBasis(record))
         : undefined;
     const [before, after] = [await inputsAt(trigger.push.before), await inputsAt(trigger.push.after)];
     return after === undefined || before !== after;

@@ -1,4 +1,4 @@
-import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import { basisOf, readInputDigest, readInputs } from "../../inputs/read-inputs.ts";
 import { listObserved, type InputBasis } from "../../model/inputs.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { Commit, Repo } from "../../model/repo.ts";
@@ -33,7 +33,7 @@ export async function findUnappliedCommits(
   const { name, since, converged, unfinished } = record;
   const subject = { name, basis: { observed: listObserved(record) } };
   const isAsApplied = async (commit: string) =>
-    (await readInputDigest(repo, commit, subject)) === converged?.inputs &&
+    (await digestOfSubject(repo, commit, subject)) === converged?.inputs &&
     !(await hasEditsHiddenAhead({ ...search, tip: commit }, record, subject, snapshot));
   // The search below misses this when the last commit only removed a file that an earlier one had added.
   if (converged && !unfinished && (await isAsApplied(tip))) return [];
@@ -106,7 +106,7 @@ export async function findMatchingCommit(
   const { name, since } = record;
   if (!record.converged || record.unfinished) return undefined;
   const subject = { name, basis: { observed: listObserved(record) } };
-  const matches = async (commit?: string) => isConverged(record, (await readInputDigest(repo, commit, subject)) ?? "");
+  const matches = async (commit?: string) => isConverged(record, (await digestOfSubject(repo, commit, subject)) ?? "");
   if (await matches(tip)) return tip;
   const recent = await history.listCommits({ tip, limit: MAX_LOOK_BACK });
   const applied = since !== undefined && (await repo.fetchCommit(since)) ? since : undefined;
@@ -144,12 +144,12 @@ async function filterRelevant(repo: Repo, commits: Commit[], subject: InputSubje
 async function filterChangingInputs(repo: Repo, commits: Commit[], subject: InputSubject): Promise<Commit[]> {
   const found: Commit[] = [];
   for (const commit of commits) {
-    const digest = await readInputDigest(repo, commit.id, subject);
-    if (digest !== (await readInputDigest(repo, commit.parents[0], subject))) found.push(commit);
+    const digest = await digestOfSubject(repo, commit.id, subject);
+    if (digest !== (await digestOfSubject(repo, commit.parents[0], subject))) found.push(commit);
   }
   return found;
 }
 
-async function readInputDigest(repo: Repo, commit: string | undefined, { name, basis }: InputSubject) {
-  return commit === undefined ? undefined : (await readInputs(await repo.tree(commit), name, basis)).digest;
+async function digestOfSubject(repo: Repo, commit: string | undefined, { name, basis }: InputSubject) {
+  return commit === undefined ? undefined : readInputDigest(repo, commit, name, basis);
 }

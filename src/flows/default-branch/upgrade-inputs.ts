@@ -1,4 +1,4 @@
-import { basisOf, readInputs, storedBasis } from "../../inputs/read-inputs.ts";
+import { basisOf, readInputDigest, storedBasis } from "../../inputs/read-inputs.ts";
 import { redigest } from "../../inputs/redigest.ts";
 import { canonical } from "../../lib/digest.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
@@ -47,7 +47,7 @@ async function carryOver(
   const { repo } = context;
   const { name, converged, parked, since } = record;
   const to = basisOf(record, snapshot);
-  if (!parked && converged?.inputs === (await readInputs(await repo.tree(tip), name, to)).digest) return {};
+  if (!parked && converged?.inputs === (await readInputDigest(repo, tip, name, to))) return {};
   const last = await findLastBeforeUpgrade(context, record, tip, snapshot);
   const how = { commits: [last, converged?.commit, tip], from: storedBasis(record), to };
   const matched = await redigest(repo, name, converged?.inputs, how);
@@ -59,7 +59,7 @@ async function carryOver(
     !record.unfinished &&
     (await repo.fetchCommit(since)) &&
     (await repo.isAncestor(since, last)) &&
-    (await readInputs(await repo.tree(since), name, to)).digest !== matched.inputs;
+    (await readInputDigest(repo, since, name, to)) !== matched.inputs;
   return { converged: matched?.inputs, parked: stopped?.inputs, since: skipsEdits ? last : undefined };
 }
 
@@ -74,7 +74,7 @@ async function findLastBeforeUpgrade(
   snapshot: LedgerSnapshot,
 ): Promise<string> {
   const last = push?.before && (await repo.fetchCommit(push.before)) ? push.before : tip;
-  const oldDigestAt = async (commit: string) => (await readInputs(await repo.tree(commit), name, { rules })).digest;
+  const oldDigestAt = (commit: string) => readInputDigest(repo, commit, name, { rules });
   for (const { pull, base, result } of (await origins.find(name, tip, snapshot)).mergedPulls) {
     const thread = snapshot.thread(pull.number);
     const isNew = thread && latestPlan(thread, name) && (await oldDigestAt(base)) === (await oldDigestAt(result));

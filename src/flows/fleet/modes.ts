@@ -42,7 +42,7 @@ export async function routeFleet(
 ): Promise<FleetReport> {
   const first = previous
     ? await routeRemaining(context, previous)
-    : await route({ ...context, handsOver: true }, trigger);
+    : await route({ ...context, canChainRun: true }, trigger);
   await announcePlans(context, first);
   return withDashboard(context, first, () => dispatchWork(context, trigger, first, dir, previous));
 }

@@ -1,3 +1,4 @@
+import { abbreviateList } from "../../lib/abbreviate-list.ts";
 import type { Tree } from "../../model/repo.ts";
 import { readGovernance } from "../../spec/governance.ts";
 
@@ -27,7 +28,7 @@ export function withAppInputs(workflow: string): string {
 }
 
 export function teamsNote(teams: string[]): string {
-  const named = teams.slice(0, 3).join(", ") + (teams.length > 3 ? ` and ${teams.length - 3} more` : "");
+  const named = abbreviateList(teams, 3);
   return (
     `CODEOWNERS or the policy names teams (${named}), whose members cannot approve with the job's own token. ` +
     "Install a GitHub App that may read the organisation's members, and keep its ID in the variable SLIPWAY_APP_ID and its key " +

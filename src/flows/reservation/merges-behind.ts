@@ -1,5 +1,5 @@
 import { resultOfError } from "../../apply/converge-cluster.ts";
-import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import { basisOf, readInputDigest } from "../../inputs/read-inputs.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { JUST_READ_MS, type LedgerSnapshot } from "../../model/ledger.ts";
 import { reservationKey } from "../../model/reservation.ts";
@@ -21,7 +21,7 @@ import { updateClusters } from "../update-clusters.ts";
  * What was merged since a cluster was reserved waits. Each such pull request is told once, and an emergency on one of
  * them ends the reservation. Gives a result for each cluster with such a wait, and nothing if none is reserved.
  */
-export async function attendToMergesBehind(
+export async function postponeMergesWhileReserved(
   context: ActionContext,
   clusters: Cluster[],
   tip: string,
@@ -31,12 +31,14 @@ export async function attendToMergesBehind(
   const results: (ClusterResult | undefined)[] = [];
   for (const cluster of reserved)
     results.push(
-      await attendTo(context, cluster, tip, snapshot).catch((error: unknown) => resultOfError(cluster.name, error)),
+      await postponeMerges(context, cluster, tip, snapshot).catch((error: unknown) =>
+        resultOfError(cluster.name, error),
+      ),
     );
   return reserved.length > 0 ? results.filter((one) => one !== undefined) : undefined;
 }
 
-async function attendTo(
+async function postponeMerges(
   context: ActionContext,
   cluster: Cluster,
   tip: string,
@@ -46,8 +48,7 @@ async function attendTo(
   const { name } = cluster;
   const reservation = snapshot.cluster(name)?.reservation;
   if (!reservation || reservation.ending || !(await repo.fetchCommit(reservation.base))) return undefined;
-  const digestAt = async (commit: string) =>
-    (await readInputs(await repo.tree(commit), name, basisOf(cluster, snapshot))).digest;
+  const digestAt = (commit: string) => readInputDigest(repo, commit, name, basisOf(cluster, snapshot));
   if ((await digestAt(reservation.base)) === (await digestAt(tip))) return undefined;
 
   const pending = await findTipChanges(context, cluster, tip, snapshot);

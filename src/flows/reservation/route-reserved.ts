@@ -39,8 +39,8 @@ export async function routeClosed(
   const { tip } = await settleReservations(context, await fetchTip(context), snapshot);
   const previews = held.flatMap(({ name, preview }) => (preview && trigger.kind === "closed" ? name : []));
   // The push of the merge does the rest.
-  if (pull.state === "merged" && (previews.length === 0 || context.handsOver)) return undefined;
-  if (context.handsOver) return newRouting({ needsDefaultBranch: true });
+  if (pull.state === "merged" && (previews.length === 0 || context.canChainRun)) return undefined;
+  if (context.canChainRun) return newRouting({ needsDefaultBranch: true });
   const routing = await routeDue(context, tip, {
     only: pull.state === "merged" ? previews : held.map(({ name }) => name),
   });

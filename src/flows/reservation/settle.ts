@@ -1,4 +1,4 @@
-import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import { basisOf, readInputDigest } from "../../inputs/read-inputs.ts";
 import { canonical } from "../../lib/digest.ts";
 import type { PullRequest } from "../../model/forge.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
@@ -65,7 +65,7 @@ async function hidesEdits(
 ) {
   const { name, since } = seen;
   if (since === undefined || !(await repo.fetchCommit(since)) || !(await repo.isAncestor(since, tip))) return false;
-  const { digest } = await readInputs(await repo.tree(tip), name, basisOf(seen, snapshot));
+  const digest = await readInputDigest(repo, tip, name, basisOf(seen, snapshot));
   if (!isConverged(seen, digest)) return false;
   const { mergedPulls, directCommits } = await origins.find(name, tip, snapshot);
   return mergedPulls.length + directCommits.length > 0;
@@ -85,7 +85,7 @@ async function acceptIfMerged(
     (await repo.fetchCommit(earlier)) && repo.isAncestor(earlier, commit);
   for (const commit of [tip, unmerged?.mergeCommit]) {
     if (commit === undefined || !(await contains(tip, commit))) continue;
-    const { digest } = await readInputs(await repo.tree(commit), name, basisOf(seen, snapshot));
+    const digest = await readInputDigest(repo, commit, name, basisOf(seen, snapshot));
     if (!isConverged(seen, digest) || (!(await contains(commit, since)) && (await contains(tip, since)))) continue;
     const progressOf = (record: ClusterRecord) => canonical([record.since, record.converged, record.unmerged]);
     return updateClusters(ledger, `${name} has what was merged`, [name], (record) =>

@@ -1,4 +1,4 @@
-import { basisOf, readInputs } from "../../inputs/read-inputs.ts";
+import { basisOf, readInputDigest, readInputs } from "../../inputs/read-inputs.ts";
 import type { Digest } from "../../lib/digest.ts";
 import { previewBranch } from "../../model/branches.ts";
 import type { Cluster } from "../../model/cluster.ts";
@@ -59,8 +59,7 @@ export async function hasCaughtUp(
   snapshot: LedgerSnapshot,
 ): Promise<boolean> {
   const record = snapshot.cluster(name);
-  const digestAt = async (commit: string) =>
-    (await readInputs(await repo.tree(commit), name, basisOf({ name }, snapshot))).digest;
+  const digestAt = (commit: string) => readInputDigest(repo, commit, name, basisOf({ name }, snapshot));
   const [theirs, ours] = [record?.reservation, target?.reservation];
   if (wasTakenFrom(ours, name, snapshot)) return false;
   if (record && theirs && theirs.pull === ours?.pull) return isTargetApplied(record);

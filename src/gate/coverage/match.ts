@@ -33,9 +33,9 @@ export function matches(approved: HashedValue, fresh: HashedValue): boolean {
  * counts are not added up. Secret lines that have no HMAC can only be counted.
  */
 export function linesWithin(approvedPlans: HashedValue[][], fresh: HashedValue[]): boolean {
-  const approved = approvedPlans.map(countLines);
-  return [...countLines(fresh)].every(
-    ([line, count]) => line !== undefined && approved.some((counts) => (counts.get(line) ?? 0) >= count),
+  const lines = fresh.filter(({ kind }) => kind !== "absent");
+  return (
+    lines.every((line) => keyOfLine(line) !== undefined) && keepLinesOf(approvedPlans, lines).length === lines.length
   );
 }
 

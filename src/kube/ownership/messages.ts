@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Diagnostic } from "../../model/diagnostic.ts";
-import { abbreviateList } from "../messages.ts";
+import { abbreviateList } from "../../lib/abbreviate-list.ts";
 import { describeField } from "./live-field.ts";
 import { isReplicaCount, type DroppedField, type FieldChanges } from "./removals.ts";
 
