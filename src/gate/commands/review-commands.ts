@@ -1,4 +1,5 @@
 import type { Review } from "../../model/forge.ts";
+import type { PlanRecord } from "../../model/plan-record.ts";
 import { editsDigest, isPreviewPlan, plansOf, type Revision, type ThreadRecord } from "../../model/thread.ts";
 import { shownDuring } from "../../state/revisions.ts";
 import { addLgtm, cancelLgtm, liftHolds, removeApprovals, trustCommit } from "../../state/thread.ts";
@@ -42,13 +43,19 @@ export function runUnhold({ by }: CommandOrigin, context: CommandContext): Comma
   }
   // An approver who also holds means their own hold, and lifts the others with a second `/unhold`.
   if (holders.includes(by)) return { thread: liftHolds(thread, [by]) };
-  const requirements = plansOf(thread).flatMap((record) =>
+  const requirements = findHeldPlans(thread).flatMap((record) =>
     approvalRequirements(record, authors, approverContext.governance),
   );
   const isApprover =
     requirements.length > 0 ? mayApprove(by, requirements, authors, approverContext) : !authors.includes(by);
   if (!isApprover) return refuseCommand({ kind: "not-your-hold", holders });
   return { thread: liftHolds(thread, holders) };
+}
+
+/** The plans whose approvers may lift a hold. A conflict leaves a revision with none, and any writer can add a preview's. */
+function findHeldPlans(thread: ThreadRecord): PlanRecord[] {
+  const own = thread.revisions.map((one) => plansOf(thread, one).filter((record) => !isPreviewPlan(thread, record)));
+  return own.findLast((records) => records.length > 0) ?? plansOf(thread);
 }
 
 /** With no commit it means the one that the comment has shown for a while, and only if that is still the head. */
