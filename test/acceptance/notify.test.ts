@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { load } from "js-yaml";
 import { expect, onTestFinished, test } from "vitest";
 import { recipe } from "../support/recipe.ts";
-import { startWorld } from "../support/world.ts";
+import { startStateDir, startWorld } from "../support/world.ts";
 
 const PATH = "/services/T000/B000/XXXXsecretXXXX";
 
@@ -97,4 +97,24 @@ test("a webhook that hangs, or is no URL, keeps no cluster from being applied", 
   expect([mended.code, mended.outputs.result]).toEqual([0, "applied"]);
   expect(mended.log).toContain("::warning::The input notify-url is not a URL");
   expect(github.botComments(push.number).join()).not.toContain(PATH);
+});
+
+test("neither a check nor an engine gets the URL, the hash key or the token, and what prints the URL does not show it", async () => {
+  const { url } = await startReceiver();
+  const { dir } = await startStateDir();
+  const check = `env > ${dir}/check; echo ${url.replace("secret", "se''cret")} > "$SLIPWAY_SUMMARY"`;
+  const world = await startWorld({
+    files: { ".github/slipway.yaml": JSON.stringify({ rules: [{ checks: [{ name: "lint", run: check }] }] }) },
+    inputs: { "notify-url": url, "hash-key": "a-long-random-hash-key" },
+  });
+  const { github } = world;
+  const more = `resource "terraform_data" "b" {\n  provisioner "local-exec" { command = "env > ${dir}/engine" }\n}\n`;
+  const { number } = await world.ship(world.clusterFiles({ a: "1" }, { more }));
+  for (const child of ["check", "engine"]) {
+    const seen = readFileSync(`${dir}/${child}`, "utf8");
+    expect(seen).toMatch(/^GITHUB_REPOSITORY=/m);
+    for (const secret of [PATH, "a-long-random-hash-key", github.token]) expect(seen).not.toContain(secret);
+  }
+  expect(world.planComment(number)).toContain("```text\n***\n```");
+  expect(github.git("log", "--patch", "slipway/ledger")).not.toContain(PATH);
 });

@@ -33,3 +33,33 @@ test.each([
   };
   expect(withoutUnshown({ source: "1", seq: 0, plan: planWith(["a", "b"]) }, thread, 20).plan).toEqual(planWith(left));
 });
+
+test.each([
+  { record: "names the plan", shown: [{ revision: "r", at: 10 }], left: 1 },
+  { record: "has dropped that plan", shown: [{ revision: "gone", at: 10 }], left: 0 },
+  { record: "has dropped that time", shown: Array(20).fill({ revision: "r", at: 30 }), left: 0 },
+])("where the record of what was shown at the merge $record, $left change is left", ({ shown, left }) => {
+  const plan = planOf({ kind: "planned", changes: [{ address: "thing.a", action: "create" }] });
+  const thread = { shown, revisions: [{ id: "r", plans: ["p"] }], plans: { p: { plan } }, approvals: [] };
+  const { stages } = withoutUnshown({ source: "1", seq: 0, plan }, thread, 20).plan;
+  expect(stages.flatMap(({ changes }) => changes)).toHaveLength(left);
+});
+
+test("an update keeps an approved list that was shown with other items, but not such a single value", () => {
+  const planWith = (leaf) => {
+    const known = { kind: "known", leaf };
+    const attributes = [
+      { path: ["size"], before: { kind: "absent" }, after: known },
+      { path: ["zones"], before: { kind: "absent" }, after: { kind: "list", items: [known] } },
+    ];
+    return planOf({ kind: "planned", changes: [{ address: "thing.a", type: "thing", action: "update", attributes }] });
+  };
+  const thread = {
+    shown: [{ revision: "r", at: 10 }],
+    revisions: [{ id: "r", plans: ["p"] }],
+    plans: { p: { plan: planWith("b") } },
+    approvals: [],
+  };
+  const { stages } = withoutUnshown({ source: "1", seq: 0, plan: planWith("a") }, thread, 20).plan;
+  expect(stages[0].changes[0].attributes.map(({ path }) => path)).toEqual([["zones"]]);
+});

@@ -2,13 +2,16 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { clusterResult } from "../../src/model/result.ts";
 import { valueOf } from "../../src/model/value.ts";
+import { logText } from "../../src/report/apply-log.ts";
 import { describeBlocker } from "../../src/report/blocker.ts";
 import { clusterIssueText } from "../../src/report/cluster-issue.ts";
+import { statusTable } from "../../src/report/dashboard.ts";
 import { jsonText } from "../../src/report/json.ts";
 import { codeSpan, escapeMessage, escapeText } from "../../src/report/markdown.ts";
 import { outcomeComment, progressComment } from "../../src/report/outcome.ts";
 import { planComment } from "../../src/report/plan-comment.ts";
 import { refusalReply } from "../../src/report/reply.ts";
+import { statusText } from "../../src/report/status.ts";
 import { findingsText, planText, progressLine, resultText } from "../../src/report/terminal.ts";
 import * as make from "./plans.ts";
 
@@ -63,6 +66,21 @@ function reports(word) {
     { cluster: word, stage: word, kind: "waiting", reason: word },
     { cluster: word, kind: "output", line: word },
   ];
+  const at = "2030-01-01T00:00:00.000Z";
+  const last = { at, result: "applied", threads: [], by: word };
+  const status = {
+    name: word,
+    state: "parked",
+    why: "failed",
+    error: word,
+    threads: [],
+    kubernetes: word,
+    last,
+    lock: { holder: { kind: "person", name: word }, since: at },
+    // With no digits, Slipway's own link to the thread is not taken for a reference in the text.
+    holds: [{ by: word, reason: word, thread: NaN }],
+    waits: [{ kind: "freeze", by: word, reason: word, thread: NaN }],
+  };
   return {
     markdown: [
       planComment({ gate: make.gate(clusterGates, blockers), prefix: "/", stage: "open" }),
@@ -72,6 +90,7 @@ function reports(word) {
       refusalReply([{ command: word, by: word, refusals: make.everyRefusal(() => word) }], "/"),
       clusterIssueText({ cluster: word, prefix: "/" }).body,
       describeBlocker(blockers[0], "/"),
+      statusTable([status], "/"),
     ],
     terminal: [
       planText(records, { colour: false }),
@@ -79,6 +98,8 @@ function reports(word) {
       findingsText([finding, { what: word, fix: word }]),
       ...progress.map(progressLine),
       jsonText(results),
+      statusText([status]),
+      logText([{ ...last, cluster: word, changes: [{ stage: word, address: word, action: "update", done: true }] }]),
     ],
   };
 }
