@@ -107,7 +107,8 @@ function describeState(
       if (isTip && parked?.inputs !== inputs) return { state: "due", why: "inputs-changed" };
       if (parked?.changedInput) return { state, why: "changed-input" };
       if (state === "drifted" && parked?.why !== "failed") return { state };
-      if (record.unmerged && parked?.why === "blocked" && !parked.waitsFor) return { state, why: "unmerged" };
+      if (record.unmerged && !record.unmerged.mergeCommit && parked?.why === "blocked" && !parked.waitsFor)
+        return { state, why: "unmerged" };
       return { state, why: parked?.waitsFor ? "waits" : parked?.why };
     case "waiting":
       return { state: "due", why: "postponed" };

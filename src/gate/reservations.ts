@@ -93,5 +93,6 @@ function progressOf({ edits }: PlanRecord, pull: number, record: ClusterRecord |
   if (isTargetApplied(record)) return "applied";
   if (record.lock) return "due";
   const parked = record.parked?.target === reservationKey(reservation) ? record.parked : undefined;
-  return record.needsUnlock || parked?.why === "failed" ? "failed" : parked ? "stopped" : "due";
+  if (record.needsUnlock || parked?.why === "failed") return "failed";
+  return parked ? "stopped" : record.waiting ? "postponed" : "due";
 }

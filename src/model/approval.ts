@@ -49,7 +49,7 @@ export interface LapsedApproval {
 }
 
 /** How far an open pull request's present edits have come in a cluster. */
-export type ProgressBeforeMerge = "unasked" | "due" | "failed" | "stopped" | "applied";
+export type ProgressBeforeMerge = "unasked" | "postponed" | "due" | "failed" | "stopped" | "applied";
 
 /** Why a gate is shut or an apply stopped. The words for each are in `report/`. */
 export type Blocker =

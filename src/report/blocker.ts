@@ -173,7 +173,7 @@ export function explainBlocker(blocker: Blocker, format: Formatter): Explanation
     case "unmerged-changes":
       return {
         what: `Cluster ${cluster} has changes that ${joinList(blocker.pulls, (number) => `#${number}`)} applied before a merge, and that the default branch lacks.`,
-        fix: `To roll them back, review the plan, then comment ${command("approve", id)}. To keep them, merge that pull request.`,
+        fix: `To roll them back, review the plan, then comment ${command("approve", id)}. To keep them, merge a pull request that has them.`,
       };
     case "not-covered":
       return {

@@ -16,14 +16,21 @@ export function partialPlansAlert(clusterGates: ClusterGate[], format: Formatter
   const lines = clusterGates.flatMap(({ cluster, record: { plan } }) =>
     plan.part ? `**Partial plan of ${format.name(cluster)}:** only ${describePart(plan.part, format)}.` : [],
   );
-  const rest = "The rest is neither shown nor applied. After the apply, it waits for approval on a cluster issue.";
+  const isBeforeMerge = clusterGates.some(
+    ({ record, beforeMerge = "left" }) => record.plan.part && beforeMerge !== "left",
+  );
+  const where = isBeforeMerge ? "an approval of its own" : "approval on a cluster issue";
+  const rest = `The rest is neither shown nor applied. After the apply, it waits for ${where}.`;
   return alertBlock("WARNING", joinBlocks(...lines.slice(0, 5), lines.length > 0 && rest));
 }
 
-export function describePartlyApplied({ name, part }: ClusterResult, format: Formatter): string | undefined {
+export function describePartlyApplied(
+  { name, part, reservedBy }: ClusterResult,
+  format: Formatter,
+): string | undefined {
   if (!part) return undefined;
   const rest = format.cli
     ? `Run ${format.code(format.command("plan", name))} to see the rest.`
-    : "The plan of the rest follows on its cluster issue.";
+    : `The plan of the rest follows on ${reservedBy === undefined ? "its cluster issue" : "this pull request"}.`;
   return `Cluster ${format.name(name)} is partly applied: only ${describePart(part, format)}. ${rest}`;
 }

@@ -16,7 +16,7 @@ import { formatTime } from "./wait.ts";
 
 const CAUSES: Record<TeardownCause, string> = {
   cancelled: "it was cancelled",
-  closed: "its pull request was closed",
+  closed: "its pull request was closed, or given another base",
   merged: "its pull request was merged",
   expired: "its ttl has passed",
 };

@@ -183,7 +183,8 @@ export function refusalReply(refused: RefusedCommand[], prefix: string): string 
   const replies = refused.map(({ command: given, by, refusals, partly }) => {
     const typed = withoutPrefix(given, prefix);
     const wasIdle = refusals.every(({ kind }) => ["no-hold", "nothing-to-cancel", "not-frozen"].includes(kind));
-    const ending = wasIdle ? "changed nothing" : `was ${partly ? "only partly" : "not"} carried out`;
+    const foundNothing = refusals.some((one) => one.kind === "nothing-waits" && one.clusters.length === 0);
+    const ending = wasIdle ? "changed nothing" : `was ${partly && !foundNothing ? "only partly" : "not"} carried out`;
     const lead = `**${codeSpan(prefix + typed)} from ${codeSpan(by)} ${ending}.**`;
     const reasons = [
       ...new Set(

@@ -10,6 +10,8 @@ export function explainNotApplied({ cluster, progress }: Extract<Blocker, { kind
   switch (progress) {
     case "unasked":
       return { what: `Cluster ${name} is applied before the merge.`, fix: `Comment ${apply}.` };
+    case "postponed":
+      return { what: `This pull request has reserved ${name}, whose apply has to wait.` };
     case "due":
       return { what: `This pull request has reserved ${name}, whose apply has not finished yet.` };
     case "failed":
@@ -26,13 +28,15 @@ export function explainNotApplied({ cluster, progress }: Extract<Blocker, { kind
 
 /** Of the clusters that have come least well. */
 export function notAppliedTitle(blockers: Blocker[], format: Formatter): { title: string; hint?: string } {
-  const [failed, stopped, unasked, due] = (["failed", "stopped", "unasked", "due"] as const).map((progress) => {
+  const order = ["failed", "stopped", "unasked", "due", "postponed"] as const;
+  const [failed, stopped, unasked, due, postponed] = order.map((progress) => {
     const own = blockers.flatMap((one) => (one.kind === "not-applied" && one.progress === progress ? one.cluster : []));
     return joinList(own, format.name, "and", 2);
   });
   if (failed) return { title: `Apply failed for ${failed}` };
   if (stopped) return { title: `Apply stopped for ${stopped}` };
-  return unasked ? { title: `Waiting for ${format.command("apply")}`, hint: unasked } : { title: `Applying ${due}` };
+  if (unasked) return { title: `Waiting for ${format.command("apply")}`, hint: unasked };
+  return { title: due ? `Applying ${due}` : `Apply postponed for ${postponed}` };
 }
 
 /** What a gate's clusters under `apply: before-merge` mean for the merge. */

@@ -18,6 +18,15 @@ export function liftFreezes(record: FreezeRecord, lifted: string[][], all: strin
   return { ...record, freezes: freezes.filter((freeze) => all.some((names) => freezesCluster(freeze, names))) };
 }
 
+/** Each freeze treats the new name as it did the old one, also once the spec has lost its `renamedFrom`. */
+export function renameInFreezes(record: FreezeRecord, from: string, to: string): FreezeRecord {
+  const freezes = record.freezes.map((freeze) => {
+    if (freeze.except.includes(from)) return { ...freeze, except: [...freeze.except, to] };
+    return freezesCluster(freeze, [from]) ? { ...freeze, clusters: [...freeze.clusters, to] } : freeze;
+  });
+  return { ...record, freezes };
+}
+
 export function markFreezeCommentSeen(record: FreezeRecord, id: number): FreezeRecord {
   return { ...record, seenComments: [...record.seenComments, id].slice(-KEPT_COMMENTS) };
 }

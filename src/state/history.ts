@@ -8,11 +8,15 @@ import type { ApplyEnding } from "./finish-apply.ts";
 /** Older ones are in the ledger's log. */
 const KEPT_ENTRIES = 50;
 
-/** For a record that is still locked. `after` was its `seq` then. An attempt that changed nothing, and did not succeed, is left out. */
+/**
+ * For a record that is still locked. `after` was its `seq` then. An attempt that changed nothing is left out if it did
+ * not succeed, or if there was nothing to approve, as after a revert of what was still waiting.
+ */
 export function addToHistory(record: ClusterRecord, ended: ApplyEnding, after: number): ClusterRecord {
   const { result, target } = ended;
   const holder = record.lock?.holder;
-  if (!target || !holder || (!hasSucceeded(result) && record.seq === after)) return record;
+  const hadNothingToApprove = result.result === "no-changes" && ended.targetApply && !ended.approvedPlans?.length;
+  if (!target || !holder || (record.seq === after && (!hasSucceeded(result) || hadNothingToApprove))) return record;
   const emergencyBy = [...new Set(ended.targetApply?.emergencies?.map(({ by }) => by))];
   const entry: HistoryEntry = {
     at: target.at,

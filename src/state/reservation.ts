@@ -110,6 +110,11 @@ export function isTargetApplied({ reservation, unfinished, inFlight, upstream }:
   return reservation?.state === "applied" && !unfinished && !inFlight && !upstream;
 }
 
+/** The other threads whose changes a pull request's apply takes along. An issue that asks for a way back has none. */
+export function threadsCarriedBy({ threads, issue, unmerged }: ClusterRecord, pull: number): number[] {
+  return threads.filter((one) => one !== pull && !(unmerged && one === issue));
+}
+
 /** A damaged record stops its own cluster alone. */
 export function recordsWhere(snapshot: LedgerSnapshot, test: (record: ClusterRecord) => unknown): ClusterRecord[] {
   return snapshot

@@ -1,7 +1,7 @@
 import { digestOf } from "../../lib/digest.ts";
 import type { Issue } from "../../model/forge.ts";
 import { JUST_READ_MS, type ClusterRecord } from "../../model/ledger.ts";
-import type { ClusterResult } from "../../model/result.ts";
+import { hasSucceeded, type ClusterResult } from "../../model/result.ts";
 import { parkedIssueText, type ListedCluster } from "../../report/parked.ts";
 import { newClusterRecord } from "../../state/cluster.ts";
 import { setListedIn } from "../../state/reporting.ts";
@@ -35,12 +35,14 @@ export async function keepIssuesOpen(context: ActionContext, { results, triedAga
   const open = await forge.botIssues();
   const records = recordsOf(await ledger.read());
   const left = results.filter(wasLeftDue).map(({ name }) => name);
+  // The next round asks about the rest of a partial apply.
+  const takenUp = triedAgain.concat(results.filter((one) => one.part && hasSucceeded(one)).map(({ name }) => name));
   // Once listed, it stays so while it is tried again. A change that was merged only now has a run of its own.
   const isStuck = ({ record: { name, parked, listedIn, unfinished, lock, waiting }, hasNoSpec }: ListedCluster) =>
     hasNoSpec ??
     parked ??
     listedIn ??
-    (left.includes(name) || (unfinished && !lock && !waiting && !triedAgain.includes(name)));
+    (left.includes(name) || (unfinished && !lock && !waiting && !takenUp.includes(name)));
   const unrecorded = left.filter((name) => records.every((record) => record.name !== name)).map(newClusterRecord);
   const stuck = (await findDiffering(context, [...records, ...unrecorded])).filter(isStuck);
   for (const { name, issue } of stuck.flatMap((one) => (belongsInList(one) ? [] : one.record))) {

@@ -1,4 +1,5 @@
 import { acquireLock, type ClusterLock, type LockRequest } from "../../apply/cluster-lock.ts";
+import { unlessThrown } from "../../lib/unless-thrown.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import type { ClusterRecord, Ledger, LedgerSnapshot } from "../../model/ledger.ts";
 import type { LockHolder } from "../../model/lock-holder.ts";
@@ -7,6 +8,7 @@ import { hasConverged, hasSucceeded } from "../../model/result.ts";
 import { replacementsFor, type ThreadRecord } from "../../model/thread.ts";
 import { renameCluster } from "../../state/cluster.ts";
 import { finishApply, type ApplyEnding } from "../../state/finish-apply.ts";
+import { renameInFreezes } from "../../state/freezes.ts";
 import { addToHistory } from "../../state/history.ts";
 import { findFormerRecord } from "../../state/identity.ts";
 import { askToUpdatePulls, endReservation } from "../../state/reservation.ts";
@@ -93,6 +95,10 @@ export async function carryOutRename(
     // A reservation is of the old name, so the rename waits for its end.
     const former = found && end ? endReservation(found, end) : found;
     if (!former || former.lock || former.reservation) return { result: former?.lock?.holder };
-    return { write: { clusters: [renameCluster(former, cluster.name)], forget: [former.name] }, result: undefined };
+    const write = { clusters: [renameCluster(former, cluster.name)], forget: [former.name] };
+    // A damaged record of freezes must not stop `--break-glass`.
+    const known = unlessThrown(() => snapshot.freezes());
+    const freezes = known?.freezes.length ? renameInFreezes(known, former.name, cluster.name) : undefined;
+    return { write: { ...write, ...(freezes && { freezes }) }, result: undefined };
   });
 }

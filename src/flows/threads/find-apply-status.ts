@@ -4,6 +4,7 @@ import type { Comment } from "../../model/forge.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import { expiryOf } from "../../model/preview.ts";
 import type { ApplyStatus } from "../../report/apply-status.ts";
+import { threadsCarriedBy } from "../../state/reservation.ts";
 import type { ThreadRef } from "../work.ts";
 import { isOutcomeComment } from "./outcome-marker.ts";
 
@@ -26,7 +27,7 @@ export function findApplyStatus(
     const waits = findWaits({ ...gate, clusters: afterMerge }, recordOf, isHeld);
     const goesAlong = gate.clusters.flatMap(({ cluster, beforeMerge = "left" }) => {
       const record = recordOf(cluster);
-      const others = record?.threads.filter((one) => one !== number && one !== record.reservation?.pull) ?? [];
+      const others = record ? threadsCarriedBy(record, number).filter((one) => one !== record.reservation?.pull) : [];
       return beforeMerge !== "left" && !record?.drifted && others.length > 0 ? { cluster, threads: others } : [];
     });
     const previews = gate.previews?.flatMap(({ cluster }) => {

@@ -9,6 +9,7 @@ import { isAppliedOnMerge } from "../../model/plan-record.ts";
 import type { Wait } from "../../model/wait.ts";
 import type { PostponedCluster } from "../../report/apply-status.ts";
 import { readClusters } from "../../spec/discover.ts";
+import { threadsCarriedBy } from "../../state/reservation.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
 
@@ -60,7 +61,7 @@ export async function findPostponed(
       found.push({
         cluster,
         waits,
-        carries: waiting ? threads.filter((one) => one !== number) : [],
+        carries: record?.waiting ? threadsCarriedBy(record, number) : [],
         ...(beforeMerge === "unasked" && { when: "after-apply" }),
       });
   }

@@ -35,11 +35,14 @@ export async function findOutdatedPlans(
     const record = cluster && recordOf(cluster.name);
     if (!record || record.reservation) continue;
     const reportsHere = record.threads.includes(number);
-    if (!reportsHere && (record.converged?.at ?? -Infinity) < mergedAt) continue;
+    // The issue asks about what it applied before its merge, and then took back.
+    const isOnIssue = !reportsHere && record.issue !== undefined && record.unmerged?.pulls.includes(number) === true;
+    if (!reportsHere && !isOnIssue && (record.converged?.at ?? -Infinity) < mergedAt) continue;
     const { pulls, carried } = await findTipChanges(context, cluster, tip, snapshot);
     if (pulls.some(({ threadRef }) => threadRef.number === number)) continue;
     const isCarried = carried.some((threadRef) => threadRef.number === number);
-    if (isCarried && record.issue !== undefined) outdated.push({ cluster: planned, issue: record.issue });
+    if ((isCarried || isOnIssue) && record.issue !== undefined)
+      outdated.push({ cluster: planned, issue: record.issue });
     else if (!isCarried && !reportsHere) outdated.push({ cluster: planned });
   }
   return outdated;

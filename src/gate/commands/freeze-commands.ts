@@ -1,5 +1,5 @@
 import type { BotCommand } from "../../event/commands.ts";
-import { matchesPattern } from "../../lib/pattern.ts";
+import { matchesAny, matchesPattern } from "../../lib/pattern.ts";
 import type { Refusal } from "../../model/approval.ts";
 import { freezesOf, type FreezeRecord } from "../../model/freeze.ts";
 import { addFreeze, liftFreezes } from "../../state/freezes.ts";
@@ -45,7 +45,10 @@ function runFreeze({ words, forMs }: Extract<BotCommand, { kind: "freeze" }>, co
   const reason = words.slice(start).join(" ").slice(0, 200);
   const until = forMs === undefined ? undefined : at + forMs;
   // Only who may freeze all that a pattern matches also freezes what it comes to match.
-  const freeze = { clusters: refusals.length > 0 ? names : patterns, except: [], by, reason, thread, at, until };
+  const kept = refusals.length > 0 ? [] : patterns;
+  // A pattern may match only a former name, which the spec can lose.
+  const frozen = [...kept, ...names.filter((name) => !matchesAny(kept, name))];
+  const freeze = { clusters: frozen, except: [], by, reason, thread, at, until };
   const isAll = refusals.length === 0 && patterns.includes("*");
   return {
     record: addFreeze(record, freeze),
