@@ -106,6 +106,30 @@ test("a push that drops a cluster before anything is applied there ends its rese
   expect([story.inputs(), story.openIssues()]).toEqual([{ nodes: "1" }, []]);
 });
 
+const renameToLive = clusterFiles({ nodes: "1" }, { spec: { name: "live", renamedFrom: "prod" } });
+
+test("a rename that is merged meanwhile does not end a reservation under which nothing was applied yet", async () => {
+  const story = await startBeforeMerge();
+  await story.say(1, "bob", "/freeze prod holidays");
+  const rename = await story.approved(renameToLive);
+  const number = await story.reserved(addon("dns"));
+  await story.run(story.github.merge(rename));
+  await story.say(number, "alice", "/plan");
+  expect([story.holder(), story.said(number)]).toEqual([number, expect.not.stringContaining("no longer changes")]);
+});
+
+test("nor does it hide what a pull request has applied and then taken back", async () => {
+  const story = await startBeforeMerge();
+  const rename = await story.approved(renameToLive);
+  const number = await story.reserved(addon("dns"));
+  await story.run(story.github.merge(rename));
+  await story.run(story.github.pushToPull(number, { "prod/dns.tf": null }));
+  expect([story.gate(number), story.planComment(number)]).toEqual([
+    "pending",
+    expect.stringContaining("terraform_data.dns"),
+  ]);
+});
+
 test("a pull request cannot delete the spec of a cluster that it has created, until it has torn that down", async () => {
   const story = await startBeforeMerge();
   const edge = (spec = {}) => clusterFiles({ nodes: "1" }, { name: "edge", spec });

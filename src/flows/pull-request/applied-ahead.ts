@@ -1,5 +1,6 @@
 import { tokensHandedOn } from "../../inputs/upstream-edits.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
+import type { Cluster } from "../../model/cluster.ts";
 import type { LedgerSnapshot } from "../../model/ledger.ts";
 import type { Finding } from "../../model/problem.ts";
 import type { Tree } from "../../model/repo.ts";
@@ -7,6 +8,7 @@ import { reservationKey } from "../../model/reservation.ts";
 import { latestPlan, type ThreadRecord } from "../../model/thread.ts";
 import { readClusters } from "../../spec/discover.ts";
 import { namesOf } from "../../spec/rules.ts";
+import { findRecord } from "../../state/identity.ts";
 import { hasNothingOfHolder, recordsWhere } from "../../state/reservation.ts";
 import type { NextRevision } from "../work.ts";
 import type { PlansSoFar, UpstreamPlans } from "./upstream-plans.ts";
@@ -14,8 +16,8 @@ import type { PlansSoFar, UpstreamPlans } from "./upstream-plans.ts";
 /* What a pull request has applied before its merge no longer shows in its plans, and may no longer be among its edits. */
 
 /** The cluster may have some of its changes, or reads outputs that it has changed. So it plans it, whatever it edits by now. */
-export function isAppliedFor(pull: number, name: string, snapshot: LedgerSnapshot): boolean {
-  const record = unlessThrown(() => snapshot.cluster(name));
+export function isAppliedFor(pull: number, cluster: Cluster, snapshot: LedgerSnapshot): boolean {
+  const record = unlessThrown(() => findRecord(cluster, snapshot));
   if (record?.reservation?.pull === pull && !hasNothingOfHolder(record)) return true;
   return record?.upstream?.some(({ pulls }) => pulls.some(({ number }) => number === pull)) ?? false;
 }

@@ -139,7 +139,7 @@ export async function routePull(
       next.mayHaveDependants = true;
       continue;
     }
-    if (!touched.has(cluster.name) && !upstream.future && !isAppliedFor(pull.number, cluster.name, snapshot)) continue;
+    if (!touched.has(cluster.name) && !upstream.future && !isAppliedFor(pull.number, cluster, snapshot)) continue;
     const holder = findOtherHolder(snapshot, namesOf(cluster), pull.number);
     if (holder !== undefined) {
       revision.reserved = [...(revision.reserved ?? []), { names: namesOf(cluster), pull: holder }];
@@ -164,8 +164,10 @@ export async function routePull(
     if (plan) work.push(plan);
   }
   // A broken spec has no plan either.
-  if (revision.findings.length === 0)
-    next.dropped = findDropped(pull.number, [...plans.keys(), ...unplanned], snapshot);
+  if (revision.findings.length === 0) {
+    const planned = graph.clusters.filter(({ name }) => plans.has(name) || unplanned.includes(name));
+    next.dropped = findDropped(pull.number, planned.flatMap(namesOf), snapshot);
+  }
   next.entries.push(...(await findTemplateEntries(pullContext, after, touched)));
   for (const { cluster, previewOf } of await findRequestedPreviews(pullContext, after)) {
     // Nothing else of this pull request is applied, so it reads other clusters' outputs as they are.
