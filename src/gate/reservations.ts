@@ -51,9 +51,10 @@ export function isBehindReservations(thread: ThreadRecord, snapshot: ReviewConte
   );
 }
 
-/** Its present revision plans one of the clusters, or says who has reserved it. */
+/** Its present revision plans one of the clusters, or that or the one on show says who has reserved it. */
 export function concernsAny(thread: ThreadRecord, clusters: string[]): boolean {
-  const reserved = (thread.revisions.at(-1)?.reserved ?? []).flatMap(({ names }) => names);
+  const shown = thread.revisions.findLast(({ id }) => id === thread.shown.at(-1)?.revision);
+  const reserved = [thread.revisions.at(-1), shown].flatMap((one) => one?.reserved ?? []).flatMap(({ names }) => names);
   return [...plansOf(thread).flatMap(namesIn), ...reserved].some((name) => clusters.includes(name));
 }
 

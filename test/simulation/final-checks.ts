@@ -111,14 +111,15 @@ function findAdvice({ clusters }: World, thread: Thread, name: string, followed:
   return advice.find((one) => (isLinked(one) || wasAskedFor(one)) && !followed.has(one.id)) ?? newest;
 }
 
-/** A run that died while it raced another may leave a second plan comment, but only until the thread's next run. */
+/** A run that died while it raced another may leave a second plan comment, but only until its next refresh, which a closed pull request gets when it is reopened. */
 async function checkComments(world: World, thread: Thread): Promise<void> {
   if (planCommentsOn(thread).length > 1 && world.runner.machines.some(({ hadFault }) => hadFault)) {
     world.people.comment(thread, "alice", "/help");
     await world.scheduler.drain();
   }
   const count = planCommentsOn(thread).length;
-  if (count > 1) throw new Violation("one plan comment", `#${thread.number} has ${count}`);
+  const mayBeLeft = thread.pull?.state === "closed" && world.runner.machines.some(({ hadFault }) => hadFault);
+  if (count > 1 && !mayBeLeft) throw new Violation("one plan comment", `#${thread.number} has ${count}`);
   const isLeftOpen = () => thread.issue?.open && !isReviewIssue(thread) && !world.dashboard.is(thread);
   // A run died before it could record this issue. The first sweep that knows the cluster closes it.
   if (isLeftOpen() && thread.comments.length === 0 && world.runner.machines.some(({ hadFault }) => hadFault)) {

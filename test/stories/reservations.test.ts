@@ -73,6 +73,21 @@ test("a run that dies between planning another pull request and showing that is 
   expect(story.planComment(other)).toContain("terraform_data.dns");
 });
 
+test("also when that pull request has a conflict by then, and so no plan", async () => {
+  const story = await startBeforeMerge();
+  const holder = await story.reserved(nodes("2"));
+  const other = await story.open(nodes("3"));
+  await story.run(story.github.merge(holder), ({ forge }) => ({
+    forge: {
+      ...forge,
+      editComment: (id, body) => (/conflict/i.test(body) ? Promise.reject(new Error("Gone")) : forge.editComment(id, body)),
+    },
+  }));
+  expect(story.planComment(other)).toContain("reserved by");
+  await story.run(story.github.schedule());
+  expect(story.planComment(other)).toMatch(/conflict/i);
+});
+
 test("a plan that was under way when the cluster was reserved is never shown", async () => {
   const story = await startBeforeMerge();
   const holder = await story.approved(nodes("2"));
