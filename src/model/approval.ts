@@ -192,7 +192,7 @@ export type Refusal =
   /** It has ended the reservation of `pull`, and there is no plan to approve yet. */
   | { kind: "emergency-needs-plan"; cluster: string; pull: number }
   /** A merged pull request has no unapplied change to these clusters. With none named, to any. */
-  | { kind: "nothing-waits"; clusters: string[] }
+  | { kind: "nothing-waits"; clusters: string[]; failed?: string[] }
   | { kind: "nothing-to-hold" }
   | { kind: "nothing-to-replace"; cluster: string }
   /** With no cluster named, none is. */

@@ -117,7 +117,12 @@ function describeRefusal(refusal: Refusal, typed: string, prefix: string): strin
     case "emergency-needs-plan":
       return `It has ended the reservation of ${name(refusal.cluster)} by #${refusal.pull}, but there was no plan to approve. Slipway plans now. Read the plan, which may undo that pull request's changes, then repeat the command.`;
     case "nothing-waits":
-      return `Nothing in this pull request waits to be applied${refusal.clusters.length > 0 ? ` to ${joinList(refusal.clusters, name)}` : ""}. To plan again, use an open pull request that changes the cluster, or its cluster issue. To replace an object, name the cluster.`;
+      return joinSentences(
+        `Nothing in this pull request waits to be applied${refusal.clusters.length > 0 ? ` to ${joinList(refusal.clusters, name)}` : ""}.`,
+        refusal.failed
+          ? `To try ${joinList(refusal.failed, name)} again, comment ${command("retry")}.`
+          : "To plan again, use an open pull request that changes the cluster, or its cluster issue. To replace an object, name the cluster.",
+      );
     case "nothing-to-replace":
       return `Slipway manages nothing in ${name(refusal.cluster)}, so there is nothing to replace.`;
     case "nothing-to-hold":

@@ -6,7 +6,7 @@ import { refuseCommand, resolveName, type CommandContext, type CommandResult } f
 export function refuseIfFinished(
   command: BotCommand,
   result: CommandResult,
-  { waiting, thread }: CommandContext,
+  { waiting, thread, clusters, snapshot }: CommandContext,
 ): CommandResult {
   if (!waiting || result.refusals?.length) return result;
   // The hold is recorded all the same, because blocking is never refused.
@@ -21,7 +21,9 @@ export function refuseIfFinished(
   const named = command.clusters.map((name) => resolveName(known, name));
   const finished = named.filter((name) => !open.includes(name));
   if (named.length === 0 ? open.length > 0 : finished.length === 0) return result;
-  const refusal = refuseCommand({ kind: "nothing-waits", clusters: finished });
+  // Its comment advises `/plan` after a failed one, also when the change has been reverted since.
+  const failed = clusters.filter((name) => !open.includes(name) && snapshot.cluster(name)?.parked?.why === "failed");
+  const refusal = refuseCommand({ kind: "nothing-waits", clusters: finished, ...(failed.length > 0 && { failed }) });
   // `/apply` still starts a look for due work, so it is recorded, and the reply says what it will not do.
   return command.kind === "apply" || finished.length < named.length ? { ...result, ...refusal } : refusal;
 }
