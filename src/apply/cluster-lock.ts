@@ -4,6 +4,7 @@ import type { ClusterRecord, Ledger, LedgerSnapshot, LedgerWrite, Lock } from ".
 import { Problem } from "../model/problem.ts";
 import { newClusterRecord, startAt } from "../state/cluster.ts";
 import { applyKey, retractApply } from "../state/journal.ts";
+import { findArchiveSince, withArchived } from "../state/journal-archive.ts";
 import { takeOver, unlock } from "../state/lock.ts";
 
 const MAX_WAIT_MS = 15_000;
@@ -16,6 +17,8 @@ export interface ClusterLock {
   update(message: string, change: RecordChange): Promise<void>;
   /** Leaves a transition to the next write, or makes one in a few seconds. It must do no harm when it is made twice. */
   updateSoon(message: string, transition: Transition, clock: Clock): void;
+  /** Brings back from the ledger's log what was applied after `seq`, for an approval that is that old. */
+  restoreJournal(seq: number): Promise<void>;
   release(message: string, change?: RecordChange): Promise<void>;
 }
 
@@ -35,6 +38,8 @@ export interface LockRequest {
   over?: string;
   /** With no record there is nothing to apply, and none is made: `NoRecord` is thrown. */
   needsRecord?: boolean;
+  /** How many entries of its journal are worth archiving, in place of the default. */
+  archiveBatch?: number;
 }
 
 export class NoRecord extends Error {}
@@ -101,6 +106,17 @@ export function resumeLock(ledger: Ledger, locked: ClusterRecord): ClusterLock {
       // If this write fails, the next one carries the transition.
       const flush = () => void update(message, (record) => ({ record })).catch(() => undefined);
       waiting = [...waiting, { message, transition, cancelTimer: clock.after(MAX_WAIT_MS, flush) }];
+    },
+    async restoreJournal(seq) {
+      const log = findArchiveSince(confirmed, seq) && (await ledger.read(Infinity)).log;
+      if (!log) return;
+      const parts: ClusterRecord[] = [];
+      const restore = (record: ClusterRecord) => parts.reduce(withArchived, record);
+      for (let next; (next = findArchiveSince(restore(confirmed), seq));) parts.push(await log.fetchArchive(next));
+      const { commit } = confirmed.archive ?? {};
+      await update(`Restore the older journal of ${name}`, (record) => ({
+        record: record.archive?.commit === commit ? restore(record) : record,
+      }));
     },
     release: (message, change = (record) => ({ record })) =>
       update(message, (known, snapshot) => {

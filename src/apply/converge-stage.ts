@@ -58,6 +58,7 @@ async function planAndCheck(
   const { clusterLock } = applyState;
   const authorization = await applyState.authorize();
   if (authorization.blockers.length > 0) return { kind: "blocked", blockers: authorization.blockers };
+  await clusterLock.restoreJournal(Math.min(...authorization.approvedPlans.map(({ seq }) => seq)));
   const planned = await repairAndPlan(run, applyState, authorization, progress);
   if (!planned.ok) return failStage(run, planned.diagnostics);
   const whole = planned.value;

@@ -30,7 +30,7 @@ export interface ActionContext {
   /** This job can have another run started, on the default branch. */
   canChainRun?: boolean;
   parallel: number;
-  /** How many finished threads are worth a pruning, in place of the default. */
+  /** How many finished threads are worth a pruning, and journal entries an archiving, in place of the defaults. */
   pruneBatch?: number;
   assetsParent?: string;
   /** A plan's checkout is made meanwhile, and its engines wait for this. */

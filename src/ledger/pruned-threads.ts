@@ -41,6 +41,12 @@ export class PrunedThreads {
     });
   }
 
+  /** The files at any commit of the log, which is fetched once. */
+  async filesAt(commit: string): Promise<LedgerFiles | undefined> {
+    await this.fetch(commit);
+    return this.fetched.get(commit);
+  }
+
   /** Fetches what the followed threads need. False when nothing was missing. */
   async fetchFollowed(tip: LedgerFiles): Promise<boolean> {
     // A damaged index stops only what reads a thread.

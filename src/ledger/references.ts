@@ -29,6 +29,7 @@ function findBadReference(record: StoredRecord): string | undefined {
     ? [record.policyAt, ...record.revisions.map(({ head }) => head)]
     : [
         record.since,
+        record.archive?.commit,
         record.reservation?.base,
         record.reservation?.head,
         record.preview?.code?.base,

@@ -97,6 +97,7 @@ const cluster = z.object({
       }),
     )
     .optional(),
+  archive: z.object({ commit: text, name: text, upTo: count }).optional(),
   voidBefore: count.optional(),
   overrides: z
     .array(z.object({ id: text, kind: text, by: text, at: time, commit: text, overtook: z.array(count) }))

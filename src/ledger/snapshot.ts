@@ -3,6 +3,7 @@ import { unlessThrown } from "../lib/unless-thrown.ts";
 import { NO_FREEZES } from "../model/freeze.ts";
 import { threadsNamedBy, type Decide, type LedgerSnapshot, type LedgerWrite } from "../model/ledger.ts";
 import { encode, formatStored } from "./encoding.ts";
+import { openLog } from "./log.ts";
 import { addPruned, INDEX_PATH } from "./pruned-index.ts";
 import { PrunedThreads } from "./pruned-threads.ts";
 import { readRecord, type StoredRecord } from "./references.ts";
@@ -40,6 +41,7 @@ export function openSnapshot(files: LedgerFiles, pruned = new PrunedThreads()): 
     files,
     pruned,
     exists: files.exists,
+    log: openLog(files, pruned),
     clusterNames,
     cluster,
     thread: cachedReader(THREADS, (number) => pruned.textOf(files, number)),

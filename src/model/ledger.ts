@@ -106,6 +106,13 @@ export interface Convergence {
   at: number;
 }
 
+/** The journal and the history up to the `seq` `upTo` are in the record `name`, at this commit of the ledger's log. */
+export interface JournalArchive {
+  commit: string;
+  name: string;
+  upTo: number;
+}
+
 /** Only the transitions in `state/` build or change one. */
 export interface ClusterRecord {
   name: string;
@@ -175,6 +182,8 @@ export interface ClusterRecord {
   journal: JournalEntry[];
   /** Its newest applies, oldest first. */
   history?: HistoryEntry[];
+  /** Where the older part of those two is. */
+  archive?: JournalArchive;
   /** Plans made before this `seq` approve nothing: somebody has used `--break-glass` since. */
   voidBefore?: number;
   /** Its newest emergencies and break-glass applies, oldest first. */
@@ -213,6 +222,17 @@ export interface LedgerSnapshot {
   recall(number: number): Promise<void>;
   /** The threads at the tip that no cluster names, and that this process has not asked about. */
   idleThreads(): number[];
+  /** Only a ledger on a branch has one. */
+  log?: LedgerLog;
+}
+
+export interface LedgerLog {
+  /** The snapshot's own commit. */
+  commit: string;
+  /** The lowest `seq` of these clusters' plans in the threads at the tip: `Infinity` with none, and 0 if it cannot tell. */
+  oldestPlanSeq(clusters: string[]): number;
+  /** Throws if the log no longer has it. */
+  fetchArchive(archive: JournalArchive): Promise<ClusterRecord>;
 }
 
 export interface LedgerWrite {

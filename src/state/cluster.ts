@@ -10,7 +10,7 @@ import { endWait } from "./waiting.ts";
 /* The transitions of a cluster's record. docs/architecture.md has the diagram. */
 
 /** Once a cluster has converged, older journal entries only serve approvals that are still open. */
-const KEPT_JOURNAL_ENTRIES = 500;
+export const KEPT_JOURNAL_ENTRIES = 500;
 const KEPT_ERROR_LENGTH = 300;
 
 export function newClusterRecord(name: string): ClusterRecord {

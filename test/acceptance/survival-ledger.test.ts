@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { addApplies, addFinishedThreads } from "../support/old-ledger.ts";
 import { startScriptedWorld, startScriptedCli } from "../support/scripted-world.ts";
 import { writeFiles } from "../support/temp.ts";
 import { root } from "../support/world.ts";
@@ -126,4 +127,24 @@ test("with no remote, status reads the clone's own records", async () => {
     ledger: "local",
     clusters: [{ name: "prod", state: "applied" }],
   });
+});
+
+test("a long journal leaves the tip, and the log and a plan file that was used still find it", async () => {
+  const { land, github, clusterFiles, inputs, clone, record } = await startScriptedWorld();
+  await land(clusterFiles({ a: "1" }));
+  const { cli } = await clone();
+  await cli("plan --replace terraform_data.a --out once.json");
+  expect((await cli("apply --plan once.json --break-glass")).code).toBe(0);
+  const numbers = Array.from({ length: 60 }, (_, index) => 1001 + index);
+  addFinishedThreads(github, numbers);
+  addApplies(github, numbers);
+
+  await land({ "prod/more.tf": 'resource "terraform_data" "b" {}' });
+  expect(record()).toMatchObject({ seq: 64, journal: [{ address: "terraform_data.b" }], archive: { upTo: 63 } });
+  const { applies } = JSON.parse((await cli("log prod --json")).stdout);
+  expect(applies.slice(1).map(({ threads }) => threads[0].number)).toEqual(numbers.reverse().slice(0, 49));
+
+  await cli("apply --plan once.json --break-glass");
+  expect(github.git("log", "--format=%s", LEDGER)).toContain("Restore the older journal of prod");
+  expect(Object.keys(inputs())).toEqual(["a", "b"]);
 });

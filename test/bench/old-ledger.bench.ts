@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { changingAssets, trafficOfRun } from "../support/merge-traffic.ts";
-import { addFinishedThreads, threadsAtTip } from "../support/old-ledger.ts";
+import { addApplies, addFinishedThreads, threadsAtTip } from "../support/old-ledger.ts";
 import { startWorld } from "../support/world.ts";
 import { atMost, median } from "./measure.ts";
 
@@ -24,10 +24,11 @@ async function costOfMerge(world, version: number) {
 export default async function oldLedger() {
   const [young, old] = await Promise.all([startWorld(), startWorld()]);
   for (const world of [young, old]) await costOfMerge(world, 0);
-  addFinishedThreads(
-    old.github,
-    Array.from({ length: THREADS }, (_, index) => 1001 + index),
-  );
+  // An update, whose entry in the journal is longer than a creation's.
+  await costOfMerge(old, -1);
+  const numbers = Array.from({ length: THREADS }, (_, index) => 1001 + index);
+  addFinishedThreads(old.github, numbers);
+  addApplies(old.github, numbers);
   const shrinking = await costOfMerge(old, 1);
   const left = threadsAtTip(old.github).length;
 
@@ -37,8 +38,9 @@ export default async function oldLedger() {
     ofOld.push(await costOfMerge(old, round + 1));
   }
   await Promise.all([young.github.stop(), old.github.stop()]);
-  // The baseline is the second merge that the new ledger has ever seen, before it has gathered any finished thread.
-  const [newBytes, oldBytes] = [ofYoung[0].bytes, ofOld.reduce((sum, { bytes }) => sum + bytes, 0) / ROUNDS];
+  // Each merge also adds to the repository's own history, so only merges of the same round compare. The worst counts.
+  const pairs = ofOld.map(({ bytes }, round) => [ofYoung[round].bytes, bytes]);
+  const [newBytes, oldBytes] = pairs.sort((a, b) => a[1] / a[0] - b[1] / b[0]).at(-1);
   const [newCpu, oldCpu] = [ofYoung, ofOld].map((all) => median(all.map(({ cpu }) => cpu)));
   const kB = (bytes: number) => `${(bytes / 1000).toFixed(1)} kB`;
   return [

@@ -60,10 +60,11 @@ export class Git {
     return (commit.tree = trees.get(key)!);
   }
 
-  isAncestor(ancestor: string, id: string): boolean {
+  isAncestor(ancestor: string, id: string, seen = new Set<string>()): boolean {
     // IDs grow with time.
-    if (ancestor >= id) return ancestor === id;
-    return this.get(id).parents.some((parent) => this.isAncestor(ancestor, parent));
+    if (ancestor >= id || seen.has(id)) return ancestor === id;
+    seen.add(id);
+    return this.get(id).parents.some((parent) => this.isAncestor(ancestor, parent, seen));
   }
 
   wasOnMain(id: string): boolean {

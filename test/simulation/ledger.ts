@@ -137,6 +137,7 @@ export class MemoryLedger {
     const commit = (message: string, snapshot: LedgerSnapshot, write: LedgerWrite | undefined) => {
       for (const record of write?.clusters ?? []) {
         ownLocks.set(record.name, record.lock);
+        if (record.archive && record.archive.commit === snapshot.log?.commit) this.count("journal archived");
         job.log(`ledger: ${message} → ${describeRecord(record)}`);
       }
       if (write?.prune?.length) this.count("threads pruned");

@@ -32,7 +32,7 @@ const EXPECTED = [
     "teardown finished on its issue",
     "preview reviewed",
   ],
-  ["threads pruned", "any thread pruned", "pruned thread read"],
+  ["threads pruned", "any thread pruned", "pruned thread read", "journal archived"],
   ["outcome: done", "outcome: destroyed", "outcome: tainted", "outcome: failed", "outcome: never started"],
 ].flat();
 

@@ -80,7 +80,8 @@ test("also when that pull request has a conflict by then, and so no plan", async
   await story.run(story.github.merge(holder), ({ forge }) => ({
     forge: {
       ...forge,
-      editComment: (id, body) => (/conflict/i.test(body) ? Promise.reject(new Error("Gone")) : forge.editComment(id, body)),
+      editComment: (id, body) =>
+        /conflict/i.test(body) ? Promise.reject(new Error("Gone")) : forge.editComment(id, body),
     },
   }));
   expect(story.planComment(other)).toContain("reserved by");

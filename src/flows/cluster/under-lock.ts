@@ -6,11 +6,13 @@ import type { LockHolder } from "../../model/lock-holder.ts";
 import type { ReservationEnd } from "../../model/reservation.ts";
 import { hasConverged, hasSucceeded } from "../../model/result.ts";
 import { replacementsFor, type ThreadRecord } from "../../model/thread.ts";
+import { namesOf } from "../../spec/rules.ts";
 import { renameCluster } from "../../state/cluster.ts";
 import { finishApply, type ApplyEnding } from "../../state/finish-apply.ts";
 import { renameInFreezes } from "../../state/freezes.ts";
 import { addToHistory } from "../../state/history.ts";
 import { findFormerRecord } from "../../state/identity.ts";
+import { archiveJournal } from "../../state/journal-archive.ts";
 import { askToUpdatePulls, endReservation } from "../../state/reservation.ts";
 import { completeRequests, requestPlan, spendEmergencies } from "../../state/thread.ts";
 import { needsNewPlan } from "../approval-request/build-request.ts";
@@ -28,7 +30,7 @@ export async function withClusterLock<Ending extends ApplyEnding | undefined>(
 ): Promise<{ lockedBy: LockHolder } | { ending: Ending; record: ClusterRecord }> {
   const taken = await acquireLock(ledger, request);
   if ("holder" in taken) return { lockedBy: taken.holder };
-  const ending = await workAndUnlock(taken, work);
+  const ending = await workAndUnlock(taken, work, request.archiveBatch);
   return { ending, record: taken.record };
 }
 
@@ -36,6 +38,7 @@ export async function withClusterLock<Ending extends ApplyEnding | undefined>(
 export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
   clusterLock: ClusterLock,
   work: LockedWork<Ending>,
+  archiveBatch?: number,
 ): Promise<Ending> {
   const { name, seq } = clusterLock.record;
   try {
@@ -44,10 +47,14 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
       await clusterLock.release(`Unlock ${name}`);
       return ending;
     }
-    const { result, threads = [], targetApply } = ending;
+    const { result, target, threads = [], targetApply } = ending;
     await clusterLock.release(`Unlock ${name}: ${result.postponed?.why ?? result.result}`, (record, snapshot) => {
       const served = targetApply ? threads.flatMap((number) => snapshot.thread(number) ?? []) : [];
-      const finished = addToHistory(finishApply(record, ending), ending, seq);
+      const [ended, { log }] = [addToHistory(finishApply(record, ending), ending, seq), snapshot];
+      const finished =
+        log && target && hasConverged(result)
+          ? archiveJournal(ended, { log, names: namesOf(target.cluster), batch: archiveBatch })
+          : ended;
       // An apply that stays due, as after a cancellation, is resumed under the same emergency.
       const isOver = hasSucceeded(result) || finished.parked !== undefined;
       const done = served

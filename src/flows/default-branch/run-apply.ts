@@ -68,7 +68,8 @@ export async function runApply(
     throwIfInterrupted(host);
     context.onLock();
     const lock = { holder: { kind: "run" as const, ...run }, token: job, since: host.clock.now() };
-    const outcome = await withClusterLock(ledger, { name, lock, since, needsRecord: isPreview }, (clusterLock) =>
+    const request = { name, lock, since, needsRecord: isPreview, archiveBatch: context.pruneBatch };
+    const outcome = await withClusterLock(ledger, request, (clusterLock) =>
       applyTargetIfDue(context, clusterLock, environment),
     );
     if ("lockedBy" in outcome) return { result: lockedResult(name, outcome.lockedBy), threadRefs: [] };

@@ -78,6 +78,8 @@ async function lockAndApply(context: CliContext, cluster: Cluster, options: Loca
   const held = snapshot.cluster(name)?.lock;
   const over = held && options.isDead(held) ? held.token : undefined;
   const outcome = await withClusterLock(ledger, { name, lock: options.lock, over }, async (clusterLock) => {
+    // Only the whole journal tells whether a plan file was used.
+    if (options.consent.kind === "file") await clusterLock.restoreJournal(0);
     const { digest: inputs } = await readInputs(tree, name, { observed: listObserved(clusterLock.record) });
     const upstream = findEndedChanges(clusterLock.record, snapshot);
     const links = await openLocalLinks(context, cluster, snapshot);

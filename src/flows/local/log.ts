@@ -1,28 +1,61 @@
 import { listApplies, threadsOfLog } from "../../gate/apply-log.ts";
 import type { LoggedApply } from "../../model/cluster-status.ts";
-import type { LedgerSnapshot } from "../../model/ledger.ts";
+import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import { findingsOf, type Finding } from "../../model/problem.ts";
+import { withArchived } from "../../state/journal-archive.ts";
 
-/** The applies of these clusters, newest first. A damaged record affects only its own. */
+const MAX_APPLIES = 50;
+
+interface TimedApply {
+  apply: LoggedApply;
+  time: string;
+}
+
+/** The newest applies of these clusters, newest first. A damaged record affects only its own. */
 export async function readLog(
   names: string[],
   snapshot: LedgerSnapshot,
 ): Promise<{ applies: LoggedApply[]; findings: Finding[] }> {
-  const timed: { apply: LoggedApply; time: string }[] = [];
+  const byCluster = new Map<string, TimedApply[]>();
   const findings: Finding[] = [];
-  for (const name of names) {
+  /** The records that have an archive, each with the time of its oldest apply. */
+  const archived: { record: ClusterRecord; time: string }[] = [];
+
+  async function add(read: () => Promise<ClusterRecord | undefined> | ClusterRecord | undefined): Promise<void> {
     try {
-      const record = snapshot.cluster(name);
-      if (!record) continue;
-      for (const number of threadsOfLog(record)) await snapshot.recall(number);
-      // One with no time stays where it is among its cluster's.
-      let time = "";
-      for (const apply of listApplies(record, snapshot))
-        timed.push({ apply, time: (time = apply.at ?? apply.before ?? time) });
+      const record = await read();
+      if (!record) return;
+      const applies = await listTimed(record, snapshot);
+      byCluster.set(record.name, applies);
+      if (record.archive && applies.length < MAX_APPLIES) archived.push({ record, time: applies[0]?.time ?? "" });
     } catch (error) {
       findings.push(...findingsOf(error));
     }
   }
-  timed.sort((a, b) => a.time.localeCompare(b.time));
-  return { applies: timed.map(({ apply }) => apply).reverse(), findings };
+
+  for (const name of names) await add(() => snapshot.cluster(name));
+  for (;;) {
+    const newest = [...byCluster.values()].flat().sort(byTime).slice(-MAX_APPLIES);
+    const { record, time = "" } = archived.sort(byTime).pop() ?? {};
+    const { archive } = record ?? {};
+    const { log } = snapshot;
+    // An archive is fetched only while what it has may be among the newest.
+    if (!record || !archive || !log || (newest.length === MAX_APPLIES && time < (newest[0]?.time ?? "")))
+      return { applies: newest.map(({ apply }) => apply).reverse(), findings };
+    await add(async () => withArchived(record, await log.fetchArchive(archive)));
+  }
+}
+
+/** Oldest first. One with no time stays where it is among its cluster's. */
+async function listTimed(record: ClusterRecord, snapshot: LedgerSnapshot): Promise<TimedApply[]> {
+  for (const number of threadsOfLog(record, MAX_APPLIES)) await snapshot.recall(number);
+  let time = "";
+  return listApplies(record, snapshot, MAX_APPLIES).map((apply) => ({
+    apply,
+    time: (time = apply.at ?? apply.before ?? time),
+  }));
+}
+
+function byTime(a: { time: string }, b: { time: string }): number {
+  return a.time.localeCompare(b.time);
 }
