@@ -51,10 +51,15 @@ export function isBehindReservations(thread: ThreadRecord, snapshot: ReviewConte
   );
 }
 
-/** Its present revision plans one of the clusters, or that or the one on show says who has reserved it. */
+/** The comment still shows an earlier revision, which says that a cluster is reserved. */
+export function showsOldReservation({ revisions, shown }: ThreadRecord): boolean {
+  const onShow = revisions.findLast(({ id }) => id === shown.at(-1)?.revision);
+  return onShow !== revisions.at(-1) && (onShow?.reserved ?? []).length > 0;
+}
+
+/** Its present revision plans one of the clusters, or says who has reserved it. */
 export function concernsAny(thread: ThreadRecord, clusters: string[]): boolean {
-  const shown = thread.revisions.findLast(({ id }) => id === thread.shown.at(-1)?.revision);
-  const reserved = [thread.revisions.at(-1), shown].flatMap((one) => one?.reserved ?? []).flatMap(({ names }) => names);
+  const reserved = (thread.revisions.at(-1)?.reserved ?? []).flatMap(({ names }) => names);
   return [...plansOf(thread).flatMap(namesIn), ...reserved].some((name) => clusters.includes(name));
 }
 

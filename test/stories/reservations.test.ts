@@ -89,6 +89,24 @@ test("also when that pull request has a conflict by then, and so no plan", async
   expect(story.planComment(other)).toMatch(/conflict/i);
 });
 
+test("also when the cluster is renamed before the next run", async () => {
+  const story = await startBeforeMerge();
+  const rename = await story.approved(clusterFiles({ nodes: "1" }, { spec: { name: "live", renamedFrom: "prod" } }));
+  const holder = await story.reserved(addon("cache"));
+  const other = await story.open(addon("dns"));
+  story.github.close(holder);
+  await story.run(story.github.closed(holder), ({ forge }) => ({
+    forge: {
+      ...forge,
+      editComment: (id, body) =>
+        body.includes("terraform_data.dns") ? Promise.reject(new Error("Gone")) : forge.editComment(id, body),
+    },
+  }));
+  expect(story.planComment(other)).toContain("reserved by");
+  await story.run(story.github.merge(rename));
+  expect([story.record(), story.planComment(other)]).toEqual([undefined, expect.not.stringContaining("reserved by")]);
+});
+
 test("a plan that was under way when the cluster was reserved is never shown", async () => {
   const story = await startBeforeMerge();
   const holder = await story.approved(nodes("2"));

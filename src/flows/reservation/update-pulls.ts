@@ -1,4 +1,4 @@
-import { concernsAny, isBehindReservations } from "../../gate/reservations.ts";
+import { concernsAny, isBehindReservations, showsOldReservation } from "../../gate/reservations.ts";
 import { canonical } from "../../lib/digest.ts";
 import type { PullRequest } from "../../model/forge.ts";
 import { JUST_READ_MS, type ClusterRecord, type LedgerSnapshot } from "../../model/ledger.ts";
@@ -109,7 +109,7 @@ async function routeIfBehind(
   const thread = known.thread(number);
   if (!thread) return undefined;
   const needsPlan = isBehindReservations(thread, known) || (servesPlan && thread.requests.plan !== undefined);
-  if (!needsPlan && !concernsAny(thread, changed)) return undefined;
+  if (!needsPlan && !concernsAny(thread, changed) && !showsOldReservation(thread)) return undefined;
   const startedAt = host.clock.now();
   const pull = await forge.pull(number);
   if (endFor(context, pull) || !wasPlanned(pull, thread.revisions.at(-1))) return undefined;
