@@ -130,6 +130,16 @@ test("nor does it hide what a pull request has applied and then taken back", asy
   ]);
 });
 
+test("nor is its close told that the default branch has no spec for the cluster", async () => {
+  const story = await startBeforeMerge();
+  const rename = await story.approved(renameToLive);
+  const number = await story.reserved(addon("dns"));
+  await story.run(story.github.merge(rename));
+  await story.close(number);
+  expect(story.said(number)).toContain("a cluster issue asks about the way back");
+  expect(story.said(number)).not.toContain("has no spec");
+});
+
 test("a pull request cannot delete the spec of a cluster that it has created, until it has torn that down", async () => {
   const story = await startBeforeMerge();
   const edge = (spec = {}) => clusterFiles({ nodes: "1" }, { name: "edge", spec });

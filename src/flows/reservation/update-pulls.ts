@@ -5,6 +5,7 @@ import { JUST_READ_MS, type ClusterRecord, type LedgerSnapshot } from "../../mod
 import { findingsOf, type Finding } from "../../model/problem.ts";
 import { reservationEndedNote } from "../../report/reservation.ts";
 import { readClusters } from "../../spec/discover.ts";
+import { namesOf } from "../../spec/rules.ts";
 import { markPullsUpdated, recordsWhere } from "../../state/reservation.ts";
 import { fetchTip, type ActionContext } from "../action-context.ts";
 import { fetchCommandPrefix } from "../fetch-policy.ts";
@@ -86,7 +87,7 @@ async function tellHolder(context: ActionContext, number: number, records: Clust
   const { clusters } = await readClusters(await repo.tree(tip));
   for (const { name, pullsToUpdate } of records) {
     for (const end of pullsToUpdate?.ended?.filter((one) => one.pull === number && one.why !== "merged") ?? []) {
-      const note = reservationEndedNote(name, { ...end, hasSpec: clusters.some((one) => one.name === name) }, prefix);
+      const note = reservationEndedNote(name, { ...end, hasSpec: clusters.flatMap(namesOf).includes(name) }, prefix);
       await commentOnce(forge, number, `released ${encodeURIComponent(name)} ${end.at}`, note);
     }
   }
