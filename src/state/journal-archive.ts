@@ -1,4 +1,4 @@
-import type { ClusterRecord, LedgerLog } from "../model/ledger.ts";
+import type { ClusterRecord, JournalArchive, LedgerLog } from "../model/ledger.ts";
 import { KEPT_JOURNAL_ENTRIES } from "./cluster.ts";
 
 /*
@@ -16,7 +16,7 @@ interface Archiving {
   batch?: number;
 }
 
-/** For a record to which a converged apply has just been added. That apply stays, and the tip has all before it. */
+/** For a record to whose history a converged apply has just been added. That apply stays, and the tip has all before it. */
 export function archiveJournal(record: ClusterRecord, { log, names, batch = ARCHIVE_BATCH }: Archiving): ClusterRecord {
   const { name, journal, history = [], issue, reservation, unmerged, preview, upstream = [] } = record;
   const [earlier, last] = [history.slice(0, -1), history.at(-1)];
@@ -50,6 +50,6 @@ export function withArchived(record: ClusterRecord, archived: ClusterRecord): Cl
 }
 
 /** The archived part that has what was applied after `seq`, if any. Behind a full journal, entries may be missing. */
-export function findArchiveSince({ archive, journal }: ClusterRecord, seq: number): ClusterRecord["archive"] {
+export function findArchiveSince({ archive, journal }: ClusterRecord, seq: number): JournalArchive | undefined {
   return archive && archive.upTo > seq && journal.length < KEPT_JOURNAL_ENTRIES ? archive : undefined;
 }

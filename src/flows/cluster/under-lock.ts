@@ -52,7 +52,7 @@ export async function workAndUnlock<Ending extends ApplyEnding | undefined>(
       const served = targetApply ? threads.flatMap((number) => snapshot.thread(number) ?? []) : [];
       const [ended, { log }] = [addToHistory(finishApply(record, ending), ending, seq), snapshot];
       const finished =
-        log && target && hasConverged(result)
+        log && target && hasConverged(result) && ended.history !== record.history
           ? archiveJournal(ended, { log, names: namesOf(target.cluster), batch: archiveBatch })
           : ended;
       // An apply that stays due, as after a cancellation, is resumed under the same emergency.

@@ -1,6 +1,6 @@
 import { listApplies, threadsOfLog } from "../../gate/apply-log.ts";
 import type { LoggedApply } from "../../model/cluster-status.ts";
-import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
+import type { ClusterRecord, JournalArchive, LedgerSnapshot } from "../../model/ledger.ts";
 import { findingsOf, type Finding } from "../../model/problem.ts";
 import { withArchived } from "../../state/journal-archive.ts";
 
@@ -16,10 +16,11 @@ export async function readLog(
   names: string[],
   snapshot: LedgerSnapshot,
 ): Promise<{ applies: LoggedApply[]; findings: Finding[] }> {
+  const { log } = snapshot;
   const byCluster = new Map<string, TimedApply[]>();
   const findings: Finding[] = [];
   /** The records that have an archive, each with the time of its oldest apply. */
-  const archived: { record: ClusterRecord; time: string }[] = [];
+  const archived: { record: ClusterRecord; archive: JournalArchive; time: string }[] = [];
 
   async function add(read: () => Promise<ClusterRecord | undefined> | ClusterRecord | undefined): Promise<void> {
     try {
@@ -27,7 +28,8 @@ export async function readLog(
       if (!record) return;
       const applies = await listTimed(record, snapshot);
       byCluster.set(record.name, applies);
-      if (record.archive && applies.length < MAX_APPLIES) archived.push({ record, time: applies[0]?.time ?? "" });
+      const { archive } = record;
+      if (archive && applies.length < MAX_APPLIES) archived.push({ record, archive, time: applies[0]?.time ?? "" });
     } catch (error) {
       findings.push(...findingsOf(error));
     }
@@ -36,13 +38,11 @@ export async function readLog(
   for (const name of names) await add(() => snapshot.cluster(name));
   for (;;) {
     const newest = [...byCluster.values()].flat().sort(byTime).slice(-MAX_APPLIES);
-    const { record, time = "" } = archived.sort(byTime).pop() ?? {};
-    const { archive } = record ?? {};
-    const { log } = snapshot;
+    const next = archived.sort(byTime).pop();
     // An archive is fetched only while what it has may be among the newest.
-    if (!record || !archive || !log || (newest.length === MAX_APPLIES && time < (newest[0]?.time ?? "")))
+    if (!next || !log || (newest.length === MAX_APPLIES && next.time < (newest[0]?.time ?? "")))
       return { applies: newest.map(({ apply }) => apply).reverse(), findings };
-    await add(async () => withArchived(record, await log.fetchArchive(archive)));
+    await add(async () => withArchived(next.record, await log.fetchArchive(next.archive)));
   }
 }
 
