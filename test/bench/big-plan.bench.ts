@@ -14,6 +14,7 @@ import { buildView } from "../../src/report/view.ts";
 import { createSecrets } from "../../src/system/secrets.ts";
 import { bigPlan } from "../support/big-plan.ts";
 import { atMost, race } from "./measure.ts";
+import { peakKilobytes } from "./peak-kilobytes.js";
 
 const [SMALL, LARGE] = [500, 5000];
 const ROUNDS = 7;
@@ -40,7 +41,7 @@ const self = fileURLToPath(import.meta.url);
 
 if (process.argv[1] === self) {
   review(textOf(LARGE));
-  console.log(process.resourceUsage().maxRSS / 1024);
+  console.log(peakKilobytes() / 1024);
 }
 
 export default async function manyChanges() {

@@ -10,11 +10,13 @@ import { builtIn, configMap, deployment, namespace, secret, yaml } from "../supp
 import { tempDir, writeFiles } from "../support/temp.ts";
 import { toolPath } from "../support/tools.ts";
 import { atMost, median, timed } from "./measure.ts";
+import { IMPORT_PEAK } from "./peak-memory.ts";
 
 const ROUNDS = { 500: 5, 5000: 3 };
 const CLI = join(process.env.SLIPWAY_BUNDLE ?? join(PROJECT, "dist"), "cli.js");
 const PEAK = `import { writeFileSync } from "node:fs";
-process.on("exit", () => writeFileSync(new URL("peak", import.meta.url), String(process.resourceUsage().maxRSS)));`;
+${IMPORT_PEAK}
+process.on("exit", () => writeFileSync(new URL("peak", import.meta.url), String(peakKilobytes())));`;
 
 /** Five objects for each application. In every other one, a round changes the ConfigMap or the Deployment. */
 function manifests(name, count, round) {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { ODD_INPUTS } from "../fuzz/odd-inputs.ts";
 import { atMost } from "./measure.ts";
+import { peakKilobytes } from "./peak-kilobytes.js";
 
 const self = fileURLToPath(import.meta.url);
 
@@ -9,7 +10,7 @@ if (process.argv[1] === self) {
   const before = process.cpuUsage();
   await ODD_INPUTS[process.argv[2]]();
   const { user, system } = process.cpuUsage(before);
-  console.log(JSON.stringify({ seconds: (user + system) / 1e6, megabytes: process.resourceUsage().maxRSS >> 10 }));
+  console.log(JSON.stringify({ seconds: (user + system) / 1e6, megabytes: peakKilobytes() >> 10 }));
 }
 
 /** Each in a process of its own. */
