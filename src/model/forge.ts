@@ -20,6 +20,11 @@ export interface PullRequest {
   mergeCommit?: string;
 }
 
+/** It is neither open against `branch` nor merged into it. */
+export function isClosedOrRetargeted({ state, baseBranch }: PullRequest, branch: string): boolean {
+  return state === "closed" || baseBranch !== branch;
+}
+
 export interface Issue {
   number: number;
   open: boolean;

@@ -1,5 +1,5 @@
 import type { Blocker, Gate } from "../model/approval.ts";
-import { GOVERNANCE } from "../model/plan-record.ts";
+import { GOVERNANCE, isAppliedOnMerge } from "../model/plan-record.ts";
 import { hasWork } from "../model/plan.ts";
 import type { Formatter } from "./formatter.ts";
 import { groupBy } from "./group-by.ts";
@@ -101,6 +101,7 @@ export function planNextStep(
   const manual = gate.clusters.some((one) => one.manual && hasWork(one.record.plan));
   return joinSentences(
     manual && `The apply starts when somebody comments ${format.command("apply")}.`,
-    "The result of the apply is posted in a separate comment.",
+    gate.clusters.some(({ record }) => isAppliedOnMerge(record)) &&
+      "The result of the apply is posted in a separate comment.",
   );
 }

@@ -43,12 +43,19 @@ export interface PlanCommentInput {
   gate: Gate;
   prefix: string;
   revision?: { id: string; head: string; url?: string; warnings?: Finding[] };
-  /** Where the plan is shown. "preview" is outside any pull request or issue, so it has no approvals and no commands. */
-  stage: "open" | "merged" | "issue" | "preview";
+  /**
+   * Where the plan is shown. "preview" is outside any pull request or issue, and "closed" is on a pull request that is
+   * closed or has another base, so these two have no approvals and no commands.
+   */
+  stage: "open" | "merged" | "issue" | "preview" | "closed";
   applyStatus?: ApplyStatus;
   /** In bytes. */
   limit?: number;
 }
+
+export const CLOSED_TITLE = "No longer open against the default branch";
+
+const CLOSED_TEXT = "This is the pull request's last plan. It is planned again if it comes back.";
 
 /** A cluster's collapsed diff needs at least this much space to be useful. */
 const MIN_DETAILS_BYTES = 600;
@@ -58,7 +65,13 @@ export function showsOpenGate(body: string): boolean {
   return /^## (?:Approved|Applied:|Ready to merge|No approval needed)/.test(body);
 }
 
+/** Whether such a comment says that the pull request is applied before its merge. */
+export function showsApplied(body: string): boolean {
+  return body.startsWith("## Applied:");
+}
+
 function planTitle(gate: Gate, stage: PlanCommentInput["stage"], status: ApplyStatus, format: Formatter): string {
+  if (stage === "closed") return CLOSED_TITLE;
   const { state, title } = gateVerdict(gate, format);
   if (state === "success" && status.outdated?.length) return outdatedVerdict(status.outdated, format).title;
   if (state === "pending" && stage === "merged") return `Merged, but ${title.charAt(0).toLowerCase()}${title.slice(1)}`;
@@ -113,16 +126,11 @@ function withoutStartedWaits(gate: Gate, { failed }: ApplyStatus): Gate {
 }
 
 export function planComment(input: PlanCommentInput): string {
-  const {
-    gate: given,
-    prefix,
-    revision,
-    stage,
-    applyStatus = { waits: [], failed: [] },
-    limit = COMMENT_LIMIT,
-  } = input;
-  const preview = stage === "preview";
-  const whole = preview ? withoutApprovals(given) : withoutStartedWaits(given, applyStatus);
+  const { gate: given, prefix, revision, stage, limit = COMMENT_LIMIT } = input;
+  const isClosed = stage === "closed";
+  const applyStatus = (isClosed ? undefined : input.applyStatus) ?? { waits: [], failed: [] };
+  const planOnly = stage === "preview" || stage === "closed";
+  const whole = planOnly ? withoutApprovals(given) : withoutStartedWaits(given, applyStatus);
   const gate = withoutOutdated(whole, applyStatus.outdated);
   const blockers = collectBlockers(gate);
   const { previews = [] } = given;
@@ -146,12 +154,12 @@ export function planComment(input: PlanCommentInput): string {
   const foot = footer(
     revision && `Plan ${codeSpan(revision.id, 64)} of ${codeSpan(shortSha(revision.head))}`,
     markdownLink("Full output", revision?.url),
-    !preview && format.command("help"),
+    !planOnly && format.command("help"),
   );
   return fitSections(
     [
       fixedSection(`## ${failedTitle(applyStatus, format) ?? planTitle(gate, stage, applyStatus, format)}`),
-      fixedSection(outdatedText(applyStatus, format)),
+      fixedSection(isClosed ? CLOSED_TEXT : outdatedText(applyStatus, format)),
       fixedSection(outcomeLink(applyStatus)),
       { rank: 1, minBytes: limit / 4, write: (maxBytes) => destructionsText(destructions, maxBytes) },
       fixedSection(emergenciesAlert(clusterGates, applyStatus, format)),
@@ -163,13 +171,13 @@ export function planComment(input: PlanCommentInput): string {
         minBytes: 2000,
         write: (maxBytes) => blockersText([...blockers, ...objections], format, Math.min(maxBytes, limit / 2)),
       },
-      { rank: 4, minBytes: 2000, write: (maxBytes) => tableText(rows, preview ? undefined : format, maxBytes) },
+      { rank: 4, minBytes: 2000, write: (maxBytes) => tableText(rows, planOnly ? undefined : format, maxBytes) },
       fixedSection(beforeMergeText(gate, applyStatus.goesAlong ?? [], format)),
       fixedSection(stage === "open" && previews.length === 0 ? templatesNote(clusterGates, format) : ""),
-      fixedSection(previewsText(previews, applyStatus.previews ?? [], format)),
+      fixedSection(isClosed ? "" : previewsText(previews, applyStatus.previews ?? [], format)),
       fixedSection(waitsText(applyStatus, format)),
       fixedSection(postponedText(applyStatus, stage === "open", format)),
-      fixedSection(preview ? "" : planNextStep(gate, stage, format, applyStatus)),
+      fixedSection(planOnly ? "" : planNextStep(gate, stage, format, applyStatus)),
       {
         rank: 5,
         write: (maxBytes) =>

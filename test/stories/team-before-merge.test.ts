@@ -225,3 +225,58 @@ test("a preview that waits for a freeze is not created once its approver has lef
   await story.say(number, "carol", "/unfreeze");
   expect(story.running(number)).toEqual({});
 });
+
+const ENDINGS = {
+  closed: (story, number) => story.close(number),
+  retargeted: (story, number) => story.run(story.github.retarget(number, "release")),
+  "closed with no run": (story, number) => (story.github.close(number), story.sweep()),
+};
+
+test.each(Object.keys(ENDINGS))("a holder that is %s is no longer called applied and ready", async (how) => {
+  const story = await start();
+  const number = await story.reserved(nodes("2"));
+  await ENDINGS[how](story, number);
+  expect(story.gate(number)).toBe("pending");
+  expect(story.planComment(number)).toMatch(/^## No longer open against the default branch[^]*terraform_data.nodes/);
+  expect(story.planComment(number)).not.toMatch(/Applied|reserves|Next:/);
+});
+
+test.each(Object.keys(ENDINGS))("the preview of a pull request that is %s is no longer said to run", async (how) => {
+  const story = startPreviewStory();
+  const number = await story.previewed();
+  await ENDINGS[how](story, number);
+  expect(story.planComment(number)).toMatch(/^## No longer open against the default branch/);
+  expect(story.planComment(number)).not.toMatch(/runs until|try-pr-|Next:/);
+});
+
+test("a holder that is reopened while its close is being told shows an open pull request's comment", async () => {
+  const story = await start();
+  const number = await story.reserved(nodes("2"));
+  story.github.close(number);
+  await story.run(story.github.closed(number), ({ forge }) => ({
+    forge: {
+      ...forge,
+      editComment(id, body) {
+        if (body.startsWith("## No longer open")) story.github.reopen(number);
+        return forge.editComment(id, body);
+      },
+    },
+  }));
+  expect(story.planComment(number)).toMatch(/^## Waiting for `\/apply`/);
+});
+
+test("a review of a closed pull request does not make its comment speak of a merge", async () => {
+  const story = await start();
+  const number = await story.open(nodes("2"));
+  await story.close(number);
+  await story.run(story.github.review(number, "bob"));
+  expect(story.planComment(number)).toMatch(/^## No longer open against the default branch/);
+});
+
+test("a merged edit of a template promises no apply", async () => {
+  const story = startPreviewStory();
+  const number = await story.previewed();
+  await story.run(story.github.merge(number));
+  expect(story.planComment(number)).toMatch(/^## Approved by/);
+  expect(story.planComment(number)).not.toContain("result of the apply");
+});

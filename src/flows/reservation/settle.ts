@@ -1,6 +1,6 @@
 import { basisOf, readInputDigest } from "../../inputs/read-inputs.ts";
 import { canonical } from "../../lib/digest.ts";
-import type { PullRequest } from "../../model/forge.ts";
+import { isClosedOrRetargeted, type PullRequest } from "../../model/forge.ts";
 import type { ClusterRecord, LedgerSnapshot } from "../../model/ledger.ts";
 import type { ReservationEnd } from "../../model/reservation.ts";
 import { markDue } from "../../state/cluster.ts";
@@ -13,7 +13,7 @@ import { updateClusters } from "../update-clusters.ts";
 /** How a pull request's state ends its reservations, if it does. One that has another base now counts as closed. */
 export function endFor({ branch, host }: ActionContext, pull: PullRequest): ReservationEnd | undefined {
   const at = host.clock.now();
-  if (pull.baseBranch !== branch || pull.state === "closed") return { why: "closed", at };
+  if (isClosedOrRetargeted(pull, branch)) return { why: "closed", at };
   return pull.state === "merged" ? { why: "merged", at, mergeCommit: pull.mergeCommit } : undefined;
 }
 

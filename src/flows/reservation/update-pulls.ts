@@ -1,6 +1,6 @@
 import { concernsAny, isBehindReservations, showsOldReservation } from "../../gate/reservations.ts";
 import { canonical } from "../../lib/digest.ts";
-import type { PullRequest } from "../../model/forge.ts";
+import { isClosedOrRetargeted, type PullRequest } from "../../model/forge.ts";
 import { JUST_READ_MS, type ClusterRecord, type LedgerSnapshot } from "../../model/ledger.ts";
 import { findingsOf, type Finding } from "../../model/problem.ts";
 import { reservationEndedNote } from "../../report/reservation.ts";
@@ -20,6 +20,7 @@ import { syncComment } from "../threads/sync-comment.ts";
 import { updateClusters } from "../update-clusters.ts";
 import { newRouting, type Routing } from "../work.ts";
 import { endFor } from "./settle.ts";
+import { showAsClosed } from "./show-as-closed.ts";
 
 export interface PullUpdates {
   /** Of the first pull request that needs an engine, where there was no way to run one. */
@@ -79,9 +80,9 @@ export async function updateOpenPulls(
 
 /** Says why its reservations have ended, unless by its merge, and brings its comment and its gate up to date. */
 async function tellHolder(context: ActionContext, number: number, records: ClusterRecord[]): Promise<void> {
-  const { forge, repo, ledger } = context;
+  const { forge, repo, ledger, branch } = context;
   ledger.follow([number]);
-  const pull = await forge.pull(number);
+  let pull = await forge.pull(number);
   const tip = await fetchTip(context);
   const prefix = await fetchCommandPrefix(context, tip);
   const { clusters } = await readClusters(await repo.tree(tip));
@@ -91,7 +92,12 @@ async function tellHolder(context: ActionContext, number: number, records: Clust
       await commentOnce(forge, number, `released ${encodeURIComponent(name)} ${end.at}`, note);
     }
   }
-  if (endFor(context, pull)?.why === "closed") return;
+  if (isClosedOrRetargeted(pull, branch)) {
+    await showAsClosed(context, pull, tip, prefix);
+    // It may have come back meanwhile, and its own run may have been quicker.
+    pull = await forge.pull(number);
+    if (isClosedOrRetargeted(pull, branch)) return;
+  }
   await ledger.read();
   const threadRef = await resolvePull(context, pull, tip);
   const { comments } = await processCommands(context, threadRef, tip);

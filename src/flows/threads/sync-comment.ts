@@ -3,11 +3,11 @@ import { evaluateGate } from "../../gate/gate.ts";
 import { withReservations } from "../../gate/reservations.ts";
 import { allInOrder } from "../../lib/all-in-order.ts";
 import type { Gate } from "../../model/approval.ts";
-import type { Comment, PullRequest, Status } from "../../model/forge.ts";
+import { isClosedOrRetargeted, type Comment, type Status } from "../../model/forge.ts";
 import { JUST_READ_MS, type LedgerSnapshot } from "../../model/ledger.ts";
 import type { Finding } from "../../model/problem.ts";
 import { gateStatus } from "../../report/commit-status.ts";
-import { planComment, showsOpenGate } from "../../report/plan-comment.ts";
+import { CLOSED_TITLE, planComment, showsApplied, showsOpenGate } from "../../report/plan-comment.ts";
 import { findPlanComment, markShown, textDigest } from "../../state/revisions.ts";
 import type { ActionContext } from "../action-context.ts";
 import type { ThreadRef } from "../work.ts";
@@ -74,19 +74,20 @@ export async function syncComment(
     }
 
     const comments = round === 1 ? options.comments : await forge.comments(threadRef.number);
-    // This run's idea of the pull request may be out of date, and then the comment is a newer run's to write.
-    const isUnchanged = (pull: PullRequest) => pull.state === "open" && pull.head === threadRef.head;
-    const isCurrent = !isOpen || revision?.head === threadRef.head || isUnchanged(await forge.pull(threadRef.number));
-    if (!isCurrent) return { gate, plan: revision?.id, summary: () => "", warnings };
+    if (!(await isCurrent(context, threadRef, content)))
+      return { gate, plan: revision?.id, summary: () => "", warnings };
     const own = [...(thread.labels ?? []), ...added];
     const labelChange = findLabelChange({ ...threadRef, labels }, own, gate, governance);
     added = labelChange.own;
     const status: Status = { ...gateStatus(gate, prefix, applyStatus.outdated), url: revision?.url };
     if (status.state === "failure" && revision?.interrupted) status.state = "error";
     const draft = draftComment(view, comments, added);
+    const old = findPlanComment(comments, thread);
+    // Otherwise it could be reopened and merged on a status that rests on an apply which is rolled back.
+    if (content.stage === "closed" && revision && old && showsApplied(old.body))
+      await forge.setStatus(revision.head, { state: "pending", description: CLOSED_TITLE, url: revision.url });
     if (draft && threadRef.state === "merged" && threadRef.head) {
       // After the merge the status guards nothing, so it is written only where the old comment shows it to be wrong.
-      const old = findPlanComment(comments, thread);
       const isSame =
         old && (status.state === "success" ? showsOpenGate(old.body) : textDigest(old.body) === textDigest(draft.body));
       if (!isSame) await forge.setStatus(threadRef.head, status);
@@ -112,6 +113,18 @@ export async function syncComment(
   }
 }
 
+/** This run's idea of the pull request may be out of date, and then the comment is a newer run's to write. */
+async function isCurrent(
+  context: ActionContext,
+  { number, head }: ThreadRef,
+  { stage, revision }: ThreadView["content"],
+): Promise<boolean> {
+  if (stage === "closed") return isClosedOrRetargeted(await context.forge.pull(number), context.branch);
+  if (stage !== "open" || revision?.head === head) return true;
+  const pull = await context.forge.pull(number);
+  return pull.state === "open" && pull.head === head;
+}
+
 /** What `syncComment` would write if the ledger were `snapshot`. Noting it with another write saves a push. */
 export async function foreseeDraft(
   context: ActionContext,
@@ -134,11 +147,13 @@ async function viewThread(
   options: SyncOptions,
 ) {
   const isOpen = threadRef.state === "open";
-  const stage = threadRef.kind === "issue" ? "issue" : isOpen ? "open" : "merged";
+  const stage = threadRef.kind === "issue" ? "issue" : threadRef.state;
   const reviewContext = await fetchReviewContext(context, threadRef, snapshot);
   const { thread, approverContext } = reviewContext;
   const open = isOpen ? threadRef : undefined;
-  const gate = withReservations(evaluateGate(reviewContext, open?.head), reviewContext, open);
+  // A preview that is still asked for can be approved as soon as its pull request is back, so its plan stays on show.
+  const head = isOpen || stage === "closed" ? threadRef.head : undefined;
+  const gate = withReservations(evaluateGate(reviewContext, head), reviewContext, open);
   const outdated = await findOutdatedPlans(context, threadRef, gate, snapshot);
   const postponed = await findPostponed(context, threadRef, gate, reviewContext, snapshot);
   const applyStatus = { ...findApplyStatus(threadRef, gate, snapshot, options.comments), outdated, postponed };
