@@ -72,7 +72,7 @@ export function retryLines({ name, attempts }: StageResult, format: Formatter): 
 const WHY_CUT_SHORT = {
   cancelled: "Cancelled.",
   deadline: "The run's deadline passed.",
-  overtaken: "It stopped for an approval, but things have changed since.",
+  overtaken: "It stopped, and a later merge or run has taken over.",
 };
 
 export function describePostponed(result: ClusterResult, format: Formatter): string {
@@ -96,10 +96,12 @@ export function describePostponed(result: ClusterResult, format: Formatter): str
   const done = changes.filter((change) => wasApplied(result, change)).length;
   const progress = `${formatCount(done)} of ${plural(changes.length, "change")} ${done === 1 || changes.length === 1 ? "was" : "were"} applied`;
   const begun = summariseUndone(changes.filter(({ done, outcome }) => !done && outcome && outcome !== "not-started"));
+  const account = `${progress}${begun && ` (of the rest, ${begun})`}`;
+  if (postponed?.why === "overtaken") return `${WHY_CUT_SHORT.overtaken} ${account}.`;
   const resume = cli ? "run it again to finish." : "the next run will finish the work.";
   return joinSentences(
     postponed && WHY_CUT_SHORT[postponed.why],
-    changes.length > 0 ? `${progress}${begun && ` (of the rest, ${begun})`}; ${resume}` : capitalise(resume),
+    changes.length > 0 ? `${account}; ${resume}` : capitalise(resume),
   );
 }
 

@@ -35,6 +35,24 @@ test("an apply that stopped halfway says what it changed, although a push has ov
   expect(story.lastComment(number)).not.toContain("/approve");
 });
 
+test("an apply that failed halfway says what it changed, although a later run has parked its cluster", async () => {
+  const story = startStory();
+  const { github, cloud } = story;
+  await story.ship(clusterFiles({ a: "1", b: "1" }));
+  const number = await story.approved({ "prod/main.tf": root({ a: "2", b: "2" }) });
+  const fleet = await story.fleet(github.merge(number));
+  cloud.failNext("apply", { address: "terraform_data.b" });
+  await fleet.job();
+  await story.run(github.push({ "prod/main.tf": root({ a: "3", b: "3" }) }));
+  await fleet.report();
+  expect(story.lastComment(number)).toMatch(/^## Apply postponed for prod[^]*1 of 2 changes was applied/);
+  expect(story.lastComment(number)).not.toMatch(/approval|\/retry|will finish/);
+
+  const said = github.botComments(number).length;
+  await fleet.rerun().report();
+  expect(github.botComments(number)).toHaveLength(said);
+});
+
 test.each([
   { was: "planned", isPlanned: true },
   { was: "never planned", isPlanned: false },

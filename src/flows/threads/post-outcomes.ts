@@ -7,6 +7,7 @@ import { clearUnreported } from "../../state/reporting.ts";
 import { markWaitTold } from "../../state/waiting.ts";
 import type { ActionContext } from "../action-context.ts";
 import { needsNewPlan } from "../approval-request/build-request.ts";
+import { accountOfOvertaken } from "../overtaken.ts";
 import { changeClusters } from "../update-clusters.ts";
 import { numbersOf, type WorkResult } from "../work.ts";
 import { outcomeText } from "./outcome-text.ts";
@@ -15,7 +16,7 @@ import type { SyncedComment } from "./sync-comment.ts";
 
 /** Posts one new comment on each thread, so that people are notified. Gives what could not be posted. */
 export async function postOutcomes(
-  { forge, ledger, host, run, job, url }: ActionContext,
+  { forge, ledger, host, run, job, url, reportsOwnWork }: ActionContext,
   all: WorkResult[],
   prefix: string,
   synced: Map<number, SyncedComment>,
@@ -31,7 +32,10 @@ export async function postOutcomes(
     const record = applyId && run.attempt > 1 ? snapshot?.cluster(name) : undefined;
     return record && !record.unreported?.some(({ result }) => result.applyId === applyId);
   };
-  const current = all.filter((one) => !isOutdated(one) && !wasPosted(one));
+  const isFirstReport = reportsOwnWork === true || run.attempt === 1;
+  const current = all
+    .filter((one) => !wasPosted(one))
+    .flatMap((one) => (!isOutdated(one) ? [one] : isFirstReport ? accountOfOvertaken(one) : []));
   const findings: Finding[] = [];
   for (const number of new Set(current.flatMap(threadsOf))) {
     const own = current.filter((one) => threadsOf(one).includes(number));
