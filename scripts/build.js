@@ -1,7 +1,7 @@
 // Bundles the three entries into dist/, or into the folder named by the first argument.
 import { chmod, readdir, readFile, rm } from "node:fs/promises";
 import { isBuiltin } from "node:module";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 
@@ -24,14 +24,25 @@ const withoutOidc = {
 const builtinsByRequire = {
   name: "builtins-by-require",
   setup(bundler) {
-    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind }) =>
-      isBuiltin(path) && kind === "import-statement" ? { path, namespace: "builtin", sideEffects: false } : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule("${path}");`,
+    bundler.onResolve({ filter: /^[\w:/]+$/ }, async ({ path, kind, importer, namespace }) => {
+      if (!isBuiltin(path) || kind !== "import-statement") return undefined;
+      const names = namespace === "file" ? await findImportedNames(importer, path) : undefined;
+      const suffix = names ? `?${relative(root, importer)}` : "";
+      return { path, suffix, namespace: "builtin", sideEffects: false, pluginData: names };
+    });
+    // Without the names, every export gets a getter, at each import.
+    bundler.onLoad({ filter: /./, namespace: "builtin" }, ({ path, pluginData: names }) => ({
+      contents: `${names ? `export const { ${names} }` : "module.exports"} = process.getBuiltinModule("${path}");`,
     }));
   },
 };
+
+/** Of a source file's `import { a, b as c } from "MODULE"`. */
+async function findImportedNames(file, module) {
+  if (!file.endsWith(".ts")) return undefined;
+  const [, list] = new RegExp(`^import {([^}]*)} from "${module}"`, "m").exec(await readFile(file, "utf8")) ?? [];
+  return list?.match(/(?<=(?:^|,)\s*)(?!type )\w+/g)?.join(", ");
+}
 
 /** Large packages that a plan rarely needs, and what Slipway imports from each. */
 const RARELY_USED = { re2js: "RE2JS", "mdast-util-from-markdown": "fromMarkdown", "smol-toml": "parse" };
