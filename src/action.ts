@@ -18,7 +18,7 @@ else {
   const early = (await import("./action/early-fetch.ts")).fetchEarly();
   // The code is loaded in two halves, each while a request is on its way.
   await early?.commitsAsked();
-  await import("./action/context.ts");
+  const opened = early && (await import("./action/early-pull.ts")).askForPull(early);
   await early?.filesAsked();
-  await (await import("./action/main.ts")).runAction(early?.opened);
+  await (await import("./action/main.ts")).runAction(opened);
 }

@@ -1,8 +1,7 @@
-import { createEngineOpener } from "../engines/open.ts";
+import { enginesOnDemand } from "../engines/on-demand.ts";
 import { parseTrigger, type Trigger } from "../event/trigger.ts";
 import type { ActionContext } from "../flows/action-context.ts";
 import { createOriginFinder } from "../flows/default-branch/commit-origins.ts";
-import { createGitHubForge } from "../github/forge.ts";
 import { runner, type WorkflowJob } from "../github/runner.ts";
 import { systemProbe } from "../kube/probe.ts";
 import { batchedLedger } from "../ledger/batched.ts";
@@ -14,6 +13,7 @@ import { systemDisk } from "../system/disk.ts";
 import { createSecrets } from "../system/secrets.ts";
 import { listWebhookSecrets } from "../system/webhook.ts";
 import type { ActionInputs } from "./inputs.ts";
+import { withForge } from "./job-forge.ts";
 import { jobFolders, openJobRemote } from "./job-remote.ts";
 import { openNotifier } from "./notifier.ts";
 
@@ -23,16 +23,15 @@ export async function createActionContext(
   inputs: ActionInputs,
   jobId: string,
   signal: AbortSignal,
-  { login, env, shell, remote, repo, ledgerRemote } = openJobRemote(job, inputs),
+  { login, env, shell, remote, repo, ledgerRemote, forge } = withForge(job, openJobRemote(job, inputs)),
 ): Promise<{ context: ActionContext; trigger: Trigger }> {
   const { hashKey, notifyUrl } = inputs;
   const webhookSecrets = notifyUrl === undefined ? [] : listWebhookSecrets(notifyUrl);
-  const { token } = login;
   const host: Host = {
     shell,
     disk: systemDisk,
     clock,
-    openEngine: createEngineOpener(shell),
+    ...enginesOnDemand(shell),
     probe: systemProbe(shell),
     newSecrets() {
       const secrets = createSecrets({ hashKey });
@@ -47,7 +46,6 @@ export async function createActionContext(
     onProgress: (progress) => runner.log(progressLine(progress)),
   };
 
-  const forge = createGitHubForge({ ...job, token, clock, env, log: runner.log });
   const branch = await forge.defaultBranch();
   const trigger = parseTrigger(job.event.name, job.event.payload, branch);
   const push = trigger.kind === "push" ? trigger.push : undefined;

@@ -1,18 +1,19 @@
 // Loading the action takes as long as two round trips, so the first requests of a plan are sent before that.
-import { parseTrigger } from "../event/trigger.ts";
-import { readWorkflowJob } from "../github/runner.ts";
+import { findPlannedHead } from "../event/planned-head.ts";
+import { readWorkflowJob, type WorkflowJob } from "../github/runner.ts";
 import { unlessThrown } from "../lib/unless-thrown.ts";
 import { LEDGER_BRANCH } from "../model/branches.ts";
-import type { Clock } from "../model/clock.ts";
 import { readJobInputs } from "./job-inputs.ts";
 import { openJobRemote, type JobRemote } from "./job-remote.ts";
+import { keepAnswer } from "./keep-answer.ts";
 
-/** Loading blocks this process, and with it any request that has not left. It waits no longer than this for one. */
+/** Loading blocks this process, and with it any request that has not left. It waits no longer than this for each. */
 const SENDING_MS = 40;
-/** Loading takes a fraction of this. After a longer stall, the question is asked again. */
-const USABLE_MS = 2000;
 
 export interface EarlyFetch {
+  job: WorkflowJob;
+  /** The default branch. */
+  branch: string;
   opened: JobRemote;
   /** The requests for the tips and for the pull request's head have left, or are not worth waiting for. */
   commitsAsked(): Promise<void>;
@@ -31,8 +32,8 @@ export function fetchEarly(): EarlyFetch | undefined {
     const { event, defaultBranch } = job;
     const routesEvent = ["auto", "route"].includes(inputs.mode) && inputs.resume === undefined;
     if (defaultBranch === undefined || !routesEvent) return undefined;
-    const trigger = parseTrigger(event.name, event.payload, defaultBranch);
-    if (trigger.kind !== "pull" || !trigger.head) return undefined;
+    const head = findPlannedHead(event.name, event.payload, defaultBranch);
+    if (head === undefined) return undefined;
 
     let sent = 0;
     let onSent: (() => void) | undefined;
@@ -43,14 +44,18 @@ export function fetchEarly(): EarlyFetch | undefined {
     // The timer must keep Node alive, because every request may have failed or ended by then.
     const whenSent = (count: number) =>
       new Promise<void>((resolve) => {
-        opened.remote.clock.after(SENDING_MS, resolve);
+        let cancel: (() => void) | undefined;
         onSent = () => {
+          cancel?.();
           if (sent >= count) resolve();
+          else cancel = opened.remote.clock.after(SENDING_MS, resolve);
         };
         onSent();
       });
     return {
-      opened: fetchAhead(opened, defaultBranch, trigger.head),
+      job,
+      branch: defaultBranch,
+      opened: fetchAhead(opened, defaultBranch, head),
       commitsAsked: () => whenSent(2),
       filesAsked: () => whenSent(4),
     };
@@ -58,7 +63,7 @@ export function fetchEarly(): EarlyFetch | undefined {
 }
 
 /** Gives the same adapters, but the first question for each of the two tips has been asked already. */
-export function fetchAhead(opened: JobRemote, branch: string, head: string): JobRemote {
+function fetchAhead(opened: JobRemote, branch: string, head: string): JobRemote {
   const { repo, ledgerRemote, remote } = opened;
   const { transport } = ledgerRemote;
   repo.fetchCommit(head).catch(ignore);
@@ -76,17 +81,5 @@ export function fetchAhead(opened: JobRemote, branch: string, head: string): Job
         fetchBranch: (name, shallow) => takeLedger(name) ?? transport.fetchBranch(name, shallow),
       },
     },
-  };
-}
-
-/** The first question about `branch` gets this answer, or its error, and no later one does. */
-function keepAnswer<T>(branch: string, answer: Promise<T>, clock: Clock): (name: string) => Promise<T> | undefined {
-  answer.catch(ignore);
-  const askedAt = clock.now();
-  let isTaken = false;
-  return (name) => {
-    if (name !== branch || isTaken) return undefined;
-    isTaken = true;
-    return clock.now() - askedAt < USABLE_MS ? answer : undefined;
   };
 }

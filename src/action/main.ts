@@ -16,15 +16,15 @@ import { findingsSummary } from "../report/findings-summary.ts";
 import { listenForCancel } from "../system/signals.ts";
 import { createActionContext } from "./context.ts";
 import type { ActionInputs } from "./inputs.ts";
+import type { JobAdapters } from "./job-forge.ts";
 import { readJobInputs } from "./job-inputs.ts";
-import type { JobRemote } from "./job-remote.ts";
 import { finishStep } from "./outputs.ts";
 import { setEmptyReport } from "./report-file.ts";
 
 /** As the saved state `gate`, in place of a commit: the one that the event is about. */
 export const GATE_OF_EVENT = "event";
 
-export async function runAction(opened?: JobRemote): Promise<void> {
+export async function runAction(opened?: JobAdapters): Promise<void> {
   let trigger: Trigger | undefined;
   let context: ActionContext | undefined;
   try {

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Comment } from "../model/forge.ts";
 import { Problem } from "../model/problem.ts";
 import { isOwnEvent } from "./own-event.ts";
+import { findPlannedHead } from "./planned-head.ts";
 
 /** Why a run started. It only says where to look: what to do is worked out from GitHub, git and the ledger. */
 export type Trigger =
@@ -40,9 +41,8 @@ const PULL_EVENT = z.object({
   pull_request: z.object({
     number: z.number(),
     user: user.nullish(),
-    state: z.string().optional(),
-    head: z.object({ repo, sha: z.string().optional() }),
-    base: z.object({ repo, ref: z.string().optional() }),
+    head: z.object({ repo }),
+    base: z.object({ repo }),
   }),
 });
 const COMMENT_EVENT = z.object({
@@ -89,8 +89,7 @@ export function parseTrigger(name: string, payload: unknown, defaultBranch: stri
       if (name === "pull_request_review") return { kind: "review", number, readOnly, reviewer: review?.user?.login };
       if (action === "edited" && !changes?.base) return { kind: "nothing", why: "Only its title or text was edited." };
       if (action === "closed") return { kind: "closed", number, readOnly, dependabot: sender?.login === DEPENDABOT };
-      const head = pull.state === "open" && pull.base.ref === defaultBranch ? pull.head.sha : undefined;
-      return { kind: "pull", number, readOnly, dependabot, head };
+      return { kind: "pull", number, readOnly, dependabot, head: findPlannedHead(name, payload, defaultBranch) };
     }
     case "issue_comment": {
       const { action, issue, comment } = read(COMMENT_EVENT);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { locationSchema } from "./problem.ts";
+import { locationSchema } from "./finding.ts";
 
 const errorClassSchema = z.enum(["transient", "timeout", "permanent", "needs-person"]);
 export type ErrorClass = z.infer<typeof errorClassSchema>;

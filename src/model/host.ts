@@ -11,6 +11,8 @@ export interface Host {
   shell: Shell;
   disk: Disk;
   clock: Clock;
+  /** Where the engines' code is loaded on demand, `openEngine` works only after this. */
+  loadEngines?(): Promise<void>;
   openEngine: OpenEngine;
   probe: Probe;
   /** In the action: checkouts die with the runner. */

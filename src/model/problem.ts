@@ -1,15 +1,9 @@
-import * as z from "zod";
+import type * as z from "zod";
+import type { findingSchema, locationSchema } from "./finding.ts";
 
-export const locationSchema = z.object({
-  /** Relative to the repository's root. */
-  file: z.string(),
-  line: z.number().optional(),
-  key: z.string().optional(),
-});
 export type Location = z.infer<typeof locationSchema>;
 
 /** Something wrong that a user can fix. It cannot be built without its fix. */
-export const findingSchema = z.object({ at: locationSchema.optional(), what: z.string(), fix: z.string() });
 export type Finding = z.infer<typeof findingSchema>;
 
 /** An error for a user. Entries print its findings, and never its stack. */

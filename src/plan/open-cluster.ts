@@ -50,6 +50,7 @@ async function openClusterRun(options: ClusterRunOptions): Promise<ClusterRun> {
       host.onProgress({ kind: "output", cluster: cluster.name, stage, line: clusterRun.secrets.redact(line) }),
   };
   for (const credential of listCredentials(host.shell.env)) clusterRun.secrets.add(credential);
+  await host.loadEngines?.();
   await host.disk.makeDir(clusterRun.scratch);
   await host.disk.write(kubeconfigPath(clusterRun), "");
   for (const stage of stagesInOrder(cluster)) clusterRun.stages.push(await openStageRun(clusterRun, stage));

@@ -6,7 +6,7 @@ import { startWorld } from "../support/world.ts";
 import { barePlan, gitAt, pullRuns } from "./bare.ts";
 import { atMost, race } from "./measure.ts";
 
-const ROUNDS = Number(process.env.SLIPWAY_BENCH_ROUNDS ?? 11);
+const ROUNDS = Number(process.env.SLIPWAY_BENCH_ROUNDS ?? 31);
 const LATENCY_MS = 50;
 
 /** The least that any plan action does: check out the pull request, plan, and put the plan in a comment. */

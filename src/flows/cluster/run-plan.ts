@@ -43,6 +43,7 @@ export async function runPlan(
       });
     const { future, inApplyJob } = job;
     const links = await openActionLinks(context, cluster, { commit, policyAt: job.checksAt, future, inApplyJob });
+    await host.loadEngines?.();
     await context.announced;
     const { result, planData } = await planCheckout({ host, cluster, root: checkout.dir, links }, job, checkOutChecks);
     const observation = toObservation(seen, job.observed);

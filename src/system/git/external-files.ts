@@ -2,10 +2,10 @@
 import { lstatSync } from "node:fs";
 import { chmod, copyFile, lutimes, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
+import { memoizeAsyncFunction } from "../../lib/memoize.ts";
 import { unlessThrown } from "../../lib/unless-thrown.ts";
 import { pathsWhere, type Tree, type TreeEntry, type Unfetched, type WantsExternal } from "../../model/repo.ts";
 import { checkOut, leaveOutOfStatus, type WorkTree } from "./checkout.ts";
-import { createLfsDownloader, type DownloadLfs } from "./lfs-download.ts";
 import { findLfsFiles } from "./lfs-files.ts";
 import { pathBytes } from "./paths.ts";
 import { createSubmoduleFetcher, type GitSource } from "./submodules.ts";
@@ -26,7 +26,9 @@ const isSubmodule = (_path: string, { kind }: TreeEntry) => kind === "submodule"
 /** Gives a function that completes a fresh checkout, and lists what it left out. It throws for none of those. */
 export function createExternalsFetcher(options: RemoteOptions) {
   const fetchSubmodule = createSubmoduleFetcher(options);
-  let downloadLfs: DownloadLfs | undefined;
+  const loadDownloader = memoizeAsyncFunction(async () =>
+    (await import("./lfs-download.ts")).createLfsDownloader(options),
+  );
 
   async function fillSubmodule(parent: CheckedOut, path: string): Promise<Unfetched[]> {
     const { store, url } = await fetchSubmodule(parent, parent.tree, path);
@@ -50,7 +52,7 @@ export function createExternalsFetcher(options: RemoteOptions) {
         if (!wants(path, pointer?.size)) return [{ path, kind, wasRead: await placeLink(join(dir, path)) }];
         try {
           if (!pointer) return await fillSubmodule(checkedOut, path);
-          downloadLfs ??= createLfsDownloader(options);
+          const downloadLfs = await loadDownloader();
           await copyFile(await downloadLfs(url, pointer), join(dir, path));
           await chmod(join(dir, path), tree.files.get(path)?.kind === "executable" ? 0o755 : 0o644);
           return [];
