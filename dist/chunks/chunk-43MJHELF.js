@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{A as a}from"./chunk-RFBNVEKQ.js";import{d as s}from"./chunk-QTFLI5Q3.js";var i=s(a(),1);function g(e,t,n){let r=e.inherited?.[n?`stages.${n.name}.${t}`:t];return r===void 0?{file:e.file,dir:e.dir}:{file:r,dir:i.posix.dirname(r)}}function o({previewOf:e,state:t}){return e!==void 0&&t==="absent"}export{g as a,o as b};

@@ -1,0 +1,2 @@
+import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
+function m(n,o){let t,r=e=>{t=e>2147483647?setTimeout(r,2147483647,e-2147483647):setTimeout(o,e)};return r(Math.max(0,n)),()=>clearTimeout(t)}function i(n,o){return o?.aborted?Promise.resolve():new Promise(t=>{let r=m(n,e);o?.addEventListener("abort",e);function e(){r(),o?.removeEventListener("abort",e),t()}})}var c={now:()=>Date.now(),sleep:i,after:m,random:()=>Math.random()};export{c as a};

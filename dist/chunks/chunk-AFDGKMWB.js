@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{c as t,d as r}from"./chunk-ND744JQJ.js";var o="dependabot[bot]";function u(e,l){let{pull_request:n}=e.payload;return l===o?!0:e.name==="pull_request_target"?n?.user?.login===o:n!==void 0&&n.head?.repo?.full_name!==n.base?.repo?.full_name}function f({event:e}){return r(t.input,process.env,u(e,process.env.GITHUB_ACTOR))}export{f as a};
